@@ -1,0 +1,103 @@
+"""Every failure that Hitherto reports. Each names a cause and, if known, a place and a fix."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+from typing import NamedTuple
+
+_EXCERPT = 100
+
+
+class Place(NamedTuple):
+    """A stretch of one line of a script. Lines and columns count from 1."""
+
+    line: int
+    column: int
+    length: int
+    text: str
+
+    def excerpt(self) -> str:
+        """The line, cut down if it is long, with carets under the stretch."""
+        skip = max(0, self.column - 1 - _EXCERPT // 2) if len(self.text) > _EXCERPT else 0
+        shown = self.text[skip : skip + _EXCERPT].replace("\t", " ")
+        indent = self.column - 1 - skip
+        return f"  {shown}\n  {' ' * indent}{'^' * max(1, min(self.length, len(shown) - indent))}"
+
+
+class Error(Exception):
+    """The base of every error. A write that raises one has changed nothing."""
+
+    def __init__(self, message: str, hint: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+        self.place: Place | None = None
+
+    def __str__(self) -> str:
+        if self.place is None:
+            return f"{self.message}; {self.hint}" if self.hint else self.message
+        head = f"line {self.place.line}, column {self.place.column}: {self.message}"
+        return "\n".join(filter(None, [head, self.place.excerpt(), self.hint]))
+
+
+class ParseError(Error):
+    """The text is not in the language."""
+
+
+class InvalidError(Error, ValueError):
+    """A value, a statement or a request breaks a rule of the model or of the ontology."""
+
+
+class NotFoundError(Error, LookupError):
+    """A write names an entity, a statement or a source that does not exist."""
+
+
+class AmbiguousError(Error):
+    """A write names something that more than one entity or statement fits."""
+
+
+class LimitError(Error):
+    """The input, the answer or the time taken is past a stated limit."""
+
+
+class ReadOnlyError(Error):
+    """A write was given to something that only reads."""
+
+
+class StoreError(Error):
+    """The store cannot be opened, read or written."""
+
+
+class StoreLockedError(StoreError):
+    """Another process holds the store."""
+
+
+class TableError(Error):
+    """A file or a table cannot be imported."""
+
+
+class ExtractionError(Error):
+    """The model gave no usable answer. The message is stored, and can be extracted again."""
+
+
+def quoted(text: object, limit: int = 60) -> str:
+    """Someone's text, fit to stand in a message."""
+    text = str(text)
+    shown = text if len(text) <= limit else f"{text[: limit - 1]}…"
+    return '"' + "".join(c if c.isprintable() else ascii(c)[1:-1] for c in shown) + '"'
+
+
+def listed(items: Iterable[str], last: str = "and", limit: int | None = None) -> str:
+    """`a, b and c`, or `a, b and 5 more` past the limit."""
+    words = list(items)
+    if limit is not None and len(words) > limit:
+        words[limit:] = [f"{len(words) - limit} more"]
+    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def suggestion(word: str, known: Iterable[str], otherwise: str | None = None) -> str | None:
+    """A hint that names the nearest known word, if one is near."""
+    spellings = {name.lower(): name for name in known}
+    nearest = difflib.get_close_matches(word[:100].lower(), spellings, n=1, cutoff=0.7)
+    return f"did you mean `{spellings[nearest[0]]}`?" if nearest else otherwise

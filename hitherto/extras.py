@@ -1,0 +1,17 @@
+"""Optional dependencies."""
+
+from __future__ import annotations
+
+import importlib
+from typing import Any
+
+from hitherto.errors import Error
+
+
+def require(module: str, extra: str) -> Any:
+    """Import a module that an extra provides, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        hint = f'in a clone of Hitherto, run: pip install ".[{extra}]"'
+        raise Error(f"this needs the package `{module}`, which is not installed", hint) from None

@@ -1,0 +1,215 @@
+"""What each claim does to the statements that are believed when it is learned."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from itertools import count
+
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from hitherto.ontology.claims import Assert, Claim, Correct, End, Retract, StatementAct, stem
+from hitherto.ontology.content import Content
+from hitherto.ontology.instants import BEGINNING
+from hitherto.ontology.merges import Merges
+from hitherto.ontology.register import Register
+from hitherto.ontology.rows import Change
+from hitherto.ontology.schema import Ontology
+from hitherto.ontology.statement import Statement
+from hitherto.ontology.validity import UNDATED, Timing
+
+
+class _Skip(Exception):
+    """The claim does not apply to what is believed at its time."""
+
+
+class Beliefs:
+    """The state of a fold. It is given claims in fold order."""
+
+    def __init__(self, ontology: Ontology, merges: Merges, heirs: Mapping[int, str]) -> None:
+        """`heirs` gives, by sequence number, the id to keep if that claim starts a statement."""
+        self.statements: dict[str, Statement] = {}
+        """By id, and by the generated id of each claim that has folded into one."""
+        self.outcomes: dict[int, Statement | str] = {}
+        """By sequence number: the statement that a claim stands behind, or why it is skipped."""
+        self.touched: dict[str, Statement] = {}
+        self.moved: dict[int, Claim] = {}
+        """What may have changed since the fold last looked."""
+        self.unseen: set[int] = set()
+        """The claims whose entities reach no version, because they were replaced at once."""
+        self._fresh: dict[Statement, list[Claim]] = {}
+        self._merges = merges
+        self._heirs = heirs
+        self._register = Register(ontology, self._merged, self._touch)
+        self._borrowed: list[tuple[Claim, Content]] = []
+        self._cause: Claim
+
+    def apply(self, claim: Claim) -> None:
+        if self._fresh and claim.learned_at != self._cause.learned_at:
+            self._fresh = {}
+        self._cause = claim
+        if isinstance(claim.act, StatementAct):
+            self._fold_in(claim, claim.act)
+        else:
+            self._follow_merge()
+
+    def _fold_in(self, claim: Claim, act: StatementAct) -> None:
+        self.moved[claim.seq] = claim
+        try:
+            statement = self._assert(claim, act) if isinstance(act, Assert) else self._amend(act)
+        except _Skip as skip:
+            self.outcomes[claim.seq] = str(skip)
+            return
+        self.outcomes[claim.seq] = statement
+        statement.claims.append(claim)
+        if act.content and act.content.entities == statement.content.entities:
+            self._fresh.setdefault(statement, []).append(claim)
+        else:
+            self.unseen.add(claim.seq)
+
+    def _assert(self, claim: Claim, act: Assert) -> Statement:
+        now, timing = claim.learned_at, act.timing
+        old = self.statements.get(act.id) if act.named else self._register.repeated(act, now)
+        if old is None or old.retracted:
+            return self._begin(claim, act, old)
+        if act.named:
+            same = self._register.saying(act.content) == old.saying
+            content = old.content if same else act.content
+            self._revise(old, "corrected", content, timing, act.confidence, act.importance)
+        else:
+            self.statements.setdefault(act.id, old)
+            if set(act.content.entities) != set(old.content.entities):
+                self._borrowed.append((claim, old.content))
+            if timing.end or (timing.ending == "unknown" and not old.validity().ended):
+                ended = Timing(old.timing.start, timing.end, timing.ending)
+                self._revise(old, "corrected" if old.timing.end else "ended", old.content, ended)
+        if timing == UNDATED and old.validity().end_max > now:
+            self._confirm(old, now)
+        return old
+
+    def _begin(self, claim: Claim, act: Assert, retracted: Statement | None) -> Statement:
+        now, timing = claim.learned_at, act.timing
+        if retracted:
+            id = retracted.id
+            for earlier in retracted.claims:
+                self._drop(earlier, "the statement was retracted, and later asserted anew")
+        else:
+            id = act.id if act.named else self._free_id(claim, act)
+        undated = timing.start is None
+        confirmed = now if undated and not timing.ending else BEGINNING
+        born_ended = undated and timing.ending is not None
+        statement = Statement(
+            *(id, act.content, timing, act.confidence, act.importance),
+            *(now, confirmed, now, born_ended, []),
+        )
+        self.statements[id] = statement
+        if act.named or act.id not in self.statements:
+            self.statements[act.id] = statement
+        self._register.put(statement)
+        return statement
+
+    def _free_id(self, claim: Claim, act: Assert) -> str:
+        for id in (self._heirs.get(claim.seq, act.id), act.id):
+            if id not in self.statements:
+                return id
+        numbered = (f"{stem(act.id)}~{number}" for number in count(2))
+        return next(id for id in numbered if id not in self.statements)
+
+    def _amend(self, act: Correct | End | Retract) -> Statement:
+        statement = self.statements.get(act.id)
+        if statement is None or statement.retracted:
+            raise _Skip("there was no such statement at that time")
+        if isinstance(act, Retract):
+            self._register.take(statement)
+            self._unshow(statement)
+            statement.retracted = True
+        elif isinstance(act, Correct):
+            self._correct(statement, act)
+        elif (validity := statement.validity()).momentary:
+            raise _Skip("it happened at one instant, so it has no end")
+        elif act.on or not validity.ended:
+            timing = Timing(statement.timing.start, act.on, "until" if act.on else "unknown")
+            self._revise(statement, "ended", statement.content, timing)
+        return statement
+
+    def _correct(self, statement: Statement, act: Correct) -> None:
+        old = statement.timing
+        start = old.start if act.start is UNSET else act.start
+        if act.ending is not UNSET:
+            timing = Timing(start, act.end, act.ending)
+        elif old.ending == "on" and act.start is not UNSET:
+            timing = Timing(start)
+        else:
+            timing = Timing(start, old.end, old.ending)
+        status = act.status or statement.content.status
+        content = replace(act.content or statement.content, status=status)
+        if timing.ending == "on" and content.kind != "event":
+            raise _Skip("only an event happens `on` a date; a fact holds `from` one")
+        self._revise(statement, "corrected", content, timing, act.confidence, act.importance)
+
+    def _revise(
+        self,
+        statement: Statement,
+        change: Change,
+        content: Content,
+        timing: Timing,
+        confidence: float | None = None,
+        importance: int | None = None,
+    ) -> None:
+        now = self._cause.learned_at
+        ended_by = statement.ended_by if statement.timing.ending == "unknown" else now
+        if not timing.can_hold(ended_by):
+            raise _Skip(f"`{timing}` would end before it starts")
+        old = statement.content, statement.timing, statement.confidence, statement.importance
+        new = content, timing, old[2] if confidence is None else confidence, importance or old[3]
+        if new != old:
+            self._register.take(statement)
+            if content.entities != statement.content.entities:
+                self._unshow(statement)
+            statement.content, statement.timing, statement.confidence, statement.importance = new
+            statement.ended_by, statement.change = ended_by, (now, change)
+            self._register.put(statement)
+
+    def _confirm(self, statement: Statement, now: int) -> None:
+        if statement.start_range()[0] <= now:
+            statement.confirmed = max(statement.confirmed, now)
+
+    def _follow_merge(self) -> None:
+        """Regroup the statements whose entities a merge or an unmerge has moved."""
+        for id, statement in list(self.statements.items()):
+            standing = id == statement.id and not statement.retracted
+            if standing and self._register.saying(statement.content) != statement.saying:
+                self._register.take(statement)
+                self._register.put(statement)
+        # A claim that only repeated a statement because of a merge gets its own one back.
+        borrowed, self._borrowed = self._borrowed, []
+        for claim, content in borrowed:
+            host, act = self.outcomes[claim.seq], claim.act
+            if isinstance(host, str) or host.retracted or not isinstance(act, Assert):
+                continue
+            if self._register.saying(act.content) == self._register.saying(content):
+                self._borrowed.append((claim, content))
+                continue
+            host.claims.remove(claim)
+            if self.statements.get(act.id) is host and host.id != act.id:
+                del self.statements[act.id]
+            self._fold_in(claim, act)
+
+    def _merged(self, content: Content) -> tuple[tuple[str, str], ...]:
+        if not self._merges.families:
+            return content.entities
+        root = self._merges.root
+        return tuple([(role, root(entity, self._cause)) for role, entity in content.entities])
+
+    def _touch(self, statement: Statement) -> None:
+        statement.recorded = max(statement.recorded, self._cause.recorded_at)
+        self.touched[statement.id] = statement
+
+    def _unshow(self, statement: Statement) -> None:
+        for claim in self._fresh.pop(statement, ()):
+            self.unseen.add(claim.seq)
+            self.moved[claim.seq] = claim
+
+    def _drop(self, claim: Claim, reason: str) -> None:
+        self.outcomes[claim.seq] = reason
+        self.moved[claim.seq] = claim

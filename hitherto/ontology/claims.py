@@ -1,0 +1,221 @@
+"""Claims: the entries of the ledger, from which everything else is derived.
+
+The acts here, as JSON, are the store's format. A field may be added with a default; none may
+be renamed, removed or given another meaning without a migration.
+"""
+
+from __future__ import annotations
+
+from typing import ClassVar, Literal, get_args
+
+from msgspec import UNSET, Struct, UnsetType
+
+from hitherto.ontology.content import DEFAULT_CONFIDENCE, DEFAULT_IMPORTANCE, Content, Status
+from hitherto.ontology.instants import FOREVER
+from hitherto.ontology.period import Period
+from hitherto.ontology.validity import UNDATED, Ending, Timing
+
+LinkKind = Literal[
+    "contains", "clarifies", "extends", "causes", "prevents", "leads_to", "precedes", "similar"
+]
+LINK_KINDS: tuple[LinkKind, ...] = get_args(LinkKind)
+
+NO_SPACE = ""
+"""The space of what the whole store shares: the ontology and the record of erasures."""
+
+
+class Origin(Struct, frozen=True, omit_defaults=True, gc=False):
+    """Where a claim came from, and why it was made."""
+
+    source: str | None = None
+    row: int | None = None
+    quote: str | None = None
+    because: str | None = None
+
+
+NO_ORIGIN = Origin()
+
+
+class _Act(Struct, frozen=True, omit_defaults=True, gc=False, tag_field="op", tag=str.lower):
+    pass
+
+
+class Declare(_Act, frozen=True):
+    """An entity type with its parent, or a predicate with its label and rule."""
+
+    name: str
+    kind: Literal["entity", "fact", "event"]
+    parent: str | None = None
+    label: str | None = None
+    one: tuple[str, ...] = ()
+    per: tuple[str, ...] = ()
+
+
+class Add(_Act, frozen=True):
+    """An entity exists. Said again, it narrows the type or brings another name."""
+
+    entity: str
+    name: str
+    type: str | None = None
+    implied: bool = False
+    """Nobody asked for it: a statement named the entity."""
+
+
+class Alias(_Act, frozen=True):
+    entity: str
+    name: str
+
+
+class Unalias(_Act, frozen=True):
+    entity: str
+    name: str
+
+
+class Rename(_Act, frozen=True):
+    entity: str
+    name: str
+
+
+class Merge(_Act, frozen=True):
+    entity: str
+    into: str
+    score: float | None = None
+    """Set when fuzzy resolution, and not a person, made the merge."""
+
+
+class Unmerge(_Act, frozen=True):
+    entity: str
+
+
+class Assert(_Act, frozen=True):
+    id: str
+    content: Content
+    timing: Timing = UNDATED
+    named: bool = False
+    """The caller chose the id, so the id decides which statement this is."""
+    confidence: float = DEFAULT_CONFIDENCE
+    importance: int = DEFAULT_IMPORTANCE
+
+
+class Correct(_Act, frozen=True):
+    """What is left unset stays. `end` goes with `ending`, and `content` keeps the old status."""
+
+    id: str
+    content: Content | None = None
+    start: Period | UnsetType | None = UNSET
+    end: Period | None = None
+    ending: Ending | UnsetType | None = UNSET
+    status: Status | None = None
+    confidence: float | None = None
+    importance: int | None = None
+
+
+class End(_Act, frozen=True):
+    id: str
+    on: Period | None = None
+    content: ClassVar[None] = None
+
+
+class Retract(_Act, frozen=True):
+    id: str
+    content: ClassVar[None] = None
+
+
+class RetractSource(_Act, frozen=True, tag="retract_source"):
+    source: str
+
+
+class Link(_Act, frozen=True):
+    tail: str
+    kind: LinkKind
+    head: str
+
+
+class Unlink(_Act, frozen=True):
+    tail: str
+    kind: LinkKind
+    head: str
+
+
+class Message(_Act, frozen=True):
+    """Something said, at the time it is learned. Statements cite it by its id."""
+
+    id: str
+    text: str
+    speaker: str | None = None
+    role: str = "user"
+    conversation: str | None = None
+    extract: bool = True
+
+
+class Extracted(_Act, frozen=True):
+    """An extractor has read a message, and what it found is in the ledger."""
+
+    message: str
+    extractor: str
+
+
+class Snapshot(_Act, frozen=True):
+    """The claim's source listed every fact of a predicate that held when it was learned."""
+
+    predicate: str
+
+
+class Erased(_Act, frozen=True):
+    """All that is kept of an erasure."""
+
+    entities: int = 0
+    statements: int = 0
+    messages: int = 0
+    claims: int = 0
+
+
+StatementAct = Assert | Correct | End | Retract
+NamingAct = Add | Alias | Unalias | Rename
+Act = (
+    Declare
+    | NamingAct
+    | Merge
+    | Unmerge
+    | StatementAct
+    | RetractSource
+    | Link
+    | Unlink
+    | Message
+    | Extracted
+    | Snapshot
+    | Erased
+)
+
+
+class Claim(Struct, frozen=True, array_like=True, gc=False):
+    seq: int
+    space: str
+    learned_at: int
+    recorded_at: int
+    act: Act
+    origin: Origin = NO_ORIGIN
+    replaced_at: ClassVar[int] = FOREVER
+
+    @property
+    def op(self) -> str:
+        return str(self.act.__struct_config__.tag)
+
+
+def fold_order(claim: Claim) -> tuple[int, int]:
+    """Claims are folded in order of `learned`, and then of arrival."""
+    return claim.learned_at, claim.seq
+
+
+def entities_in(act: Act) -> list[str]:
+    """The ids of the entities that an act mentions."""
+    if isinstance(act, StatementAct):
+        return [entity for _, entity in act.content.entities] if act.content else []
+    if isinstance(act, Merge):
+        return [act.entity, act.into]
+    return [act.entity] if isinstance(act, NamingAct | Unmerge) else []
+
+
+def stem(id: str) -> str:
+    """The id that a claim gave. The fold adds `~2`, `~3` where a generated id is taken."""
+    return id.partition("~")[0]

@@ -1,0 +1,121 @@
+"""The fold: claims in, versions of statements out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+from hitherto.ontology.beliefs import Beliefs
+from hitherto.ontology.claims import Claim, RetractSource, StatementAct, entities_in
+from hitherto.ontology.instants import BEGINNING, FOREVER
+from hitherto.ontology.merges import Merges
+from hitherto.ontology.rows import Change, Changes, Support, Version
+from hitherto.ontology.schema import Ontology
+from hitherto.ontology.statement import Statement
+from hitherto.ontology.validity import Validity
+
+
+class Fold:
+    """Folds the claims of one unit, or of several that corrections have joined.
+
+    It may be fed again, with claims that come later in fold order, and ends in the same rows
+    as if it had been fed them all at once.
+    """
+
+    def __init__(self, space: str, ontology: Ontology, merges: Merges) -> None:
+        self.now = BEGINNING
+        self.beliefs = Beliefs(ontology, merges, {})
+        self._space = space
+        self._ontology = ontology
+        self._merges = merges
+        self._claims: list[Claim] = []
+        self._sources: set[str | None] = set()
+        self._retracted: dict[str, Claim] = {}
+        self._units: dict[int, str | None] = {}
+        self._versions: dict[str, list[Version]] = {}
+        self._supports: dict[int, list[Support]] = {}
+        self._recorded = BEGINNING
+
+    def feed(self, claims: Iterable[Claim], units: Mapping[int, str], changes: Changes) -> None:
+        """Take claims in fold order: on statements, and the merges and retractions that bear.
+
+        `units` gives the unit of each claim with content, by its sequence number.
+        """
+        for claim in claims:
+            if claim.learned_at != self.now:
+                self._publish(changes)
+                self.now = claim.learned_at
+            if isinstance(claim.act, RetractSource):
+                if claim.act.source in self._sources:
+                    self._sources.remove(claim.act.source)
+                    self._retracted[claim.act.source] = claim
+                continue
+            if self._retracted:
+                self._forget_sources()
+            if isinstance(claim.act, StatementAct):
+                self._sources.add(claim.origin.source)
+            self._claims.append(claim)
+            self._units[claim.seq] = units.get(claim.seq)
+            self.beliefs.apply(claim)
+        self._publish(changes)
+
+    def _forget_sources(self) -> None:
+        """Believe again from the start, without the retracted sources' claims so far."""
+        old = self.beliefs
+        heirs = {seq: s.id for seq, s in old.outcomes.items() if isinstance(s, Statement)}
+        new = self.beliefs = Beliefs(self._ontology, self._merges, heirs)
+        claims, self._claims = self._claims, []
+        new.outcomes = dict.fromkeys(old.outcomes, "its source was retracted")
+        new.moved, new.unseen = old.moved, old.unseen
+        for claim in claims:
+            if isinstance(claim.act, StatementAct) and claim.origin.source in self._retracted:
+                new.moved[claim.seq] = claim
+            else:
+                self._claims.append(claim)
+                new.apply(claim)
+        for statement in (*old.statements.values(), *old.touched.values()):
+            if statement.id not in new.touched:
+                statement.retracted = True
+                new.touched[statement.id] = statement
+        self._recorded = max(self._recorded, *(c.recorded_at for c in self._retracted.values()))
+        self._retracted = {}
+
+    def _publish(self, changes: Changes) -> None:
+        """Turn what changed at this instant into rows."""
+        if self._retracted:
+            self._forget_sources()
+        beliefs = self.beliefs
+        for id, statement in beliefs.touched.items():
+            versions = self._versions.setdefault(id, [])
+            version = None if statement.retracted else self._version(statement, versions)
+            changes.advance(versions, self.now, version)
+        for seq, claim in beliefs.moved.items():
+            changes.advance(self._supports.setdefault(seq, []), self.now, self._support(claim))
+        beliefs.touched, beliefs.moved = {}, {}
+
+    def _version(self, statement: Statement, versions: list[Version]) -> Version:
+        validity = statement.validity()
+        return Version(
+            *(self._space, self.now, FOREVER, statement.id, statement.content, validity),
+            *(statement.confidence, statement.importance, max(statement.recorded, self._recorded)),
+            self._change(statement, validity, versions) if versions else "asserted",
+        )
+
+    def _change(self, statement: Statement, validity: Validity, versions: list[Version]) -> Change:
+        before = [v for v in versions[-2:] if v.learned_at < self.now <= v.replaced_at]
+        if not before:
+            return "asserted"
+        if statement.change and statement.change[0] == self.now:
+            return statement.change[1]
+        return "ended" if validity.ended and not before[0].validity.ended else "corrected"
+
+    def _support(self, claim: Claim) -> Support:
+        act, outcome = claim.act, self.beliefs.outcomes[claim.seq]
+        assert isinstance(act, StatementAct)
+        statement = None if isinstance(outcome, str) else outcome
+        shown = statement is not None and claim.seq not in self.beliefs.unseen
+        return Support(
+            *(self._space, self.now, FOREVER, claim.seq, act.id),
+            statement.id if statement else None,
+            *(claim.origin.source, self._units[claim.seq]),
+            () if shown else tuple(entities_in(act)),
+        )

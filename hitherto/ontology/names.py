@@ -1,0 +1,74 @@
+"""What counts as a name, an identifier and a piece of text, and when two names are one."""
+
+from __future__ import annotations
+
+import json
+import re
+import unicodedata
+from hashlib import blake2b
+
+import msgspec
+
+from hitherto.errors import InvalidError, LimitError, quoted
+
+MAX_NAME = 500
+MAX_TEXT = 1_000_000
+DEFAULT_SPACE = "default"
+IDENTIFIER = r"[^\W\d]\w*"
+
+_IDENTIFIER = re.compile(IDENTIFIER)
+_BARE_ID = re.compile(r"\w+(?:[-~]\w+)*")
+_encode = msgspec.json.Encoder().encode
+
+
+def name_key(name: str) -> str:
+    """Names are equal when they differ only in case, surrounding space and normal form."""
+    name = name.strip()
+    if name.isascii():
+        return name.lower()
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", name).casefold())
+
+
+def checked_text(value: object, what: str, limit: int = MAX_TEXT) -> str:
+    if not isinstance(value, str):
+        raise InvalidError(f"{what} must be text, not {type(value).__name__} {quoted(value)}")
+    if len(value) > limit:
+        raise LimitError(f"{what} has {len(value):,} characters; the limit is {limit:,}")
+    if not value.isascii():
+        try:
+            value.encode()
+        except UnicodeEncodeError:
+            raise InvalidError(f"{what} {quoted(value)} is not valid Unicode") from None
+    return str(value)
+
+
+def checked_name(value: object, what: str = "a name") -> str:
+    """A name, an id, a source or a space, without its surrounding space."""
+    name = checked_text(value, what, MAX_NAME).strip()
+    if not name:
+        raise InvalidError(f"{what} cannot be empty")
+    if "\0" in name:
+        raise InvalidError(f"{what} cannot hold a NUL character, as {quoted(name)} does")
+    return name
+
+
+def checked_identifier(value: str, what: str) -> str:
+    if not _IDENTIFIER.fullmatch(checked_text(value, what, MAX_NAME)) or value == "_":
+        hint = "use letters, digits and underscores, and do not start with a digit"
+        raise InvalidError(f"{quoted(value)} cannot name {what}", hint)
+    return value
+
+
+def written(text: str) -> str:
+    """Text as a string literal of the language."""
+    return json.dumps(text, ensure_ascii=False)
+
+
+def written_id(sigil: str, id: str) -> str:
+    """An id as the language spells it, after `@` or `#`."""
+    return sigil + (id if _BARE_ID.fullmatch(id) else written(id))
+
+
+def digest(*parts: object) -> str:
+    """Twelve hex digits that depend on the parts alone, in every process and release."""
+    return blake2b(_encode(parts), digest_size=6).hexdigest()

@@ -1,0 +1,72 @@
+"""A statement while it is being folded: what is believed of it at the fold's instant."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from msgspec import Struct
+
+from hitherto.ontology.claims import Claim
+from hitherto.ontology.content import Content
+from hitherto.ontology.instants import BEGINNING
+from hitherto.ontology.rows import Change
+from hitherto.ontology.validity import Range, Timing, Validity
+
+
+class Statement(Struct, eq=False):
+    id: str
+    content: Content
+    timing: Timing
+    confidence: float
+    importance: int
+    first_learned: int
+    confirmed: int
+    """The last instant at which an undated assertion said that it held."""
+    ended_by: int
+    """When `until unknown` was learned."""
+    born_ended: bool
+    """It was first asserted with an end and no start."""
+    claims: list[Claim]
+    retracted: bool = False
+    recorded: int = BEGINNING
+    change: tuple[int, Change] | None = None
+    """The instant and the kind of the last change that a claim made directly."""
+
+    saying: Hashable = None
+    """Its content, with entities as merged: equal for statements that say the same."""
+    per: Hashable = None
+    one: Hashable = None
+    """Its fillers on each side of an exclusive rule; None unless it takes part in one."""
+    successor: Statement | None = None
+    predecessors: dict[Statement, None] | None = None
+    handover: int = BEGINNING
+    """If it is undated, the first instant after its predecessors are known to have held."""
+
+    @property
+    def anchor(self) -> Range | None:
+        if start := self.timing.start:
+            return start.first, start.last
+        if self.born_ended and self.timing.ending:
+            return None
+        return self.first_learned, self.first_learned
+
+    def start_range(self) -> Range:
+        if self.timing.start is None:
+            return min(self.handover, self.first_learned), self.first_learned
+        return self.timing.start_range(self.first_learned)
+
+    def validity(self) -> Validity:
+        timing, start = self.timing, self.start_range()
+        valid_from = timing.start.text if timing.start else None
+        timeless = self.content.kind == "event" and not timing.start and not timing.ending
+        if timing.ending == "on" or timeless:
+            return Validity.moment(start, valid_from)
+        if successor := self.successor:
+            valid_to = successor.timing.start.text if successor.timing.start else None
+            end = successor.start_range()
+            return Validity.between(start, end, valid_from, valid_to, "superseded")
+        end = timing.end_range(self.confirmed, self.ended_by)
+        if start[0] >= end[1]:  # a stated end outranks a derived start
+            start = BEGINNING, start[1]
+        valid_to = timing.end.text if timing.end else None
+        return Validity.between(start, end, valid_from, valid_to, timing.ending)
