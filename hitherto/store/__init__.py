@@ -1,0 +1,1 @@
+"""Storage: the port, its Kùzu backend, and the overlay that a transaction writes to."""

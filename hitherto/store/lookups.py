@@ -1,0 +1,85 @@
+"""The ways in which rows are found. Each files a row, within its space, under some terms."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, Generic
+
+from hitherto.ontology import claims
+from hitherto.ontology.claims import Claim, stem
+from hitherto.ontology.names import name_key
+from hitherto.ontology.rows import Declaration, Linkage, Merger, Naming, R, Support, Version
+
+ALL = ""
+"""The term under which some lookups file every row. No id or name is empty."""
+
+ONTOLOGY = "ontology"
+MERGES = "merges"
+RETRACTIONS = "retractions"
+MESSAGES = "messages"
+
+
+@dataclass(frozen=True, eq=False)
+class Lookup(Generic[R]):
+    code: int
+    row: type[R]
+    terms: Callable[[R], Iterable[str]]
+
+
+def about(kind: str, *ids: str) -> str:
+    """The term for the claims about one entity, link, message, conversation or extraction."""
+    return "\x1f".join((kind, *ids))
+
+
+def subjects(claim: Claim) -> tuple[str, ...]:
+    """A claim on a statement has none: it is found through its support."""
+    act = claim.act
+    if isinstance(act, claims.NamingAct):
+        return (about("entity", act.entity),)
+    match act:
+        case claims.Declare():
+            return (ONTOLOGY,)
+        case claims.Merge() | claims.Unmerge():
+            return (MERGES,)
+        case claims.RetractSource():
+            return (RETRACTIONS,)
+        case claims.Link() | claims.Unlink():
+            link = about("link", act.tail, act.kind, act.head)
+            return link, about("link source", claim.origin.source or "")
+        case claims.Message():
+            return MESSAGES, about("message", act.id), about("conversation", act.conversation or "")
+        case claims.Extracted():
+            return (about("extraction", act.message),)
+        case claims.Snapshot():
+            return (about("snapshot", act.predicate),)
+    return ()
+
+
+def _stems(row: Support) -> Iterable[str]:
+    return {stem(row.id), stem(row.statement or row.id)}
+
+
+CLAIMS = Lookup(1, Claim, subjects)
+VERSIONS = Lookup(2, Version, lambda row: (ALL, row.id))
+VERSIONS_BY_ENTITY = Lookup(3, Version, lambda row: {id for _, id in row.content.entities})
+SUPPORTS_BY_STEM = Lookup(4, Support, _stems)
+SUPPORTS_BY_UNIT = Lookup(5, Support, lambda row: (row.unit,) if row.unit else ())
+SUPPORTS_BY_SOURCE = Lookup(6, Support, lambda row: (row.source,) if row.source else ())
+SUPPORTS_BY_UNSEEN = Lookup(7, Support, lambda row: set(row.unseen))
+NAMINGS = Lookup(8, Naming, lambda row: (ALL, row.id))
+NAMINGS_BY_NAME = Lookup(9, Naming, lambda row: map(name_key, row.names))
+MERGERS = Lookup(10, Merger, lambda row: (ALL, row.entity, row.root))
+LINKAGES = Lookup(11, Linkage, lambda row: {ALL, row.tail, row.head})
+DECLARATIONS = Lookup(12, Declaration, lambda row: (ALL,))
+
+LOOKUPS: dict[type, list[Lookup[Any]]] = {
+    Claim: [CLAIMS],
+    Version: [VERSIONS, VERSIONS_BY_ENTITY],
+    Support: [SUPPORTS_BY_STEM, SUPPORTS_BY_UNIT, SUPPORTS_BY_SOURCE, SUPPORTS_BY_UNSEEN],
+    Naming: [NAMINGS, NAMINGS_BY_NAME],
+    Merger: [MERGERS],
+    Linkage: [LINKAGES],
+    Declaration: [DECLARATIONS],
+}
+"""By row type. The first of each files every derived row, under few enough others to search."""

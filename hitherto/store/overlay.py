@@ -1,0 +1,86 @@
+"""Changes held in memory over a store, answering the port's reads as if they were committed."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from typing import Any, cast
+
+from hitherto.ontology.claims import Claim
+from hitherto.ontology.rows import Changes, R, Row
+from hitherto.store.lookups import Lookup
+from hitherto.store.port import EVER, Filter, Head, Reader
+
+
+class Overlay:
+    """With no base, it is a whole store in memory. Dropping it is the rollback."""
+
+    def __init__(self, base: Reader | None = None) -> None:
+        self.base = base
+        self.changes = Changes()
+        self._head = base.head if base else Head()
+        self._claims: dict[int, Claim] = {}
+        # Rows are filed only when a lookup is first used: a bulk load never pays for it.
+        self._arrivals: dict[type, list[Row]] = {}
+        self._filed: dict[Lookup[Any], int] = {}
+        self._shelves: dict[tuple[Lookup[Any], str, str], dict[Row, None]] = {}
+
+    @property
+    def head(self) -> Head:
+        return self._head
+
+    def append(self, claim: Claim) -> None:
+        self._claims[claim.seq] = claim
+        self._head = Head(claim.seq, claim.recorded_at)
+        self.changes.added[claim] = None
+        self._arrivals.setdefault(Claim, []).append(claim)
+
+    def apply(self, changes: Changes) -> None:
+        self.changes.remove_all(changes.removed)
+        for row in changes.added:
+            if isinstance(row, Claim):
+                self.append(row)
+            else:
+                self.changes.add(row)
+                self._arrivals.setdefault(type(row), []).append(row)
+
+    def rows(
+        self, lookup: Lookup[R], space: str, terms: Collection[str], where: Filter = EVER
+    ) -> list[R]:
+        found = self.base.rows(lookup, space, terms, where) if self.base else []
+        if removed := self.changes.removed:
+            found = [row for row in found if row not in removed]
+        own = {row: None for term in terms for row in self._shelf(lookup, space, term)}
+        return found + cast("list[R]", list(own if where is EVER else filter(where.keeps, own)))
+
+    def count(
+        self, lookup: Lookup[Any], space: str, term: str, predicate: str | None, cap: int
+    ) -> int:
+        stored = self.base.count(lookup, space, term, predicate, cap) if self.base else 0
+        self._file(lookup)
+        return min(cap, stored + len(self._shelves.get((lookup, space, term), ())))
+
+    def claims(self, seqs: Collection[int]) -> list[Claim]:
+        stored = [seq for seq in seqs if seq not in self._claims]
+        own = [self._claims[seq] for seq in seqs if seq in self._claims]
+        return own + (self.base.claims(stored) if self.base and stored else [])
+
+    def ledger(self, after: int = 0) -> Iterator[Claim]:
+        if self.base:
+            yield from self.base.ledger(after)
+        yield from [claim for seq, claim in self._claims.items() if seq > after]
+
+    def _shelf(self, lookup: Lookup[Any], space: str, term: str) -> Collection[Row]:
+        self._file(lookup)
+        if not (shelf := self._shelves.get((lookup, space, term))):
+            return ()
+        for row in [row for row in shelf if row not in self.changes.added]:
+            del shelf[row]
+        return shelf
+
+    def _file(self, lookup: Lookup[Any]) -> None:
+        arrivals, done = self._arrivals.get(lookup.row, []), self._filed.get(lookup, 0)
+        if done < len(arrivals):
+            for row in arrivals[done:]:
+                for term in lookup.terms(row):
+                    self._shelves.setdefault((lookup, row.space, term), {})[row] = None
+            self._filed[lookup] = len(arrivals)

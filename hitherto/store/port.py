@@ -1,0 +1,104 @@
+"""The storage port: all that the graph may ask of a store. A store keeps rows; it never folds."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, NamedTuple, Protocol
+
+from msgspec import Struct
+
+from hitherto.ontology.claims import Claim
+from hitherto.ontology.instants import BEGINNING, FOREVER
+from hitherto.ontology.rows import Changes, R, Row, Version
+from hitherto.store.lookups import Lookup
+
+
+class Head(NamedTuple):
+    """The last claim of a ledger."""
+
+    seq: int = 0
+    recorded_at: int = BEGINNING
+
+
+class Settings(NamedTuple):
+    """What is fixed when a store is created."""
+
+    timezone: str = "UTC"
+    strict: bool = False
+
+
+class Filter(Struct, frozen=True):
+    """Integer bounds on the rows to read. The defaults keep every row ever believed."""
+
+    learned_from: int = BEGINNING
+    learned_by: int = FOREVER
+    replaced_after: int = BEGINNING
+    predicate: str | None = None
+    start_by: int = FOREVER
+    reach_after: int = BEGINNING
+
+    def keeps(self, row: Row) -> bool:
+        predicate, start, reach = facets(row)
+        return (
+            self.learned_from <= row.learned_at <= self.learned_by
+            and self.replaced_after < row.replaced_at
+            and self.predicate in (None, predicate)
+            and start <= self.start_by
+            and self.reach_after < reach
+        )
+
+
+EVER = Filter()
+
+
+def known_at(instant: int) -> Filter:
+    return Filter(learned_by=instant, replaced_after=instant)
+
+
+def facets(row: Row) -> tuple[str, int, int]:
+    """A row's predicate, earliest start and reach: the latest end, but an event stays past."""
+    if not isinstance(row, Version):
+        return "", BEGINNING, FOREVER
+    reach = FOREVER if row.content.kind == "event" else row.validity.end_max
+    return row.content.predicate, row.validity.start_min, reach
+
+
+class Reader(Protocol):
+    @property
+    def head(self) -> Head: ...
+
+    def rows(
+        self, lookup: Lookup[R], space: str, terms: Collection[str], where: Filter = EVER
+    ) -> list[R]:
+        """The rows filed under any of the terms, each once, in no promised order."""
+
+    def count(
+        self, lookup: Lookup[Any], space: str, term: str, predicate: str | None, cap: int
+    ) -> int:
+        """For planning: no fewer than the rows ever filed under a term, or else `cap`."""
+
+    def claims(self, seqs: Collection[int]) -> list[Claim]:
+        """The claims with these sequence numbers, in no promised order."""
+
+    def ledger(self, after: int = 0) -> Iterator[Claim]:
+        """Every claim after a sequence number, in order of arrival."""
+
+
+class Store(Reader, Protocol):
+    settings: Settings
+    read_only: bool
+
+    def commit(self, changes: Changes, head: Head) -> None:
+        """Apply all of the changes durably, or raise and apply none."""
+
+    def rewrite(self, changes: Changes, head: Head) -> None:
+        """Replace everything with the added rows, leaving no byte of the old ones."""
+
+    def cypher(
+        self, query: str, parameters: Mapping[str, Any], max_rows: int, max_seconds: float
+    ) -> tuple[list[str], list[list[Any]]]:
+        """The columns and rows of a query that only reads."""
+
+    def make_writable(self) -> None: ...
+
+    def close(self) -> None: ...
