@@ -1,0 +1,1 @@
+"""The one writer and the one executor, over the storage port."""

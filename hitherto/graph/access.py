@@ -1,0 +1,47 @@
+"""What one handle may do with a graph: the space that it writes, and those that it reads."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from hitherto.errors import ReadOnlyError
+from hitherto.graph.graph import Graph
+from hitherto.graph.scene import Limits, Scene
+from hitherto.graph.transaction import Snapshot
+from hitherto.graph.writer import Writer
+from hitherto.ontology.clauses import When
+
+
+@dataclass(frozen=True)
+class Access:
+    graph: Graph
+    spaces: tuple[str, ...]
+    """The first is the one written to."""
+    strict: bool
+    read_only: bool
+    limits: Limits
+
+    @property
+    def space(self) -> str:
+        return self.spaces[0]
+
+    @contextmanager
+    def writing(self) -> Iterator[Writer]:
+        if self.read_only:
+            raise ReadOnlyError("the store was opened read-only, so it cannot be written")
+        with self.graph.writing() as transaction:
+            yield Writer(transaction, self.space, self.strict)
+
+    @contextmanager
+    def viewing(self, clauses: Mapping[str, Any]) -> Iterator[Scene]:
+        """A scene for time clauses that a caller gave as Python values."""
+        with self.graph.reading() as snapshot:
+            yield self.scene(snapshot, When.read(snapshot.zone, snapshot.now, **clauses))
+
+    def scene(self, snapshot: Snapshot, when: When) -> Scene:
+        if when.recorded_at:
+            snapshot = self.graph.as_recorded(snapshot, when.recorded_at.last)
+        return Scene(snapshot, self.spaces, when, self.limits)

@@ -1,0 +1,103 @@
+"""A space's entities as they were known at one instant: their names, and who counts as whom."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from functools import cached_property
+
+from hitherto.ontology.content import EntityRef, Mention
+from hitherto.ontology.names import name_key, written, written_id
+from hitherto.ontology.rows import Naming
+from hitherto.store.lookups import ALL, MERGERS, NAMINGS, NAMINGS_BY_NAME
+from hitherto.store.port import Reader, known_at
+
+_MOST_COMPARED = 200_000
+
+
+class Entities:
+    """Remembers what it has read, so it must not outlive a change to the view."""
+
+    def __init__(self, view: Reader, space: str, known: int) -> None:
+        self._view = view
+        self._space = space
+        self._where = known_at(known)
+        self._namings: dict[str, Naming] = {}
+        self._refs: dict[str, EntityRef] = {}
+
+    def all(self) -> list[Naming]:
+        return self._keep(self._view.rows(NAMINGS, self._space, [ALL], self._where))
+
+    def owners(self, mention: Mention) -> list[Naming]:
+        """The entities that have this id or name as their own, merged or not."""
+        if mention.id is not None:
+            return self._keep(self._view.rows(NAMINGS, self._space, [mention.id], self._where))
+        terms = [name_key(mention.name or "")]
+        found = self._view.rows(NAMINGS_BY_NAME, self._space, terms, self._where)
+        return self._keep(sorted(found, key=lambda naming: naming.id))
+
+    def find(self, mention: Mention) -> list[EntityRef]:
+        """The distinct entities that this id or name leads to."""
+        return list(dict.fromkeys(self.ref(owner.id) for owner in self.owners(mention)))
+
+    def ref(self, id: str) -> EntityRef:
+        """The entity that this one counts as."""
+        if id not in self._refs:
+            self.load([id])
+        return self._refs[id]
+
+    def name(self, id: str) -> str:
+        return self.ref(id).name
+
+    def load(self, ids: Iterable[str]) -> None:
+        """Read many entities at once, ahead of `ref`."""
+        wanted = {id for id in ids if id not in self._refs}
+        if not wanted:
+            return
+        roots = {id: id for id in wanted} | dict(self._mergers(wanted))
+        unread = [root for root in roots.values() if root not in self._namings]
+        self._keep(self._view.rows(NAMINGS, self._space, unread, self._where))
+        for id, root in roots.items():
+            naming = self._namings.get(root)
+            name, type = (naming.name, naming.type) if naming else (root, None)
+            self._refs[id] = EntityRef(root, name, type, self._space)
+
+    def members(self, roots: Collection[str]) -> list[str]:
+        """The entities that count as these, themselves included."""
+        return [*roots, *(entity for entity, _ in self._mergers(roots))]
+
+    def nearest(self, name: str) -> list[str]:
+        """The names that a misspelt one most resembles."""
+        from rapidfuzz import fuzz, process
+
+        names = [name for naming in self.all()[:_MOST_COMPARED] for name in naming.names]
+        found = process.extract(
+            name,
+            sorted(set(names)),
+            scorer=fuzz.WRatio,
+            processor=name_key,
+            score_cutoff=72,
+            limit=3,
+        )
+        return [name for name, _, _ in found]
+
+    def _mergers(self, ids: Collection[str]) -> list[tuple[str, str]]:
+        rows = self._view.rows(MERGERS, self._space, ids, self._where) if self._any_merged else []
+        return [(row.entity, row.root) for row in rows]
+
+    @cached_property
+    def _any_merged(self) -> bool:
+        return self._view.count(MERGERS, self._space, ALL, None, cap=1) > 0
+
+    def _keep(self, namings: list[Naming]) -> list[Naming]:
+        self._namings.update((naming.id, naming) for naming in namings)
+        return namings
+
+
+def described(entity: EntityRef | Naming) -> str:
+    """An entity in a message, with the id that singles it out."""
+    kind = f"{entity.type} " if entity.type else ""
+    return f"{written_id('@', entity.id)} ({kind}{written(entity.name)})"
+
+
+def mentioned(mention: Mention) -> str:
+    return written(mention.name or "") if mention.id is None else written_id("@", mention.id)

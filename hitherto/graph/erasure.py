@@ -1,0 +1,251 @@
+"""`erase`: choosing the claims that survive. The store is then written anew from those alone."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+from msgspec.structs import replace
+
+from hitherto.errors import NotFoundError, quoted
+from hitherto.graph.fields import bound
+from hitherto.graph.writer import Writer
+from hitherto.ontology import claims as acts
+from hitherto.ontology.claims import NO_SPACE, Claim, Erased, Origin, entities_in, fold_order, stem
+from hitherto.ontology.content import Mention
+from hitherto.ontology.names import digest, name_key
+from hitherto.ontology.validity import Timing
+from hitherto.store.lookups import ALL, NAMINGS, SUPPORTS_BY_STEM
+
+
+def erase(
+    writer: Writer,
+    entities: Sequence[Mention] = (),
+    sources: Collection[str] = (),
+    spaces: Collection[str] = (),
+    dry_run: bool = False,
+) -> Erased:
+    """Entities and sources are those of the writer's space."""
+    tx = writer.tx
+    ledger = list(tx.settled().ledger())
+    for space in sorted({*spaces} - {claim.space for claim in ledger}):
+        raise NotFoundError(f"there is nothing in the space {quoted(space)}")
+    kept = [claim for claim in ledger if claim.space not in spaces]
+    if entities or sources:
+        own = [claim for claim in kept if claim.space == writer.space]
+        survivors = _Erasure(writer, own, entities, sources).survivors()
+        kept = [*(claim for claim in kept if claim.space != writer.space), *survivors]
+    counts = Erased(
+        *(a - b for a, b in zip(_counts(writer, ledger), _counts(writer, kept), strict=True))
+    )
+    if not dry_run:
+        tx.start_over(sorted(kept, key=lambda claim: claim.seq))
+        tx.append(NO_SPACE, counts, tx.stamp())
+        writer.binder.forget()
+    return counts
+
+
+def _counts(writer: Writer, claims: list[Claim]) -> tuple[int, int, int, int]:
+    entities = {(c.space, c.act.entity) for c in claims if isinstance(c.act, acts.Add)}
+    statements = {
+        (space, statement)
+        for space, asserted in _by_space(c for c in claims if isinstance(c.act, acts.Assert))
+        for statement in _statements_of(writer, space, asserted).values()
+    }
+    messages = sum(isinstance(claim.act, acts.Message) for claim in claims)
+    return len(entities), len(statements), messages, len(claims)
+
+
+def _by_space(claims: Iterable[Claim]) -> Iterable[tuple[str, list[Claim]]]:
+    spaces: dict[str, list[Claim]] = defaultdict(list)
+    for claim in claims:
+        spaces[claim.space].append(claim)
+    return spaces.items()
+
+
+def _statements_of(writer: Writer, space: str, claims: Iterable[Claim]) -> dict[int, str]:
+    """By sequence number, the statement that each claim on one last stood behind, or named."""
+    ids = {c.seq: c.act.id for c in claims if isinstance(c.act, acts.StatementAct)}
+    supports = writer.tx.settled().rows(SUPPORTS_BY_STEM, space, set(map(stem, ids.values())))
+    supports.sort(key=lambda support: support.learned_at)
+    return ids | {s.seq: s.statement for s in supports if s.statement and s.seq in ids}
+
+
+class _Erasure:
+    def __init__(
+        self,
+        writer: Writer,
+        claims: list[Claim],
+        entities: Sequence[Mention],
+        sources: Collection[str],
+    ) -> None:
+        self._writer = writer
+        self._claims = claims
+        known = writer.binder.entities()
+        roots = {known.ref(writer.binder.existing(mention).id).id for mention in entities}
+        self._entities = set(known.members(roots))
+        namings = writer.tx.settled().rows(NAMINGS, writer.space, [ALL] if entities else [])
+        self._names = _Names(
+            {name for naming in namings if naming.id in self._entities for name in naming.names},
+            {
+                name
+                for naming in namings
+                if naming.id not in self._entities
+                for name in naming.names
+            },
+        )
+        messages = [claim.act for claim in claims if isinstance(claim.act, acts.Message)]
+        cited = {c.origin.source for c in claims} | {
+            n for m in messages for n in (m.id, m.conversation)
+        }
+        for source in sorted({*sources} - cited):
+            raise NotFoundError(f"nothing came from the source {quoted(source)}")
+        self._sources: set[str | None] = {*sources} | {
+            m.id for m in messages if m.conversation in sources or self._names.is_one(m.speaker)
+        }
+        self._messages = self._sources | {m.id for m in messages if self._names.found_in(m.text)}
+        self._messages |= {claim.origin.source for claim in claims if self._names_them(claim)}
+
+    def survivors(self) -> list[Claim]:
+        statement_of = _statements_of(self._writer, self._writer.space, self._claims)
+        histories: dict[str, list[Claim]] = defaultdict(list)
+        for claim in sorted(self._claims, key=fold_order):
+            if claim.seq in statement_of:
+                histories[statement_of[claim.seq]].append(claim)
+        kept: list[Claim] = []
+        gone: set[str] = set()
+        for id, history in histories.items():
+            kept += (mended := list(self._mended(id, history)))
+            if not mended:
+                gone |= {id, *(c.act.id for c in history if isinstance(c.act, acts.StatementAct))}
+        kept += [c for c in self._claims if c.seq not in statement_of and self._keeps(c, gone)]
+        # An entity that only erased statements brought in goes with them.
+        orphans = _in_use(self._claims) - _in_use(kept)
+        return [
+            self._scrubbed(claim) for claim in kept if orphans.isdisjoint(entities_in(claim.act))
+        ]
+
+    def _names_them(self, claim: Claim) -> bool:
+        if not self._entities.isdisjoint(entities_in(claim.act)):
+            return True
+        content = claim.act.content if isinstance(claim.act, acts.StatementAct) else None
+        texts = (
+            (content.label, *(v for _, v in content.values if isinstance(v, str)))
+            if content
+            else ()
+        )
+        return any(map(self._names.found_in, texts))
+
+    def _mended(self, id: str, history: list[Claim]) -> Iterator[Claim]:
+        """What is left of one statement's claims, made to tell the rest of its story truly."""
+        standing = damaged = corrected_away = False
+        for claim in history:
+            act = claim.act
+            if claim.origin.source in self._sources:
+                damaged = True
+            elif self._names_them(claim):
+                if standing and (isinstance(act, acts.Correct) or getattr(act, "named", False)):
+                    yield replace(claim, act=acts.Retract(id), origin=Origin(claim.origin.source))
+                    standing = False
+                damaged, corrected_away = True, not standing
+            elif standing or not damaged:
+                standing = standing or isinstance(act, acts.Assert)
+                yield claim
+            elif isinstance(act, acts.Assert):
+                standing = True
+                yield replace(claim, act=replace(act, id=id))  # later claims name it by this id
+            elif isinstance(act, acts.Correct) and act.content and corrected_away:
+                for restated in self._restated(id, claim):
+                    standing = True
+                    yield restated
+
+    def _restated(self, id: str, correction: Claim) -> Iterator[Claim]:
+        """A correction from an erased entity to another, as an assertion that stands alone."""
+        assert isinstance(correction.act, acts.Correct) and correction.act.content
+        scene = self._writer.scene(correction.learned_at)
+        for version in scene.statements(id):
+            validity = version.validity
+            start, end = bound(scene, validity.valid_from), bound(scene, validity.valid_to)
+            if validity.ended is None or validity.ended == "superseded":
+                timing = Timing(start, None, "on" if validity.momentary and start else None)
+            else:
+                timing = Timing(start, end, validity.ended)
+            content = replace(correction.act.content, status=version.content.status)
+            act = acts.Assert(id, content, timing, True, version.confidence, version.importance)
+            yield replace(correction, act=act)
+
+    def _keeps(self, claim: Claim, gone: set[str]) -> bool:
+        if self._names_them(claim):
+            return False
+        match act := claim.act:
+            case acts.Message(id) | acts.Extracted(id):
+                return id not in self._messages
+            case acts.RetractSource(source):
+                return source not in self._sources
+            case acts.Link() | acts.Unlink() if act.tail in gone or act.head in gone:
+                return False
+        return (
+            isinstance(act, acts.Add) or _automatic(act) or claim.origin.source not in self._sources
+        )
+
+    def _scrubbed(self, claim: Claim) -> Claim:
+        source, row, quote, because = (getattr(claim.origin, f) for f in Origin.__struct_fields__)
+        if source in self._sources:
+            source = row = quote = because = None
+        quote, because = (None if self._names.found_in(text) else text for text in (quote, because))
+        act = claim.act
+        if isinstance(act, acts.RetractSource):
+            act = acts.RetractSource(self._pseudonym(act.source))
+        return replace(
+            claim, act=act, origin=Origin(source and self._pseudonym(source), row, quote, because)
+        )
+
+    def _pseudonym(self, source: str) -> str:
+        hidden = self._names.found_in(source)
+        return f"erased-{digest(source, self._writer.tx.now)}" if hidden else source
+
+
+def _automatic(act: acts.Act) -> bool:
+    if isinstance(act, acts.Merge):
+        return act.score is not None
+    return isinstance(act, acts.Add) and act.implied
+
+
+def _in_use(claims: Iterable[Claim]) -> set[str]:
+    """The entities that someone has spoken of, and those that their spellings were matched to."""
+    used: set[str] = set()
+    matches = []
+    for claim in claims:
+        if not _automatic(claim.act):
+            used.update(entities_in(claim.act))
+        elif isinstance(claim.act, acts.Merge):
+            matches.append(claim.act)
+    return used | {match.into for match in matches if match.entity in used}
+
+
+class _Names:
+    """Finds the erased names in free text, as whole words, where no survivor has a better claim."""
+
+    def __init__(self, erased: set[str], surviving: set[str]) -> None:
+        others = set(map(name_key, surviving))
+        self._erased = set(map(name_key, erased)) - others
+        longer = {other for other in others if any(name in other for name in self._erased)}
+        names = sorted(self._erased | longer, key=len, reverse=True)
+        self._pattern = re.compile("|".join(map(_whole_word, names)))
+
+    def is_one(self, name: str | None) -> bool:
+        return name is not None and name_key(name) in self._erased
+
+    def found_in(self, text: str | None) -> bool:
+        if not text or not self._erased:
+            return False
+        return any(found[0] in self._erased for found in self._pattern.finditer(name_key(text)))
+
+
+def _whole_word(name: str) -> str:
+    """Scripts that are written without spaces have no word edges to look for."""
+    spaced = r"[0-9a-z\u00c0-\u052f]"
+    before = f"(?<!{spaced})" if re.match(spaced, name[0]) else ""
+    after = f"(?!{spaced})" if re.match(spaced, name[-1]) else ""
+    return before + re.escape(name) + after

@@ -1,0 +1,186 @@
+"""Keeping one space's derived rows in step with its claims: what a claim touches is refolded."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from hitherto.graph.units import Units
+from hitherto.ontology import claims as acts
+from hitherto.ontology.claims import Claim, entities_in, fold_order
+from hitherto.ontology.fold import Fold
+from hitherto.ontology.instants import BEGINNING
+from hitherto.ontology.merges import Merges
+from hitherto.ontology.rows import Changes
+from hitherto.ontology.schema import Ontology
+from hitherto.ontology.small_folds import fold_link, fold_names
+from hitherto.ontology.statement import Statement
+from hitherto.store import lookups
+from hitherto.store.lookups import CLAIMS, about
+from hitherto.store.overlay import Overlay
+from hitherto.store.port import Reader
+
+_FEW = 16  # a write of more units than this is a load, whose folds are not worth keeping
+_WARM_CLAIMS = 20_000
+
+
+class Refolder:
+    """Lives between transactions, and is thrown away when one is rolled back.
+
+    The folds of recent writes are kept warm, so that a newest claim costs the same however long
+    its unit's history is. A backdated claim replays its unit from the ledger.
+    """
+
+    def __init__(self, view: Reader, space: str) -> None:
+        self.space = space
+        self.merges = Merges()
+        self.outcome: Statement | str = ""
+        """What became of the last claim on a statement, or why it was skipped."""
+        self._retractions: dict[str, list[Claim]] = defaultdict(list)
+        self._latest_sweep = BEGINNING  # when the last merge or retraction of a source was learned
+        self._warm: dict[str, Fold] = {}
+        self._names: dict[str, list[Claim]] = {}
+        self._merging: list[Claim] = []
+        self._statements: list[Claim] = []
+        self._links: set[str] = set()
+        self._sources: set[str] = set()
+        self._entities: set[str] = set()
+        terms = (lookups.MERGES, lookups.RETRACTIONS)
+        for claim in sorted(view.rows(CLAIMS, space, terms), key=lambda claim: claim.seq):
+            self.note(claim)
+        self.merges.extend(self._merging, Changes())
+        self._merging, self._sources = [], set()
+
+    def note(self, claim: Claim) -> None:
+        """Remember that a claim has yet to be folded, or must be folded again."""
+        act = claim.act
+        if isinstance(act, acts.StatementAct):
+            self._statements.append(claim)
+        elif isinstance(act, acts.NamingAct):
+            self._names.setdefault(act.entity, []).append(claim)
+        elif isinstance(act, acts.Link | acts.Unlink):
+            self._links.add(about("link", act.tail, act.kind, act.head))
+        elif isinstance(act, acts.Merge | acts.Unmerge | acts.RetractSource):
+            if isinstance(act, acts.RetractSource):
+                self._retractions[act.source].append(claim)
+                self._sources.add(act.source)
+            else:
+                self._merging.append(claim)
+            self._latest_sweep = max(self._latest_sweep, claim.learned_at)
+            self.cool()
+
+    def cool(self) -> None:
+        self._warm = {}
+
+    def settle_entities(self, view: Overlay, ontology: Ontology) -> None:
+        if not self._names and not self._merging:
+            return
+        changes = Changes()
+        self._entities |= self.merges.extend(self._merging, changes)
+        old = view.rows(lookups.NAMINGS, self.space, self._names)
+        terms = {about("entity", naming.id) for naming in old}
+        stored = view.rows(CLAIMS, self.space, terms) if terms else []
+        for claim in stored:
+            self._names[entities_in(claim.act)[0]].append(claim)
+        for claims in self._names.values():
+            fold_names(sorted(set(claims), key=fold_order), ontology, changes)
+        changes.remove_all(old)
+        self._names, self._merging = {}, []
+        view.apply(changes)
+
+    def settle(self, view: Overlay, ontology: Ontology) -> None:
+        self.settle_entities(view, ontology)
+        changes = Changes()
+        if self._statements or self._sources or self._entities:
+            self._settle_statements(view, ontology, changes)
+        if self._links or self._sources:
+            self._settle_links(view, changes)
+        self._statements, self._links, self._sources, self._entities = [], set(), set(), set()
+        view.apply(changes)
+
+    def bearing_on(self, claims: list[Claim]) -> list[Claim]:
+        """The claims, with the merges and the retractions of sources that reach them, in order."""
+        bearing: set[Claim] = set()
+        if self._retractions:
+            for source in {claim.origin.source or "" for claim in claims}:
+                bearing.update(self._retractions.get(source, ()))
+        if self.merges.families:
+            for entity in {entity for claim in claims for entity in entities_in(claim.act)}:
+                bearing.update(self.merges.claims_moving(entity))
+        return sorted([*claims, *bearing], key=fold_order)
+
+    def _settle_statements(self, view: Overlay, ontology: Ontology, changes: Changes) -> None:
+        units = Units(ontology, self.merges.families)
+        units.add(self._statements)
+        if self._warm and self._continue(view, units, changes):
+            return
+        units.widen(view, self.space, self._disturbed(view))
+        groups = list(units.groups())
+        if len(groups) > _FEW or len(self._warm) > _WARM_CLAIMS + 2 * len(units.claims):
+            self.cool()
+        for group in groups:
+            fold = Fold(self.space, ontology, self.merges)
+            self._feed(fold, self.bearing_on(group), units, changes)
+            if len(groups) <= _FEW:
+                self._warm.update(dict.fromkeys(_keys(group, units), fold))
+        changes.remove_all(units.supports)
+        stored = {support.statement for support in units.supports if support.statement}
+        changes.remove_all(view.rows(lookups.VERSIONS, self.space, stored))
+
+    def _continue(self, view: Reader, units: Units, changes: Changes) -> bool:
+        """Feed the new claims to warm folds, if each comes after all that its fold has seen."""
+        plan = []
+        for group in units.groups():
+            keys = _keys(group, units)
+            folds = {self._warm[key] for key in keys if key in self._warm}
+            if len(folds) != 1:
+                return False
+            [fold] = folds
+            group.sort(key=fold_order)
+            fresh = [key for key in keys if key not in self._warm]
+            if (
+                group[0].learned_at < max(fold.now, self._latest_sweep)
+                or any(fold is other for other, _, _ in plan)
+                or any(key[0] != "#" for key in fresh)
+                or view.rows(lookups.SUPPORTS_BY_STEM, self.space, [key[1:] for key in fresh])
+            ):
+                return False
+            plan.append((fold, group, fresh))
+        for fold, group, fresh in plan:
+            self._feed(fold, group, units, changes)
+            self._warm.update(dict.fromkeys(fresh, fold))
+        return True
+
+    def _feed(self, fold: Fold, claims: list[Claim], units: Units, changes: Changes) -> None:
+        fold.feed(claims, units.unit_of, changes)
+        if self._statements:
+            self.outcome = fold.beliefs.outcomes.get(self._statements[-1].seq, self.outcome)
+
+    def _disturbed(self, view: Reader) -> set[str]:
+        """The ids of the statements that new merges and retractions of sources may change."""
+        if not self._sources and not self._entities:
+            return set()
+        supports = view.rows(lookups.SUPPORTS_BY_SOURCE, self.space, self._sources)
+        supports += view.rows(lookups.SUPPORTS_BY_UNSEEN, self.space, self._entities)
+        versions = view.rows(lookups.VERSIONS_BY_ENTITY, self.space, self._entities)
+        return {support.id for support in supports} | {version.id for version in versions}
+
+    def _settle_links(self, view: Reader, changes: Changes) -> None:
+        sourced = [about("link source", source) for source in self._sources]
+        for claim in view.rows(CLAIMS, self.space, sourced):
+            self.note(claim)
+        by_link: dict[tuple[str, str, str], list[Claim]] = defaultdict(list)
+        for claim in view.rows(CLAIMS, self.space, self._links):
+            link = claim.act
+            assert isinstance(link, acts.Link | acts.Unlink)
+            by_link[link.tail, link.kind, link.head].append(claim)
+        for claims in by_link.values():
+            fold_link(self.bearing_on(claims), changes)
+        stored = view.rows(lookups.LINKAGES, self.space, {head for _, _, head in by_link})
+        changes.remove_all(row for row in stored if (row.tail, row.kind, row.head) in by_link)
+
+
+def _keys(claims: Collection[Claim], units: Units) -> set[str]:
+    """The units of some claims, and their ids marked with `#`."""
+    keys = {f"#{units.stem_of[claim.seq]}" for claim in claims}
+    return keys | {units.unit_of[claim.seq] for claim in claims if claim.seq in units.unit_of}

@@ -1,0 +1,146 @@
+"""Answers: rows with named columns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from html import escape
+from typing import TYPE_CHECKING, Any, overload
+
+from msgspec import Struct
+
+from hitherto.extras import require
+
+if TYPE_CHECKING:
+    import pandas
+
+_SHOWN = 50
+
+
+class StatementRef(Struct, frozen=True, gc=False):
+    """A statement in an answer. `str()` gives its text."""
+
+    id: str
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Row:
+    """Read a cell as `row.name`, `row["name"]` or `row[0]`."""
+
+    __slots__ = ("_cells", "_columns")
+
+    def __init__(self, columns: dict[str, int], cells: Sequence[Any]) -> None:
+        self._columns = columns
+        self._cells = cells
+
+    def __getattr__(self, name: str) -> Any:
+        if name in Row.__slots__ or name not in self._columns:
+            raise AttributeError(f"the row has no column {name!r}")
+        return self[name]
+
+    def __getitem__(self, column: str | int) -> Any:
+        return self._cells[self._columns[column] if isinstance(column, str) else column]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._cells)
+
+    def __len__(self) -> int:
+        return len(self._cells)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Row) and (self._columns, [*self]) == (other._columns, [*other])
+
+    def __hash__(self) -> int:
+        return hash(tuple(self._cells))
+
+    def __dir__(self) -> list[str]:
+        return list(self._columns)
+
+    def __repr__(self) -> str:
+        return f"Row({', '.join(f'{name}={plain(self[name])!r}' for name in self._columns)})"
+
+
+class Rows(Sequence[Row]):
+    """The answer to a query. `notices` say what a careful reader would want to know about it."""
+
+    def __init__(
+        self,
+        columns: Iterable[str] = (),
+        cells: Iterable[Sequence[Any]] = (),
+        notices: Iterable[str] = (),
+    ) -> None:
+        self.columns = list(columns)
+        self.notices = list(notices)
+        self._cells = list(cells)
+        self._positions = {name: position for position, name in enumerate(self.columns)}
+
+    def __len__(self) -> int:
+        return len(self._cells)
+
+    @overload
+    def __getitem__(self, index: int) -> Row: ...
+    @overload
+    def __getitem__(self, index: slice) -> Rows: ...
+    def __getitem__(self, index: int | slice) -> Row | Rows:
+        if isinstance(index, slice):
+            return Rows(self.columns, self._cells[index], self.notices)
+        return Row(self._positions, self._cells[index])
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        """Plain JSON values: an entity is its name, a statement its text, a period its literal."""
+        return [dict(zip(self.columns, map(plain, row), strict=True)) for row in self._cells]
+
+    def to_pandas(self) -> pandas.DataFrame:
+        """A data frame of the same plain values."""
+        rows = [list(map(plain, row)) for row in self._cells]
+        frame: pandas.DataFrame = require("pandas", "pandas").DataFrame(rows, columns=self.columns)
+        return frame
+
+    def __repr__(self) -> str:
+        rows = [self.columns, *([shown(cell) for cell in row] for row in self._cells[:_SHOWN])]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows if row]
+        return "\n".join([*lines, *self._footnotes()])
+
+    def _repr_html_(self) -> str:
+        head = "".join(f"<th>{escape(name)}</th>" for name in self.columns)
+        body = "".join(
+            f"<tr>{''.join(f'<td>{escape(shown(cell))}</td>' for cell in row)}</tr>"
+            for row in self._cells[:_SHOWN]
+        )
+        notes = "".join(f"<p>{escape(note)}</p>" for note in self._footnotes())
+        return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>{notes}"
+
+    def _footnotes(self) -> list[str]:
+        cut = [f"(the first {_SHOWN} of {len(self):,} rows)"] if len(self) > _SHOWN else []
+        return [*([] if self else ["(no rows)"]), *cut, *map(printable, self.notices)]
+
+
+def plain(value: Any) -> Any:
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, list | tuple):
+        return list(map(plain, value))
+    if isinstance(value, dict):
+        return {str(key): plain(item) for key, item in value.items()}
+    return str(value)
+
+
+def shown(value: Any) -> str:
+    """A cell as one line of text."""
+    if isinstance(value, list | tuple):
+        return ", ".join(map(shown, value))
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value is None else printable(str(value))
+
+
+_CONTROLS = (*range(0x20), *range(0x7F, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A))
+_ESCAPES = {code: ascii(chr(code))[1:-1] for code in (*_CONTROLS, *range(0xD800, 0xE000))}
+
+
+def printable(text: str) -> str:
+    """With the characters that would steer a terminal, or reorder a line, spelt out."""
+    return text if text.isprintable() else text.translate(_ESCAPES)

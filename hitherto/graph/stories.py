@@ -1,0 +1,94 @@
+"""Links between statements, as a scene knows them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from hitherto.graph.matching import in_order
+from hitherto.graph.scene import Scene
+from hitherto.ontology.claims import LinkKind
+from hitherto.ontology.rows import Linkage, Version
+from hitherto.store.lookups import ALL, LINKAGES
+from hitherto.store.port import Filter, known_at
+
+_STORY_DEPTH = 20
+
+
+class Stories:
+    """A link counts while both of its statements are believed."""
+
+    def __init__(self, scene: Scene, where: Filter | None = None) -> None:
+        self._scene = scene
+        self._where = where or known_at(scene.when.known)
+        self._statements: dict[tuple[str, str], Version | None] = {}
+        self._links: dict[Version, list[tuple[Linkage, Version, Version]]] = {}
+
+    def links(self, version: Version) -> list[tuple[Linkage, Version, Version]]:
+        """Each link that the statement is in, with the statements at its tail and head."""
+        if version not in self._links:
+            ids = {version.id, *(support.id for support in self._scene.supports(version))}
+            rows = self._scene.view.rows(LINKAGES, version.space, ids, self._where)
+            self._links[version] = list(self._resolved(rows))
+        return self._links[version]
+
+    def neighbours(self, version: Version, kind: LinkKind, forwards: bool = True) -> list[Version]:
+        found: dict[Version, None] = {}
+        for link, tail, head in self.links(version):
+            if link.kind == kind:
+                if tail == version and (forwards or kind == "similar"):
+                    found[head] = None
+                if head == version and (not forwards or kind == "similar"):
+                    found[tail] = None
+        return list(in_order(self._scene, list(found)))
+
+    def reachable(
+        self, version: Version, kind: LinkKind, forwards: bool = True
+    ) -> Iterator[Version]:
+        """The statements one link away or more, nearest first."""
+        queue, seen = [version], set()
+        for current in queue:
+            self._scene.check_time()
+            for neighbour in self.neighbours(current, kind, forwards):
+                if neighbour not in seen and not (kind == "similar" and neighbour == version):
+                    seen.add(neighbour)
+                    queue.append(neighbour)
+                    yield neighbour
+
+    def tails(self, kind: LinkKind) -> list[Version]:
+        """Every statement from which such a link starts."""
+        found: dict[Version, None] = {}
+        for space in self._scene.spaces:
+            rows = self._scene.view.rows(LINKAGES, space, [ALL], self._where)
+            for _, tail, head in self._resolved([row for row in rows if row.kind == kind]):
+                found |= dict.fromkeys((tail, head) if kind == "similar" else (tail,))
+        return list(in_order(self._scene, list(found)))
+
+    def story(self, version: Version) -> str:
+        """Its text, with what clarifies it in parentheses and what it contains in brackets."""
+        return self._told(version, set(), _STORY_DEPTH)
+
+    def _told(self, version: Version, told: set[Version], depth: int) -> str:
+        text = self._scene.text(version)
+        if version in told or not depth:
+            return text
+        told.add(version)
+        for related, opening, closing in (
+            (self.neighbours(version, "clarifies", forwards=False), "(", ")"),
+            (self.neighbours(version, "contains"), "[", "]"),
+        ):
+            if related:
+                parts = [self._told(other, told, depth - 1) for other in related]
+                text += f" {opening}{'; '.join(parts)}{closing}"
+        return text
+
+    def _resolved(self, links: list[Linkage]) -> Iterator[tuple[Linkage, Version, Version]]:
+        for link in links:
+            tail, head = (self._statement(link.space, id) for id in (link.tail, link.head))
+            if tail and head and tail != head:
+                yield link, tail, head
+
+    def _statement(self, space: str, id: str) -> Version | None:
+        if (space, id) not in self._statements:
+            found = [v for v in self._scene.statements(id) if v.space == space]
+            self._statements[space, id] = found[0] if found else None
+        return self._statements[space, id]

@@ -1,0 +1,176 @@
+"""The one way in. Scripts, Python, tables and extractors all write statements through this."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from hitherto.errors import AmbiguousError, InvalidError, NotFoundError, listed, quoted
+from hitherto.graph.binding import Binder
+from hitherto.graph.declaring import declare
+from hitherto.graph.matching import Matcher
+from hitherto.graph.query import Pattern, StatementId
+from hitherto.graph.scene import Scene
+from hitherto.graph.transaction import Stamp, Transaction
+from hitherto.ontology import claims
+from hitherto.ontology.claims import Act, Assert, Correct, Declare, End, Retract
+from hitherto.ontology.clauses import When
+from hitherto.ontology.content import (
+    DEFAULT_CONFIDENCE,
+    DEFAULT_IMPORTANCE,
+    Content,
+    Draft,
+    Mention,
+    Status,
+)
+from hitherto.ontology.names import digest, written_id
+from hitherto.ontology.period import Period, instant_period
+from hitherto.ontology.rows import Version
+from hitherto.ontology.validity import UNDATED, Timing
+from hitherto.store import lookups
+from hitherto.store.lookups import about
+
+Target = StatementId | Pattern
+
+
+class Writer:
+    """Writes to one space, within one transaction."""
+
+    def __init__(self, transaction: Transaction, space: str, strict: bool) -> None:
+        self.tx = transaction
+        self.space = space
+        self.binder = Binder(transaction, space)
+        self._strict = strict
+
+    def append(self, act: Act, stamp: Stamp) -> None:
+        self.tx.append(self.space, act, stamp)
+
+    def declare(self, declared: Declare, stamp: Stamp) -> None:
+        declare(self.tx, declared, stamp)
+        self.binder.forget()
+
+    def declare_type(self, type: str | None, stamp: Stamp) -> None:
+        if type and type not in self.tx.ontology.parents:
+            self.declare(Declare(type, "entity"), stamp)
+
+    def scene(self, known: int | None = None) -> Scene:
+        """What the transaction has so far, as it was known at an instant."""
+        when = When(known_at=None if known is None else instant_period(known))
+        return Scene(self.tx.snapshot(), (self.space,), when)
+
+    def assert_(
+        self,
+        draft: Draft,
+        stamp: Stamp,
+        timing: Timing = UNDATED,
+        id: str | None = None,
+        status: Status = "actual",
+        confidence: float = DEFAULT_CONFIDENCE,
+        importance: int = DEFAULT_IMPORTANCE,
+    ) -> None:
+        """It is folded later, with others. A refused assertion leaves nothing behind."""
+        if timing.ending == "on" and draft.kind != "event":
+            raise InvalidError("only an event happens `on` a date", "a fact holds `from` one")
+        if not timing.can_hold(stamp.learned):
+            raise InvalidError(f"`{timing}` ends before it starts")
+        content = self._content(draft, status, stamp)
+        # The same claim gets the same id in any store, whatever else was loaded before it.
+        given = id or f"s{digest(content, timing, stamp.learned)}"
+        self.append(Assert(given, content, timing, id is not None, confidence, importance), stamp)
+
+    def last_id(self) -> str:
+        """The statement that the last claim folded into. Raises if the fold had to skip it."""
+        outcome = self.tx.outcome(self.space)
+        if isinstance(outcome, str):
+            raise InvalidError(outcome)
+        return outcome.id
+
+    def correct(self, target: Target, change: Correct, draft: Draft | None, stamp: Stamp) -> None:
+        """The id and the content of `change` come from the target and the draft."""
+        targets = self.targets(target, stamp)
+        content = draft and self._content(draft, "actual", stamp)
+        self._amend([replace(change, id=old.id, content=content) for old in targets], stamp)
+
+    def end(self, target: Target, on: Period | None, stamp: Stamp) -> None:
+        self._amend([End(old.id, on) for old in self.targets(target, stamp, only_open=True)], stamp)
+
+    def retract(self, target: Target, stamp: Stamp) -> list[Version]:
+        targets = self.targets(target, stamp)
+        self._amend([Retract(old.id) for old in targets], stamp)
+        return targets
+
+    def retract_source(self, source: str, stamp: Stamp) -> None:
+        """A conversation's name stands for each of its messages too."""
+        view = self.tx.settled()
+        said = view.rows(lookups.CLAIMS, self.space, [about("conversation", source)])
+        names = [source, *(c.act.id for c in said if isinstance(c.act, claims.Message))]
+        cited = [
+            name
+            for name in dict.fromkeys(names)
+            if view.count(lookups.SUPPORTS_BY_SOURCE, self.space, name, None, 1)
+            or view.count(lookups.CLAIMS, self.space, about("link source", name), None, 1)
+        ]
+        if not cited:
+            raise NotFoundError(f"no statement has the source {quoted(source)}")
+        for name in cited:
+            self.append(claims.RetractSource(name), stamp)
+
+    def targets(self, target: Target, stamp: Stamp, only_open: bool = False) -> list[Version]:
+        """The statement that a write names, with its twins if a merge has given it any."""
+        scene = self.scene(stamp.learned)
+        then = "" if stamp.learned == self.tx.now else f" at {instant_period(stamp.learned)}"
+        if isinstance(target, StatementId):
+            if found := scene.statements(target.id):
+                return found
+            raise NotFoundError(f"there is no statement {written_id('#', target.id)}{then}")
+        matches = Matcher(scene, self._bound(target), status=None).statements()
+        found = [match for match in matches if not (only_open and match.validity.ended)]
+        found = [match for match in found if match.content.status == "actual"] or found
+        if matches and not found:
+            message = f"every match has already ended: {_candidates(scene, matches)}"
+            raise NotFoundError(message, "to change an end, name its statement by id")
+        if not found:
+            raise NotFoundError(f"no statement matches{then}")
+        if len({_twinship(scene, match) for match in found}) > 1:
+            message = f"{len(found)} statements match: {_candidates(scene, found)}"
+            raise AmbiguousError(message, "name one by its id")
+        return found
+
+    def _bound(self, pattern: Pattern) -> Pattern:
+        arguments = tuple(
+            (role, Mention(id=self.binder.existing(term).id) if isinstance(term, Mention) else term)
+            for role, term in pattern.arguments
+        )
+        return replace(pattern, arguments=arguments)
+
+    def _amend(self, acts: Sequence[Act], stamp: Stamp) -> None:
+        for act in acts:
+            self.append(act, stamp)
+            self.last_id()
+
+    def _content(self, draft: Draft, status: Status, stamp: Stamp) -> Content:
+        mentions = [mention for _, mention in draft.mentions]
+        if not draft.predicate:
+            if self._strict:
+                message = "this store is strict, so every statement needs a declared predicate"
+                raise InvalidError(message, "declare one with `fact` or `event`")
+            for mention in mentions:
+                self.declare_type(mention.type, stamp)
+        ids = self.binder.bind(mentions, stamp)
+        roles = [role for role, _ in draft.mentions]
+        entities = tuple(dict.fromkeys(zip(roles, ids, strict=True)))
+        return Content(draft.predicate, entities, draft.values, draft.kind, status, draft.label)
+
+
+def _twinship(scene: Scene, version: Version) -> object:
+    """Equal for statements that differ in nothing that a reader could see but their ids."""
+    content, validity = version.content, version.validity
+    fillers = frozenset((*scene.participants(version), *content.values))
+    bounds = validity.valid_from, validity.valid_to, validity.ended
+    # Undated facts that have ended are told apart by when: Berlin, Paris, Berlin, Paris.
+    return content.status, fillers, bounds, validity.end_max
+
+
+def _candidates(scene: Scene, versions: list[Version]) -> str:
+    return listed(map(scene.described, versions), limit=10)
