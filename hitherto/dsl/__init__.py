@@ -1,0 +1,1 @@
+"""The language: text, to a syntax tree, to claims or a query tree."""

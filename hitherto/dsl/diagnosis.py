@@ -1,0 +1,88 @@
+"""Saying what is wrong with text that does not parse, and how to mend it."""
+
+from __future__ import annotations
+
+import re
+
+from lark import Token
+
+from hitherto.dsl.syntax import CLAUSES
+from hitherto.dsl.tree_builder import Mistake, span_of
+from hitherto.errors import listed, quoted, suggestion
+
+_TERMINALS = {
+    "NAME": "a name",
+    "COLUMN": "a column",
+    "TEXT": "text in quotes",
+    "DATE": "a period",
+    "NUMBER": "a number",
+    "VARIABLE": "a ?variable",
+    "PARAMETER": "a $parameter",
+    "ENTITY_ID": "an @id",
+    "STATEMENT_ID": "an #id",
+}
+_IMPLIED = {"$END", ";", "now", "today", "yesterday", "explain"}
+_NEXT_WORD = re.compile(r"[ \t]+(\w+)")
+_FOREIGN = {
+    "select": "find",
+    "match": "find",
+    "insert": "assert",
+    "create": "assert",
+    "update": "correct",
+    "delete": "retract",
+    "since": "from",
+    "during": "valid-during",
+    "sort": "order by",
+}
+
+
+def unexpected(script: str, last: Token | None, token: Token, acceptable: set[str]) -> Mistake:
+    span, word = span_of(token), token.value.lower()
+    if last is not None and f"{last.lower()}-{word}" == "as-of":
+        return Mistake((span_of(last)[0], span[1]), "`as of` is one word", "write `as-of`")
+    following = _NEXT_WORD.match(script, span[1])
+    if following and (joined := f"{word}-{following[1].lower()}") in acceptable:
+        return Mistake((span[0], following.end()), f"`{joined}` is one word", f"write `{joined}`")
+    if last is not None and last.type == "NAME" and ":" in acceptable:
+        hint = f'write "{last}" for a name, ?{last} for a variable, or `{last}:` for a role'
+        return Mistake(span_of(last), f"`{last}` needs quotes", hint)
+    hint = _expectation(acceptable)
+    if _FOREIGN.get(word, "?").split()[0] in acceptable:
+        hint = f"did you mean `{_FOREIGN[word]}`?"
+    elif word[0].isalpha():
+        words = [word for word in acceptable if word.islower()]
+        hint = suggestion(word, words, hint) or hint
+    return Mistake(span, f"did not expect `{quoted(token.value, 40)[1:-1]}` here", hint)
+
+
+def cut_short(last: Token | None, acceptable: set[str]) -> Mistake:
+    end = span_of(last)[1] if last else 0
+    return Mistake((end, end + 1), "the statement is not finished", _expectation(acceptable))
+
+
+def stray(script: str, position: int) -> Mistake:
+    character, span = script[position], (position, position + 1)
+    if character in "\"'":
+        return Mistake(span, "this quote is not closed on its line", "write a line break as \\n")
+    hints = {
+        **dict.fromkeys("“”‘’«»`", 'use straight quotes: "…"'),
+        **dict.fromkeys("{}", "a label goes in quotes"),
+        **dict.fromkeys("#/", "a comment starts with `--`, and an id follows `#` with no space"),
+        ":": "a time of day follows its date after a `T`: 2024-05-02T14:30",
+        "?": "a variable is `?` and a name; `_` matches anything",
+        "&": "write `and`",
+        "|": "write `or`",
+    }
+    return Mistake(span, f"did not expect {quoted(character)} here", hints.get(character))
+
+
+def _expectation(acceptable: set[str]) -> str:
+    verbs = {verb.partition("_")[0] for verb in CLAUSES}
+    options = acceptable - _IMPLIED - verbs if "find" in acceptable else acceptable - _IMPLIED
+    if len(options) > 12:
+        return "expected a clause, or another statement"
+    named = [_TERMINALS[option] for option in _TERMINALS if option in options]
+    named += [f"`{option}`" for option in sorted(options - _TERMINALS.keys())]
+    if "find" in acceptable:
+        named.append("a statement, which starts with a verb such as `find` or `assert`")
+    return f"expected {listed(named, 'or')}"

@@ -1,0 +1,88 @@
+"""Running a script: every statement in order, as one transaction."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+from hitherto.dsl.parser import parse
+from hitherto.dsl.printer import printed
+from hitherto.dsl.questions import question_of, when_of
+from hitherto.dsl.shapes import Shapes
+from hitherto.dsl.syntax import Command, spelt
+from hitherto.dsl.terms import Blame, Terms
+from hitherto.dsl.writes import Outcome, Write
+from hitherto.errors import ReadOnlyError
+from hitherto.graph.access import Access
+from hitherto.graph.executor import execute, explain
+from hitherto.graph.query import Shape
+from hitherto.graph.result import Rows
+from hitherto.graph.scene import Scene
+from hitherto.graph.transaction import Snapshot
+
+Recall = Callable[[Scene, str, str | None, Shape], Rows]
+"""Answers the `recall` verb, from its scene, question, `only` and shape. The memory layer gives it."""
+
+Progress = Callable[[int, int], None]
+"""Told how much is done, and of how much."""
+
+
+class Interpreter:
+    def __init__(self, access: Access, recall: Recall) -> None:
+        self._access = access
+        self._recall = recall
+
+    def query(self, script: str, parameters: Mapping[str, object]) -> Rows:
+        commands = parse(script)
+        for command in commands:
+            if command.writes:
+                with Blame(script, command):
+                    message = f"`{spelt(command.verb)}` writes, and a query only reads"
+                    raise ReadOnlyError(message, "use `run`")
+        return self._read(script, commands, parameters)
+
+    def run(
+        self, script: str, parameters: Mapping[str, object], progress: Progress | None = None
+    ) -> Rows:
+        commands = parse(script)
+        if not any(command.writes for command in commands):
+            return self._read(script, commands, parameters)
+        outcome: Outcome = Rows
+        with self._access.writing() as writer:
+            terms = Terms(script, parameters, writer.tx.zone, writer.tx.now)
+            for done, command in enumerate(commands):
+                if progress:
+                    progress(done, len(commands))
+                with terms.at(command):
+                    if command.writes:
+                        outcome = Write(command, terms, writer).run()
+                    else:
+                        outcome = _ready(self._answer(command, terms, writer.tx.snapshot()))
+            return outcome()
+
+    def _read(
+        self, script: str, commands: Sequence[Command], parameters: Mapping[str, object]
+    ) -> Rows:
+        rows = None
+        with self._access.graph.reading() as snapshot:
+            terms = Terms(script, parameters, snapshot.zone, snapshot.now)
+            for command in commands:
+                with terms.at(command):
+                    rows = self._answer(command, terms, snapshot)
+        return Rows() if rows is None else rows
+
+    def _answer(self, command: Command, terms: Terms, snapshot: Snapshot) -> Rows:
+        scene = self._access.scene(snapshot, when_of(command, terms))
+        if command.verb == "recall" and not command.explain:
+            only = command.clauses.get("only")
+            kind = only and terms.name(only.children[0]).lower()
+            question = terms.text(command.operands[0], "the question")
+            return self._recall(scene, question, kind, Shapes(terms, None).shape(command))
+        question_and_shape = question_of(command, terms, snapshot.ontology)
+        if command.explain:
+            return explain(scene, *question_and_shape, printed(replace(command, explain=False)))
+        return execute(scene, *question_and_shape)
+
+
+def _ready(rows: Rows) -> Outcome:
+    return lambda: rows

@@ -1,0 +1,126 @@
+"""Text to syntax tree, by Lark's LALR parser."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from importlib.resources import files
+from typing import Any
+
+from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
+from lark.parsers.lalr_interactive_parser import InteractiveParser
+
+from hitherto.dsl import diagnosis
+from hitherto.dsl.syntax import Command, place
+from hitherto.dsl.tree_builder import Mistake, build, span_of
+from hitherto.errors import Error, LimitError, ParseError
+from hitherto.ontology.names import checked_text
+
+MAX_SCRIPT = 20_000_000
+MAX_NESTING = 50
+_SHORT = 2000
+
+
+class Incomplete(ParseError):
+    """The text stops in the middle of a statement."""
+
+
+def parse(script: str) -> tuple[Command, ...]:
+    checked_text(script, "the script", MAX_SCRIPT)
+    return _remembered(script) if len(script) <= _SHORT else _parse(script)
+
+
+def expected(script: str) -> set[str]:
+    """What may follow: keywords and marks as they are spelt, other terminals by their names."""
+    parser = _lark().parse_interactive(script)
+    try:
+        for token in _tokens(script, parser):
+            parser.feed_token(token)
+    except (UnexpectedToken, UnexpectedCharacters, Error):
+        return set()
+    return _acceptable(parser)
+
+
+@cache
+def keywords() -> dict[str, str]:
+    """The spelling of each terminal that has just one, by its name."""
+    return {t.name: t.pattern.value for t in _lark().terminals if t.pattern.type == "str"}
+
+
+def _parse(script: str) -> tuple[Command, ...]:
+    parser = _lark().parse_interactive(script)
+    last = None
+    try:
+        for token in _tokens(script, parser):
+            if token.type not in parser.choices():
+                raise diagnosis.unexpected(script, last, token, _acceptable(parser))
+            try:
+                parser.feed_token(token)
+            except UnexpectedToken:
+                raise diagnosis.unexpected(script, last, token, _acceptable(parser)) from None
+            last = token
+        try:
+            return tuple(parser.feed_eof(last))
+        except UnexpectedToken:
+            mistake = diagnosis.cut_short(last, _acceptable(parser))
+            raise _placed(script, mistake, Incomplete) from None
+    except UnexpectedCharacters as error:
+        raise _placed(script, diagnosis.stray(script, error.pos_in_stream or 0)) from None
+    except Mistake as mistake:
+        raise _placed(script, mistake) from None
+
+
+_remembered = lru_cache(maxsize=512)(_parse)
+
+
+def _tokens(script: str, parser: InteractiveParser) -> Iterator[Token]:
+    """Gives each word the part that it can play where it stands, and watches the nesting."""
+    depth = [0]  # for each open bracket, how many `not`s are waiting inside it
+    for token in parser.lexer_thread.lex(parser.parser_state):
+        if token.value[0].isalpha() or token.value[0] == "_":
+            choices = parser.choices()
+            named = script.startswith(("(", ":"), token.end_pos)
+            if "NAME" in choices and (named or token.type not in choices):
+                token.type = "NAME"
+            elif "COLUMN" in choices and token.type not in choices:
+                token.type = "COLUMN"
+        if token.type == "LPAR":
+            depth.append(0)
+        elif token.type == "RPAR" and len(depth) > 1:
+            depth.pop()
+        depth[-1] = depth[-1] + 1 if token.type == "NOT" else 0
+        if token.type in ("LPAR", "NOT") and len(depth) + sum(depth) > MAX_NESTING:
+            mistake = Mistake(span_of(token), f"this is nested more than {MAX_NESTING} deep")
+            raise _placed(script, mistake, LimitError)
+        yield token
+
+
+def _acceptable(parser: InteractiveParser) -> set[str]:
+    return {keywords().get(name, name) for name in parser.accepts()}
+
+
+def _placed(script: str, mistake: Mistake, kind: type[Error] = ParseError) -> Error:
+    error = kind(mistake.message, mistake.hint)
+    error.place = place(script, mistake.span)
+    return error
+
+
+class _Builder:
+    """Lark calls this as it reduces each rule."""
+
+    def __default__(self, rule: str, parts: list[Any], _meta: object) -> Any:
+        return Tree(rule, parts) if rule.startswith("_") else build(str(rule), parts)
+
+
+@cache
+def _lark() -> Lark:
+    grammar = files(__package__).joinpath("grammar.lark").read_text(encoding="utf-8")
+    builder: Any = _Builder()
+    return Lark(
+        grammar,
+        parser="lalr",
+        lexer="basic",
+        transformer=builder,
+        keep_all_tokens=True,
+        maybe_placeholders=False,
+    )

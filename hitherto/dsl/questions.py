@@ -1,0 +1,137 @@
+"""Reads: from the syntax tree, checked against the ontology, to the query tree."""
+
+from __future__ import annotations
+
+from typing import cast
+
+from msgspec.structs import replace
+
+from hitherto.dsl.shapes import Shapes, Variables
+from hitherto.dsl.syntax import Command, Node
+from hitherto.dsl.terms import Terms
+from hitherto.errors import LimitError
+from hitherto.graph import query
+from hitherto.graph.query import Find, LinkPattern, Pattern, Question, Shape, StatementId, Var
+from hitherto.ontology.claims import LinkKind
+from hitherto.ontology.clauses import TIME_CLAUSES, WINDOW_CLAUSES, When
+from hitherto.ontology.content import Status, checked_status
+from hitherto.ontology.instants import DAY
+from hitherto.ontology.period import FIXED_UNITS
+from hitherto.ontology.schema import Ontology
+
+MAX_PATTERNS = 50
+_LONGEST = FIXED_UNITS | {"month": 31 * DAY, "year": 366 * DAY}
+
+
+def when_of(command: Command, terms: Terms) -> When:
+    periods = {
+        name: (terms.window if name in WINDOW_CLAUSES else terms.period)(clause.children[0])
+        for name, clause in command.clauses.items()
+        if name in TIME_CLAUSES
+    }
+    return When(**periods, certainly="certainly" in command.clauses)
+
+
+def question_of(command: Command, terms: Terms, ontology: Ontology) -> tuple[Question, Shape]:
+    operands = command.operands
+    question: Question
+    match command.verb:
+        case "find":
+            return _find(command, terms, ontology)
+        case "about" | "timeline":
+            pattern = Pattern(None, tuple((None, terms.mention(node)) for node in operands))
+            shape = Shapes(terms, Variables({}, query.STATEMENT_FIELDS)).shape(command)
+            return Find((pattern,), _status(command, terms, None)), shape
+        case "history":
+            question = query.History(terms.target(operands[0], ontology))
+        case "why":
+            question = query.Why(terms.target(operands[0], ontology))
+        case "changes":
+            question = query.ChangesOf(
+                terms.pattern(operands[0], ontology) if operands else Pattern(None)
+            )
+        case "path":
+            question = query.Path(terms.mention(operands[0]), terms.mention(operands[1]))
+        case "conflicts":
+            question = query.Conflicts()
+        case _:
+            question = query.Schema()
+    return question, Shapes(terms, None).shape(command)
+
+
+def _find(command: Command, terms: Terms, ontology: Ontology) -> tuple[Find, Shape]:
+    if len(command.operands) > MAX_PATTERNS:
+        raise LimitError(f"a query may have {MAX_PATTERNS} patterns, not {len(command.operands):,}")
+    patterns = [_pattern(node, terms, ontology) for node in command.operands]
+    positive = [pattern for pattern in patterns if not pattern.negated]
+    if not positive:
+        raise terms.error(
+            command, "every pattern is negated", "`not` can only drop what another finds"
+        )
+    types: dict[str, str] = {}
+    bound: dict[str, str] = {}
+    for node, pattern in zip(command.operands, patterns, strict=True):
+        for name, type in _variable_types(pattern, ontology):
+            if types.setdefault(name, type) != type:
+                message = (
+                    f"?{name} stands for {_a(types[name])} in one place and {_a(type)} in another"
+                )
+                raise terms.error(node, message, "give one of them another name")
+            if not pattern.negated:
+                bound[name] = type
+    lone = len(positive) == 1 and isinstance(positive[0], Pattern)
+    columns: tuple[str, ...] = query.STATEMENT_FIELDS if lone else ("certain",)
+    gap = None
+    if clause := command.clauses.get("continuous"):
+        if not lone or len(patterns) > 1 or "statement" in types.values():
+            raise terms.error(clause, "`continuous` takes one pattern, with no `as`")
+        count, unit = clause.children or (None, None)
+        gap = terms.count(count) * _LONGEST[unit.text.removesuffix("s")] if count and unit else 0
+        columns = query.TENURE_FIELDS
+    find = Find(
+        tuple(patterns), _status(command, terms, "actual"), "together" in command.clauses, gap
+    )
+    return find, Shapes(terms, Variables(bound, columns)).shape(command)
+
+
+def _pattern(node: Node, terms: Terms, ontology: Ontology) -> Pattern | LinkPattern:
+    match node.kind:
+        case "not_pattern":
+            return replace(_pattern(node.children[0], terms, ontology), negated=True)
+        case "named":
+            call, variable = node.children
+            return replace(terms.pattern(call, ontology), alias=terms.variable(variable))
+        case "linked":
+            tail, kind, *plus, head = node.children
+            ends = _link_end(tail, terms), _link_end(head, terms)
+            return LinkPattern(ends[0], cast(LinkKind, kind.text), ends[1], bool(plus))
+    return terms.pattern(node, ontology)
+
+
+def _link_end(node: Node, terms: Terms) -> Var | StatementId | None:
+    if node.kind == "anything":
+        return None
+    return Var(terms.variable(node)) if node.kind == "variable" else StatementId(terms.id(node))
+
+
+def _variable_types(pattern: Pattern | LinkPattern, ontology: Ontology) -> list[tuple[str, str]]:
+    if isinstance(pattern, LinkPattern):
+        return [(name, "statement") for name in pattern.variables]
+    types = [(pattern.alias, "statement")] if pattern.alias else []
+    for name, term in pattern.arguments:
+        if isinstance(term, Var):
+            role = ontology.predicates[pattern.predicate or ""].roles[name or ""]
+            types.append((term.name, str(role.type) if role.takes_value else "entity"))
+    return types
+
+
+def _status(command: Command, terms: Terms, default: Status | None) -> Status | None:
+    if (clause := command.clauses.get("status")) is None:
+        return default
+    with terms.at(clause):
+        given = terms.value(clause.children[0])
+        return None if str(given).lower() == "any" else checked_status(given)
+
+
+def _a(type: str) -> str:
+    return {"entity": "an entity", "text": "text"}.get(type, f"a {type}")

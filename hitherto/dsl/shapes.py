@@ -1,0 +1,178 @@
+"""`where`, `return`, `having`, `order by`, `limit` and `offset`, checked against what is bound."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from datetime import date
+from typing import Any, NamedTuple, cast
+
+from hitherto.dsl.syntax import Command, Node
+from hitherto.dsl.terms import Terms
+from hitherto.errors import listed, suggestion
+from hitherto.graph.query import (
+    ENTITY_FIELDS,
+    RELATIONS,
+    STATEMENT_FIELDS,
+    Aggregate,
+    Constant,
+    Expression,
+    Field,
+    Operation,
+    Shape,
+    StatementId,
+    walk,
+)
+from hitherto.graph.result import StatementRef
+from hitherto.ontology.content import checked_number
+from hitherto.ontology.names import checked_text
+from hitherto.ontology.period import Period, to_period
+from hitherto.ontology.schema import is_entity, to_mention
+
+_FUNCTIONS = ("count", "min", "max", "sum", "avg")
+_FIELDS = {"entity": ENTITY_FIELDS, "statement": STATEMENT_FIELDS}
+
+
+class Variables(NamedTuple):
+    types: dict[str, str]
+    """Each variable that a pattern binds: "entity", "statement" or a type of value."""
+    columns: Collection[str]
+    """What may be named bare."""
+
+
+class Shapes:
+    def __init__(self, terms: Terms, variables: Variables | None) -> None:
+        """With no `variables`, the verb has fixed columns, and checks the names itself."""
+        self._terms = terms
+        self._variables = variables
+        self._returned: Collection[str] = ()
+
+    def shape(self, command: Command) -> Shape:
+        clauses, terms = command.clauses, self._terms
+
+        def parts(name: str) -> tuple[Node, ...]:
+            return clauses[name].children if name in clauses else ()
+
+        where = next(map(self._expression, parts("where")), None)
+        if any(isinstance(part, Aggregate) for part in walk(where)):
+            raise terms.error(
+                clauses["where"], "`where` tests single rows", "test an aggregate with `having`"
+            )
+        columns: dict[str, Field | Aggregate] = {}
+        for node in parts("return"):
+            if node.kind != "distinct":
+                value = self._value(node.children[0] if node.kind == "renamed" else node)
+                name = node.children[1].text if node.kind == "renamed" else str(value)
+                if name in columns:
+                    raise terms.error(
+                        node, f"two columns are named `{name}`", "rename one with `as`"
+                    )
+                columns[name] = value
+        self._returned = columns
+        having = next(map(self._expression, parts("having")), None)
+        order = tuple(
+            (self._value(node.children[0]), node.children[1].text == "desc")
+            if node.kind == "ordered"
+            else (self._value(node), False)
+            for node in parts("order_by")
+        )
+        if not columns and (having or any(isinstance(key, Aggregate) for key, _ in order)):
+            raise terms.error(
+                command, "there are no groups here", "say what to group by with `return`"
+            )
+        distinct = any(node.kind == "distinct" for node in parts("return"))
+        limit, offset = (next(map(terms.count, parts(name)), None) for name in ("limit", "offset"))
+        return Shape(where, tuple(columns.items()), distinct, having, order, limit, offset or 0)
+
+    def _expression(self, node: Node) -> Expression:
+        match node.kind:
+            case "and" | "or" | "not":
+                return Operation(node.kind, tuple(map(self._expression, node.children)))
+            case "comparison":
+                left, operator, right = node.children
+                if operator.text in RELATIONS:
+                    self._need_statements(operator, left, right)
+                return Operation(operator.text, (self._expression(left), self._expression(right)))
+            case "in" | "not_in":
+                subject, options = node.children
+                test = Operation("in", (self._expression(subject), *self._options(options)))
+                return test if node.kind == "in" else Operation("not", (test,))
+            case "variable" | "column" | "aggregate":
+                return self._value(node)
+            case "statement_id":
+                return Constant(StatementId(self._terms.id(node)))
+        return self._constant(node, self._terms.value(node))
+
+    def _options(self, node: Node) -> list[Expression]:
+        if node.kind == "options":
+            return list(map(self._expression, node.children))
+        given = self._terms.value(node)
+        if not isinstance(given, list | tuple | set | frozenset):
+            raise self._terms.error(node, f"${node.text} must be a list")
+        return [self._constant(node, item) for item in given]
+
+    def _constant(self, node: Node, given: object) -> Constant:
+        with self._terms.at(node):
+            if given is None or isinstance(given, bool | Period):
+                return Constant(given)
+            if isinstance(given, str):
+                return Constant(checked_text(given, "this"))
+            if isinstance(given, date):
+                return Constant(to_period(given, self._terms.zone, self._terms.now))
+            if isinstance(given, StatementRef):
+                return Constant(StatementId(given.id))
+            return Constant(
+                to_mention(given) if is_entity(given) else checked_number(given, "this")
+            )
+
+    def _value(self, node: Node) -> Field | Aggregate:
+        if node.kind != "aggregate":
+            return self._field(node)
+        name, *distinct, argument = node.children
+        function = name.text.lower()
+        if function not in _FUNCTIONS:
+            hint = suggestion(function, _FUNCTIONS, f"there are {listed(_FUNCTIONS)}")
+            raise self._terms.error(name, f"there is no function `{name.text}`", hint)
+        if argument.kind == "star" and function != "count":
+            raise self._terms.error(node, f"`{function}` needs a variable or a column")
+        field = None if argument.kind == "star" else self._field(argument)
+        return Aggregate(cast(Any, function), field, bool(distinct))
+
+    def _field(self, node: Node) -> Field:
+        error = self._terms.error
+        if node.kind == "column":
+            if self._variables and node.text not in (*self._variables.columns, *self._returned):
+                raise error(node, f"there is no column `{node.text}`", self._column_hint(node.text))
+            return Field(None, node.text)
+        variable, _, name = node.text.partition(".")
+        types = self._variables.types if self._variables else {}
+        if variable not in types:
+            if not name and variable in self._returned:
+                return Field(None, variable)
+            known = [f"?{known}" for known in types]
+            hint = suggestion(
+                f"?{variable}", known, f"the patterns bind {listed(known) or 'nothing'}"
+            )
+            raise error(node, f"nothing gives ?{variable} a value", hint)
+        fields = _FIELDS.get(types[variable], ())
+        if name and name not in fields:
+            hint = suggestion(name, fields, f"it has {listed(fields) or 'none'}")
+            raise error(node, f"?{variable} has no field `{name}`", hint)
+        return Field(variable, name or None)
+
+    def _column_hint(self, name: str) -> str | None:
+        assert self._variables
+        if name in self._variables.types:
+            return f"write ?{name}"
+        if name in STATEMENT_FIELDS and "text" not in self._variables.columns:
+            if "days" in self._variables.columns:
+                return "a `continuous` row is several statements"
+            return f"name a pattern with `as ?s`, and write ?s.{name}"
+        known = [*self._variables.columns, *self._returned]
+        return suggestion(name, known, f'for text, write "{name}"')
+
+    def _need_statements(self, operator: Node, *sides: Node) -> None:
+        types = self._variables.types if self._variables else {}
+        for side in sides:
+            if side.kind != "variable" or types.get(side.text) != "statement":
+                hint = "name each pattern with `as ?x`; to compare dates, use `<` and `>`"
+                raise self._terms.error(side, f"`{operator.text}` relates two statements", hint)

@@ -1,0 +1,75 @@
+"""The syntax tree. Its kinds are the rule names of `grammar.lark`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from hitherto.errors import Place
+from hitherto.ontology.clauses import TIME_CLAUSES
+
+Span = tuple[int, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """A leaf has `text`, with quotes and escapes resolved; any other node has `children`."""
+
+    kind: str
+    text: str = ""
+    children: tuple[Node, ...] = ()
+    span: Span = field(default=(0, 0), compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    verb: str
+    operands: tuple[Node, ...]
+    clauses: dict[str, Node]
+    explain: bool = False
+    span: Span = field(default=(0, 0), compare=False)
+
+    @property
+    def writes(self) -> bool:
+        return self.verb in WRITES
+
+
+_ORIGIN = ("learned", "source", "because")
+_STATEMENT = ("from", "until", "through", "on", "status", "confidence", "importance", *_ORIGIN)
+_SHAPE = ("where", "return", "having", "order_by", "limit", "offset")
+_READING = (*TIME_CLAUSES, "certainly", *_SHAPE)
+
+WRITES = {
+    "entity": ("learned",),
+    "fact": ("one", "learned"),
+    "event": ("one", "learned"),
+    "add": ("as", *_ORIGIN),
+    "assert": ("as", *_STATEMENT),
+    "correct": ("to", *_STATEMENT),
+    "end": ("on", *_ORIGIN),
+    **dict.fromkeys(("retract", "link", "unlink"), _ORIGIN),
+    **dict.fromkeys(("alias", "unalias", "rename", "merge", "unmerge"), _ORIGIN),
+    "retract_source": ("learned", "because"),
+    **dict.fromkeys(("erase", "erase_source", "erase_space"), ("dry_run",)),
+}
+READS = {
+    "find": (*_READING, "status", "together", "continuous"),
+    **dict.fromkeys(("about", "timeline"), (*_READING, "status")),
+    "recall": (*_READING, "only"),
+    **dict.fromkeys(("history", "why", "changes", "path", "conflicts", "schema"), _READING),
+}
+CLAUSES = WRITES | READS
+"""Each verb, with the clauses that it takes."""
+
+
+def spelt(kind: str) -> str:
+    """A verb or a clause as it is written."""
+    spaced = kind in CLAUSES or kind == "order_by"
+    return kind.replace("_", " " if spaced else "-")
+
+
+def place(script: str, span: Span) -> Place:
+    start, end = span
+    first = script.rfind("\n", 0, start) + 1
+    last = script.find("\n", start)
+    line = script[first : last if last >= 0 else None].removesuffix("\r")
+    return Place(script.count("\n", 0, start) + 1, start - first + 1, end - start, line)

@@ -1,0 +1,217 @@
+"""The values that a script's terms stand for, given its parameters and the time."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from datetime import tzinfo
+from types import TracebackType
+
+from hitherto.dsl.syntax import Command, Node, place
+from hitherto.errors import Error, InvalidError, suggestion
+from hitherto.graph.query import Pattern, StatementId, Term, Var
+from hitherto.graph.result import StatementRef
+from hitherto.ontology.content import Draft, Kind, Mention, checked_number
+from hitherto.ontology.label import Role, own_draft
+from hitherto.ontology.names import checked_name, checked_text
+from hitherto.ontology.period import Period, to_period, to_window, window
+from hitherto.ontology.schema import Ontology, Predicate, fill, to_mention
+
+
+class Blame:
+    """Gives an error raised inside it a place, unless something further in already has."""
+
+    __slots__ = ("_node", "_script")
+
+    def __init__(self, script: str, node: Node | Command) -> None:
+        self._script = script
+        self._node = node
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(
+        self, kind: object, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        if isinstance(error, Error) and error.place is None:
+            error.place = place(self._script, self._node.span)
+
+
+class Terms:
+    def __init__(
+        self, script: str, parameters: Mapping[str, object], zone: tzinfo, now: int
+    ) -> None:
+        self.zone = zone
+        self.now = now
+        self._script = script
+        self._parameters = parameters
+
+    def at(self, node: Node | Command) -> Blame:
+        return Blame(self._script, node)
+
+    def error(self, node: Node | Command, message: str, hint: str | None = None) -> InvalidError:
+        error = InvalidError(message, hint)
+        error.place = place(self._script, node.span)
+        return error
+
+    def value(self, node: Node) -> object:
+        """A constant, or a list of them, as the Python value that a parameter could also give."""
+        match node.kind:
+            case "text" | "name":
+                return node.text
+            case "parameter":
+                if node.text not in self._parameters:
+                    hint = suggestion(node.text, self._parameters, f"pass it as {node.text}=…")
+                    raise self.error(node, f"the parameter ${node.text} has no value", hint)
+                return self._parameters[node.text]
+            case "number":
+                whole = len(node.text) < 100 and node.text.lstrip("-").isdigit()
+                return int(node.text) if whole else float(node.text)
+            case "date" | "ago":
+                return self.period(node)
+            case "boolean":
+                return node.text == "true"
+            case "null":
+                return None
+            case "entity_id":
+                return Mention(id=self.id(node))
+            case "many":
+                return list(map(self.value, node.children))
+        raise self.error(node, "only a question can leave something open", "give a name or a value")
+
+    def period(self, node: Node) -> Period:
+        with self.at(node):
+            if node.kind == "ago":
+                count, unit = node.children
+                return to_period(f"{self.count(count)} {unit.text} ago", self.zone, self.now)
+            given = self.value(node) if node.kind == "parameter" else node.text
+            return to_period(given, self.zone, self.now)
+
+    def window(self, node: Node) -> Period:
+        with self.at(node):
+            if node.kind in ("text", "parameter"):
+                return to_window(self.value(node), self.zone, self.now)
+            if node.kind not in ("range", "since", "up_to"):
+                return self.period(node)
+            sides = list(map(self.period, node.children))
+            return window(
+                None if node.kind == "up_to" else sides[0],
+                None if node.kind == "since" else sides[-1],
+            )
+
+    def count(self, node: Node) -> int:
+        with self.at(node):
+            number = checked_number(self.value(node), "this")
+            if not isinstance(number, int) or number < 0:
+                raise InvalidError(f"this must be a whole number, 0 or more, not {number}")
+            return min(number, 2**60)
+
+    def name(self, node: Node, what: str = "a name") -> str:
+        with self.at(node):
+            return checked_name(self.value(node), what)
+
+    def text(self, node: Node, what: str) -> str:
+        with self.at(node):
+            return checked_text(self.value(node), what)
+
+    def id(self, node: Node) -> str:
+        """What follows `@` or `#`, or a parameter in their place."""
+        given = node.children[0] if node.children else node
+        with self.at(node):
+            value = self.value(given) if given.kind == "parameter" else given.text
+            return checked_name(value.id if isinstance(value, StatementRef) else value, "an id")
+
+    def mention(self, node: Node) -> Mention:
+        with self.at(node):
+            return to_mention(self.value(node))
+
+    def draft(self, node: Node, ontology: Ontology) -> Draft:
+        """The content that a call or a label of its own gives."""
+        if node.kind == "label":
+            kind: Kind = (
+                "event"
+                if node.children[0].kind == "kind" and node.children[0].text == "event"
+                else "fact"
+            )
+            with self.at(node):
+                return own_draft(node.children[-1].text, kind)
+        predicate, arguments = self._arguments(node, ontology)
+        fillers = {role.name: self._filled(role, term) for role, term in arguments}
+        with self.at(node):
+            return predicate.draft(fillers, self.zone, self.now)
+
+    def pattern(self, node: Node, ontology: Ontology) -> Pattern:
+        if node.kind == "star":
+            return Pattern(None)
+        if node.kind == "label":
+            draft = self.draft(node, ontology)
+            return Pattern("", draft.mentions, label=draft.label)
+        predicate, given = self._arguments(node, ontology)
+        arguments: list[tuple[str | None, Term]] = []
+        for role, term in given:
+            found = [
+                t
+                for item in (term.children if term.kind == "many" else [term])
+                for t in self._open(role, item)
+            ]
+            if len(found) > 1 and not role.many:
+                hint = "to match any of them, use a variable and `where ?x in [...]`"
+                raise self.error(
+                    term, f"`{role.name}` has one filler, so it cannot have all of these", hint
+                )
+            arguments += [(role.name, item) for item in found]
+        return Pattern(predicate.name, tuple(arguments))
+
+    def target(self, node: Node, ontology: Ontology) -> StatementId | Pattern:
+        if node.kind in ("call", "label"):
+            return self.pattern(node, ontology)
+        return StatementId(self.id(node))
+
+    def variable(self, node: Node) -> str:
+        if "." in node.text:
+            raise self.error(node, "a field cannot stand in a pattern", "test it with `where`")
+        return node.text
+
+    def _open(self, role: Role, node: Node) -> list[Term]:
+        if node.kind == "variable":
+            return [Var(self.variable(node))]
+        if node.kind == "anything":
+            return []
+        fillers: list[Term] = [*self._filled(role, node)]
+        if not fillers and not role.optional:
+            raise self.error(node, f"`{role.name}` is never empty", "`_` matches anything")
+        return fillers or [None]
+
+    def _filled(self, role: Role, node: Node) -> list[Term]:
+        with self.at(node):
+            if node.kind == "many":
+                return [filler for item in node.children for filler in self._filled(role, item)]
+            given = (
+                self.period(node)
+                if role.type == "date" and node.kind == "number"
+                else self.value(node)
+            )
+            return [*fill(role, given, self.zone, self.now)]
+
+    def _arguments(
+        self, call: Node, ontology: Ontology
+    ) -> tuple[Predicate, list[tuple[Role, Node]]]:
+        name, *arguments = call.children
+        with self.at(name):
+            predicate = ontology.predicate(name.text)
+        in_order = iter(predicate.roles.values())
+        terms: dict[Role, Node] = {}
+        for argument in arguments:
+            if argument.kind == "role":
+                with self.at(argument.children[0]):
+                    role = predicate.role(argument.children[0].text)
+            elif (next_role := next(in_order, None)) is None:
+                message = f"`{predicate.name}` has no role left for this"
+                raise self.error(argument, message, f"it is {predicate.signature}")
+            else:
+                role = next_role
+            if role in terms:
+                raise self.error(
+                    argument, f"`{role.name}` is given twice", f"it is {predicate.signature}"
+                )
+            terms[role] = argument.children[1] if argument.kind == "role" else argument
+        return predicate, list(terms.items())

@@ -1,0 +1,94 @@
+"""Turns each rule that the parser reduces into a node of the syntax tree."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import Any
+
+from lark import Token
+
+from hitherto.dsl.syntax import CLAUSES, Command, Node, Span, spelt
+from hitherto.errors import ParseError, listed
+
+_VERBATIM = ("NAME", "COLUMN", "NUMBER", "DATE")
+_SIGILS = ("VARIABLE", "PARAMETER", "ENTITY_ID", "STATEMENT_ID")
+_LEAVES = {
+    *("name", "column", "text", "number", "variable", "parameter", "entity_id", "statement_id"),
+    *("date", "unit", "link_kind", "operator", "boolean", "direction", "kind", "null", "always"),
+    *("unknown", "distinct", "anything", "star", "plus"),
+}
+_QUOTES = re.compile(r"""\\.|\"""")
+_INSTEAD = {
+    ("end", "until"): "write `on`",
+    ("end", "through"): "write `on`, or use `correct … through`",
+}
+
+
+class Mistake(ParseError):
+    """A parse error that knows its span, but not yet its script."""
+
+    def __init__(self, span: Span, message: str, hint: str | None = None) -> None:
+        super().__init__(message, hint)
+        self.span = span
+
+
+def build(rule: str, parts: list[Any]) -> Any:
+    """`parts` are the rule's tokens, keywords included, and what has been built from the rest."""
+    if rule in _LEAVES:
+        return _leaf(rule, parts[0])
+    built = [part for part in parts if not isinstance(part, Token)]
+    if rule in ("start", "writing", "reading"):
+        return built
+    if rule in CLAUSES:
+        return _command(rule, span_of(parts[0]), built[:-1], built[-1])
+    if rule == "explain":
+        [read] = built
+        return Command(read.verb, read.operands, read.clauses, True, read.span)
+    if rule == "negation" and len(built) == 1:  # a condition in parentheses
+        return built[0]
+    return Node(rule, "", tuple(built), (span_of(parts[0])[0], span_of(parts[-1])[1]))
+
+
+def span_of(part: Token | Node) -> Span:
+    return part.span if isinstance(part, Node) else (part.start_pos or 0, part.end_pos or 0)
+
+
+def _leaf(kind: str, token: Token) -> Node:
+    text = token.value
+    if token.type in _SIGILS:
+        text = text[1:]
+        if text[0] == "$":  # an id that a parameter gives
+            return Node(
+                kind, "", (Node("parameter", text[1:], (), span_of(token)),), span_of(token)
+            )
+    elif token.type not in _VERBATIM and token.type != "TEXT":
+        text = text.lower()
+    return Node(kind, _unquoted(text, token) if text[0] in "\"'" else text, (), span_of(token))
+
+
+def _unquoted(literal: str, token: Token) -> str:
+    body = literal[1:-1]
+    if "\\" not in body:
+        return body
+    as_json = _QUOTES.sub(lambda found: {'"': '\\"', "\\'": "'"}.get(found[0], found[0]), body)
+    try:
+        return str(json.loads(f'"{as_json}"', strict=False))
+    except json.JSONDecodeError:
+        hint = r"the escapes are JSON's, so a backslash is written \\"
+        raise Mistake(span_of(token), "this text has a bad escape", hint) from None
+
+
+def _command(verb: str, span: Span, operands: list[Node], given: list[Node]) -> Command:
+    clauses: dict[str, Node] = {}
+    for clause in given:
+        name = spelt(clause.kind)
+        if clause.kind not in CLAUSES[verb]:
+            takes = f"it takes {listed(f'`{spelt(kind)}`' for kind in CLAUSES[verb])}"
+            hint = _INSTEAD.get((verb, clause.kind), takes)
+            raise Mistake(clause.span, f"`{name}` does not go with `{spelt(verb)}`", hint)
+        if clause.kind in clauses:
+            raise Mistake(clause.span, f"`{name}` is given twice", "each clause may come once")
+        clauses[clause.kind] = clause
+    end = max(node.span[1] for node in (*operands, *given)) if operands or given else span[1]
+    return Command(verb, tuple(operands), clauses, False, (span[0], end))

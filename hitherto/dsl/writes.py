@@ -1,0 +1,191 @@
+"""Writes: each verb, from the syntax tree to the writer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, cast
+
+from msgspec.structs import astuple
+
+from hitherto.dsl.syntax import Command, Node
+from hitherto.dsl.terms import Terms
+from hitherto.graph import erasure, identity, linking
+from hitherto.graph.fields import statement_cells
+from hitherto.graph.query import STATEMENT_COLUMNS
+from hitherto.graph.result import Rows
+from hitherto.graph.writer import Target, Writer
+from hitherto.ontology.claims import Correct, Declare, Erased, LinkKind, Origin
+from hitherto.ontology.content import (
+    EntityRef,
+    Mention,
+    checked_confidence,
+    checked_importance,
+    checked_status,
+)
+from hitherto.ontology.period import ALWAYS, Period
+from hitherto.ontology.validity import Timing
+
+Outcome = Callable[[], Rows]
+"""A write's answer is worked out only if it is the last of its script."""
+
+_QUALITIES = {
+    "status": checked_status,
+    "confidence": checked_confidence,
+    "importance": checked_importance,
+}
+
+
+class Write:
+    def __init__(self, command: Command, terms: Terms, writer: Writer) -> None:
+        self._command = command
+        self._operands = command.operands
+        self._terms = terms
+        self._writer = writer
+        source, because = self._given("source"), self._given("because")
+        origin = Origin(
+            source and terms.name(source, "a source"),
+            because=because and terms.text(because, "a reason"),
+        )
+        learned = self._given("learned")
+        with terms.at(learned or command):
+            self._stamp = writer.tx.stamp(learned and terms.period(learned), origin)
+
+    def run(self) -> Outcome:
+        writer, terms, stamp, operands = self._writer, self._terms, self._stamp, self._operands
+        match verb := self._command.verb:
+            case "entity" | "fact" | "event":
+                writer.declare(self._declaration(verb), stamp)
+            case "assert":
+                draft = terms.draft(operands[0], writer.tx.ontology)
+                timing = Timing(**self._timing())
+                writer.assert_(draft, stamp, timing, self._as("statement_id"), **self._qualities())
+                return self._statement
+            case "correct":
+                self._correct()
+                return self._statement
+            case "end":
+                on = self._given("on")
+                writer.end(self._target(operands[0]), on and self._bound(on), stamp)
+                return self._statement
+            case "retract":
+                gone = writer.retract(self._target(operands[0]), stamp)
+                return lambda: Rows(("id", "text"), [(v.id, writer.scene().text(v)) for v in gone])
+            case "retract_source":
+                writer.retract_source(terms.name(operands[0], "a source"), stamp)
+            case "link" | "unlink":
+                tail, kind, head = operands
+                change = linking.link if verb == "link" else linking.unlink
+                change(
+                    writer, self._target(tail), cast(LinkKind, kind.text), self._target(head), stamp
+                )
+            case "erase" | "erase_source" | "erase_space":
+                return self._erase()
+            case _:
+                entity = self._identity(verb)
+                return lambda: Rows(("id", "name", "type"), [(entity.id, entity.name, entity.type)])
+        return Rows
+
+    def _declaration(self, kind: Literal["entity", "fact", "event"]) -> Declare:
+        name, *rest = (node.text for node in self._operands)
+        if kind == "entity":
+            return Declare(name, kind, *rest)
+        rule = self._command.clauses.get("one")
+        one, per = (
+            (tuple(r.text for r in side.children) for side in rule.children) if rule else ((), ())
+        )
+        return Declare(name, kind, None, rest[0], one, per)
+
+    def _correct(self) -> None:
+        changes = self._timing() | self._qualities()
+        to = self._given("to")
+        if not changes and not to:
+            hint = "say what is right with `to`, `from`, `until`, `through`, `on` or `status`"
+            raise self._terms.error(self._command, "this corrects nothing", hint)
+        draft = to and self._terms.draft(to, self._writer.tx.ontology)
+        self._writer.correct(
+            self._target(self._operands[0]), Correct("", **changes), draft, self._stamp
+        )
+
+    def _identity(self, verb: str) -> EntityRef:
+        writer, terms, stamp = self._writer, self._terms, self._stamp
+        first, last = self._operands[0], self._operands[-1]
+        match verb:
+            case "add":
+                type = first.text if first.kind == "name" else None
+                return identity.add(
+                    writer, Mention(terms.name(last), self._as("entity_id"), type), stamp
+                )
+            case "alias":
+                return identity.alias(writer, terms.name(first), terms.mention(last), stamp)
+            case "unalias":
+                owner = terms.mention(last) if last is not first else None
+                return identity.unalias(writer, terms.name(first), owner, stamp)
+            case "rename":
+                return identity.rename(writer, terms.mention(first), terms.name(last), stamp)
+            case "merge":
+                return identity.merge(writer, terms.mention(first), terms.mention(last), stamp)
+        return identity.unmerge(writer, terms.mention(first), stamp)
+
+    def _erase(self) -> Outcome:
+        what = {"erase": "entities", "erase_source": "sources", "erase_space": "spaces"}[
+            self._command.verb
+        ]
+        read = self._terms.mention if what == "entities" else self._terms.name
+        named: dict[str, Sequence[Any]] = {what: [read(node) for node in self._operands]}
+        dry_run = "dry_run" in self._command.clauses
+        counts = erasure.erase(self._writer, **named, dry_run=dry_run)
+        notices = ["a dry run: nothing was erased"] * dry_run
+        return lambda: Rows(Erased.__struct_fields__, [astuple(counts)], notices)
+
+    def _timing(self) -> dict[str, Any]:
+        """The fields of a `Timing` that the clauses give."""
+        clauses = self._command.clauses
+        endings = [clauses[name] for name in ("on", "until", "through") if name in clauses]
+        clashing = [*endings, clauses["from"]] if "on" in clauses and "from" in clauses else endings
+        if len(clashing) > 1:
+            message = f"`{clashing[0].kind}` and `{clashing[1].kind}` cannot both be given"
+            raise self._terms.error(clashing[1], message)
+        fields: dict[str, Any] = {}
+        if start := self._given("from") or self._given("on"):
+            fields["start"] = self._bound(start)
+        for clause in endings:
+            [node] = clause.children
+            bound = self._bound(node)
+            fields["ending"] = "unknown" if node.kind == "unknown" else bound and clause.kind
+            fields["end"] = None if clause.kind == "on" else bound
+        return fields
+
+    def _bound(self, node: Node) -> Period | None:
+        if node.kind in ("null", "unknown") or (
+            node.kind == "parameter" and self._terms.value(node) is None
+        ):
+            return None
+        return ALWAYS if node.kind == "always" else self._terms.period(node)
+
+    def _qualities(self) -> dict[str, Any]:
+        found = {}
+        for name, checked in _QUALITIES.items():
+            if node := self._given(name):
+                with self._terms.at(node):
+                    found[name] = checked(self._terms.value(node))
+        return found
+
+    def _as(self, kind: str) -> str | None:
+        node = self._given("as")
+        if node and node.kind not in (kind, "parameter"):
+            raise self._terms.error(
+                node, "an entity's id starts with `@`, and a statement's with `#`"
+            )
+        return node and self._terms.id(node)
+
+    def _target(self, node: Node) -> Target:
+        return self._terms.target(node, self._writer.tx.ontology)
+
+    def _given(self, clause: str) -> Node | None:
+        node = self._command.clauses.get(clause)
+        return node.children[0] if node else None
+
+    def _statement(self) -> Rows:
+        id, scene = self._writer.last_id(), self._writer.scene()
+        rows = [statement_cells(scene)(version)[:-1] for version in scene.statements(id)]
+        return Rows(STATEMENT_COLUMNS, rows)
