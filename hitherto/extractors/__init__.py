@@ -1,0 +1,1 @@
+"""Where claims come from, other than scripts: tables and text."""

@@ -1,0 +1,23 @@
+"""A small ontology for personal memory, which `remember` uses in a store that declares none."""
+
+from __future__ import annotations
+
+from hitherto.ontology.claims import Declare
+
+
+def _fact(name: str, label: str, one: str | None = None) -> Declare:
+    return Declare(name, "fact", None, label, *(((one,), ("person",)) if one else ()))
+
+
+STARTER = (
+    _fact(
+        "works_at", "{person:Person} works at {employer:Organization}[ as {title:text}]", "employer"
+    ),
+    _fact("lives_in", "{person:Person} lives in {place:Place}", "place"),
+    _fact("married_to", "{person:Person} is married to {spouse:Person}", "spouse"),
+    _fact("parent_of", "{person:Person} is a parent of {child:Person}"),
+    _fact("likes", "{person:Person} likes {thing}"),
+    _fact("dislikes", "{person:Person} dislikes {thing}"),
+    _fact("allergic_to", "{person:Person} is allergic to {allergen}"),
+    _fact("speaks", "{person:Person} speaks {language:Language}"),
+)
