@@ -1,0 +1,88 @@
+"""The handle's calls as coroutines. Each runs in a worker thread."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, asynccontextmanager
+from contextvars import ContextVar
+from functools import partial, wraps
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+
+from hitherto.database import Database
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+# A transaction belongs to a thread, so a task that has one open sends every call to that thread.
+_threads: ContextVar[dict[object, ThreadPoolExecutor]] = ContextVar("hitherto_threads")
+
+
+def _awaitable(
+    method: Callable[Concatenate[Database, P], T],
+) -> Callable[Concatenate[AsyncDatabase, P], Coroutine[Any, Any, T]]:
+    @wraps(method)
+    async def call(self: AsyncDatabase, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        work = partial(method, self._database, *args, **kwargs)
+        return await asyncio.get_running_loop().run_in_executor(self._thread(), work)
+
+    return call
+
+
+class AsyncDatabase:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._graph = database._given.graph
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()
+
+    def space(self, name: str, reads: Sequence[str] = ()) -> AsyncDatabase:
+        return self._database.space(name, reads).aio
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[Self]:
+        """This task's calls inside it are committed together, or not at all."""
+        outer = self._thread()
+        thread = outer or ThreadPoolExecutor(1)
+        token = _threads.set(_threads.get({}) | {self._graph: thread})
+        stack = ExitStack()
+        try:
+            try:
+                await asyncio.wrap_future(
+                    thread.submit(stack.enter_context, self._database.transaction())
+                )
+                yield self
+            except BaseException as error:
+                await asyncio.shield(
+                    asyncio.wrap_future(thread.submit(stack.__exit__, type(error), error, None))
+                )
+                raise
+            await asyncio.shield(asyncio.wrap_future(thread.submit(stack.close)))
+        finally:
+            _threads.reset(token)
+            if outer is None:
+                thread.shutdown(wait=False)
+
+    def _thread(self) -> ThreadPoolExecutor | None:
+        return _threads.get({}).get(self._graph)
+
+    close = _awaitable(Database.close)
+    run = _awaitable(Database.run)
+    query = _awaitable(Database.query)
+    cypher = _awaitable(Database.cypher)
+    define = _awaitable(Database.define)
+    add = _awaitable(Database.add)
+    find = _awaitable(Database.find)
+    import_table = _awaitable(Database.import_table)
+    import_claims = _awaitable(Database.import_claims)
+    export = _awaitable(Database.export)
+    remember = _awaitable(Database.remember)
+    remember_many = _awaitable(Database.remember_many)
+    pending = _awaitable(Database.pending)
+    flush = _awaitable(Database.flush)
+    recall = _awaitable(Database.recall)

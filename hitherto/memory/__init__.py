@@ -1,0 +1,1 @@
+"""Agent memory: remembering messages, and recalling at a point in time."""
