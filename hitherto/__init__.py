@@ -12,6 +12,7 @@ from hitherto.errors import (
     AmbiguousError,
     Error,
     ExtractionError,
+    FileError,
     InvalidError,
     LimitError,
     NotFoundError,
@@ -19,7 +20,6 @@ from hitherto.errors import (
     ReadOnlyError,
     StoreError,
     StoreLockedError,
-    TableError,
 )
 
 if TYPE_CHECKING:
@@ -39,6 +39,7 @@ __all__ = [
     "Event",
     "ExtractionError",
     "Fact",
+    "FileError",
     "InvalidError",
     "LimitError",
     "NotFoundError",
@@ -49,7 +50,6 @@ __all__ = [
     "Rows",
     "StoreError",
     "StoreLockedError",
-    "TableError",
     "open",
 ]
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Self, TypeVar, Unpack
 
 from hitherto.dsl.interpreter import Interpreter
 from hitherto.errors import ExtractionError, InvalidError, StoreError
@@ -26,6 +26,7 @@ from hitherto.memory.recall import DEFAULT_HITS, Recalled, Recaller
 from hitherto.memory.remembering import Rememberer
 from hitherto.ontology.names import DEFAULT_SPACE, checked_name
 from hitherto.ontology.period import Period
+from hitherto.progress import Progress
 from hitherto.store.port import Settings
 
 if TYPE_CHECKING:
@@ -82,9 +83,8 @@ def open(
     if timezone not in (None, settings.timezone) or (strict is False and settings.strict):
         database.close()
         kind = "strict " * settings.strict
-        raise StoreError(
-            f"this {kind}store was created with the time zone {settings.timezone}, and cannot be opened otherwise"
-        )
+        created = f"this {kind}store was created with the time zone {settings.timezone}"
+        raise StoreError(f"{created}, and cannot be opened otherwise")
     return database
 
 
@@ -177,20 +177,23 @@ class Database:
 
         return import_table(self._access, table, options)
 
-    def import_claims(self, path: File, /) -> int:
+    def import_claims(self, path: File, /, progress: Progress | None = None) -> int:
         """Load a file that `export` wrote, with its history. Returns how many claims were new."""
         from hitherto.exchange.claims_file import import_claims
 
-        return import_claims(self._access, Path(path), self._own_spaces)
+        space = self._given.space if self._owner else None
+        return import_claims(self._access, Path(path), space, progress)
 
-    def export(self, path: File, /, format: str | None = None, **clauses: Any) -> int:
+    def export(self, file: File | BinaryIO, /, format: str | None = None, **clauses: Any) -> int:
         """Write the claims, or the statements under time clauses. Returns how many.
 
-        The format is `claims`, `csv`, `parquet`, `graphml` or `turtle`; by default, the path's.
+        The format is `claims`, `csv`, `parquet`, `graphml` or `turtle`; by default, the file's.
+        A handle from `open` writes the claims of the whole store; one from `space`, its own.
         """
         from hitherto.exchange.exporting import export_file
 
-        return export_file(self._access, Path(path), format, clauses, self._own_spaces)
+        spaces = self._given.spaces if self._owner else None
+        return export_file(self._access, file, format, clauses, spaces)
 
     # Memory
 
@@ -216,7 +219,7 @@ class Database:
         return report
 
     def remember_many(self, messages: Iterable[Mapping[str, Any]]) -> list[Remembered]:
-        """Each is a dict of `remember`'s arguments. A model's failure is in that report's `error`."""
+        """Each is a dict of `remember`'s arguments. A model's failure is in its report."""
         return self._rememberer.remember(messages)
 
     def pending(self) -> list[str]:
@@ -240,7 +243,7 @@ class Database:
         learned_after: Time = None,
         recorded_at: Time = None,
     ) -> Recalled:
-        """The statements and messages that best answer a question, among those that the times allow."""
+        """The statements and messages that best answer a question, among those the times allow."""
         times = {"as_of": as_of, "valid_during": valid_during, "known_at": known_at}
         times |= {"learned_after": learned_after, "recorded_at": recorded_at}
         with self._access.viewing(times) as scene:
@@ -251,11 +254,6 @@ class Database:
         if not (self._release.alive and (self._owner or self)._release.alive):
             raise StoreError("this handle is closed")
         return self._given
-
-    @property
-    def _own_spaces(self) -> tuple[str, ...] | None:
-        """A handle from `open` exchanges the whole store; one from `space`, only its own."""
-        return self._given.spaces if self._owner else None
 
     @property
     def _interpreter(self) -> Interpreter:

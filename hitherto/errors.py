@@ -73,8 +73,8 @@ class StoreLockedError(StoreError):
     """Another process holds the store."""
 
 
-class TableError(Error):
-    """A file or a table cannot be imported."""
+class FileError(Error):
+    """A file or a table cannot be read, or a file cannot be written."""
 
 
 class ExtractionError(Error):

@@ -65,7 +65,7 @@ def stray(script: str, position: int) -> Mistake:
     if character in "\"'":
         return Mistake(span, "this quote is not closed on its line", "write a line break as \\n")
     hints = {
-        **dict.fromkeys("“”‘’«»`", 'use straight quotes: "…"'),
+        **dict.fromkeys("“”\u2018\u2019«»`", 'use straight quotes: "…"'),
         **dict.fromkeys("{}", "a label goes in quotes"),
         **dict.fromkeys("#/", "a comment starts with `--`, and an id follows `#` with no space"),
         ":": "a time of day follows its date after a `T`: 2024-05-02T14:30",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from hitherto.dsl.parser import parse
 from hitherto.dsl.printer import printed
@@ -19,18 +19,20 @@ from hitherto.graph.query import Shape
 from hitherto.graph.result import Rows
 from hitherto.graph.scene import Scene
 from hitherto.graph.transaction import Snapshot
+from hitherto.ontology.clauses import When
+from hitherto.progress import Progress, tracked
 
 Recall = Callable[[Scene, str, str | None, Shape], Rows]
-"""Answers the `recall` verb, from its scene, question, `only` and shape. The memory layer gives it."""
-
-Progress = Callable[[int, int], None]
-"""Told how much is done, and of how much."""
+"""Answers the `recall` verb from its scene, question, `only` and shape. It comes from above."""
 
 
+@dataclass(frozen=True)
 class Interpreter:
-    def __init__(self, access: Access, recall: Recall) -> None:
-        self._access = access
-        self._recall = recall
+    access: Access
+    recall: Recall
+    pinned: When = field(default_factory=When)
+    """The time clauses of every read that gives none of its own for that clock."""
+    progress: Progress | None = None
 
     def query(self, script: str, parameters: Mapping[str, object]) -> Rows:
         commands = parse(script)
@@ -41,18 +43,19 @@ class Interpreter:
                     raise ReadOnlyError(message, "use `run`")
         return self._read(script, commands, parameters)
 
-    def run(
-        self, script: str, parameters: Mapping[str, object], progress: Progress | None = None
+    def run(self, script: str, parameters: Mapping[str, object]) -> Rows:
+        return self.execute(script, parse(script), parameters)
+
+    def execute(
+        self, script: str, commands: Sequence[Command], parameters: Mapping[str, object]
     ) -> Rows:
-        commands = parse(script)
+        """Run commands that were parsed from the script."""
         if not any(command.writes for command in commands):
             return self._read(script, commands, parameters)
         outcome: Outcome = Rows
-        with self._access.writing() as writer:
+        with self.access.writing() as writer:
             terms = Terms(script, parameters, writer.tx.zone, writer.tx.now)
-            for done, command in enumerate(commands):
-                if progress:
-                    progress(done, len(commands))
+            for command in tracked(commands, self.progress):
                 with terms.at(command):
                     if command.writes:
                         outcome = Write(command, terms, writer).run()
@@ -64,7 +67,7 @@ class Interpreter:
         self, script: str, commands: Sequence[Command], parameters: Mapping[str, object]
     ) -> Rows:
         rows = None
-        with self._access.graph.reading() as snapshot:
+        with self.access.graph.reading() as snapshot:
             terms = Terms(script, parameters, snapshot.zone, snapshot.now)
             for command in commands:
                 with terms.at(command):
@@ -72,12 +75,12 @@ class Interpreter:
         return Rows() if rows is None else rows
 
     def _answer(self, command: Command, terms: Terms, snapshot: Snapshot) -> Rows:
-        scene = self._access.scene(snapshot, when_of(command, terms))
+        scene = self.access.scene(snapshot, when_of(command, terms).under(self.pinned))
         if command.verb == "recall" and not command.explain:
             only = command.clauses.get("only")
-            kind = only and terms.name(only.children[0]).lower()
+            kind = terms.name(only.children[0]).lower() if only else None
             question = terms.text(command.operands[0], "the question")
-            return self._recall(scene, question, kind, Shapes(terms, None).shape(command))
+            return self.recall(scene, question, kind, Shapes(terms, None).shape(command))
         question_and_shape = question_of(command, terms, snapshot.ontology)
         if command.explain:
             return explain(scene, *question_and_shape, printed(replace(command, explain=False)))

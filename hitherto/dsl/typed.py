@@ -19,9 +19,8 @@ from hitherto.ontology.claims import Origin
 from hitherto.ontology.classes import Entity, FieldType, Statement
 from hitherto.ontology.clauses import TIME_CLAUSES, When
 from hitherto.ontology.content import (
+    QUALITIES,
     EntityRef,
-    checked_confidence,
-    checked_importance,
     checked_status,
 )
 from hitherto.ontology.instants import DAY
@@ -33,21 +32,9 @@ from hitherto.ontology.validity import Timing
 
 S = TypeVar("S", bound=Statement)
 
-_QUALITIES = {
-    "status": checked_status,
-    "confidence": checked_confidence,
-    "importance": checked_importance,
-}
 _OPTIONS = (
-    "valid_from",
-    "until",
-    "through",
-    "on",
-    "learned",
-    "source",
-    "because",
-    "id",
-    *_QUALITIES,
+    *("valid_from", "until", "through", "on", "learned", "source", "because", "id"),
+    *QUALITIES,
 )
 _COLUMNS = (*STATEMENT_COLUMNS, "certain", "status", "confidence", "importance", "sources")
 
@@ -92,7 +79,7 @@ def add(writer: Writer, thing: object, options: Mapping[str, Any]) -> str:
     narrower = {mention.type for _, mention in draft.mentions} - {None, *tx.ontology.parents}
     define(writer, *(cls for cls in _subclasses(Entity) if cls.__name__ in narrower))
     qualities: dict[str, Any] = {
-        name: check(given[name]) for name, check in _QUALITIES.items() if name in given
+        name: check(given[name]) for name, check in QUALITIES.items() if name in given
     }
     writer.assert_(draft, stamp, _timing(writer, given), id, **qualities)
     return writer.last_id()
@@ -186,7 +173,7 @@ def _typed(
     return filler
 
 
-def _subclasses(cls: type) -> Iterator[type]:
+def _subclasses(cls: type[Any]) -> Iterator[type[Any]]:
     for subclass in cls.__subclasses__():
         yield subclass
         yield from _subclasses(subclass)

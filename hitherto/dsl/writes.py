@@ -16,23 +16,15 @@ from hitherto.graph.result import Rows
 from hitherto.graph.writer import Target, Writer
 from hitherto.ontology.claims import Correct, Declare, Erased, LinkKind, Origin
 from hitherto.ontology.content import (
+    QUALITIES,
     EntityRef,
     Mention,
-    checked_confidence,
-    checked_importance,
-    checked_status,
 )
 from hitherto.ontology.period import ALWAYS, Period
 from hitherto.ontology.validity import Timing
 
 Outcome = Callable[[], Rows]
 """A write's answer is worked out only if it is the last of its script."""
-
-_QUALITIES = {
-    "status": checked_status,
-    "confidence": checked_confidence,
-    "importance": checked_importance,
-}
 
 
 class Write:
@@ -43,8 +35,8 @@ class Write:
         self._writer = writer
         source, because = self._given("source"), self._given("because")
         origin = Origin(
-            source and terms.name(source, "a source"),
-            because=because and terms.text(because, "a reason"),
+            terms.name(source, "a source") if source else None,
+            because=terms.text(because, "a reason") if because else None,
         )
         learned = self._given("learned")
         with terms.at(learned or command):
@@ -65,7 +57,7 @@ class Write:
                 return self._statement
             case "end":
                 on = self._given("on")
-                writer.end(self._target(operands[0]), on and self._bound(on), stamp)
+                writer.end(self._target(operands[0]), self._bound(on) if on else None, stamp)
                 return self._statement
             case "retract":
                 gone = writer.retract(self._target(operands[0]), stamp)
@@ -88,7 +80,7 @@ class Write:
     def _declaration(self, kind: Literal["entity", "fact", "event"]) -> Declare:
         name, *rest = (node.text for node in self._operands)
         if kind == "entity":
-            return Declare(name, kind, *rest)
+            return Declare(name, kind, rest[0] if rest else None)
         rule = self._command.clauses.get("one")
         one, per = (
             (tuple(r.text for r in side.children) for side in rule.children) if rule else ((), ())
@@ -101,7 +93,7 @@ class Write:
         if not changes and not to:
             hint = "say what is right with `to`, `from`, `until`, `through`, `on` or `status`"
             raise self._terms.error(self._command, "this corrects nothing", hint)
-        draft = to and self._terms.draft(to, self._writer.tx.ontology)
+        draft = self._terms.draft(to, self._writer.tx.ontology) if to else None
         self._writer.correct(
             self._target(self._operands[0]), Correct("", **changes), draft, self._stamp
         )
@@ -164,7 +156,7 @@ class Write:
 
     def _qualities(self) -> dict[str, Any]:
         found = {}
-        for name, checked in _QUALITIES.items():
+        for name, checked in QUALITIES.items():
             if node := self._given(name):
                 with self._terms.at(node):
                     found[name] = checked(self._terms.value(node))
@@ -176,7 +168,7 @@ class Write:
             raise self._terms.error(
                 node, "an entity's id starts with `@`, and a statement's with `#`"
             )
-        return node and self._terms.id(node)
+        return self._terms.id(node) if node else None
 
     def _target(self, node: Node) -> Target:
         return self._terms.target(node, self._writer.tx.ontology)

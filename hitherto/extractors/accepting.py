@@ -75,9 +75,8 @@ class Acceptance:
             if match := match_spelling(
                 self._writer, mention, Stamp(self._at, Origin(self._message.id))
             ):
-                notices.append(
-                    f"took {quoted(mention.name)} to be {quoted(match.entity)} (score {match.score:.2f})"
-                )
+                took = f"took {quoted(mention.name)} to be {quoted(match.entity)}"
+                notices.append(f"{took} (score {match.score:.2f})")
         timing = self._timing(proposal, draft, notices)
         self._writer.assert_(
             draft, stamp, timing, None, proposal.status, importance=proposal.importance

@@ -58,7 +58,7 @@ def candidates(entities: Entities, ontology: Ontology, mention: Mention) -> list
 
 
 def match_spelling(writer: Writer, mention: Mention, stamp: Stamp) -> Candidate | None:
-    """If the name is new but means a known entity, add it and merge it in, so `unmerge` undoes it."""
+    """A new name for a known entity is added and merged in, so that `unmerge` undoes it."""
     if writer.binder.find(mention):
         return None
     found = candidates(writer.binder.entities(stamp.learned), writer.tx.ontology, mention)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from hitherto.errors import ReadOnlyError
@@ -27,6 +29,10 @@ class Access:
     @property
     def space(self) -> str:
         return self.spaces[0]
+
+    def unlimited(self) -> Access:
+        """For work that is meant to read everything."""
+        return replace(self, limits=Limits(sys.maxsize - 1, math.inf))
 
     @contextmanager
     def writing(self) -> Iterator[Writer]:

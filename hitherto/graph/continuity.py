@@ -19,7 +19,7 @@ def tenures(scene: Scene, matches: Iterable[Match], gap: int) -> list[Match]:
     for values, version, _ in matches:
         groups.setdefault((version.space, *values), []).append(version)
     found: list[Match] = []
-    for (_, *values), versions in groups.items():
+    for key, versions in groups.items():
         scene.check_time()
         for run in _runs(versions, gap, Truth.POSSIBLY):
             tenure = _joined(run)
@@ -28,7 +28,7 @@ def tenures(scene: Scene, matches: Iterable[Match], gap: int) -> list[Match]:
                 surest = max(
                     scene.judge(_joined(part)) for part in _runs(run, gap, Truth.CERTAINLY)
                 )
-                found.append((tuple(values), tenure, max(Truth.POSSIBLY, min(truth, surest))))
+                found.append((key[1:], tenure, max(Truth.POSSIBLY, min(truth, surest))))
     return sorted(found, key=lambda match: chronological(match[1].validity))
 
 

@@ -2,21 +2,16 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 
 from hitherto.errors import InvalidError, quoted
 from hitherto.graph.entities import Entities
 from hitherto.graph.transaction import Stamp, Transaction
 from hitherto.ontology.claims import NO_SPACE, Declare, StatementAct
-from hitherto.ontology.content import Content, Value
+from hitherto.ontology.content import Content
 from hitherto.ontology.instants import LATEST
-from hitherto.ontology.label import Role
 from hitherto.ontology.names import written_id
-from hitherto.ontology.period import Period
-from hitherto.ontology.schema import Ontology, Predicate
-
-_VALUE_TYPES = {str: "text", bool: "boolean", int: "number", float: "number", Period: "date"}
+from hitherto.ontology.schema import Ontology
 
 
 def declare(tx: Transaction, declared: Declare, stamp: Stamp) -> None:
@@ -57,25 +52,9 @@ def _check_stored(tx: Transaction, changed: Ontology, declared: Declare) -> None
 
 
 def _misfits(content: Content, ontology: Ontology, entities: Entities) -> Iterator[str]:
-    predicate: Predicate = ontology.predicates[content.predicate]
-    if content.kind != predicate.kind:
-        yield f"it is of the kind `{content.kind}`"
-    counts = Counter(role for role, _ in (*content.entities, *content.values))
-    for name in sorted(counts.keys() - predicate.roles.keys()):
-        yield f"it has a role `{name}`"
-    for role in predicate.roles.values():
-        if not counts[role.name] and not role.optional:
-            yield f"it has no `{role.name}` (put a new role in `[ ]`)"
-        if counts[role.name] > 1 and not role.many:
-            yield f"it has several `{role.name}`"
+    predicate = ontology.predicates[content.predicate]
+    yield from predicate.misfits(content)
     for name, id in content.entities:
         role, entity = predicate.roles[name], entities.ref(id)
-        if role.takes_value or not ontology.fits(entity.type, role.type):
+        if not ontology.fits(entity.type, role.type):
             yield f"its `{name}`, {quoted(entity.name)}, is not of the type {role.type}"
-    for name, value in content.values:
-        if not _takes(predicate.roles[name], value):
-            yield f"its `{name}` is a {_VALUE_TYPES[type(value)]} value"
-
-
-def _takes(role: Role, value: Value) -> bool:
-    return role.type == _VALUE_TYPES[type(value)]

@@ -101,9 +101,8 @@ class _Erasure:
         }
         for source in sorted({*sources} - cited):
             raise NotFoundError(f"nothing came from the source {quoted(source)}")
-        self._sources: set[str | None] = {*sources} | {
-            m.id for m in messages if m.conversation in sources or self._names.is_one(m.speaker)
-        }
+        said = [m for m in messages if m.conversation in sources or self._names.is_one(m.speaker)]
+        self._sources: set[str | None] = {*sources, *(message.id for message in said)}
         self._messages = self._sources | {m.id for m in messages if self._names.found_in(m.text)}
         self._messages |= {claim.origin.source for claim in claims if self._names_them(claim)}
 

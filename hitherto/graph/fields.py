@@ -63,7 +63,7 @@ def bound(scene: Scene, text: str | None) -> Period | None:
 
 
 def _days(scene: Scene, version: Version) -> int | None:
-    """From the first instant of its start to that of its end, or to now. None if either is unknown."""
+    """From the first instant of its start to that of its end, or to now; None if unknown."""
     validity = version.validity
     start, end = bound(scene, validity.valid_from), bound(scene, validity.valid_to)
     if validity.momentary:

@@ -65,7 +65,7 @@ def _cycle(
         stories = Stories(scene, Filter(replaced_after=stamp.learned))
         ends = [*scene.statements(tail.id), *scene.statements(head.id)]
         # Looking behind the tail first spares a walk down a chain that is built from its end.
-        if len(ends) == 2 and stories.neighbours(ends[0], kind, forwards=False):
-            if ends[0] in stories.reachable(ends[1], kind):
-                return "that would make a cycle"
+        entered = len(ends) == 2 and stories.neighbours(ends[0], kind, forwards=False)
+        if entered and ends[0] in stories.reachable(ends[1], kind):
+            return "that would make a cycle"
     return None

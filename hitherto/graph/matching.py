@@ -101,7 +101,7 @@ class Matcher:
             return assignments
         fillers = (*self.scene.participants(version), *version.content.values)
         for role, (constants, variables) in self._roles.items():
-            free = list({f: None for r, f in fillers if role is None or r == role}) or [None]
+            free: list[Any] = list({f: None for r, f in fillers if role in (None, r)}) or [None]
             taken = [next((f for f in free if _comparable(f) in c), _NO_FILLER) for c in constants]
             if _NO_FILLER in taken:
                 return ()

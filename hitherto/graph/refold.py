@@ -129,7 +129,7 @@ class Refolder:
 
     def _continue(self, view: Reader, units: Units, changes: Changes) -> bool:
         """Feed the new claims to warm folds, if each comes after all that its fold has seen."""
-        plan = []
+        plan: list[tuple[Fold, list[Claim], list[str]]] = []
         for group in units.groups():
             keys = _keys(group, units)
             folds = {self._warm[key] for key in keys if key in self._warm}

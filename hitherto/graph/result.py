@@ -138,7 +138,9 @@ def shown(value: Any) -> str:
 
 
 _CONTROLS = (*range(0x20), *range(0x7F, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A))
-_ESCAPES = {code: ascii(chr(code))[1:-1] for code in (*_CONTROLS, *range(0xD800, 0xE000))}
+_ESCAPES = {
+    code: ascii(chr(code))[1:-1] for code in (*_CONTROLS, *range(0xD800, 0xE000), 0xFFFE, 0xFFFF)
+}
 
 
 def printable(text: str) -> str:

@@ -51,7 +51,7 @@ class Step(ABC):
         """The cells for `new`, of each match that agrees with the row."""
 
     def place(self, slots: dict[str, int], beside: Sequence[str] | None) -> None:
-        """Fix its place in the plan. `beside` names the statements that it must hold together with."""
+        """Fix its place in the plan. `beside` names the statements that it must overlap."""
         self._slots = dict(slots)
         self.shared = [name for name in self.names if name in slots]
         self.new = [name for name in self.names if name not in slots]
@@ -100,7 +100,7 @@ def _strongest(found: Iterable[Extension]) -> Truth:
 
 
 class PatternStep(Step):
-    """Reads the statements of the rarest entity at hand, once, and hashes them by what is shared."""
+    """Reads the statements of the rarest entity at hand, once, and hashes them for the join."""
 
     def __init__(self, scene: Scene, pattern: Pattern, query: Find, name: str) -> None:
         self.statement = pattern.alias or name
@@ -215,7 +215,7 @@ class LinkStep(Step):
     def _known(self, end: Var | StatementId | None, row: Cells) -> list[Version] | None:
         if isinstance(end, Var) and end.name in self.shared:
             return [row[self._slots[end.name]]]
-        id = self._pinned.get(end.name) if isinstance(end, Var) else end and end.id
+        id = self._pinned.get(end.name) if isinstance(end, Var) else end.id if end else None
         return None if id is None else self.scene.statements(id)
 
     def _judge(self, version: Version) -> Truth:

@@ -54,13 +54,16 @@ class Stories:
                     queue.append(neighbour)
                     yield neighbour
 
+    def all(self, kind: LinkKind | None = None) -> Iterator[tuple[Linkage, Version, Version]]:
+        for space in self._scene.spaces:
+            rows = self._scene.view.rows(LINKAGES, space, [ALL], self._where)
+            yield from self._resolved([row for row in rows if kind in (None, row.kind)])
+
     def tails(self, kind: LinkKind) -> list[Version]:
         """Every statement from which such a link starts."""
         found: dict[Version, None] = {}
-        for space in self._scene.spaces:
-            rows = self._scene.view.rows(LINKAGES, space, [ALL], self._where)
-            for _, tail, head in self._resolved([row for row in rows if row.kind == kind]):
-                found |= dict.fromkeys((tail, head) if kind == "similar" else (tail,))
+        for _, tail, head in self.all(kind):
+            found |= dict.fromkeys((tail, head) if kind == "similar" else (tail,))
         return list(in_order(self._scene, list(found)))
 
     def story(self, version: Version) -> str:

@@ -141,7 +141,7 @@ class Transaction:
         fold_declarations(_declarations(self.overlay), changes)
         changes.remove_all(self.overlay.rows(DECLARATIONS, NO_SPACE, [ALL]))
         self.overlay.apply(changes)
-        if old and (old.one, old.per) != (set(declared.one), set(declared.per)):
+        if old and (old.one, old.per) != (frozenset(declared.one), frozenset(declared.per)):
             for claim in self.overlay.ledger():
                 content = claim.act.content if isinstance(claim.act, StatementAct) else None
                 if content and content.predicate == declared.name:

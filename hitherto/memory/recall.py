@@ -150,7 +150,9 @@ class Recaller:
         if scene.view is not self._store:  # an open transaction, or the past
             return WordIndex(scene.view, scene.spaces)
         spaces = tuple(scene.spaces)
-        index, backlog = self._indexes.pop(spaces, None) or (WordIndex(scene.view, spaces), [])
+        if spaces not in self._indexes:
+            self._indexes[spaces] = WordIndex(scene.view, spaces), []
+        index, backlog = self._indexes.pop(spaces)
         for changes in backlog:
             index.update(changes.removed, changes.added)
         self._indexes[spaces] = index, []

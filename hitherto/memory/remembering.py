@@ -28,7 +28,7 @@ class Rememberer:
         self._extractor = extractor
 
     def remember(self, messages: Iterable[Mapping[str, Any]]) -> list[Remembered]:
-        """All are stored, or none. One that is already stored is only extracted if it is pending."""
+        """All are stored, or none. One stored before is extracted only if it is pending."""
         given = list(messages)
         stored = []
         with self._access.writing() as writer:

@@ -84,8 +84,9 @@ class WordIndex:
         self._entities: dict[tuple[str, str], int] = {}
         self._predicates: dict[str, int] = {}
         for space in spaces:
-            for lookup in (lookups.VERSIONS, lookups.NAMINGS, lookups.MERGERS):
-                self.update((), view.rows(lookup, space, [lookups.ALL]))
+            self.update((), view.rows(lookups.VERSIONS, space, [lookups.ALL]))
+            self.update((), view.rows(lookups.NAMINGS, space, [lookups.ALL]))
+            self.update((), view.rows(lookups.MERGERS, space, [lookups.ALL]))
             self.update((), view.rows(lookups.CLAIMS, space, [lookups.MESSAGES]))
 
     def update(self, removed: Iterable[Row], added: Iterable[Row]) -> None:

@@ -20,12 +20,10 @@ from pydantic import BaseModel, ConfigDict, PrivateAttr
 
 from hitherto.errors import InvalidError, listed
 from hitherto.ontology.claims import Declare
-from hitherto.ontology.content import Mention
+from hitherto.ontology.content import TYPE_OF_VALUE, Mention
 from hitherto.ontology.label import parse_label
-from hitherto.ontology.period import Period
 
-_VALUE_TYPES = {str: "text", int: "number", float: "number", bool: "boolean"}
-_VALUE_TYPES |= dict.fromkeys((date, datetime, Period), "date")
+_VALUE_TYPES = TYPE_OF_VALUE | {date: "date", datetime: "date"}
 
 
 class Entity(BaseModel):
@@ -103,7 +101,7 @@ def field_types(cls: type[Statement]) -> dict[str, FieldType]:
     cls.model_rebuild()
     found = {}
     for name, field in cls.model_fields.items():
-        options = (
+        options: Sequence[Any] = (
             get_args(field.annotation)
             if get_origin(field.annotation) in (Union, UnionType)
             else [field.annotation]

@@ -10,6 +10,7 @@ from datetime import tzinfo
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hitherto.errors import InvalidError, suggestion
 from hitherto.ontology.instants import BEGINNING, LATEST, instant_text
@@ -44,6 +45,13 @@ class When(Struct, frozen=True):
             if value is not None
         }
         return When(**periods, certainly=certainly)
+
+    def under(self, pinned: When) -> When:
+        """With the pinned `as-of` and `known-at`, where this has no clause for that clock."""
+        if pinned.as_of is None and pinned.known_at is None:
+            return self
+        as_of = self.as_of if self.spans else pinned.as_of
+        return replace(self, as_of=as_of, known_at=self.known_at or pinned.known_at)
 
     @property
     def known(self) -> int:

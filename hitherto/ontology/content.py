@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from datetime import tzinfo
 from decimal import Decimal
 from numbers import Integral, Real
-from typing import Literal, cast, get_args
+from typing import Any, Literal, get_args
 
 from msgspec import Struct
 
@@ -21,6 +22,13 @@ Value = str | bool | int | float | Period
 KINDS: tuple[Kind, ...] = get_args(Kind)
 STATUSES: tuple[Status, ...] = get_args(Status)
 VALUE_TYPES = ("text", "number", "boolean", "date")
+TYPE_OF_VALUE: dict[type, str] = {
+    str: "text",
+    bool: "boolean",
+    int: "number",
+    float: "number",
+    Period: "date",
+}
 DEFAULT_CONFIDENCE = 1.0
 DEFAULT_IMPORTANCE = 5
 
@@ -99,7 +107,7 @@ def checked_status(value: object) -> Status:
     if status not in STATUSES:
         hint = suggestion(status, STATUSES, f"use {listed(STATUSES, 'or')}")
         raise InvalidError(f"{quoted(value)} is not a status", hint)
-    return cast(Status, status)
+    return status
 
 
 def checked_confidence(value: object) -> float:
@@ -113,6 +121,13 @@ def checked_importance(value: object) -> int:
     if not isinstance(number, int) or not 1 <= number <= 10:
         raise InvalidError(f"importance is a whole number from 1 to 10, not {number}")
     return number
+
+
+QUALITIES: dict[str, Callable[[object], Any]] = {
+    "status": checked_status,
+    "confidence": checked_confidence,
+    "importance": checked_importance,
+}
 
 
 def value_text(value: Value) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from datetime import tzinfo
 from typing import Literal
@@ -9,6 +10,7 @@ from typing import Literal
 from hitherto.errors import InvalidError, listed, quoted, suggestion
 from hitherto.ontology.claims import Declare
 from hitherto.ontology.content import (
+    TYPE_OF_VALUE,
     VALUE_TYPES,
     Content,
     Draft,
@@ -52,6 +54,24 @@ class Predicate:
         """The fillers under `per`, and those under `one`."""
         per = frozenset([filler for filler in fillers if filler[0] in self.per])
         return per, frozenset([filler for filler in fillers if filler[0] in self.one])
+
+    def misfits(self, content: Content) -> Iterator[str]:
+        """Why stored content does not have this predicate's shape."""
+        if content.kind != self.kind:
+            yield f"it is of the kind `{content.kind}`"
+        counts = Counter(role for role, _ in (*content.entities, *content.values))
+        for name in sorted(counts.keys() - self.roles.keys()):
+            yield f"it has a role `{name}`"
+        for role in self.roles.values():
+            if not counts[role.name] and not role.optional:
+                yield f"it has no `{role.name}` (put a new role in `[ ]`)"
+            if counts[role.name] > 1 and not role.many:
+                yield f"it has several `{role.name}`"
+            if role.takes_value and any(name == role.name for name, _ in content.entities):
+                yield f"its `{role.name}` is an entity"
+            for name, value in content.values:
+                if name == role.name and TYPE_OF_VALUE[type(value)] != role.type:
+                    yield f"its `{name}` is a {TYPE_OF_VALUE[type(value)]} value"
 
     def draft(self, fillers: Mapping[str, object], zone: tzinfo, now: int) -> Draft:
         """Check a caller's fillers, by role. None and an empty list leave a role empty."""

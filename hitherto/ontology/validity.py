@@ -45,7 +45,7 @@ class Timing(Struct, frozen=True, omit_defaults=True, gc=False):
         if self.ending == "on":
             return f"on {self.start}"
         end = f"{self.ending} {self.end}" if self.end else self.ending and "until unknown"
-        return " ".join(filter(None, [self.start and f"from {self.start}", end]))
+        return " ".join(filter(None, [f"from {self.start}" if self.start else None, end]))
 
     def start_range(self, first_learned: int) -> Range:
         if self.start is None:

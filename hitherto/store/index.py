@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import sqlite3
 import threading
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from itertools import chain
@@ -39,7 +39,9 @@ _FILED = "lookup = ? AND space = ? AND term = ?"
 _BATCH = 150  # rows to an INSERT, which may have 999 parameters
 
 _encode = msgspec.msgpack.Encoder().encode
-_DECODE = {row: msgspec.msgpack.Decoder(row).decode for row in LOOKUPS}
+_DECODE: dict[type, Callable[[bytes], Any]] = {
+    row: msgspec.msgpack.Decoder(row).decode for row in LOOKUPS
+}
 
 
 class Index:

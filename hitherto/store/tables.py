@@ -35,8 +35,7 @@ class Table:
 
     @cached_property
     def columns(self) -> dict[str, str]:
-        pairs = (column.split() for column in self.definition.split(","))
-        return {name: type for name, type in pairs}
+        return dict(column.split() for column in self.definition.split(","))
 
 
 @dataclass(frozen=True, eq=False)

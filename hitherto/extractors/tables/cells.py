@@ -9,7 +9,7 @@ from decimal import Decimal
 from numbers import Real
 from typing import Any
 
-from hitherto.errors import Error, InvalidError, TableError, quoted
+from hitherto.errors import Error, FileError, InvalidError, quoted
 from hitherto.extractors import written_dates
 from hitherto.ontology.content import checked_number
 from hitherto.ontology.names import checked_text
@@ -18,22 +18,7 @@ from hitherto.ontology.period import Period, parse_period
 Reader = Callable[[str], Any]
 
 _NULLS = {"NULL", "N/A", "#N/A", "\\N"}
-_BLANKS = {
-    "null",
-    "none",
-    "nil",
-    "n/a",
-    "#n/a",
-    "na",
-    "nan",
-    "nat",
-    "\\n",
-    "-",
-    "--",
-    "\u2013",
-    "\u2014",
-    "?",
-}
+_BLANKS = set("null none nil n/a #n/a na nan nat \\n - -- \u2013 \u2014 ?".split())
 _NO_DATE = _BLANKS | {"present", "now", "current", "ongoing", "open", "unknown", "tbd"}
 _BOOLEANS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(
     ("false", "f", "no", "n", "0"), False
@@ -92,13 +77,13 @@ def boolean_reader(text: str) -> bool | None:
 def number_reader(
     texts: Sequence[str], where: str, decimal: str | None, separator: str | None
 ) -> Reader:
-    """The decimal mark is the one that the column's cells allow. If they allow both, it must not matter."""
+    """The decimal mark is the one that the cells allow. If they allow both, it must not matter."""
     if decimal is None:
         fits = {text: [m for m in _NUMBER if _number(text, m) is not None] for text in texts}
         sure = {marks[0]: text for text, marks in fits.items() if len(marks) == 1}
         unsure = [t for t, m in fits.items() if len(m) == 2 and _number(t, ".") != _number(t, ",")]
         if len(sure) == 2:
-            raise TableError(
+            raise FileError(
                 f"{where} mixes decimal marks: {quoted(sure['.'])} and {quoted(sure[','])}"
             )
         # Where a comma is the decimal mark, spreadsheets separate with semicolons.
@@ -107,7 +92,7 @@ def number_reader(
             message = (
                 f"in {where}, the mark in {quoted(doubtful[0])} could be decimal or for thousands"
             )
-            raise TableError(
+            raise FileError(
                 message, "say which mark is decimal, with `--decimal .` or `--decimal ,`"
             )
         decimal = next(iter(sure), ".")
@@ -142,15 +127,16 @@ def date_order(texts: Iterable[str], where: str) -> bool | None:
     """Whether the day comes first, if any cell shows it."""
     shown = {order: text for text in texts if (order := written_dates.day_first(text)) is not None}
     if len(shown) == 2:
-        message = f"{where} has the day first in {quoted(shown[True])} and second in {quoted(shown[False])}"
-        raise TableError(message, "mend one, or give `--dayfirst` or `--monthfirst`")
+        first, second = quoted(shown[True]), quoted(shown[False])
+        message = f"{where} has the day first in {first} and second in {second}"
+        raise FileError(message, "mend one, or give `--dayfirst` or `--monthfirst`")
     return next(iter(shown), None)
 
 
 def date_reader(texts: Sequence[str], where: str, dayfirst: bool | None, zone: tzinfo) -> Reader:
     if dayfirst is None and (doubtful := next(filter(written_dates.needs_order, texts), None)):
         message = f"in {where}, {quoted(doubtful)} could give the day or the month first"
-        raise TableError(message, "give `--dayfirst` or `--monthfirst`")
+        raise FileError(message, "give `--dayfirst` or `--monthfirst`")
     literals: dict[str, str | Error | None] = {}
     for text in texts:
         try:

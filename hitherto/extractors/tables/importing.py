@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from itertools import islice
 
-from hitherto.errors import Error, InvalidError, TableError, listed
+from hitherto.errors import Error, FileError, InvalidError, listed
 from hitherto.extractors.tables import snapshots
 from hitherto.extractors.tables.options import (
     COLUMNS,
@@ -21,9 +21,9 @@ from hitherto.graph.transaction import Stamp
 from hitherto.graph.writer import Writer
 from hitherto.ontology.claims import Assert, Declare, Origin, Retract
 from hitherto.ontology.schema import Predicate
+from hitherto.progress import tracked
 
 _SAMPLE = 5
-_PROGRESS_EVERY = 1000
 
 
 class _DryRun(Exception):
@@ -82,11 +82,8 @@ def _load(
     # Rows may come in any order, so it is the same claims in the same order whatever it was.
     if options.get("learned") or options.get("op"):
         records.sort(key=lambda r: (r.learned.first if r.learned else 0, OPS.index(r.op)))
-    progress = options.get("progress")
     first_seq = writer.tx.overlay.head.seq
-    for done, record in enumerate(records):
-        if progress and not done % _PROGRESS_EVERY:
-            progress(done, len(records))
+    for record in tracked(records, options.get("progress")):
         try:
             _claim(writer, record, default)
             report.rows += 1
@@ -94,8 +91,6 @@ def _load(
             report.bad.append(BadRow(record.line, str(error)))
     report.bad.sort()
     _refuse_bad(table, options, report.bad)
-    if progress:
-        progress(len(records), len(records))
     if options.get("snapshot"):
         report.ended = snapshots.reconcile(
             writer, predicate.name, default, bool(options.get("force"))
@@ -129,4 +124,4 @@ def _refuse_bad(table: Table, options: TableOptions, bad: list[BadRow]) -> None:
         hint = "nothing was imported, and `--skip-bad` would load the other rows"
         if options.get("snapshot"):
             hint = "nothing was imported: a snapshot that skipped a row would end its fact"
-        raise TableError(f"{table.title}, {table.unit} {bad[0].line}: {bad[0].cause}{also}", hint)
+        raise FileError(f"{table.title}, {table.unit} {bad[0].line}: {bad[0].cause}{also}", hint)

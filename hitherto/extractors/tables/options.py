@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Required, TypedDict
 
 from hitherto.errors import InvalidError, listed, suggestion
+from hitherto.progress import Progress
 
 DATE_COLUMNS = ("valid_from", "until", "through", "on", "learned")
 COLUMNS = (*DATE_COLUMNS, "id", "op", "source")
@@ -35,7 +36,7 @@ class TableOptions(TypedDict, total=False):
     decimal: Literal[".", ","] | None
     sheet: str | None
     encoding: str | None
-    progress: Callable[[int, int], None] | None
+    progress: Progress | None
 
 
 class BadRow(NamedTuple):

@@ -10,18 +10,19 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from hitherto.errors import Error, LimitError, TableError, listed, quoted, suggestion
+from hitherto.errors import Error, FileError, LimitError, listed, quoted, suggestion
 from hitherto.extras import require
+from hitherto.files import decode, read_bytes
 from hitherto.ontology.names import name_key
 
-MAX_BYTES = 2**30
 MAX_ROWS = 5_000_000
 _HEADER_WITHIN = 50
 _SEPARATORS = ",;\t|"
 _SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
+T = TypeVar("T")
 Numbered = tuple[int, Sequence[Any]]
 
 
@@ -38,13 +39,13 @@ class Table(NamedTuple):
         found = [i for i, name in enumerate(self.header) if name == column]
         found = found or [i for i, name in enumerate(self.header) if _key(name) == _key(column)]
         if len(found) > 1:
-            raise TableError(f"{self.title} has {len(found)} columns named {quoted(column)}")
+            raise FileError(f"{self.title} has {len(found)} columns named {quoted(column)}")
         return found[0] if found else None
 
-    def missing(self, column: str) -> TableError:
+    def missing(self, column: str) -> FileError:
         names = [name for name in self.header if name]
         hint = suggestion(column, names, f"it has {listed(map(quoted, names), limit=20) or 'none'}")
-        return TableError(f"{self.title} has no column {quoted(column)}", hint)
+        return FileError(f"{self.title} has no column {quoted(column)}", hint)
 
     @property
     def title(self) -> str:
@@ -65,49 +66,23 @@ def read_table(
     if suffix in (".parquet", ".pq"):
         records = _decoded(path, "Parquet", lambda: _parquet(data))
         return _from_records(path.name, "row", enumerate(records, 1))
-    text = decode(path, data, encoding)
+    text = decode(path.name, data, encoding)
     if suffix in (".json", ".jsonl", ".ndjson"):
         return _json(path, text)
     return _delimited(path, text, columns)
-
-
-def read_bytes(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            data = b"" if path.stat().st_size > MAX_BYTES else file.read(MAX_BYTES + 1)
-            if max(len(data), path.stat().st_size) > MAX_BYTES:
-                raise LimitError(
-                    f"{path} is larger than the limit of {MAX_BYTES >> 30} GiB", "split it"
-                )
-            return data
-    except OSError as error:
-        raise TableError(f"cannot read {path}: {error.strerror}") from None
-
-
-def decode(path: Path, data: bytes, encoding: str | None = None) -> str:
-    try:
-        return data.decode(encoding or "utf-8-sig")
-    except LookupError:
-        raise TableError(f"there is no encoding {quoted(encoding)}") from None
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        hint = "save it as UTF-8, or give its encoding, as in `--encoding cp1252` or `--encoding utf-16`"
-        raise TableError(
-            f"{path.name}, line {line}: this is not {error.encoding} text", hint
-        ) from None
 
 
 def _key(name: str) -> str:
     return re.sub(r"[\s_\-\ufeff\u200b]+", "", name_key(name))
 
 
-def _decoded(path: Path, kind: str, read: Callable[[], Any]) -> Any:
+def _decoded(path: Path, kind: str, read: Callable[[], T]) -> T:
     try:
         return read()
     except Error:
         raise
     except Exception as error:  # each reader has failures of its own, with no common base
-        raise TableError(f"{path.name} cannot be read as {kind}: {error}") from None
+        raise FileError(f"{path.name} cannot be read as {kind}: {error}") from None
 
 
 def _header_score(cells: Iterable[Any], columns: Collection[str]) -> int:
@@ -121,7 +96,7 @@ def _under_header(
         row for row in rows if any(cell != "" and str(cell).strip() for cell in row[1])
     )
     if not filled:
-        raise TableError(f"{name} is empty")
+        raise FileError(f"{name} is empty")
     scores = [_header_score(cells, columns) for _, cells in filled[:_HEADER_WITHIN]]
     first = scores.index(max(scores))
     header = filled[first][1]
@@ -159,7 +134,7 @@ def _delimited(path: Path, text: str, columns: Collection[str]) -> Table:
                 line = reader.line_num + 1
         except csv.Error as error:
             hint = 'check its quotes: one inside a quoted cell is written twice, as ""'
-            raise TableError(
+            raise FileError(
                 f"{path.name}, line {line}: this row cannot be read ({error})", hint
             ) from None
 
@@ -169,7 +144,7 @@ def _delimited(path: Path, text: str, columns: Collection[str]) -> Table:
 def _spreadsheet(path: Path, data: bytes, columns: Collection[str], sheet: str | None) -> Table:
     book = require("python_calamine", "files").load_workbook(io.BytesIO(data))
     if sheet is not None and sheet not in book.sheet_names:
-        raise TableError(
+        raise FileError(
             f"{path.name} has no sheet {quoted(sheet)}", f"it has {listed(book.sheet_names)}"
         )
     names = book.sheet_names if sheet is None else [sheet]
@@ -181,7 +156,7 @@ def _spreadsheet(path: Path, data: bytes, columns: Collection[str], sheet: str |
     best = [name for name, score in scores.items() if score == max(scores.values())]
     if len(best) > 1 and scores[best[0]] > 0:
         message = f"the sheets {listed(map(quoted, best))} of {path.name} all have these columns"
-        raise TableError(message, "choose one with `--sheet`")
+        raise FileError(message, "choose one with `--sheet`")
     return _under_header(path.name, "row", enumerate(sheets[best[0]], 1), columns)
 
 
@@ -204,7 +179,7 @@ def _json(path: Path, text: str) -> Table:
             value, end = decoder.raw_decode(text, start)
             values.append((line, value))
     except json.JSONDecodeError as error:
-        raise TableError(
+        raise FileError(
             f"{path.name}, line {error.lineno}: this is not JSON ({error.msg})"
         ) from None
     except (RecursionError, ValueError):
@@ -224,7 +199,7 @@ def _json(path: Path, text: str) -> Table:
         if len(tables) == 1:
             return _from_records(path.name, "item", enumerate(tables[0], 1))
     if not values:
-        raise TableError(f"{path.name} is empty")
+        raise FileError(f"{path.name} is empty")
     return _from_records(path.name, "line", values)
 
 
@@ -238,7 +213,7 @@ def _records(given: Any) -> Iterable[Any]:
         if hasattr(given, method):
             return list(getattr(given, method)())
     if isinstance(given, Mapping | bytes) or not isinstance(given, Iterable):
-        raise TableError("a table is a path, a data frame, or rows that are dicts")
+        raise FileError("a table is a path, a data frame, or rows that are dicts")
     return given
 
 
@@ -250,7 +225,7 @@ def _from_records(name: str | None, unit: str, records: Iterable[tuple[int, Any]
     def rows() -> Iterator[Numbered]:
         for number, record in records:
             if not isinstance(record, Mapping):
-                raise TableError(
+                raise FileError(
                     f"{name or 'the table'}, {unit} {number}: a row must map columns to values"
                 )
             for column in [column for column in record if column not in seen]:

@@ -70,10 +70,8 @@ class Records:
             )
             problems = [cell for cell in read if isinstance(cell, Error)]
             if len(row) > width and any(map(cells.as_text, row[width:])):
-                yield BadRow(
-                    line,
-                    f"it has {len(row)} cells and the header {width}; put a cell that holds the separator in quotes",
-                )
+                hint = "put a cell that holds the separator in quotes"
+                yield BadRow(line, f"it has {len(row)} cells and the header {width}; {hint}")
             elif problems:
                 yield BadRow(line, str(problems[0]))
             elif op in OPS[1:] and not id:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from hitherto.errors import TableError
+from hitherto.errors import FileError
 from hitherto.graph.transaction import Stamp
 from hitherto.graph.writer import Writer
 from hitherto.ontology.claims import Claim, End, Origin, Snapshot, fold_order, stem
@@ -32,7 +32,7 @@ def reconcile(writer: Writer, predicate: str, stamp: Stamp, force: bool) -> int:
                 message = (
                     f"this snapshot would end {ended:,} of the {before:,} open `{predicate}` facts"
                 )
-                raise TableError(message, "if the file really is complete, give `--force`")
+                raise FileError(message, "if the file really is complete, give `--force`")
         origin = Origin(snapshot.origin.source, because="the snapshot does not list it")
         for id in lacking:
             writer.append(End(id), Stamp(instant, origin))

@@ -1,0 +1,154 @@
+"""The claims file: a whole ledger as JSON Lines, between a header and a count."""
+
+from __future__ import annotations
+
+import codecs
+from collections import Counter
+from collections.abc import Collection, Iterator
+from datetime import UTC
+from pathlib import Path
+from typing import BinaryIO, Literal
+
+import msgspec
+from msgspec.structs import replace
+
+from hitherto.errors import Error, FileError, InvalidError, listed, quoted
+from hitherto.exchange.vetting import Vetting
+from hitherto.files import reading
+from hitherto.graph.access import Access
+from hitherto.graph.declaring import declare
+from hitherto.graph.transaction import Stamp, Transaction
+from hitherto.ontology.claims import NO_ORIGIN, NO_SPACE, Act, Claim, Declare, Origin
+from hitherto.ontology.instants import instant_text
+from hitherto.ontology.period import parse_period
+from hitherto.progress import Progress, tracked
+
+FORMAT = 1
+_LONGEST_HEADER = 1000
+_LONGEST_LINE = 2**26
+
+
+class Header(msgspec.Struct):
+    hitherto: Literal["claims"]
+    format: int
+    timezone: str = "UTC"
+    strict: bool = False
+
+
+class _Line(msgspec.Struct, omit_defaults=True):
+    space: str
+    learned: str
+    recorded: str
+    claim: Act
+    origin: Origin = NO_ORIGIN
+
+
+class _Count(msgspec.Struct):
+    claims: int
+
+
+_encode = msgspec.json.Encoder().encode
+_decode = msgspec.json.Decoder(_Line).decode
+
+
+def write_claims(access: Access, file: BinaryIO, spaces: Collection[str] | None) -> int:
+    """The claims of these spaces with the ontology; or, with None, of the whole store."""
+    count = 0
+    with access.graph.reading() as snapshot:
+        file.write(_encode(Header("claims", FORMAT, *access.graph.store.settings)) + b"\n")
+        for claim in snapshot.view.ledger():
+            if spaces is None or claim.space in spaces or isinstance(claim.act, Declare):
+                times = instant_text(claim.learned_at), instant_text(claim.recorded_at)
+                file.write(_encode(_Line(claim.space, *times, claim.act, claim.origin)) + b"\n")
+                count += 1
+    file.write(_encode(_Count(count)) + b"\n")
+    return count
+
+
+def header_of(path: Path) -> Header | None:
+    """None if it is some other kind of file."""
+    with reading(path) as file:
+        return _header(path, file)
+
+
+def import_claims(
+    access: Access, path: Path, space: str | None, progress: Progress | None = None
+) -> int:
+    """An empty store takes the claims as they were recorded; another appends those it lacks.
+
+    With a `space`, the file's one space is loaded under that name.
+    """
+    numbered = list(_read(access, path))
+    if space is not None:
+        if len(spaces := {claim.space for _, claim in numbered} - {NO_SPACE}) > 1:
+            names = listed(map(quoted, sorted(spaces)), limit=5)
+            raise FileError(f"{path.name} holds the spaces {names}", "import it with no space")
+        numbered = [(line, replace(c, space=c.space and space)) for line, c in numbered]
+    with access.writing() as writer:
+        tx = writer.tx
+        first_seq = tx.overlay.head.seq
+        held = Counter(map(_identity, tx.overlay.ledger()))
+        vetting = Vetting(tx, access.strict)
+        for line, claim in tracked(numbered, progress):
+            try:
+                vetting.check(claim)
+                if held and held[_identity(claim)]:
+                    held[_identity(claim)] -= 1
+                elif first_seq:
+                    _append(tx, claim)
+                else:
+                    tx.restore(claim)
+            except Error as error:
+                raise FileError(f"{path.name}, line {line}: {error}") from None
+        return tx.overlay.head.seq - first_seq
+
+
+def _append(tx: Transaction, claim: Claim) -> None:
+    stamp = Stamp(claim.learned_at, claim.origin)
+    if isinstance(claim.act, Declare):
+        declare(tx, claim.act, stamp)
+    else:
+        tx.append(claim.space, claim.act, stamp)
+
+
+def _identity(claim: Claim) -> object:
+    return claim.space, claim.learned_at, claim.act, claim.origin
+
+
+def _header(path: Path, file: BinaryIO) -> Header | None:
+    line = file.readline(_LONGEST_HEADER).removeprefix(codecs.BOM_UTF8)
+    try:
+        header = msgspec.json.decode(line, type=Header)
+    except (msgspec.DecodeError, UnicodeError):
+        return None
+    if header.format > FORMAT:
+        message = f"{path.name} has format {header.format}, newer than {FORMAT}"
+        raise FileError(message, "upgrade Hitherto to import it")
+    return header
+
+
+def _read(access: Access, path: Path) -> Iterator[tuple[int, Claim]]:
+    with reading(path) as file:
+        if (header := _header(path, file)) is None:
+            raise FileError(f"{path.name} is not a claims file", "`export` writes one")
+        if header.timezone != (zone := access.graph.store.settings.timezone):
+            message = f"{path.name} has the time zone {header.timezone}, and this store {zone}"
+            raise FileError(message, "import it into a new store")
+        count, stated = 0, None
+        for line, data in enumerate(iter(lambda: file.readline(_LONGEST_LINE), b""), 2):
+            try:
+                if data.lstrip().startswith(b'{"claims"'):
+                    stated = msgspec.json.decode(data, type=_Count).claims
+                elif data.strip():
+                    count += 1
+                    yield line, _claim(count, _decode(data))
+            except (msgspec.DecodeError, UnicodeError, RecursionError, InvalidError) as error:
+                raise FileError(f"{path.name}, line {line}: not a claim ({error})") from None
+    if stated != count:
+        told = "has no last line with their count" if stated is None else f"should have {stated:,}"
+        raise FileError(f"{path.name} is not whole: it has {count:,} claims, and {told}")
+
+
+def _claim(seq: int, line: _Line) -> Claim:
+    learned, recorded = (parse_period(text, UTC).first for text in (line.learned, line.recorded))
+    return Claim(seq, line.space, learned, recorded, line.claim, line.origin)

@@ -1,0 +1,57 @@
+"""Choosing a format, and writing a store out in it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Mapping
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from hitherto.errors import InvalidError, listed, quoted, suggestion
+from hitherto.exchange.claims_file import write_claims
+from hitherto.exchange.graphml import write_graphml
+from hitherto.exchange.picture import Picture
+from hitherto.exchange.tabular import write_csv, write_parquet
+from hitherto.exchange.turtle import write_turtle
+from hitherto.files import replacing
+from hitherto.graph.access import Access
+
+_WRITERS = {
+    "csv": write_csv,
+    "parquet": write_parquet,
+    "graphml": write_graphml,
+    "turtle": write_turtle,
+}
+FORMATS = ("claims", *_WRITERS)
+_SPELLINGS = {"jsonl": "claims", "ttl": "turtle", "rdf": "turtle", "pq": "parquet"}
+
+
+def export_file(
+    access: Access,
+    file: str | os.PathLike[str] | BinaryIO,
+    format: str | None,
+    clauses: Mapping[str, Any],
+    own_spaces: Collection[str] | None,
+) -> int:
+    path = Path(file) if isinstance(file, str | os.PathLike) else None
+    format = _format(format or (path.suffix[1:] if path else "") or "claims")
+    if format == "claims" and any(clauses.values()):
+        hint = f"time clauses go with {listed(_WRITERS, 'or')}"
+        raise InvalidError("a claims file holds the whole history", hint)
+    opened = replacing(Path(file)) if isinstance(file, str | os.PathLike) else nullcontext(file)
+    with opened as stream:
+        if format == "claims":
+            return write_claims(access, stream, own_spaces)
+        with access.unlimited().viewing(clauses) as scene:
+            picture = Picture(scene)
+            _WRITERS[format](picture, stream)
+            return len(picture.statements)
+
+
+def _format(given: str) -> str:
+    format = _SPELLINGS.get(given.lower(), given.lower())
+    if format not in FORMATS:
+        hint = suggestion(format, FORMATS, f"give the format as {listed(FORMATS, 'or')}")
+        raise InvalidError(f"there is no format {quoted(given)}", hint)
+    return format

@@ -1,0 +1,68 @@
+"""GraphML: entities and statements as nodes, participants and links as edges."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, BinaryIO
+from urllib.parse import quote
+from xml.sax.saxutils import XMLGenerator
+from xml.sax.xmlreader import AttributesImpl
+
+from hitherto.exchange.picture import FIELDS, Picture
+from hitherto.graph.result import shown
+from hitherto.ontology.content import EntityRef
+from hitherto.ontology.rows import Version
+
+_KEYS = {
+    "node": (*(name for name in FIELDS if name != "id"), "label", "name", "type", "aliases"),
+    "edge": ("relation", "role", "position"),
+}
+_TYPES = {"certain": "boolean", "confidence": "double", "importance": "int", "position": "int"}
+
+
+def write_graphml(picture: Picture, file: BinaryIO) -> None:
+    xml = XMLGenerator(file, "utf-8", short_empty_elements=True)
+
+    def element(tag: str, attributes: dict[str, str], data: Mapping[str, Any]) -> None:
+        xml.startElement(tag, AttributesImpl(attributes))
+        for key, value in data.items():
+            if text := shown(value):
+                xml.startElement("data", AttributesImpl({"key": key}))
+                xml.characters(text)
+                xml.endElement("data")
+        xml.endElement(tag)
+        xml.ignorableWhitespace("\n")
+
+    def edge(source: Version, target: Version | EntityRef, **data: Any) -> None:
+        element("edge", {"source": _node(source), "target": _node(target)}, data)
+
+    xml.startDocument()
+    xml.startElement("graphml", AttributesImpl({"xmlns": "http://graphml.graphdrawing.org/xmlns"}))
+    values = {role for version in picture.statements for role, _ in version.content.values}
+    for owner, keys in _KEYS.items():
+        for key in (*keys, *(f"value.{role}" for role in sorted(values) if owner == "node")):
+            named = {"attr.name": key, "attr.type": _TYPES.get(key, "string")}
+            element("key", {"id": key, "for": owner, **named}, {})
+    xml.startElement("graph", AttributesImpl({"edgedefault": "directed"}))
+    for entity, aliases in picture.entities.items():
+        data = {"kind": "entity", "label": entity.name, "name": entity.name, "type": entity.type}
+        element("node", {"id": _node(entity)}, {**data, "aliases": aliases, "space": entity.space})
+    for version in picture.statements:
+        fields = picture.fields(version)
+        fields["label"] = fields["text"]
+        del fields["id"]
+        for role, value in version.content.values:
+            fields.setdefault(f"value.{role}", []).append(value)
+        element("node", {"id": _node(version)}, fields)
+        for position, (role, entity) in enumerate(picture.scene.participants(version)):
+            edge(version, entity, relation="participant", role=role, position=position)
+    for tail, kind, head in picture.links():
+        edge(tail, head, relation=kind)
+    xml.endElement("graph")
+    xml.endElement("graphml")
+    xml.endDocument()
+
+
+def _node(thing: Version | EntityRef) -> str:
+    kind = "statement" if isinstance(thing, Version) else "entity"
+    return ":".join((kind, quote(thing.space, safe=""), quote(thing.id, safe="")))

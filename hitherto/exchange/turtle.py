@@ -1,0 +1,191 @@
+"""RDF Turtle: statements as n-ary nodes, with OWL-Time and PROV-O, and the ontology as OWL."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, Any, BinaryIO
+from urllib.parse import quote
+
+from hitherto.exchange.picture import Picture
+from hitherto.extras import require
+from hitherto.ontology.claims import LINK_KINDS
+from hitherto.ontology.content import KINDS, EntityRef, Value
+from hitherto.ontology.instants import instant_text, to_datetime
+from hitherto.ontology.period import Period
+from hitherto.ontology.rows import Version
+from hitherto.ontology.schema import Predicate
+
+if TYPE_CHECKING:
+    from rdflib.term import Node
+
+_PREFIXES = {
+    "hitherto": "urn:hitherto:model:",
+    "type": "urn:hitherto:type:",
+    "predicate": "urn:hitherto:predicate:",
+    "role": "urn:hitherto:role:",
+    "entity": "urn:hitherto:entity:",
+    "statement": "urn:hitherto:statement:",
+    "source": "urn:hitherto:source:",
+    "owl": "http://www.w3.org/2002/07/owl#",
+    "prov": "http://www.w3.org/ns/prov#",
+    "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
+    "rdfs": "http://www.w3.org/2000/01/rdf-schema#",
+    "skos": "http://www.w3.org/2004/02/skos/core#",
+    "time": "http://www.w3.org/2006/time#",
+    "xsd": "http://www.w3.org/2001/XMLSchema#",
+}
+_RANGES = {"text": "xsd:string", "boolean": "xsd:boolean"}
+# The precisions that XSD has a type for. Any other period is given by its text and its bounds.
+_PRECISIONS = (
+    (re.compile(r"(?!0000)\d{4}"), "xsd:gYear", "time:inXSDgYear"),
+    (re.compile(r"(?!0000)\d{4}-\d\d"), "xsd:gYearMonth", "time:inXSDgYearMonth"),
+    (re.compile(r"(?!0000)\d{4}-\d\d-\d\d"), "xsd:date", "time:inXSDDate"),
+)
+
+
+def write_turtle(picture: Picture, file: BinaryIO) -> None:
+    triples = _Triples(picture)
+    triples.ontology()
+    for entity, aliases in picture.entities.items():
+        triples.entity(entity, aliases)
+    for version in picture.statements:
+        triples.statement(version)
+    for tail, kind, head in picture.links():
+        triples.say(triples.node(tail), f"hitherto:{kind}", triples.node(head))
+    triples.graph.serialize(file, format="turtle")
+
+
+class _Triples:
+    def __init__(self, picture: Picture) -> None:
+        self._picture = picture
+        self._rdf = require("rdflib", "rdf")
+        self.graph = self._rdf.Graph(bind_namespaces="none")
+        for prefix, namespace in _PREFIXES.items():
+            self.graph.bind(prefix, namespace)
+
+    def say(self, subject: Node, property: str, *objects: Node | None) -> None:
+        for object in objects:
+            if object is not None:
+                self.graph.add((subject, self._name(property), object))
+
+    def node(self, thing: Version | EntityRef) -> Node:
+        kind = "statement" if isinstance(thing, Version) else "entity"
+        return self._name(f"{kind}:", thing.space, thing.id)
+
+    def ontology(self) -> None:
+        ontology = self._picture.scene.ontology
+        self._class("hitherto:Entity", "prov:Entity")
+        self._class("hitherto:Statement", "prov:Entity")
+        for kind in KINDS:
+            self._class(f"hitherto:{kind.title()}", "hitherto:Statement")
+        for property in ("participant", *LINK_KINDS):
+            self.say(
+                self._name(f"hitherto:{property}"), "rdf:type", self._name("owl:ObjectProperty")
+            )
+        for type, parent in ontology.parents.items():
+            self._class(f"type:{type}", _type(parent), type)
+        for predicate in ontology.predicates.values():
+            self._predicate(predicate)
+
+    def entity(self, entity: EntityRef, aliases: list[str]) -> None:
+        node = self.node(entity)
+        self.say(node, "rdf:type", self._name(_type(entity.type)))
+        self.say(node, "rdfs:label", self._literal(entity.name))
+        self.say(node, "skos:altLabel", *map(self._literal, aliases))
+
+    def statement(self, version: Version) -> None:
+        node, content, fields = self.node(version), version.content, self._picture.fields(version)
+        kind = f"hitherto:{content.kind.title()}"
+        self.say(
+            node,
+            "rdf:type",
+            self._name(f"predicate:{content.predicate}" if content.predicate else kind),
+        )
+        self.say(node, "rdfs:label", self._literal(fields["text"]))
+        for role, entity in self._picture.scene.participants(version):
+            property = (
+                f"role:{content.predicate}.{role}" if content.predicate else "hitherto:participant"
+            )
+            self.say(node, property, self.node(entity))
+        for role, value in content.values:
+            self.say(node, f"role:{content.predicate}.{role}", self._literal(value))
+        for name in ("status", "confidence", "importance", "ended", "certain"):
+            self.say(node, f"hitherto:{name}", self._literal(fields[name]))
+        self.say(
+            node, "time:hasTime", self._time(version, fields["valid_from"], fields["valid_to"])
+        )
+        self.say(node, "prov:generatedAtTime", self._stamp(version.learned_at, "xsd:dateTime"))
+        for name in fields["sources"]:
+            source = self._name("source:", version.space, name)
+            self.say(node, "prov:wasDerivedFrom", source)
+            self.say(source, "rdf:type", self._name("prov:Entity"))
+            self.say(source, "rdfs:label", self._literal(name))
+
+    def _class(self, name: str, parent: str, label: str | None = None) -> None:
+        self.say(self._name(name), "rdf:type", self._name("owl:Class"))
+        self.say(self._name(name), "rdfs:subClassOf", self._name(parent))
+        self.say(self._name(name), "rdfs:label", self._literal(label))
+
+    def _predicate(self, predicate: Predicate) -> None:
+        name = f"predicate:{predicate.name}"
+        self._class(name, f"hitherto:{predicate.kind.title()}", predicate.declared.label)
+        for role in predicate.roles.values():
+            property = self._name(f"role:{predicate.name}.{role.name}")
+            types = ["owl:DatatypeProperty" if role.takes_value else "owl:ObjectProperty"]
+            types += [] if role.many else ["owl:FunctionalProperty"]
+            self.say(property, "rdf:type", *map(self._name, types))
+            self.say(property, "rdfs:domain", self._name(name))
+            if role.takes_value:
+                range = _RANGES.get(role.type or "", "rdfs:Literal")
+            else:
+                range = _type(role.type)
+                self.say(property, "rdfs:subPropertyOf", self._name("hitherto:participant"))
+            self.say(property, "rdfs:range", self._name(range))
+
+    def _time(self, version: Version, start: Period | None, end: Period | None) -> Node | None:
+        if version.validity.momentary or not (start or end):
+            return self._instant(start)
+        interval: Node = self._rdf.BNode()
+        self.say(interval, "rdf:type", self._name("time:ProperInterval"))
+        self.say(interval, "time:hasBeginning", self._instant(start))
+        self.say(interval, "time:hasEnd", self._instant(end))
+        return interval
+
+    def _instant(self, period: Period | None) -> Node | None:
+        if period is None:
+            return None
+        instant: Node = self._rdf.BNode()
+        self.say(instant, "rdf:type", self._name("time:Instant"))
+        self.say(instant, "hitherto:period", self._literal(period.text))
+        if period.first == period.last:
+            self.say(instant, "time:inXSDDateTimeStamp", self._stamp(period.first))
+            return instant
+        for form, _, property in _PRECISIONS:
+            if form.fullmatch(period.text):
+                self.say(instant, property, self._literal(period))
+        self.say(instant, "hitherto:earliest", self._stamp(period.first))
+        self.say(instant, "hitherto:latest", self._stamp(period.last))
+        return instant
+
+    def _stamp(self, instant: int, type: str = "xsd:dateTimeStamp") -> Node | None:
+        """Few readers can hold a year before 1."""
+        return self._literal(instant_text(instant), type) if to_datetime(instant) else None
+
+    def _literal(self, value: Value | None, type: str | None = None) -> Node | None:
+        given: Any = value
+        if isinstance(value, Period):
+            given = value.text
+            type = next((type for form, type, _ in _PRECISIONS if form.fullmatch(given)), None)
+        datatype = self._name(type) if type else None
+        return None if given is None else self._rdf.Literal(given, None, datatype, normalize=False)
+
+    def _name(self, prefixed: str, *path: str) -> Node:
+        prefix, _, local = prefixed.partition(":")
+        name: Node = self._rdf.URIRef(
+            _PREFIXES[prefix] + local + ":".join(quote(part, safe="") for part in path)
+        )
+        return name
+
+
+def _type(name: str | None) -> str:
+    return f"type:{name}" if name else "hitherto:Entity"
