@@ -6,7 +6,7 @@ import re
 
 from lark import Token
 
-from hitherto.dsl.syntax import CLAUSES
+from hitherto.dsl.syntax import VERBS
 from hitherto.dsl.tree_builder import Mistake, span_of
 from hitherto.errors import listed, quoted, suggestion
 
@@ -77,8 +77,7 @@ def stray(script: str, position: int) -> Mistake:
 
 
 def _expectation(acceptable: set[str]) -> str:
-    verbs = {verb.partition("_")[0] for verb in CLAUSES}
-    options = acceptable - _IMPLIED - verbs if "find" in acceptable else acceptable - _IMPLIED
+    options = acceptable - _IMPLIED - VERBS if "find" in acceptable else acceptable - _IMPLIED
     if len(options) > 12:
         return "expected a clause, or another statement"
     named = [_TERMINALS[option] for option in _TERMINALS if option in options]

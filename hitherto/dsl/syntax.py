@@ -59,6 +59,8 @@ READS = {
 }
 CLAUSES = WRITES | READS
 """Each verb, with the clauses that it takes."""
+VERBS = {"explain", *(verb.partition("_")[0] for verb in CLAUSES)}
+"""The words that start a statement."""
 
 
 def spelt(kind: str) -> str:

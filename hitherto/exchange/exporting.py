@@ -24,7 +24,13 @@ _WRITERS = {
     "turtle": write_turtle,
 }
 FORMATS = ("claims", *_WRITERS)
-_SPELLINGS = {"jsonl": "claims", "ttl": "turtle", "rdf": "turtle", "pq": "parquet"}
+_SPELLINGS = {
+    "jsonl": "claims",
+    "ndjson": "claims",
+    "ttl": "turtle",
+    "rdf": "turtle",
+    "pq": "parquet",
+}
 
 
 def export_file(
@@ -34,12 +40,8 @@ def export_file(
     clauses: Mapping[str, Any],
     own_spaces: Collection[str] | None,
 ) -> int:
-    path = Path(file) if isinstance(file, str | os.PathLike) else None
-    format = _format(format or (path.suffix[1:] if path else "") or "claims")
-    if format == "claims" and any(clauses.values()):
-        hint = f"time clauses go with {listed(_WRITERS, 'or')}"
-        raise InvalidError("a claims file holds the whole history", hint)
     opened = replacing(Path(file)) if isinstance(file, str | os.PathLike) else nullcontext(file)
+    format = chosen_format(format, file, clauses)
     with opened as stream:
         if format == "claims":
             return write_claims(access, stream, own_spaces)
@@ -49,9 +51,14 @@ def export_file(
             return len(picture.statements)
 
 
-def _format(given: str) -> str:
+def chosen_format(given: str | None, file: object, clauses: Mapping[str, Any]) -> str:
+    suffix = Path(file).suffix[1:] if isinstance(file, str | os.PathLike) else None
+    given = given or suffix or "claims"
     format = _SPELLINGS.get(given.lower(), given.lower())
     if format not in FORMATS:
         hint = suggestion(format, FORMATS, f"give the format as {listed(FORMATS, 'or')}")
         raise InvalidError(f"there is no format {quoted(given)}", hint)
+    if format == "claims" and any(clauses.values()):
+        hint = f"time clauses go with {listed(_WRITERS, 'or')}"
+        raise InvalidError("a claims file holds the whole history", hint)
     return format

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,6 +15,10 @@ from hitherto.graph.scene import Limits, Scene
 from hitherto.graph.transaction import Snapshot
 from hitherto.graph.writer import Writer
 from hitherto.ontology.clauses import When
+
+
+class _DryRun(Exception):
+    pass
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,14 @@ class Access:
             raise ReadOnlyError("the store was opened read-only, so it cannot be written")
         with self.graph.writing() as transaction:
             yield Writer(transaction, self.space, self.strict)
+
+    @contextmanager
+    def trying(self, dry_run: bool = True) -> Iterator[Writer]:
+        """Like `writing`; but after a dry run, all of it is rolled back."""
+        with suppress(_DryRun), self.writing() as writer:
+            yield writer
+            if dry_run:
+                raise _DryRun
 
     @contextmanager
     def viewing(self, clauses: Mapping[str, Any]) -> Iterator[Scene]:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import pandas
 
 _SHOWN = 50
+_WIDEST = 120  # a longer cell pushes its own row out, and no other
 
 
 class StatementRef(Struct, frozen=True, gc=False):
@@ -99,10 +100,12 @@ class Rows(Sequence[Row]):
         return frame
 
     def __repr__(self) -> str:
-        rows = [self.columns, *([shown(cell) for cell in row] for row in self._cells[:_SHOWN])]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows if row]
-        return "\n".join([*lines, *self._footnotes()])
+        return "\n".join([*self[:_SHOWN]._lines(), *self._footnotes()])
+
+    def _lines(self) -> Iterator[str]:
+        rows = [self.columns, *([shown(cell) for cell in row] for row in self._cells)]
+        widths = [min(max(map(len, column)), _WIDEST) for column in zip(*rows, strict=True)]
+        return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows if row)
 
     def _repr_html_(self) -> str:
         head = "".join(f"<th>{escape(name)}</th>" for name in self.columns)

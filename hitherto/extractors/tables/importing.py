@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from itertools import islice
 
 from hitherto.errors import Error, FileError, InvalidError, listed
@@ -26,21 +25,16 @@ from hitherto.progress import tracked
 _SAMPLE = 5
 
 
-class _DryRun(Exception):
-    """Raised to roll the transaction back."""
-
-
 def import_table(access: Access, given: object, options: TableOptions) -> ImportReport:
     check_options(options)
     report = ImportReport()
-    with suppress(_DryRun), access.writing() as writer:
+    with access.trying(bool(options.get("dry_run"))) as writer:
         predicate = _predicate(writer, options, report)
         columns = [*predicate.roles, *(options.get("key") or {}).values()]
         columns += [column for name in COLUMNS if isinstance(column := options.get(name), str)]
         table = read_table(given, columns, options.get("sheet"), options.get("encoding"))
+        report.unit = table.unit
         _load(writer, table, predicate, options, report)
-        if options.get("dry_run"):
-            raise _DryRun
     return report
 
 

@@ -50,6 +50,8 @@ class ImportReport:
     rows: int = 0
     """How many were imported, or would be in a dry run."""
     bad: list[BadRow] = field(default_factory=list)
+    unit: str = "row"
+    """What a bad row's number counts: `line`, `row` or `item`."""
     ended: int = 0
     """How many facts a snapshot ended."""
     sample: list[str] = field(default_factory=list)

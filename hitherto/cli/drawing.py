@@ -1,0 +1,108 @@
+"""An answer fitted to a terminal: uncertain rows marked, and timelines as bars."""
+
+from __future__ import annotations
+
+import re
+
+from rich import box
+from rich.cells import cell_len
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from hitherto.cli.bars import Scale
+from hitherto.graph.result import Row, Rows, shown
+from hitherto.ontology.period import Period
+
+_STAMPS = ("learned_at", "replaced_at", "recorded_at")
+_FAINT = ("id", "other_id", "ended", *_STAMPS)
+_UNBROKEN = 20  # a column this narrow, such as a date, is not wrapped
+_NARROWEST = 14
+_UNCERTAIN = "~"
+
+
+class Drawing:
+    def __init__(self, rows: Rows, bars: bool = False, console: Console | None = None) -> None:
+        self._rows = rows
+        self._console = console or Console()
+        self._columns = [name for name in rows.columns if name != "certain"] or rows.columns
+        self._scale = None
+        if bars and rows and {"text", "valid_from", "valid_to", "ended"} <= {*rows.columns}:
+            self._columns = ["text", "valid_from", "valid_to"]
+            self._scale = Scale(rows, max(20, min(60, self._console.width * 2 // 5)))
+
+    def print(self, start: int = 0, stop: int | None = None) -> None:
+        if page := self._rows[start:stop]:
+            self._console.print(self._table(page))
+            if any(map(_uncertain, page)):
+                note = (
+                    f"{_UNCERTAIN} possible, but not certain: the dates are too imprecise to tell"
+                )
+                self._console.print(Text(note, "yellow"))
+
+    def height(self, start: int, stop: int) -> int:
+        return len(self._console.render_lines(self._table(self._rows[start:stop])))
+
+    def _table(self, page: Rows) -> Table:
+        cells = {name: [_cell(name, row[name]) for row in page] for name in self._columns}
+        widths = {name: max(map(cell_len, [name, *column])) for name, column in cells.items()}
+        marked = any(map(_uncertain, page))
+        room = self._console.width - 2 * marked - (self._scale.width + 2 if self._scale else 0)
+        if not _squeeze(widths, room):
+            return _records(page, cells)
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+        if marked:
+            table.add_column("", width=1)
+        for name, width in widths.items():
+            numeric = all(type(row[name]) in (int, float) for row in page)
+            table.add_column(
+                Text(name),
+                width=width,
+                overflow="fold",
+                justify="right" if numeric else "left",
+                style="dim" if name in _FAINT else None,
+            )
+        if self._scale:
+            table.add_column(Text(self._scale.axis()), width=self._scale.width, style="cyan")
+        for row, *texts in zip(page, *cells.values(), strict=True):
+            mark = [_UNCERTAIN * _uncertain(row)] * marked
+            bar = [self._scale.bar(row)] if self._scale else []
+            table.add_row(*map(Text, [*mark, *texts, *bar]), style="yellow" * _uncertain(row))
+        return table
+
+
+def _squeeze(widths: dict[str, int], room: int) -> bool:
+    """Narrow the widest columns until all fit, if they can."""
+    for floor in (_UNBROKEN, _NARROWEST):
+        while sum(widths.values()) + 2 * (len(widths) - 1) > room:
+            widest = max(widths, key=widths.__getitem__)
+            if widths[widest] <= floor:
+                break
+            widths[widest] = min(widths[widest] - 1, room)
+        else:
+            return True
+    return False
+
+
+def _records(page: Rows, cells: dict[str, list[str]]) -> Table:
+    """Too many columns for the screen: each row becomes a block."""
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="bold", no_wrap=True)
+    table.add_column(overflow="fold")
+    for number, row in enumerate(page):
+        if number:
+            table.add_row()
+        fields = {name: column[number] for name, column in cells.items() if column[number]}
+        for name, text in (fields | ({"certain": _UNCERTAIN} if _uncertain(row) else {})).items():
+            table.add_row(Text(name), Text(text), style="yellow" * _uncertain(row))
+    return table
+
+
+def _cell(column: str, value: object) -> str:
+    if column in _STAMPS and isinstance(value, Period):
+        return re.sub(r"T00:00:00Z|\.\d+(?=Z)", "", value.text)
+    return shown(round(value, 4) if isinstance(value, float) and abs(value) > 1 else value)
+
+
+def _uncertain(row: Row) -> bool:
+    return getattr(row, "certain", True) is False

@@ -1,0 +1,157 @@
+"""The commands that move data into and out of a store."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, cast
+
+import typer
+
+from hitherto.cli import options, output
+from hitherto.cli.options import opened
+from hitherto.cli.output import counted
+from hitherto.errors import InvalidError
+
+if TYPE_CHECKING:
+    from hitherto.extractors.tables.options import ImportReport, TableOptions
+
+
+def _column(help: str, *flags: str) -> Any:
+    return typer.Option(*flags, metavar="COLUMN", help=help)
+
+
+def import_(
+    store: options.Store,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A table, or a claims file.")],
+    predicate: Annotated[str | None, typer.Option(metavar="NAME", help="What rows state.")] = None,
+    label: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Declares it. Its roles name the columns.")
+    ] = None,
+    key: Annotated[
+        list[str] | None, typer.Option(metavar="ROLE=COLUMN", help="The ids of a role's entities.")
+    ] = None,
+    valid_from: Annotated[str | None, _column("When it started.", "--from")] = None,
+    until: Annotated[str | None, _column("When it ended.")] = None,
+    through: Annotated[str | None, _column("The last period in which it held.")] = None,
+    on: Annotated[str | None, _column("When it happened: makes an event.")] = None,
+    learned: Annotated[str | None, _column("When it came to be known.")] = None,
+    id: Annotated[str | None, _column("The statement's id.")] = None,
+    op: Annotated[str | None, _column("assert, correct or retract.")] = None,
+    source: Annotated[str | None, _column("Where it came from.  [default: the file]")] = None,
+    snapshot: Annotated[
+        str | None, typer.Option(metavar="DATE", help="The file is all that holds on this date.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Let it end over half.")] = False,
+    skip_bad: Annotated[bool, typer.Option("--skip-bad", help="List bad rows, and go on.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show, but write nothing.")] = False,
+    dayfirst: Annotated[bool, typer.Option("--dayfirst", help="03/04 is 3 April.")] = False,
+    monthfirst: Annotated[bool, typer.Option("--monthfirst", help="03/04 is March 4.")] = False,
+    decimal: Annotated[str | None, typer.Option(metavar=".|,", help="The decimal mark.")] = None,
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="A workbook's sheet.")] = None,
+    encoding: options.Encoding = None,
+    space: options.Space = None,
+    timezone: options.Timezone = None,
+    strict: options.Strict = False,
+) -> None:
+    """Load a table (CSV, TSV, JSON, JSON Lines, Excel, Parquet), or a claims file.
+
+    \b
+    Example:
+      hitherto import team.hitherto jobs.csv --predicate works_at \\
+        --label "{person:Person} works at {employer:Company}" --from start --until end
+    """
+    from hitherto.extractors.tables.options import TableOptions, check_options
+
+    arguments = locals() | {"key": options.pairs(key, "--key")}
+    given = {name: value for name in TableOptions.__annotations__ if (value := arguments.get(name))}
+    target = None if dry_run and not store.expanduser().exists() else store
+    if not given.keys() - {"dry_run"}:
+        _import_claims(target, file, space, dry_run)
+        return
+    table = cast("TableOptions", given)
+    try:
+        check_options(table)
+    except InvalidError as error:
+        raise typer.BadParameter(str(error)) from None
+    with (
+        output.progress("importing") as table["progress"],
+        opened(target, space, timezone=timezone, strict=strict) as db,
+    ):
+        report = db.import_table(file, **table)
+    _report(file, report, dry_run)
+
+
+def _import_claims(store: Path | None, file: Path, space: str | None, dry_run: bool) -> None:
+    from hitherto.exchange.claims_file import header_of, import_claims
+
+    if (header := header_of(file)) is None:
+        problem = f"a table needs it, and {file.name} is not a claims file"
+        raise typer.BadParameter(problem, param_hint="--predicate")
+    new = store is None or not store.expanduser().exists()
+    settings: dict[str, Any] = {"timezone": header.timezone, "strict": header.strict} if new else {}
+    with (
+        output.progress("importing") as progress,
+        opened(store, **settings) as db,
+        db._access.trying(dry_run),
+    ):
+        count = import_claims(db._access, file, space, progress)
+    output.note(f"{'would import' if dry_run else 'imported'} {counted(count, 'claim')}")
+
+
+def _report(file: Path, report: ImportReport, dry_run: bool) -> None:
+    if dry_run:
+        output.text("\n".join(line.replace("\n", " ") for line in report.sample))
+    output.notices(report.notices)
+    output.notices(f"skipped {file.name}, {report.unit} {n}: {cause}" for n, cause in report.bad)
+    parts = [f"{'would import' if dry_run else 'imported'} {counted(report.rows, 'row')}"]
+    parts += [f"{counted(report.ended, 'fact')} ended"] * bool(report.ended)
+    parts += [f"{counted(len(report.bad), 'bad row')} skipped"] * bool(report.bad)
+    output.note("; ".join(parts))
+
+
+def export(
+    store: options.Store,
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="[default: standard output]")
+    ] = None,
+    format: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="claims, csv, parquet, graphml or turtle.  [default: the file's, or claims]",
+        ),
+    ] = None,
+    as_of: options.AsOf = None,
+    valid_during: options.ValidDuring = None,
+    known_at: options.KnownAt = None,
+    learned_after: options.LearnedAfter = None,
+    recorded_at: options.RecordedAt = None,
+    space: options.Space = None,
+    reads: options.Reads = None,
+) -> None:
+    """Write the whole history as claims, or the graph at a time in another format.
+
+    \b
+    Examples:
+      hitherto export team.hitherto > team.jsonl
+      hitherto export team.hitherto team.ttl --as-of 2023 --known-at 2024-06
+    """
+    from hitherto.exchange.exporting import chosen_format
+
+    times = {"as_of": as_of, "valid_during": valid_during, "known_at": known_at}
+    times |= {"learned_after": learned_after, "recorded_at": recorded_at}
+    file = None if str(file) == "-" else file
+    try:
+        format = chosen_format(format, file, times)
+    except InvalidError as error:
+        raise typer.BadParameter(str(error), param_hint="--format") from None
+    at_terminal = file is None and sys.stdout.isatty()
+    if at_terminal and format != "csv":
+        raise typer.BadParameter("name a file, or redirect the output", param_hint="FILE")
+    with (
+        output.progress("exporting", shown=not at_terminal),
+        opened(store, space, reads, read_only=True) as db,
+    ):
+        count = db.export(file or sys.stdout.buffer, format, **times)
+    output.note(f"exported {counted(count, 'claim' if format == 'claims' else 'statement')}")

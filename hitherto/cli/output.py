@@ -1,0 +1,118 @@
+"""Data goes to standard output. Progress, notices and errors go to standard error."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+
+import typer
+
+from hitherto.errors import Error
+from hitherto.graph.result import Rows, printable
+from hitherto.progress import Progress
+
+_DRAWN = 500
+"""Longer tables are printed plainly, because fitting them to the terminal is slow."""
+_NOT_ASCII = re.compile(r"[^ -~]")
+
+
+class Format(StrEnum):
+    table = "table"
+    json = "json"
+    jsonl = "jsonl"
+    csv = "csv"
+
+
+def show(rows: Rows, format: Format = Format.table, bars: bool = False) -> None:
+    if format is Format.json:
+        print("[" + ",\n ".join(map(_json, rows.to_dicts())) + "]")
+    elif format is Format.jsonl:
+        sys.stdout.writelines(f"{_json(row)}\n" for row in rows.to_dicts())
+    elif not rows.columns:
+        pass
+    elif format is Format.csv:
+        from hitherto.exchange.tabular import write_rows
+
+        write_rows(sys.stdout, [rows.columns, *rows])
+    elif sys.stdout.isatty() and len(rows) <= _DRAWN:
+        from hitherto.cli.drawing import Drawing
+
+        Drawing(rows, bars).print()
+    else:
+        sys.stdout.writelines(f"{line}\n" for line in rows._lines())
+    if format is Format.table and rows.columns and not rows:
+        note("no rows")
+    notices(rows.notices)
+    sys.stdout.flush()
+
+
+def text(text: str) -> None:
+    if text:
+        print(_printable(text))
+
+
+def note(text: str) -> None:
+    _tell(text, dim=True)
+
+
+def notices(texts: Iterable[str]) -> None:
+    for text in texts:
+        _tell(f"notice: {text}", fg="yellow")
+
+
+def failure(error: Error | OSError | str) -> None:
+    _tell(f"error: {error}", fg="red")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+@contextmanager
+def progress(doing: str, shown: bool = True) -> Iterator[Progress | None]:
+    """A bar, at a terminal. It keeps moving once it is full, while the work is committed."""
+    if not (shown and sys.stderr.isatty()):
+        yield None
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = "{task.description}", bars.BarColumn(), bars.TaskProgressColumn()
+    with bars.Progress(
+        *columns,
+        bars.TimeElapsedColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    ) as bar:
+        task = bar.add_task("reading", total=None)
+
+        def report(done: int, total: int) -> None:
+            nonlocal task
+            bar.update(task, description=doing, completed=done, total=total)
+            if done == total:
+                bar.remove_task(task)
+                task = bar.add_task("saving", total=None)
+
+        yield report
+
+
+def _tell(text: str, fg: str | None = None, dim: bool = False) -> None:
+    sys.stdout.flush()
+    typer.secho(_printable(text), err=True, fg=fg, dim=dim)
+
+
+def _printable(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))
+
+
+def _json(row: object) -> str:
+    """Text in any script stays readable. What would steer a terminal is escaped."""
+    text = json.dumps(row, ensure_ascii=False)
+    if text.isprintable():
+        return text
+    return _NOT_ASCII.sub(lambda c: c[0] if c[0].isprintable() else json.dumps(c[0])[1:-1], text)

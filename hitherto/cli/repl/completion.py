@@ -1,0 +1,144 @@
+"""Completion. The parser says what may come next; the store gives the names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from prompt_toolkit.completion import CompleteEvent, Completer, Completion
+from prompt_toolkit.document import Document
+
+from hitherto.cli.output import Format
+from hitherto.cli.repl.help import TOPICS
+from hitherto.cli.repl.highlighting import TOKEN
+from hitherto.cli.repl.session import DIRECTIVES, PINS, Session
+from hitherto.dsl.parser import expected
+from hitherto.dsl.syntax import CLAUSES, VERBS, spelt
+from hitherto.graph.query import ENTITY_FIELDS, STATEMENT_FIELDS
+from hitherto.graph.result import printable
+from hitherto.ontology.content import STATUSES
+from hitherto.ontology.names import name_key, written
+from hitherto.ontology.schema import Ontology, Predicate
+
+Option = tuple[str, str]
+"""What to insert, and a note beside it."""
+
+_MOST = 100
+_CLAUSE_WORDS = {spelt(name).split()[0] for names in CLAUSES.values() for name in names}
+_AFTER: dict[str, Iterable[str]] = {"help": TOPICS, "format": Format, "pin": PINS, "unpin": PINS}
+
+
+class Completions(Completer):
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._names: list[tuple[str, str, str | None]] = []
+        self._names_of: object = None
+
+    def get_completions(self, document: Document, event: CompleteEvent) -> Iterator[Completion]:
+        tokens = list(TOKEN.finditer(document.text_before_cursor))
+        last = tokens[-1] if tokens else None
+        kind = last.lastgroup if last else None
+        closed = last and kind == "text" and len(last[0]) > 1 and last[0][0] == last[0][-1]
+        if closed or kind in ("comment", "number", "id"):
+            return
+        typed = tokens.pop()[0] if kind in ("word", "text", "variable") else ""
+        words = [token[0] for token in tokens if token.lastgroup not in ("space", "comment")]
+        with self._session.db._access.graph.reading() as snapshot:
+            ontology = snapshot.ontology
+        if kind == "text":
+            options = self._entities(typed[1:], words, ontology)
+        else:
+            before = document.text_before_cursor.removesuffix(typed)
+            found = (
+                _variables(typed, words) if kind == "variable" else _words(before, words, ontology)
+            )
+            options = (o for o in found if o[0].lower().startswith(typed.lower()))
+        for text, note in islice(options, _MOST):
+            yield Completion(text, -len(typed), printable(text), printable(note))
+
+    def _entities(self, typed: str, words: list[str], ontology: Ontology) -> Iterator[Option]:
+        """The names that start so, and then those with a later word that does."""
+        wanted = _role_type(words, ontology)
+        key = name_key(typed)
+        fitting = [
+            (not known.startswith(key), name, type)
+            for known, name, type in self._all_names()
+            if f" {key}" in f" {known}" and ontology.fits(type, wanted)
+        ]
+        for _, name, type in sorted(fitting, key=lambda found: found[:2]):
+            yield written(name), type or ""
+
+    def _all_names(self) -> list[tuple[str, str, str | None]]:
+        with self._session.db._access.viewing({}) as scene:
+            if self._names_of != (state := (scene.view.head, scene.spaces)):
+                namings = [naming for space in scene.entities.values() for naming in space.all()]
+                names = {(name_key(name), name, n.type) for n in namings for name in n.names}
+                self._names, self._names_of = list(names), state
+        return self._names
+
+
+def _variables(typed: str, words: list[str]) -> Iterator[Option]:
+    variable, dot, _ = typed.partition(".")
+    if not dot:
+        yield from ((w, "") for w in dict.fromkeys(words) if w[0] == "?" and "." not in w)
+    else:
+        statement = ("as", variable) in zip(map(str.lower, words), words[1:], strict=False)
+        yield from (
+            (f"{variable}.{f}", "") for f in (STATEMENT_FIELDS if statement else ENTITY_FIELDS)
+        )
+
+
+def _words(before: str, words: list[str], ontology: Ontology) -> Iterator[Option]:
+    if len(words) == 1 and words[0].lower() in _AFTER:
+        yield from ((str(word), "") for word in _AFTER[words[0].lower()])
+        return
+    allowed = expected(before)
+    if call := _open_call(words, ontology):
+        roles = call[0].roles.values() if "NAME" in allowed else ()
+        yield from (
+            (f"{role.name}: ", role.type or "") for role in roles if role.name not in call[1]
+        )
+        return
+    previous = words[-1].lower() if words else ""
+    if previous == "status":
+        yield from ((status, "") for status in (*STATUSES, "any"))
+    elif previous in ("add", "is", "entity"):
+        yield from ((type, "type") for type in sorted(ontology.parents))
+    elif "NAME" in allowed and previous not in ("fact", "event", "as", "one", "per", "only"):
+        for name, predicate in sorted(ontology.predicates.items()):
+            yield f"{name}(", predicate.declared.label or ""
+    if "COLUMN" in allowed:
+        yield from ((name, "column") for name in STATEMENT_FIELDS)
+    verb = next((word.lower() for word in reversed(words) if word.lower() in CLAUSES), None)
+    clauses = {spelt(name).split()[0] for name in CLAUSES.get(verb or "", ())}
+    whole = bool(words) and "$END" in allowed and previous != ";"
+    unfit = {*VERBS, *(_CLAUSE_WORDS - clauses), *map(str.lower, words)} if whole else set()
+    yield from ((word, "") for word in sorted(allowed - unfit) if word.islower())
+    yield from ((word, "") for word in DIRECTIVES if not words)
+
+
+def _open_call(words: list[str], ontology: Ontology) -> tuple[Predicate, list[str]] | None:
+    """The predicate whose brackets the cursor is in, and what stands in them so far."""
+    for position in reversed(range(1, len(words))):
+        if words[position] in ("(", ")"):
+            predicate = ontology.predicates.get(words[position - 1])
+            return (
+                (predicate, words[position + 1 :]) if predicate and words[position] == "(" else None
+            )
+    return None
+
+
+def _role_type(words: list[str], ontology: Ontology) -> str | None:
+    if (call := _open_call(words, ontology)) is None:
+        return None
+    predicate, inside = call
+    if inside.count("[") > inside.count("]"):
+        inside = inside[: len(inside) - inside[::-1].index("[") - 1]
+    if inside[-1:] == [":"] and len(inside) > 1:
+        role = predicate.roles.get(inside[-2])
+    else:
+        outside = [
+            w for i, w in enumerate(inside) if inside[:i].count("[") == inside[:i].count("]")
+        ]
+        role = next(islice(predicate.roles.values(), outside.count(","), None), None)
+    return role.type if role else None

@@ -1,0 +1,77 @@
+"""The REPL on a pipe: a statement runs once the next line shows that it is whole."""
+
+from __future__ import annotations
+
+import re
+from typing import BinaryIO
+
+from hitherto.cli import output
+from hitherto.cli.output import Format
+from hitherto.cli.repl.session import Session, is_directive
+from hitherto.dsl.parser import MAX_SCRIPT, expected
+from hitherto.dsl.syntax import VERBS
+from hitherto.files import decode
+from hitherto.graph.result import Rows
+
+_FIRST_WORD = re.compile(r"\s*([a-z][\w-]*)", re.IGNORECASE)
+
+
+class Pipe:
+    def __init__(self, stream: BinaryIO) -> None:
+        self._stream = stream
+        self._ahead: str | None = None
+        self._taken = 0
+
+    def run(self, session: Session) -> bool:
+        worked = True
+        while not session.over and self._peek():
+            line = self._taken + 1
+            worked &= session.enter(self._entry(), self, line)
+        return worked
+
+    def confirm(self, question: str) -> bool:
+        while self._peek().isspace():
+            self._take()
+        if self._peek().strip().lower() in ("y", "yes", "n", "no"):
+            return self._take().strip().lower() in ("y", "yes")
+        output.notices([f"{question} To go ahead, put `yes` on the next line."])
+        return False
+
+    def show(self, rows: Rows, format: Format, bars: bool) -> None:
+        output.show(rows, format, bars)
+
+    def erased(self) -> None:
+        pass
+
+    def timed(self, text: str) -> None:
+        pass
+
+    def _entry(self) -> str:
+        lines = [self._take()]
+        if lines[0].isspace() or is_directive(lines[0]):
+            return lines[0]
+        while not lines[-1].rstrip().endswith(";") and self._continues(lines):
+            lines.append(self._take())
+        return "".join(lines)
+
+    def _continues(self, lines: list[str]) -> bool:
+        following = self._peek()
+        if not following.strip():
+            return bool(following) and "$END" not in (expected("".join(lines)) or {"$END"})
+        word = _FIRST_WORD.match(following)
+        if word is None or lines[-1].rstrip().endswith((",", "(")):
+            return True
+        allowed = expected("".join(lines))
+        return word[1].lower() not in VERBS and (
+            word[1].lower() in allowed or "$END" not in allowed
+        )
+
+    def _peek(self) -> str:
+        if self._ahead is None:
+            self._ahead = decode("standard input", self._stream.readline(MAX_SCRIPT))
+        return self._ahead
+
+    def _take(self) -> str:
+        line, self._ahead = self._peek(), None
+        self._taken += 1
+        return line

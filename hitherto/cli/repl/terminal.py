@@ -1,0 +1,144 @@
+"""The REPL at a terminal: the line editor, its history, and paging."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+import typer
+from prompt_toolkit import PromptSession, prompt
+from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
+from prompt_toolkit.completion import ThreadedCompleter
+from prompt_toolkit.formatted_text import FormattedText
+from prompt_toolkit.history import FileHistory, History, InMemoryHistory
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+
+from hitherto.cli import output
+from hitherto.cli.drawing import Drawing
+from hitherto.cli.output import Format
+from hitherto.cli.repl.completion import Completions
+from hitherto.cli.repl.highlighting import STYLE, Highlighter
+from hitherto.cli.repl.session import Session, is_directive
+from hitherto.dsl.parser import Incomplete, parse
+from hitherto.errors import Error
+from hitherto.graph.result import Rows, printable
+
+_MARGIN = 3
+
+
+class Terminal:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        default = Path(typer.get_app_dir("hitherto"), "history")
+        self._history_file = Path(os.environ.get("HITHERTO_HISTORY") or default)
+        self._editor = self._new_editor()
+
+    def run(self) -> None:
+        output.note("`help` gives examples. Tab completes, and Ctrl-D leaves.")
+        while not self._session.over:
+            name, pins = map(printable, self._session.prompt)
+            try:
+                text = self._editor.prompt([("class:store", name), ("class:pin", pins), ("", "> ")])
+            except KeyboardInterrupt:
+                continue
+            except EOFError:
+                return
+            try:
+                self._session.enter(text, self)
+            except KeyboardInterrupt:
+                output.note("\ncancelled")
+
+    def confirm(self, question: str) -> bool:
+        output.notices([question])
+        with suppress(EOFError):
+            return prompt("Go ahead? (yes/no) ").strip().lower() in ("y", "yes")
+        return False
+
+    def show(self, rows: Rows, format: Format, bars: bool) -> None:
+        if format is not Format.table or not rows:
+            output.show(rows, format)
+            return
+        drawing, start = Drawing(rows, bars), 0
+        while start < len(rows):
+            room = shutil.get_terminal_size().lines - _MARGIN
+            size = max(1, room)
+            while size > 1 and (height := drawing.height(start, start + size)) > room:
+                size = max(1, min(size - 1, size * room // height))
+            drawing.print(start, start := start + size)
+            if start < len(rows) and not _more(start, len(rows)):
+                break
+        output.notices(rows.notices)
+
+    def erased(self) -> None:
+        """What was typed may hold what was erased."""
+        with suppress(OSError):
+            self._history_file.unlink()
+        self._editor = self._new_editor()
+
+    def timed(self, text: str) -> None:
+        output.note(text)
+
+    def _new_editor(self) -> PromptSession[str]:
+        return PromptSession(
+            multiline=True,
+            prompt_continuation=lambda width, *_: "… ".rjust(width),
+            key_bindings=_keys(),
+            completer=ThreadedCompleter(Completions(self._session)),
+            complete_while_typing=False,
+            lexer=Highlighter(),
+            style=STYLE,
+            history=self._history(),
+            auto_suggest=AutoSuggestFromHistory(),
+        )
+
+    def _history(self) -> History:
+        try:
+            self._history_file.parent.mkdir(parents=True, exist_ok=True)
+            self._history_file.touch(0o600)
+        except OSError:
+            return InMemoryHistory()
+        return FileHistory(self._history_file)
+
+
+def _keys() -> KeyBindings:
+    keys = KeyBindings()
+
+    @keys.add("enter")
+    def _enter(event: KeyPressEvent) -> None:
+        buffer = event.current_buffer
+        if buffer.complete_state and buffer.complete_state.current_completion:
+            buffer.complete_state = None
+        elif _unfinished(buffer.text):
+            buffer.insert_text("\n")
+        else:
+            buffer.validate_and_handle()
+
+    @keys.add("escape", "enter")
+    def _new_line(event: KeyPressEvent) -> None:
+        event.current_buffer.insert_text("\n")
+
+    return keys
+
+
+def _unfinished(text: str) -> bool:
+    """An empty line gives up, and shows what is missing."""
+    if is_directive(text) or text.rstrip(" ").endswith("\n"):
+        return False
+    try:
+        parse(text)
+    except Error as error:
+        return isinstance(error, Incomplete)
+    return False
+
+
+def _more(shown: int, total: int) -> bool:
+    keys = KeyBindings()
+    keys.add("<any>")(lambda event: event.app.exit(result=event.data))
+    keys.add("enter")(lambda event: event.app.exit(result=" "))
+    message = FormattedText([("reverse", f" {shown:,} of {total:,} rows: space for more, q to stop ")])
+    pager: PromptSession[str] = PromptSession(message, key_bindings=keys, erase_when_done=True)
+    with suppress(EOFError):
+        return pager.prompt() == " "
+    return False
