@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from hitherto.errors import AmbiguousError, InvalidError, NotFoundError, listed, quoted
 from hitherto.graph.binding import Binder
@@ -76,7 +76,7 @@ class Writer:
             raise InvalidError(f"`{timing}` ends before it starts")
         content = self._content(draft, status, stamp)
         # The same claim gets the same id in any store, whatever else was loaded before it.
-        given = id or f"s{digest(content, timing, stamp.learned)}"
+        given = id or f"s{digest(astuple(content), astuple(timing), stamp.learned)}"
         self.append(Assert(given, content, timing, id is not None, confidence, importance), stamp)
 
     def last_id(self) -> str:

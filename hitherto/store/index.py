@@ -9,7 +9,7 @@ from __future__ import annotations
 import sqlite3
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -109,11 +109,12 @@ class Index:
         """The key of a row that is in the index. The newest are tried first: they change most."""
         lookup = LOOKUPS[type(row)][0]
         term = min(lookup.terms(row), key=lambda term: term == ALL)
-        query = f"""SELECT key FROM filing CROSS JOIN row USING (key)
-            WHERE {_FILED} AND predicate = ? AND body = ? ORDER BY filing.key DESC LIMIT 1"""
-        parameters = lookup.code, row.space, term, facets(row)[0], _encode(row)
-        with self._lock:
-            return int(self._db.execute(query, parameters).fetchone()[0])
+        query = f"""SELECT key, body FROM filing CROSS JOIN row USING (key)
+            WHERE {_FILED} AND predicate = ? AND learned = ? ORDER BY filing.key DESC"""
+        parameters = lookup.code, row.space, term, facets(row)[0], row.learned_at
+        # Equal rows may be encoded differently, so it is the rows that are compared.
+        with self._lock, closing(self._db.execute(query, parameters)) as found:
+            return int(next(key for key, body in found if _DECODE[type(row)](body) == row))
 
     @contextmanager
     def writing(self, head: Head, last_key: int) -> Iterator[None]:

@@ -137,7 +137,9 @@ def _more(shown: int, total: int) -> bool:
     keys = KeyBindings()
     keys.add("<any>")(lambda event: event.app.exit(result=event.data))
     keys.add("enter")(lambda event: event.app.exit(result=" "))
-    message = FormattedText([("reverse", f" {shown:,} of {total:,} rows: space for more, q to stop ")])
+    message = FormattedText(
+        [("reverse", f" {shown:,} of {total:,} rows: space for more, q to stop ")]
+    )
     pager: PromptSession[str] = PromptSession(message, key_bindings=keys, erase_when_done=True)
     with suppress(EOFError):
         return pager.prompt() == " "

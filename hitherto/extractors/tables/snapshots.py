@@ -20,14 +20,14 @@ def reconcile(writer: Writer, predicate: str, stamp: Stamp, force: bool) -> int:
     writer.append(Snapshot(predicate), stamp)
     taken = writer.tx.settled().rows(CLAIMS, writer.space, [about("snapshot", predicate)])
     taken.sort(key=fold_order)
-    before = len(_open_facts(writer, predicate, stamp.learned - 1))
     ended = 0
     for instant, snapshot in {claim.learned_at: claim for claim in taken}.items():
         if instant < stamp.learned:
             continue
-        lacking = _lacking(writer, predicate, instant, taken)
+        listed_earlier, listed_now = _listed(writer, predicate, instant, taken)
+        lacking = sorted(listed_earlier - listed_now)
         if instant == stamp.learned:
-            ended = len(lacking)
+            ended, before = len(lacking), len(listed_earlier)
             if 2 * ended > before and not force:
                 message = (
                     f"this snapshot would end {ended:,} of the {before:,} open `{predicate}` facts"
@@ -39,19 +39,18 @@ def reconcile(writer: Writer, predicate: str, stamp: Stamp, force: bool) -> int:
     return ended
 
 
-def _open_facts(writer: Writer, predicate: str, known: int) -> list[Version]:
-    where = Filter(learned_by=known, replaced_after=known, predicate=predicate)
-    versions = writer.tx.settled().rows(VERSIONS, writer.space, [ALL], where)
-    return [version for version in versions if not version.validity.ended]
-
-
-def _lacking(writer: Writer, predicate: str, instant: int, taken: list[Claim]) -> list[str]:
-    ids = {version.id for version in _open_facts(writer, predicate, instant)}
+def _listed(
+    writer: Writer, predicate: str, instant: int, taken: list[Claim]
+) -> tuple[set[str], set[str]]:
+    """The facts open at an instant that earlier snapshots listed, and that its own lists."""
+    view = writer.tx.settled()
+    where = Filter(learned_by=instant, replaced_after=instant, predicate=predicate)
+    ids = {v.id for v in view.rows(VERSIONS, writer.space, [ALL], where) if not v.validity.ended}
     listings = {(claim.learned_at, claim.origin.source) for claim in taken}
-    supports = writer.tx.settled().rows(
-        SUPPORTS_BY_STEM, writer.space, set(map(stem, ids)), Filter(learned_by=instant)
-    )
-    listed = [s for s in supports if s.unit and (s.learned_at, s.source) in listings]
-    earlier = {support.statement for support in listed if support.learned_at < instant}
-    present = {support.statement for support in listed if support.learned_at == instant}
-    return sorted((ids & earlier) - present)
+    earlier: set[str] = set()
+    present: set[str] = set()
+    stems = set(map(stem, ids))
+    for s in view.rows(SUPPORTS_BY_STEM, writer.space, stems, Filter(learned_by=instant)):
+        if s.statement in ids and s.unit and (s.learned_at, s.source) in listings:
+            (earlier if s.learned_at < instant else present).add(s.statement)
+    return earlier, present

@@ -1,0 +1,65 @@
+"""The model and the language, as the cases in `cases/`.
+
+== title        starts a case, on a new store
+> query         must give the table below it, in any order unless the query has one
+! script        must fail, with each `| text` below it in the message
+anything else   is a script
+"""
+
+import json
+import re
+
+import pytest
+from helpers import ROOT
+
+import hitherto
+
+STEP = re.compile(r"^([>!]) (.*)\n((?:\|.*\n)*)", re.MULTILINE)
+ORDERED = re.compile(r"^(history|timeline|path|why)\b|\border by\b")
+CASES = [
+    pytest.param(body, id=f"{file.stem}: {title}")
+    for file in sorted((ROOT / "tests/cases").glob("*.cases"))
+    for case in re.split(r"^== ", file.read_text(encoding="utf-8"), flags=re.MULTILINE)[1:]
+    for title, _, body in [case.partition("\n")]
+]
+
+
+def steps(body):
+    position = 0
+    for step in STEP.finditer(body):
+        lines = [[cell.strip() for cell in line.split("|")[1:]] for line in step[3].splitlines()]
+        yield body[position : step.start()].strip(), step[1], step[2], lines
+        position = step.end()
+
+
+def check(db, mark, text, lines):
+    if mark == "!":
+        with pytest.raises(hitherto.Error) as refusal:
+            db.run(text)
+        for [words] in lines:
+            assert words.lower() in str(refusal.value).lower()
+        return
+    header, *expected = lines
+    cells = [[row[name] for name in header] for row in db.query(text).to_dicts()]
+    actual = [[c if isinstance(c, str) else json.dumps(c) for c in row] for row in cells]
+    arrange = list if ORDERED.search(text) else sorted
+    assert arrange(actual) == arrange(expected), text
+
+
+@pytest.mark.parametrize("body", CASES)
+def test_in_memory(empty, body):
+    for script, *expectation in steps(body):
+        empty.run(script)
+        check(empty, *expectation)
+
+
+@pytest.mark.parametrize("body", CASES)
+def test_reopened_on_disk(path, body):
+    db = hitherto.open(path)
+    for script, *expectation in steps(body):
+        if script:
+            db.run(script)
+            db.close()
+            db = hitherto.open(path)
+        check(db, *expectation)
+    db.close()

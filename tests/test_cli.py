@@ -1,0 +1,158 @@
+"""The commands. Most run in this process; a few check what only a real one can."""
+
+import io
+import json
+import shlex
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import pytest
+from helpers import ROOT
+
+import hitherto
+from hitherto.cli.main import main
+from hitherto.cli.repl.help import TOPICS, help_text
+
+JOBS = '--predicate job --label "{person} works at {employer}"'
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+    def cli(line, stdin="", status=0):
+        monkeypatch.setattr(sys, "argv", ["hitherto", *shlex.split(line)])
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
+        with pytest.raises(SystemExit) as stop:
+            main()
+        out, err = capsys.readouterr()
+        assert stop.value.code == status, err
+        return SimpleNamespace(out=out, err=err)
+
+    return cli
+
+
+@pytest.fixture
+def team(cli):
+    cli("run team -", (ROOT / "examples/team.hto").read_text())
+
+
+def test_formats_and_parameters(cli, team):
+    query = "query team 'find works_at($who, ?e) as-of $year return ?e' -p who=Dana -p year=2022"
+    assert json.loads(cli(f"{query} --format json").out) == [{"e": "Acme"}]
+    assert cli(f"{query} --format jsonl").out == '{"e": "Acme"}\n'
+    assert cli(f"{query} --format csv").out == cli(query).out == "e\nAcme\n"
+
+
+def test_notices_go_to_standard_error(cli, team):
+    result = cli("query team 'about \"Danna\"' --format json")
+    assert (result.out, 'did you mean "Dana"' in result.err) == ("[]\n", True)
+
+
+@pytest.mark.parametrize("format", ["table", "json", "jsonl", "csv"])
+def test_no_text_steers_the_terminal(cli, format):
+    cli("run s -", 'assert "{=1+1\\u001b[2J\\u009b} is [red]odd"')
+    out = cli(f"query s 'find * return text' --format {format}").out
+    assert "[red]odd" in out and not {"\x1b", "\x9b"} & set(out)
+    assert ("'=1+1" in out) == (format == "csv")
+
+
+@pytest.mark.parametrize(
+    ("line", "stdin", "status", "message"),
+    [
+        ("query new/s 'find *'", "", 1, "there is no store"),
+        ("recall new/s tea", "", 1, "there is no store"),
+        ("export new/s", "", 1, "there is no store"),
+        ("run new/s -", "find *", 1, "there is no store"),
+        ("run new/s -", 'assert "{a} is"\nretract #x', 1, "line 2"),
+        ("run new/s missing.hto", "", 1, "cannot read missing.hto"),
+        (f"import new/s missing.csv {JOBS}", "", 1, "cannot read missing.csv"),
+        (f"import new/s a.csv {JOBS} --dayfirst --monthfirst", "", 2, "together"),
+        (f"import new/s {ROOT}/examples/terms.csv", "", 2, "--predicate"),
+        ("query new/s 'find *' -p oops", "", 2, "NAME=VALUE"),
+        ("query new/s 'find *' --format xml", "", 2, "xml"),
+        ("export new/s --format xml", "", 2, "xml"),
+        ("repl new/s", "schema", 0, "no store"),
+    ],
+)
+def test_only_a_write_creates_a_store(cli, tmp_path, line, stdin, status, message):
+    assert message in cli(line, stdin, status).err
+    assert not list(tmp_path.iterdir())
+
+
+def test_import(cli, tmp_path):
+    (tmp_path / "a.csv").write_text("person,employer,since\nBo,Acme,2020\nCy,,2020\n")
+    line = f"import s a.csv {JOBS} --from since"
+    assert "a.csv, line 3" in cli(line, status=1).err
+    assert cli(f"{line} --skip-bad --dry-run").out == "Bo works at Acme from 2020\n"
+    assert not (tmp_path / "s").exists()
+    assert "a.csv, line 3" in cli(f"{line} --skip-bad --space hr").err
+    assert cli("query s 'find * return text' --space hr").out == "text\nBo works at Acme\n"
+    assert cli("query s 'find * return text'").out == "text\n"
+
+
+def test_export_then_import(cli, tmp_path):
+    cli("run a - --timezone Asia/Tokyo", 'assert "{Bo} is in" from 2020-01-01')
+    (tmp_path / "a.jsonl").write_text(cli("export a").out)
+    cli("import b a.jsonl")
+    assert cli("export b").out == cli("export a").out
+
+
+def test_recall(cli, team):
+    line = "recall team 'where does Dana work?' -k 1 --as-of 2023-04"
+    assert "Globex" in cli(f"{line} --known-at 2023-04").out
+    assert cli(f"{line} --context").out.startswith(
+        '- "Dana works at Acme" (from 2019 until 2023-05'
+    )
+
+
+def test_the_demo_gives_three_answers_to_one_question(cli):
+    out = cli("demo").out
+    answers = out.partition("5/6")[2].partition("6/6")[0]
+    assert [line.split()[0] for line in answers.splitlines() if "  20" in line] == [
+        "Acme",
+        "Globex",
+        "Acme",
+    ]
+    assert 'took "Dana Whitfeild" to be "Dana Whitfield"' in out
+
+
+def test_the_repl_on_a_pipe(cli, team):
+    script = """
+    find works_at("Dana",
+        ?e)
+      as-of 2022
+      return ?e
+    pin as-of 2023-04 known-at 2023-04
+    find works_at("Dana", ?e) return ?e
+    fnd *
+    unpin
+    erase "Alex"
+    find lives_in(?p) return ?p
+    erase "Alex"
+    yes
+    find lives_in(?p) return ?p
+    """
+    result = cli("repl team --format csv", script, status=1)
+    assert result.out.split() == [
+        *("e", "Acme", "e", "Globex", "p", "Alex"),
+        *("entities,statements,messages,claims", "2,3,0,5", "p"),
+    ]
+    assert "line 8, column 5" in result.err and "nothing was erased" in result.err
+
+
+def test_the_examples_in_the_help_run(empty):
+    for topic in ("", *TOPICS):
+        for line in help_text(topic).splitlines():
+            if line.startswith("  "):
+                assert not [n for n in empty.run(line).notices if "no entity" in n], line
+    assert help_text("merge") == TOPICS["names"]
+
+
+def test_a_store_held_by_another_process(path):
+    with hitherto.open(path):
+        command = [sys.executable, "-m", "hitherto", "query", path, "find *"]
+        result = subprocess.run(command, capture_output=True, text=True)
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert "open in another process" in result.stderr

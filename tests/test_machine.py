@@ -1,0 +1,124 @@
+"""Writes, merges, reopenings and round trips through a claims file, against a plain model."""
+
+import copy
+import shutil
+import tempfile
+from datetime import date, timedelta
+from pathlib import Path
+
+import pytest
+from helpers import table
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
+
+import hitherto
+
+PEOPLE = ("Ann", "Bo", "Cy")
+people, cities = st.sampled_from(PEOPLE), st.sampled_from(["Oslo", "Rome", "Bern"])
+starts, ids = st.integers(2000, 2004), st.sampled_from("pqrs")
+
+
+class Model:
+    def __init__(self):
+        self.facts = {}
+        self.merged = {}
+
+    def root(self, person):
+        return self.root(self.merged[person]) if person in self.merged else person
+
+    def rows(self):
+        for id, (person, city, start, end) in self.facts.items():
+            later = [
+                other_start
+                for other, other_city, other_start, _ in self.facts.values()
+                if self.root(other) == self.root(person)
+                and other_city != city
+                and other_start > start
+            ]
+            closed = end or min(later, default=None)
+            yield id, self.root(person), city, str(start), closed and str(closed)
+
+
+class Machine(RuleBasedStateMachine):
+    def __init__(self):
+        super().__init__()
+        self.folder = Path(tempfile.mkdtemp())
+        self.path = self.folder / "store"
+        self.db = hitherto.open(self.path)
+        self.model, self.past = Model(), {}
+        self.today = date(2020, 1, 1)
+        self.db.run('fact lives "{p:Person} lives in {c:City}" one c per p')
+        self.db.run("".join(f'add Person "{name}" as @{name} learned 2019;' for name in PEOPLE))
+
+    def teardown(self):
+        self.db.close()
+        shutil.rmtree(self.folder)
+
+    def write(self, script, allowed=True):
+        self.past[self.today] = copy.deepcopy(self.model)
+        self.today += timedelta(1)
+        if allowed:
+            self.db.run(f"{script} learned {self.today}")
+        else:
+            with pytest.raises(hitherto.Error):
+                self.db.run(f"{script} learned {self.today}")
+        return allowed
+
+    @rule(id=ids, person=people, city=cities, start=starts)
+    def assert_(self, id, person, city, start):
+        old = self.model.facts.get(id)
+        if old and old[1] == city and self.model.root(old[0]) == self.model.root(person):
+            person = old[0]
+        self.write(f'assert lives(@{person}, "{city}") from {start} as #{id}')
+        self.model.facts[id] = person, city, start, None
+
+    @rule(id=ids, start=starts)
+    def correct(self, id, start):
+        old = self.model.facts.get(id)
+        if self.write(f"correct #{id} from {start}", old and start <= (old[3] or start)):
+            self.model.facts[id] = *old[:2], start, old[3]
+
+    @rule(id=ids, end=st.integers(2002, 2006))
+    def end(self, id, end):
+        old = self.model.facts.get(id)
+        if self.write(f"end #{id} on {end}", old and old[2] <= end):
+            self.model.facts[id] = *old[:3], end
+
+    @rule(id=ids)
+    def retract(self, id):
+        if self.write(f"retract #{id}", id in self.model.facts):
+            del self.model.facts[id]
+
+    @rule(person=people, into=people)
+    def merge(self, person, into):
+        if self.model.root(person) != self.model.root(into):
+            self.write(f"merge @{person} into @{into}")
+            self.model.merged[self.model.root(person)] = into
+
+    @rule(person=people)
+    def unmerge(self, person):
+        if self.write(f"unmerge @{person}", person in self.model.merged):
+            del self.model.merged[person]
+
+    @precondition(lambda self: self.model.facts)
+    @rule(how=st.sampled_from(["reopen", "lose the index", "export and import"]))
+    def restart(self, how):
+        self.db.export(self.folder / "claims.jsonl")
+        self.db.close()
+        if how == "lose the index":
+            next(self.path.rglob("index.sqlite")).unlink()
+        if how == "export and import":
+            shutil.rmtree(self.path)
+        self.db = hitherto.open(self.path)
+        self.db.import_claims(self.folder / "claims.jsonl")
+
+    @invariant()
+    def agrees_now_and_at_every_past_time(self):
+        for day, model in {**self.past, self.today: self.model}.items():
+            query = f"find lives(?p, ?c) known-at {day} return id, ?p, ?c, valid_from, valid_to"
+            assert sorted(table(self.db, query)) == sorted(model.rows())
+
+
+TestMachine = Machine.TestCase
+TestMachine.settings = settings(max_examples=settings().max_examples // 10, stateful_step_count=30)

@@ -1,0 +1,223 @@
+"""The handle: classes, transactions, spaces, results, Cypher and asyncio."""
+
+import asyncio
+import subprocess
+import sys
+from datetime import UTC, date, datetime, timedelta, timezone
+
+import pytest
+from helpers import column, table
+
+import hitherto
+
+
+class Person(hitherto.Entity): ...
+
+
+class Organization(hitherto.Entity): ...
+
+
+class Company(Organization): ...
+
+
+class WorksAt(hitherto.Fact, label="{person} works at {employer}", one="employer", per="person"):
+    person: Person
+    employer: Organization
+
+
+class Dined(hitherto.Event, label="{guests} dined[ for {price}][, booked {booked}]"):
+    guests: list[Person]
+    price: float | None = None
+    booked: date | None = None
+
+
+def job(employer):
+    return WorksAt(person=Person(name="Dana"), employer=Company(name=employer))
+
+
+def test_classes_in_and_typed_results_out(empty):
+    empty.define(WorksAt)
+    empty.add(job("Acme"), valid_from="2019", source="hr")
+    id = empty.add(job("Globex"), valid_from=date(2023, 5, 1))
+    [found] = empty.find(WorksAt, person="Dana", as_of="2023-04-01")
+    assert isinstance(found, WorksAt) and isinstance(found.employer, Company)
+    assert (found.employer.name, str(found.valid_to), found.sources) == (
+        "Acme",
+        "2023-05-01",
+        ("hr",),
+    )
+    assert [f.id for f in empty.find(WorksAt, person=found.person, as_of=2024)] == [id]
+    assert column(empty, "schema", "declaration")[-1] == (
+        'fact works_at "{person:Person} works at {employer:Organization}" one employer per person'
+    )
+
+
+def test_several_optional_and_dated_fields(empty):
+    guests = [Person(name="Ann"), Person(name="Bo")]
+    empty.add(Dined(guests=guests, booked=date(2024, 4, 1)), on="2024-05")
+    [found] = empty.find(Dined, guests="Bo")
+    assert (found.text, found.price, found.booked) == (
+        "Ann and Bo dined, booked 2024-04-01",
+        None,
+        date(2024, 4, 1),
+    )
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda db: db.add(job("Acme"), valid_form="2019"), "did you mean `valid_from`"),
+        (lambda db: db.add("Dana"), "cannot add a str"),
+        (lambda db: db.define(dict), "not a subclass"),
+        (lambda db: db.find(WorksAt, persn="Dana"), "did you mean `person`"),
+        (lambda db: db.query("find * as-of $day", day=object()), "not a period"),
+        (lambda db: db.query("about $who", who=5), "must be a name"),
+        (lambda db: db.run(None), "must be text"),
+        (lambda db: db.space(""), "cannot be empty"),
+        (lambda db: hitherto.open(timezone="Mars/Olympus"), "not a time zone"),
+    ],
+)
+def test_wrong_calls(db, call, message):
+    with pytest.raises(hitherto.InvalidError, match=message):
+        call(db)
+
+
+def test_a_transaction_is_all_or_nothing(db):
+    with pytest.raises(ZeroDivisionError), db.transaction():
+        db.run('fact owns "{a} owns {b}"; assert owns("Dana", "a bike")')
+        assert len(db.query("find owns()")) == 1
+        raise ZeroDivisionError
+    assert not db.query("find *")
+    assert "owns" not in str(db.query("schema"))
+
+
+def test_a_failed_call_inside_a_transaction_leaves_the_rest(db):
+    with db.transaction():
+        db.run('assert likes("Dana", "tea")')
+        with pytest.raises(hitherto.NotFoundError):
+            db.run('assert likes("Dana", "gin"); retract #missing')
+        db.run('assert likes("Dana", "chess")')
+    assert column(db, "find likes(_, ?x)", "x") == ["chess", "tea"]
+    assert len(set(column(db, "find *", "learned_at"))) == 1
+
+
+def test_spaces_stay_apart(db):
+    alice, product = db.space("alice", reads=["product"]), db.space("product")
+    product.run('assert works_at("Dana", "Acme") from 2019 as #job')
+    alice.run('assert works_at("Dana", "Globex") from 2020')
+    assert table(alice, 'find works_at("Dana", ?e) as-of 2021 return ?e, space') == [
+        ("Acme", "product"),
+        ("Globex", "alice"),
+    ]
+    assert column(product, "find works_at(_, ?e)", "e") == ["Acme"]
+    assert not db.query("find *")
+    assert not alice.query('find works_at(?p, "Acme"), works_at(?p, "Globex")')
+    with pytest.raises(hitherto.NotFoundError):
+        alice.run("retract #job")
+
+
+def test_a_strict_store_stays_strict(path):
+    hitherto.open(path, strict=True).close()
+    with hitherto.open(path) as db, pytest.raises(hitherto.InvalidError, match="strict"):
+        db.run('assert "{Dana} hums"')
+
+
+def test_the_time_zone_is_the_stores(path, monkeypatch):
+    with hitherto.open(path, timezone="Pacific/Auckland") as db:
+        db.run('assert "{Dana} is in" from 2023-03-01 through 2023-03-01')
+    monkeypatch.setenv("TZ", "America/Lima")
+    with hitherto.open(path) as db:
+        assert db.query("find *")[0].valid_from.start == datetime(2023, 2, 28, 11, tzinfo=UTC)
+        assert db.query("find * as-of $t", t=datetime(2023, 3, 1, 23))
+        assert not db.query("find * as-of $t", t=datetime(2023, 3, 1, 23, tzinfo=UTC))
+    with pytest.raises(hitherto.StoreError, match="Pacific/Auckland"):
+        hitherto.open(path, timezone="UTC")
+
+
+def test_an_offset_survives_reopening_beside_a_naive_time(path):
+    start = datetime(2023, 3, 1, 8, tzinfo=timezone(timedelta(hours=1)))
+    with hitherto.open(path) as db:
+        db.run('assert "{a} is on" from $t', t=start)
+    with hitherto.open(path) as db:
+        db.run('assert "{b} is on" from $t', t=datetime(2023, 3, 1, 9))
+        assert [row.valid_from.start.hour for row in db.query("find *")] == [7, 9]
+
+
+def test_odd_text_comes_back_intact(db):
+    team = db.space('team "a"')
+    team.run('assert works_at("Dana", $firm)', firm="O'Dell \\ Sons")
+    assert table(team, "find works_at(_, ?e) return ?e, space") == [("O'Dell \\ Sons", 'team "a"')]
+
+
+def test_results(db):
+    db.run('assert works_at("Dana", $name) from 2019', name="<b>\x1b[2J")
+    rows = db.query("find works_at(?p, ?e) return ?p, ?e, ?p.type, valid_from")
+    assert rows.columns == ["p", "e", "p.type", "valid_from"]
+    assert (rows[0].p.name, rows[0]["p.type"]) == ("Dana", "Person")
+    assert rows.to_pandas().to_dict("records") == rows.to_dicts()
+    assert "\x1b" not in repr(rows) + rows._repr_html_()
+    assert "&lt;b&gt;" in rows._repr_html_()
+    assert db.query("about $who", who=rows[0].e)
+
+
+def test_cypher_sees_the_bipartite_graph(db):
+    db.run('assert met(["Ann", "Bo"], "Oslo") as #m; correct #m on 2020')
+    query = """MATCH (s:Statement)-[p:PARTICIPANT]->(e:Entity) WHERE s.current AND s.id = $id
+        RETURN p.role AS role, e.name AS name ORDER BY p.position"""
+    assert list(map(tuple, db.cypher(query, id="m"))) == [
+        ("people", "Ann"),
+        ("people", "Bo"),
+        ("place", "Oslo"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "MATCH (n:Claim) DELETE n",
+        "MATCH (n:Claim) SET n.op = 'x'",
+        "DROP TABLE Link",
+        "RETURN 1; DROP TABLE Link",
+        "COPY (MATCH (n:Claim) RETURN n.op) TO 'claims.csv'",
+        "WITH 1 AS x LOAD/**/FROM 'claims.csv' RETURN *",
+        "CALL threads=1",
+    ],
+)
+def test_cypher_only_reads(db, query, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(hitherto.ReadOnlyError):
+        db.cypher(query)
+    assert db.cypher("MATCH (n:Claim {op: 'declare'}) RETURN count(*) AS n")[0].n == 6
+
+
+def test_asyncio(db):
+    async def work():
+        await asyncio.gather(*(db.aio.run('assert likes("Dana", $x)', x=str(n)) for n in range(5)))
+        with pytest.raises(KeyError):
+            async with db.aio.transaction():
+                await db.aio.run('assert likes("Dana", "gin")')
+                assert len(await db.aio.query("find *")) == 6
+                raise KeyError
+        return await db.aio.query("find *")
+
+    assert len(asyncio.run(work())) == 5
+
+
+def test_aio_has_every_call():
+    calls = {name for name in vars(hitherto.Database) if not name.startswith("_")} - {"aio"}
+    with hitherto.open() as db:
+        assert calls <= set(dir(db.aio))
+
+
+def test_a_closed_handle_says_so(db):
+    space = db.space("a")
+    db.close()
+    with pytest.raises(hitherto.StoreError, match="closed"):
+        space.query("find *")
+
+
+def test_a_query_imports_nothing_heavy():
+    script = """import sys, hitherto
+hitherto.open().query("find *")
+print(*{"openai", "pyarrow", "pydantic", "numpy", "pandas"} & sys.modules.keys())"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []
