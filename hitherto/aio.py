@@ -81,6 +81,8 @@ class AsyncDatabase:
     import_table = _awaitable(Database.import_table)
     import_claims = _awaitable(Database.import_claims)
     export = _awaitable(Database.export)
+    check = _awaitable(Database.check)
+    backup = _awaitable(Database.backup)
     remember = _awaitable(Database.remember)
     remember_many = _awaitable(Database.remember_many)
     pending = _awaitable(Database.pending)

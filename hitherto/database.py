@@ -18,7 +18,9 @@ from hitherto.extractors.accepting import Remembered
 from hitherto.extractors.llm import LLM, chosen_model
 from hitherto.extractors.proposals import message_of
 from hitherto.extractors.tables.options import ImportReport, TableOptions
+from hitherto.graph import upkeep
 from hitherto.graph.access import Access
+from hitherto.graph.collector import loading
 from hitherto.graph.graph import Graph
 from hitherto.graph.result import Rows
 from hitherto.graph.scene import Limits
@@ -134,7 +136,7 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[Self]:
         """This thread's calls inside it are committed together, or not at all."""
-        with self._access.writing():
+        with loading(), self._access.writing():
             yield self
 
     def cypher(self, query: str, /, **parameters: object) -> Rows:
@@ -160,8 +162,7 @@ class Database:
         """
         from hitherto.dsl import typed
 
-        with self._access.writing() as writer:
-            return typed.add(writer, thing, clauses)
+        return self._access.write(lambda writer: typed.add(writer, thing, clauses))
 
     def find(self, cls: type[S], /, **roles_and_clauses: Any) -> list[S]:
         """The statements of a class with these fillers, under time clauses such as `as_of`."""
@@ -194,6 +195,14 @@ class Database:
 
         spaces = self._given.spaces if self._owner else None
         return export_file(self._access, file, format, clauses, spaces)
+
+    def check(self, repair: bool = False) -> list[str]:
+        """How the graph and the index differ from the ledger. `repair` then rebuilds them."""
+        return upkeep.check(self._access, repair)
+
+    def backup(self, path: File, /) -> None:
+        """Copy the whole store to a new directory."""
+        upkeep.backup(self._access, Path(path).expanduser())
 
     # Memory
 

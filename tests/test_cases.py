@@ -10,9 +10,9 @@ import json
 import re
 
 import pytest
-from helpers import ROOT
 
 import hitherto
+from helpers import ROOT
 
 STEP = re.compile(r"^([>!]) (.*)\n((?:\|.*\n)*)", re.MULTILINE)
 ORDERED = re.compile(r"^(history|timeline|path|why)\b|\border by\b")

@@ -8,9 +8,9 @@ import sys
 from types import SimpleNamespace
 
 import pytest
-from helpers import ROOT
 
 import hitherto
+from helpers import ROOT
 from hitherto.cli.main import main
 from hitherto.cli.repl.help import TOPICS, help_text
 

@@ -7,9 +7,9 @@ import networkx
 import pandas
 import pytest
 import rdflib
-from helpers import table
 
 import hitherto
+from helpers import table
 
 NASTY = '=1+1 <a href="x">&\x1b[2J'
 

@@ -4,11 +4,11 @@ from collections import Counter
 from itertools import product
 
 import pytest
-from helpers import column, table
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hitherto
+from helpers import column, table
 
 NAMES = ("Ann", "Bo", "Cy")
 VARIABLES = ("?a", "?b", "?c")

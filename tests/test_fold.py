@@ -3,12 +3,14 @@
 from contextlib import suppress
 from datetime import date, timedelta
 
-from helpers import column, table
 from hypothesis import given
 from hypothesis import strategies as st
 
 import hitherto
+from helpers import column, table
 from hitherto.graph.transaction import Transaction
+from hitherto.ontology.claims import stem
+from hitherto.ontology.rows import Support
 from hitherto.store import lookups
 
 PEOPLE, FIRMS = ("Ann", "Bo", "Cy"), ("Acme", "Globex", "Initech")
@@ -179,3 +181,6 @@ def assert_folded_as_afresh(db):
         for lookup in (lookups.VERSIONS, lookups.NAMINGS, lookups.MERGERS, lookups.LINKAGES):
             expected = afresh.settled().rows(lookup, access.space, [lookups.ALL])
             assert set(stored.view.rows(lookup, access.space, [lookups.ALL])) == set(expected)
+        supports = {row for row in afresh.overlay.changes.added if isinstance(row, Support)}
+        stems = {stem(support.id) for support in supports}
+        assert set(stored.view.rows(lookups.SUPPORTS_BY_STEM, access.space, stems)) == supports

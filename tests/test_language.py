@@ -3,11 +3,11 @@
 from contextlib import suppress
 
 import pytest
-from helpers import column
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hitherto
+from helpers import column
 from hitherto.dsl.parser import MAX_SCRIPT, expected, parse
 from hitherto.dsl.printer import printed
 from hitherto.dsl.syntax import CLAUSES, VERBS, spelt

@@ -7,12 +7,12 @@ from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
-from helpers import table
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 import hitherto
+from helpers import table
 
 PEOPLE = ("Ann", "Bo", "Cy")
 people, cities = st.sampled_from(PEOPLE), st.sampled_from(["Oslo", "Rome", "Bern"])

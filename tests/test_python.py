@@ -6,9 +6,9 @@ import sys
 from datetime import UTC, date, datetime, timedelta, timezone
 
 import pytest
-from helpers import column, table
 
 import hitherto
+from helpers import column, table
 
 
 class Person(hitherto.Entity): ...

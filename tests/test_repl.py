@@ -7,9 +7,9 @@ import time
 import pexpect
 import pyte
 import pytest
-from helpers import ROOT
 
 import hitherto
+from helpers import ROOT
 
 
 class Screen:

@@ -7,9 +7,9 @@ from datetime import date, datetime
 import openpyxl
 import pandas
 import pytest
-from helpers import ROOT, column, table
 
 import hitherto
+from helpers import ROOT, column, table
 
 JOBS = {
     "predicate": "job",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -58,7 +58,7 @@ def repl(
 
     if store and not store.expanduser().exists() and not read_only:
         output.notices([f"there is no store at {store} yet; the first write will create it"])
-    limits = {"max_rows": max_rows, "max_seconds": max_seconds}
+    limits: dict[str, Any] = {"max_rows": max_rows, "max_seconds": max_seconds}
     with opened(
         store, space, reads, read_only=read_only, timezone=timezone, strict=strict, **limits
     ) as db:
@@ -85,8 +85,9 @@ def query(
     from hitherto.dsl.parser import parse
 
     values = options.parameters(param)
-    limits = {"max_rows": max_rows, "max_seconds": max_seconds}
-    with opened(store, space, reads, read_only=True, **limits) as db:
+    with opened(
+        store, space, reads, read_only=True, max_rows=max_rows, max_seconds=max_seconds
+    ) as db:
         rows = db.query(text, **values)
     output.show(rows, format, bars=[command.verb for command in parse(text)] == ["timeline"])
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import io
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 import hitherto
-from hitherto.cli import asking, moving, output
+from hitherto.cli import asking, moving, output, upkeep
 
 app = typer.Typer(
     name="hitherto",
@@ -19,10 +20,12 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
+command: Callable[..., None]
 for command in (asking.demo, asking.repl, asking.query, asking.run, asking.recall):
     app.command()(command)
 app.command("import")(moving.import_)
-app.command()(moving.export)
+for command in (moving.export, upkeep.check, upkeep.backup):
+    app.command()(command)
 
 
 def _show_version(wanted: bool) -> None:

@@ -72,11 +72,17 @@ def parameters(given: list[str] | None) -> dict[str, object]:
 
 @contextmanager
 def opened(
-    path: Path | None, space: str | None = None, reads: list[str] | None = None, **settings: Any
+    path: Path | None,
+    space: str | None = None,
+    reads: list[str] | None = None,
+    existing: bool = False,
+    **settings: Any,
 ) -> Iterator[hitherto.Database]:
     """A store that this creates is removed again unless something is written to it."""
     path = path and path.expanduser()
     missing = [folder for folder in (path, *path.parents) if not folder.exists()] if path else []
+    if existing and missing:
+        raise hitherto.StoreError(f"there is no store at {path}")
     settings["strict"] = settings.get("strict") or None
     db = hitherto.open(
         path, **{name: value for name, value in settings.items() if value is not None}

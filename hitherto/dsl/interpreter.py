@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from hitherto.dsl.parser import parse
 from hitherto.dsl.printer import printed
@@ -19,6 +20,7 @@ from hitherto.graph.query import Shape
 from hitherto.graph.result import Rows
 from hitherto.graph.scene import Scene
 from hitherto.graph.transaction import Snapshot
+from hitherto.graph.writer import Writer
 from hitherto.ontology.clauses import When
 from hitherto.progress import Progress, tracked
 
@@ -26,7 +28,7 @@ Recall = Callable[[Scene, str, str | None, Shape], Rows]
 """Answers the `recall` verb from its scene, question, `only` and shape. It comes from above."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Interpreter:
     access: Access
     recall: Recall
@@ -52,16 +54,24 @@ class Interpreter:
         """Run commands that were parsed from the script."""
         if not any(command.writes for command in commands):
             return self._read(script, commands, parameters)
+        return self.access.write(partial(self._write, script, commands, parameters))
+
+    def _write(
+        self,
+        script: str,
+        commands: Sequence[Command],
+        parameters: Mapping[str, object],
+        writer: Writer,
+    ) -> Rows:
         outcome: Outcome = Rows
-        with self.access.writing() as writer:
-            terms = Terms(script, parameters, writer.tx.zone, writer.tx.now)
-            for command in tracked(commands, self.progress):
-                with terms.at(command):
-                    if command.writes:
-                        outcome = Write(command, terms, writer).run()
-                    else:
-                        outcome = _ready(self._answer(command, terms, writer.tx.snapshot()))
-            return outcome()
+        terms = Terms(script, parameters, writer.tx.zone, writer.tx.now)
+        for command in tracked(commands, self.progress):
+            with terms.at(command):
+                if command.writes:
+                    outcome = Write(command, terms, writer).run()
+                else:
+                    outcome = _ready(self._answer(command, terms, writer.tx.snapshot()))
+        return outcome()
 
     def _read(
         self, script: str, commands: Sequence[Command], parameters: Mapping[str, object]

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from datetime import date
 from typing import Any, NamedTuple, cast
 
-from hitherto.dsl.syntax import Command, Node
+from hitherto.dsl.syntax import SHAPE, Command, Node
 from hitherto.dsl.terms import Terms
 from hitherto.errors import listed, suggestion
 from hitherto.graph.query import (
@@ -35,7 +35,7 @@ _FIELDS = {"entity": ENTITY_FIELDS, "statement": STATEMENT_FIELDS}
 class Variables(NamedTuple):
     types: dict[str, str]
     """Each variable that a pattern binds: "entity", "statement" or a type of value."""
-    columns: Collection[str]
+    columns: tuple[str, ...]
     """What may be named bare."""
 
 
@@ -47,6 +47,15 @@ class Shapes:
         self._returned: Collection[str] = ()
 
     def shape(self, command: Command) -> Shape:
+        """One that no parameter or period is part of is remembered, with its command."""
+        key = self._variables and (*self._variables.types.items(), self._variables.columns)
+        if (shape := command.memo.get(key)) is None:
+            shape = self._shape(command)
+            if all(_fixed(command.clauses[name]) for name in SHAPE if name in command.clauses):
+                command.memo[key] = shape
+        return cast(Shape, shape)
+
+    def _shape(self, command: Command) -> Shape:
         clauses, terms = command.clauses, self._terms
 
         def parts(name: str) -> tuple[Node, ...]:
@@ -176,3 +185,7 @@ class Shapes:
             if side.kind != "variable" or types.get(side.text) != "statement":
                 hint = "name each pattern with `as ?x`; to compare dates, use `<` and `>`"
                 raise self._terms.error(side, f"`{operator.text}` relates two statements", hint)
+
+
+def _fixed(node: Node) -> bool:
+    return node.kind not in ("parameter", "date", "ago") and all(map(_fixed, node.children))

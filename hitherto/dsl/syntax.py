@@ -27,6 +27,8 @@ class Command:
     clauses: dict[str, Node]
     explain: bool = False
     span: Span = field(default=(0, 0), compare=False)
+    memo: dict[object, object] = field(default_factory=dict, init=False, compare=False, repr=False)
+    """What has been worked out from it, for the next time that the same text is run."""
 
     @property
     def writes(self) -> bool:
@@ -35,8 +37,8 @@ class Command:
 
 _ORIGIN = ("learned", "source", "because")
 _STATEMENT = ("from", "until", "through", "on", "status", "confidence", "importance", *_ORIGIN)
-_SHAPE = ("where", "return", "having", "order_by", "limit", "offset")
-_READING = (*TIME_CLAUSES, "certainly", *_SHAPE)
+SHAPE = ("where", "return", "having", "order_by", "limit", "offset")
+_READING = (*TIME_CLAUSES, "certainly", *SHAPE)
 
 WRITES = {
     "entity": ("learned",),

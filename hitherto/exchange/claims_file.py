@@ -16,6 +16,7 @@ from hitherto.errors import Error, FileError, InvalidError, listed, quoted
 from hitherto.exchange.vetting import Vetting
 from hitherto.files import reading
 from hitherto.graph.access import Access
+from hitherto.graph.collector import loading
 from hitherto.graph.declaring import declare
 from hitherto.graph.transaction import Stamp, Transaction
 from hitherto.ontology.claims import NO_ORIGIN, NO_SPACE, Act, Claim, Declare, Origin
@@ -84,7 +85,7 @@ def import_claims(
             names = listed(map(quoted, sorted(spaces)), limit=5)
             raise FileError(f"{path.name} holds the spaces {names}", "import it with no space")
         numbered = [(line, replace(c, space=c.space and space)) for line, c in numbered]
-    with access.writing() as writer:
+    with loading(), access.writing() as writer:
         tx = writer.tx
         first_seq = tx.overlay.head.seq
         held = Counter(map(_identity, tx.overlay.ledger()))

@@ -41,12 +41,13 @@ _FORMS = [
     )
 ]
 _ISO = re.compile(r"-?\d{4}(-w\d\d)?|\d{3}0s|\d\dxx")
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d:\d\dZ?)?", re.ASCII)
 _SHORT_YEAR = re.compile(rf"(\d{{1,2}}[-/. ])?(\d{{1,2}}|{MONTH})[-/. ](\d{{1,2}},? )?'?\d\d")
 
 
 def day_first(text: str) -> bool | None:
     """For a date such as 03/04/2023: True or False if only one order can be right."""
-    numbers = _NUMERIC.fullmatch(_split(text)[0])
+    numbers = _three_numbers(text)
     if numbers is None or (int(numbers[1]) > 12) == (int(numbers[2]) > 12):
         return None
     return int(numbers[1]) > 12
@@ -54,12 +55,14 @@ def day_first(text: str) -> bool | None:
 
 def needs_order(text: str) -> bool:
     """Whether it reads as two different days."""
-    numbers = _NUMERIC.fullmatch(_split(text)[0])
+    numbers = _three_numbers(text)
     return numbers is not None and len({int(n) for n in numbers.groups()[:2] if int(n) <= 12}) == 2
 
 
 def literal(text: str, dayfirst: bool | None = None) -> str | None:
     """None where every digit of the year is masked. The date itself is not checked here."""
+    if _ISO_DAY.fullmatch(text):
+        return text
     date, time = _split(text)
     if _ISO.fullmatch(date) and not time:
         return date
@@ -75,6 +78,10 @@ def literal(text: str, dayfirst: bool | None = None) -> str | None:
         if found := form.fullmatch(date):
             return _joined(found.groupdict()) + time
     raise InvalidError(f"{quoted(text)} is not a date", _advice(date))
+
+
+def _three_numbers(text: str) -> re.Match[str] | None:
+    return None if text[:4].isdigit() else _NUMERIC.fullmatch(_split(text)[0])
 
 
 def _split(text: str) -> tuple[str, str]:

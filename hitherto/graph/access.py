@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 from hitherto.errors import ReadOnlyError
 from hitherto.graph.graph import Graph
@@ -15,6 +15,8 @@ from hitherto.graph.scene import Limits, Scene
 from hitherto.graph.transaction import Snapshot
 from hitherto.graph.writer import Writer
 from hitherto.ontology.clauses import When
+
+T = TypeVar("T")
 
 
 class _DryRun(Exception):
@@ -40,10 +42,12 @@ class Access:
 
     @contextmanager
     def writing(self) -> Iterator[Writer]:
-        if self.read_only:
-            raise ReadOnlyError("the store was opened read-only, so it cannot be written")
-        with self.graph.writing() as transaction:
+        with self._writable().writing() as transaction:
             yield Writer(transaction, self.space, self.strict)
+
+    def write(self, work: Callable[[Writer], T]) -> T:
+        """Like `writing`; but it may share a commit with other threads, and run on one of them."""
+        return self._writable().batcher.do(lambda tx: work(Writer(tx, self.space, self.strict)))
 
     @contextmanager
     def trying(self, dry_run: bool = True) -> Iterator[Writer]:
@@ -63,3 +67,8 @@ class Access:
         if when.recorded_at:
             snapshot = self.graph.as_recorded(snapshot, when.recorded_at.last)
         return Scene(snapshot, self.spaces, when, self.limits)
+
+    def _writable(self) -> Graph:
+        if self.read_only:
+            raise ReadOnlyError("the store was opened read-only, so it cannot be written")
+        return self.graph

@@ -59,7 +59,7 @@ def changes(scene: Scene, pattern: Pattern) -> Iterator[Cells]:
     starting = {(v.space, v.id, v.learned_at): v for v in versions}
     stopping = {(v.space, v.id, v.replaced_at): v for v in versions}
     moments = [key for key in starting.keys() | stopping.keys() if _in_range(scene, key[2])]
-    scene.prefetch(starting.get(key) or stopping[key] for key in moments)
+    scene.prefetch([starting.get(key) or stopping[key] for key in moments])
     cells, least = statement_cells(scene), scene.when.least
     for key in sorted(moments, key=lambda key: (key[2], key[1], key[0])):
         scene.check_time()

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
 from itertools import count
 
 from hitherto.errors import AmbiguousError, InvalidError, NotFoundError, listed, quoted
@@ -13,7 +14,7 @@ from hitherto.ontology.content import Mention
 from hitherto.ontology.instants import LATEST
 from hitherto.ontology.names import digest, name_key, written
 from hitherto.ontology.rows import Naming
-from hitherto.store.lookups import NAMINGS
+from hitherto.store.lookups import ALL, MERGERS, NAMINGS, NAMINGS_BY_NAME
 
 
 class Binder:
@@ -23,24 +24,56 @@ class Binder:
         self._tx = transaction
         self._space = space
         self._bound: dict[Mention, tuple[str, int]] = {}  # the id, and since when it is known
-        self._names_bound: set[str] = set()
+        self._named: dict[str, set[Mention]] = defaultdict(set)  # those bound by each name
+        self._plain: dict[Mention, Add] = {}  # all that each needs, if it is not yet known
 
     def entities(self, known: int = LATEST) -> Entities:
         return Entities(self._tx.entities(self._space), self._space, known)
 
     def forget(self) -> None:
         """Call this after any other change to names, types or merges."""
-        self._bound, self._names_bound = {}, set()
+        self._bound, self._named, self._plain = {}, defaultdict(set), {}
+
+    def expect(self, mentions: Collection[Mention]) -> None:
+        """Look up at once all that a load will bind, so that most need no search of their own."""
+        view, space = self._tx.entities(self._space), self._space
+        keys = {mention: name_key(mention.name or "") for mention in mentions}
+        owners: dict[str, set[str]] = defaultdict(set)
+        for naming in view.rows(NAMINGS_BY_NAME, space, {keys[m] for m in keys if m.id is None}):
+            for name in naming.names:
+                owners[name_key(name)].add(naming.id)
+        spellings = Counter(keys.values())
+        ids = {
+            mention: mention.id or min(owners[key], default="") or _generated_id(key, mention.type)
+            for mention, key in keys.items()
+            if mention.id or (spellings[key] == 1 and len(owners[key]) < 2)
+        }
+        histories: dict[str, list[Naming]] = defaultdict(list)
+        for naming in view.rows(NAMINGS, space, set(ids.values())):
+            histories[naming.id].append(naming)
+        merged = {id for m in view.rows(MERGERS, space, [ALL]) for id in (m.entity, m.root)}
+        uses = Counter(ids.values())
+        for mention, id in ids.items():
+            if mention.name is None or uses[id] > 1 or id in merged or len(histories[id]) > 1:
+                continue
+            if not histories[id]:
+                self._plain[mention] = Add(id, mention.name, mention.type, implied=True)
+            for only in histories[id]:
+                if name_key(only.name) == keys[mention] and self._tx.ontology.fits(
+                    only.type, mention.type
+                ):
+                    self._plain[mention] = Add(id, only.name, only.type, implied=True)
+                    self._bound[mention] = id, only.learned_at
 
     def bind(self, mentions: Sequence[Mention], stamp: Stamp, implied: bool = True) -> list[str]:
         """Their ids, creating what is new. If one is refused, nothing has been created."""
-        bound = [self._bound.get(mention) for mention in mentions]
-        ids = [known[0] for known in bound if known and known[1] <= stamp.learned]
+        bound, learned = self._bound, stamp.learned
+        ids = [known[0] for m in mentions if (known := bound.get(m)) and known[1] <= learned]
         if len(ids) == len(mentions):
             return ids
-        owners = {m: self.find(m) for m, known in zip(mentions, bound, strict=True) if not known}
-        for mention, owner in owners.items():
-            if owner is None and mention.name is None:
+        for mention in mentions:
+            looked_up = mention in self._bound or mention in self._plain
+            if not looked_up and self.find(mention) is None and mention.name is None:
                 raise self._unknown(mention)
         return [self._bind(mention, stamp, implied) for mention in mentions]
 
@@ -89,7 +122,10 @@ class Binder:
         known = self._bound.get(mention)
         if known and known[1] <= stamp.learned:
             return known[0]
-        if (owner := self.find(mention)) is None:
+        if plain := self._plain.get(mention):
+            self._add(plain, stamp)
+            id = plain.entity
+        elif (owner := self.find(mention)) is None:
             id = self.create(mention, stamp, implied)
         else:
             id = owner.id
@@ -99,21 +135,25 @@ class Binder:
                 self.ensure(root.id, mention.type, stamp)
         self._bound[mention] = id, stamp.learned
         if mention.id is None:
-            self._names_bound.add(name_key(mention.name or ""))
+            self._named[name_key(mention.name or "")].add(mention)
         return id
 
     def _add(self, act: Add, stamp: Stamp) -> None:
-        if name_key(act.name) in self._names_bound:
-            self.forget()
+        for mention in self._named.pop(name_key(act.name), ()):  # it may now be ambiguous
+            del self._bound[mention]
         self._tx.append(self._space, act, Stamp(stamp.learned, Origin(stamp.origin.source)))
 
     def _fresh_id(self, name: str, type: str | None) -> str:
-        """It comes from the name, so that the same data gives the same ids in any store."""
         view = self._tx.entities(self._space)
-        ids = (f"e{digest(name_key(name), type, attempt)}" for attempt in count())
+        ids = (_generated_id(name_key(name), type, attempt) for attempt in count())
         return next(id for id in ids if not view.rows(NAMINGS, self._space, [id]))
 
     def _unknown(self, mention: Mention) -> NotFoundError:
         near = self.entities().nearest(mention.name) if mention.name else []
         hint = f"did you mean {listed(map(written, near), 'or')}?" if near else None
         return NotFoundError(f"there is no {mention.type or 'entity'} {mentioned(mention)}", hint)
+
+
+def _generated_id(key: str, type: str | None, attempt: int = 0) -> str:
+    """It comes from the name, so that the same data gives the same ids in any store."""
+    return f"e{digest(key, type, attempt)}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
-from functools import cached_property
+from operator import attrgetter
 
 from hitherto.ontology.content import EntityRef, Mention
 from hitherto.ontology.names import name_key, written, written_id
@@ -23,6 +23,7 @@ class Entities:
         self._where = known_at(known)
         self._namings: dict[str, Naming] = {}
         self._refs: dict[str, EntityRef] = {}
+        self._any_merged = view.count(MERGERS, space, ALL, None, cap=1) > 0
 
     def all(self) -> list[Naming]:
         return self._keep(self._view.rows(NAMINGS, self._space, [ALL], self._where))
@@ -33,11 +34,11 @@ class Entities:
             return self._keep(self._view.rows(NAMINGS, self._space, [mention.id], self._where))
         terms = [name_key(mention.name or "")]
         found = self._view.rows(NAMINGS_BY_NAME, self._space, terms, self._where)
-        return self._keep(sorted(found, key=lambda naming: naming.id))
+        return self._keep(sorted(found, key=attrgetter("id")))
 
     def find(self, mention: Mention) -> list[EntityRef]:
         """The distinct entities that this id or name leads to."""
-        return list(dict.fromkeys(self.ref(owner.id) for owner in self.owners(mention)))
+        return list({self.ref(owner.id): None for owner in self.owners(mention)})
 
     def ref(self, id: str) -> EntityRef:
         """The entity that this one counts as."""
@@ -50,20 +51,20 @@ class Entities:
 
     def load(self, ids: Iterable[str]) -> None:
         """Read many entities at once, ahead of `ref`."""
-        wanted = {id for id in ids if id not in self._refs}
-        if not wanted:
-            return
-        roots = {id: id for id in wanted} | dict(self._mergers(wanted))
-        unread = [root for root in roots.values() if root not in self._namings]
-        self._keep(self._view.rows(NAMINGS, self._space, unread, self._where))
+        refs, namings = self._refs, self._namings
+        roots = {id: id for id in ids if id not in refs}
+        if self._any_merged:
+            roots.update(self._mergers(list(roots)))
+        if unread := [root for root in roots.values() if root not in namings]:
+            self._keep(self._view.rows(NAMINGS, self._space, unread, self._where))
         for id, root in roots.items():
-            naming = self._namings.get(root)
+            naming = namings.get(root)
             name, type = (naming.name, naming.type) if naming else (root, None)
-            self._refs[id] = EntityRef(root, name, type, self._space)
+            refs[id] = EntityRef(root, name, type, self._space)
 
     def members(self, roots: Collection[str]) -> list[str]:
         """The entities that count as these, themselves included."""
-        return [*roots, *(entity for entity, _ in self._mergers(roots))]
+        return [*roots, *(dict(self._mergers(roots)) if self._any_merged else ())]
 
     def nearest(self, name: str) -> list[str]:
         """The names that a misspelt one most resembles."""
@@ -81,15 +82,12 @@ class Entities:
         return [name for name, _, _ in found]
 
     def _mergers(self, ids: Collection[str]) -> list[tuple[str, str]]:
-        rows = self._view.rows(MERGERS, self._space, ids, self._where) if self._any_merged else []
+        rows = self._view.rows(MERGERS, self._space, ids, self._where)
         return [(row.entity, row.root) for row in rows]
 
-    @cached_property
-    def _any_merged(self) -> bool:
-        return self._view.count(MERGERS, self._space, ALL, None, cap=1) > 0
-
     def _keep(self, namings: list[Naming]) -> list[Naming]:
-        self._namings.update((naming.id, naming) for naming in namings)
+        for naming in namings:
+            self._namings[naming.id] = naming
         return namings
 
 

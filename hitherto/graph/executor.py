@@ -21,7 +21,7 @@ def execute(scene: Scene, question: Question, shape: Shape) -> Rows:
     match question:
         case query.Find():
             plan = Plan(scene, question, shape.where)
-            return shaped(scene, plan.rows(), plan.scope, plan.columns(), shape)
+            return shaped(scene, plan.rows(), plan.scope, plan.columns, shape)
         case query.History():
             return tabled(
                 scene, audit.HISTORY_COLUMNS, audit.history(scene, question.target), shape
@@ -65,4 +65,6 @@ def tabled(scene: Scene, columns: Sequence[str], cells: Iterable[Cells], shape: 
     rows: Iterable[Cells] = ((truth(row), *row) for row in cells)
     if shape.where:
         rows = kept(scene, rows, Conditions(scene, scope).compile(shape.where))
-    return shaped(scene, rows, scope, [(name, Field(None, name)) for name in columns], shape)
+    return shaped(
+        scene, rows, scope, lambda: [(name, Field(None, name)) for name in columns], shape
+    )

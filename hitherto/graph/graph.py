@@ -10,16 +10,17 @@ from itertools import takewhile
 from pathlib import Path
 from typing import ClassVar
 
-from fasteners import ReaderWriterLock
-
 from hitherto.errors import StoreError
+from hitherto.graph.batching import Batcher
+from hitherto.graph.locks import SharedLock
 from hitherto.graph.refold import Refolder
-from hitherto.graph.transaction import Snapshot, Transaction, read_ontology
+from hitherto.graph.transaction import Snapshot, Transaction, read_ontology, replayed
 from hitherto.ontology.instants import find_zone
 from hitherto.ontology.rows import Changes
-from hitherto.ontology.schema import Ontology
 from hitherto.store.backend import KuzuStore
 from hitherto.store.port import Head, Settings, Store
+
+_WARM_SPACES = 32
 
 
 class Graph:
@@ -34,12 +35,14 @@ class Graph:
         self.zone = find_zone(store.settings.timezone)
         self.observers: dict[object, Callable[[Changes | None], None]] = {}
         """Told of each commit before any reader sees it. None: everything may have changed."""
-        self._path = path
+        self.path = path
+        self.batcher = Batcher(self)
         self._holders = 0
         self._ontology = read_ontology(store)
         self._refolders: dict[str, Refolder] = {}
-        self._turn = threading.RLock()
-        self._access = ReaderWriterLock()
+        self.turn = threading.RLock()
+        """Held by whoever is writing, or needs that nobody is."""
+        self._lock = SharedLock()
         self._open: tuple[int, Transaction] | None = None
         self._past: tuple[Head, int, Transaction] | None = None
 
@@ -53,7 +56,7 @@ class Graph:
             if graph is None:
                 graph = cls(KuzuStore(real, settings, read_only), real)
             elif graph.store.read_only and not read_only:
-                with graph._access.write_lock():
+                with graph._lock.exclusive():
                     graph.store.make_writable()
                     graph._ontology = read_ontology(graph.store)
                     graph._tell(None)
@@ -67,9 +70,9 @@ class Graph:
             self._holders -= 1
             if self._holders:
                 return
-            if self._path:
-                del self._by_path[self._path]
-            with self._turn, self._access.write_lock():
+            if self.path:
+                del self._by_path[self.path]
+            with self.turn, self._lock.exclusive():
                 self.store.close()
 
     @property
@@ -83,7 +86,7 @@ class Graph:
         if mine := self._mine():
             yield mine.snapshot()
             return
-        with self._access.read_lock():
+        with self._lock:
             self._check_open()
             now = max(_clock(), self.store.head.recorded_at)
             yield Snapshot(self.store, self._ontology, self.zone, now)
@@ -95,7 +98,7 @@ class Graph:
             with mine.savepoint():
                 yield mine
             return
-        with self._turn:
+        with self.turn:
             self._check_open()
             now = max(_clock(), self.store.head.recorded_at + 1)
             transaction = Transaction(self.store, self._ontology, self._refolders, self.zone, now)
@@ -108,6 +111,8 @@ class Graph:
                 raise
             finally:
                 self._open = None
+                while len(self._refolders) > _WARM_SPACES:
+                    del self._refolders[next(iter(self._refolders))]
 
     def as_recorded(self, snapshot: Snapshot, instant: int) -> Snapshot:
         """The store as it stood at an instant, folded afresh from the claims recorded by then."""
@@ -116,10 +121,8 @@ class Graph:
             return snapshot
         past = self._past
         if past is None or past[:2] != (head, instant):
-            replay = Transaction(None, Ontology(), {}, self.zone, snapshot.now)
-            replay.start_over(takewhile(lambda c: c.recorded_at <= instant, snapshot.view.ledger()))
-            replay.settled()
-            past = self._past = head, instant, replay
+            claims = takewhile(lambda c: c.recorded_at <= instant, snapshot.view.ledger())
+            past = self._past = head, instant, replayed(claims, self.zone, snapshot.now)
         return snapshot._replace(view=past[2].overlay, ontology=past[2].ontology)
 
     def _commit(self, transaction: Transaction) -> None:
@@ -128,7 +131,7 @@ class Graph:
         overlay = transaction.overlay
         if overlay.base and not overlay.changes.added:
             return
-        with self._access.write_lock():
+        with self._lock.exclusive():
             try:
                 (self.store.commit if overlay.base else self.store.rewrite)(
                     overlay.changes, overlay.head

@@ -101,12 +101,17 @@ class Matcher:
             return assignments
         fillers = (*self.scene.participants(version), *version.content.values)
         for role, (constants, variables) in self._roles.items():
-            free: list[Any] = list({f: None for r, f in fillers if role in (None, r)}) or [None]
-            taken = [next((f for f in free if _comparable(f) in c), _NO_FILLER) for c in constants]
-            if _NO_FILLER in taken:
-                return ()
+            free: list[Any] = [f for r, f in fillers if role is None or r == role] or [None]
+            taken = set()
+            for constant in constants:
+                for filler in free:
+                    if _comparable(filler) in constant:
+                        taken.add(filler)
+                        break
+                else:
+                    return ()
             if variables:
-                free = [filler for filler in free if filler not in taken]
+                free = list({filler: None for filler in free if filler not in taken})
                 assignments = _extended(assignments, variables, free)
         return assignments
 
@@ -118,7 +123,6 @@ class Matcher:
                 yield space, entities.members(roots)
 
 
-_NO_FILLER = object()
 _PREFETCH = 2000
 
 

@@ -38,7 +38,7 @@ class Pattern(Node, frozen=True):
 
     @property
     def variables(self) -> list[str]:
-        return list(dict.fromkeys(t.name for _, t in self.arguments if isinstance(t, Var)))
+        return list({term.name: None for _, term in self.arguments if isinstance(term, Var)})
 
 
 class LinkPattern(Node, frozen=True):

@@ -8,20 +8,19 @@ from collections.abc import Collection
 from hitherto.graph.units import Units
 from hitherto.ontology import claims as acts
 from hitherto.ontology.claims import Claim, entities_in, fold_order
-from hitherto.ontology.fold import Fold
+from hitherto.ontology.fold import Fold, fold_alone
 from hitherto.ontology.instants import BEGINNING
 from hitherto.ontology.merges import Merges
 from hitherto.ontology.rows import Changes
 from hitherto.ontology.schema import Ontology
 from hitherto.ontology.small_folds import fold_link, fold_names
-from hitherto.ontology.statement import Statement
 from hitherto.store import lookups
 from hitherto.store.lookups import CLAIMS, about
 from hitherto.store.overlay import Overlay
 from hitherto.store.port import Reader
 
-_FEW = 16  # a write of more units than this is a load, whose folds are not worth keeping
-_WARM_CLAIMS = 20_000
+_LONG = 8  # a unit with fewer claims is quick to replay
+_WARM_FOLDS = 32
 
 
 class Refolder:
@@ -34,11 +33,13 @@ class Refolder:
     def __init__(self, view: Reader, space: str) -> None:
         self.space = space
         self.merges = Merges()
-        self.outcome: Statement | str = ""
-        """What became of the last claim on a statement, or why it was skipped."""
+        self.outcome: tuple[str, str | None] = "", None
+        """The id of the statement that the last claim folded into; or why it was skipped."""
+        self._last = 0
         self._retractions: dict[str, list[Claim]] = defaultdict(list)
         self._latest_sweep = BEGINNING  # when the last merge or retraction of a source was learned
         self._warm: dict[str, Fold] = {}
+        self._keys_of: dict[Fold, set[str]] = {}  # the longest unused first
         self._names: dict[str, list[Claim]] = {}
         self._merging: list[Claim] = []
         self._statements: list[Claim] = []
@@ -56,6 +57,7 @@ class Refolder:
         act = claim.act
         if isinstance(act, acts.StatementAct):
             self._statements.append(claim)
+            self._last = claim.seq
         elif isinstance(act, acts.NamingAct):
             self._names.setdefault(act.entity, []).append(claim)
         elif isinstance(act, acts.Link | acts.Unlink):
@@ -70,7 +72,7 @@ class Refolder:
             self.cool()
 
     def cool(self) -> None:
-        self._warm = {}
+        self._warm, self._keys_of = {}, {}
 
     def settle_entities(self, view: Overlay, ontology: Ontology) -> None:
         if not self._names and not self._merging:
@@ -100,6 +102,8 @@ class Refolder:
 
     def bearing_on(self, claims: list[Claim]) -> list[Claim]:
         """The claims, with the merges and the retractions of sources that reach them, in order."""
+        if len(claims) == 1 and not self._retractions and not self.merges.families:
+            return claims
         bearing: set[Claim] = set()
         if self._retractions:
             for source in {claim.origin.source or "" for claim in claims}:
@@ -115,14 +119,21 @@ class Refolder:
         if self._warm and self._continue(view, units, changes):
             return
         units.widen(view, self.space, self._disturbed(view))
-        groups = list(units.groups())
-        if len(groups) > _FEW or len(self._warm) > _WARM_CLAIMS + 2 * len(units.claims):
-            self.cool()
-        for group in groups:
+        for group in units.groups():
+            claims = self.bearing_on(group)
+            first = claims[0]
+            if self._warm:
+                self._cool(_keys(group, units))
+            if len(claims) == 1 and isinstance(first.act, acts.Assert):
+                version, support = fold_alone(first, first.act, units.unit_of[first.seq])
+                changes.added[version] = changes.added[support] = None
+                if first.seq == self._last:
+                    self.outcome = version.id, None
+                continue
             fold = Fold(self.space, ontology, self.merges)
-            self._feed(fold, self.bearing_on(group), units, changes)
-            if len(groups) <= _FEW:
-                self._warm.update(dict.fromkeys(_keys(group, units), fold))
+            self._feed(fold, claims, units, changes)
+            if len(group) >= _LONG:
+                self._keep_warm(fold, _keys(group, units))
         changes.remove_all(units.supports)
         stored = {support.statement for support in units.supports if support.statement}
         changes.remove_all(view.rows(lookups.VERSIONS, self.space, stored))
@@ -148,13 +159,25 @@ class Refolder:
             plan.append((fold, group, fresh))
         for fold, group, fresh in plan:
             self._feed(fold, group, units, changes)
-            self._warm.update(dict.fromkeys(fresh, fold))
+            self._keep_warm(fold, fresh)
         return True
 
     def _feed(self, fold: Fold, claims: list[Claim], units: Units, changes: Changes) -> None:
         fold.feed(claims, units.unit_of, changes)
-        if self._statements:
-            self.outcome = fold.beliefs.outcomes.get(self._statements[-1].seq, self.outcome)
+        if outcome := fold.beliefs.outcomes.get(self._last):
+            self.outcome = ("", outcome) if isinstance(outcome, str) else (outcome.id, None)
+
+    def _keep_warm(self, fold: Fold, keys: Collection[str]) -> None:
+        self._warm.update(dict.fromkeys(keys, fold))
+        self._keys_of[fold] = self._keys_of.pop(fold, set())
+        self._keys_of[fold].update(keys)
+        if len(self._keys_of) > _WARM_FOLDS:
+            self._cool(next(iter(self._keys_of.values())))
+
+    def _cool(self, keys: Collection[str]) -> None:
+        for fold in {self._warm[key] for key in keys if key in self._warm}:
+            for key in self._keys_of.pop(fold):
+                del self._warm[key]
 
     def _disturbed(self, view: Reader) -> set[str]:
         """The ids of the statements that new merges and retractions of sources may change."""

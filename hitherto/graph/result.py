@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
+from itertools import repeat
 from typing import TYPE_CHECKING, Any, overload
 
 from msgspec import Struct
@@ -39,7 +40,7 @@ class Row:
     def __getattr__(self, name: str) -> Any:
         if name in Row.__slots__ or name not in self._columns:
             raise AttributeError(f"the row has no column {name!r}")
-        return self[name]
+        return self._cells[self._columns[name]]
 
     def __getitem__(self, column: str | int) -> Any:
         return self._cells[self._columns[column] if isinstance(column, str) else column]
@@ -88,6 +89,9 @@ class Rows(Sequence[Row]):
         if isinstance(index, slice):
             return Rows(self.columns, self._cells[index], self.notices)
         return Row(self._positions, self._cells[index])
+
+    def __iter__(self) -> Iterator[Row]:
+        return map(Row, repeat(self._positions), self._cells)
 
     def to_dicts(self) -> list[dict[str, Any]]:
         """Plain JSON values: an entity is its name, a statement its text, a period its literal."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from hitherto.errors import LimitError, listed, quoted
@@ -54,9 +54,9 @@ class Scene:
 
     def filter(self, predicate: str | None = None, timely: bool = True) -> Filter:
         """Keeps the versions believed, and, if `timely`, not far from the validity clauses."""
-        spans = self.when.spans if timely else []
-        start_by = min((span[0] for span in spans), default=FOREVER)
-        reach_after = max((span[1] for span in spans), default=BEGINNING)
+        start_by, reach_after = FOREVER, BEGINNING
+        for start, end, _ in self.when.spans if timely else ():
+            start_by, reach_after = min(start_by, start), max(reach_after, end)
         return Filter(*self.when.learned_range, self.when.known, predicate, start_by, reach_after)
 
     def judge(self, version: Version) -> Truth:
@@ -66,6 +66,8 @@ class Scene:
         """The entities that a name in a question may mean, with a notice unless it is one."""
         fits = self.ontology.fits
         found = [ref for entities in self.entities.values() for ref in entities.find(mention)]
+        if len(found) == 1 and mention.type in (None, found[0].type):
+            return found
         fitting = [r for r in found if fits(r.type, mention.type) or fits(mention.type, r.type)]
         if len(fitting) > len({ref.space for ref in fitting}):
             names = listed(map(described, fitting), limit=10)
@@ -113,13 +115,12 @@ class Scene:
     def sources(self, version: Version) -> tuple[str, ...]:
         return tuple(dict.fromkeys(s.source for s in self.supports(version) if s.source))
 
-    def prefetch(self, versions: Iterable[Version]) -> None:
+    def prefetch(self, versions: Sequence[Version]) -> None:
         """Read the participants of many statements at once."""
-        ids: dict[str, list[str]] = {space: [] for space in self.spaces}
-        for version in versions:
-            ids[version.space] += [id for _, id in version.content.entities]
         for space, entities in self.entities.items():
-            entities.load(ids[space])
+            entities.load(
+                [id for v in versions if v.space == space for _, id in v.content.entities]
+            )
 
     def participants(self, version: Version) -> list[tuple[str, EntityRef]]:
         ref = self.entities[version.space].ref

@@ -20,13 +20,13 @@ _SORT_BATCH = 50_000
 
 
 def shaped(
-    scene: Scene, rows: Iterable[Cells], scope: Scope, default: Columns, shape: Shape
+    scene: Scene, rows: Iterable[Cells], scope: Scope, default: Callable[[], Columns], shape: Shape
 ) -> Rows:
     """Each row starts with its truth. `where` has been applied."""
-    columns = shape.columns or default
+    columns = shape.columns or default()
     named = dict(columns)
-    wanted = [*named.values(), *walk(shape.having), *(key for key, _ in shape.order)]
-    aggregates = list(dict.fromkeys(item for item in wanted if isinstance(item, Aggregate)))
+    wanted = [*named.values(), *walk(shape.having), *dict(shape.order)]
+    aggregates = list({item: None for item in wanted if isinstance(item, Aggregate)})
     if aggregates or shape.distinct:
         keys = list(dict.fromkeys(item for item in named.values() if isinstance(item, Field)))
         rows = _grouped(scene, rows, scope, keys, aggregates)
@@ -48,7 +48,7 @@ def shaped(
     kept = list(islice(islice(rows, shape.offset, stop), scene.limits.rows + 1))
     scene.check_size(len(kept))
     cells = [tuple([_public(scene, get(row)) for get in getters]) for row in _timed(scene, kept)]
-    return Rows((name for name, _ in columns), cells, scene.notices)
+    return Rows(named, cells, scene.notices)
 
 
 def _among(items: list[Field | Aggregate]) -> Scope:

@@ -14,7 +14,6 @@ from hitherto.ontology.period import to_period
 from hitherto.ontology.rows import Changes
 from hitherto.ontology.schema import Ontology
 from hitherto.ontology.small_folds import fold_declarations
-from hitherto.ontology.statement import Statement
 from hitherto.store.lookups import ALL, CLAIMS, DECLARATIONS, ONTOLOGY
 from hitherto.store.overlay import Overlay
 from hitherto.store.port import Reader
@@ -94,10 +93,13 @@ class Transaction:
     def snapshot(self) -> Snapshot:
         return Snapshot(self.settled(), self.ontology, self.zone, self.now)
 
-    def outcome(self, space: str) -> Statement | str:
-        """The statement that the last claim folded into, or why the fold skipped it."""
+    def last_id(self, space: str) -> str:
+        """The statement that the last claim folded into. Raises if the fold had to skip it."""
         self.settled()
-        return self.refolders[space].outcome
+        id, skipped = self.refolders[space].outcome
+        if skipped:
+            raise InvalidError(skipped)
+        return id
 
     def start_over(self, claims: Iterable[Claim]) -> None:
         """Make these claims, in order of arrival, the whole ledger."""
@@ -131,7 +133,7 @@ class Transaction:
         if space not in self._unsettled:
             if space not in self.refolders:
                 self.refolders[space] = Refolder(self.overlay, space)
-            self._unsettled[space] = self.refolders[space]
+            self._unsettled[space] = self.refolders[space] = self.refolders.pop(space)
         return self._unsettled[space]
 
     def _declare(self, declared: Declare) -> None:
@@ -148,6 +150,14 @@ class Transaction:
                     refolder = self._refolder(claim.space)
                     refolder.cool()
                     refolder.note(claim)
+
+
+def replayed(claims: Iterable[Claim], zone: tzinfo, now: int) -> Transaction:
+    """A whole store in memory, folded from these claims alone."""
+    replay = Transaction(None, Ontology(), {}, zone, now)
+    replay.start_over(claims)
+    replay.settled()
+    return replay
 
 
 def read_ontology(view: Reader) -> Ontology:

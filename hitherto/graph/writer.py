@@ -80,11 +80,7 @@ class Writer:
         self.append(Assert(given, content, timing, id is not None, confidence, importance), stamp)
 
     def last_id(self) -> str:
-        """The statement that the last claim folded into. Raises if the fold had to skip it."""
-        outcome = self.tx.outcome(self.space)
-        if isinstance(outcome, str):
-            raise InvalidError(outcome)
-        return outcome.id
+        return self.tx.last_id(self.space)
 
     def correct(self, target: Target, change: Correct, draft: Draft | None, stamp: Stamp) -> None:
         """The id and the content of `change` come from the target and the draft."""
@@ -158,8 +154,7 @@ class Writer:
             for mention in mentions:
                 self.declare_type(mention.type, stamp)
         ids = self.binder.bind(mentions, stamp)
-        roles = [role for role, _ in draft.mentions]
-        entities = tuple(dict.fromkeys(zip(roles, ids, strict=True)))
+        entities = tuple({(draft.mentions[n][0], id): None for n, id in enumerate(ids)})
         return Content(draft.predicate, entities, draft.values, draft.kind, status, draft.label)
 
 

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from hitherto.ontology.claims import Assert, Claim, Correct, End, Retract, StatementAct, stem
 from hitherto.ontology.content import Content
-from hitherto.ontology.instants import BEGINNING
 from hitherto.ontology.merges import Merges
 from hitherto.ontology.register import Register
 from hitherto.ontology.rows import Change
@@ -88,21 +87,13 @@ class Beliefs:
         return old
 
     def _begin(self, claim: Claim, act: Assert, retracted: Statement | None) -> Statement:
-        now, timing = claim.learned_at, act.timing
         if retracted:
             id = retracted.id
             for earlier in retracted.claims:
                 self._drop(earlier, "the statement was retracted, and later asserted anew")
         else:
             id = act.id if act.named else self._free_id(claim, act)
-        undated = timing.start is None
-        confirmed = now if undated and not timing.ending else BEGINNING
-        born_ended = undated and timing.ending is not None
-        statement = Statement(
-            *(id, act.content, timing, act.confidence, act.importance),
-            *(now, confirmed, now, born_ended, []),
-        )
-        self.statements[id] = statement
+        statement = self.statements[id] = Statement.asserted(id, act, claim.learned_at)
         if act.named or act.id not in self.statements:
             self.statements[act.id] = statement
         self._register.put(statement)

@@ -33,7 +33,7 @@ DEFAULT_CONFIDENCE = 1.0
 DEFAULT_IMPORTANCE = 5
 
 
-class Content(Struct, frozen=True, omit_defaults=True, gc=False):
+class Content(Struct, frozen=True, omit_defaults=True, gc=False, cache_hash=True):
     """A declared `predicate`, or else a `label` of its own whose roles are "1", "2", and so on."""
 
     predicate: str = ""
@@ -45,7 +45,7 @@ class Content(Struct, frozen=True, omit_defaults=True, gc=False):
     label: str = ""
 
 
-class Mention(Struct, frozen=True, gc=False):
+class Mention(Struct, frozen=True, gc=False, cache_hash=True):
     """An entity as a caller gives it, by name, by id or by both, before it is looked up."""
 
     name: str | None = None
@@ -53,7 +53,7 @@ class Mention(Struct, frozen=True, gc=False):
     type: str | None = None
 
 
-class EntityRef(Struct, frozen=True, gc=False):
+class EntityRef(Struct, frozen=True, gc=False, cache_hash=True):
     """An entity in an answer. `str()` gives its name."""
 
     id: str

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from hitherto.ontology.beliefs import Beliefs
-from hitherto.ontology.claims import Claim, RetractSource, StatementAct, entities_in
+from hitherto.ontology.claims import Assert, Claim, RetractSource, StatementAct, entities_in
 from hitherto.ontology.instants import BEGINNING, FOREVER
 from hitherto.ontology.merges import Merges
 from hitherto.ontology.rows import Change, Changes, Support, Version
@@ -119,3 +119,14 @@ class Fold:
             *(claim.origin.source, self._units[claim.seq]),
             () if shown else tuple(entities_in(act)),
         )
+
+
+def fold_alone(claim: Claim, act: Assert, unit: str) -> tuple[Version, Support]:
+    """What a `Fold` makes of an assertion that nothing else bears on, as most in a load are."""
+    space, now, id = claim.space, claim.learned_at, act.id
+    validity = Statement.asserted(id, act, now).validity()
+    qualities = act.confidence, act.importance, claim.recorded_at
+    return (
+        Version(space, now, FOREVER, id, act.content, validity, *qualities, "asserted"),
+        Support(space, now, FOREVER, claim.seq, id, id, claim.origin.source, unit, ()),
+    )

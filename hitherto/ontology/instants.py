@@ -21,6 +21,7 @@ HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 
 _EPOCH = datetime(1970, 1, 1)
+_UTC_EPOCH = _EPOCH.replace(tzinfo=UTC)
 _TICK = timedelta(microseconds=1)
 _CYCLE_DAYS = 146_097
 _FIRST = (datetime.min - _EPOCH) // _TICK
@@ -73,9 +74,13 @@ def to_wall_clock(instant: int, zone: tzinfo) -> int:
     return instant + (moment.astimezone(zone).utcoffset() or timedelta()) // _TICK
 
 
+def from_datetime(aware: datetime) -> int:
+    return (aware - _UTC_EPOCH) // _TICK
+
+
 def to_datetime(instant: int) -> datetime | None:
     """None outside the years that `datetime` can hold."""
-    return (_EPOCH + instant * _TICK).replace(tzinfo=UTC) if _FIRST <= instant <= _LAST else None
+    return _UTC_EPOCH + instant * _TICK if _FIRST <= instant <= _LAST else None
 
 
 def year_text(year: int) -> str:

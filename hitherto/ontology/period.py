@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from datetime import date, datetime, timedelta, tzinfo
+from datetime import date, datetime, tzinfo
 from functools import lru_cache
 
 from msgspec import Struct
@@ -94,10 +94,7 @@ def to_period(value: object, zone: tzinfo, now: int) -> Period:
         case str():
             return _read(value.strip(), zone, now)
         case datetime():
-            offset = value.utcoffset()
-            if offset is not None and offset % timedelta(minutes=1):
-                value = value.astimezone(instants.find_zone("UTC"))
-            return parse_period(datetime.isoformat(value).replace("+00:00", "Z"), zone)
+            return _of_datetime(value, zone)
         case date():
             return parse_period(value.isoformat(), zone)
         case int() if not isinstance(value, bool) and abs(value) <= 9999:
@@ -152,6 +149,16 @@ def parse_period(literal: str, zone: tzinfo) -> Period:
     if start >= end:
         raise InvalidError(f"{literal} is not a date", f"the clocks of {zone} skipped it")
     return Period(start, end - 1, text.replace("S", "s"))
+
+
+def _of_datetime(value: datetime, zone: tzinfo) -> Period:
+    offset = value.utcoffset()
+    if offset is None:
+        return parse_period(datetime.isoformat(value), zone)
+    instant = instants.from_datetime(value)
+    if offset.seconds % 60 or offset.microseconds:  # no literal has such an offset
+        return instant_period(instant)
+    return Period(instant, instant, datetime.isoformat(value).replace("+00:00", "Z"))
 
 
 def _read(text: str, zone: tzinfo, now: int) -> Period:

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 
 from msgspec import Struct
 
-from hitherto.ontology.claims import Claim
+from hitherto.ontology.claims import Assert, Claim
 from hitherto.ontology.content import Content
 from hitherto.ontology.instants import BEGINNING
 from hitherto.ontology.rows import Change
@@ -41,6 +41,23 @@ class Statement(Struct, eq=False):
     predecessors: dict[Statement, None] | None = None
     handover: int = BEGINNING
     """If it is undated, the first instant after its predecessors are known to have held."""
+
+    @staticmethod
+    def asserted(id: str, act: Assert, now: int) -> Statement:
+        timing = act.timing
+        undated = timing.start is None
+        return Statement(
+            id,
+            act.content,
+            timing,
+            act.confidence,
+            act.importance,
+            first_learned=now,
+            confirmed=now if undated and not timing.ending else BEGINNING,
+            ended_by=now,
+            born_ended=undated and timing.ending is not None,
+            claims=[],
+        )
 
     @property
     def anchor(self) -> Range | None:

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from hitherto.errors import StoreError
 from hitherto.ontology.claims import Claim
-from hitherto.ontology.rows import Changes, R
-from hitherto.store import cypher
-from hitherto.store.directory import FORMAT, Directory, Manifest
+from hitherto.ontology.rows import Changes, R, Row
+from hitherto.store import cypher, migrations
+from hitherto.store.directory import Directory, Manifest, creating
 from hitherto.store.generation import GRAPH_FILE, Generation
+from hitherto.store.index import Index
 from hitherto.store.lookups import Lookup
 from hitherto.store.port import EVER, Filter, Head, Settings
 
@@ -30,13 +32,18 @@ class KuzuStore:
         self.settings = settings
         self.read_only = read_only
         self._name = f"the store at {path}" if path else "the store in memory"
+        self._directory = None
         with self._failing("opened"):
-            self._directory = Directory(path, read_only) if path else None
+            if path is None:
+                self._current = Generation(None, create=True)
+                return
+            self._directory = Directory(path, read_only)
             try:
-                self._current = self._open() if self._directory else Generation(None, create=True)
+                if read_only and not self._at_rest():
+                    self._put_right()
+                self._current = self._open()
             except BaseException:
-                if self._directory:
-                    self._directory.unlock()
+                self._directory.unlock()
                 raise
 
     @property
@@ -46,12 +53,18 @@ class KuzuStore:
     def rows(
         self, lookup: Lookup[R], space: str, terms: Collection[str], where: Filter = EVER
     ) -> list[R]:
-        return self._current.index.rows(lookup, space, terms, where)
+        try:
+            return self._current.indexed(Index.rows, lookup, space, terms, where)
+        except _FAILURES as error:
+            raise self._failure("read", error) from error
 
     def count(
         self, lookup: Lookup[Any], space: str, term: str, predicate: str | None, cap: int
     ) -> int:
-        return self._current.index.count(lookup, space, term, predicate, cap)
+        try:
+            return self._current.indexed(Index.count, lookup, space, term, predicate, cap)
+        except _FAILURES as error:
+            raise self._failure("read", error) from error
 
     def claims(self, seqs: Collection[int]) -> list[Claim]:
         with self._failing("read"):
@@ -88,6 +101,15 @@ class KuzuStore:
                     self._current = self._open()
                 self._directory.sweep()
 
+    def discrepancies(self, expected: Collection[Row]) -> list[str]:
+        with self._failing("checked"):
+            return list(self._current.discrepancies(expected))
+
+    def backup(self, path: Path) -> None:
+        assert self._directory
+        with self._failing(f"copied to {path}"), creating(path, self.settings) as folder:
+            self._current.copy(folder)
+
     def make_writable(self) -> None:
         """Trade the shared lock for the exclusive one, if no other process is reading."""
         assert self._directory
@@ -109,6 +131,21 @@ class KuzuStore:
                 if self._directory:
                     self._directory.unlock()
 
+    def _at_rest(self) -> bool:
+        assert self._directory and self._directory.manifest
+        manifest = self._directory.manifest
+        folder = self._directory.generation(manifest.generation)
+        return manifest.format == migrations.current_format() and Generation.at_rest(folder)
+
+    def _put_right(self) -> None:
+        """Recovery and migration need to write. A reader that may not makes do without them."""
+        assert self._directory
+        path = self._directory.path
+        self._directory.unlock()
+        with suppress(StoreError):
+            KuzuStore(path, self.settings).close()
+        self._directory = Directory(path, read_only=True)
+
     def _open(self) -> Generation:
         assert self._directory
         manifest = self._directory.manifest or self._generate(1, Changes(), Head())
@@ -116,12 +153,27 @@ class KuzuStore:
         folder = self._directory.generation(manifest.generation)
         if not (folder / GRAPH_FILE).is_file():
             raise StoreError(f"{self._name} has lost {folder / GRAPH_FILE}", "restore a backup")
+        if manifest.format < migrations.current_format():
+            if self.read_only:
+                message = f"{self._name} has an earlier format"
+                raise StoreError(message, "open it once where it can be written, to upgrade it")
+            return self._migrated(manifest, folder)
         return Generation(folder, self.read_only)
+
+    def _migrated(self, old: Manifest, folder: Path) -> Generation:
+        assert self._directory
+        new = replace(old, format=migrations.current_format(), generation=old.generation + 1)
+        try:
+            with self._directory.switching(new) as copy:
+                migrations.migrate(folder / GRAPH_FILE, copy / GRAPH_FILE, old.format)
+        finally:
+            self._directory.sweep()
+        return self._open()
 
     def _generate(self, number: int, changes: Changes, head: Head) -> Manifest:
         """Write a whole generation, and only then make it the current one."""
         assert self._directory
-        manifest = Manifest(FORMAT, number, *self.settings)
+        manifest = Manifest(migrations.current_format(), number, *self.settings)
         with (
             self._directory.switching(manifest) as folder,
             closing(Generation(folder, create=True)) as generation,
@@ -134,5 +186,8 @@ class KuzuStore:
         try:
             yield
         except _FAILURES as error:
-            cause = error.strerror if isinstance(error, OSError) and error.strerror else error
-            raise StoreError(f"{self._name} could not be {verb}: {cause}") from error
+            raise self._failure(verb, error) from error
+
+    def _failure(self, verb: str, error: Exception) -> StoreError:
+        cause = error.strerror if isinstance(error, OSError) and error.strerror else error
+        return StoreError(f"{self._name} could not be {verb}: {cause}")

@@ -14,8 +14,8 @@ import msgspec
 import portalocker
 
 from hitherto.errors import StoreError, StoreLockedError
-
-FORMAT = 1
+from hitherto.store.migrations import current_format
+from hitherto.store.port import Settings
 
 _MANIFEST = "hitherto.json"
 _DRAFT = "hitherto.json.new"
@@ -108,8 +108,10 @@ class Directory:
             return None
         try:
             data = file.read_bytes()
-            if (format := msgspec.json.decode(data, type=_Format).format) > FORMAT:
-                message = f"the store at {self.path} has format {format}, newer than {FORMAT}"
+            if (format := msgspec.json.decode(data, type=_Format).format) > (
+                ours := current_format()
+            ):
+                message = f"the store at {self.path} has format {format}, newer than {ours}"
                 raise StoreError(message, "upgrade Hitherto to open it")
             return msgspec.json.decode(data, type=Manifest)
         except (msgspec.DecodeError, UnicodeError) as error:
@@ -127,6 +129,20 @@ class Directory:
         if names:
             message = f"{self.path} is not a Hitherto store, and it is not empty"
             raise StoreError(message, "name a store, or a new directory")
+
+
+@contextmanager
+def creating(path: Path, settings: Settings) -> Iterator[Path]:
+    """Gives the folder of a new store's first generation. The store exists once that is filled."""
+    directory = Directory(path, read_only=False)
+    try:
+        if directory.manifest:
+            raise StoreError(f"there is already a store at {path}", "name a new directory")
+        with directory.switching(Manifest(current_format(), 1, *settings)) as folder:
+            yield folder
+    finally:
+        directory.sweep()
+        directory.unlock()
 
 
 def sync(path: Path) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib.util  # noqa: F401  (Kùzu's Arrow scan fails unless this is imported)
 import threading
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -17,13 +17,19 @@ from hitherto.ontology.rows import Row
 from hitherto.store.port import Head
 from hitherto.store.tables import (
     CLAIM,
+    DERIVED,
+    KEY_BASE,
     PARTICIPANT,
     REPLACEMENT,
     SCHEMA,
     Cells,
+    Columns,
     RowTable,
     Table,
 )
+
+Writes = Mapping[Table, Iterable[Columns]]
+"""The rows for each table, a page at a time."""
 
 BULK = 1000
 """From this many rows, `COPY` and the checkpoint that it forces beat one `CREATE` a row."""
@@ -66,51 +72,53 @@ class Engine:
         [(seq, recorded_at)] = self._all("MATCH (c:Claim) RETURN max(c.seq), max(c.recorded_at)")
         return Head(seq, recorded_at) if seq else Head()
 
+    def last_key(self) -> int:
+        keys = [self._all(f"MATCH (n:{table.name}) RETURN max(n.key)")[0][0] for table in DERIVED]
+        return int(max(key or KEY_BASE for key in keys) - KEY_BASE)
+
     def claims(self, seqs: Collection[int]) -> list[Claim]:
         if len(seqs) > _KEY_LOOKUPS:
-            query = f"UNWIND $seqs AS seq MATCH (n:Claim) WHERE n.seq = seq RETURN {_own(CLAIM)}"
-            found = self._all(query, {"seqs": list(seqs)})
+            query = f"UNWIND $keys AS key MATCH (n:Claim) WHERE n.key = key RETURN {_own(CLAIM)}"
+            found = self._all(query, {"keys": [KEY_BASE + seq for seq in seqs]})
         else:
             query = f"MATCH (n:Claim {{key: $key}}) RETURN {_own(CLAIM)}"
-            found = [cells for seq in seqs for cells in self._all(query, {"key": str(seq)})]
+            found = [cells for seq in seqs for cells in self._all(query, {"key": KEY_BASE + seq})]
         return cast("list[Claim]", list(map(CLAIM.row, found)))
 
     def ledger(self, after: int, last: int) -> Iterator[Claim]:
-        query = f"MATCH (n:Claim) WHERE n.seq > $after AND n.seq <= $last RETURN {_own(CLAIM)}"
         for start in range(after, last, _PAGE):
-            page = self._all(query, {"after": start, "last": min(last, start + _PAGE)})
+            page = self._between(CLAIM, _own(CLAIM), start, min(last, start + _PAGE))
             yield from cast("Iterator[Claim]", map(CLAIM.row, sorted(page)))
 
-    def scan(self, table: RowTable) -> Iterator[tuple[int, Row]]:
-        """Every row of a derived table with its key, the void ones too."""
-        with self._lock:
-            result = self._execute(f"MATCH (n:{table.name}) RETURN n.key, {_own(table)}")
-            with result:
-                while result.has_next():
-                    key, *cells = result.get_next()
-                    yield int(key), table.row(cells)
+    def scan(self, table: RowTable, after: int) -> Iterator[tuple[int, Row]]:
+        """The derived rows written after a sequence number, with their keys; void ones too."""
+        columns, written = f"n.key, {_own(table)}", f"AND n.written > {after}"
+        for start in range(0, self.last_key(), _PAGE):
+            for key, *cells in self._between(table, columns, start, start + _PAGE, written):
+                yield key - KEY_BASE, table.row(cells)
 
-    def write(
-        self, inserts: Mapping[Table, Sequence[Cells]], updates: Mapping[Table, Sequence[Cells]]
-    ) -> None:
+    def participants(self) -> Iterator[Cells]:
+        edges = "MATCH (s:Statement)-[p:PARTICIPANT]->(e:Entity)"
+        return map(tuple, self._all(f"{edges} RETURN s.key, e.key, p.role, p.position"))
+
+    def write(self, inserts: Writes, updates: Writes, bulk: bool) -> None:
         """One transaction. After a failure, call `recover` before anything else."""
-        bulk = sum(map(len, (*inserts.values(), *updates.values()))) >= BULK
         with self._lock:
             self._execute("BEGIN TRANSACTION")
-            for table, rows in updates.items():
-                change = "SET n.current = {0}current, n.replaced_at = {0}replaced_at"
-                match = f"MATCH (n:{table.name} {{{{key: {{0}}key}}}}) {change}"
-                if bulk:
-                    load = "LOAD FROM $rows WITH key, current, replaced_at"
-                    self._load(f"{load} {match.format('')}", REPLACEMENT, rows)
-                else:
-                    self._each(match.format("$"), REPLACEMENT, rows)
-            for table, rows in inserts.items():
-                if bulk:
-                    self._load(f"COPY {table.name} FROM $rows", table, rows)
-                else:
-                    self._each(_create(table), table, rows)
+            for table, pages in updates.items():
+                (self._load if bulk else self._each)(_update(table, bulk), REPLACEMENT, pages)
+            for table, pages in inserts.items():
+                (self._load if bulk else self._each)(_insert(table, bulk), table, pages)
             self._execute("COMMIT")
+
+    def alter(self, script: str) -> None:
+        """For migrations alone."""
+        with self._lock:
+            self._execute(script)
+
+    def checkpoint(self) -> None:
+        with self._lock:
+            self._execute("CHECKPOINT")
 
     def recover(self) -> None:
         """Kùzu's state can be wrong after a failed transaction, until it is opened again."""
@@ -121,18 +129,24 @@ class Engine:
                 self.close()
                 self._open()
 
-    def _each(self, query: str, table: Table, rows: Sequence[Cells]) -> None:
-        for cells in rows:
-            self._execute(query, dict(zip(table.columns, cells, strict=True)))
+    def _each(self, query: str, table: Table, pages: Iterable[Columns]) -> None:
+        for page in pages:
+            for row in zip(*page, strict=True):
+                cells = [cell.decode() if type(cell) is bytes else cell for cell in row]
+                self._execute(query, dict(zip(table.columns, cells, strict=True)))
 
-    def _load(self, query: str, table: Table, rows: Sequence[Cells]) -> None:
+    def _load(self, query: str, table: Table, pages: Iterable[Columns]) -> None:
         import pyarrow
 
-        if rows:
-            types = {"STRING": "string", "INT64": "int64", "BOOL": "bool", "DOUBLE": "double"}
-            columns = zip(table.columns.items(), zip(*rows, strict=True), strict=True)
-            arrays = {name: pyarrow.array(cells, types[type]) for (name, type), cells in columns}
-            self._connection.execute(query, {"rows": pyarrow.table(arrays)})
+        schema = pyarrow.schema([(name, type.lower()) for name, type in table.columns.items()])
+        if batches := [pyarrow.record_batch(page, schema) for page in pages if page]:
+            self._connection.execute(query, {"rows": pyarrow.Table.from_batches(batches)})
+
+    def _between(
+        self, table: Table, columns: str, after: int, last: int, condition: str = ""
+    ) -> list[list[Any]]:
+        keys = f"n.key > {KEY_BASE + after} AND n.key <= {KEY_BASE + last}"
+        return self._all(f"MATCH (n:{table.name}) WHERE {keys} {condition} RETURN {columns}")
 
     def _all(self, query: str, parameters: dict[str, Any] | None = None) -> list[list[Any]]:
         with self._lock, self._execute(query, parameters) as result:
@@ -148,11 +162,21 @@ class Engine:
 
 
 def _own(table: RowTable) -> str:
-    return ", ".join(f"n.{name}" for name in table.columns if name not in ("key", "current"))
+    return ", ".join(f"n.{name}" for name in table.own)
 
 
 @cache
-def _create(table: Table) -> str:
+def _update(table: Table, bulk: bool) -> str:
+    key, *changed = names = REPLACEMENT.columns
+    load, given = (f"LOAD FROM $rows WITH {', '.join(names)}", "") if bulk else ("", "$")
+    changes = ", ".join(f"n.{name} = {given}{name}" for name in changed)
+    return f"{load} MATCH (n:{table.name} {{key: {given}{key}}}) SET {changes}"
+
+
+@cache
+def _insert(table: Table, bulk: bool) -> str:
+    if bulk:
+        return f"COPY {table.name} FROM $rows"
     if table is PARTICIPANT:
         return """MATCH (s:Statement {key: $statement}), (e:Entity {key: $entity})
             CREATE (s)-[:PARTICIPANT {role: $role, position: $position}]->(e)"""

@@ -2,25 +2,29 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from itertools import islice
+import errno
+import os
+import shutil
+import sys
+import threading
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TypeVar
 
-from msgspec.structs import replace
-
-from hitherto.ontology.claims import Claim
-from hitherto.ontology.instants import FOREVER
-from hitherto.ontology.rows import Changes, Derived, Naming, Row, Version
+from hitherto.ontology.rows import Changes, Row, Version
 from hitherto.store import tables
+from hitherto.store.delta import Delta, paged
 from hitherto.store.engine import Engine
-from hitherto.store.index import Index, Keyed
-from hitherto.store.lookups import NAMINGS
-from hitherto.store.port import EVER, Head
-from hitherto.store.tables import ENTITY, PARTICIPANT, TABLES, Cells, Table
+from hitherto.store.index import DAMAGE, Index, Keyed
+from hitherto.store.port import Head
+from hitherto.store.tables import DERIVED, TABLES
 
+T = TypeVar("T")
 GRAPH_FILE = "graph.kuzu"
 INDEX_FILE = "index.sqlite"
-_REBUILD_BATCH = 50_000
+_RESERVE = 32 * 2**20  # for a checkpoint, which copies megabytes of each table's key index
 
 
 class Generation:
@@ -29,108 +33,152 @@ class Generation:
     """
 
     def __init__(self, folder: Path | None, read_only: bool = False, create: bool = False) -> None:
+        self._folder = folder
         self._index_path = folder / INDEX_FILE if folder else None
         self._read_only = read_only
+        self._mending = threading.Lock()
+        if create:
+            self._check_room(0)
         self.engine = Engine(folder / GRAPH_FILE if folder else None, read_only, create)
         try:
-            self.index = Index.create(self._index_path) if create else self._open_index()
+            self.index = Index.create(self._index_path) if create else self._opened_index()
         except BaseException:
             self.engine.close()
             raise
 
+    @staticmethod
+    def at_rest(folder: Path) -> bool:
+        """Whether it was closed in good order: with its index, and no log left to replay."""
+        if {file.name for file in folder.iterdir()} != {GRAPH_FILE, INDEX_FILE}:
+            return False
+        if index := Index.open(folder / INDEX_FILE, read_only=True):
+            index.close()
+        return index is not None
+
     def close(self) -> None:
         try:
-            self.index.close()
-        finally:
             self.engine.close()
+        finally:
+            self.index.close()
+
+    def indexed(self, read: Callable[..., T], *arguments: object) -> T:
+        """Call a function of the index. If that shows it to be damaged, it is rebuilt first."""
+        index = self.index
+        try:
+            return read(index, *arguments)
+        except DAMAGE:
+            with self._mending:
+                if self.index is index:
+                    index.close()
+                    self.index = self._built_index()
+            return read(self.index, *arguments)
 
     def commit(self, changes: Changes, head: Head) -> None:
         """Kùzu commits first. If the index then fails, it is only stale."""
-        inserted, updated, voided = self._keyed(changes)
-        last_key = max([self.index.last_key, *(key for key, _ in inserted[-1:])])
-        inserts, updates = self._inserts(inserted), _updates(updated, voided)
-        tried = False
+        delta = self.indexed(Delta, changes, head)
+        self._check_room(delta.size)
         try:
-            with self.index.writing(head, last_key):
-                self.index.delete(voided)
-                self.index.update(updated)
-                self.index.insert(inserted)
-                tried = True
-                self.engine.write(inserts, updates)
+            with self.index.writing(head, delta.last_key):
+                if delta.bulk:  # Kùzu needs no interpreter while it copies, so the two overlap
+                    with ThreadPoolExecutor(1) as thread:
+                        writing = thread.submit(delta.write, self.engine)
+                        delta.mirror(self.index)
+                    writing.result()
+                else:
+                    delta.write(self.engine)
+                    delta.mirror(self.index)
         except BaseException as error:
-            if not tried:
-                raise
             self.engine.recover()
             if self.engine.head() != head:
                 raise
-            self.rebuild_index(in_memory=True)  # the write is stored, whatever was raised
+            self._mend_index()  # the write is stored, whatever was raised
             if not isinstance(error, Exception):
                 raise
 
-    def rebuild_index(self, in_memory: bool = False) -> None:
+    def copy(self, folder: Path) -> None:
+        assert self._folder
+        if not self._read_only:
+            self.engine.checkpoint()
+        for file in self._folder.glob(f"{GRAPH_FILE}*"):
+            shutil.copyfile(file, folder / file.name)
+        self.index.copy(folder / INDEX_FILE)
+
+    def discrepancies(self, expected: Collection[Row]) -> Iterator[str]:
+        """How the graph and the index differ from the rows that the ledger folds to."""
+        stored = list(self._changed(after=0))
+        live = list(map(_live, stored))
+        surplus = Counter(row for rows in live for row in rows.values())
+        surplus.subtract(iter(expected))
+        wrong = Counter((TABLES[type(row)].name, n > 0) for row, n in surplus.items() if n)
+        for (table, extra), count in sorted(wrong.items()):
+            kind = "rows that the ledger does not give" if extra else "rows missing"
+            yield f"the table {table} has {kind}: {count:,}"
+        versions = {
+            k: row for rows in stored for k, row in rows.items() if isinstance(row, Version)
+        }
+        edges = tables.participant_cells(list(versions), list(versions.values()))
+        if Counter(edges) != Counter(self.engine.participants()):
+            yield "the participant edges do not match their statements"
+        try:
+            sound = self.index.holds_exactly(live)
+        except DAMAGE:
+            sound = False
+        if not sound:
+            yield "the index does not match the graph"
+
+    def _check_room(self, size: int) -> None:
+        """Kùzu can abort the whole process when a write fails, so it must never try in vain."""
+        if self._folder is None:
+            return
+        if shutil.disk_usage(self._folder).free < size + _RESERVE:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        if sys.platform != "win32":
+            import resource
+
+            limit = resource.getrlimit(resource.RLIMIT_FSIZE)[0]
+            sizes = (file.stat().st_size for file in self._folder.glob(f"{GRAPH_FILE}*"))
+            if limit >= 0 and limit < size + _RESERVE + sum(sizes):
+                raise OSError(errno.EFBIG, os.strerror(errno.EFBIG))
+
+    def _mend_index(self) -> None:
         self.index.close()
-        self.index = self._built_index(in_memory)
+        try:
+            self.index = self._opened_index()
+        except (OSError, *DAMAGE):  # the disk may be full
+            self.index = self._caught_up(Index.create(None))
 
-    def _open_index(self) -> Index:
-        index = self._index_path and Index.open(
-            self._index_path, self.engine.head(), self._read_only
-        )
-        return index or self._built_index()
+    def _opened_index(self) -> Index:
+        index = Index.open(self._index_path, self._read_only) if self._index_path else None
+        if index is None:
+            return self._built_index()
+        seen = self.engine.claims([index.head.seq])
+        ours = index.head in (Head(), *(Head(claim.seq, claim.recorded_at) for claim in seen))
+        try:
+            if ours and index.head == self.engine.head():
+                return index
+            if ours and not self._read_only:
+                return self._caught_up(index)
+        except DAMAGE:
+            pass
+        index.close()
+        return self._built_index()
 
-    def _built_index(self, in_memory: bool = False) -> Index:
-        index = Index.create(None if in_memory or self._read_only else self._index_path)
-        head, last_key = self.engine.head(), 0
-        claims = ((-claim.seq, claim) for claim in self.engine.ledger(0, head.seq))
-        scans = [self.engine.scan(table) for row, table in TABLES.items() if row is not Claim]
-        for rows in (claims, *scans):
-            while batch := list(islice(rows, _REBUILD_BATCH)):
-                last_key = max(last_key, *(key for key, _ in batch))
-                with index.writing(Head(), last_key):
-                    index.insert([(k, row) for k, row in batch if row.learned_at < row.replaced_at])
-        with index.writing(head, last_key):
-            return index
+    def _built_index(self) -> Index:
+        return self._caught_up(Index.create(None if self._read_only else self._index_path))
 
-    def _keyed(self, changes: Changes) -> tuple[list[Keyed], list[Keyed], list[Keyed]]:
-        """The rows to insert, to give another `replaced_at`, and to void. Claims' keys are < 0."""
-        leaving = {_opened(row): (self.index.key_of(row), row) for row in changes.removed}
-        claims: list[Keyed] = []
-        inserted: list[Keyed] = []
-        updated: list[Keyed] = []
-        first_key = self.index.last_key + 1
-        for row in changes.added:
-            if isinstance(row, Claim):
-                claims.append((-row.seq, row))
-            elif leaving and (old := leaving.pop(_opened(row), None)):
-                updated.append((old[0], row))
-            else:
-                inserted.append((first_key + len(inserted), row))
-        return claims + inserted, updated, list(leaving.values())
+    def _caught_up(self, index: Index) -> Index:
+        with index.writing(self.engine.head(), self.engine.last_key()):
+            for rows in self._changed(index.head.seq):
+                index.delete({key: row for key, row in rows.items() if 0 < key <= index.last_key})
+                index.insert(_live(rows))
+        return index
 
-    def _inserts(self, rows: list[Keyed]) -> dict[Table, list[Cells]]:
-        cells: dict[Table, list[Cells]] = defaultdict(list)
-        entities: dict[str, dict[str, Naming]] = defaultdict(dict)
-        edges: list[Cells] = []
-        for key, row in rows:
-            cells[TABLES[type(row)]].append(tables.node_cells(key, row))
-            if isinstance(row, Version):
-                edges += tables.participant_cells(key, row)
-            elif isinstance(row, Naming):
-                entities[row.space].setdefault(row.id, row)
-        for space, named in entities.items():
-            old = {naming.id for naming in self.index.rows(NAMINGS, space, named, EVER)}
-            cells[ENTITY] += [tables.entity_cells(n) for id, n in named.items() if id not in old]
-        return cells | {PARTICIPANT: edges}
+    def _changed(self, after: int) -> Iterator[Keyed]:
+        """What the commits after a sequence number wrote, void rows too, a page at a time."""
+        claims = ((-c.seq, c) for c in self.engine.ledger(after, self.engine.head().seq))
+        for rows in (claims, *(self.engine.scan(table, after) for table in DERIVED)):
+            yield from paged(rows)
 
 
-def _opened(row: Row) -> Row:
-    assert isinstance(row, Derived), "a claim is never removed"
-    return replace(row, replaced_at=FOREVER)
-
-
-def _updates(updated: list[Keyed], voided: list[Keyed]) -> dict[Table, list[Cells]]:
-    cells: dict[Table, list[Cells]] = defaultdict(list)
-    for key, row in updated:
-        cells[TABLES[type(row)]].append((str(key), row.replaced_at == FOREVER, row.replaced_at))
-    for key, row in voided:
-        cells[TABLES[type(row)]].append((str(key), False, row.learned_at))
-    return cells
+def _live(rows: Keyed) -> Keyed:
+    return {key: row for key, row in rows.items() if row.learned_at < row.replaced_at}

@@ -1,44 +1,56 @@
 """A disposable SQLite copy of the graph, which answers look-ups in microseconds.
 
-Kùzu has no secondary index, and its quickest query takes a third of a millisecond. The index
-notes the head of the ledger that it reflects, and is rebuilt from Kùzu whenever that differs.
+Kùzu has no secondary index, and its quickest query takes a fifth of a millisecond. The index
+notes the head of the ledger that it reflects, so that it can catch up from Kùzu.
 """
 
 from __future__ import annotations
 
 import sqlite3
 import threading
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections import ChainMap
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
-from functools import cache
 from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from hitherto.ontology.claims import Claim
 from hitherto.ontology.rows import R, Row
-from hitherto.store.lookups import ALL, LOOKUPS, Lookup
+from hitherto.store.lookups import ALL, LOOKUPS, Lookup, subjects
 from hitherto.store.port import Filter, Head, facets
 
-Keyed = tuple[int, Row]
-"""A row with the key that it has in Kùzu and here."""
+Keyed = dict[int, Row]
+"""Rows of one type, by the keys that they have in Kùzu. A claim's is its `seq`, negated."""
+
+DAMAGE = (sqlite3.DatabaseError, msgspec.DecodeError, UnicodeError, TypeError)
+"""What reading a damaged index raises."""
 
 LAYOUT = 1
 """Raise this when the schema, the lookups or the rows change: old indexes are then rebuilt."""
 
+# A heading is a lookup, a space, a term and a predicate in one string: SQLite sorts and compares
+# one column several times as fast as four.
 _SCHEMA = f"""
     CREATE TABLE head (seq, recorded_at, last_key);
     CREATE TABLE row (key INTEGER PRIMARY KEY, learned, replaced, start, reach, body);
-    CREATE TABLE filing (
-        lookup, space, term, predicate, key, PRIMARY KEY (lookup, space, term, predicate, key)
-    ) WITHOUT ROWID;
+    CREATE TABLE filing (heading, key, PRIMARY KEY (heading, key)) WITHOUT ROWID;
     PRAGMA user_version = {LAYOUT};
 """
-_FILED = "lookup = ? AND space = ? AND term = ?"
-_BATCH = 150  # rows to an INSERT, which may have 999 parameters
-
+_ANY_PREDICATE = "\U0010ffff"
+_FILED = "heading BETWEEN ?1 AND ?1 || ?2"
+_KEPT = "learned BETWEEN ?3 AND ?4 AND replaced > ?5 AND start <= ?6 AND reach > ?7"
+_UNDER_ONE = f"SELECT key, body FROM filing CROSS JOIN row USING (key) WHERE {_FILED} AND {_KEPT}"
+_UNDER_ANY = f"""SELECT row.key, body FROM json_each(?1)
+    CROSS JOIN filing ON heading BETWEEN value AND value || ?2
+    CROSS JOIN row ON row.key = filing.key WHERE {_KEPT}"""
+_PARAMETERS = 30_000  # to one INSERT; SQLite allows 32,766
+_COUNTS_KEPT = 1000
 _encode = msgspec.msgpack.Encoder().encode
+_json = msgspec.json.Encoder().encode
 _DECODE: dict[type, Callable[[bytes], Any]] = {
     row: msgspec.msgpack.Decoder(row).decode for row in LOOKUPS
 }
@@ -50,6 +62,7 @@ class Index:
         self._lock = threading.RLock()  # a connection runs one statement at a time
         seq, recorded_at, self.last_key = connection.execute("SELECT * FROM head").fetchone()
         self.head = Head(seq, recorded_at)
+        self._counts: dict[tuple[str, str, int], int] = {}
 
     @staticmethod
     def create(path: Path | None) -> Index:
@@ -62,59 +75,88 @@ class Index:
         return Index(connection)
 
     @staticmethod
-    def open(path: Path, head: Head, read_only: bool) -> Index | None:
-        """The index at the path, if it is sound and reflects this head."""
+    def open(path: Path, read_only: bool) -> Index | None:
+        """The index at the path, unless it is missing, unreadable or of another layout."""
         connection = None
         try:
             connection = _connect(path, read_only)
             if connection.execute("PRAGMA user_version").fetchone() == (LAYOUT,):
-                index = Index(connection)
-                if index.head == head:
-                    return index
-        except (sqlite3.Error, TypeError):
+                return Index(connection)
+        except DAMAGE:
             pass
         if connection:
             connection.close()
         return None
 
     def close(self) -> None:
-        self._db.close()
+        with self._lock:
+            self._db.close()
+
+    def copy(self, path: Path) -> None:
+        with self._lock, closing(sqlite3.connect(path)) as target:
+            self._db.backup(target)
 
     def rows(self, lookup: Lookup[R], space: str, terms: Collection[str], where: Filter) -> list[R]:
         if not terms:
             return []
-        one = len(terms) == 1
-        term = next(iter(terms)) if one else msgspec.json.encode(list(terms)).decode()
-        parameters: list[object] = [lookup.code, space, term]
-        if where.predicate is not None:
-            parameters.append(where.predicate)
-        parameters += where.learned_from, where.learned_by, where.replaced_after
-        parameters += where.start_by, where.reach_after
+        shelf, predicate = _shelf(lookup, space), where.predicate or ""
+        headings = [f"{shelf}{len(term)} {term}{predicate}" for term in terms]
+        one = len(headings) == 1
+        parameters = (
+            headings[0] if one else _json(headings).decode(),
+            _ANY_PREDICATE if where.predicate is None else "",
+            where.learned_from,
+            where.learned_by,
+            where.replaced_after,
+            where.start_by,
+            where.reach_after,
+        )
         with self._lock:
-            found = self._db.execute(_select(one, where.predicate is None), parameters).fetchall()
-        decode = _DECODE[lookup.row]
-        return [decode(body) for (body,) in found]
+            found = dict(self._db.execute(_UNDER_ONE if one else _UNDER_ANY, parameters))
+        return list(map(_DECODE[lookup.row], found.values()))
 
     def count(
         self, lookup: Lookup[Any], space: str, term: str, predicate: str | None, cap: int
     ) -> int:
-        filed, parameters = _FILED, [lookup.code, space, term]
-        if predicate is not None:
-            filed, parameters = f"{filed} AND predicate = ?", [*parameters, predicate]
-        query = f"SELECT count(*) FROM (SELECT 1 FROM filing WHERE {filed} LIMIT ?)"
+        heading = _heading(lookup, space, term, predicate or "")
+        query = f"SELECT count(*) FROM (SELECT 1 FROM filing WHERE {_FILED} LIMIT ?3)"
+        parameters = heading, _ANY_PREDICATE if predicate is None else "", cap
         with self._lock:
-            return int(self._db.execute(query, [*parameters, cap]).fetchone()[0])
+            if (count := self._counts.get(parameters)) is None:
+                if len(self._counts) > _COUNTS_KEPT:
+                    self._counts.clear()
+                [(count,)] = self._db.execute(query, parameters)
+                self._counts[parameters] = count
+            return int(count)
 
     def key_of(self, row: Row) -> int:
         """The key of a row that is in the index. The newest are tried first: they change most."""
         lookup = LOOKUPS[type(row)][0]
         term = min(lookup.terms(row), key=lambda term: term == ALL)
-        query = f"""SELECT key, body FROM filing CROSS JOIN row USING (key)
-            WHERE {_FILED} AND predicate = ? AND learned = ? ORDER BY filing.key DESC"""
-        parameters = lookup.code, row.space, term, facets(row)[0], row.learned_at
+        query = """SELECT key, body FROM filing CROSS JOIN row USING (key)
+            WHERE heading = ? AND learned = ? ORDER BY filing.key DESC"""
+        parameters = _heading(lookup, row.space, term, facets(row)[0]), row.learned_at
         # Equal rows may be encoded differently, so it is the rows that are compared.
         with self._lock, closing(self._db.execute(query, parameters)) as found:
-            return int(next(key for key, body in found if _DECODE[type(row)](body) == row))
+            for key, body in found:
+                if _DECODE[type(row)](body) == row:
+                    return int(key)
+        raise sqlite3.DatabaseError("the index has lost a row")
+
+    def holds_exactly(self, tables: Sequence[Keyed]) -> bool:
+        cells = sorted(cells for rows in tables for cells in _cells(rows))
+        filings = sorted(filing for rows in tables for filing in _filings(rows))
+        expected = ChainMap(*tables)
+        with self._lock:
+            if self._db.execute("PRAGMA quick_check").fetchone() != ("ok",):
+                return False
+            if self._db.execute("SELECT * FROM filing").fetchall() != filings:
+                return False
+            stored = self._db.execute("SELECT * FROM row ORDER BY key").fetchall()
+        return len(stored) == len(cells) and all(
+            a == b or (a[:-1] == b[:-1] and _DECODE[type(row := expected[a[0]])](a[-1]) == row)
+            for a, b in zip(stored, cells, strict=True)
+        )
 
     @contextmanager
     def writing(self, head: Head, last_key: int) -> Iterator[None]:
@@ -125,67 +167,75 @@ class Index:
                 yield
                 query = "UPDATE head SET seq = ?, recorded_at = ?, last_key = ?"
                 self._db.execute(query, (*head, last_key))
-            self.head, self.last_key = head, last_key
+            self.head, self.last_key, self._counts = head, last_key, {}
 
-    def insert(self, rows: Iterable[Keyed]) -> None:
-        bodies, filings = [], []
-        for key, row in rows:
-            predicate, start, reach = facets(row)
-            if filed := _filings(key, row, predicate):
-                filings += filed
-                bodies.append((key, row.learned_at, row.replaced_at, start, reach, _encode(row)))
-        self._insert("row", bodies)
+    def insert(self, rows: Keyed) -> None:
+        filings = _filings(rows)
+        filings.sort(key=itemgetter(0))
         self._insert("filing", filings)
+        self._insert("row", _cells(rows))
 
-    def update(self, rows: Sequence[Keyed]) -> None:
+    def update(self, rows: Keyed) -> None:
         """Store rows that differ from those under their keys only in `replaced_at`."""
-        cells = [(row.replaced_at, _encode(row), key) for key, row in rows]
+        cells = [(row.replaced_at, _encode(row), key) for key, row in rows.items()]
         self._db.executemany("UPDATE row SET replaced = ?, body = ? WHERE key = ?", cells)
 
-    def delete(self, rows: Sequence[Keyed]) -> None:
-        filings = [f for key, row in rows for f in _filings(key, row, facets(row)[0])]
-        query = f"DELETE FROM filing WHERE {_FILED} AND predicate = ? AND key = ?"
-        self._db.executemany(query, filings)
-        self._db.executemany("DELETE FROM row WHERE key = ?", [(key,) for key, _ in rows])
+    def delete(self, rows: Keyed) -> None:
+        self._db.executemany("DELETE FROM filing WHERE heading = ? AND key = ?", _filings(rows))
+        self._db.executemany("DELETE FROM row WHERE key = ?", [(key,) for key in rows])
 
     def _insert(self, table: str, rows: Sequence[tuple[object, ...]]) -> None:
+        """Many rows to a statement, so that SQLite seldom has to ask for the interpreter."""
         if not rows:
             return
-        values = f"({','.join('?' * len(rows[0]))})"
-        whole = len(rows) - len(rows) % _BATCH
-        if whole:
-            batches = (list(chain(*rows[i : i + _BATCH])) for i in range(0, whole, _BATCH))
-            many = ",".join([values] * _BATCH)
-            self._db.executemany(f"INSERT INTO {table} VALUES {many}", batches)
-        self._db.executemany(f"INSERT INTO {table} VALUES {values}", rows[whole:])
+        values, batch = f"({','.join('?' * len(rows[0]))})", _PARAMETERS // len(rows[0])
+        done = 0
+        for size in (batch, batch // 50, 1):
+            stop = len(rows) - (len(rows) - done) % size
+            if done < stop:
+                query = f"INSERT INTO {table} VALUES {','.join([values] * size)}"
+                starts = range(done, stop, size)
+                self._db.executemany(query, (list(chain(*rows[i : i + size])) for i in starts))
+            done = stop
 
 
-def _filings(key: int, row: Row, predicate: str) -> list[tuple[int, str, str, str, int]]:
+def _shelf(lookup: Lookup[Any], space: str) -> str:
+    return f"{lookup.code}{len(space)} {space}"
+
+
+def _heading(lookup: Lookup[Any], space: str, term: str, predicate: str) -> str:
+    """Lengths, and not separators, divide it, because a name may hold any character."""
+    return f"{_shelf(lookup, space)}{len(term)} {term}{predicate}"
+
+
+def _filings(rows: Keyed) -> list[tuple[str, int]]:
+    found: list[tuple[str, int]] = []
+    spaces = {row.space for row in rows.values()}
+    predicates = [predicate for predicate, _, _ in map(facets, rows.values())]
+    for lookup in LOOKUPS[type(next(iter(rows.values())))] if rows else ():
+        shelves, terms = {space: _shelf(lookup, space) for space in spaces}, lookup.terms
+        found += [
+            (f"{shelves[row.space]}{len(term)} {term}{predicate}", key)
+            for (key, row), predicate in zip(rows.items(), predicates, strict=True)
+            for term in terms(row)
+        ]
+    return found
+
+
+def _cells(rows: Keyed) -> list[tuple[Any, ...]]:
+    """A claim that is filed nowhere is left out."""
     return [
-        (lookup.code, row.space, term, predicate, key)
-        for lookup in LOOKUPS[type(row)]
-        for term in lookup.terms(row)
+        (key, row.learned_at, row.replaced_at, *facets(row)[1:], _encode(row))
+        for key, row in rows.items()
+        if not isinstance(row, Claim) or subjects(row)
     ]
-
-
-@cache
-def _select(one_term: bool, any_predicate: bool) -> str:
-    filed = (
-        _FILED
-        if one_term
-        else "lookup = ? AND space = ? AND term IN (SELECT value FROM json_each(?))"
-    )
-    if not any_predicate:
-        filed += " AND predicate = ?"
-    kept = "learned BETWEEN ? AND ? AND replaced > ? AND start <= ? AND reach > ?"
-    if one_term:
-        return f"SELECT body FROM filing CROSS JOIN row USING (key) WHERE {filed} AND {kept}"
-    return f"SELECT body FROM row WHERE key IN (SELECT key FROM filing WHERE {filed}) AND {kept}"
 
 
 def _connect(path: Path | None, read_only: bool) -> sqlite3.Connection:
     if path and read_only:
         # The store's lock keeps writers away, so SQLite needs no lock or log of its own.
+        if Path(f"{path}-wal").exists():
+            raise sqlite3.DatabaseError("the index was not closed")
         target = f"{path.absolute().as_uri()}?immutable=1"
     else:
         target = path.absolute().as_uri() if path else "file::memory:"

@@ -22,7 +22,7 @@ MESSAGES = "messages"
 
 @dataclass(frozen=True, eq=False)
 class Lookup(Generic[R]):
-    code: int
+    code: str
     row: type[R]
     terms: Callable[[R], Iterable[str]]
 
@@ -35,6 +35,8 @@ def about(kind: str, *ids: str) -> str:
 def subjects(claim: Claim) -> tuple[str, ...]:
     """A claim on a statement has none: it is found through its support."""
     act = claim.act
+    if isinstance(act, claims.StatementAct):
+        return ()
     if isinstance(act, claims.NamingAct):
         return (about("entity", act.entity),)
     match act:
@@ -57,21 +59,25 @@ def subjects(claim: Claim) -> tuple[str, ...]:
 
 
 def _stems(row: Support) -> Iterable[str]:
-    return {stem(row.id), stem(row.statement or row.id)}
+    return (
+        (stem(row.id),)
+        if row.statement == row.id
+        else {stem(row.id), stem(row.statement or row.id)}
+    )
 
 
-CLAIMS = Lookup(1, Claim, subjects)
-VERSIONS = Lookup(2, Version, lambda row: (ALL, row.id))
-VERSIONS_BY_ENTITY = Lookup(3, Version, lambda row: {id for _, id in row.content.entities})
-SUPPORTS_BY_STEM = Lookup(4, Support, _stems)
-SUPPORTS_BY_UNIT = Lookup(5, Support, lambda row: (row.unit,) if row.unit else ())
-SUPPORTS_BY_SOURCE = Lookup(6, Support, lambda row: (row.source,) if row.source else ())
-SUPPORTS_BY_UNSEEN = Lookup(7, Support, lambda row: set(row.unseen))
-NAMINGS = Lookup(8, Naming, lambda row: (ALL, row.id))
-NAMINGS_BY_NAME = Lookup(9, Naming, lambda row: map(name_key, row.names))
-MERGERS = Lookup(10, Merger, lambda row: (ALL, row.entity, row.root))
-LINKAGES = Lookup(11, Linkage, lambda row: {ALL, row.tail, row.head})
-DECLARATIONS = Lookup(12, Declaration, lambda row: (ALL,))
+CLAIMS = Lookup("a", Claim, subjects)
+VERSIONS = Lookup("b", Version, lambda row: (ALL, row.id))
+VERSIONS_BY_ENTITY = Lookup("c", Version, lambda row: {id for _, id in row.content.entities})
+SUPPORTS_BY_STEM = Lookup("d", Support, _stems)
+SUPPORTS_BY_UNIT = Lookup("e", Support, lambda row: (row.unit,) if row.unit else ())
+SUPPORTS_BY_SOURCE = Lookup("f", Support, lambda row: (row.source,) if row.source else ())
+SUPPORTS_BY_UNSEEN = Lookup("g", Support, lambda row: set(row.unseen))
+NAMINGS = Lookup("h", Naming, lambda row: (ALL, row.id))
+NAMINGS_BY_NAME = Lookup("i", Naming, lambda row: map(name_key, row.names))
+MERGERS = Lookup("j", Merger, lambda row: (ALL, row.entity, row.root))
+LINKAGES = Lookup("k", Linkage, lambda row: {ALL, row.tail, row.head})
+DECLARATIONS = Lookup("l", Declaration, lambda row: (ALL,))
 
 LOOKUPS: dict[type, list[Lookup[Any]]] = {
     Claim: [CLAIMS],

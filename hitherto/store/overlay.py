@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import Any, cast
 
@@ -17,31 +18,30 @@ class Overlay:
     def __init__(self, base: Reader | None = None) -> None:
         self.base = base
         self.changes = Changes()
-        self._head = base.head if base else Head()
         self._claims: dict[int, Claim] = {}
         # Rows are filed only when a lookup is first used: a bulk load never pays for it.
-        self._arrivals: dict[type, list[Row]] = {}
+        self._arrivals: dict[type, list[Row]] = defaultdict(list)
         self._filed: dict[Lookup[Any], int] = {}
         self._shelves: dict[tuple[Lookup[Any], str, str], dict[Row, None]] = {}
 
     @property
     def head(self) -> Head:
-        return self._head
+        if last := next(reversed(self._claims.values()), None):
+            return Head(last.seq, last.recorded_at)
+        return self.base.head if self.base else Head()
 
     def append(self, claim: Claim) -> None:
-        self._claims[claim.seq] = claim
-        self._head = Head(claim.seq, claim.recorded_at)
         self.changes.added[claim] = None
-        self._arrivals.setdefault(Claim, []).append(claim)
+        self._arrive(claim)
 
     def apply(self, changes: Changes) -> None:
         self.changes.remove_all(changes.removed)
+        restored = changes.added.keys() & self.changes.removed if self.changes.removed else ()
+        self.changes.added.update(changes.added)  # at once, which spares hashing each row again
+        for row in restored:
+            del self.changes.added[row], self.changes.removed[row]
         for row in changes.added:
-            if isinstance(row, Claim):
-                self.append(row)
-            else:
-                self.changes.add(row)
-                self._arrivals.setdefault(type(row), []).append(row)
+            self._arrive(row)
 
     def rows(
         self, lookup: Lookup[R], space: str, terms: Collection[str], where: Filter = EVER
@@ -49,6 +49,9 @@ class Overlay:
         found = self.base.rows(lookup, space, terms, where) if self.base else []
         if removed := self.changes.removed:
             found = [row for row in found if row not in removed]
+        if not terms or lookup.row not in self._arrivals:
+            return found
+        self._file(lookup)
         own = {row: None for term in terms for row in self._shelf(lookup, space, term)}
         return found + cast("list[R]", list(own if where is EVER else filter(where.keeps, own)))
 
@@ -69,8 +72,12 @@ class Overlay:
             yield from self.base.ledger(after)
         yield from [claim for seq, claim in self._claims.items() if seq > after]
 
+    def _arrive(self, row: Row) -> None:
+        self._arrivals[type(row)].append(row)
+        if isinstance(row, Claim):
+            self._claims[row.seq] = row
+
     def _shelf(self, lookup: Lookup[Any], space: str, term: str) -> Collection[Row]:
-        self._file(lookup)
         if not (shelf := self._shelves.get((lookup, space, term))):
             return ()
         for row in [row for row in shelf if row not in self.changes.added]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from msgspec import Struct
@@ -98,6 +99,12 @@ class Store(Reader, Protocol):
         self, query: str, parameters: Mapping[str, Any], max_rows: int, max_seconds: float
     ) -> tuple[list[str], list[list[Any]]]:
         """The columns and rows of a query that only reads."""
+
+    def discrepancies(self, expected: Collection[Row]) -> list[str]:
+        """In words, how what is stored differs from these rows."""
+
+    def backup(self, path: Path) -> None:
+        """Copy a store that is on disk to a new directory."""
 
     def make_writable(self) -> None: ...
 

@@ -1,14 +1,14 @@
-"""The Kùzu schema, and each row as its cells. This is the store's format: see `docs/store.md`."""
+"""The Kùzu schema, and rows as its columns. This is the store's format: see `docs/store.md`."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 import msgspec
-from msgspec.structs import astuple
 
 from hitherto.ontology.claims import Act, Claim, Origin
 from hitherto.ontology.content import Content, Value
@@ -17,9 +17,14 @@ from hitherto.ontology.rows import Declaration, Linkage, Merger, Naming, Row, Su
 from hitherto.ontology.validity import Validity
 
 Cells = Sequence[Any]
-BODY_VERSION = 1
+Columns = list[Sequence[Any]]
+"""The cells of some rows, a column at a time. JSON is given as bytes."""
 
-_encode = msgspec.json.Encoder().encode
+BODY_VERSION = 1
+KEY_BASE = 2**32
+"""Added to every numeric key, because a smaller parameter misses Kùzu's primary-key index."""
+
+_json = msgspec.json.Encoder().encode
 _act = msgspec.json.Decoder(Act).decode
 _origin = msgspec.json.Decoder(Origin).decode
 _entities = msgspec.json.Decoder(tuple[tuple[str, str], ...]).decode
@@ -31,125 +36,135 @@ _texts = msgspec.json.Decoder(tuple[str, ...]).decode
 class Table:
     name: str
     definition: str
-    """Its columns. A node's first is its key, a string because integer keys miss Kùzu's index."""
+    """Each column's name and type, and the attribute that it comes from if that is not its name.
+
+    A column of the type JSON is a STRING to Kùzu.
+    """
+
+    @cached_property
+    def fields(self) -> list[tuple[str, str, str]]:
+        parts = [column.split() for column in self.definition.split(",")]
+        return [(name, type, next(iter(source), name)) for name, type, *source in parts]
 
     @cached_property
     def columns(self) -> dict[str, str]:
-        return dict(column.split() for column in self.definition.split(","))
+        return {name: type.replace("JSON", "STRING") for name, type, _ in self.fields}
 
 
 @dataclass(frozen=True, eq=False)
 class RowTable(Table):
-    cells: Callable[[Any], Cells]
     row: Callable[[Cells], Row]
-    """From a row to its own cells, which follow `key` (and `current`), and back."""
+    """Makes a row from its `own` cells."""
 
+    @cached_property
+    def own(self) -> list[str]:
+        return [name for name in self.columns if name not in _BOOKKEEPING]
 
-def _json(value: object) -> str:
-    return _encode(value).decode()
-
-
-def _claim_cells(c: Claim) -> Cells:
-    times = c.learned_at, c.recorded_at
-    return c.seq, c.space, *times, c.op, BODY_VERSION, _json(c.act), _json(c.origin)
+    def columns_of(self, keys: Sequence[int], rows: Sequence[Row], written: int) -> Columns:
+        found: Columns = []
+        for name, type, source in self.fields:
+            if name == "key":
+                found.append([KEY_BASE + abs(key) for key in keys])
+            elif name == "current":
+                found.append([row.replaced_at == FOREVER for row in rows])
+            elif name in _BOOKKEEPING:
+                found.append([written if name == "written" else BODY_VERSION] * len(rows))
+            else:
+                cells = map(attrgetter(source), rows)
+                found.append(list(map(_json, cells) if type == "JSON" else cells))
+        return found
 
 
 def _claim(cells: Cells) -> Claim:
-    seq, space, learned_at, recorded_at, _, _, body, origin = cells
+    seq, space, learned_at, recorded_at, _, body, origin = cells
     return Claim(seq, space, learned_at, recorded_at, _act(body), _origin(origin))
-
-
-def _version_cells(v: Version) -> Cells:
-    c = v.content
-    return (
-        *(v.space, v.learned_at, v.replaced_at, v.id),
-        *(c.predicate, _json(c.entities), _json(c.values), c.kind, c.status, c.label),
-        *astuple(v.validity),
-        *(v.confidence, v.importance, v.recorded_at, v.change),
-    )
 
 
 def _version(cells: Cells) -> Version:
     space, learned_at, replaced_at, id, predicate, entities, values = cells[:7]
     content = Content(predicate, _entities(entities), _values(values), *cells[7:10])
-    return Version(
-        space, learned_at, replaced_at, id, content, Validity(*cells[10:18]), *cells[18:]
-    )
+    validity = Validity(*cells[10:18])
+    return Version(space, learned_at, replaced_at, id, content, validity, *cells[18:])
 
 
-def _with_list(name: str, definition: str, row: Callable[..., Row]) -> RowTable:
-    """A table whose last column is a list of strings, kept as JSON."""
-    return RowTable(
-        name,
-        definition,
-        lambda row: (*(cells := astuple(row))[:-1], _json(cells[-1])),
-        lambda cells: row(*cells[:-1], _texts(cells[-1])),
-    )
+def _ending_in_a_list(row: Callable[..., Row]) -> Callable[[Cells], Row]:
+    return lambda cells: row(*cells[:-1], _texts(cells[-1]))
 
 
-def _plain(name: str, definition: str, row: Callable[..., Row]) -> RowTable:
-    return RowTable(name, definition, astuple, lambda cells: row(*cells))
-
-
-_DERIVED = "key STRING, current BOOL, space STRING, learned_at INT64, replaced_at INT64"
+_BOOKKEEPING = ("key", "current", "written", "body_version")
+# `written` is the last claim of the commit that last changed the row.
+_DERIVED = """key INT64, current BOOL, written INT64,
+    space STRING, learned_at INT64, replaced_at INT64"""
 
 CLAIM = RowTable(
     "Claim",
-    """key STRING, seq INT64, space STRING, learned_at INT64, recorded_at INT64,
-    op STRING, body_version INT64, body STRING, origin STRING""",
-    _claim_cells,
+    """key INT64, seq INT64, space STRING, learned_at INT64, recorded_at INT64,
+    op STRING, body_version INT64, body JSON act, origin JSON""",
     _claim,
 )
-STATEMENT = RowTable(
-    "Statement",
-    f"""{_DERIVED}, id STRING,
-    predicate STRING, entity_json STRING, value_json STRING, kind STRING, status STRING,
-    label STRING, valid_from STRING, valid_to STRING, ended STRING,
-    start_min INT64, start_max INT64, end_min INT64, end_max INT64, momentary BOOL,
-    confidence DOUBLE, importance INT64, recorded_at INT64, change STRING""",
-    _version_cells,
-    _version,
-)
-_SUPPORT = "seq INT64, id STRING, statement STRING, source STRING, unit STRING, unseen STRING"
 TABLES: dict[type, RowTable] = {
     Claim: CLAIM,
-    Version: STATEMENT,
-    Support: _with_list("Support", f"{_DERIVED}, {_SUPPORT}", Support),
-    Naming: _with_list(
-        "Naming", f"{_DERIVED}, id STRING, name STRING, type STRING, aliases STRING", Naming
+    Version: RowTable(
+        "Statement",
+        f"""{_DERIVED}, id STRING, predicate STRING content.predicate,
+        entity_json JSON content.entities, value_json JSON content.values,
+        kind STRING content.kind, status STRING content.status, label STRING content.label,
+        valid_from STRING validity.valid_from, valid_to STRING validity.valid_to,
+        ended STRING validity.ended,
+        start_min INT64 validity.start_min, start_max INT64 validity.start_max,
+        end_min INT64 validity.end_min, end_max INT64 validity.end_max,
+        momentary BOOL validity.momentary,
+        confidence DOUBLE, importance INT64, recorded_at INT64, change STRING""",
+        _version,
     ),
-    Merger: _plain("Merger", f"{_DERIVED}, entity STRING, root STRING", Merger),
-    Linkage: _plain("Link", f"{_DERIVED}, tail STRING, kind STRING, head STRING", Linkage),
-    Declaration: _plain(
-        "Declaration", f"{_DERIVED}, name STRING, kind STRING, text STRING", Declaration
+    Support: RowTable(
+        "Support",
+        f"""{_DERIVED}, seq INT64, id STRING, statement STRING, source STRING,
+        unit STRING, unseen JSON""",
+        _ending_in_a_list(Support),
+    ),
+    Naming: RowTable(
+        "Naming",
+        f"{_DERIVED}, id STRING, name STRING, type STRING, aliases JSON",
+        _ending_in_a_list(Naming),
+    ),
+    Merger: RowTable("Merger", f"{_DERIVED}, entity STRING, root STRING", lambda c: Merger(*c)),
+    Linkage: RowTable(
+        "Link", f"{_DERIVED}, tail STRING, kind STRING, head STRING", lambda c: Linkage(*c)
+    ),
+    Declaration: RowTable(
+        "Declaration",
+        f"{_DERIVED}, name STRING, kind STRING, text STRING",
+        lambda c: Declaration(*c),
     ),
 }
+DERIVED = [table for table in TABLES.values() if table is not CLAIM]
 ENTITY = Table("Entity", "key STRING, space STRING, id STRING, name STRING, type STRING")
-PARTICIPANT = Table("PARTICIPANT", "statement STRING, entity STRING, role STRING, position INT64")
-REPLACEMENT = Table("", "key STRING, current BOOL, replaced_at INT64")
+PARTICIPANT = Table("PARTICIPANT", "statement INT64, entity STRING, role STRING, position INT64")
+REPLACEMENT = Table("", "key INT64, current BOOL, written INT64, replaced_at INT64")
 """Not stored: the cells of an update to a derived row, whose other columns never change."""
 
 SCHEMA = [
     *(
-        f"CREATE NODE TABLE {table.name} ({table.definition}, PRIMARY KEY (key))"
+        f"CREATE NODE TABLE {table.name} "
+        f"({', '.join(map(' '.join, table.columns.items()))}, PRIMARY KEY (key))"
         for table in (*TABLES.values(), ENTITY)
     ),
     "CREATE REL TABLE PARTICIPANT (FROM Statement TO Entity, role STRING, position INT64)",
 ]
 
 
-def node_cells(key: int, row: Row) -> Cells:
-    if isinstance(row, Claim):
-        return str(row.seq), *_claim_cells(row)
-    return str(key), row.replaced_at == FOREVER, *TABLES[type(row)].cells(row)
+def replacement_cells(key: int, replaced_at: int, written: int) -> Cells:
+    return KEY_BASE + key, replaced_at == FOREVER, written, replaced_at
 
 
 def entity_cells(naming: Naming) -> Cells:
     return f"{naming.space}\0{naming.id}", naming.space, naming.id, naming.name, naming.type
 
 
-def participant_cells(key: int, version: Version) -> list[Cells]:
+def participant_cells(keys: Sequence[int], versions: Sequence[Any]) -> list[Cells]:
     return [
-        (str(key), f"{version.space}\0{entity}", role, position)
+        (KEY_BASE + key, f"{version.space}\0{entity}", role, position)
+        for key, version in zip(keys, versions, strict=True)
         for position, (role, entity) in enumerate(version.content.entities)
     ]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from datetime import date, datetime, tzinfo
+from datetime import date, tzinfo
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -43,14 +43,15 @@ def as_text(cell: Any) -> str:
     """Any cell as the text that it shows, with nothing for a gap."""
     if isinstance(cell, str):
         return cell.strip().strip(_INVISIBLE).strip()
+    if cell is None:
+        return ""
+    if isinstance(cell, date):
+        return cell.isoformat().replace("+00:00", "Z") if cell == cell else ""  # not NaT
     if isinstance(cell, bool):
         return str(cell).lower()
-    if cell is None or (isinstance(cell, Real | Decimal | datetime) and cell != cell):  # NaN, NaT
-        return ""
     if isinstance(cell, Real | Decimal):
-        return Stored(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
-    if isinstance(cell, date):
-        return cell.isoformat().replace("+00:00", "Z")
+        number = int(cell) if isinstance(cell, float) and cell.is_integer() else cell
+        return Stored(number) if cell == cell else ""  # not NaN
     if isinstance(cell, dict | list | tuple | bytes):
         raise InvalidError(f"{quoted(cell)} is not a single value")
     return str(cell)

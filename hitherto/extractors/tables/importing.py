@@ -16,6 +16,7 @@ from hitherto.extractors.tables.options import (
 from hitherto.extractors.tables.reading import Table, read_table
 from hitherto.extractors.tables.records import OPS, Record, Records
 from hitherto.graph.access import Access
+from hitherto.graph.collector import loading
 from hitherto.graph.transaction import Stamp
 from hitherto.graph.writer import Writer
 from hitherto.ontology.claims import Assert, Declare, Origin, Retract
@@ -28,7 +29,7 @@ _SAMPLE = 5
 def import_table(access: Access, given: object, options: TableOptions) -> ImportReport:
     check_options(options)
     report = ImportReport()
-    with access.trying(bool(options.get("dry_run"))) as writer:
+    with loading(), access.trying(bool(options.get("dry_run"))) as writer:
         predicate = _predicate(writer, options, report)
         columns = [*predicate.roles, *(options.get("key") or {}).values()]
         columns += [column for name in COLUMNS if isinstance(column := options.get(name), str)]
@@ -76,6 +77,7 @@ def _load(
     # Rows may come in any order, so it is the same claims in the same order whatever it was.
     if options.get("learned") or options.get("op"):
         records.sort(key=lambda r: (r.learned.first if r.learned else 0, OPS.index(r.op)))
+    writer.binder.expect({m for r in records if r.draft for _, m in r.draft.mentions})
     first_seq = writer.tx.overlay.head.seq
     for record in tracked(records, options.get("progress")):
         try:

@@ -92,9 +92,7 @@ def _header_score(cells: Iterable[Any], columns: Collection[str]) -> int:
 def _under_header(
     name: str, unit: str, rows: Iterable[Numbered], columns: Collection[str]
 ) -> Table:
-    filled = _limited(
-        row for row in rows if any(cell != "" and str(cell).strip() for cell in row[1])
-    )
+    filled = _limited(row for row in rows if any(map(_filled, row[1])))
     if not filled:
         raise FileError(f"{name} is empty")
     scores = [_header_score(cells, columns) for _, cells in filled[:_HEADER_WITHIN]]
@@ -104,6 +102,10 @@ def _under_header(
         row for row in filled[first + 1 :] if row[1] != header
     ]  # exports repeat it on each page
     return Table(name, unit, [str(cell).strip() for cell in header], body)
+
+
+def _filled(cell: object) -> bool:
+    return bool(cell.strip()) if isinstance(cell, str) else cell is not None
 
 
 def _limited(rows: Iterable[Numbered]) -> list[Numbered]:
@@ -224,11 +226,13 @@ def _from_records(name: str | None, unit: str, records: Iterable[tuple[int, Any]
 
     def rows() -> Iterator[Numbered]:
         for number, record in records:
-            if not isinstance(record, Mapping):
+            if not isinstance(record, dict | Mapping):
                 raise FileError(
                     f"{name or 'the table'}, {unit} {number}: a row must map columns to values"
                 )
-            for column in [column for column in record if column not in seen]:
+            for column in (
+                [] if record.keys() <= seen.keys() else [c for c in record if c not in seen]
+            ):
                 # Another spelling of a column is that column, unless one row has both.
                 twin = positions.get(_key(str(column)))
                 if twin is None or header[twin] in record:
@@ -238,10 +242,7 @@ def _from_records(name: str | None, unit: str, records: Iterable[tuple[int, Any]
             cells: list[Any] = [None] * len(header)
             for column, value in record.items():
                 cells[seen[column]] = value
-            if any(
-                cell is not None and not (isinstance(cell, str) and not cell.strip())
-                for cell in cells
-            ):
+            if any(map(_filled, cells)):
                 yield number, cells
 
     return Table(name, unit, header, _limited(rows()))

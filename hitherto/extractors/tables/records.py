@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import tzinfo
 from itertools import repeat
 from typing import Any, NamedTuple
@@ -44,6 +44,7 @@ class Records:
         self._options = options
         self._zone = zone
         self.notices: list[str] = []
+        self._read_texts: dict[tuple[int, bool], Column] = {}
         named = [options.get(name) for name in DATE_COLUMNS]
         named += [role.name for role in predicate.roles.values() if role.type == "date"]
         self._date_columns = [
@@ -96,9 +97,12 @@ class Records:
         read = self._reader(role, keyed=key is not None)
 
         def pairs(texts: Any) -> tuple[tuple[str, Any], ...]:
-            fillers = [read(text) for text in (texts if role.many else [texts]) if text]
-            check_filler_count(len(fillers))
-            pairs = tuple(dict.fromkeys((role.name, f) for f in fillers if f is not None))
+            if role.many:
+                check_filler_count(len(texts))
+            fillers = (
+                dict.fromkeys(map(read, texts)) if role.many else [read(texts) if texts else None]
+            )
+            pairs = tuple([(role.name, filler) for filler in fillers if filler is not None])
             if not pairs and not role.optional:
                 raise InvalidError("it is empty")
             return pairs
@@ -106,7 +110,7 @@ class Records:
         return _each_distinct(role.name, found, pairs)
 
     def _reader(self, role: Role, keyed: bool) -> Callable[[Any], Any]:
-        text = cells.text_reader(role.optional)
+        text, optional_text = cells.text_reader(role.optional), cells.text_reader(True)
         if role.type == "number":
             distinct, where = self._distinct(role.name, role.many), self._where(role.name)
             return cells.number_reader(
@@ -119,7 +123,7 @@ class Records:
 
         def mention(given: Any) -> Mention | None:
             name, id = given if keyed else (given, "")
-            name, id = text(name) or None, cells.text_reader(True)(id) or None
+            name, id = text(name) or None, (id and optional_text(id)) or None
             if name is None and id is None:
                 return None
             return Mention(name and checked_name(name), id and checked_name(id, "an id"), role.type)
@@ -147,7 +151,7 @@ class Records:
     def _date_reader(self, column: str, many: bool = False) -> cells.Reader:
         options, texts = self._options, self._distinct(column, many)
         dayfirst = True if options.get("dayfirst") else False if options.get("monthfirst") else None
-        if dayfirst is None and any(text[:4].isdigit() is False for text in texts):
+        if dayfirst is None and not all(text[:4].isdigit() for text in texts):
             dayfirst = cells.date_order(texts, self._where(column))
             if dayfirst is None:  # the file's other dates were written by the same hand
                 others = [
@@ -172,14 +176,10 @@ class Records:
             if self._table.header or self._table.rows:
                 raise self._table.missing(column)
             return []
-        texts: Column = []
-        for _, row in self._table.rows:
-            cell = row[position] if position < len(row) else None
-            try:
-                texts.append(tuple(cells.as_texts(cell)) if many else cells.as_text(cell))
-            except Error as error:
-                texts.append(_in_column(column, error))
-        return texts
+        if (position, many) not in self._read_texts:
+            found = [row[position] if position < len(row) else None for _, row in self._table.rows]
+            self._read_texts[position, many] = [_text(column, cell, many) for cell in found]
+        return self._read_texts[position, many]
 
     def _distinct(self, column: str, many: bool) -> list[str]:
         found = [
@@ -189,6 +189,13 @@ class Records:
 
     def _where(self, column: str) -> str:
         return f"the column {quoted(column)} of {self._table.title}"
+
+
+def _text(column: str, cell: Any, many: bool) -> Any:
+    try:
+        return tuple(cells.as_texts(cell)) if many else cells.as_text(cell)
+    except Error as error:
+        return _in_column(column, error)
 
 
 def _each_distinct(column: str, found: Column, read: Callable[[Any], Any]) -> Column:
@@ -215,11 +222,15 @@ def _paired(names: Any, ids: Any) -> Any:
     return tuple(zip(names, ids, strict=True))
 
 
-def _side_by_side(columns: Sequence[Column]) -> Iterator[Any]:
+def _side_by_side(columns: Sequence[Column]) -> Iterable[Any]:
     """Each row's pairs from several roles, joined; or the first of their errors."""
-    for parts in zip(*columns, strict=True) if columns else repeat(()):
-        errors = [part for part in parts if isinstance(part, Error)]
-        yield errors[0] if errors else sum(parts, ())
+    joined: Iterable[Any] = columns[0] if columns else repeat(())
+    for column in columns[1:]:
+        joined = [
+            a if isinstance(a, Error) else b if isinstance(b, Error) else a + b
+            for a, b in zip(joined, column, strict=True)
+        ]
+    return joined
 
 
 def _name(what: str) -> cells.Reader:

@@ -6,7 +6,6 @@ from hitherto.errors import FileError
 from hitherto.graph.transaction import Stamp
 from hitherto.graph.writer import Writer
 from hitherto.ontology.claims import Claim, End, Origin, Snapshot, fold_order, stem
-from hitherto.ontology.rows import Version
 from hitherto.store.lookups import ALL, CLAIMS, SUPPORTS_BY_STEM, VERSIONS, about
 from hitherto.store.port import Filter
 

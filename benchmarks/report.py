@@ -1,0 +1,42 @@
+"""What the benchmarks share: timing, and printing a Markdown table."""
+
+from __future__ import annotations
+
+import os
+import platform
+import resource
+import sqlite3
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+
+def seconds(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def peak_mb() -> float:
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+
+
+def disk_mb(folder: Path) -> float:
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()) / 1e6
+
+
+def print_table(rows: Sequence[Mapping[str, object]]) -> None:
+    columns = list({name: None for row in rows for name in row})
+    cells = [[_cell(row.get(name, "")) for name in columns] for row in rows]
+    for line in (columns, ["---"] * len(columns), *cells):
+        print(f"| {' | '.join(line)} |")
+    machine = f"{platform.machine()}, {os.cpu_count()} cores"
+    print(f"\n{machine}, Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}")
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
+    return f"{value:,}" if isinstance(value, int) else str(value)

@@ -1,0 +1,44 @@
+"""Write the sample store of the current format. Never replace that of a released format."""
+
+import json
+import tarfile
+import tempfile
+from pathlib import Path
+
+import hitherto
+from hitherto.store.migrations import current_format
+
+HERE = Path(__file__).parent
+MORE = """
+fact paid "{who:Person} paid {amount:number} on {day:date}, {cash:boolean}: {what:text}"
+assert paid("Dana", 12.5, 2024-Q1, true, "tea") status planned confidence 0.5 importance 2
+assert "{Alex} hums" learned 2023 source "gossip" as #hums
+assert "{Secret} is gone"
+add Person "D. W." as @dw learned 2022
+merge @dw into "Dana" learned 2023
+unmerge @dw learned 2024
+alias "Acme Inc" for "Acme"; unalias "Acme Inc"; rename "Globex" to "Globex Labs"
+link #hums leads_to #globex learned 2024; unlink #hums leads_to #globex learned 2024-06
+retract source "gossip" learned 2025
+end lives_in("Alex", "Oslo") on 2025
+retract met()
+erase "Secret"
+"""
+QUERIES = [
+    "schema",
+    "changes",
+    "why #globex",
+    "find ?a leads_to ?b known-at 2024-03",
+    'about "D. W." known-at 2023',
+]
+
+with tempfile.TemporaryDirectory() as folder:
+    with hitherto.open(Path(folder, "store"), timezone="Europe/Oslo", llm=False) as db:
+        db.run((HERE.parent.parent / "examples/team.hto").read_text() + MORE)
+        db.import_table([{"person": "Bo", "place": "Rome"}], predicate="lives_in", snapshot="2024")
+        db.remember("I moved to Bergen in March 2025.", speaker="Alex", at="2025-04-01", id="m1")
+        answers = {query: db.query(query).to_dicts() for query in QUERIES}
+    Path(folder, "answers.json").write_text(json.dumps(answers, indent=1))
+    with tarfile.open(HERE / f"format-{current_format()}.tar.xz", "w:xz") as archive:
+        for name in ("store", "answers.json"):
+            archive.add(Path(folder, name), name)
