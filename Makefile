@@ -3,7 +3,7 @@ BIN := .venv/bin
 
 .PHONY: demo test lint clean
 
-demo: .venv/demo.installed
+demo: .venv/local.installed
 	@$(BIN)/hitherto demo
 
 test: .venv/test.installed
@@ -20,10 +20,6 @@ clean:
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
-
-.venv/demo.installed: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
-	@touch $@
 
 .venv/%.installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"

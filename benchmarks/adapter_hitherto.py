@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import ClassVar
 
 import hitherto
-from workload import PREDICATES, Fact
+from workload import PREDICATES, Fact, embed_many
 
 _ONTOLOGY = """
 fact works_at "{person:Person} works at {object:Company}." one object per person
@@ -22,14 +22,14 @@ class Adapter:
     known_at = "2025"
 
     def __init__(self, directory: Path) -> None:
-        self._db = hitherto.open(directory / "store", llm=False)
+        self._db = hitherto.open(directory / "store", llm=False, embedder=embed_many)
         self._db.run(_ONTOLOGY)
 
     def load(self, facts: Sequence[Fact]) -> None:
         with self._db.transaction():
             for predicate in PREDICATES:
                 self._import(facts, predicate)
-        self._db.recall("ready")  # the search index is built on first use, so it counts here
+        self._db.recall("ready")  # the search index and the vectors are made on first use
 
     def _import(self, facts: Sequence[Fact], predicate: str) -> None:
         rows = (

@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Any
 from hitherto.errors import (
     AmbiguousError,
     Error,
-    ExtractionError,
     FileError,
+    ForbiddenError,
     InvalidError,
     LimitError,
+    ModelError,
     NotFoundError,
     ParseError,
     ReadOnlyError,
@@ -24,33 +25,42 @@ from hitherto.errors import (
 
 if TYPE_CHECKING:
     from hitherto.database import Database, open
+    from hitherto.extractors.dates.sentences import when
     from hitherto.extractors.llm import LLM
+    from hitherto.extractors.scripted import ScriptedLLM
     from hitherto.graph.result import Row, Rows
+    from hitherto.memory.embedders import Embeddings
     from hitherto.ontology.classes import Entity, Event, Fact
     from hitherto.ontology.period import Period
+    from hitherto.server.client import connect
 
 __version__ = "0.1.0"
 __all__ = [
     "LLM",
     "AmbiguousError",
     "Database",
+    "Embeddings",
     "Entity",
     "Error",
     "Event",
-    "ExtractionError",
     "Fact",
     "FileError",
+    "ForbiddenError",
     "InvalidError",
     "LimitError",
+    "ModelError",
     "NotFoundError",
     "ParseError",
     "Period",
     "ReadOnlyError",
     "Row",
     "Rows",
+    "ScriptedLLM",
     "StoreError",
     "StoreLockedError",
+    "connect",
     "open",
+    "when",
 ]
 
 # Imported on first use, so that nobody waits for a library that they do not need.
@@ -59,6 +69,10 @@ _HOMES = {
     **dict.fromkeys(("Entity", "Event", "Fact"), "ontology.classes"),
     **dict.fromkeys(("Row", "Rows"), "graph.result"),
     "LLM": "extractors.llm",
+    "Embeddings": "memory.embedders",
+    "ScriptedLLM": "extractors.scripted",
+    "connect": "server.client",
+    "when": "extractors.dates.sentences",
     "Period": "ontology.period",
 }
 

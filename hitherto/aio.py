@@ -24,7 +24,7 @@ def _awaitable(
 ) -> Callable[Concatenate[AsyncDatabase, P], Coroutine[Any, Any, T]]:
     @wraps(method)
     async def call(self: AsyncDatabase, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        work = partial(method, self._database, *args, **kwargs)
+        work: Callable[[], T] = partial(getattr(self._database, method.__name__), *args, **kwargs)
         return await asyncio.get_running_loop().run_in_executor(self._thread(), work)
 
     return call
@@ -33,7 +33,7 @@ def _awaitable(
 class AsyncDatabase:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._graph = database._given.graph
+        self._root = database._root
 
     async def __aenter__(self) -> Self:
         return self
@@ -49,7 +49,7 @@ class AsyncDatabase:
         """This task's calls inside it are committed together, or not at all."""
         outer = self._thread()
         thread = outer or ThreadPoolExecutor(1)
-        token = _threads.set(_threads.get({}) | {self._graph: thread})
+        token = _threads.set(_threads.get({}) | {self._root: thread})
         stack = ExitStack()
         try:
             try:
@@ -69,7 +69,7 @@ class AsyncDatabase:
                 thread.shutdown(wait=False)
 
     def _thread(self) -> ThreadPoolExecutor | None:
-        return _threads.get({}).get(self._graph)
+        return _threads.get({}).get(self._root)
 
     close = _awaitable(Database.close)
     run = _awaitable(Database.run)
@@ -83,8 +83,28 @@ class AsyncDatabase:
     export = _awaitable(Database.export)
     check = _awaitable(Database.check)
     backup = _awaitable(Database.backup)
+    resolve = _awaitable(Database.resolve)
+    sweep = _awaitable(Database.sweep)
     remember = _awaitable(Database.remember)
     remember_many = _awaitable(Database.remember_many)
+    ingest = _awaitable(Database.ingest)
     pending = _awaitable(Database.pending)
     flush = _awaitable(Database.flush)
     recall = _awaitable(Database.recall)
+    embed = _awaitable(Database.embed)
+    note = _awaitable(Database.note)
+    roll_back_note = _awaitable(Database.roll_back_note)
+    decay = _awaitable(Database.decay)
+    forget = _awaitable(Database.forget)
+    restore = _awaitable(Database.restore)
+    consolidate = _awaitable(Database.consolidate)
+    merge_notes = _awaitable(Database.merge_notes)
+    prune_notes = _awaitable(Database.prune_notes)
+    ask = _awaitable(Database.ask)
+    feedback = _awaitable(Database.feedback)
+    learn = _awaitable(Database.learn)
+    teach = _awaitable(Database.teach)
+    drop_lesson = _awaitable(Database.drop_lesson)
+    roll_back_playbook = _awaitable(Database.roll_back_playbook)
+    skill = _awaitable(Database.skill)
+    prune_traces = _awaitable(Database.prune_traces)

@@ -65,6 +65,10 @@ class ReadOnlyError(Error):
     """A write was given to something that only reads."""
 
 
+class ForbiddenError(Error):
+    """A client asked for what its token, or its server's settings, do not allow."""
+
+
 class StoreError(Error):
     """The store cannot be opened, read or written."""
 
@@ -77,8 +81,8 @@ class FileError(Error):
     """A file or a table cannot be read, or a file cannot be written."""
 
 
-class ExtractionError(Error):
-    """The model gave no usable answer. The message is stored, and can be extracted again."""
+class ModelError(Error):
+    """A model gave no usable answer. A message that it was given is stored all the same."""
 
 
 def quoted(text: object, limit: int = 60) -> str:

@@ -5,7 +5,9 @@ from __future__ import annotations
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path, PurePath
 from typing import BinaryIO
 
 from hitherto.errors import FileError, LimitError, quoted
@@ -13,16 +15,40 @@ from hitherto.errors import FileError, LimitError, quoted
 MAX_BYTES = 2**30
 
 
+@dataclass(frozen=True)
+class Upload:
+    """A file that has been read already. What it is called is never opened."""
+
+    path: str
+    data: bytes
+    failure: str = ""
+    """Why it could not be read, to be raised when its turn comes."""
+
+    def __str__(self) -> str:
+        return self.path
+
+
+File = Path | Upload
+
+
+def path_of(file: File) -> PurePath:
+    return PurePath(str(file))
+
+
 @contextmanager
-def reading(path: Path) -> Iterator[BinaryIO]:
+def reading(path: File) -> Iterator[BinaryIO]:
     try:
-        with path.open("rb") as file:
+        with BytesIO(read_bytes(path)) if isinstance(path, Upload) else path.open("rb") as file:
             yield file
     except OSError as error:
         raise FileError(f"cannot read {path}: {error.strerror}") from None
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: File) -> bytes:
+    if isinstance(path, Upload):
+        if path.failure:
+            raise FileError(path.failure)
+        return path.data
     with reading(path) as file:
         if path.stat().st_size <= MAX_BYTES and len(data := file.read(MAX_BYTES + 1)) <= MAX_BYTES:
             return data
@@ -58,3 +84,17 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise FileError(f"cannot write {path}: {error.strerror}") from None
+
+
+def uploaded(path: Path) -> Upload:
+    try:
+        return Upload(str(path.absolute()), read_bytes(path))
+    except (FileError, LimitError) as error:
+        return Upload(str(path), b"", str(error))
+
+
+def checked_file(given: object) -> File:
+    """Text is never taken as a path below the handle, so no client can name one."""
+    if not isinstance(given, Path | Upload):
+        raise FileError(f"a file is needed, not {type(given).__name__}")
+    return given

@@ -20,10 +20,9 @@ event met "{people:Person+} met[ in {place:Place}]"
 """
 
 
-@pytest.fixture(autouse=True)
-def no_real_model(monkeypatch):
-    for name in ("HITHERTO_MODEL", "OPENAI_API_KEY", "OPENAI_BASE_URL"):
-        monkeypatch.delenv(name, raising=False)
+for name in ("HITHERTO_MODEL", "HITHERTO_TOKEN", "OPENAI_API_KEY", "OPENAI_BASE_URL"):
+    os.environ.pop(name, None)
+os.environ.update(HITHERTO_LOOPBACK_ONLY="1", HITHERTO_EMBEDDER="none")
 
 
 @pytest.fixture

@@ -102,9 +102,8 @@ def test_export_then_import(cli, tmp_path):
 def test_recall(cli, team):
     line = "recall team 'where does Dana work?' -k 1 --as-of 2023-04"
     assert "Globex" in cli(f"{line} --known-at 2023-04").out
-    assert cli(f"{line} --context").out.startswith(
-        '- "Dana works at Acme" (from 2019 until 2023-05'
-    )
+    assert '- "Dana works at Acme" (from 2019 until 2023-05' in cli(f"{line} --context").out
+    assert "words +" in cli(f"{line} --why").out
 
 
 def test_the_demo_gives_three_answers_to_one_question(cli):

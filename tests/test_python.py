@@ -204,9 +204,9 @@ def test_asyncio(db):
 
 
 def test_aio_has_every_call():
-    calls = {name for name in vars(hitherto.Database) if not name.startswith("_")} - {"aio"}
+    calls = {name for name in dir(hitherto.Database) if not name.startswith("_")} - {"aio"}
     with hitherto.open() as db:
-        assert calls <= set(dir(db.aio))
+        assert calls - {"tools"} <= set(dir(db.aio))
 
 
 def test_a_closed_handle_says_so(db):

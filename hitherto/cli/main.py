@@ -10,7 +10,19 @@ from typing import Annotated
 import typer
 
 import hitherto
-from hitherto.cli import asking, moving, output, upkeep
+from hitherto.cli import (
+    answering,
+    evaluate,
+    language,
+    lifecycle,
+    memory,
+    moving,
+    output,
+    playbook,
+    review,
+    serving,
+    upkeep,
+)
 
 app = typer.Typer(
     name="hitherto",
@@ -20,12 +32,16 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-command: Callable[..., None]
-for command in (asking.demo, asking.repl, asking.query, asking.run, asking.recall):
-    app.command()(command)
-app.command("import")(moving.import_)
-for command in (moving.export, upkeep.check, upkeep.backup):
-    app.command()(command)
+_COMMANDS: list[Callable[..., None]] = [
+    *(language.demo, language.repl, language.query, language.run, moving.import_, moving.export),
+    *(memory.ingest, memory.flush, memory.note, memory.recall, memory.chat, review.review),
+    *(answering.ask, answering.feedback, answering.learn),
+    *(serving.serve, serving.mcp, upkeep.check, upkeep.backup),
+]
+for _command in _COMMANDS:
+    app.command(_command.__name__.rstrip("_"))(_command)
+for _group in (lifecycle, playbook, evaluate):
+    app.add_typer(_group.app)
 
 
 def _show_version(wanted: bool) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 import typer
 
 from hitherto.cli import options, output
-from hitherto.cli.options import opened
+from hitherto.cli.opening import opened
 from hitherto.cli.output import counted
 from hitherto.errors import InvalidError
 
@@ -43,10 +43,11 @@ def import_(
         str | None, typer.Option(metavar="DATE", help="The file is all that holds on this date.")
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Let it end over half.")] = False,
+    fuzzy: Annotated[bool, typer.Option("--fuzzy", help="Match names spelt otherwise.")] = False,
     skip_bad: Annotated[bool, typer.Option("--skip-bad", help="List bad rows, and go on.")] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show, but write nothing.")] = False,
-    dayfirst: Annotated[bool, typer.Option("--dayfirst", help="03/04 is 3 April.")] = False,
-    monthfirst: Annotated[bool, typer.Option("--monthfirst", help="03/04 is March 4.")] = False,
+    dry_run: options.DryRun = False,
+    dayfirst: options.DayFirst = False,
+    monthfirst: options.MonthFirst = False,
     decimal: Annotated[str | None, typer.Option(metavar=".|,", help="The decimal mark.")] = None,
     sheet: Annotated[str | None, typer.Option(metavar="NAME", help="A workbook's sheet.")] = None,
     encoding: options.Encoding = None,
@@ -83,7 +84,7 @@ def import_(
 
 
 def _import_claims(store: Path | None, file: Path, space: str | None, dry_run: bool) -> None:
-    from hitherto.exchange.claims_file import header_of, import_claims
+    from hitherto.exchange.claims_file import header_of
 
     if (header := header_of(file)) is None:
         problem = f"a table needs it, and {file.name} is not a claims file"
@@ -92,10 +93,9 @@ def _import_claims(store: Path | None, file: Path, space: str | None, dry_run: b
     settings: dict[str, Any] = {"timezone": header.timezone, "strict": header.strict} if new else {}
     with (
         output.progress("importing") as progress,
-        opened(store, **settings) as db,
-        db._access.trying(dry_run),
+        opened(store, space, **settings) as db,
     ):
-        count = import_claims(db._access, file, space, progress)
+        count = db.import_claims(file, dry_run=dry_run, progress=progress)
     output.note(f"{'would import' if dry_run else 'imported'} {counted(count, 'claim')}")
 
 
@@ -139,8 +139,7 @@ def export(
     """
     from hitherto.exchange.exporting import chosen_format
 
-    times = {"as_of": as_of, "valid_during": valid_during, "known_at": known_at}
-    times |= {"learned_after": learned_after, "recorded_at": recorded_at}
+    times = options.times(locals())
     file = None if str(file) == "-" else file
     try:
         format = chosen_format(format, file, times)

@@ -1,19 +1,16 @@
-"""The arguments that commands share, and opening the store that they name."""
+"""The arguments that commands share."""
 
 from __future__ import annotations
 
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 import typer
 
-import hitherto
 from hitherto.cli.output import Format
-from hitherto.ontology.names import DEFAULT_SPACE
+from hitherto.ontology.clauses import TIME_CLAUSES
 
 Store = Annotated[Path, typer.Argument(metavar="DB", help="The store: a directory.")]
 Space = Annotated[str | None, typer.Option(metavar="NAME", help="The space to work in.")]
@@ -33,6 +30,10 @@ Parameters = Annotated[
 Timezone = Annotated[
     str | None, typer.Option(metavar="ZONE", help="The time zone of a new store.  [default: UTC]")
 ]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show, but write nothing.")]
+ReadOnly = Annotated[bool, typer.Option("--read-only", help="Refuse writes.")]
+DayFirst = Annotated[bool, typer.Option("--dayfirst", help="03/04 is 3 April.")]
+MonthFirst = Annotated[bool, typer.Option("--monthfirst", help="03/04 is March 4.")]
 Strict = Annotated[bool, typer.Option("--strict", help="Refuse statements with no predicate.")]
 Encoding = Annotated[
     str | None, typer.Option(metavar="NAME", help="The file's encoding.  [default: UTF-8]")
@@ -70,34 +71,17 @@ def parameters(given: list[str] | None) -> dict[str, object]:
     return found
 
 
-@contextmanager
-def opened(
-    path: Path | None,
-    space: str | None = None,
-    reads: list[str] | None = None,
-    existing: bool = False,
-    **settings: Any,
-) -> Iterator[hitherto.Database]:
-    """A store that this creates is removed again unless something is written to it."""
-    path = path and path.expanduser()
-    missing = [folder for folder in (path, *path.parents) if not folder.exists()] if path else []
-    if existing and missing:
-        raise hitherto.StoreError(f"there is no store at {path}")
-    settings["strict"] = settings.get("strict") or None
-    db = hitherto.open(
-        path, **{name: value for name, value in settings.items() if value is not None}
-    )
-    try:
-        yield (
-            db
-            if space is None and not reads
-            else db.space(DEFAULT_SPACE if space is None else space, reads or ())
-        )
-    finally:
-        unused = not db._access.graph.store.head.seq
-        db.close()
-        if missing and unused:
-            shutil.rmtree(missing[0])
-            with suppress(OSError):
-                for parent in missing[1:]:
-                    parent.rmdir()
+def day_order(dayfirst: bool, monthfirst: bool) -> bool | None:
+    if dayfirst and monthfirst:
+        raise typer.BadParameter("`--dayfirst` and `--monthfirst` cannot be given together")
+    return True if dayfirst else False if monthfirst else None
+
+
+def times(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """The time clauses among a command's arguments."""
+    return {name: arguments[name] for name in TIME_CLAUSES if arguments.get(name) is not None}
+
+
+def clauses(times: Mapping[str, Any]) -> str:
+    """In the language, each with a parameter of its own name."""
+    return "".join(f" {name.replace('_', '-')} ${name}" for name in times)

@@ -96,7 +96,7 @@ def progress(doing: str, shown: bool = True) -> Iterator[Progress | None]:
             bar.update(task, description=doing, completed=done, total=total)
             if done == total:
                 bar.remove_task(task)
-                task = bar.add_task("saving", total=None)
+                task = bar.add_task("finishing", total=None)
 
         yield report
 

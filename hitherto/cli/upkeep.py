@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from hitherto.cli import options, output
-from hitherto.cli.options import opened
+from hitherto.cli.opening import opened
 
 _AnySpace = Annotated[str | None, typer.Option("--space", hidden=True)]
 

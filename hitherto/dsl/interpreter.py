@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -10,7 +11,7 @@ from hitherto.dsl.parser import parse
 from hitherto.dsl.printer import printed
 from hitherto.dsl.questions import question_of, when_of
 from hitherto.dsl.shapes import Shapes
-from hitherto.dsl.syntax import Command, spelt
+from hitherto.dsl.syntax import MEMORY_VERBS, Command, Node, spelt
 from hitherto.dsl.terms import Blame, Terms
 from hitherto.dsl.writes import Outcome, Write
 from hitherto.errors import ReadOnlyError
@@ -18,22 +19,25 @@ from hitherto.graph.access import Access
 from hitherto.graph.executor import execute, explain
 from hitherto.graph.query import Shape
 from hitherto.graph.result import Rows
-from hitherto.graph.scene import Scene
 from hitherto.graph.transaction import Snapshot
 from hitherto.graph.writer import Writer
 from hitherto.ontology.clauses import When
 from hitherto.progress import Progress, tracked
 
-Recall = Callable[[Scene, str, str | None, Shape], Rows]
-"""Answers the `recall` verb from its scene, question, `only` and shape. It comes from above."""
+MemoryVerbs = Callable[[str, When, str | None, str | None, Shape, Progress | None], Rows]
+"""Answers one of `MEMORY_VERBS`, given its clauses, operand, `only` and shape. It
+comes from above.
+"""
 
 
 @dataclass(slots=True)
 class Interpreter:
     access: Access
-    recall: Recall
+    memory: MemoryVerbs
     pinned: When = field(default_factory=When)
     """The time clauses of every read that gives none of its own for that clock."""
+    forced: bool = False
+    """The pinned clauses override a read's own."""
     progress: Progress | None = None
 
     def query(self, script: str, parameters: Mapping[str, object]) -> Rows:
@@ -56,6 +60,20 @@ class Interpreter:
             return self._read(script, commands, parameters)
         return self.access.write(partial(self._write, script, commands, parameters))
 
+    def erasure_counts(self, script: str) -> dict[str, int]:
+        """What a script's erasures would remove. Nothing is written."""
+        totals: Counter[str] = Counter()
+        with self.access.trying():
+            for command in parse(script):
+                rehearsal = (
+                    replace(command, clauses={"dry_run": Node("dry_run")})
+                    if command.erases
+                    else command
+                )
+                rows = self.execute(script, [rehearsal], {})
+                totals.update(rows.to_dicts()[0] if command.erases else {})
+        return dict(totals)
+
     def _write(
         self,
         script: str,
@@ -70,31 +88,48 @@ class Interpreter:
                 if command.writes:
                     outcome = Write(command, terms, writer).run()
                 else:
-                    outcome = _ready(self._answer(command, terms, writer.tx.snapshot()))
+                    outcome = _ready(self._answer(command, terms, writer.tx.snapshot())())
         return outcome()
 
     def _read(
         self, script: str, commands: Sequence[Command], parameters: Mapping[str, object]
     ) -> Rows:
-        rows = None
+        answer: Outcome = Rows
         with self.access.graph.reading() as snapshot:
             terms = Terms(script, parameters, snapshot.zone, snapshot.now)
             for command in commands:
                 with terms.at(command):
-                    rows = self._answer(command, terms, snapshot)
-        return Rows() if rows is None else rows
+                    answer = self._answer(command, terms, snapshot)
+        return answer()
 
-    def _answer(self, command: Command, terms: Terms, snapshot: Snapshot) -> Rows:
-        scene = self.access.scene(snapshot, when_of(command, terms).under(self.pinned))
-        if command.verb == "recall" and not command.explain:
+    def _answer(self, command: Command, terms: Terms, snapshot: Snapshot) -> Outcome:
+        """Memory answers later, once the snapshot is let go, because it may call a model."""
+        when = when_of(command, terms)
+        when = when.within(self.pinned) if self.forced else when.under(self.pinned)
+        if command.verb in MEMORY_VERBS and not command.explain:
             only = command.clauses.get("only")
             kind = terms.name(only.children[0]).lower() if only else None
-            question = terms.text(command.operands[0], "the question")
-            return self.recall(scene, question, kind, Shapes(terms, None).shape(command))
+            given = [
+                terms.id(n) if n.kind == "statement_id" else terms.text(n, "the text")
+                for n in command.operands
+            ]
+            shape = Shapes(terms, None).shape(command)
+            return partial(
+                self.memory,
+                command.verb,
+                when,
+                given[0] if given else None,
+                kind,
+                shape,
+                self.progress,
+            )
+        scene = self.access.scene(snapshot, when)
         question_and_shape = question_of(command, terms, snapshot.ontology)
         if command.explain:
-            return explain(scene, *question_and_shape, printed(replace(command, explain=False)))
-        return execute(scene, *question_and_shape)
+            return _ready(
+                explain(scene, *question_and_shape, printed(replace(command, explain=False)))
+            )
+        return _ready(execute(scene, *question_and_shape))
 
 
 def _ready(rows: Rows) -> Outcome:

@@ -25,6 +25,7 @@ _BETWEEN = {
     "rename": " to ",
     "path": " to ",
     "merge": " into ",
+    "distinguish": " from ",
     **dict.fromkeys(("fact", "event", "add", "link", "unlink"), " "),
 }
 _BINDING = {"or": 1, "and": 2, "not": 3}

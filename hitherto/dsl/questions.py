@@ -54,6 +54,8 @@ def question_of(command: Command, terms: Terms, ontology: Ontology) -> tuple[Que
             question = query.Path(terms.mention(operands[0]), terms.mention(operands[1]))
         case "conflicts":
             question = query.Conflicts()
+        case "matches":
+            question = query.Matches()
         case _:
             question = query.Schema()
     return question, Shapes(terms, None).shape(command)

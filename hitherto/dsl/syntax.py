@@ -34,11 +34,17 @@ class Command:
     def writes(self) -> bool:
         return self.verb in WRITES
 
+    @property
+    def erases(self) -> bool:
+        return self.verb.startswith("erase") and "dry_run" not in self.clauses
+
 
 _ORIGIN = ("learned", "source", "because")
 _STATEMENT = ("from", "until", "through", "on", "status", "confidence", "importance", *_ORIGIN)
 SHAPE = ("where", "return", "having", "order_by", "limit", "offset")
 _READING = (*TIME_CLAUSES, "certainly", *SHAPE)
+MEMORY_VERBS = ("recall", "notes", "documents", "chunks", "traces", "trace", "playbook", "lessons")
+"""These are answered by the layer above."""
 
 WRITES = {
     "entity": ("learned",),
@@ -49,7 +55,7 @@ WRITES = {
     "correct": ("to", *_STATEMENT),
     "end": ("on", *_ORIGIN),
     **dict.fromkeys(("retract", "link", "unlink"), _ORIGIN),
-    **dict.fromkeys(("alias", "unalias", "rename", "merge", "unmerge"), _ORIGIN),
+    **dict.fromkeys(("alias", "unalias", "rename", "merge", "unmerge", "distinguish"), _ORIGIN),
     "retract_source": ("learned", "because"),
     **dict.fromkeys(("erase", "erase_source", "erase_space"), ("dry_run",)),
 }
@@ -57,7 +63,10 @@ READS = {
     "find": (*_READING, "status", "together", "continuous"),
     **dict.fromkeys(("about", "timeline"), (*_READING, "status")),
     "recall": (*_READING, "only"),
-    **dict.fromkeys(("history", "why", "changes", "path", "conflicts", "schema"), _READING),
+    **dict.fromkeys(
+        ("history", "why", "changes", "path", "conflicts", "matches", "schema"), _READING
+    ),
+    **dict.fromkeys(MEMORY_VERBS[1:], _READING),
 }
 CLAUSES = WRITES | READS
 """Each verb, with the clauses that it takes."""

@@ -116,6 +116,10 @@ class Write:
                 return identity.rename(writer, terms.mention(first), terms.name(last), stamp)
             case "merge":
                 return identity.merge(writer, terms.mention(first), terms.mention(last), stamp)
+            case "distinguish":
+                return identity.distinguish(
+                    writer, terms.mention(first), terms.mention(last), stamp
+                )
         return identity.unmerge(writer, terms.mention(first), stamp)
 
     def _erase(self) -> Outcome:

@@ -6,7 +6,6 @@ import codecs
 from collections import Counter
 from collections.abc import Collection, Iterator
 from datetime import UTC
-from pathlib import Path
 from typing import BinaryIO, Literal
 
 import msgspec
@@ -14,7 +13,7 @@ from msgspec.structs import replace
 
 from hitherto.errors import Error, FileError, InvalidError, listed, quoted
 from hitherto.exchange.vetting import Vetting
-from hitherto.files import reading
+from hitherto.files import File, path_of, reading
 from hitherto.graph.access import Access
 from hitherto.graph.collector import loading
 from hitherto.graph.declaring import declare
@@ -66,26 +65,29 @@ def write_claims(access: Access, file: BinaryIO, spaces: Collection[str] | None)
     return count
 
 
-def header_of(path: Path) -> Header | None:
+def header_of(path: File) -> Header | None:
     """None if it is some other kind of file."""
     with reading(path) as file:
         return _header(path, file)
 
 
 def import_claims(
-    access: Access, path: Path, space: str | None, progress: Progress | None = None
+    access: Access, path: File, space: str | None, dry_run: bool, progress: Progress | None
 ) -> int:
     """An empty store takes the claims as they were recorded; another appends those it lacks.
 
     With a `space`, the file's one space is loaded under that name.
     """
+    access.rights.check_unconfined("importing claims")
     numbered = list(_read(access, path))
     if space is not None:
         if len(spaces := {claim.space for _, claim in numbered} - {NO_SPACE}) > 1:
             names = listed(map(quoted, sorted(spaces)), limit=5)
-            raise FileError(f"{path.name} holds the spaces {names}", "import it with no space")
+            raise FileError(
+                f"{path_of(path).name} holds the spaces {names}", "import it with no space"
+            )
         numbered = [(line, replace(c, space=c.space and space)) for line, c in numbered]
-    with loading(), access.writing() as writer:
+    with loading(), access.trying(dry_run) as writer:
         tx = writer.tx
         first_seq = tx.overlay.head.seq
         held = Counter(map(_identity, tx.overlay.ledger()))
@@ -100,8 +102,9 @@ def import_claims(
                 else:
                     tx.restore(claim)
             except Error as error:
-                raise FileError(f"{path.name}, line {line}: {error}") from None
-        return tx.overlay.head.seq - first_seq
+                raise FileError(f"{path_of(path).name}, line {line}: {error}") from None
+        last_seq = tx.overlay.head.seq
+    return last_seq - first_seq
 
 
 def _append(tx: Transaction, claim: Claim) -> None:
@@ -116,24 +119,26 @@ def _identity(claim: Claim) -> object:
     return claim.space, claim.learned_at, claim.act, claim.origin
 
 
-def _header(path: Path, file: BinaryIO) -> Header | None:
+def _header(path: File, file: BinaryIO) -> Header | None:
     line = file.readline(_LONGEST_HEADER).removeprefix(codecs.BOM_UTF8)
     try:
         header = msgspec.json.decode(line, type=Header)
     except (msgspec.DecodeError, UnicodeError):
         return None
     if header.format > FORMAT:
-        message = f"{path.name} has format {header.format}, newer than {FORMAT}"
+        message = f"{path_of(path).name} has format {header.format}, newer than {FORMAT}"
         raise FileError(message, "upgrade Hitherto to import it")
     return header
 
 
-def _read(access: Access, path: Path) -> Iterator[tuple[int, Claim]]:
+def _read(access: Access, path: File) -> Iterator[tuple[int, Claim]]:
     with reading(path) as file:
         if (header := _header(path, file)) is None:
-            raise FileError(f"{path.name} is not a claims file", "`export` writes one")
+            raise FileError(f"{path_of(path).name} is not a claims file", "`export` writes one")
         if header.timezone != (zone := access.graph.store.settings.timezone):
-            message = f"{path.name} has the time zone {header.timezone}, and this store {zone}"
+            message = (
+                f"{path_of(path).name} has the time zone {header.timezone}, and this store {zone}"
+            )
             raise FileError(message, "import it into a new store")
         count, stated = 0, None
         for line, data in enumerate(iter(lambda: file.readline(_LONGEST_LINE), b""), 2):
@@ -144,10 +149,12 @@ def _read(access: Access, path: Path) -> Iterator[tuple[int, Claim]]:
                     count += 1
                     yield line, _claim(count, _decode(data))
             except (msgspec.DecodeError, UnicodeError, RecursionError, InvalidError) as error:
-                raise FileError(f"{path.name}, line {line}: not a claim ({error})") from None
+                raise FileError(
+                    f"{path_of(path).name}, line {line}: not a claim ({error})"
+                ) from None
     if stated != count:
         told = "has no last line with their count" if stated is None else f"should have {stated:,}"
-        raise FileError(f"{path.name} is not whole: it has {count:,} claims, and {told}")
+        raise FileError(f"{path_of(path).name} is not whole: it has {count:,} claims, and {told}")
 
 
 def _claim(seq: int, line: _Line) -> Claim:

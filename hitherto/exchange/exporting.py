@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -38,13 +38,12 @@ def export_file(
     file: str | os.PathLike[str] | BinaryIO,
     format: str | None,
     clauses: Mapping[str, Any],
-    own_spaces: Collection[str] | None,
 ) -> int:
     opened = replacing(Path(file)) if isinstance(file, str | os.PathLike) else nullcontext(file)
     format = chosen_format(format, file, clauses)
     with opened as stream:
         if format == "claims":
-            return write_claims(access, stream, own_spaces)
+            return write_claims(access, stream, None if access.rights.whole else access.spaces)
         with access.unlimited().viewing(clauses) as scene:
             picture = Picture(scene)
             _WRITERS[format](picture, stream)

@@ -14,10 +14,10 @@ from hitherto.ontology.claims import NO_SPACE, Claim, entities_in
 from hitherto.ontology.content import QUALITIES, Content, checked_number
 from hitherto.ontology.instants import BEGINNING, DAY
 from hitherto.ontology.names import checked_name, checked_text
-from hitherto.ontology.period import ALWAYS, Period, parse_period
+from hitherto.ontology.period import Period, parse_bound
 from hitherto.store.lookups import NAMINGS
 
-_NAMES = ("id", "entity", "into", "name", "tail", "head", "source", "message", "speaker")
+_NAMES = ("id", "entity", "into", "name", "tail", "head", "other", "source", "speaker")
 
 
 class Vetting:
@@ -57,7 +57,7 @@ class Vetting:
         if content.predicate:
             for problem in self._tx.ontology.predicate(content.predicate).misfits(content):
                 raise InvalidError(f"it does not fit `{content.predicate}`: {problem}")
-        elif self._strict:
+        elif self._strict and content.kind != "note":
             raise InvalidError("it has no predicate, and this store is strict")
 
     def _check_field(self, name: str, value: object) -> None:
@@ -67,9 +67,9 @@ class Vetting:
             (checked_name if name in _NAMES else checked_text)(value, f"its `{name}`")
         elif isinstance(value, int | float) and not isinstance(value, bool):
             checked_number(value, f"its `{name}`")
-        elif isinstance(value, Period) and value != ALWAYS:
+        elif isinstance(value, Period):
             # The rules of a time zone get amended, so the stored instants need only be near.
-            meant = parse_period(value.text, self._tx.zone)
+            meant = parse_bound(value.text, self._tx.zone)
             drift = max(abs(meant.first - value.first), abs(meant.last - value.last))
             if drift > DAY or value.first > value.last:
                 raise InvalidError(f"the instants given for {value} are not its own")

@@ -5,11 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from hitherto.extractors.idioms import SYNONYMS, Aspect
 from hitherto.ontology.label import Part, Role, parse_label
-
-Aspect = Literal["holds", "began", "held", "stopped", "denied", "planned", "happened"]
 
 _WORD = r"[^\s,;:!?()\"“”]+"
 _PHRASE = rf"{_WORD}(?: {_WORD}){{0,7}}?"
@@ -18,18 +17,6 @@ _BE = "(?:am|is|are)"
 _HAVE = "(?:has|have)"
 _ADVERB = "(?:(?:also|now|still|currently|really|just|recently|always|actually) )?"
 
-# Other words for what many ontologies say, by the words of the label.
-_SYNONYMS: dict[str, dict[Aspect, str]] = {
-    "works at": {"holds": "works? for", "began": "joined|started at", "stopped": "left|quit"},
-    "works for": {"holds": "works? at", "began": "joined|started at", "stopped": "left|quit"},
-    "lives in": {
-        "began": "(?:moved|relocated)(?: back)? to",
-        "stopped": "moved (?:out of|away from)",
-    },
-    "likes": {"holds": "loves?|enjoys?"},
-    "dislikes": {"holds": "hates?|can not stand"},
-    "is married to": {"began": "married|got married to", "stopped": "divorced"},
-}
 _IRREGULAR = {
     "has": "had",
     "leads": "led",
@@ -57,7 +44,7 @@ def phrasings(label: str, kind: str) -> list[Phrasing]:
             rest = " " * words.endswith(" ") + _pattern([Part(tuple(pieces)), *others])
             forms = [(*form, False) for form in _forms(words.strip(), kind)]
             for aspect, synonym in (
-                _SYNONYMS.get(words.strip(), {}).items() if kind == "fact" else ()
+                SYNONYMS.get(words.strip(), {}).items() if kind == "fact" else ()
             ):
                 forms.append((aspect, f"(?:{_HAVE} {_ADVERB})?(?:{synonym})", True))
             return [

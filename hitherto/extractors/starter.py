@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from hitherto.ontology.claims import Declare
+from hitherto.ontology.schema import Ontology
 
 
 def _fact(name: str, label: str, one: str | None = None) -> Declare:
@@ -16,8 +17,16 @@ STARTER = (
     _fact("lives_in", "{person:Person} lives in {place:Place}", "place"),
     _fact("married_to", "{person:Person} is married to {spouse:Person}", "spouse"),
     _fact("parent_of", "{person:Person} is a parent of {child:Person}"),
+    _fact("sibling_of", "{person:Person} is a sibling of {sibling:Person}"),
+    _fact("studies_at", "{person:Person} studies at {school:Organization}"),
+    _fact("has_pet", "{person:Person} has a pet named {pet:Pet}"),
     _fact("likes", "{person:Person} likes {thing}"),
     _fact("dislikes", "{person:Person} dislikes {thing}"),
     _fact("allergic_to", "{person:Person} is allergic to {allergen}"),
     _fact("speaks", "{person:Person} speaks {language:Language}"),
 )
+_STARTER_ONTOLOGY = Ontology(STARTER)
+
+
+def ontology_for(declared: Ontology) -> Ontology:
+    return declared if declared.predicates else _STARTER_ONTOLOGY

@@ -6,17 +6,26 @@ import math
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, TypeVar
+
+from msgspec.structs import replace
 
 from hitherto.errors import ReadOnlyError
 from hitherto.graph.graph import Graph
+from hitherto.graph.ledger import entries
+from hitherto.graph.rights import Rights
 from hitherto.graph.scene import Limits, Scene
-from hitherto.graph.transaction import Snapshot
+from hitherto.graph.transaction import Snapshot, Transaction
 from hitherto.graph.writer import Writer
 from hitherto.ontology.clauses import When
+from hitherto.ontology.records import Receipt
 
 T = TypeVar("T")
+
+
+class Repeated(Exception):
+    """The ledger already has the receipt."""
 
 
 class _DryRun(Exception):
@@ -26,28 +35,41 @@ class _DryRun(Exception):
 @dataclass(frozen=True)
 class Access:
     graph: Graph
-    spaces: tuple[str, ...]
-    """The first is the one written to."""
-    strict: bool
-    read_only: bool
-    limits: Limits
+    rights: Rights
+    receipt: str | None = None
+    """Kept with what it writes, so that a request that is sent again is not done again."""
+
+    @property
+    def spaces(self) -> tuple[str, ...]:
+        return self.rights.spaces
 
     @property
     def space(self) -> str:
+        """The one written to."""
         return self.spaces[0]
+
+    @property
+    def strict(self) -> bool:
+        return self.rights.strict
+
+    def own(self) -> Access:
+        """For work on the space that it writes, which must not draw on those it only reads."""
+        return Access(self.graph, replace(self.rights, spaces=(self.space,)))
 
     def unlimited(self) -> Access:
         """For work that is meant to read everything."""
-        return replace(self, limits=Limits(sys.maxsize - 1, math.inf))
+        return Access(self.graph, replace(self.rights, limits=Limits(sys.maxsize - 1, math.inf)))
 
     @contextmanager
     def writing(self) -> Iterator[Writer]:
+        receipt = None if self.graph.in_transaction else self.receipt
         with self._writable().writing() as transaction:
-            yield Writer(transaction, self.space, self.strict)
+            yield self._writer(transaction, receipt)
 
     def write(self, work: Callable[[Writer], T]) -> T:
         """Like `writing`; but it may share a commit with other threads, and run on one of them."""
-        return self._writable().batcher.do(lambda tx: work(Writer(tx, self.space, self.strict)))
+        receipt = None if self.graph.in_transaction else self.receipt
+        return self._writable().batcher.do(lambda tx: work(self._writer(tx, receipt)))
 
     @contextmanager
     def trying(self, dry_run: bool = True) -> Iterator[Writer]:
@@ -66,9 +88,17 @@ class Access:
     def scene(self, snapshot: Snapshot, when: When) -> Scene:
         if when.recorded_at:
             snapshot = self.graph.as_recorded(snapshot, when.recorded_at.last)
-        return Scene(snapshot, self.spaces, when, self.limits)
+        return Scene(snapshot, self.spaces, when, self.rights.limits)
+
+    def _writer(self, transaction: Transaction, receipt: str | None) -> Writer:
+        writer = Writer(transaction, self.rights)
+        if receipt:
+            if entries(transaction.overlay, [self.space], Receipt, [receipt]):
+                raise Repeated
+            writer.append(Receipt(receipt), transaction.stamp())
+        return writer
 
     def _writable(self) -> Graph:
-        if self.read_only:
-            raise ReadOnlyError("the store was opened read-only, so it cannot be written")
+        if self.rights.read_only:
+            raise ReadOnlyError("this handle is read-only, so it cannot write")
         return self.graph

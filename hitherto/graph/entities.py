@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable
 from operator import attrgetter
 
@@ -12,6 +13,8 @@ from hitherto.store.lookups import ALL, MERGERS, NAMINGS, NAMINGS_BY_NAME
 from hitherto.store.port import Reader, known_at
 
 _MOST_COMPARED = 200_000
+_MOST_SEARCHED = 8000
+_WORD = re.compile(r"\w+")
 
 
 class Entities:
@@ -39,6 +42,17 @@ class Entities:
     def find(self, mention: Mention) -> list[EntityRef]:
         """The distinct entities that this id or name leads to."""
         return list({self.ref(owner.id): None for owner in self.owners(mention)})
+
+    def named_in(self, text: str) -> list[EntityRef]:
+        """The entities whose names, of up to five words, stand in the start of a text."""
+        plain = name_key(text[:_MOST_SEARCHED])
+        words = list(_WORD.finditer(plain))
+        terms = {
+            plain[w.start() : last.end()] for n, w in enumerate(words) for last in words[n : n + 5]
+        }
+        found = self._keep(self._view.rows(NAMINGS_BY_NAME, self._space, terms, self._where))
+        self.load(ids := sorted(naming.id for naming in found))
+        return list(dict.fromkeys(map(self.ref, ids)))
 
     def ref(self, id: str) -> EntityRef:
         """The entity that this one counts as."""

@@ -2,19 +2,29 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
 from hitherto.errors import NotFoundError, quoted
+from hitherto.graph.erased_names import ErasedNames
 from hitherto.graph.fields import bound
 from hitherto.graph.writer import Writer
 from hitherto.ontology import claims as acts
 from hitherto.ontology.claims import NO_SPACE, Claim, Erased, Origin, entities_in, fold_order, stem
 from hitherto.ontology.content import Mention
-from hitherto.ontology.names import digest, name_key
+from hitherto.ontology.names import digest
+from hitherto.ontology.records import (
+    ANYTHING,
+    Annotation,
+    Lesson,
+    Message,
+    Passage,
+    Record,
+    Trace,
+    origins_of,
+)
 from hitherto.ontology.validity import Timing
 from hitherto.store.lookups import ALL, NAMINGS, SUPPORTS_BY_STEM
 
@@ -27,6 +37,9 @@ def erase(
     dry_run: bool = False,
 ) -> Erased:
     """Entities and sources are those of the writer's space."""
+    writer.rights.check_erases()
+    for space in spaces:
+        writer.rights.check_reaches(space)
     tx = writer.tx
     ledger = list(tx.settled().ledger())
     for space in sorted({*spaces} - {claim.space for claim in ledger}):
@@ -36,6 +49,18 @@ def erase(
         own = [claim for claim in kept if claim.space == writer.space]
         survivors = _Erasure(writer, own, entities, sources).survivors()
         kept = [*(claim for claim in kept if claim.space != writer.space), *survivors]
+    # What another space drew from these cannot be told item by item.
+    touched = {*spaces, *([writer.space] if entities or sources else [])}
+    drawn = {
+        (c.space, c.act.id)
+        for c in kept
+        if isinstance(c.act, Trace | Lesson) and not touched.isdisjoint(c.act.reads)
+    }
+    kept = [
+        c
+        for c in kept
+        if not (drawn and isinstance(c.act, Record) and (c.space, c.act.id) in drawn)
+    ]
     counts = Erased(
         *(a - b for a, b in zip(_counts(writer, ledger), _counts(writer, kept), strict=True))
     )
@@ -53,7 +78,7 @@ def _counts(writer: Writer, claims: list[Claim]) -> tuple[int, int, int, int]:
         for space, asserted in _by_space(c for c in claims if isinstance(c.act, acts.Assert))
         for statement in _statements_of(writer, space, asserted).values()
     }
-    messages = sum(isinstance(claim.act, acts.Message) for claim in claims)
+    messages = sum(isinstance(claim.act, Message) for claim in claims)
     return len(entities), len(statements), messages, len(claims)
 
 
@@ -86,7 +111,7 @@ class _Erasure:
         roots = {known.ref(writer.binder.existing(mention).id).id for mention in entities}
         self._entities = set(known.members(roots))
         namings = writer.tx.settled().rows(NAMINGS, writer.space, [ALL] if entities else [])
-        self._names = _Names(
+        self._names = ErasedNames(
             {name for naming in namings if naming.id in self._entities for name in naming.names},
             {
                 name
@@ -95,16 +120,18 @@ class _Erasure:
                 for name in naming.names
             },
         )
-        messages = [claim.act for claim in claims if isinstance(claim.act, acts.Message)]
-        cited = {c.origin.source for c in claims} | {
-            n for m in messages for n in (m.id, m.conversation)
-        }
-        for source in sorted({*sources} - cited):
+        self._records = {c.seq: c.act for c in claims if isinstance(c.act, Record)}
+        passages = [record for record in self._records.values() if isinstance(record, Passage)]
+        cited = {c.origin.source for c in claims} | {r.id for r in self._records.values()}
+        for source in sorted({*sources} - cited - {n for p in passages for n in origins_of(p)}):
             raise NotFoundError(f"nothing came from the source {quoted(source)}")
-        said = [m for m in messages if m.conversation in sources or self._names.is_one(m.speaker)]
-        self._sources: set[str | None] = {*sources, *(message.id for message in said)}
-        self._messages = self._sources | {m.id for m in messages if self._names.found_in(m.text)}
-        self._messages |= {claim.origin.source for claim in claims if self._names_them(claim)}
+        self._sources: set[str | None] = {*sources}
+        self._sources |= {
+            passage.id
+            for passage in passages
+            if any(origin in sources for origin in origins_of(passage))
+            or (isinstance(passage, Message) and self._names.is_one(passage.speaker))
+        }
 
     def survivors(self) -> list[Claim]:
         statement_of = _statements_of(self._writer, self._writer.space, self._claims)
@@ -114,16 +141,51 @@ class _Erasure:
                 histories[statement_of[claim.seq]].append(claim)
         kept: list[Claim] = []
         gone: set[str] = set()
+        tainted = {ANYTHING, *self._sources}
+        tainted |= {c.origin.source for c in self._claims if self._names_them(c)}
         for id, history in histories.items():
             kept += (mended := list(self._mended(id, history)))
-            if not mended:
-                gone |= {id, *(c.act.id for c in history if isinstance(c.act, acts.StatementAct))}
-        kept += [c for c in self._claims if c.seq not in statement_of and self._keeps(c, gone)]
+            ids = {id, *(c.act.id for c in history if isinstance(c.act, acts.StatementAct))}
+            gone |= set() if mended else ids
+            tainted |= set() if mended == history else ids
+        notes = {
+            r.id
+            for r in self._records.values()
+            if isinstance(r, Annotation) and not tainted.isdisjoint(r.gathers)
+        }
+        if (
+            not notes <= self._sources
+        ):  # a note that was made of erased statements is its own source
+            self._sources |= notes
+            return self.survivors()
+        lost = self._lost_records(tainted)
+        kept += [
+            c
+            for c in self._claims
+            if c.seq not in statement_of and c.seq not in lost and self._keeps(c, gone)
+        ]
         # An entity that only erased statements brought in goes with them.
         orphans = _in_use(self._claims) - _in_use(kept)
         return [
             self._scrubbed(claim) for claim in kept if orphans.isdisjoint(entities_in(claim.act))
         ]
+
+    def _lost_records(self, tainted: set[str | None]) -> set[int]:
+        """Those that name what is erased, or were drawn from it, or from one another."""
+        lost: set[int] = set()
+        found = {seq for seq, record in self._records.items() if self._names.anywhere_in(record)}
+        while True:
+            lost |= found
+            tainted |= {
+                r.id for seq in found if not isinstance(r := self._records[seq], Annotation)
+            }
+            found = {
+                seq
+                for seq, record in self._records.items()
+                if seq not in lost and not tainted.isdisjoint((record.id, *_drawn_from(record)))
+            }
+            if not found:
+                return lost
 
     def _names_them(self, claim: Claim) -> bool:
         if not self._entities.isdisjoint(entities_in(claim.act)):
@@ -178,8 +240,6 @@ class _Erasure:
         if self._names_them(claim):
             return False
         match act := claim.act:
-            case acts.Message(id) | acts.Extracted(id):
-                return id not in self._messages
             case acts.RetractSource(source):
                 return source not in self._sources
             case acts.Link() | acts.Unlink() if act.tail in gone or act.head in gone:
@@ -205,8 +265,13 @@ class _Erasure:
         return f"erased-{digest(source, self._writer.tx.now)}" if hidden else source
 
 
+def _drawn_from(record: Record) -> tuple[str, ...]:
+    """A passage goes with its conversation or document only when that is the source erased."""
+    return () if isinstance(record, Passage) else origins_of(record)
+
+
 def _automatic(act: acts.Act) -> bool:
-    if isinstance(act, acts.Merge):
+    if isinstance(act, acts.Merge | acts.Suggest):
         return act.score is not None
     return isinstance(act, acts.Add) and act.implied
 
@@ -221,30 +286,3 @@ def _in_use(claims: Iterable[Claim]) -> set[str]:
         elif isinstance(claim.act, acts.Merge):
             matches.append(claim.act)
     return used | {match.into for match in matches if match.entity in used}
-
-
-class _Names:
-    """Finds the erased names in free text, as whole words, where no survivor has a better claim."""
-
-    def __init__(self, erased: set[str], surviving: set[str]) -> None:
-        others = set(map(name_key, surviving))
-        self._erased = set(map(name_key, erased)) - others
-        longer = {other for other in others if any(name in other for name in self._erased)}
-        names = sorted(self._erased | longer, key=len, reverse=True)
-        self._pattern = re.compile("|".join(map(_whole_word, names)))
-
-    def is_one(self, name: str | None) -> bool:
-        return name is not None and name_key(name) in self._erased
-
-    def found_in(self, text: str | None) -> bool:
-        if not text or not self._erased:
-            return False
-        return any(found[0] in self._erased for found in self._pattern.finditer(name_key(text)))
-
-
-def _whole_word(name: str) -> str:
-    """Scripts that are written without spaces have no word edges to look for."""
-    spaced = r"[0-9a-z\u00c0-\u052f]"
-    before = f"(?<!{spaced})" if re.match(spaced, name[0]) else ""
-    after = f"(?!{spaced})" if re.match(spaced, name[-1]) else ""
-    return before + re.escape(name) + after

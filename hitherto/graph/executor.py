@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from operator import itemgetter
 
 from hitherto.errors import InvalidError, listed, suggestion
-from hitherto.graph import audit, conflicts, paths, query
+from hitherto.graph import audit, conflicts, matches, paths, query
 from hitherto.graph.expressions import Cells, Conditions, Getter
 from hitherto.graph.planner import Plan, kept
 from hitherto.graph.query import Aggregate, Field, Question, Shape
@@ -34,6 +34,8 @@ def execute(scene: Scene, question: Question, shape: Shape) -> Rows:
             )
         case query.Conflicts():
             return tabled(scene, conflicts.COLUMNS, conflicts.conflicts(scene), shape)
+        case query.Matches():
+            return tabled(scene, matches.COLUMNS, matches.matches(scene), shape)
         case query.Path():
             found = paths.chains(scene, question, shape.offset, shape.limit)
             whole = Shape(shape.where, shape.columns, shape.distinct, shape.having, shape.order)
@@ -50,8 +52,17 @@ def explain(scene: Scene, question: Question, shape: Shape, text: str) -> Rows:
     return Rows(("step", "detail"), [("query", text), *steps], scene.notices)
 
 
-def tabled(scene: Scene, columns: Sequence[str], cells: Iterable[Cells], shape: Shape) -> Rows:
-    """The answer of a verb whose columns are fixed. They can be named bare, as in `find`."""
+def tabled(
+    scene: Scene,
+    columns: Sequence[str],
+    cells: Iterable[Cells],
+    shape: Shape,
+    shown: int | None = None,
+) -> Rows:
+    """The answer of a verb whose columns are fixed. They can be named bare, as in `find`.
+
+    Those after the first `shown` appear only where `return` names them.
+    """
 
     def scope(field: Field | Aggregate) -> Getter:
         if (name := str(field)) not in columns:
@@ -66,5 +77,5 @@ def tabled(scene: Scene, columns: Sequence[str], cells: Iterable[Cells], shape: 
     if shape.where:
         rows = kept(scene, rows, Conditions(scene, scope).compile(shape.where))
     return shaped(
-        scene, rows, scope, lambda: [(name, Field(None, name)) for name in columns], shape
+        scene, rows, scope, lambda: [(name, Field(None, name)) for name in columns[:shown]], shape
     )

@@ -10,7 +10,7 @@ from hitherto.graph.query import STATEMENT_COLUMNS
 from hitherto.graph.scene import Scene
 from hitherto.graph.stories import Stories
 from hitherto.ontology.instants import DAY, FOREVER
-from hitherto.ontology.period import ALWAYS, Period, instant_period, parse_period
+from hitherto.ontology.period import ALWAYS, Period, instant_period, parse_bound
 from hitherto.ontology.rows import Version
 from hitherto.ontology.validity import Truth
 
@@ -57,9 +57,7 @@ def statement_cells(scene: Scene) -> Callable[[Version], tuple[Any, ...]]:
 
 
 def bound(scene: Scene, text: str | None) -> Period | None:
-    if text is None:
-        return None
-    return ALWAYS if text == ALWAYS.text else parse_period(text, scene.zone)
+    return None if text is None else parse_bound(text, scene.zone)
 
 
 def _days(scene: Scene, version: Version) -> int | None:

@@ -37,6 +37,8 @@ class Graph:
         """Told of each commit before any reader sees it. None: everything may have changed."""
         self.path = path
         self.batcher = Batcher(self)
+        self.rewrites = 0
+        """Goes up with each erasure, so that slow work can tell that what it read may be gone."""
         self._holders = 0
         self._ontology = read_ontology(store)
         self._refolders: dict[str, Refolder] = {}
@@ -114,6 +116,11 @@ class Graph:
                 while len(self._refolders) > _WARM_SPACES:
                     del self._refolders[next(iter(self._refolders))]
 
+    def settled_by(self, now: int) -> int:
+        """The last instant up to now at which nothing more can be recorded."""
+        open = self._open
+        return now if open is None or self.in_transaction else min(now, self.store.head.recorded_at)
+
     def as_recorded(self, snapshot: Snapshot, instant: int) -> Snapshot:
         """The store as it stood at an instant, folded afresh from the claims recorded by then."""
         head = snapshot.view.head
@@ -143,7 +150,8 @@ class Graph:
 
     def _tell(self, changes: Changes | None) -> None:
         self._past = None
-        for observer in self.observers.values():
+        self.rewrites += changes is None
+        for observer in list(self.observers.values()):
             observer(changes)
 
     def _mine(self) -> Transaction | None:

@@ -6,7 +6,7 @@ from hitherto.errors import AmbiguousError, InvalidError, NotFoundError, listed,
 from hitherto.graph.entities import described, mentioned
 from hitherto.graph.transaction import Stamp
 from hitherto.graph.writer import Writer
-from hitherto.ontology.claims import Act, Alias, Merge, Rename, Unalias, Unmerge
+from hitherto.ontology.claims import Act, Alias, Distinguish, Merge, Rename, Unalias, Unmerge
 from hitherto.ontology.content import EntityRef, Mention
 from hitherto.ontology.names import name_key
 from hitherto.ontology.period import instant_period
@@ -76,6 +76,15 @@ def unmerge(writer: Writer, entity: Mention, stamp: Stamp) -> EntityRef:
         raise NotFoundError(message, "name the entity that was merged, not the one that took it in")
     id = _only(merged, mentioned(entity), "give the id in place of the name").id
     return _claim(writer, Unmerge(id), id, stamp)
+
+
+def distinguish(writer: Writer, entity: Mention, other: Mention, stamp: Stamp) -> EntityRef:
+    ids = [_known(writer, writer.binder.existing(m).id, stamp) for m in (entity, other)]
+    if len({writer.binder.entities().ref(id) for id in ids}) == 1:
+        raise InvalidError(
+            f"{mentioned(entity)} and {mentioned(other)} are one entity", "`unmerge` them"
+        )
+    return _claim(writer, Distinguish(*ids), ids[0], stamp)
 
 
 def _known(writer: Writer, id: str, stamp: Stamp) -> str:

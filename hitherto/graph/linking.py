@@ -49,7 +49,7 @@ def _broken_rule(tail: Version, kind: LinkKind, head: Version) -> str | None:
         return f"only a fact or an event {kind} anything"
     if kind == "precedes" and "fact" in kinds:
         return "`precedes` joins events and notes, not facts"
-    if kind == "precedes" and not tail.validity.before(head.validity):
+    if kind == "precedes" and "note" not in kinds and not tail.validity.before(head.validity):
         return "their dates certainly say otherwise"
     return None
 

@@ -129,11 +129,15 @@ class Conflicts(Node, frozen=True):
     pass
 
 
+class Matches(Node, frozen=True):
+    pass
+
+
 class Schema(Node, frozen=True):
     pass
 
 
-Question = Find | History | Why | ChangesOf | Path | Conflicts | Schema
+Question = Find | History | Why | ChangesOf | Path | Conflicts | Matches | Schema
 
 STATEMENT_COLUMNS = ("id", "text", "valid_from", "valid_to", "ended", "learned_at")
 STATEMENT_FIELDS = (

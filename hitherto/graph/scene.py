@@ -39,6 +39,12 @@ class Scene:
         self.entities = {space: Entities(self.view, space, when.known) for space in spaces}
         self._deadline = time.monotonic() + self.limits.seconds
 
+    @property
+    def present(self) -> int:
+        """Now, or the earlier instant as of which the question is asked."""
+        recorded = self.when.recorded_at
+        return min(self.now, self.when.known, recorded.last if recorded else self.now)
+
     def notice(self, text: str) -> None:
         self.notices[text] = None
 

@@ -66,12 +66,30 @@ class Stories:
             found |= dict.fromkeys((tail, head) if kind == "similar" else (tail,))
         return list(in_order(self._scene, list(found)))
 
-    def story(self, version: Version) -> str:
-        """Its text, with what clarifies it in parentheses and what it contains in brackets."""
-        return self._told(version, set(), _STORY_DEPTH)
+    def outermost(self, version: Version) -> Version:
+        """The fact or event at the top of the story that a statement is told in."""
+        for _ in range(_STORY_DEPTH):
+            if not self._scene.view.count(LINKAGES, version.space, ALL, None, 1):
+                break
+            above = [
+                *self.neighbours(version, "contains", forwards=False),
+                *self.neighbours(version, "clarifies"),
+            ]
+            if not (
+                above := [v for v in above if v.content.kind != "note" and self._scene.judge(v)]
+            ):
+                break
+            version = above[0]
+        return version
 
-    def _told(self, version: Version, told: set[Version], depth: int) -> str:
+    def story(self, version: Version, dated: bool = False) -> str:
+        """Its text, with what clarifies it in parentheses and what it contains in brackets."""
+        return self._told(version, set(), _STORY_DEPTH, dated)
+
+    def _told(self, version: Version, told: set[Version], depth: int, dated: bool) -> str:
         text = self._scene.text(version)
+        if dated and told:
+            text = f"{text} {version.validity}".rstrip()
         if version in told or not depth:
             return text
         told.add(version)
@@ -80,7 +98,7 @@ class Stories:
             (self.neighbours(version, "contains"), "[", "]"),
         ):
             if related:
-                parts = [self._told(other, told, depth - 1) for other in related]
+                parts = [self._told(other, told, depth - 1, dated) for other in related]
                 text += f" {opening}{'; '.join(parts)}{closing}"
         return text
 

@@ -43,6 +43,7 @@ def backup(access: Access, path: Path) -> None:
 
 
 def _outside_transaction(access: Access, done: str) -> Graph:
+    access.rights.check_unconfined(f"having a store {done}")
     if access.graph.in_transaction:
         raise InvalidError(f"a store cannot be {done} inside a transaction")
     return access.graph

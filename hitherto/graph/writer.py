@@ -9,8 +9,10 @@ from msgspec.structs import astuple, replace
 from hitherto.errors import AmbiguousError, InvalidError, NotFoundError, listed, quoted
 from hitherto.graph.binding import Binder
 from hitherto.graph.declaring import declare
+from hitherto.graph.ledger import entries, filed
 from hitherto.graph.matching import Matcher
 from hitherto.graph.query import Pattern, StatementId
+from hitherto.graph.rights import Rights
 from hitherto.graph.scene import Scene
 from hitherto.graph.transaction import Stamp, Transaction
 from hitherto.ontology import claims
@@ -26,6 +28,7 @@ from hitherto.ontology.content import (
 )
 from hitherto.ontology.names import digest, written_id
 from hitherto.ontology.period import Period, instant_period
+from hitherto.ontology.records import Chunk, Document, Message
 from hitherto.ontology.rows import Version
 from hitherto.ontology.validity import UNDATED, Timing
 from hitherto.store import lookups
@@ -37,16 +40,20 @@ Target = StatementId | Pattern
 class Writer:
     """Writes to one space, within one transaction."""
 
-    def __init__(self, transaction: Transaction, space: str, strict: bool) -> None:
+    def __init__(self, transaction: Transaction, rights: Rights) -> None:
         self.tx = transaction
-        self.space = space
-        self.binder = Binder(transaction, space)
-        self._strict = strict
+        self.rights = rights
+        self.space = rights.spaces[0]
+        self.binder = Binder(transaction, self.space)
 
     def append(self, act: Act, stamp: Stamp) -> None:
         self.tx.append(self.space, act, stamp)
 
     def declare(self, declared: Declare, stamp: Stamp) -> None:
+        ontology = self.tx.ontology
+        taken = ontology.parents if declared.kind == "entity" else ontology.predicates
+        if declared.name in taken and ontology.news(declared):
+            self.rights.check_unconfined(f"changing the declaration of `{declared.name}`")
         declare(self.tx, declared, stamp)
         self.binder.forget()
 
@@ -85,6 +92,8 @@ class Writer:
     def correct(self, target: Target, change: Correct, draft: Draft | None, stamp: Stamp) -> None:
         """The id and the content of `change` come from the target and the draft."""
         targets = self.targets(target, stamp)
+        if draft and targets[0].content.kind == "note":
+            raise InvalidError("a note's content never changes", "retract it, and write another")
         content = draft and self._content(draft, "actual", stamp)
         self._amend([replace(change, id=old.id, content=content) for old in targets], stamp)
 
@@ -97,10 +106,19 @@ class Writer:
         return targets
 
     def retract_source(self, source: str, stamp: Stamp) -> None:
-        """A conversation's name stands for each of its messages too."""
+        """A conversation stands for each of its messages too, and a document for its chunks."""
         view = self.tx.settled()
-        said = view.rows(lookups.CLAIMS, self.space, [about("conversation", source)])
-        names = [source, *(c.act.id for c in said if isinstance(c.act, claims.Message))]
+        parts = filed(view, [self.space], [about("conversation", source)], Message)
+        chunks = (
+            entries(view, [self.space], Chunk)
+            if entries(view, [self.space], Document, [source])
+            else []
+        )
+        names = [
+            source,
+            *(e.record.id for e in parts),
+            *(e.record.id for e in chunks if e.record.document == source),
+        ]
         cited = [
             name
             for name in dict.fromkeys(names)
@@ -148,7 +166,7 @@ class Writer:
     def _content(self, draft: Draft, status: Status, stamp: Stamp) -> Content:
         mentions = [mention for _, mention in draft.mentions]
         if not draft.predicate:
-            if self._strict:
+            if self.rights.strict and draft.kind != "note":
                 message = "this store is strict, so every statement needs a declared predicate"
                 raise InvalidError(message, "declare one with `fact` or `event`")
             for mention in mentions:

@@ -1,8 +1,4 @@
-"""Claims: the entries of the ledger, from which everything else is derived.
-
-The acts here, as JSON, are the store's format. A field may be added with a default; none may
-be renamed, removed or given another meaning without a migration.
-"""
+"""Claims: the entries of the ledger, from which everything else is derived."""
 
 from __future__ import annotations
 
@@ -10,9 +6,11 @@ from typing import ClassVar, Literal, get_args
 
 from msgspec import UNSET, Struct, UnsetType
 
+from hitherto.ontology.act import BaseAct
 from hitherto.ontology.content import DEFAULT_CONFIDENCE, DEFAULT_IMPORTANCE, Content, Status
 from hitherto.ontology.instants import FOREVER
 from hitherto.ontology.period import Period
+from hitherto.ontology.records import Record
 from hitherto.ontology.validity import UNDATED, Ending, Timing
 
 LinkKind = Literal[
@@ -36,11 +34,7 @@ class Origin(Struct, frozen=True, omit_defaults=True, gc=False):
 NO_ORIGIN = Origin()
 
 
-class _Act(Struct, frozen=True, omit_defaults=True, gc=False, tag_field="op", tag=str.lower):
-    pass
-
-
-class Declare(_Act, frozen=True):
+class Declare(BaseAct, frozen=True):
     """An entity type with its parent, or a predicate with its label and rule."""
 
     name: str
@@ -51,7 +45,7 @@ class Declare(_Act, frozen=True):
     per: tuple[str, ...] = ()
 
 
-class Add(_Act, frozen=True):
+class Add(BaseAct, frozen=True):
     """An entity exists. Said again, it narrows the type or brings another name."""
 
     entity: str
@@ -61,33 +55,48 @@ class Add(_Act, frozen=True):
     """Nobody asked for it: a statement named the entity."""
 
 
-class Alias(_Act, frozen=True):
+class Alias(BaseAct, frozen=True):
     entity: str
     name: str
 
 
-class Unalias(_Act, frozen=True):
+class Unalias(BaseAct, frozen=True):
     entity: str
     name: str
 
 
-class Rename(_Act, frozen=True):
+class Rename(BaseAct, frozen=True):
     entity: str
     name: str
 
 
-class Merge(_Act, frozen=True):
+class Merge(BaseAct, frozen=True):
     entity: str
     into: str
     score: float | None = None
     """Set when fuzzy resolution, and not a person, made the merge."""
 
 
-class Unmerge(_Act, frozen=True):
+class Unmerge(BaseAct, frozen=True):
     entity: str
 
 
-class Assert(_Act, frozen=True):
+class Suggest(BaseAct, frozen=True):
+    """Two entities may be one. Nothing follows from it until someone merges them."""
+
+    entity: str
+    into: str
+    score: float
+
+
+class Distinguish(BaseAct, frozen=True):
+    """Two entities are not one, whatever their names suggest."""
+
+    entity: str
+    other: str
+
+
+class Assert(BaseAct, frozen=True):
     id: str
     content: Content
     timing: Timing = UNDATED
@@ -97,7 +106,7 @@ class Assert(_Act, frozen=True):
     importance: int = DEFAULT_IMPORTANCE
 
 
-class Correct(_Act, frozen=True):
+class Correct(BaseAct, frozen=True):
     """What is left unset stays. `end` goes with `ending`, and `content` keeps the old status."""
 
     id: str
@@ -110,58 +119,40 @@ class Correct(_Act, frozen=True):
     importance: int | None = None
 
 
-class End(_Act, frozen=True):
+class End(BaseAct, frozen=True):
     id: str
     on: Period | None = None
     content: ClassVar[None] = None
 
 
-class Retract(_Act, frozen=True):
+class Retract(BaseAct, frozen=True):
     id: str
     content: ClassVar[None] = None
 
 
-class RetractSource(_Act, frozen=True, tag="retract_source"):
+class RetractSource(BaseAct, frozen=True, tag="retract_source"):
     source: str
 
 
-class Link(_Act, frozen=True):
+class Link(BaseAct, frozen=True):
     tail: str
     kind: LinkKind
     head: str
 
 
-class Unlink(_Act, frozen=True):
+class Unlink(BaseAct, frozen=True):
     tail: str
     kind: LinkKind
     head: str
 
 
-class Message(_Act, frozen=True):
-    """Something said, at the time it is learned. Statements cite it by its id."""
-
-    id: str
-    text: str
-    speaker: str | None = None
-    role: str = "user"
-    conversation: str | None = None
-    extract: bool = True
-
-
-class Extracted(_Act, frozen=True):
-    """An extractor has read a message, and what it found is in the ledger."""
-
-    message: str
-    extractor: str
-
-
-class Snapshot(_Act, frozen=True):
+class Snapshot(BaseAct, frozen=True):
     """The claim's source listed every fact of a predicate that held when it was learned."""
 
     predicate: str
 
 
-class Erased(_Act, frozen=True):
+class Erased(BaseAct, frozen=True):
     """All that is kept of an erasure."""
 
     entities: int = 0
@@ -181,8 +172,9 @@ Act = (
     | RetractSource
     | Link
     | Unlink
-    | Message
-    | Extracted
+    | Suggest
+    | Distinguish
+    | Record
     | Snapshot
     | Erased
 )
@@ -211,8 +203,10 @@ def entities_in(act: Act) -> list[str]:
     """The ids of the entities that an act mentions."""
     if isinstance(act, StatementAct):
         return [entity for _, entity in act.content.entities] if act.content else []
-    if isinstance(act, Merge):
+    if isinstance(act, Merge | Suggest):
         return [act.entity, act.into]
+    if isinstance(act, Distinguish):
+        return [act.entity, act.other]
     return [act.entity] if isinstance(act, NamingAct | Unmerge) else []
 
 

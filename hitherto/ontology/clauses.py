@@ -46,6 +46,13 @@ class When(Struct, frozen=True):
         }
         return When(**periods, certainly=certainly)
 
+    def __str__(self) -> str:
+        return " ".join(clause for clause, _ in self.explained())
+
+    def within(self, outer: When) -> When:
+        """With every clause that the outer one gives, in place of its own."""
+        return replace(self, **{n: p for n in TIME_CLAUSES if (p := getattr(outer, n))})
+
     def under(self, pinned: When) -> When:
         """With the pinned `as-of` and `known-at`, where this has no clause for that clock."""
         if pinned.as_of is None and pinned.known_at is None:

@@ -102,6 +102,12 @@ def checked_number(value: object, what: str) -> int | float:
     return int(number) if number.is_integer() and abs(number) < 2**53 else number
 
 
+def checked_count(value: object, what: str, least: int = 0) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InvalidError(f"{what} must be a whole number, {least} or more, not {quoted(value)}")
+    return int(value)
+
+
 def checked_status(value: object) -> Status:
     status = str(value).lower()
     if status not in STATUSES:

@@ -80,7 +80,7 @@ def instant_period(instant: int) -> Period:
 
 def window(start: Period | None, end: Period | None) -> Period:
     """From the start of one period to the close of another. Either side may be open."""
-    text = f"{start or ''}..{end or ''}"
+    text = f"{str(start or '').partition('..')[0]}..{str(end or '').rpartition('..')[2]}"
     if start and end and start.first > end.last:
         raise InvalidError(f"{text} ends before it starts", f"did you mean {end}..{start}?")
     return Period(start.first if start else BEGINNING, end.last if end else LATEST, text)
@@ -149,6 +149,15 @@ def parse_period(literal: str, zone: tzinfo) -> Period:
     if start >= end:
         raise InvalidError(f"{literal} is not a date", f"the clocks of {zone} skipped it")
     return Period(start, end - 1, text.replace("S", "s"))
+
+
+def parse_bound(literal: str, zone: tzinfo) -> Period:
+    """Read a stored bound. One that was worded as a season or the like is a range, `A..B`."""
+    if literal == ALWAYS.text:
+        return ALWAYS
+    start, dots, end = literal.partition("..")
+    first = parse_period(start, zone)
+    return window(first, parse_period(end, zone)) if dots else first
 
 
 def _of_datetime(value: datetime, zone: tzinfo) -> Period:

@@ -66,6 +66,10 @@ class KuzuStore:
         except _FAILURES as error:
             raise self._failure("read", error) from error
 
+    def latest_claims(self, space: str, term: str, before: Claim, count: int) -> list[Claim]:
+        with self._failing("read"):
+            return self._current.indexed(Index.latest_claims, space, term, before.seq, count)
+
     def claims(self, seqs: Collection[int]) -> list[Claim]:
         with self._failing("read"):
             return self._current.engine.claims(seqs)
@@ -73,6 +77,15 @@ class KuzuStore:
     def ledger(self, after: int = 0) -> Iterator[Claim]:
         with self._failing("read"):
             yield from self._current.engine.ledger(after, self.head.seq)
+
+    def vectors(self, model: str, space: str) -> list[tuple[bytes, bytes]]:
+        with self._failing("read"):
+            return self._current.indexed(Index.vectors, model, space)
+
+    def keep_vectors(self, model: str, space: str, keys: bytes, body: bytes) -> None:
+        with self._failing("written"):
+            if not self.read_only:
+                self._current.index.keep_vectors(model, space, keys, body)
 
     def cypher(
         self, query: str, parameters: Mapping[str, Any], max_rows: int, max_seconds: float

@@ -20,7 +20,7 @@ import msgspec
 
 from hitherto.ontology.claims import Claim
 from hitherto.ontology.rows import R, Row
-from hitherto.store.lookups import ALL, LOOKUPS, Lookup, subjects
+from hitherto.store.lookups import ALL, CLAIMS, LOOKUPS, Lookup, subjects
 from hitherto.store.port import Filter, Head, facets
 
 Keyed = dict[int, Row]
@@ -38,6 +38,8 @@ _SCHEMA = f"""
     CREATE TABLE head (seq, recorded_at, last_key);
     CREATE TABLE row (key INTEGER PRIMARY KEY, learned, replaced, start, reach, body);
     CREATE TABLE filing (heading, key, PRIMARY KEY (heading, key)) WITHOUT ROWID;
+    CREATE TABLE vectors (model, space, keys, body);
+    CREATE INDEX vectors_by_space ON vectors (model, space);
     PRAGMA user_version = {LAYOUT};
 """
 _ANY_PREDICATE = "\U0010ffff"
@@ -128,6 +130,23 @@ class Index:
                 [(count,)] = self._db.execute(query, parameters)
                 self._counts[parameters] = count
             return int(count)
+
+    def latest_claims(self, space: str, term: str, before: int, count: int) -> list[Claim]:
+        query = """SELECT body FROM filing CROSS JOIN row USING (key)
+            WHERE heading = ? AND filing.key > ? ORDER BY filing.key LIMIT ?"""
+        with self._lock:
+            found = self._db.execute(query, (_heading(CLAIMS, space, term, ""), -before, count))
+            return [_DECODE[Claim](body) for (body,) in found]
+
+    def vectors(self, model: str, space: str) -> list[tuple[bytes, bytes]]:
+        query = "SELECT keys, body FROM vectors WHERE model = ? AND space = ?"
+        with self._lock:
+            return self._db.execute(query, (model, space)).fetchall()
+
+    def keep_vectors(self, model: str, space: str, keys: bytes, body: bytes) -> None:
+        with self._lock:
+            self._db.execute("DELETE FROM vectors WHERE model < ?1 OR model > ?1", (model,))
+            self._db.execute("INSERT INTO vectors VALUES (?, ?, ?, ?)", (model, space, keys, body))
 
     def key_of(self, row: Row) -> int:
         """The key of a row that is in the index. The newest are tried first: they change most."""

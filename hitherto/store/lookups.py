@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Generic
 
-from hitherto.ontology import claims
+from hitherto.ontology import claims, records
 from hitherto.ontology.claims import Claim, stem
 from hitherto.ontology.names import name_key
 from hitherto.ontology.rows import Declaration, Linkage, Merger, Naming, R, Support, Version
@@ -17,7 +17,7 @@ ALL = ""
 ONTOLOGY = "ontology"
 MERGES = "merges"
 RETRACTIONS = "retractions"
-MESSAGES = "messages"
+MATCHES = "matches"
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +28,13 @@ class Lookup(Generic[R]):
 
 
 def about(kind: str, *ids: str) -> str:
-    """The term for the claims about one entity, link, message, conversation or extraction."""
+    """The term for the claims about one entity, link, record or conversation."""
     return "\x1f".join((kind, *ids))
+
+
+def record_term(kind: type, *id: str) -> str:
+    """The term for all the records of a kind, or for those with one id."""
+    return about(kind.__name__, *id)
 
 
 def subjects(claim: Claim) -> tuple[str, ...]:
@@ -49,13 +54,18 @@ def subjects(claim: Claim) -> tuple[str, ...]:
         case claims.Link() | claims.Unlink():
             link = about("link", act.tail, act.kind, act.head)
             return link, about("link source", claim.origin.source or "")
-        case claims.Message():
-            return MESSAGES, about("message", act.id), about("conversation", act.conversation or "")
-        case claims.Extracted():
-            return (about("extraction", act.message),)
+        case claims.Suggest() | claims.Distinguish():
+            return (MATCHES,)
         case claims.Snapshot():
             return (about("snapshot", act.predicate),)
-    return ()
+        case claims.Erased():
+            return ()
+    terms = record_term(type(act)), record_term(type(act), act.id)
+    if isinstance(act, records.Message) and act.conversation:
+        return *terms, about("conversation", act.conversation)
+    if isinstance(act, records.Chunk):
+        return *terms, about("page", act.document, str(act.edition), str(act.page))
+    return terms
 
 
 def _stems(row: Support) -> Iterable[str]:

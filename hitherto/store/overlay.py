@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Reversible
+from itertools import islice
 from typing import Any, cast
 
 from hitherto.ontology.claims import Claim
 from hitherto.ontology.rows import Changes, R, Row
-from hitherto.store.lookups import Lookup
+from hitherto.store.lookups import CLAIMS, Lookup
 from hitherto.store.port import EVER, Filter, Head, Reader
 
 
@@ -61,6 +62,14 @@ class Overlay:
         stored = self.base.count(lookup, space, term, predicate, cap) if self.base else 0
         self._file(lookup)
         return min(cap, stored + len(self._shelves.get((lookup, space, term), ())))
+
+    def latest_claims(self, space: str, term: str, before: Claim, count: int) -> list[Claim]:
+        self._file(CLAIMS)
+        own = cast("Reversible[Claim]", self._shelves.get((CLAIMS, space, term), {}))
+        found = list(islice((claim for claim in reversed(own) if claim.seq < before.seq), count))
+        if self.base and len(found) < count:
+            found += self.base.latest_claims(space, term, before, count - len(found))
+        return found
 
     def claims(self, seqs: Collection[int]) -> list[Claim]:
         stored = [seq for seq in seqs if seq not in self._claims]

@@ -78,6 +78,9 @@ class Reader(Protocol):
     ) -> int:
         """For planning: no fewer than the rows ever filed under a term, or else `cap`."""
 
+    def latest_claims(self, space: str, term: str, before: Claim, count: int) -> list[Claim]:
+        """The last few claims under a term that arrived before another, the newest first."""
+
     def claims(self, seqs: Collection[int]) -> list[Claim]:
         """The claims with these sequence numbers, in no promised order."""
 
@@ -99,6 +102,12 @@ class Store(Reader, Protocol):
         self, query: str, parameters: Mapping[str, Any], max_rows: int, max_seconds: float
     ) -> tuple[list[str], list[list[Any]]]:
         """The columns and rows of a query that only reads."""
+
+    def vectors(self, model: str, space: str) -> list[tuple[bytes, bytes]]:
+        """The blocks that were kept. They are a cache, which a rewrite empties."""
+
+    def keep_vectors(self, model: str, space: str, keys: bytes, body: bytes) -> None:
+        """Add a block, and drop those of every other model."""
 
     def discrepancies(self, expected: Collection[Row]) -> list[str]:
         """In words, how what is stored differs from these rows."""

@@ -30,13 +30,28 @@ QUERIES = [
     "why #globex",
     "find ?a leads_to ?b known-at 2024-03",
     'about "D. W." known-at 2023',
+    "matches",
+    "notes return id, text, tags, links, forgotten",
+    "chunks",
+    "traces return question, answer, correct, comment, cited",
+    "lessons",
 ]
 
 with tempfile.TemporaryDirectory() as folder:
-    with hitherto.open(Path(folder, "store"), timezone="Europe/Oslo", llm=False) as db:
+    with hitherto.open(
+        Path(folder, "store"), timezone="Europe/Oslo", llm=False, embedder=False
+    ) as db:
         db.run((HERE.parent.parent / "examples/team.hto").read_text() + MORE)
         db.import_table([{"person": "Bo", "place": "Rome"}], predicate="lives_in", snapshot="2024")
         db.remember("I moved to Bergen in March 2025.", speaker="Alex", at="2025-04-01", id="m1")
+        db.remember("Dana Whitfeild lives in Bergenn.", at="2025-04-02")
+        db.note("Alex tunes the violin.", tags=["music"])
+        db.forget(db.note("The violin needs strings.").id)
+        for days in (20, 25):
+            (rules := Path(folder, "rules.md")).write_text(f"# Rules\n\nLeave is {days} days.")
+            db.ingest(rules)
+        db.feedback(db.ask("How long is leave?").trace_id, True, "as written")
+        db.teach("Give the edition.")
         answers = {query: db.query(query).to_dicts() for query in QUERIES}
     Path(folder, "answers.json").write_text(json.dumps(answers, indent=1))
     with tarfile.open(HERE / f"format-{current_format()}.tar.xz", "w:xz") as archive:

@@ -17,7 +17,7 @@ from hitherto.dsl.syntax import CLAUSES, VERBS, spelt
 from hitherto.graph.query import ENTITY_FIELDS, STATEMENT_FIELDS
 from hitherto.graph.result import printable
 from hitherto.ontology.content import STATUSES
-from hitherto.ontology.names import name_key, written
+from hitherto.ontology.names import written
 from hitherto.ontology.schema import Ontology, Predicate
 
 Option = tuple[str, str]
@@ -31,8 +31,6 @@ _AFTER: dict[str, Iterable[str]] = {"help": TOPICS, "format": Format, "pin": PIN
 class Completions(Completer):
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._names: list[tuple[str, str, str | None]] = []
-        self._names_of: object = None
 
     def get_completions(self, document: Document, event: CompleteEvent) -> Iterator[Completion]:
         tokens = list(TOKEN.finditer(document.text_before_cursor))
@@ -43,8 +41,7 @@ class Completions(Completer):
             return
         typed = tokens.pop()[0] if kind in ("word", "text", "variable") else ""
         words = [token[0] for token in tokens if token.lastgroup not in ("space", "comment")]
-        with self._session.db._access.graph.reading() as snapshot:
-            ontology = snapshot.ontology
+        ontology = Ontology(self._session.db._declarations())
         if kind == "text":
             options = self._entities(typed[1:], words, ontology)
         else:
@@ -56,25 +53,9 @@ class Completions(Completer):
         for text, note in islice(options, _MOST):
             yield Completion(text, -len(typed), printable(text), printable(note))
 
-    def _entities(self, typed: str, words: list[str], ontology: Ontology) -> Iterator[Option]:
-        """The names that start so, and then those with a later word that does."""
-        wanted = _role_type(words, ontology)
-        key = name_key(typed)
-        fitting = [
-            (not known.startswith(key), name, type)
-            for known, name, type in self._all_names()
-            if f" {key}" in f" {known}" and ontology.fits(type, wanted)
-        ]
-        for _, name, type in sorted(fitting, key=lambda found: found[:2]):
-            yield written(name), type or ""
-
-    def _all_names(self) -> list[tuple[str, str, str | None]]:
-        with self._session.db._access.viewing({}) as scene:
-            if self._names_of != (state := (scene.view.head, scene.spaces)):
-                namings = [naming for space in scene.entities.values() for naming in space.all()]
-                names = {(name_key(name), name, n.type) for n in namings for name in n.names}
-                self._names, self._names_of = list(names), state
-        return self._names
+    def _entities(self, typed: str, words: list[str], ontology: Ontology) -> Iterable[Option]:
+        found = self._session.db._names(typed, _role_type(words, ontology))
+        return dict.fromkeys((written(name), type or "") for name, type, _ in found)
 
 
 def _variables(typed: str, words: list[str]) -> Iterator[Option]:

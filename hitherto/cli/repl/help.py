@@ -74,7 +74,17 @@ Names are claims too, so `known-at` shows them as they were.
   alias "Acme Inc" for "Acme"
   rename "Globex" to "Globex Labs"
   merge @dw into "Dana"
-  unmerge @dw""",
+  unmerge @dw
+  distinguish @dw from "Dana"
+  matches""",
+    "memory": """\
+What `remember`, `note`, `ingest` and `ask` have left. `trace #id` tells one answer's story.
+  notes where tags ~ "travel"
+  documents
+  traces where stale
+  traces "where does Dana work?"
+  playbook
+  lessons learned-after 7 days ago""",
     "erase": """\
 `erase` destroys an entity, a source or a space, at every point in time. It asks first.
   erase "Alex" dry-run

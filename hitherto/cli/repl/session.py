@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import re
 import time
-from collections.abc import Sequence
-from dataclasses import replace
 from typing import Protocol
 
 from msgspec import structs
@@ -15,7 +13,6 @@ from hitherto.cli.output import Format, counted
 from hitherto.cli.repl.help import help_text
 from hitherto.database import Database
 from hitherto.dsl.parser import parse
-from hitherto.dsl.syntax import Command, Node
 from hitherto.errors import Error, InvalidError, listed
 from hitherto.graph.result import Rows
 from hitherto.ontology.clauses import When
@@ -53,7 +50,7 @@ class Session:
     @property
     def prompt(self) -> tuple[str, str]:
         """The store with its space, and the pinned clauses."""
-        space = self.db._access.space
+        space = self.db._rights.spaces[0]
         pins = "".join(f" {clause}" for clause, _ in self._pinned.explained())
         return self._name + f"/{space}" * (space != DEFAULT_SPACE), pins
 
@@ -74,32 +71,25 @@ class Session:
     def _run(self, text: str, front: Front) -> None:
         """An entry with a write is one transaction. In any other, each answer is shown."""
         commands = parse(text)
-        interpreter = replace(self.db._interpreter, pinned=self._pinned)
         writes = any(command.writes for command in commands)
-        erases = any(map(_erases, commands))
-        if erases and not front.confirm(self._what_goes(text, commands)):
-            raise Error("nothing was erased")
-        for batch in [commands] if writes else [(command,) for command in commands]:
+        erases = any(command.erases for command in commands)
+        if erases:
+            counts = ", ".join(
+                f"{name} {count:,}" for name, count in self.db._erasure_counts(text).items()
+            )
+            if not front.confirm(f"This erases for good, from every point in time: {counts}."):
+                raise Error("nothing was erased")
+        for part in [None] if writes else range(len(commands)):
             started = time.perf_counter()
-            rows = interpreter.execute(text, batch, {})
+            rows = self.db._run(text, {}, self._pinned, part)
             took = f"{(time.perf_counter() - started) * 1000:,.0f} ms"
             if erases:
                 front.erased()
-            front.show(rows, self._format, batch[-1].verb == "timeline")
+            front.show(
+                rows, self._format, commands[-1 if part is None else part].verb == "timeline"
+            )
             if writes or rows:
                 front.timed(f"{'done' if writes else counted(len(rows), 'row')} in {took}")
-
-    def _what_goes(self, text: str, commands: Sequence[Command]) -> str:
-        dry = {"dry_run": Node("dry_run")}
-        totals: dict[str, int] = {}
-        with self.db._access.trying():
-            for command in commands:
-                rehearsal = replace(command, clauses=dry) if _erases(command) else command
-                rows = self.db._interpreter.execute(text, [rehearsal], {})
-                for name, count in rows.to_dicts()[0].items() if _erases(command) else ():
-                    totals[name] = totals.get(name, 0) + count
-        counts = ", ".join(f"{name} {count:,}" for name, count in totals.items())
-        return f"This erases for good, from every point in time: {counts}."
 
     def _direct(self, word: str, rest: str) -> None:
         if word in ("exit", "quit"):
@@ -124,8 +114,8 @@ class Session:
             given = {
                 field: text.strip(" \"'") for field, text in zip(fields, parts[1::2], strict=True)
             }
-            with self.db._access.viewing(given) as scene:
-                self._pin({field: getattr(scene.when, field) for field in fields})
+            when = self.db._when(**given)
+            self._pin({field: getattr(when, field) for field in fields})
 
     def _pin(self, periods: dict[str, object]) -> None:
         self._pinned = structs.replace(self._pinned, **periods)
@@ -133,7 +123,3 @@ class Session:
 
 def is_directive(text: str) -> bool:
     return _DIRECTIVE.fullmatch(text) is not None
-
-
-def _erases(command: Command) -> bool:
-    return command.verb.startswith("erase") and "dry_run" not in command.clauses

@@ -10,7 +10,7 @@ from numbers import Real
 from typing import Any
 
 from hitherto.errors import Error, FileError, InvalidError, quoted
-from hitherto.extractors import written_dates
+from hitherto.extractors.dates import written
 from hitherto.ontology.content import checked_number
 from hitherto.ontology.names import checked_text
 from hitherto.ontology.period import Period, parse_period
@@ -126,7 +126,7 @@ def _number(text: str, mark: str) -> int | float | None:
 
 def date_order(texts: Iterable[str], where: str) -> bool | None:
     """Whether the day comes first, if any cell shows it."""
-    shown = {order: text for text in texts if (order := written_dates.day_first(text)) is not None}
+    shown = {order: text for text in texts if (order := written.day_first(text)) is not None}
     if len(shown) == 2:
         first, second = quoted(shown[True]), quoted(shown[False])
         message = f"{where} has the day first in {first} and second in {second}"
@@ -135,15 +135,13 @@ def date_order(texts: Iterable[str], where: str) -> bool | None:
 
 
 def date_reader(texts: Sequence[str], where: str, dayfirst: bool | None, zone: tzinfo) -> Reader:
-    if dayfirst is None and (doubtful := next(filter(written_dates.needs_order, texts), None)):
+    if dayfirst is None and (doubtful := next(filter(written.needs_order, texts), None)):
         message = f"in {where}, {quoted(doubtful)} could give the day or the month first"
         raise FileError(message, "give `--dayfirst` or `--monthfirst`")
     literals: dict[str, str | Error | None] = {}
     for text in texts:
         try:
-            literals[text] = (
-                None if text.lower() in _NO_DATE else written_dates.literal(text, dayfirst)
-            )
+            literals[text] = None if text.lower() in _NO_DATE else written.literal(text, dayfirst)
         except Error as error:
             literals[text] = error
     # Spreadsheets and data frames write days as their midnights.

@@ -35,7 +35,7 @@ def import_table(access: Access, given: object, options: TableOptions) -> Import
         columns += [column for name in COLUMNS if isinstance(column := options.get(name), str)]
         table = read_table(given, columns, options.get("sheet"), options.get("encoding"))
         report.unit = table.unit
-        _load(writer, table, predicate, options, report)
+        _load(access, writer, table, predicate, options, report)
     return report
 
 
@@ -65,7 +65,12 @@ def _predicate(writer: Writer, options: TableOptions, report: ImportReport) -> P
 
 
 def _load(
-    writer: Writer, table: Table, predicate: Predicate, options: TableOptions, report: ImportReport
+    access: Access,
+    writer: Writer,
+    table: Table,
+    predicate: Predicate,
+    options: TableOptions,
+    report: ImportReport,
 ) -> None:
     source = table.name or (f"snapshot of {predicate.name}" if options.get("snapshot") else None)
     default = writer.tx.stamp(options.get("snapshot"), Origin(source))
@@ -77,6 +82,10 @@ def _load(
     # Rows may come in any order, so it is the same claims in the same order whatever it was.
     if options.get("learned") or options.get("op"):
         records.sort(key=lambda r: (r.learned.first if r.learned else 0, OPS.index(r.op)))
+    if options.get("fuzzy"):
+        from hitherto.extractors.tables.fuzzy import match_names
+
+        report.notices += match_names(access, writer, records, default, options.get("progress"))
     writer.binder.expect({m for r in records if r.draft for _, m in r.draft.mentions})
     first_seq = writer.tx.overlay.head.seq
     for record in tracked(records, options.get("progress")):

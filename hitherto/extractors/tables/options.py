@@ -29,6 +29,7 @@ class TableOptions(TypedDict, total=False):
     source: str | None
     snapshot: object
     force: bool
+    fuzzy: bool
     skip_bad: bool
     dry_run: bool
     dayfirst: bool

@@ -5,7 +5,6 @@ from __future__ import annotations
 import csv
 import io
 import json
-import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
@@ -14,7 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from hitherto.errors import Error, FileError, LimitError, listed, quoted, suggestion
 from hitherto.extras import require
-from hitherto.files import decode, read_bytes
+from hitherto.files import Upload, decode, read_bytes
 from hitherto.ontology.names import name_key
 
 MAX_ROWS = 5_000_000
@@ -56,11 +55,10 @@ def read_table(
     given: object, columns: Collection[str], sheet: str | None, encoding: str | None
 ) -> Table:
     """The header is the first row that names most of `columns`, so a title may stand above it."""
-    if not isinstance(given, str | os.PathLike):
-        return _from_records(None, "row", enumerate(_records(given), 1))
-    path = Path(given)
+    if not isinstance(given, Path | Upload):
+        return _from_records(None, "row", enumerate(records_of(given), 1))
+    path, data = Path(str(given)), read_bytes(given)
     suffix = path.suffix.lower()
-    data = read_bytes(path)
     if suffix in _SPREADSHEETS:
         return _decoded(path, "a spreadsheet", lambda: _spreadsheet(path, data, columns, sheet))
     if suffix in (".parquet", ".pq"):
@@ -205,7 +203,7 @@ def _json(path: Path, text: str) -> Table:
     return _from_records(path.name, "line", values)
 
 
-def _records(given: Any) -> Iterable[Any]:
+def records_of(given: Any) -> Iterable[Any]:
     if hasattr(given, "iloc") and hasattr(
         given, "columns"
     ):  # pandas, whose gaps come in many types
@@ -214,7 +212,7 @@ def _records(given: Any) -> Iterable[Any]:
     for method in ("to_pylist", "to_dicts"):  # Arrow; Polars, and an answer of our own
         if hasattr(given, method):
             return list(getattr(given, method)())
-    if isinstance(given, Mapping | bytes) or not isinstance(given, Iterable):
+    if isinstance(given, Mapping | bytes | str) or not isinstance(given, Iterable):
         raise FileError("a table is a path, a data frame, or rows that are dicts")
     return given
 

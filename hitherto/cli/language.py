@@ -1,9 +1,8 @@
-"""The commands that run the language, and recall."""
+"""The commands that run the language."""
 
 from __future__ import annotations
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,8 +10,9 @@ import typer
 
 from hitherto import files
 from hitherto.cli import options, output
-from hitherto.cli.options import opened
+from hitherto.cli.opening import opened
 from hitherto.cli.output import Format
+from hitherto.ontology.clauses import When
 
 
 def demo(
@@ -41,7 +41,7 @@ def repl(
     ] = None,
     space: options.Space = None,
     reads: options.Reads = None,
-    read_only: Annotated[bool, typer.Option("--read-only", help="Refuse writes.")] = False,
+    read_only: options.ReadOnly = False,
     format: options.Output = Format.table,
     timezone: options.Timezone = None,
     strict: options.Strict = False,
@@ -60,7 +60,14 @@ def repl(
         output.notices([f"there is no store at {store} yet; the first write will create it"])
     limits: dict[str, Any] = {"max_rows": max_rows, "max_seconds": max_seconds}
     with opened(
-        store, space, reads, read_only=read_only, timezone=timezone, strict=strict, **limits
+        store,
+        space,
+        reads,
+        lasting=True,
+        read_only=read_only,
+        timezone=timezone,
+        strict=strict,
+        **limits,
     ) as db:
         if not start(db, store.stem if store else "memory", format):
             raise typer.Exit(1)
@@ -121,40 +128,5 @@ def run(
         commands = parse(script)
         reading = not any(command.writes for command in commands)
         with opened(store, space, reads, read_only=reading, timezone=timezone, strict=strict) as db:
-            rows = replace(db._interpreter, progress=progress).execute(script, commands, values)
+            rows = db._run(script, values, When(), progress=progress)
     output.show(rows, format)
-
-
-def recall(
-    store: options.Store,
-    question: Annotated[str, typer.Argument(metavar="TEXT", help="Any words.")],
-    limit: Annotated[int, typer.Option("--limit", "-k", min=0, help="The most hits.")] = 10,
-    only: Annotated[
-        str | None, typer.Option(metavar="KIND", help="statements, or messages.")
-    ] = None,
-    context: Annotated[bool, typer.Option("--context", help="Print text for a prompt.")] = False,
-    max_tokens: Annotated[int | None, typer.Option(min=0, help="The context's budget.")] = None,
-    as_of: options.AsOf = None,
-    valid_during: options.ValidDuring = None,
-    known_at: options.KnownAt = None,
-    learned_after: options.LearnedAfter = None,
-    recorded_at: options.RecordedAt = None,
-    format: options.Output = Format.table,
-    space: options.Space = None,
-    reads: options.Reads = None,
-) -> None:
-    """Rank the statements and messages that bear on a question.
-
-    \b
-    Example:
-      hitherto recall team.hitherto "who employs Dana?" --known-at 2023-04
-    """
-    from hitherto.graph.query import Shape
-
-    times = {"as_of": as_of, "valid_during": valid_during, "known_at": known_at}
-    times |= {"learned_after": learned_after, "recorded_at": recorded_at}
-    with opened(store, space, reads, read_only=True) as db, db._access.viewing(times) as scene:
-        if context or max_tokens is not None:
-            output.text(db._recaller.recall(scene, question, only, limit, max_tokens).context)
-        else:
-            output.show(db._recaller.rows(scene, question, only, Shape(limit=limit)), format)

@@ -1,0 +1,161 @@
+"""`hitherto evaluate`: quality, measured on labelled data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from hitherto.cli import options, output
+from hitherto.cli.opening import opened
+from hitherto.cli.output import Format
+from hitherto.progress import Progress
+
+if TYPE_CHECKING:
+    from hitherto.evaluation.questions import Quiz
+
+app = typer.Typer(
+    name="evaluate",
+    help="Measure names, dates, extraction, recall and answers.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+
+_File = Annotated[Path, typer.Argument(metavar="FILE", help="JSON, or JSON Lines.")]
+_Store = Annotated[
+    Path | None,
+    typer.Option("--store", metavar="DB", help="The store that your own questions are about."),
+]
+_Limit = Annotated[int | None, typer.Option(min=1, metavar="N", help="Use only the first so many.")]
+
+
+@app.command()
+def names(
+    paths: Annotated[
+        list[Path],
+        typer.Argument(metavar="PATH...", help="Folders of AutoFJ tasks, or tables of names."),
+    ],
+    format: options.Output = Format.table,
+) -> None:
+    """Precision and recall of entity resolution.
+
+    \b
+    Example:
+      hitherto evaluate names autofj/ names.csv homonyms.csv
+    """
+    from hitherto.evaluation.names import evaluate
+
+    with output.progress("resolving") as progress:
+        rows = evaluate(paths, progress)
+    output.show(rows, format)
+
+
+@app.command()
+def dates(file: _File, format: options.Output = Format.table) -> None:
+    """How often a date in words gets the right start.
+
+    \b
+    Example:
+      hitherto evaluate dates cases.jsonl
+    """
+    from hitherto.evaluation.dates import evaluate
+
+    output.show(evaluate(file), format)
+
+
+@app.command()
+def extraction(file: _File, limit: _Limit = None, format: options.Output = Format.table) -> None:
+    """The facts and dates found in TimeQA's articles, by the model or else offline.
+
+    \b
+    Example:
+      hitherto evaluate extraction passages.jsonl --limit 10
+    """
+    from hitherto.evaluation.articles import extraction
+
+    with _reading(file, "extracting") as (articles, progress):
+        rows = extraction(articles[:limit], progress)
+    output.show(rows, format)
+
+
+@app.command()
+def recall(
+    file: _File,
+    store: _Store = None,
+    space: options.Space = None,
+    format: options.Output = Format.table,
+) -> None:
+    """Recall at k: on LoCoMo, on TimeQA's articles as documents, or on your own questions.
+
+    \b
+    Example:
+      hitherto evaluate recall questions.jsonl --store team.hitherto
+    """
+    from hitherto.evaluation.articles import chunks
+    from hitherto.evaluation.recall import evaluate
+
+    with _reading(file, "recalling") as (items, progress):
+        rows = (
+            chunks(items, progress)
+            if "paragraphs" in items[0]
+            else evaluate(_quizzes(items, store, space, progress), progress)
+        )
+    output.show(rows, format)
+
+
+@app.command()
+def answers(
+    file: _File,
+    store: _Store = None,
+    train: Annotated[
+        float,
+        typer.Option(
+            min=0, max=0.9, metavar="SHARE", help="How much to learn from, and not test on."
+        ),
+    ] = 0.5,
+    limit: _Limit = None,
+    space: options.Space = None,
+    format: options.Output = Format.table,
+) -> None:
+    """Accuracy, calls and tokens of `ask`, three ways: on LoCoMo, or on your own questions.
+
+    \b
+    Example:
+      hitherto evaluate answers questions.jsonl --store team.hitherto
+    """
+    from hitherto.evaluation.answers import evaluate
+
+    with _reading(file, "asking") as (items, progress):
+        rows = evaluate(_quizzes(items, store, space, progress), train, limit, progress)
+    output.show(rows, format)
+
+
+@contextmanager
+def _reading(file: Path, doing: str) -> Iterator[tuple[list[dict[str, Any]], Progress | None]]:
+    from hitherto.evaluation.data import objects_in
+    from hitherto.extractors.texts.json_values import shaped_as
+
+    with (
+        output.progress(doing) as progress,
+        shaped_as(file.name, "in the form that this evaluation reads"),
+    ):
+        yield objects_in(file), progress
+
+
+def _quizzes(
+    items: list[dict[str, Any]], store: Path | None, space: str | None, progress: Progress | None
+) -> Iterator[Quiz]:
+    from hitherto.evaluation import questions
+
+    if "qa" in items[0]:
+        yield from questions.locomo(items, progress)
+        return
+    if store is None:
+        raise typer.BadParameter(
+            "your own questions need the store that they are about", param_hint="--store"
+        )
+    with opened(store, space, read_only=True) as db:
+        yield from questions.own(db, items)

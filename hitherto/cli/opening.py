@@ -1,0 +1,67 @@
+"""Opening the store that a command names, whichever process holds it."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import hitherto
+from hitherto.ontology.names import DEFAULT_SPACE
+
+
+@contextmanager
+def opened(
+    path: Path | None,
+    space: str | None = None,
+    reads: list[str] | None = None,
+    existing: bool = False,
+    lasting: bool = False,
+    **settings: Any,
+) -> Iterator[hitherto.Database]:
+    """A store that this creates is removed again unless something is written to it."""
+    path = path and path.expanduser()
+    missing = [folder for folder in (path, *path.parents) if not folder.exists()] if path else []
+    if existing and missing:
+        raise hitherto.StoreError(f"there is no store at {path}")
+    settings["strict"] = settings.get("strict") or None
+    settings = {name: value for name, value in settings.items() if value is not None}
+    with ExitStack() as stack:
+        if path and missing:
+            stack.callback(_remove_if_unused, path, missing)
+        db = _handle(stack, path, lasting, settings)
+        yield (
+            db
+            if space is None and not reads
+            else db.space(DEFAULT_SPACE if space is None else space, reads or ())
+        )
+
+
+def _handle(
+    stack: ExitStack, path: Path | None, lasting: bool, settings: dict[str, Any]
+) -> hitherto.Database:
+    if path is None or (settings.get("read_only") and not lasting):
+        with suppress(
+            hitherto.StoreLockedError
+        ):  # one quick read need not wait for the imports below
+            return stack.enter_context(hitherto.open(path, **settings))
+    from hitherto.server.sharing import shared
+
+    assert path
+    return stack.enter_context(shared(path, lasting, **settings))
+
+
+def _remove_if_unused(path: Path, missing: list[Path]) -> None:
+    """It is held meanwhile, so that it is never taken from under a command that had attached."""
+    with suppress(hitherto.Error, OSError):
+        if not path.exists():
+            return
+        with hitherto.open(path) as db:
+            if db._access.graph.store.head.seq:
+                return
+            for entry in path.iterdir():
+                shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
+        for folder in missing:
+            folder.rmdir()

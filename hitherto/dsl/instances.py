@@ -1,0 +1,99 @@
+"""Between Pydantic classes and the plain values that the typed calls take and give."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from datetime import date, datetime, tzinfo
+from typing import Any, TypeVar
+
+from hitherto.dsl.typed import Found
+from hitherto.errors import InvalidError, suggestion
+from hitherto.ontology import classes
+from hitherto.ontology.claims import Declare
+from hitherto.ontology.classes import Entity, Statement
+from hitherto.ontology.clauses import TIME_CLAUSES
+from hitherto.ontology.content import EntityRef, Mention
+from hitherto.ontology.instants import DAY, find_zone
+from hitherto.ontology.period import Period
+from hitherto.ontology.schema import to_mention
+
+S = TypeVar("S", bound=Statement)
+
+
+def taken_apart(thing: object) -> tuple[list[Declare], Mention | dict[str, object], list[Declare]]:
+    """What its class declares; the entity, or the fillers by role; and the types of those."""
+    if not isinstance(thing, Entity | Statement):
+        raise InvalidError(
+            f"cannot add a {type(thing).__name__}", "give an Entity, a Fact or an Event"
+        )
+    declarations = list(classes.declarations(type(thing)))
+    if isinstance(thing, Entity):
+        return declarations, to_mention(thing), []
+    fillers = {role: getattr(thing, role) for role in type(thing).model_fields}
+    items = (
+        item
+        for given in fillers.values()
+        for item in (given if isinstance(given, list | tuple | set) else [given])
+    )
+    types = dict.fromkeys(type(item) for item in items if isinstance(item, Entity))
+    return (
+        declarations,
+        fillers,
+        [declared for cls in types for declared in classes.declarations(cls)],
+    )
+
+
+def question(
+    cls: type[Statement], given: Mapping[str, Any]
+) -> tuple[str, dict[str, Any], dict[str, Any]]:
+    """The predicate, the fillers asked for, and the clauses."""
+    if not (isinstance(cls, type) and issubclass(cls, Statement)):
+        raise InvalidError(f"{cls!r} is not a subclass of Fact or Event")
+    roles = classes.field_types(cls)
+    clauses = {name: value for name, value in given.items() if name not in roles}
+    for name in clauses.keys() - {*TIME_CLAUSES, "certainly", "status"}:
+        raise InvalidError(
+            f"{cls.__name__} has no role `{name}`", suggestion(name, [*roles, *TIME_CLAUSES])
+        )
+    return classes.declared_by(cls).name, {role: given.get(role) for role in roles}, clauses
+
+
+def instances(cls: type[S], found: list[Found], timezone: str) -> Iterator[S]:
+    fields, zone = classes.field_types(cls), find_zone(timezone)
+    types = {
+        name: {sub.__name__: sub for sub in _subclasses(field.item)}
+        for name, field in fields.items()
+        if issubclass(field.item, Entity)
+    }
+    for fillers, columns in found:
+        values: dict[str, Any] = {}
+        for name, field in fields.items():
+            own = [
+                _typed(filler, field.item, types.get(name, {}), zone)
+                for role, filler in fillers
+                if role == name
+            ]
+            values[name] = own if field.many else next(iter(own), None)
+        instance = cls.model_construct(**values)
+        instance._columns = columns
+        yield instance
+
+
+def _typed(
+    filler: object, wanted: type[Any], types: Mapping[str, type[Any]], zone: tzinfo
+) -> object:
+    """A period that is not one day, or one instant, stays a period: it is never rounded."""
+    if isinstance(filler, EntityRef):
+        return types.get(filler.type or "", wanted).model_construct(name=filler.name, id=filler.id)
+    if isinstance(filler, Period) and filler.start:
+        if wanted is datetime and filler.first == filler.last:
+            return filler.start
+        if wanted is date and 0 < filler.last - filler.first < 2 * DAY:
+            return filler.start.astimezone(zone).date()
+    return filler
+
+
+def _subclasses(cls: type[Any]) -> Iterator[type[Any]]:
+    for subclass in cls.__subclasses__():
+        yield subclass
+        yield from _subclasses(subclass)

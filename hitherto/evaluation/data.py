@@ -1,0 +1,36 @@
+"""Reading the files of an evaluation."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from hitherto.errors import FileError
+from hitherto.extractors.tables.reading import read_table
+from hitherto.extractors.texts.json_values import values_in
+from hitherto.files import decode, read_bytes
+
+
+def objects_in(path: Path) -> list[dict[str, Any]]:
+    """From a JSON array, or from JSON Lines."""
+    values = values_in(path.name, decode(path.name, read_bytes(path)))
+    found = values[0] if len(values) == 1 and isinstance(values[0], list) else values
+    if not found or not all(isinstance(value, dict) for value in found):
+        raise FileError(f"{path.name} must hold JSON objects: in an array, or one on each line")
+    return found
+
+
+def columns_of(path: Path, names: Sequence[str]) -> list[tuple[str, ...]]:
+    table = read_table(path, names, None, None)
+    positions = [table.position(name) for name in names]
+    if None in positions:
+        raise table.missing(names[positions.index(None)])
+    return [
+        tuple(str([*cells, *[""] * len(table.header)][p or 0] or "").strip() for p in positions)
+        for _, cells in table.rows
+    ]
+
+
+def share(part: float, whole: float) -> float | None:
+    return round(part / whole, 4) if whole else None

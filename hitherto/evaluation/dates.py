@@ -1,0 +1,40 @@
+"""`when`: how often the start of the period is right, on cases in Recognizers-Text's form."""
+
+from __future__ import annotations
+
+from collections import Counter
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from hitherto.evaluation.data import objects_in, share
+from hitherto.extractors.dates.sentences import when
+from hitherto.extractors.texts.json_values import shaped_as
+from hitherto.graph.result import Rows
+
+
+def evaluate(path: Path) -> Rows:
+    cases, rows = objects_in(path), []
+    for given, field in (("the expression", "expression"), ("the whole sentence", "text")):
+        with shaped_as(path.name, "a file of dates"):
+            counts = Counter(_outcome(case, case[field]) for case in cases)
+        rows.append(
+            (
+                given,
+                len(cases),
+                *(share(counts[outcome], len(cases)) for outcome in ("right", "wrong", "none")),
+            )
+        )
+    return Rows(("given", "cases", "right", "wrong", "no_answer"), rows)
+
+
+def _outcome(case: dict[str, Any], text: str) -> str:
+    """It is right if it starts on the day that any of the case's readings does."""
+    if (period := when(text, datetime.fromisoformat(case["reference"]))) is None:
+        return "none"
+    starts = {
+        str(reading.get("value") or reading.get("start") or "")[:10] for reading in case["expected"]
+    }
+    return (
+        "right" if (period.start.date().isoformat() if period.start else "") in starts else "wrong"
+    )

@@ -1,0 +1,117 @@
+"""Entity resolution: the precision and recall of accepted matches, beside RapidFuzz alone."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from rapidfuzz import fuzz, process, utils
+
+from hitherto import database
+from hitherto.errors import FileError
+from hitherto.evaluation.data import columns_of, share
+from hitherto.graph.result import Rows
+from hitherto.progress import Progress, tracked
+
+_COLUMNS = ("task", "asked", "accepted", "precision", "recall", "wratio_precision", "wratio_recall")
+
+
+class _Task(NamedTuple):
+    name: str
+    type: str
+    known: dict[str, str]
+    """Names by id."""
+    asked: list[tuple[str, str | None]]
+    """Each name, and the id that it means if any."""
+
+
+def evaluate(paths: Sequence[Path], progress: Progress | None) -> Rows:
+    rows: list[tuple[Any, ...]] = []
+    for path in paths:
+        own = [_scored(task, progress) for task in _tasks(path)]
+        rows += own
+        if len(own) > 1:
+            sums = [sum(row[n] for row in own) for n in (1, 2)]
+            rows.append(
+                (
+                    f"mean of {path.name}",
+                    *sums,
+                    *(round(fmean(row[n] or 0 for row in own), 4) for n in range(3, 7)),
+                )
+            )
+    return Rows(_COLUMNS, rows)
+
+
+def _tasks(path: Path) -> Iterator[_Task]:
+    if path.is_dir():
+        if not (lefts := sorted(path.rglob("left.csv"))):
+            raise FileError(f"{path} has no left.csv, right.csv and gt.csv, nor folders of them")
+        for left in lefts:
+            truth = {
+                right: id for id, right in columns_of(left.with_name("gt.csv"), ("id_l", "id_r"))
+            }
+            asked = [
+                (title, truth.get(id))
+                for id, title in columns_of(left.with_name("right.csv"), ("id", "title"))
+            ]
+            yield _Task(
+                left.parent.name, "Thing", dict(_pairs(columns_of(left, ("id", "title")))), asked
+            )
+        return
+    try:
+        variants = columns_of(path, ("canonical", "variant"))
+    except FileError:
+        names = [name for (name,) in columns_of(path, ("name",))]
+        shared = [(name, None) for name, count in Counter(names).items() if count > 1]
+        yield _Task(
+            path.name, "Person", {str(n): name for n, name in enumerate(names)}, list(shared)
+        )
+    else:
+        yield _Task(
+            path.name,
+            "Person",
+            {name: name for name, _ in variants},
+            [(variant, name) for name, variant in variants],
+        )
+
+
+def _pairs(rows: list[tuple[str, ...]]) -> Iterator[tuple[str, str]]:
+    return ((id, name) for id, name in rows if name)
+
+
+def _scored(task: _Task, progress: Progress | None) -> tuple[Any, ...]:
+    with database.open(llm=False, embedder=False) as db:
+        rows = [{"id": id, "name": name} for id, name in task.known.items()]
+        db.import_table(
+            rows, predicate="listed", label=f"{{name:{task.type}}} is listed", key={"name": "id"}
+        )
+        ours = [
+            next((c.entity.id for c in db.resolve(name, task.type) if c.accepted), None)
+            for name, _ in tracked(task.asked, progress)
+        ]
+    plain = {id: utils.default_process(name) for id, name in task.known.items()}
+    nearest = (
+        process.extractOne(utils.default_process(name), plain, scorer=fuzz.WRatio, score_cutoff=90)
+        for name, _ in task.asked
+    )
+    theirs = [found and found[2] for found in nearest]
+
+    def measures(accepted: Sequence[str | None]) -> tuple[float | None, float | None]:
+        right = sum(
+            id is not None and id == truth
+            for id, (_, truth) in zip(accepted, task.asked, strict=True)
+        )
+        return share(right, sum(id is not None for id in accepted)), share(
+            right, sum(truth is not None for _, truth in task.asked)
+        )
+
+    return (
+        task.name,
+        len(task.asked),
+        sum(id is not None for id in ours),
+        *measures(ours),
+        *measures(theirs),
+    )

@@ -1,0 +1,1 @@
+"""Dates as people write them: in a cell, or in a sentence and relative to its time."""

@@ -1,0 +1,116 @@
+"""Finding the times in a sentence, and its tense."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime, tzinfo
+
+from hitherto.errors import InvalidError, quoted
+from hitherto.extractors.dates.expressions import Span, Tense, resolve
+from hitherto.extractors.dates.holidays import NAMED
+from hitherto.extractors.dates.wording import respelt
+from hitherto.extractors.dates.written import MONTH_NUMBERS, WEEKDAYS
+from hitherto.ontology.instants import find_zone
+from hitherto.ontology.names import checked_text
+from hitherto.ontology.period import Period, to_period
+
+_MOST_WORDS = 14
+_LONGEST_SENTENCE = 1000
+_UNITS = "(?:hour|minute|day|week|weekend|fortnight|month|quarter|year|decade|century)s?"
+_DATELIKE = "|".join([*MONTH_NUMBERS, *WEEKDAYS, *(day[:3] for day in WEEKDAYS), *NAMED])
+_CUE = re.compile(
+    rf"\d|\b(?:{_DATELIKE}|{_UNITS}|to(?:day|night|morrow)|yesterday|night|morning|afternoon|evening"
+    r"|thousand|nineteen)\b",
+    re.IGNORECASE,
+)
+# Alone, these are as likely to be something else: "may", "fall", "the day", "3rd", "1500".
+_DOUBTFUL = re.compile(
+    rf"(?:(?:the|of|for|to|at|by|over|from) )*(?:{_UNITS}|may|march|mar|jan|sat|sun|wed|fall|spring"
+    r"|\d\d?(?:st|nd|rd|th)|(?!19|20)\d{4}|\d\d?/\d)",
+    re.IGNORECASE,
+)
+_RELATIVE_TO_SOMETHING = re.compile(
+    rf"\b{_UNITS} (?:before|after|from|into|prior)\b", re.IGNORECASE
+)
+_RUNS_INTO = re.compile(
+    rf"(?:\b(?:\d[\d/.-]*|{_DATELIKE}|{_UNITS})|\d+th(?: and| to)?|than)(?: of)?$"
+)
+_RUNS_ON = re.compile(rf"(?:of |and )?(?:\d+$|\d+ {_UNITS}|{_UNITS}\b)")
+_FUTURE = re.compile(r"\b(will|shall|won't|going to|gonna|let's|plan(s|ning)? to|due)\b|'ll\b")
+_PAST = re.compile(
+    r"""\b(was|were|did|had|went|came|left|met|saw|got|took|made|began|bought|sold|won|lost|ran|gave
+    |told|said|found|spoke|wrote|flew|paid|sent|broke|became|been)(n't)?\b
+    |(?<!\bis\ )(?<!\bare\ )(?<!\bbe\ )\b\w\w+[^e\W]ed\b""",
+    re.VERBOSE,
+)
+
+
+def when(
+    text: str,
+    relative_to: datetime | str | None = None,
+    *,
+    timezone: str | None = None,
+    dayfirst: bool | None = None,
+) -> Period | None:
+    """The period that an expression, or a sentence with one time in it, means; or None.
+
+    Args:
+        relative_to: when it was said; by default, now.
+        timezone: the zone of the calendar; by default that of `relative_to`, or else UTC.
+        dayfirst: whether 03/04 is 3 April. If it is not given, such a date gives None.
+    """
+    text = checked_text(text, "the text")
+    zone = find_zone(timezone) if timezone else getattr(relative_to, "tzinfo", None) or UTC
+    if not isinstance(dayfirst, bool | None):
+        raise InvalidError(f"`dayfirst` must be true or false, not {quoted(dayfirst)}")
+    clock = to_period(datetime.now(UTC), UTC, 0).first
+    now = clock if relative_to is None else to_period(relative_to, zone, clock).first
+    if whole := resolve(text, now, zone, None, dayfirst):
+        return whole.period
+    if len(text) > _LONGEST_SENTENCE:
+        return None
+    found = dict(times_in(text, now, zone, dayfirst))
+    periods = {span.period for span in found.values()}
+    if len(periods) != 1 or any(_is_fragment(wording, text) for wording in found):
+        return None
+    return periods.pop()
+
+
+def _is_fragment(wording: str, text: str) -> bool:
+    """ "Two days after the party on Friday" and "31 June 2023" hold times that are not theirs."""
+    before, _, after = " ".join(text.split()).partition(wording)
+    return bool(
+        _RELATIVE_TO_SOMETHING.search(f"{before} | {after}")
+        or _RUNS_INTO.search(respelt(before))
+        or _RUNS_ON.match(respelt(after))
+    )
+
+
+def times_in(
+    sentence: str, now: int, zone: tzinfo, dayfirst: bool | None = None
+) -> Iterator[tuple[str, Span]]:
+    """Each longest run of words that is a time, from left to right."""
+    words = sentence[:_LONGEST_SENTENCE].split()
+    cued = [bool(_CUE.search(word)) for word in words]
+    tense, start = tense_of(sentence), 0
+    while start < len(words):
+        for stop in range(min(len(words), start + _MOST_WORDS), start, -1):
+            if not (
+                any(cued[start : min(stop, start + 5)]) and any(cued[max(start, stop - 4) : stop])
+            ):
+                continue
+            wording = " ".join(words[start:stop]).strip(".,;:!?\"'()")
+            if not _DOUBTFUL.fullmatch(wording) and (
+                span := resolve(wording, now, zone, tense, dayfirst)
+            ):
+                yield wording, span
+                start = stop - 1
+                break
+        start += 1
+
+
+def tense_of(sentence: str) -> Tense:
+    text = sentence.lower().replace("\u2019", "'")
+    future, past = _FUTURE.search(text), _PAST.search(text)
+    return "future" if future else "past" if past else None

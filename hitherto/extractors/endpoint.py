@@ -1,0 +1,56 @@
+"""The `openai` client, for chat and for embeddings. The key never reaches a message or a log."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from hitherto.errors import Error
+
+if TYPE_CHECKING:
+    import openai
+
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_SHORTEST_SECRET = 8  # local servers are given keys such as "x", which are words too
+
+
+class Endpoint:
+    def __init__(self, url: str | None, key: str | None, timeout: float, retries: int) -> None:
+        self._url = url or os.environ.get("OPENAI_BASE_URL")
+        self._key = key or os.environ.get("OPENAI_API_KEY")
+        self._timeout = timeout
+        self._retries = retries
+
+    @contextmanager
+    def calling(self, failure: type[Error]) -> Iterator[openai.OpenAI]:
+        import openai
+
+        try:
+            host = self._client.base_url.host
+            if os.environ.get("HITHERTO_LOOPBACK_ONLY") == "1" and host not in _LOOPBACK:
+                raise failure(f"HITHERTO_LOOPBACK_ONLY forbids calling {host}")
+            yield self._client
+        except openai.OpenAIError as error:
+            raise failure(
+                f"the call to the model failed: {self.redacted(str(error))[:500]}"
+            ) from None
+
+    def redacted(self, text: str) -> str:
+        return (
+            text.replace(self._key, "…")
+            if self._key and len(self._key) >= _SHORTEST_SECRET
+            else text
+        )
+
+    @cached_property
+    def _client(self) -> openai.OpenAI:
+        import openai
+
+        # A local server needs no key, but the client insists on one.
+        key = self._key or ("no-key-given" if self._url else None)
+        return openai.OpenAI(
+            base_url=self._url, api_key=key, timeout=self._timeout, max_retries=self._retries
+        )

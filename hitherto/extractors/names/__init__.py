@@ -1,0 +1,1 @@
+"""Entity resolution: block cheaply, score, then accept, suggest or keep apart."""

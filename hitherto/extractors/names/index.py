@@ -1,0 +1,97 @@
+"""Blocking: the few names, among very many, that are worth comparing with one."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+
+from hitherto.columns import Column, Postings
+from hitherto.extractors.names.parsing import LEGAL_FORMS, Name, parsed
+from hitherto.extractors.names.spelling import full_forms
+from hitherto.extractors.names.things import initials
+from hitherto.ontology.instants import FOREVER, LATEST
+from hitherto.ontology.rows import Naming, Row
+from hitherto.store.lookups import ALL, NAMINGS
+from hitherto.store.port import Reader, known_at
+
+_SHORTLIST = 12
+_WHOLE = 4.0  # an acronym, or an initial with a surname, counts for this many trigrams
+
+
+class NameIndex:
+    """The names that entities have now, filed under their trigrams."""
+
+    def __init__(self, view: Reader | None, spaces: Sequence[str]) -> None:
+        self.ids: set[str] = set()
+        self.size = 0
+        self.frequencies: Counter[str] = Counter()
+        """How many names have each word."""
+        self._entries: list[tuple[str, Naming]] = []
+        self._numbers: dict[Row, range] = {}
+        self._types: dict[str | None, int] = {}
+        self._type = Column(np.int32)
+        self._norm = Column(np.float32)  # 0 once a name is removed
+        self._postings = Postings()
+        for space in spaces:
+            self.update((), view.rows(NAMINGS, space, [ALL], known_at(LATEST)) if view else ())
+
+    def update(self, removed: Iterable[Row], added: Iterable[Row]) -> None:
+        for naming in removed:
+            for number in self._numbers.pop(naming, ()):
+                self._norm.values[number] = 0
+                self.frequencies.subtract(_vocabulary(parsed(self._entries[number][0])))
+                self.size -= 1
+        for naming in added:
+            if isinstance(naming, Naming) and naming.replaced_at == FOREVER:
+                self.ids.add(naming.id)
+                first = len(self._entries)
+                for name in naming.names:
+                    self._add(name, naming)
+                self._numbers[naming] = range(first, len(self._entries))
+
+    def near(self, name: Name, fits: Callable[[str | None], bool]) -> list[tuple[str, Naming]]:
+        """The names that share most of this one's rarer trigrams, among entities of
+        fitting types.
+        """
+        lists = [(key, found) for key in _keys(name) if len(found := self._postings[key])]
+        if not lists:
+            return []
+        weights = [
+            np.log1p(len(self._entries) / len(found)) * (_WHOLE if key[0] == "#" else 1)
+            for key, found in lists
+        ]
+        numbers = np.concatenate([found for _, found in lists])
+        scores = np.bincount(numbers, np.repeat(weights, [len(found) for _, found in lists]))
+        scores *= self._norm.values[: len(scores)]
+        if not all(fitting := list(map(fits, self._types))):
+            scores *= np.array(fitting)[self._type.values[: len(scores)]]
+        best = np.flatnonzero(scores > scores.max() / 4)
+        best = best[np.argsort(-scores[best], kind="stable")[:_SHORTLIST]]
+        return [self._entries[number] for number in best.tolist()]
+
+    def _add(self, text: str, naming: Naming) -> None:
+        name = parsed(text)
+        self._postings.add(len(self._entries), _keys(name))
+        self._entries.append((text, naming))
+        self._type.append(self._types.setdefault(naming.type, len(self._types)))
+        self._norm.append((4 + sum(map(len, name.words))) ** -0.5)
+        self.frequencies.update(_vocabulary(name))
+        self.size += 1
+
+
+def _vocabulary(name: Name) -> set[str]:
+    return {*name.words, *name.qualifiers}
+
+
+def _keys(name: Name) -> list[str]:
+    padded = (f" {word} " for word in (*name.words, *name.qualifiers))
+    keys = [word[i : i + 3] for word in padded for i in range(len(word) - 2)]
+    keys += [f"#{word}" for word in sorted(name.capitals)]
+    if len(words := [word for word in name.words if word not in LEGAL_FORMS]) > 1:
+        keys.append(f"#{initials(words)}")
+    if len(name.personal) > 1:
+        given, *_, surname = name.personal
+        keys += [f"#{form[0]} {surname}" for form in sorted({given, *full_forms(given)})]
+    return list(dict.fromkeys(keys))

@@ -1,0 +1,23 @@
+"""A score for a pair of names, with its reason, and the bands that scores fall into."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+ACCEPT = 0.78
+SUGGEST = 0.6
+
+
+class Likeness(NamedTuple):
+    score: float
+    reason: str
+
+
+UNLIKE = Likeness(0.0, "")
+PART = Likeness(0.7, "one name is part of the other")
+DOUBTED = 0.75
+
+
+def leads(score: float, runner_up: float) -> bool:
+    """The further a match is from perfect, the greater the lead that it needs."""
+    return score - runner_up > 0.02 + (1 - score)

@@ -1,0 +1,127 @@
+"""Deciding which entity a name means. A wrong merge costs more than a missed one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from hitherto.extractors.names.index import NameIndex
+from hitherto.extractors.names.likeness import ACCEPT, PART, SUGGEST, Likeness, leads
+from hitherto.extractors.names.scoring import scored
+from hitherto.graph.entities import Entities
+from hitherto.graph.transaction import Snapshot
+from hitherto.ontology.content import EntityRef, Mention
+from hitherto.ontology.instants import DAY, LATEST
+from hitherto.ontology.period import Period
+from hitherto.ontology.rows import Version
+from hitherto.store.lookups import VERSIONS_BY_ENTITY
+from hitherto.store.port import known_at
+
+EXACT = Likeness(1.0, "the same name")
+_LIFETIME = 30 * 365 * DAY  # nothing known of it within this long rules a namesake out
+
+
+@dataclass(frozen=True)
+class Candidate:
+    entity: EntityRef
+    score: float
+    accepted: bool
+    reason: str
+
+
+class Context(NamedTuple):
+    """What stands round a name."""
+
+    beside: Sequence[Mention] = ()
+    """The other participants of its statement."""
+    recent: frozenset[str] = frozenset()
+    """The ids of the entities named in the same text, or just before it."""
+    at: Period | None = None
+
+
+class Resolver:
+    """Names mean what they mean now, whenever the text was written."""
+
+    def __init__(self, snapshot: Snapshot, space: str, indexes: Sequence[NameIndex]) -> None:
+        self._snapshot = snapshot
+        self._space = space
+        self._indexes = indexes
+        self._entities = Entities(snapshot.view, space, LATEST)
+
+    def candidates(
+        self, mention: Mention, context: Context, besides: str | None = None
+    ) -> list[Candidate]:
+        """Best first. At most one is accepted. `besides` is an entity to leave out."""
+        fits = self._snapshot.ontology.fits
+        best: dict[EntityRef, Likeness] = {}
+        alike = [
+            (naming.id, likeness)
+            for naming, likeness in scored(self._indexes, self._snapshot.ontology, mention)
+            if likeness.score >= SUGGEST
+        ]
+        self._entities.load(id for id, _ in alike)
+        for id, likeness in alike:
+            entity = self._entities.ref(id)
+            best[entity] = max(likeness, best.get(entity, likeness))
+        best |= dict.fromkeys(self._entities.find(mention), EXACT)
+        found = [
+            Candidate(entity, round(score, 3), False, reason)
+            for entity, (score, reason) in best.items()
+            if entity.id != besides
+            and (fits(entity.type, mention.type) or fits(mention.type, entity.type))
+        ]
+        found.sort(key=lambda c: (-c.score, c.reason != EXACT.reason, c.entity.name, c.entity.id))
+        if winner := self._winner(found, context):
+            return [winner, *(c for c in found if c.entity != winner.entity)]
+        return found
+
+    def _winner(self, found: list[Candidate], context: Context) -> Candidate | None:
+        beside = {ref.id for mention in context.beside for ref in self._entities.find(mention)}
+        exact = [candidate for candidate in found if candidate.reason == EXACT.reason]
+        found = exact or [candidate for candidate in found if candidate.entity.id not in beside]
+        rivals = [c for c in found if not leads(found[0].score, c.score)]
+        if len(rivals) == 1 and rivals[0].score >= ACCEPT:
+            return replace(rivals[0], accepted=True)
+        if not (rivals and (beside or context.recent or context.at)):
+            return None
+        known = {rival: self._statements(rival.entity) for rival in rivals}
+        named = [rival for rival in rivals if rival.entity.id in context.recent]
+        evidence = {
+            "a shared neighbour": [
+                r for r in rivals if not beside.isdisjoint(self._around(known[r]))
+            ],
+            "named just before": [] if exact else named,
+            "the dates": [
+                r for r in rivals if len(rivals) > 1 and _could_be_at(known[r], context.at)
+            ],
+        }
+        for why, fitting in evidence.items():
+            if len(fitting) == 1 and (
+                fitting[0].score >= ACCEPT or fitting[0].reason == PART.reason
+            ):
+                return replace(fitting[0], accepted=True, reason=f"{fitting[0].reason}; {why}")
+        return None
+
+    def neighbours(self, entity: EntityRef) -> set[str]:
+        return self._around(self._statements(entity)) - {entity.id}
+
+    def _statements(self, entity: EntityRef) -> list[Version]:
+        members = self._entities.members([entity.id])
+        return self._snapshot.view.rows(VERSIONS_BY_ENTITY, self._space, members, known_at(LATEST))
+
+    def _around(self, statements: list[Version]) -> set[str]:
+        ids = {id for version in statements for _, id in version.content.entities}
+        self._entities.load(ids)
+        return {self._entities.ref(id).id for id in ids}
+
+
+def _could_be_at(statements: list[Version], at: Period | None) -> bool:
+    dated = [version.validity for version in statements if version.validity.valid_from]
+    if at is None or not dated:
+        return True
+    return any(
+        v.start_min - _LIFETIME <= at.last
+        and at.first <= (v.end_max if v.valid_to else v.start_max) + _LIFETIME
+        for v in dated
+    )

@@ -1,0 +1,30 @@
+"""Where a sentence ends, and cutting long text there."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections.abc import Iterator
+
+SENTENCE_END = re.compile(
+    r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b(?:Mr|Ms|Dr|St|Jr|Sr)\.)(?<!Mrs\.)\s+|(?<=[\u3002\uff01\uff1f])|\n+"
+)
+
+
+def pieces(text: str, size: int) -> Iterator[str]:
+    """Whole sentences, as many as fit in each piece. Only one that is too long by itself is cut."""
+    start = end = 0
+    for stop in (*(found.end() for found in SENTENCE_END.finditer(text)), len(text)):
+        if stop - start > size and end > start:
+            yield from _fitted(text[start:end], size)
+            start = end
+        end = stop
+    yield from _fitted(text[start:], size)
+
+
+def _fitted(text: str, size: int) -> list[str]:
+    text = text.strip()
+    if len(text) <= size:
+        return [text] if text else []
+    blocks = (text[start : start + 20 * size] for start in range(0, len(text), 20 * size))
+    return [line for block in blocks for line in textwrap.wrap(block, size, break_on_hyphens=False)]

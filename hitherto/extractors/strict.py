@@ -1,0 +1,35 @@
+"""JSON schemas within OpenAI's strict mode: every object is closed, and every property required."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import msgspec
+
+
+def closed(**properties: Any) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+def strict_schema(reply: type) -> dict[str, Any]:
+    """The schema of a struct, written out in full."""
+    whole = msgspec.json.schema(reply)
+
+    def written(schema: dict[str, Any]) -> dict[str, Any]:
+        if "$ref" in schema:
+            return written(whole["$defs"][schema["$ref"].rpartition("/")[2]])
+        if "properties" in schema:
+            return closed(**{name: written(part) for name, part in schema["properties"].items()})
+        if "anyOf" in schema:
+            return {"type": [option["type"] for option in schema["anyOf"]]}
+        if "enum" in schema:
+            return {"type": "string", "enum": schema["enum"]}
+        items = {"items": written(schema["items"])} if "items" in schema else {}
+        return {"type": schema.get("type", "array"), **items}
+
+    return written(whole)

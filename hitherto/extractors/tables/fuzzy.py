@@ -1,0 +1,49 @@
+"""`--fuzzy`: resolving a table's names before its rows are written."""
+
+from __future__ import annotations
+
+from collections import Counter
+from contextlib import suppress
+
+from hitherto.errors import AmbiguousError, quoted
+from hitherto.extractors.names.resolver import Context
+from hitherto.extractors.names.settling import Settler
+from hitherto.extractors.tables.records import Record
+from hitherto.graph.access import Access
+from hitherto.graph.transaction import Stamp
+from hitherto.graph.writer import Writer
+from hitherto.ontology.content import Mention
+from hitherto.progress import Progress, tracked
+
+_LISTED = 20
+
+
+def match_names(
+    access: Access, writer: Writer, records: list[Record], default: Stamp, progress: Progress | None
+) -> list[str]:
+    """The commonest spelling goes first, so the order of the rows does not matter.
+    Gives notices.
+    """
+    uses: Counter[Mention] = Counter()
+    learned: dict[Mention, int] = {}
+    for record in records:
+        at = min(record.learned.first, writer.tx.now) if record.learned else default.learned
+        for _, mention in record.draft.mentions if record.draft else ():
+            if mention.id is None:
+                uses[mention] += 1
+                learned[mention] = min(at, learned.get(mention, at))
+    settler = Settler(access.graph, writer)
+    matched = []
+    for mention in tracked(sorted(uses, key=lambda m: (-uses[m], m.name, m.type or "")), progress):
+        with suppress(AmbiguousError):  # its rows are refused when they are written
+            if not writer.binder.find(mention):
+                settler.catch_up()
+                _, match = settler.settle(
+                    mention, Context(), Stamp(learned[mention], default.origin)
+                )
+                matched += (
+                    [f"took {quoted(mention.name)} to be {quoted(match.entity)}"] if match else []
+                )
+    if len(matched) > _LISTED:
+        matched[_LISTED:] = [f"and {len(matched) - _LISTED:,} more, which `matches` lists"]
+    return matched

@@ -1,0 +1,78 @@
+"""What a handle may do. A handle made from another never may do more."""
+
+from __future__ import annotations
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from hitherto.errors import ForbiddenError, quoted
+from hitherto.graph.scene import Limits
+from hitherto.ontology.names import DEFAULT_SPACE, checked_name
+
+
+class Rights(Struct, frozen=True):
+    spaces: tuple[str, ...] = (DEFAULT_SPACE,)
+    """The first is the one written to."""
+    whole: bool = True
+    """No space was chosen, so a claims file is of the whole store."""
+    strict: bool = False
+    read_only: bool = False
+    limits: Limits = Limits()
+    confined: tuple[str, ...] | None = None
+    """The only spaces that it may reach, if there is such a bound."""
+    shared: tuple[str, ...] = ()
+    """Those that it may read besides."""
+    erases: bool = True
+
+    def within(self, outer: Rights) -> Rights:
+        """What is asked for, cut down to what is allowed. With no space chosen, the outer ones."""
+        names = outer.spaces if self.whole or not self.spaces else self.spaces
+        spaces = tuple(dict.fromkeys(checked_name(name, "a space") for name in names))
+        for space in (*spaces, *(self.confined or ()), *self.shared):
+            if space not in outer.shared:
+                outer.check_reaches(space)
+        confined, shared = self.confined, self.shared
+        if outer.confined is not None:
+            confined = tuple(
+                space for space in outer.confined if confined is None or space in confined
+            )
+            shared = outer.shared if self.confined is None else shared
+        return Rights(
+            spaces,
+            self.whole and outer.whole and confined is None,
+            self.strict or outer.strict,
+            self.read_only
+            or outer.read_only
+            or (confined is not None and spaces[0] not in confined),
+            Limits(
+                min(outer.limits.rows, self.limits.rows),
+                min(outer.limits.seconds, self.limits.seconds),
+            ),
+            confined,
+            shared,
+            self.erases and outer.erases,
+        )
+
+    def bound(self) -> Rights:
+        """Confined to its spaces, if any were chosen."""
+        return (
+            self if self.whole else replace(self, confined=self.spaces[:1], shared=self.spaces[1:])
+        )
+
+    def writable(self) -> Rights:
+        """For a scratch copy."""
+        return replace(self, read_only=False)
+
+    def check_reaches(self, space: str) -> None:
+        if self.confined is not None and space not in self.confined:
+            raise ForbiddenError(f"this client may not use the space {quoted(space)}")
+
+    def check_unconfined(self, what: str) -> None:
+        if self.confined is not None:
+            raise ForbiddenError(f"{what} reaches every space, and this client is bound to its own")
+
+    def check_erases(self) -> None:
+        if not self.erases:
+            raise ForbiddenError(
+                "erasing is turned off for this client", "`retract` takes a statement back"
+            )

@@ -1,0 +1,153 @@
+"""What a person browses by: names as they are typed, and the graph round some entities."""
+
+from __future__ import annotations
+
+import heapq
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+from hitherto.graph.fields import bound
+from hitherto.graph.graph import Graph
+from hitherto.graph.scene import Scene, chronological
+from hitherto.ontology.claims import StatementAct, entities_in
+from hitherto.ontology.clauses import When
+from hitherto.ontology.content import EntityRef, Mention
+from hitherto.ontology.instants import BEGINNING, FOREVER
+from hitherto.ontology.names import checked_name, checked_text, name_key
+from hitherto.ontology.rows import Version
+from hitherto.ontology.validity import Truth
+from hitherto.store.lookups import VERSIONS_BY_ENTITY
+
+_NAMES = 100
+_OPENED = 20
+_PER_ENTITY = 40
+_RECENT = 500  # claims, to suggest where to start
+_TICKS = 60
+
+
+class Named(NamedTuple):
+    name: str
+    type: str | None
+    id: str
+
+
+_kept: WeakKeyDictionary[Graph, tuple[object, list[tuple[str, Named]]]] = WeakKeyDictionary()
+
+
+def names(graph: Graph, scene: Scene, text: str, type: str | None) -> list[Named]:
+    """Those that start with the text, and then those with a later word that does."""
+    state = scene.view.head, scene.spaces
+    if (kept := _kept.get(graph)) is None or kept[0] != state:
+        kept = _kept[graph] = state, list(_all_names(scene))
+    key = f" {name_key(checked_text(text, 'a name'))}"
+    fitting = (
+        (not known.startswith(key), named.name, named.id, named)
+        for known, named in kept[1]
+        if key in known and scene.ontology.fits(named.type, type)
+    )
+    return [found[3] for found in heapq.nsmallest(_NAMES, fitting)]
+
+
+def around(scene: Scene, ids: Sequence[str]) -> dict[str, Any]:
+    """The statements believed of some entities, each with whether it holds, and the reach of both
+    clocks. With no ids it picks an entity that has lately been much written of. Times are in ms.
+    """
+    space = scene.spaces[0]
+    entities, everyone = (
+        scene.entities[space],
+        Scene(scene.snapshot, [space], When()).entities[space],
+    )
+    ids = [checked_name(id, "an id") for id in ids[:_OPENED]] or _lately(scene)
+    opened, ever = [], []
+    shown: dict[Version, Truth] = {}
+    for id in (id for id in ids if everyone.owners(Mention(id=id))):
+        members = entities.members([entities.ref(id).id])
+        versions = scene.view.rows(
+            VERSIONS_BY_ENTITY, space, {*members, *everyone.members([everyone.ref(id).id])}
+        )
+        ever += versions
+        own = set(members)
+        judged = {
+            v: scene.judge(v)
+            for v in versions
+            if scene.when.believed(v.learned_at, v.replaced_at)
+            and any(e in own for _, e in v.content.entities)
+        }
+        best = heapq.nlargest(
+            _PER_ENTITY, judged, key=lambda v: (bool(judged[v]), chronological(v.validity), v.id)
+        )
+        shown |= {version: judged[version] for version in best}
+        known = bool(entities.owners(Mention(id=id)))
+        counts = {
+            "believed": len(judged),
+            "holding": sum(map(bool, judged.values())),
+            "shown": len(best),
+        }
+        opened.append({**_entity((entities if known else everyone).ref(id)), "asked": id, **counts})
+    scene.prefetch(list(shown))
+    order = sorted(shown, key=lambda version: (chronological(version.validity), version.id))
+    learned = sorted(
+        {t // 1000 for v in ever for t in (v.learned_at, v.replaced_at) if t != FOREVER}
+    )
+    bounds = {
+        text
+        for v in ever
+        for text in (v.validity.valid_from, v.validity.valid_to)
+        if text and text != "always"
+    }
+    edges = [
+        t // 1000 for text in bounds if (p := bound(scene, text)) for t in (p.first, p.last)
+    ] or learned
+    return {
+        "opened": opened,
+        "statements": [_statement(scene, version, shown[version]) for version in order],
+        "valid": [min(edges), max(edges)] if edges else None,
+        "learned": [*learned[:-1][:: len(learned) // _TICKS + 1], *learned[-1:]],
+        "now": scene.now // 1000,
+    }
+
+
+def _all_names(scene: Scene) -> Iterator[tuple[str, Named]]:
+    for entities in scene.entities.values():
+        for naming in entities.all():
+            yield from (
+                (f" {name_key(name)}", Named(name, naming.type, naming.id)) for name in naming.names
+            )
+
+
+def _lately(scene: Scene) -> list[str]:
+    claims = scene.view.ledger(max(0, scene.view.head.seq - _RECENT))
+    own = (
+        claim.act
+        for claim in claims
+        if claim.space == scene.spaces[0] and isinstance(claim.act, StatementAct)
+    )
+    counts = Counter(id for act in own for id in entities_in(act)[:1])
+    return [id for id, _ in counts.most_common(1)] or [
+        naming.id for naming in scene.entities[scene.spaces[0]].all()[:1]
+    ]
+
+
+def _entity(entity: EntityRef) -> dict[str, Any]:
+    return {"id": entity.id, "name": entity.name, "type": entity.type}
+
+
+def _statement(scene: Scene, version: Version, truth: Truth) -> dict[str, Any]:
+    validity, content = version.validity, version.content
+    ranges = validity.start_min, validity.start_max, validity.end_min, validity.end_max
+    return {
+        "id": version.id,
+        "text": scene.text(version),
+        "kind": content.kind,
+        "status": content.status,
+        "validity": str(validity),
+        "ranges": [None if t in (BEGINNING, FOREVER) else t // 1000 for t in ranges],
+        "momentary": validity.momentary,
+        "holds": truth.name.lower(),
+        "participants": [
+            {"role": role, **_entity(entity)}
+            for role, entity in scene.participants(version)[:_PER_ENTITY]
+        ],
+    }

@@ -1,0 +1,108 @@
+"""What every handle has: its rights, its lifetime, and the calls that can cross to
+another process.
+"""
+
+from __future__ import annotations
+
+import os
+import weakref
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import date
+from typing import Any, Self, TypeVar
+
+from msgspec import structs
+
+from hitherto.dsl.interpreter import Interpreter
+from hitherto.errors import StoreError
+from hitherto.extractors.llm import LLM
+from hitherto.graph.access import Access
+from hitherto.graph.result import Rows
+from hitherto.graph.rights import Rights
+from hitherto.memory.mind import Mind
+from hitherto.ontology.clauses import When
+from hitherto.ontology.period import Period
+
+F = TypeVar("F", bound=Callable[..., Any])
+Time = str | int | date | Period | None
+Window = Time | tuple[Time, Time]
+File = str | os.PathLike[str]
+
+SERVED: set[str] = set()
+"""The calls that need the store itself. All that they take and give can be sent."""
+
+
+def served(method: F) -> F:
+    SERVED.add(method.__name__)
+    return method
+
+
+class Handle:
+    def __init__(self, rights: Rights, mind: Mind | None, release: Callable[[], None]) -> None:
+        self._rights = rights
+        self._own_mind = mind
+        self._owner: Self | None = None
+        self._closed = False
+        self._release = weakref.finalize(self, release)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Release the store. The handles that `space` made from this one close with it."""
+        self._closed = True
+        if self._owner is None:
+            self._release()
+
+    def space(self, name: str, reads: Sequence[str] = ()) -> Self:
+        """A handle that writes to one space, and reads that and those in `reads`."""
+        names = (name, *([reads] if isinstance(reads, str) else reads))
+        return self._within(structs.replace(self._rights, spaces=names, whole=False))
+
+    def _within(
+        self, rights: Rights, receipt: str | None = None, models: Sequence[LLM | None] = ()
+    ) -> Self:
+        """A handle that may do no more than this one. `models` may hold one to use instead."""
+        self._check_open()
+        other = object.__new__(type(self))
+        other._rights, other._owner, other._closed = rights.within(self._rights), self._root, False
+        other._own_mind = mind = self._own_mind
+        if mind:
+            access = Access(mind.access.graph, other._rights, receipt)
+            other._own_mind = replace(mind, access=access, llm=models[0] if models else mind.llm)
+        return other
+
+    @property
+    def _root(self) -> Self:
+        return self._owner or self
+
+    @property
+    def _mind(self) -> Mind:
+        self._check_open()
+        assert self._own_mind, "a call that needs the store must be `served`"
+        return self._own_mind
+
+    @property
+    def _access(self) -> Access:
+        return self._mind.access
+
+    @property
+    def _interpreter(self) -> Interpreter:
+        return Interpreter(self._access, self._answer_verb)
+
+    def _answer_verb(self, *request: Any) -> Rows:
+        from hitherto.memory.verbs import answer_verb
+
+        return answer_verb(self._mind, *request)
+
+    @served
+    def _when(self, **clauses: Any) -> When:
+        with self._access.graph.reading() as snapshot:
+            return When.read(snapshot.zone, snapshot.now, **clauses)
+
+    def _check_open(self) -> None:
+        if self._closed or self._root._closed:
+            raise StoreError("this handle is closed")

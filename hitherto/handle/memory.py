@@ -1,0 +1,229 @@
+"""The calls on memory: remembering, recalling, notes and the lifecycle."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+from hitherto.errors import ModelError
+from hitherto.graph.result import Rows
+from hitherto.handle.base import File, Handle, Time, Window, served
+from hitherto.memory.recall.hits import DEFAULT_HITS, Recalled
+from hitherto.ontology.content import DEFAULT_IMPORTANCE
+from hitherto.progress import Progress
+
+if TYPE_CHECKING:
+    from hitherto.extractors.accepting import Remembered
+    from hitherto.memory.ingesting import Ingested
+    from hitherto.memory.notes.writing import Note
+
+
+class MemoryCalls(Handle):
+    def remember(
+        self,
+        text: str,
+        *,
+        speaker: str | None = None,
+        at: Time = None,
+        conversation: str | None = None,
+        id: str | None = None,
+        role: str = "user",
+        extract: bool | None = None,
+        wait: bool = True,
+        trace_id: str | None = None,
+    ) -> Remembered:
+        """Store a message, and extract statements from it if it is a user's or `extract` is set.
+
+        If the model fails, this raises `ModelError`; the message is kept, for `flush`.
+        """
+        message = {"text": text, "speaker": speaker, "at": at, "conversation": conversation}
+        [report] = self.remember_many(
+            [message | {"id": id, "role": role, "extract": extract}], wait=wait, trace_id=trace_id
+        )
+        if report.error:
+            raise ModelError(report.error, "`flush()` tries again")
+        return report
+
+    @served
+    def remember_many(
+        self,
+        messages: Iterable[Mapping[str, Any]],
+        *,
+        wait: bool = True,
+        trace_id: str | None = None,
+        progress: Progress | None = None,
+    ) -> list[Remembered]:
+        """Each is a dict of `remember`'s arguments. A model's failure is in its report."""
+        from hitherto.memory.remembering import remember
+
+        return remember(self._mind, messages, wait, trace_id, progress)
+
+    def ingest(
+        self,
+        *files: File,
+        at: Time = None,
+        extract: bool = True,
+        wait: bool = True,
+        encoding: str | None = None,
+        dayfirst: bool | None = None,
+        dry_run: bool = False,
+        progress: Progress | None = None,
+    ) -> Ingested:
+        """Store chats and documents, or folders of them. `at` dates what has no time of its own."""
+        from hitherto.extractors.texts.reading import files_in
+
+        return self._ingest(
+            list(files_in(files)),
+            (at, extract, wait, encoding, dayfirst),
+            dry_run,
+            progress=progress,
+        )
+
+    @served
+    def pending(self) -> list[str]:
+        """The ids of the messages and chunks that are stored but have yet to be extracted."""
+        from hitherto.memory.queue import pending
+
+        return [entry.record.id for entry in pending(self._mind)]
+
+    @served
+    def flush(self, *, again: bool = False, progress: Progress | None = None) -> list[Remembered]:
+        """Extract all that is pending; with `again`, also what no model has yet seen."""
+        from hitherto.memory.queue import flush
+
+        return flush(self._mind, again, progress)
+
+    @served
+    def recall(
+        self,
+        question: str,
+        k: int = DEFAULT_HITS,
+        *,
+        max_tokens: int | None = None,
+        only: Literal["statements", "messages", "notes", "chunks"] | None = None,
+        as_of: Time = None,
+        valid_during: Window = None,
+        valid_throughout: Window = None,
+        known_at: Time = None,
+        learned_after: Time = None,
+        learned_before: Time = None,
+        recorded_at: Time = None,
+        certainly: bool = False,
+        trace: bool = False,
+        trace_id: str | None = None,
+        session_id: str | None = None,
+    ) -> Recalled:
+        """What best answers a question, among what the times allow. `trace` keeps
+        what was shown.
+        """
+        from hitherto.memory.recall.ranking import Ranking
+        from hitherto.memory.recall.recalling import recall
+
+        valid = {"as_of": as_of, "valid_during": valid_during, "valid_throughout": valid_throughout}
+        learned = {
+            "known_at": known_at,
+            "learned_after": learned_after,
+            "learned_before": learned_before,
+        }
+        when = self._when(**valid, **learned, recorded_at=recorded_at, certainly=certainly)
+        return recall(
+            Ranking(self._mind, when, question, only), k, max_tokens, trace, trace_id, session_id
+        )
+
+    @served
+    def embed(self, *, progress: Progress | None = None) -> int:
+        """Embed now what the next recall would have to. Returns how many texts that was."""
+        from hitherto.memory.recall.ranking import embed_all
+
+        return embed_all(self._mind, progress)
+
+    @served
+    def note(
+        self,
+        text: str,
+        *,
+        tags: Sequence[str] = (),
+        keywords: Sequence[str] = (),
+        context: str = "",
+        significance: str = "",
+        emotions: Sequence[str] = (),
+        reflection: str = "",
+        importance: int = DEFAULT_IMPORTANCE,
+        id: str | None = None,
+        at: Time = None,
+    ) -> Note:
+        """Keep a memory in free text, linked to the notes near it, which a model may evolve."""
+        from hitherto.memory.notes.writing import note
+
+        given = {"tags": tags, "keywords": keywords, "context": context, "emotions": emotions}
+        return note(
+            self._mind,
+            text,
+            id,
+            at,
+            importance,
+            given | {"significance": significance, "reflection": reflection},
+        )
+
+    @served
+    def roll_back_note(self, id: str, version: int | None = None) -> None:
+        """Give a note the keywords, tags and context of an earlier version: by
+        default, the last.
+        """
+        from hitherto.memory.notes.writing import roll_back
+
+        roll_back(self._mind, id, version)
+
+    @served
+    def decay(self, half_life: float = 90, *, dry_run: bool = False) -> Rows:
+        """Lower the rank of what is old, unimportant and unused. The half-life is in days."""
+        from hitherto.memory.lifecycle import decay
+
+        return decay(self._mind, half_life, dry_run)
+
+    @served
+    def forget(self, *ids: str, below: float | None = None, dry_run: bool = False) -> Rows:
+        """Take out of recall these, and all that has decayed `below` a strength."""
+        from hitherto.memory.lifecycle import forget
+
+        return forget(self._mind, ids, below, dry_run)
+
+    @served
+    def restore(self, *ids: str, dry_run: bool = False) -> Rows:
+        """Bring these back to recall at full strength; with no ids, all that is forgotten."""
+        from hitherto.memory.lifecycle import restore
+
+        return restore(self._mind, ids, dry_run)
+
+    @served
+    def consolidate(self, *, dry_run: bool = False) -> Rows:
+        """Gather repeats and related statements under notes that contain them."""
+        from hitherto.memory.notes.tidying import consolidate
+
+        return consolidate(self._mind, dry_run)
+
+    @served
+    def merge_notes(self, *, dry_run: bool = False) -> Rows:
+        """Forget each note that says nothing beyond another, which takes its tags."""
+        from hitherto.memory.notes.tidying import merge_notes
+
+        return merge_notes(self._mind, dry_run)
+
+    @served
+    def prune_notes(self, days: float = 180, *, dry_run: bool = False) -> Rows:
+        """Forget the notes older than this that are unimportant, unlinked and never shown."""
+        from hitherto.memory.notes.tidying import prune_notes
+
+        return prune_notes(self._mind, days, dry_run)
+
+    @served
+    def _ingest(
+        self,
+        files: Sequence[object],
+        options: Sequence[Any],
+        dry_run: bool,
+        progress: Progress | None = None,
+    ) -> Ingested:
+        from hitherto.memory.ingesting import Options, ingest
+
+        return ingest(self._mind, files, Options(*options), dry_run, progress)

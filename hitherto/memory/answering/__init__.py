@@ -1,0 +1,1 @@
+"""Answering with a trace, and learning from feedback."""

@@ -1,0 +1,315 @@
+"""`ask`: one retrieval for an easy question, and a loop within budgets for a hard one."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from hitherto.errors import Error, InvalidError, ModelError, quoted
+from hitherto.extractors.llm import LLM, Usage
+from hitherto.memory import telemetry
+from hitherto.memory.answering import playbooks, prompts
+from hitherto.memory.answering.evidence import Evidence, marks_in, renumbered
+from hitherto.memory.answering.toolbox import Tool, Toolbox
+from hitherto.memory.mind import Mind
+from hitherto.memory.recall.context import tokens_in
+from hitherto.memory.recall.hits import Hit
+from hitherto.memory.repeats import settled_tag
+from hitherto.memory.traces import keep_trace
+from hitherto.ontology.clauses import When
+from hitherto.ontology.content import checked_count
+from hitherto.ontology.names import checked_name, checked_text
+from hitherto.ontology.period import instant_period
+from hitherto.ontology.records import Lesson, Step, Trace
+from hitherto.ontology.schema import declaration_text
+
+R = TypeVar("R", bound=prompts.Reply)
+Mode = Literal["auto", "fast", "loop"]
+
+_FIRST_HITS = 8
+_CALLS = 3
+_KEPT = 24
+_LONGEST_QUESTION = 4000
+_UNKNOWN = "The store does not know."
+
+
+@dataclass
+class Answer:
+    text: str
+    citations: list[Hit]
+    """`[1]` in the text is the first."""
+    trace_id: str | None
+    """None where the handle cannot write."""
+    answered: bool = False
+    """False if the store does not know, or the text is only the evidence."""
+    topic: str = playbooks.GENERAL
+    error: str | None = None
+    """How the model failed, if it did."""
+    notices: list[str] = field(default_factory=list)
+    usage: Usage = field(default_factory=Usage)
+
+
+class Budget(NamedTuple):
+    steps: int
+    tokens: int
+
+
+class _Spent(Exception):
+    pass
+
+
+def ask(
+    mind: Mind,
+    question: str,
+    when: When,
+    mode: Mode,
+    budget: Budget,
+    tools: Sequence[Tool],
+    trace_id: str | None,
+) -> Answer:
+    started = time.perf_counter()
+    if mode not in ("auto", "fast", "loop"):
+        raise InvalidError(f"there is no mode {quoted(mode)}", "use auto, fast or loop")
+    budget = Budget(
+        checked_count(budget.steps, "`max_steps`", 1),
+        checked_count(budget.tokens, "`max_tokens`", 1),
+    )
+    id = checked_name(trace_id or telemetry.new_trace_id(), "a trace's id")
+    graph, keeps = mind.access.graph, not mind.access.rights.read_only
+    with mind.scene() as scene:
+        seen_at, rewrites = graph.settled_by(scene.now), graph.rewrites
+    run = _Run(mind, checked_text(question, "the question", _LONGEST_QUESTION), when, budget, tools)
+    answer = run.answer(mode)
+    if keeps:
+        keep_trace(mind, run.trace(id, answer, seen_at), rewrites)
+        answer.trace_id = id
+    telemetry.log(
+        "respond",
+        started,
+        None,
+        id,
+        recalled=len(answer.citations),
+        calls=answer.usage.calls,
+        tokens=answer.usage.tokens,
+    )
+    return answer
+
+
+class _Run:
+    def __init__(
+        self, mind: Mind, question: str, when: When, budget: Budget, tools: Sequence[Tool]
+    ) -> None:
+        self._mind, self._question, self._when, self._budget = mind, question, when, budget
+        self._evidence = Evidence()
+        self._toolbox = Toolbox(mind, when, self._evidence, tools)
+        self._topic = playbooks.GENERAL
+        self._lessons: list[Lesson] = []
+        self._used: dict[str, None] = {}
+        self._steps: list[Step] = []
+        self._usage = Usage()
+        self._estimated = 0
+        self._kept: dict[int, None] = {}
+        self._tried: dict[str, str] = {}
+        self._learned: list[str] = []
+        self._cited: list[int] = []
+        with mind.scene(when) as scene:
+            self._topics = playbooks.topics(scene)
+            self._today = str(instant_period(scene.present))[:10]
+            self._schema = [
+                declaration_text(d) for d in scene.ontology.declarations() if d.kind != "entity"
+            ]
+
+    def answer(self, mode: Mode) -> Answer:
+        failure = None
+        try:
+            text = self._reasoned(mode) if self._mind.model else self._bare("No model is set")
+        except ModelError as error:
+            failure = str(error)
+            self._steps.append(Step("answer", problem=failure))
+            text = self._bare("The model failed")
+        except _Spent:
+            self._steps.append(
+                Step("answer", problem=f"stopped by the budget of {self._budget.tokens:,} tokens")
+            )
+            text = self._bare("The budget of tokens ran out")
+        citations = [self._evidence.hits[number] for number in self._cited]
+        answered = bool(citations) and self._steps[-1].action != "evidence"
+        notices = [
+            *self._toolbox.notices,
+            *(step.problem for step in self._steps if step.problem.startswith("stopped")),
+        ]
+        return Answer(text, citations, None, answered, self._topic, failure, notices, self._usage)
+
+    def trace(self, id: str, answer: Answer, seen_at: int) -> Trace:
+        shown, cited = self._evidence.ids(self._evidence.hits), self._evidence.ids(self._cited)
+        return Trace(
+            *(id, self._question, answer.text, self._topic, str(self._when), tuple(self._steps)),
+            *(shown, cited, tuple(self._used), seen_at),
+            calls=self._usage.calls,
+            tokens=self._usage.tokens,
+        )
+
+    def _bare(self, cause: str) -> str:
+        self._cited = list(self._kept or self._retrieve())[:_FIRST_HITS]
+        self._steps.append(Step("answer", "evidence", cause))
+        if not self._cited:
+            return f"{cause}, and no evidence was found."
+        lines = self._evidence.lines(self._cited).values()
+        return "\n".join(
+            [
+                f"{cause}, so this is the evidence and not an answer:",
+                *(f"[{n}] {line}" for n, line in enumerate(lines, 1)),
+            ]
+        )
+
+    def _retrieve(self) -> list[int]:
+        found = self._toolbox.search(self._question, k=_FIRST_HITS)
+        self._tried[f"recall: {self._question}"] = f"found {len(found)}"
+        self._steps.append(
+            Step("tools", f"recall: {self._question}", found=self._evidence.ids(found))
+        )
+        return found
+
+    def _reasoned(self, mode: Mode) -> str:
+        kind = self._call(prompts.Classification, topics=self._topics)
+        self._topic = settled_tag(kind.topic, self._topics) or playbooks.GENERAL
+        self._steps.append(Step("classify", self._topic, "hard" if kind.hard else "easy"))
+        with self._mind.scene(self._when) as scene:
+            self._lessons = playbooks.standing(scene, self._topic)
+        if mode == "fast" or (mode == "auto" and not kind.hard):
+            self._kept = dict.fromkeys(self._retrieve())
+            text, _ = self._draft("")
+            if self._cited or mode == "fast":
+                return text
+        return self._loop()
+
+    def _loop(self) -> str:
+        objection, researching = "", True
+        for left in reversed(range(self._budget.steps)):
+            last = not left or self._spent() > self._budget.tokens * 0.7
+            if researching and not self._research(objection) and not last:
+                continue
+            text, objection = self._draft(objection)
+            if self._cited:
+                verdict = self._call(prompts.Verdict, answer=text, evidence=self._cited_lines())
+                self._steps.append(Step("judge", verdict.verdict, verdict.reason))
+                if verdict.verdict == "accept":
+                    return text
+                objection, researching = (
+                    verdict.reason or "it was not accepted",
+                    verdict.verdict == "research",
+                )
+            elif objection:
+                researching = False
+            elif not last:
+                return text
+            if last:
+                break
+        self._cited = []
+        self._steps.append(
+            Step(
+                "answer",
+                "unknown",
+                problem="stopped by the budget, with no answer that the evidence supports",
+            )
+        )
+        return _UNKNOWN
+
+    def _research(self, objection: str) -> bool:
+        """One round of tools. Returns whether it is time to answer."""
+        known = {"evidence": self._evidence.lines(self._kept), "learned": self._learned}
+        plan = self._call(
+            prompts.Strategy,
+            tools=self._toolbox.descriptions,
+            schema=self._schema,
+            known=known,
+            tried=self._tried,
+            objection=objection,
+        )
+        self._steps.append(Step("strategy", plan.strategy, plan.reason, tuple(plan.rejected[:10])))
+        found = [n for call in plan.calls[:_CALLS] for n in self._use(call) if n not in self._kept]
+        if not found:
+            return not plan.calls
+        judged = self._call(prompts.Evaluation, known=known, found=self._evidence.lines(found))
+        kept = [number for number in judged.keep if number in found or number in self._kept]
+        self._kept = dict.fromkeys([*self._kept, *kept][-_KEPT:])
+        self._learned += [judged.learned[:500]] * bool(judged.learned)
+        action = "enough" if judged.enough else "not enough"
+        self._steps.append(
+            Step(
+                "evaluation",
+                action,
+                judged.learned,
+                found=self._evidence.ids(kept),
+                problem=_unseen(judged.keep, kept),
+            )
+        )
+        return judged.enough
+
+    def _use(self, call: prompts.Call) -> list[int]:
+        action, found, problem = f"{call.tool}: {call.input}"[:2000], [], ""
+        try:
+            if action in self._tried:
+                raise InvalidError("this call was made before")
+            found = self._toolbox.use(call.tool, call.input)
+        except Error as error:
+            problem = str(error)
+        self._tried[action] = problem or f"found {len(found)}"
+        self._steps.append(Step("tools", action, found=self._evidence.ids(found), problem=problem))
+        return found
+
+    def _draft(self, objection: str) -> tuple[str, str]:
+        """The text, and why it cannot stand if it cannot. It stands only on what was shown."""
+        self._cited = []
+        if not self._kept:
+            self._steps.append(Step("answer", "unknown", "there is no evidence"))
+            return _UNKNOWN, ""
+        draft = self._call(
+            prompts.Draft, evidence=self._evidence.lines(self._kept), objection=objection
+        )
+        named = (
+            list(dict.fromkeys([*marks_in(draft.answer), *draft.citations])) if draft.known else []
+        )
+        self._cited = [number for number in named if number in self._kept]
+        problem = _unseen(named, self._cited) or "it cites nothing" * (draft.known and not named)
+        action = draft.answer if draft.known else "unknown"
+        self._steps.append(
+            Step("answer", action, found=self._evidence.ids(self._cited), problem=problem)
+        )
+        return (renumbered(draft.answer, self._cited), "") if self._cited else (_UNKNOWN, problem)
+
+    def _cited_lines(self) -> dict[int, str]:
+        return dict(enumerate(self._evidence.lines(self._cited).values(), 1))
+
+    def _call(self, reply: type[R], **data: Any) -> R:
+        model = self._mind.model
+        assert isinstance(model, LLM)
+        lessons = playbooks.guidance(self._lessons, reply.phases, self._question)
+        given = {
+            "question": self._question,
+            "today": self._today,
+            "time clauses": str(self._when),
+            **data,
+        }
+        given = {name: value for name, value in given.items() if value} | {
+            "guidance": [lesson.text for lesson in lessons]
+        }
+        instructions = prompts.PREAMBLE + reply.instructions
+        size = tokens_in(instructions + json.dumps(given, ensure_ascii=False))
+        if self._spent() + size > self._budget.tokens:
+            raise _Spent
+        self._estimated += size
+        self._used |= dict.fromkeys(lesson.id for lesson in lessons)
+        return model._ask(reply.task, instructions, given, reply, self._usage)
+
+    def _spent(self) -> int:
+        """Not every endpoint reports its tokens."""
+        return self._usage.tokens or self._estimated
+
+
+def _unseen(named: Sequence[int], seen: Sequence[int]) -> str:
+    unseen = ", ".join(str(number) for number in named[:100] if number not in seen)
+    return f"dropped what was never shown: {unseen}" * bool(unseen)

@@ -1,0 +1,232 @@
+"""Playbooks: the lessons for each class of question. They change by small edits alone."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from hitherto.errors import InvalidError, NotFoundError, listed, quoted, suggestion
+from hitherto.graph.ledger import entries, latest
+from hitherto.graph.scene import Scene
+from hitherto.graph.writer import Writer
+from hitherto.memory.recall.context import tokens_in
+from hitherto.memory.repeats import Gist, settled_tag
+from hitherto.ontology.names import checked_name, checked_text, digest
+from hitherto.ontology.period import to_period
+from hitherto.ontology.records import PHASES, Lesson, Phase, Trace
+
+GENERAL = "general"
+"""The class of a question that no model has classified. Its lessons go to every class."""
+MOST_LESSONS = 30
+LONGEST_LESSON = 300
+
+_MOST_TOPICS = 40
+_GUIDANCE, _GUIDANCE_TOKENS = 5, 150
+_REPEAT = 0.7
+
+
+def topics(scene: Scene) -> list[str]:
+    """The classes in use: those with lessons, and then the commonest."""
+    known = scene.when.known
+    lessons = latest(scene.view, scene.spaces, Lesson, known=known).values()
+    asked = Counter(
+        entry.record.topic for entry in entries(scene.view, scene.spaces, Trace, known=known)
+    )
+    taught = [entry.record.topic for entry in lessons if not entry.record.dropped]
+    return [
+        topic for topic in dict.fromkeys([*taught, *(t for t, _ in asked.most_common())]) if topic
+    ][:_MOST_TOPICS]
+
+
+def standing(scene: Scene, topic: str) -> list[Lesson]:
+    """Those that a question of a class may be given."""
+    lessons = (
+        entry.record
+        for entry in latest(scene.view, scene.spaces, Lesson, known=scene.when.known).values()
+    )
+    return [lesson for lesson in lessons if lesson.topic in (topic, GENERAL) and not lesson.dropped]
+
+
+def guidance(lessons: Iterable[Lesson], phases: Sequence[Phase], question: str) -> list[Lesson]:
+    """The best few for a question that fit the budget. One that mostly harms is left out."""
+    words = Gist.of(question).words
+
+    def promise(lesson: Lesson) -> float:
+        return worth(lesson) + 0.1 * min(3, len(words & Gist.of(lesson.text).words))
+
+    chosen, room = [], _GUIDANCE_TOKENS
+    fitting = (
+        lesson
+        for lesson in lessons
+        if lesson.phase in phases and lesson.harmed <= lesson.helped + 1
+    )
+    for lesson in sorted(fitting, key=promise, reverse=True):
+        if (size := tokens_in(lesson.text)) <= room:
+            chosen.append(lesson)
+            room -= size
+    return chosen[:_GUIDANCE]
+
+
+def worth(lesson: Lesson) -> float:
+    return (lesson.helped + 1) / (lesson.helped + lesson.harmed + 2)
+
+
+class Editor:
+    """Edits the playbooks of a writer's space. Each edit is a new version of a lesson."""
+
+    def __init__(
+        self, writer: Writer, origins: Sequence[str] = (), reads: Sequence[str] = ()
+    ) -> None:
+        self._writer = writer
+        self._origins, self._reads = origins, reads
+        found = latest(writer.tx.overlay, [writer.space], Lesson)
+        self.lessons = {id: entry.record for id, entry in found.items()}
+
+    def of(self, topic: str) -> list[Lesson]:
+        return [
+            lesson
+            for lesson in self.lessons.values()
+            if lesson.topic == topic and not lesson.dropped
+        ]
+
+    def named(self, id: str) -> Lesson:
+        if checked_name(id, "a lesson's id") not in self.lessons:
+            raise NotFoundError(f"there is no lesson {quoted(id)}", "`playbook` lists them")
+        return self.lessons[id]
+
+    def topic(self, given: str) -> str:
+        known = [*topics(self._writer.scene()), *(lesson.topic for lesson in self.lessons.values())]
+        return settled_tag(checked_name(given, "a topic"), known) or GENERAL
+
+    def add(self, topic: str, phase: str, text: str) -> str:
+        """Returns its id, or that of the lesson which it repeats. A full playbook
+        drops its worst.
+        """
+        text, gist = _checked(text), Gist.of(text)
+        for old in self.of(topic):
+            if old.phase == phase and (
+                old.text == text or gist.overlap(Gist.of(old.text)) >= _REPEAT
+            ):
+                return old.id
+        if len(own := self.of(topic)) >= MOST_LESSONS:
+            self.drop(min(own, key=worth).id)
+        id = f"l{digest(topic, text, len(self.lessons))}"
+        self._write(self._drawn(Lesson(id, topic, _checked_phase(phase), text)))
+        return id
+
+    def reword(self, id: str, text: str, phase: str | None = None) -> None:
+        old = self.named(id)
+        if old.dropped:
+            raise InvalidError(f"the lesson {quoted(id)} has been dropped", "teach it again")
+        self._write(
+            self._drawn(replace(old, text=_checked(text), phase=_checked_phase(phase or old.phase)))
+        )
+
+    def merge(self, ids: Sequence[str], text: str) -> None:
+        first, *others = parts = [self.named(id) for id in ids]
+        merged = replace(
+            first,
+            text=_checked(text or first.text),
+            helped=sum(part.helped for part in parts),
+            harmed=sum(part.harmed for part in parts),
+            drawn_from=tuple(id for part in parts for id in part.drawn_from),
+            reads=tuple(space for part in parts for space in part.reads),
+        )
+        self._write(self._drawn(merged))
+        for other in others:
+            self.drop(other.id)
+
+    def drop(self, id: str) -> None:
+        self._write(replace(self.named(id), dropped=True))
+
+    def count(self, id: str, helped: bool) -> None:
+        old = self.named(id)
+        self._write(replace(old, helped=old.helped + helped, harmed=old.harmed + (not helped)))
+
+    def roll_back(self, to: object, topic: str | None) -> int:
+        """Make the lessons as they were at the close of a period. Returns how many changed."""
+        tx = self._writer.tx
+        then = latest(
+            tx.overlay, [self._writer.space], Lesson, known=to_period(to, tx.zone, tx.now).last
+        )
+        wanted = None if topic is None else self.topic(topic)
+        return sum(
+            self._write(then[id].record if id in then else replace(lesson, dropped=True))
+            for id, lesson in list(self.lessons.items())
+            if wanted in (None, lesson.topic)
+        )
+
+    def _drawn(self, lesson: Lesson) -> Lesson:
+        origins, reads = (*lesson.drawn_from, *self._origins), (*lesson.reads, *self._reads)
+        return replace(
+            lesson, drawn_from=tuple(dict.fromkeys(origins)), reads=tuple(dict.fromkeys(reads))
+        )
+
+    def _write(self, lesson: Lesson) -> bool:
+        if changed := lesson != self.lessons.get(lesson.id):
+            self.lessons[lesson.id] = lesson
+            self._writer.append(lesson, self._writer.tx.stamp())
+        return changed
+
+
+def skill_file(scene: Scene, topic: str | None) -> str:
+    """The playbooks as a `SKILL.md`, in the Agent Skills format."""
+    lessons = [
+        entry.record
+        for entry in latest(scene.view, scene.spaces, Lesson, known=scene.when.known).values()
+    ]
+    names = sorted({lesson.topic for lesson in lessons if not lesson.dropped})
+    if topic is not None:
+        names = [
+            name for name in names if name == settled_tag(checked_name(topic, "a topic"), names)
+        ]
+    if not names:
+        raise NotFoundError("there is no playbook" + f" for {quoted(topic)}" * bool(topic))
+    slug = "-".join(
+        word
+        for word in ["answering", *(names[0].split() if topic else ["questions"])]
+        if word.isascii() and word.isalnum()
+    )
+    description = (
+        "Lessons for answering questions from a Hitherto store. Use for "
+        f"questions on {listed(names, limit=15)}."
+    )
+    lines = [
+        "---",
+        f"name: {slug}",
+        f"description: {json.dumps(description, ensure_ascii=False)}",
+        "---",
+    ]
+    for name in names:
+        lines += ["", f"# {name.capitalize()}"]
+        for phase in PHASES:
+            if own := [
+                one
+                for one in lessons
+                if (one.topic, one.phase, one.dropped) == (name, phase, False)
+            ]:
+                lines += [
+                    "",
+                    f"## {phase.capitalize()}",
+                    "",
+                    *(f"- {one.text}" for one in sorted(own, key=worth, reverse=True)),
+                ]
+    return "\n".join(lines) + "\n"
+
+
+def _checked(text: str) -> str:
+    if not (text := " ".join(checked_text(text, "a lesson", LONGEST_LESSON).split())):
+        raise InvalidError("a lesson cannot be empty")
+    return text
+
+
+def _checked_phase(phase: str) -> Phase:
+    if phase not in PHASES:
+        raise InvalidError(
+            f"there is no phase {quoted(phase)}",
+            suggestion(str(phase), PHASES, f"use {listed(PHASES, 'or')}"),
+        )
+    return phase

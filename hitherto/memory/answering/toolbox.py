@@ -1,0 +1,128 @@
+"""The tools of the loop. None can see past the time clauses of the question."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from hitherto.dsl.interpreter import Interpreter
+from hitherto.errors import Error, InvalidError, listed, quoted
+from hitherto.graph.ledger import entries, latest
+from hitherto.memory.answering.evidence import Evidence
+from hitherto.memory.documents import chunks_of
+from hitherto.memory.mind import Mind
+from hitherto.memory.recall.ranking import By, Ranked, Ranking
+from hitherto.memory.verbs import answer_verb
+from hitherto.ontology.clauses import When
+from hitherto.ontology.records import Chunk, Document
+
+Tool = Callable[[str], object]
+"""A caller's own. Its name and its docstring tell the model what it is for."""
+
+_HITS = 6
+_ROWS = 20
+_BUILT_IN = {
+    "recall": "Ranked search over everything. The input is a question.",
+    "words": "Full-text search, for exact names and terms.",
+    "meaning": "Vector search, for paraphrases.",
+    "query": """Exact look-ups, joins and counts. Each line is an example:
+find works_at("Dana", ?employer) as-of 2023-04
+find works_at(?p, "Acme") valid-during 2020..2022 return count(?p)
+timeline "Dana\"""",
+    "page": (
+        "The whole page that a chunk is on. The input is its number, then "
+        "`next` or `previous` to turn the page."
+    ),
+}
+
+
+class Toolbox:
+    def __init__(self, mind: Mind, when: When, evidence: Evidence, added: Sequence[Tool]) -> None:
+        self._mind, self._when, self._evidence = mind, when, evidence
+        self.notices: dict[str, None] = {}
+        self.descriptions = dict(_BUILT_IN)
+        self._tools: dict[str, Callable[[str], list[int]]] = {
+            "recall": self.search,
+            "words": partial(self.search, by="words"),
+            "meaning": partial(self.search, by="meaning"),
+            "query": self._query,
+            "page": self._page,
+        }
+        if mind.embedder is None:
+            del self._tools["meaning"], self.descriptions["meaning"]
+        for tool in added:
+            if not callable(tool) or (name := getattr(tool, "__name__", "")) in ("", *self._tools):
+                raise InvalidError(
+                    "each tool must be a function with a name of its "
+                    f"own, and {quoted(tool)} is not"
+                )
+            self._tools[name], self.descriptions[name] = (
+                partial(self._added, name, tool),
+                inspect.getdoc(tool) or "",
+            )
+
+    def use(self, name: str, input: str) -> list[int]:
+        """The numbers of what it found. An error is worded for the model."""
+        if name not in self._tools:
+            raise InvalidError(
+                f"there is no tool {quoted(name)}", f"use {listed(self._tools, 'or')}"
+            )
+        return self._tools[name](input)
+
+    def search(self, text: str, by: By = None, k: int = _HITS) -> list[int]:
+        ranking = Ranking(self._mind, self._when, text, by=by)
+        ranking.prepare()
+        with ranking.opened() as (scene, index):
+            found = self._evidence.add(scene, ranking.ranked(scene, index, k))
+        self.notices |= dict.fromkeys(ranking.notices)
+        return found
+
+    def _query(self, text: str) -> list[int]:
+        rows = Interpreter(
+            self._mind.access, partial(answer_verb, self._mind), self._when, forced=True
+        ).query(text, {})
+        if not rows and rows.notices:
+            raise InvalidError("; ".join(rows.notices))
+        ids = (
+            [row.id for row in rows[:_ROWS]] if {"id", "text", "certain"} <= {*rows.columns} else []
+        )
+        with self._mind.scene(self._when) as scene:
+            versions = [version for id in ids for version in scene.statements(id)]
+            found = self._evidence.add(
+                scene, [Ranked(version, 0, {}, None) for version in versions]
+            )
+        if len(versions) < len(rows):
+            found.append(self._evidence.add_result(text, f"{len(rows)} rows\n{rows[:_ROWS]!r}"))
+        return found
+
+    def _page(self, input: str) -> list[int]:
+        number, _, turn = input.strip("[] ").partition(" ")
+        hit = (
+            self._evidence.hits.get(int(number)) if number.isdecimal() and len(number) < 9 else None
+        )
+        if hit is None or hit.kind != "chunk":
+            raise InvalidError(f"{quoted(number)} is not the number of a chunk that you were shown")
+        with self._mind.scene(self._when) as scene:
+            found = []
+            for chunk, claim in entries(scene.view, scene.spaces, Chunk, [hit.id]):
+                edition = latest(
+                    scene.view, [claim.space], Document, [chunk.document], scene.when.known
+                )
+                found += chunks_of(
+                    scene.view,
+                    edition[chunk.document],
+                    chunk.page + {"next": 1, "previous": -1}.get(turn, 0),
+                )
+            return self._evidence.add(
+                scene, [Ranked(entry.claim, 0, {}, None) for entry in found[:_ROWS]]
+            )
+
+    def _added(self, name: str, tool: Tool, input: str) -> list[int]:
+        try:
+            text = str(tool(input))
+        except Exception as error:  # a caller's function may raise anything
+            raise Error(f"the tool failed: {error}") from error
+        return [
+            self._evidence.add_result(f"{name}: {input}", text.encode(errors="replace").decode())
+        ]

@@ -1,0 +1,1 @@
+"""Notes: memories in free text, which link to their neighbours and evolve."""

@@ -1,0 +1,1 @@
+"""Recall: filter by space and time first, then rank."""

@@ -1,0 +1,329 @@
+"""All that can be recalled from some spaces, at every point in time, as columns of numbers.
+
+A statement's words are kept in parts: its own, its predicate's and its participants'. The parts
+are summed when a question is asked, with the names and merges known at its `known-at`, so that
+nothing learned later can change a score.
+"""
+
+from __future__ import annotations
+
+import re
+import threading
+import zlib
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from enum import IntEnum
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from hitherto.columns import Column, Postings
+from hitherto.extractors.briefing import FIRST_PERSON
+from hitherto.memory.recall.vectors import Vectors
+from hitherto.memory.words import terms
+from hitherto.ontology.claims import Claim, fold_order
+from hitherto.ontology.content import DEFAULT_IMPORTANCE, value_text
+from hitherto.ontology.instants import BEGINNING, DAY, FOREVER, SECOND
+from hitherto.ontology.label import own_label
+from hitherto.ontology.records import Annotation, Chunk, Document, Message, Standing
+from hitherto.ontology.rows import Merger, Naming, Row, Version
+from hitherto.ontology.schema import Ontology
+from hitherto.store import lookups
+from hitherto.store.port import Reader
+
+_ALWAYS = BEGINNING, BEGINNING, FOREVER, FOREVER, False
+_TIME_WORDS = re.compile(
+    r"\b(yesterday|today|tonight|tomorrow|ago|since|recently|last|next|week(end)?s?|months?|years?"
+    r"|(mon|tues|wednes|thurs|fri|satur|sun)day|(19|20)\d\d)\b",
+    re.IGNORECASE,
+)
+_YEAR = re.compile(r"\b(?:1[0-9]|20)\d\d\b")
+_EMBEDDED = 2000  # characters
+
+
+class Kind(IntEnum):
+    FACT = 0
+    EVENT = 1
+    NOTE = 2
+    MESSAGE = 3
+    CHUNK = 4
+
+
+class Numbering(dict[Hashable, int]):
+    def __missing__(self, key: Hashable) -> int:
+        self[key] = len(self)
+        return self[key]
+
+
+class Table:
+    """Rows of integers, each believed over a discovery interval, and the words of each."""
+
+    def __init__(self, names: str) -> None:
+        self._columns = {
+            name: Column(np.int64) for name in ("learned_at", "replaced_at", *names.split())
+        }
+        self._pending: list[tuple[int, ...]] = []
+        self.size = 0
+        self.postings = Postings()
+
+    def add(self, words: Iterable[str], *cells: int) -> int:
+        self._pending.append(cells)
+        self.postings.add(self.size, words)
+        self.size += 1
+        return self.size - 1
+
+    @property
+    def columns(self) -> SimpleNamespace:
+        if self._pending:
+            for column, cells in zip(
+                self._columns.values(), np.array(self._pending, np.int64).T, strict=True
+            ):
+                column.extend(cells)
+            self._pending = []
+        return SimpleNamespace(**{name: column.values for name, column in self._columns.items()})
+
+    def known(self, instant: int) -> Any:
+        columns = self.columns
+        return (columns.learned_at <= instant) & (instant < columns.replaced_at)
+
+
+class MemoryIndex:
+    def __init__(self, view: Reader, spaces: Sequence[str]) -> None:
+        self.view = view
+        self.items = Table(
+            """kind ident tiebreak length importance predicate start_min start_max end_min end_max
+            momentary sitting seq speaker asks dated personal first_year last_year"""
+        )
+        self.rows: list[Version | Claim] = []
+        """Each item's: a version, or the claim of a message, a chunk or a note's annotation."""
+        self.namings, self.mergers = Table("entity length"), Table("entity root")
+        self.notes, self.standings = Table("ident"), Table("ident strength forgotten")
+        self.participants = Column(np.int32), Column(np.int32)
+        """Items, and their entities."""
+        self.entities, self.predicates, self.speakers = Numbering(), Numbering(), Numbering()
+        self.vectors: Vectors | None = None
+        self.embedding = threading.Lock()
+        self._idents, self._sittings = Numbering(), Numbering()
+        self._numbers: dict[Hashable, tuple[Table, int]] = {}
+        self._first_names: dict[tuple[str, str], Naming] = {}
+        self._note_texts: dict[tuple[str, str], str] = {}
+        self._documents: dict[tuple[str, str, int], Document] = {}
+        self._series: dict[Hashable, dict[tuple[int, int], list[int]]] = defaultdict(dict)
+        kinds = [
+            lookups.record_term(kind) for kind in (Message, Document, Chunk, Annotation, Standing)
+        ]
+        for space in spaces:
+            rows: list[Row] = [*view.rows(lookups.NAMINGS, space, [lookups.ALL])]
+            rows += view.rows(lookups.MERGERS, space, [lookups.ALL])
+            rows += view.rows(lookups.VERSIONS, space, [lookups.ALL])
+            self.update((), [*rows, *view.rows(lookups.CLAIMS, space, kinds)])
+
+    def update(self, removed: Iterable[Row], added: Iterable[Row]) -> None:
+        for row in removed:
+            if found := self._numbers.get(_key(row)):
+                found[0].columns.replaced_at[found[1]] = BEGINNING
+        claims = []
+        for row in added:
+            if isinstance(row, Claim):
+                claims.append(row)
+            elif isinstance(row, Version | Naming | Merger):
+                self._add_derived(row)
+        series = {self._add_record(claim) for claim in sorted(claims, key=fold_order)}
+        for key in series - {None}:
+            editions = sorted(self._series[key].items())
+            ends = [*(learned for (learned, _), _ in editions[1:]), FOREVER]
+            for (_, numbers), end in zip(editions, ends, strict=True):
+                self.items.columns.replaced_at[numbers] = end
+
+    def text(self, number: int, ontology: Ontology) -> str:
+        """What an item's vector is of. Entities go by their first names, which never change."""
+        row = self.rows[number]
+        if isinstance(row, Version):
+            return ontology.render(row.content, lambda id: self._first_names[row.space, id].name)[
+                :_EMBEDDED
+            ]
+        return self._wording(row)[:_EMBEDDED]
+
+    def _wording(self, claim: Claim) -> str:
+        match record := claim.act:
+            case Message():
+                return f"{record.speaker}: {record.text}" if record.speaker else record.text
+            case Chunk():
+                document = self._documents.get((claim.space, record.document, record.edition))
+                header = (
+                    (document.title, record.section, document.summary)
+                    if document
+                    else (record.section,)
+                )
+                return "\n".join(filter(None, (*dict.fromkeys(header), record.text)))
+            case Annotation():
+                extras = (" ".join((*record.keywords, *record.tags)), record.context)
+                return "\n".join(
+                    filter(None, (self._note_texts.get((claim.space, record.id)), *extras))
+                )
+        raise AssertionError(record)
+
+    def _add_derived(self, row: Version | Naming | Merger) -> None:
+        if found := self._numbers.get(key := _key(row)):
+            old = self.rows[found[1]] if found[0] is self.items else row
+            if (
+                isinstance(old, Claim) or old.state() == row.state()
+            ):  # only its interval has changed
+                found[0].columns.replaced_at[found[1]] = row.replaced_at
+                return
+        times = row.learned_at, row.replaced_at
+        if isinstance(row, Naming):
+            words = terms(row.name)
+            entity = self.entities[row.space, row.id]
+            self._numbers[key] = (
+                self.namings,
+                self.namings.add(
+                    {*words, *terms(" ".join(row.aliases))}, *times, entity, len(words)
+                ),
+            )
+            first = self._first_names.setdefault((row.space, row.id), row)
+            if row.learned_at <= first.learned_at:
+                self._first_names[row.space, row.id] = row
+                self.vectors = self.vectors if row.name == first.name else None
+        elif isinstance(row, Merger):
+            pair = (self.entities[row.space, id] for id in (row.entity, row.root))
+            self._numbers[key] = self.mergers, self.mergers.add((), *times, *pair)
+        elif row.content.kind == "note":
+            self._note_texts[row.space, row.id] = own_label(row.content.label).render({})
+            self._numbers[key] = (
+                self.notes,
+                self.notes.add((), *times, self._idents[row.space, row.id]),
+            )
+        else:
+            self._numbers[key] = self.items, self._add_statement(row)
+
+    def _add_statement(self, row: Version) -> int:
+        content, v = row.content, row.validity
+        words = []
+        if content.values or content.label:
+            words = terms(
+                " ".join(
+                    [*(value_text(x) for _, x in content.values), own_label(content.label).words]
+                )
+            )
+        items, entities = self.participants
+        for _, entity in content.entities:
+            items.append(len(self.rows))
+            entities.append(self.entities[row.space, entity])
+        bounds = v.start_min, v.start_max, v.end_min, v.end_max, v.momentary
+        kind = Kind.EVENT if content.kind == "event" else Kind.FACT
+        rest = (
+            row.importance,
+            self.predicates[content.predicate],
+            *bounds,
+            -1,
+            0,
+            -1,
+            0,
+            bool(v.valid_from),
+            0,
+            0,
+            0,
+        )
+        return self._add_item(row, row.id, kind, words, rest)
+
+    def _add_record(self, claim: Claim) -> Hashable:
+        """Returns the series that it joins, if later records of that supersede it."""
+        record, at, space = claim.act, claim.learned_at, claim.space
+        plain = DEFAULT_IMPORTANCE, self.predicates[""]
+        rest: tuple[int, ...]
+        match record:
+            case Message(text=text):
+                sitting = (
+                    self._sittings[space, record.conversation, at // DAY]
+                    if record.conversation
+                    else -1
+                )
+                speaker = self.speakers[record.speaker] if record.speaker else -1
+                traits = (
+                    "?" in text[-80:],
+                    bool(_TIME_WORDS.search(text)),
+                    bool(FIRST_PERSON.search(text)),
+                )
+                rest = (
+                    *plain,
+                    at,
+                    at,
+                    at + 1,
+                    at + 1,
+                    True,
+                    sitting,
+                    claim.seq,
+                    speaker,
+                    *traits,
+                    0,
+                    0,
+                )
+                self._add_item(claim, record.id, Kind.MESSAGE, terms(text), rest)
+            case Document():
+                self._documents[space, record.id, record.edition] = record
+                self._series[space, Document, record.id].setdefault((at, record.edition), [])
+                return space, Document, record.id
+            case Chunk():
+                years = list(map(int, _YEAR.findall(record.text))) or [0]
+                sitting = self._sittings[space, record.document, record.edition, Chunk]
+                rest = (
+                    *plain,
+                    *_ALWAYS,
+                    sitting,
+                    claim.seq,
+                    -1,
+                    0,
+                    any(years),
+                    0,
+                    min(years),
+                    max(years),
+                )
+                number = self._add_item(
+                    claim, record.id, Kind.CHUNK, terms(self._wording(claim)), rest
+                )
+                self._series[space, Document, record.document].setdefault(
+                    (at, record.edition), []
+                ).append(number)
+                return space, Document, record.document
+            case Annotation():
+                rest = *plain, *_ALWAYS, -1, 0, -1, 0, 0, 0, 0, 0
+                number = self._add_item(
+                    claim, record.id, Kind.NOTE, terms(self._wording(claim)), rest
+                )
+                self._series[space, Annotation, record.id][at, claim.seq] = [number]
+                return space, Annotation, record.id
+            case Standing():
+                cells = (
+                    self._idents[space, record.id],
+                    round(record.strength * 1000),
+                    record.forgotten,
+                )
+                self.standings.add((), at, FOREVER, *cells)
+        return None
+
+    def _add_item(
+        self, row: Version | Claim, id: str, kind: Kind, words: list[str], rest: tuple[int, ...]
+    ) -> int:
+        self.rows.append(row)
+        # Ties go to what was learned later, and then by id: never by the order of these rows.
+        tiebreak = row.learned_at // SECOND << 20 | zlib.crc32(id.encode()) >> 12
+        ident = self._idents[row.space, id]
+        return self.items.add(
+            words, row.learned_at, row.replaced_at, kind, ident, tiebreak, len(words), *rest
+        )
+
+    @property
+    def ident_count(self) -> int:
+        return len(self._idents)
+
+
+def _key(row: Row) -> Hashable:
+    if isinstance(row, Version):
+        return row.space, row.id, row.learned_at, row.content.kind == "note"
+    return (
+        (type(row), row.space, row.learned_at, row.state())
+        if isinstance(row, Naming | Merger)
+        else None
+    )

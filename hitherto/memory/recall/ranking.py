@@ -1,0 +1,171 @@
+"""The one path of every recall: prepare the vectors, look at what is visible, and sum
+the signals.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from hitherto.errors import InvalidError, listed, quoted, suggestion
+from hitherto.graph.mirrors import Mirrors
+from hitherto.graph.scene import Scene
+from hitherto.memory.mind import Mind
+from hitherto.memory.recall import weights
+from hitherto.memory.recall.embedding import EmbeddingError, catch_up, model_of
+from hitherto.memory.recall.index import Kind, MemoryIndex
+from hitherto.memory.recall.outdating import is_over, outdated
+from hitherto.memory.recall.question import Question
+from hitherto.memory.recall.sight import Sight
+from hitherto.memory.recall.signals import Signals
+from hitherto.memory.recall.vectors import Bytes
+from hitherto.memory.words import terms
+from hitherto.ontology.claims import Claim
+from hitherto.ontology.clauses import When
+from hitherto.ontology.names import checked_text
+from hitherto.ontology.rows import Version
+from hitherto.progress import Progress
+
+By = Literal["words", "meaning"] | None
+
+_ONLY = {
+    "statements": (Kind.FACT, Kind.EVENT),
+    "messages": (Kind.MESSAGE,),
+    "notes": (Kind.NOTE,),
+    "chunks": (Kind.CHUNK,),
+}
+_LONGEST_QUESTION = 4000
+_RESERVES = 20  # beyond `k`, to take the places of those found to be outdated
+
+
+class Ranked(NamedTuple):
+    row: Version | Claim
+    score: float
+    why: dict[str, float]
+    cosine: float | None
+
+
+@dataclass
+class Ranking:
+    """One question. Call `prepare`, and then `ranked` inside `opened`."""
+
+    mind: Mind
+    when: When
+    question: str
+    only: str | None = None
+    by: By = None
+    notices: list[str] = field(default_factory=list)
+    _vector: Bytes | None = None
+    _past: MemoryIndex | None = None
+
+    def __post_init__(self) -> None:
+        self.question = checked_text(self.question, "the question")[:_LONGEST_QUESTION]
+        if self.only is not None and self.only not in list(_ONLY):
+            hint = suggestion(str(self.only), _ONLY, f"use {listed(_ONLY, 'or')}")
+            raise InvalidError(f"cannot recall only {quoted(self.only)}", hint)
+
+    @property
+    def ranked_by(self) -> tuple[str, ...]:
+        meaning = ("meaning",) * (self._vector is not None)
+        return "words", *meaning, "graph", "dates", "importance", "recency"
+
+    def prepare(self, progress: Progress | None = None) -> None:
+        embedder = self.mind.embedder
+        if self.by == "words" or not terms(self.question):
+            return
+        if embedder is None or self.mind.access.graph.in_transaction:
+            cause = "inside a transaction" if embedder else "there is no embedder"
+            self.notices.append(f"ranked without meaning: {cause}")
+            return
+        try:
+            self._vector, _ = catch_up(
+                self.mind.access.graph, embedder, self.opened, self.question, progress
+            )
+        except EmbeddingError as error:
+            self.notices.append(f"ranked without meaning: {error}")
+
+    @contextmanager
+    def opened(self) -> Iterator[tuple[Scene, MemoryIndex]]:
+        graph = self.mind.access.graph
+        with self.mind.scene(self.when) as scene:
+            if scene.view is graph.store:
+                with Mirrors.of(graph, MemoryIndex).committed(scene.spaces) as index:
+                    yield scene, index
+            else:  # an open transaction, or the store as it once stood
+                if self._past is None or self._past.view is not scene.view:
+                    self._past = MemoryIndex(scene.view, scene.spaces)
+                yield scene, self._past
+
+    def signals(self, scene: Scene, index: MemoryIndex, k: int) -> tuple[Signals, Question] | None:
+        question = Question.read(self.question, scene.present, scene.zone)
+        sight = Sight(index, scene, _ONLY.get(self.only or "", tuple(Kind)))
+        if not (k and question.words and len(sight.numbers)):
+            return None
+        embedder = self.mind.embedder
+        if self._vector is not None and not (
+            index.vectors and embedder and index.vectors.model == model_of(embedder)
+        ):
+            self._vector = None
+            self.notices.append("ranked without meaning: the store changed while it was embedded")
+        named = [
+            index.entities[space, entity.id]
+            for space, entities in scene.entities.items()
+            for entity in entities.named_in(self.question)
+            if terms(entity.name)
+        ]
+        return Signals(sight, question, self._vector, named, k), question
+
+    def ranked(self, scene: Scene, index: MemoryIndex, k: int) -> list[Ranked]:
+        if (found := self.signals(scene, index, k)) is None:
+            return []
+        signals, question = found
+        meant = "meaning" in signals.values
+        worth = weights.CHOSEN | (weights.WITH_MEANING if meant else weights.WITHOUT_MEANING)
+        values = signals.values | {"ended": np.zeros(len(signals.numbers))}
+        if self.by == "meaning" and meant:
+            values = {"meaning": values["meaning"], "ended": values["ended"]}
+        items = index.items.columns
+        current_first = not (self.when.spans or question.about_the_past)
+        if current_first:
+            values["ended"] += is_over(
+                items.kind[signals.numbers] == Kind.FACT, items.end_max[signals.numbers], scene
+            )
+        parts = {name: worth.get(name, 0) * value for name, value in values.items()}
+        scores = np.round(np.sum(list(parts.values()), axis=0), 6)
+        places = np.flatnonzero(signals.related)
+        order = np.lexsort((-items.tiebreak[signals.numbers[places]], -scores[places]))
+        places = places[order[: k + _RESERVES]].tolist()
+        rows = {place: index.rows[signals.numbers[place]] for place in places}
+        stale = outdated(scene, list(rows.values())) if current_first else {}
+        for place, row in rows.items():
+            if stale.get(row) == "all":
+                parts["ended"][place] = worth["ended"]
+                scores[place] += worth["ended"]
+        places.sort(key=lambda place: -scores[place])
+        return [
+            Ranked(
+                rows[place],
+                round(float(scores[place]), 6),
+                {
+                    name: rounded
+                    for name, part in parts.items()
+                    if (rounded := round(float(part[place]), 4))
+                },
+                float(signals.cosines[place]) if meant else None,
+            )
+            for place in places[:k]
+        ]
+
+
+def embed_all(mind: Mind, progress: Progress | None) -> int:
+    if mind.embedder is None:
+        return 0
+    if mind.access.graph.in_transaction:
+        raise InvalidError("nothing can be embedded inside a transaction")
+    return catch_up(
+        mind.access.graph, mind.embedder, Ranking(mind, When(), "").opened, "ready", progress
+    )[1]

@@ -1,0 +1,129 @@
+"""A recall, as hits and a context or as rows."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from hitherto.graph.executor import tabled
+from hitherto.graph.fields import statement_cells
+from hitherto.graph.query import STATEMENT_COLUMNS, Shape
+from hitherto.graph.result import Rows
+from hitherto.graph.scene import Scene
+from hitherto.memory import telemetry
+from hitherto.memory.mind import Mind
+from hitherto.memory.recall.context import context_of, tokens_in
+from hitherto.memory.recall.hits import DEFAULT_HITS, Hit, Recalled
+from hitherto.memory.recall.ranking import Ranked, Ranking
+from hitherto.memory.traces import keep_trace
+from hitherto.ontology.claims import Claim
+from hitherto.ontology.clauses import When
+from hitherto.ontology.content import checked_count
+from hitherto.ontology.names import checked_name
+from hitherto.ontology.period import instant_period
+from hitherto.ontology.records import Annotation, Chunk, Message, Trace
+from hitherto.ontology.rows import Version
+from hitherto.progress import Progress
+
+
+def recall(
+    ranking: Ranking,
+    k: int,
+    max_tokens: int | None,
+    trace: bool = False,
+    trace_id: str | None = None,
+    session_id: str | None = None,
+) -> Recalled:
+    started = time.perf_counter()
+    k = checked_count(k, "`k`")
+    budget = None if max_tokens is None else checked_count(max_tokens, "`max_tokens`")
+    id = checked_name(trace_id or telemetry.new_trace_id(), "a trace's id")
+    ranking.prepare()
+    with ranking.opened() as (scene, index):
+        found = [whole(scene, one) for one in ranking.ranked(scene, index, k)]
+        scene.prefetch([one.row for one in found if isinstance(one.row, Version)])
+        hits = [hit_of(scene, one) for one in found]
+        context, left_out = context_of(scene, [one.row for one in found], budget)
+        seen = ranking.when.recorded_at or instant_period(
+            ranking.mind.access.graph.settled_by(scene.now)
+        )
+        rewrites = ranking.mind.access.graph.rewrites
+    notices = ranking.notices + [f"{left_out} did not fit in {budget} tokens"] * bool(left_out)
+    if trace:
+        shown = tuple(hit.id for hit in hits)
+        kept = Trace(
+            id,
+            ranking.question,
+            context,
+            "",
+            str(ranking.when),
+            shown=shown,
+            cited=shown,
+            seen_at=seen.last,
+        )
+        keep_trace(ranking.mind, kept, rewrites)
+    figures = {"ranked_by": ranking.ranked_by, "recalled": len(hits), "tokens": tokens_in(context)}
+    telemetry.log(
+        "recall", started, session_id and checked_name(session_id, "a session's id"), id, **figures
+    )
+    return Recalled(hits, context, ranking.ranked_by, notices, seen, id if trace else trace_id)
+
+
+def recall_rows(
+    mind: Mind, when: When, question: str, only: str | None, shape: Shape, progress: Progress | None
+) -> Rows:
+    """The `recall` verb."""
+    started = time.perf_counter()
+    ranking = Ranking(mind, when, question, only)
+    ranking.prepare(progress)
+    with ranking.opened() as (scene, index):
+        k = shape.offset + (DEFAULT_HITS if shape.limit is None else shape.limit)
+        cells = statement_cells(scene)
+        rows = [_cells(scene, whole(scene, one), cells) for one in ranking.ranked(scene, index, k)]
+        scene.notices |= dict.fromkeys(ranking.notices)
+        shown = (*STATEMENT_COLUMNS, "certain", "kind", "score")
+        answer = tabled(scene, (*shown, "sources", "why"), rows, shape, len(shown))
+    telemetry.log(
+        "recall",
+        started,
+        None,
+        telemetry.new_trace_id(),
+        ranked_by=ranking.ranked_by,
+        recalled=len(answer),
+    )
+    return answer
+
+
+def whole(scene: Scene, ranked: Ranked) -> Ranked:
+    """A note is found by its annotation, and shown as its statement."""
+    row = ranked.row
+    if isinstance(row, Claim) and isinstance(row.act, Annotation):
+        return ranked._replace(
+            row=next(v for v in scene.statements(row.act.id) if v.space == row.space)
+        )
+    return ranked
+
+
+def hit_of(scene: Scene, ranked: Ranked) -> Hit:
+    row, score, why, _ = ranked
+    if isinstance(row, Version):
+        return Hit(row.id, row.content.kind, scene.text(row), score, scene.sources(row), why)
+    if isinstance(chunk := row.act, Chunk):
+        return Hit(chunk.id, "chunk", chunk.text, score, (chunk.document,), why)
+    message = row.act
+    assert isinstance(message, Message)
+    return Hit(message.id, "message", message.text, score, (message.id,), why)
+
+
+def _cells(
+    scene: Scene, ranked: Ranked, cells: Callable[[Version], tuple[Any, ...]]
+) -> tuple[Any, ...]:
+    hit, row = hit_of(scene, ranked), ranked.row
+    why = ", ".join(f"{name} {part:+.2f}" for name, part in hit.why.items() if abs(part) >= 0.005)
+    rest = hit.kind, round(hit.score, 4), hit.sources, why
+    if isinstance(row, Version):
+        return *cells(row), *rest
+    at = instant_period(row.learned_at)
+    said = at if hit.kind == "message" else None
+    return hit.id, hit.text, said, said, None, at, True, *rest

@@ -1,0 +1,120 @@
+"""The part of an index that one question may see, with the names known at its `known-at`."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hitherto.graph.scene import Scene
+from hitherto.memory.recall.index import Kind, MemoryIndex
+from hitherto.memory.recall.vectors import Numbers
+from hitherto.memory.words import terms
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+
+class Sight:
+    def __init__(self, index: MemoryIndex, scene: Scene, kinds: Collection[Kind]) -> None:
+        self.index = index
+        self.size = index.items.size
+        self.items = items = index.items.columns
+        when, known = scene.when, scene.when.known
+        possibly, certainly = when.holds(
+            items, (items.kind == Kind.EVENT) | (items.kind == Kind.MESSAGE)
+        )
+        visible = when.believed(items.learned_at, items.replaced_at) & possibly
+        visible &= np.array([kind in kinds for kind in Kind])[items.kind]
+        visible = (visible & certainly if when.certainly else visible).astype(bool)
+        if index.notes.size or (items.kind == Kind.NOTE).any():
+            standing = np.zeros(index.ident_count, bool)
+            standing[index.notes.columns.ident[index.notes.known(known)]] = True
+            visible &= (items.kind != Kind.NOTE) | standing[items.ident]
+        self.strength = self._standing("strength", known, 1000) / 1000
+        """By `ident`."""
+        self.visible: Mask = visible & (self._standing("forgotten", known, 0) == 0)[items.ident]
+        self.numbers: Numbers = np.flatnonzero(self.visible)
+        self._known = index.namings.known(known)
+        mergers, merged = index.mergers.columns, index.mergers.known(known)
+        self.roots = np.arange(len(index.entities))
+        self.roots[mergers.entity[merged]] = mergers.root[merged]
+        holders, entities = (column.values for column in index.participants)
+        seen = self.visible[holders]
+        self._holders, self._entities = holders[seen], self.roots[entities[seen]]
+        predicates = scene.ontology.predicates
+        self._labels = [
+            terms(p.label.words) if (p := predicates.get(str(name))) else []
+            for name in index.predicates
+        ]
+
+    @cached_property
+    def lengths(self) -> Floats:
+        """In words, with those of each statement's predicate and participants."""
+        namings = self.index.namings.columns
+        names = np.zeros(len(self.roots))
+        names[namings.entity[self._known]] = namings.length[self._known]
+        named = np.bincount(self._holders, names[self._entities], self.size)
+        lengths: Floats = (
+            self.items.length + np.array(list(map(len, self._labels)))[self.items.predicate] + named
+        )
+        return lengths
+
+    def having(self, word: str) -> tuple[Numbers, Numbers]:
+        """The visible items that have a word, and how often each does. Any name of an entity
+        counts.
+        """
+        own = self.index.items.postings[word]
+        parts: list[Any] = [own[self.visible[own]]]
+        if len(namings := self.index.namings.postings[word]):
+            parts.append(
+                self.holding(self.index.namings.columns.entity[namings[self._known[namings]]])
+            )
+        if any(labelled := [word in label for label in self._labels]):
+            parts.append(self.numbers[np.array(labelled)[self.items.predicate[self.numbers]]])
+        found = np.concatenate(parts)
+        if len(found) < self.size // 16:
+            return np.unique(found, return_counts=True)
+        counts = np.bincount(found)
+        return (numbers := np.flatnonzero(counts)), counts[numbers]
+
+    def holding(self, entities: Iterable[int] | Numbers) -> Numbers:
+        """The visible statements, once for each of these entities that is in them."""
+        wanted = np.zeros(len(self.roots), bool)
+        wanted[self.roots[np.fromiter(entities, np.intp)]] = True
+        holders: Numbers = self._holders[wanted[self._entities]].astype(np.intp)
+        return holders
+
+    def partners(self, statements: Numbers, most: int) -> Numbers:
+        """The entities of these statements that are in no more than so many."""
+        wanted = np.zeros(self.size, bool)
+        wanted[statements] = True
+        entities = np.unique(self._entities[wanted[self._holders]])
+        return (
+            entities[np.bincount(self._entities)[entities] <= most] if len(entities) else entities
+        )
+
+    @cached_property
+    def neighbours(self) -> tuple[Numbers, Numbers]:
+        """For each item, the visible one before it and after it in its sitting; or else `size`.
+
+        A sitting is one day of a conversation, or one edition of a document.
+        """
+        items = self.items
+        turns = self.numbers[items.sitting[self.numbers] >= 0]
+        turns = turns[np.lexsort((items.seq[turns], items.learned_at[turns], items.sitting[turns]))]
+        joined = items.sitting[turns[1:]] == items.sitting[turns[:-1]]
+        before, after = np.full((2, self.size + 1), self.size)
+        before[turns[1:][joined]], after[turns[:-1][joined]] = turns[:-1][joined], turns[1:][joined]
+        return before, after
+
+    def _standing(self, column: str, known: int, default: int) -> NDArray[np.int64]:
+        table = self.index.standings
+        found = np.full(self.index.ident_count, default)
+        rows = np.flatnonzero(table.known(known))
+        rows = rows[np.argsort(table.columns.learned_at[rows], kind="stable")]
+        found[table.columns.ident[rows]] = getattr(table.columns, column)[rows]
+        return found

@@ -1,0 +1,242 @@
+"""The evidence for each candidate: its words, its meaning, its surroundings, the graph and dates.
+
+Every signal comes from visible items alone, and is about 1 where it is strong.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from hitherto.memory.recall.index import Kind
+from hitherto.memory.recall.question import Question
+from hitherto.memory.recall.sight import Floats, Mask, Sight
+from hitherto.memory.recall.vectors import Bytes, Numbers
+from hitherto.memory.words import terms
+from hitherto.ontology.content import DEFAULT_IMPORTANCE
+from hitherto.ontology.instants import DAY
+
+_K1, _B = 1.0, 0.45
+_ALL_COMPARED = 4000
+"""Among more items than this, only a shortlist is scored."""
+_SHORTLIST = 600
+_HUB = 50
+_RELATED = 0.15  # a lower cosine is no reason to recall anything
+_TYPICAL_LENGTH = 15
+_TOLD_WITHIN = 10 * DAY  # what happens is often told some days later
+
+
+class Signals:
+    def __init__(
+        self,
+        sight: Sight,
+        question: Question,
+        vector: Bytes | None,
+        entities: Sequence[int],
+        k: int,
+    ) -> None:
+        self._sight = sight
+        self._question = question
+        self._vector = vector if sight.index.vectors else None
+        self._padded = sight.size + 1  # the last place stands for no item
+        speakers = [set(terms(str(name))) & set(question.words) for name in sight.index.speakers]
+        heard = np.zeros(len(speakers) + 1, bool)
+        heard[sight.items.speaker[sight.numbers]] = True
+        self._spoke = np.array([*map(bool, speakers), False])
+        self._speakers = {
+            word for words, seen in zip(speakers, heard, strict=False) if seen for word in words
+        }
+        self._postings = {word: sight.having(word) for word in question.words}
+        self._graph, self._nearby = self._around(entities)
+        self._words, self._mentions, self._each = self._matched()
+        self.numbers = self._candidates(max(_SHORTLIST, 2 * k))
+        self.values: dict[str, Floats] = {}
+        self.cosines = np.zeros(len(self.numbers))
+        self._of_words()
+        self._of_meaning()
+        self._of_items()
+
+    @property
+    def related(self) -> Mask:
+        """Whether anything ties each candidate to the question."""
+        ties = (
+            "words",
+            "nearby words",
+            "mentions",
+            "speaker",
+            "graph",
+            "near in the graph",
+            "dates",
+        )
+        related: Mask = np.any(
+            [
+                self.cosines > _RELATED,
+                *(self.values[name] > 0.05 for name in ties),
+                self._words[self.numbers] > 0,
+            ],
+            axis=0,
+        )
+        return related
+
+    def _around(self, entities: Sequence[int]) -> tuple[Floats, Floats]:
+        graph, nearby = np.zeros((2, self._padded))
+        if entities:
+            statements = self._sight.holding(entities)
+            nearby[self._sight.holding(self._sight.partners(statements, _HUB))] = 1
+            nearby[statements] = 0
+            np.add.at(graph, statements, 1 / len(entities))
+        return graph, nearby
+
+    def _matched(self) -> tuple[Floats, Floats, list[tuple[Numbers, Floats]]]:
+        """BM25. In a message, a speaker's name is more often a greeting than a subject."""
+        sight = self._sight
+        words, mentions = np.zeros((2, self._padded))
+        average = max(1.0, sight.lengths[sight.numbers].mean())
+        each = []
+        for word, (found, counts) in self._postings.items():
+            damping = _K1 * (1 - _B + _B * sight.lengths[found] / average)
+            scores = (
+                _rarity(len(found), len(sight.numbers)) * counts * (_K1 + 1) / (counts + damping)
+            )
+            if word in self._speakers:
+                said = sight.items.kind[found] == Kind.MESSAGE
+                mentions[found[said]] = 1
+                found, scores = found[~said], scores[~said]
+            words[found] += scores
+            each.append((found, scores))
+        return words, mentions, each
+
+    def _candidates(self, count: int) -> Numbers:
+        sight = self._sight
+        if len(sight.numbers) <= _ALL_COMPARED:
+            return sight.numbers
+        lists = [self._best(self._words + self._graph + self._nearby / 10, count)]
+        if self._question.periods or self._spoke.any():
+            timely = np.zeros(sight.size)
+            timely[sight.numbers] = (
+                self._dates(sight.numbers) + self._spoke[sight.items.speaker[sight.numbers]]
+            )
+            lists.append(self._best(timely, count))
+        if self._vector is not None and sight.index.vectors:
+            lists.append(self._best(sight.index.vectors.agreement(self._vector, sight.size), count))
+        found = np.concatenate(lists)
+        if (sight.items.sitting[found] >= 0).any():
+            found = np.concatenate([found, *(side[found] for side in sight.neighbours)])
+        return np.unique(found[found < sight.size])
+
+    def _best(self, scores: Any, count: int) -> Numbers:
+        found = self._sight.numbers[scores[self._sight.numbers] > 0]
+        if len(found) <= count:
+            return np.asarray(found)
+        values = scores[found]
+        least = np.sort(values)[-count]
+        above, tied = found[values > least], found[values == least]
+        order = self._sight.items.tiebreak[tied]
+        return np.concatenate([above, tied[order >= np.sort(order)[len(above) - count]]])
+
+    def _sides(self, steps: int) -> tuple[Numbers, Numbers]:
+        before = after = self.numbers
+        if not (self._sight.items.sitting[self.numbers] >= 0).any():
+            return (np.full(len(before), self._sight.size),) * 2
+        for _ in range(steps):
+            before, after = self._sight.neighbours[0][before], self._sight.neighbours[1][after]
+        return before, after
+
+    def _of_words(self) -> None:
+        own, (before, after), (before2, after2) = self.numbers, self._sides(1), self._sides(2)
+        words = self._words / max(self._words.max(), 1e-9)
+        together = np.zeros(len(own))
+        for found, scores in self._each:
+            one = np.zeros(self._padded)
+            one[found] = scores
+            together += np.max([one[side] for side in (own, before, after, before2)], axis=0)
+        self.values |= {
+            "words": words[own],
+            "nearby words": together / max(together.max(initial=0), 1e-9),
+            "words before": words[before],
+            "words after": words[after],
+            "words two away": words[before2] + words[after2],
+            "words of the sitting": self._of_sittings(words[own]),
+            "mentions": self._mentions[own],
+        }
+
+    def _of_sittings(self, alone: Floats) -> Floats:
+        """BM25 with each sitting as one text. What is in none stands for its own."""
+        sight = self._sight
+        sittings = sight.items.sitting[self.numbers]
+        if not (sittings >= 0).any():
+            return alone
+        turns = sight.numbers[sight.items.sitting[sight.numbers] >= 0]
+        lengths = np.bincount(sight.items.sitting[turns], sight.lengths[turns] + 1)
+        damping = 1.5 * (0.4 + 0.6 * lengths / lengths[lengths > 0].mean())
+        scores = np.zeros(len(lengths))
+        for word, (found, times) in self._postings.items():
+            inside = sight.items.sitting[found] >= 0
+            counts = np.bincount(sight.items.sitting[found[inside]], times[inside], len(lengths))
+            if word not in self._speakers:
+                scores += (
+                    _rarity(np.count_nonzero(counts), np.count_nonzero(lengths))
+                    * counts
+                    / (counts + damping)
+                )
+        return np.where(sittings >= 0, scores[sittings] / max(scores.max(), 1e-9), alone)
+
+    def _of_meaning(self) -> None:
+        vectors = self._sight.index.vectors
+        if self._vector is None or vectors is None or not len(self.numbers):
+            return
+        self.cosines = vectors.cosines(self._vector, self.numbers)
+        spread = np.zeros(self._padded)
+        spread[self.numbers] = (
+            (self.cosines - self.cosines.mean()) / max(self.cosines.std(), 0.04) / 4
+        )
+        before, after = self._sides(1)
+        own, sittings = spread[self.numbers], self._sight.items.sitting[self.numbers]
+        best = np.zeros(sittings.max() + 2)
+        np.maximum.at(best, sittings, own)
+        self.values |= {
+            "meaning": own,
+            "meaning before": spread[before],
+            "meaning after": spread[after],
+            "meaning of the sitting": np.where(sittings >= 0, best[sittings], own),
+        }
+
+    def _of_items(self) -> None:
+        own, items = self.numbers, self._sight.items
+        turn = (items.kind[own] == Kind.MESSAGE) & (items.sitting[own] >= 0)
+        before, _ = self._sides(1)
+        age = (items.learned_at[self._sight.numbers].max() - items.learned_at[own]) / (365 * DAY)
+        self.values |= {
+            "speaker": self._spoke[items.speaker[own]].astype(np.float64),
+            "graph": self._graph[own],
+            "near in the graph": self._nearby[own],
+            "dates": self._dates(own),
+            "gives a time": items.dated[own] * float(self._question.asks_when),
+            "tells news": turn * items.dated[own],
+            "length": turn * np.log((np.minimum(items.length[own], 60) + 1) / _TYPICAL_LENGTH),
+            "asks": turn * items.asks[own],
+            "answers": turn * np.append(items.asks, 0)[before],
+            "impersonal": turn * (1 - items.personal[own]),
+            "opens the sitting": (turn & (before == self._sight.size)).astype(np.float64),
+            "importance": (items.importance[own] - DEFAULT_IMPORTANCE) / 5,
+            "recency": 0.5**age,
+            "decay": 1 - self._sight.strength[items.ident[own]],
+        }
+
+    def _dates(self, numbers: Numbers) -> Floats:
+        items, found = self._sight.items, np.zeros(len(numbers))
+        kind = items.kind[numbers]
+        timed = (kind == Kind.MESSAGE) | ((kind <= Kind.EVENT) & (items.dated[numbers] > 0))
+        for period, (first, last) in zip(self._question.periods, self._question.years, strict=True):
+            late = np.maximum(items.start_min[numbers].astype(np.float64) - period.last, 0)
+            early = np.maximum(period.first - items.end_max[numbers].astype(np.float64), 0)
+            near = np.maximum(0, 1 - (late + 3 * early) / _TOLD_WITHIN)
+            spans = (items.first_year[numbers] <= last) & (first <= items.last_year[numbers])
+            found = np.maximum(found, np.where(timed, near, spans & (items.last_year[numbers] > 0)))
+        return found
+
+
+def _rarity(having: int | np.integer[Any], total: int | np.integer[Any]) -> float:
+    return float(np.log1p((total - having + 0.5) / (having + 0.5)))

@@ -1,0 +1,27 @@
+"""One JSON line for each step of the loop, through `logging`. No line holds anyone's words."""
+
+from __future__ import annotations
+
+import json
+import logging
+import re
+import secrets
+import time
+
+_log = logging.getLogger("hitherto.telemetry")
+_PERSONAL = re.compile(r"[^\s@]+@[^\s@]+|(?<![\w-])\+?\(?\d(?:[ ().-]{0,2}\d){8,14}(?![\w-])")
+
+
+def new_trace_id() -> str:
+    return f"t{secrets.token_hex(6)}"
+
+
+def log(
+    step: str, started: float, session_id: str | None, trace_id: str, **figures: object
+) -> None:
+    """An id may be an address or a telephone number, so those are redacted."""
+    if _log.isEnabledFor(logging.INFO):
+        ids = {"session_id": session_id, "trace_id": trace_id}
+        line = {name: id and _PERSONAL.sub("[redacted]", id) for name, id in ids.items()}
+        took = round((time.perf_counter() - started) * 1000, 1)
+        _log.info(json.dumps({**line, "step": step, **figures, "time_ms": took}))

@@ -1,0 +1,88 @@
+"""`hitherto.connect`: the handle's interface over HTTP."""
+
+from __future__ import annotations
+
+import http.client
+import json
+import os
+import select
+from collections import deque
+from urllib.parse import urlsplit
+
+from hitherto.database import Database
+from hitherto.errors import Error, ForbiddenError, InvalidError, LimitError, StoreError, quoted
+from hitherto.server.remote import RemoteDatabase
+from hitherto.server.service import Request
+from hitherto.server.wire import encoded
+
+MEDIA_TYPE = "application/vnd.hitherto+msgpack"
+
+_CONNECTIONS: dict[str, type[http.client.HTTPConnection]] = {
+    "http": http.client.HTTPConnection,
+    "https": http.client.HTTPSConnection,
+}
+_REFUSALS: dict[int, type[Error]] = {401: ForbiddenError, 403: ForbiddenError, 413: LimitError}
+
+
+def connect(url: str, *, token: str | None = None, timeout: float | None = 600) -> Database:
+    """A handle on a store that `hitherto serve` is serving. The token defaults to
+    `HITHERTO_TOKEN`.
+    """
+    db = RemoteDatabase(_HttpLink(url, token or os.environ.get("HITHERTO_TOKEN"), timeout))
+    db._settings()
+    return db
+
+
+class _HttpLink:
+    def __init__(self, url: str, token: str | None, timeout: float | None) -> None:
+        try:
+            parts = urlsplit(url)
+            self._kind, self._address = (
+                _CONNECTIONS[parts.scheme],
+                (parts.hostname or "", parts.port),
+            )
+        except (KeyError, ValueError, AttributeError):
+            raise InvalidError(
+                f"{quoted(url)} is not a server's address", "write it like http://127.0.0.1:8420"
+            ) from None
+        if token and not (token.isascii() and token.isprintable()):
+            raise InvalidError("a token is printable ASCII")
+        self._url, self._path, self._timeout = url, f"{parts.path.rstrip('/')}/call", timeout
+        self._headers = {"Content-Type": MEDIA_TYPE} | (
+            {"Authorization": f"Bearer {token}"} if token else {}
+        )
+        self._idle: deque[http.client.HTTPConnection] = deque()
+
+    def send(self, request: Request) -> bytes:
+        """Nothing is sent twice: a write whose reply is lost may have been stored."""
+        body, connection = encoded(request), self._connection()
+        try:
+            connection.request("POST", self._path, body, self._headers)
+            response = connection.getresponse()
+            reply = response.read()
+        except (OSError, http.client.HTTPException) as error:
+            connection.close()
+            raise StoreError(
+                f"no answer from {self._url}: {error}", "is `hitherto serve` running?"
+            ) from None
+        self._idle.append(connection)
+        if response.getheader("Content-Type") == MEDIA_TYPE:
+            return reply
+        try:
+            message = json.loads(reply)["error"]["message"]
+        except (ValueError, LookupError, TypeError):
+            message = f"{self._url} answered {response.status}, and not as Hitherto does"
+        raise _REFUSALS.get(response.status, StoreError)(message)
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    def _connection(self) -> http.client.HTTPConnection:
+        try:
+            connection = self._idle.pop()
+        except IndexError:
+            return self._kind(*self._address, timeout=self._timeout)
+        if connection.sock and select.select([connection.sock], [], [], 0)[0]:
+            connection.close()  # the server has hung up; it opens again by itself
+        return connection

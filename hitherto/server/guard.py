@@ -1,0 +1,162 @@
+"""What every HTTP request passes first: its host, its origin, its token and its size."""
+
+from __future__ import annotations
+
+import ipaddress
+import socket
+from collections.abc import Collection
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+import uvicorn
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from hitherto.errors import Error, InvalidError, quoted
+from hitherto.server.tokens import Tokens
+
+_OPEN = ("/", "/health", "/openapi.json")
+_HEADERS = [
+    (
+        b"content-security-policy",
+        b"default-src 'self'; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'",
+    ),
+    (b"x-content-type-options", b"nosniff"),
+    (b"referrer-policy", b"no-referrer"),
+]
+
+
+@dataclass(frozen=True)
+class Door:
+    host: str
+    port: int
+    tokens: Tokens
+    names: Collection[str] = ()
+    """What else it may be called in a `Host` header."""
+    max_body: int = 64 * 2**20
+
+    def open(self) -> socket.socket:
+        if not (self.tokens or _is_loopback(self.host)):
+            raise InvalidError(
+                f"listening on {quoted(self.host)} needs a token",
+                "set HITHERTO_TOKEN, or give `--tokens`",
+            )
+        try:
+            listener = socket.create_server(
+                (self.host, self.port),
+                family=socket.AF_INET6 if ":" in self.host else socket.AF_INET,
+            )
+        except OSError as error:
+            raise Error(
+                f"cannot listen on {self.host}, port {self.port}: {error.strerror}"
+            ) from None
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return listener
+
+    def server(self, app: ASGIApp) -> uvicorn.Server:
+        config = uvicorn.Config(
+            _Guard(app, self),
+            log_level="warning",
+            ws="none",
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=10,
+        )
+        return uvicorn.Server(config)
+
+    def answers_to(self, header: str) -> bool:
+        """A name that is not ours may have been pointed here by a page on another site."""
+        name = _hostname(f"//{header}")
+        named = name in (self.host.lower(), *map(str.lower, self.names))
+        return (
+            named
+            or _is_loopback(name)
+            or (not _is_loopback(self.host) and _address(name) is not None)
+        )
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port, *_ = listener.getsockname()
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+class _Guard:
+    def __init__(self, app: ASGIApp, door: Door) -> None:
+        self._app, self._door = app, door
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+
+        async def send_safely(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message.get("headers", ()), *_HEADERS]
+            await send(message)
+
+        refusal = self._refusal(scope)
+        body = await self._body(receive, keep=refusal is None)
+        if refusal is None and body is None:
+            refusal = (
+                413,
+                f"the request is larger than the limit of {self._door.max_body >> 20} MiB",
+            )
+        if refusal:
+            status, message = refusal
+            error = {
+                "type": "LimitError" if status == 413 else "ForbiddenError",
+                "message": message,
+            }
+            await JSONResponse(
+                {"error": error}, status, {"WWW-Authenticate": "Bearer"} if status == 401 else {}
+            )(scope, receive, send_safely)
+            return
+        unread = [{"type": "http.request", "body": body}]
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
+        await self._app(scope, replay, send_safely)
+
+    def _refusal(self, scope: Scope) -> tuple[int, str] | None:
+        headers, path = Headers(scope=scope), scope["path"]
+        host, origin = headers.get("host", ""), headers.get("origin")
+        if not self._door.answers_to(host):
+            return (
+                403,
+                f"this server does not answer to the name {quoted(host)}; `--allow-host` adds one",
+            )
+        if origin is not None and origin.lower().partition("://")[2] != host.lower():
+            return 403, f"requests from pages of {quoted(origin)} are refused"
+        scope["rights"] = self._door.tokens.rights_of(headers.get("authorization", ""))
+        if scope["rights"] is None and not (path in _OPEN or path.startswith("/static/")):
+            return 401, "this server needs a token that it knows, as `Authorization: Bearer TOKEN`"
+        return None
+
+    async def _body(self, receive: Receive, keep: bool) -> bytes | None:
+        """A little past the limit is read and dropped, so that the client gets to hear why."""
+        parts, size, more = [], 0, True
+        while more and size <= 4 * self._door.max_body:
+            message = await receive()
+            size += len(part := message.get("body", b""))
+            parts += [part] * (keep and size <= self._door.max_body)
+            more = message.get("more_body", False)
+        return b"".join(parts) if size <= self._door.max_body else None
+
+
+def _hostname(url: str) -> str:
+    try:
+        return urlsplit(url).hostname or ""
+    except ValueError:
+        return ""
+
+
+def _address(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(name)
+    except ValueError:
+        return None
+
+
+def _is_loopback(name: str) -> bool:
+    return name == "localhost" or bool((address := _address(name)) and address.is_loopback)

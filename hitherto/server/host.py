@@ -1,0 +1,84 @@
+"""Letting the same user's other commands attach to a store that this process holds."""
+
+from __future__ import annotations
+
+import os
+import secrets
+import threading
+from contextlib import suppress
+from multiprocessing import AuthenticationError
+from multiprocessing.connection import Client, Connection, Listener
+from pathlib import Path
+
+import msgspec
+
+from hitherto.database import Database
+from hitherto.extractors.llm import LLM
+from hitherto.graph.locks import SharedLock
+from hitherto.server.remote import UNBOUNDED
+from hitherto.server.service import Service
+
+_CARD = "hitherto.host"
+
+
+class _Card(msgspec.Struct):
+    """Only its owner can read it; and the socket is in a folder that only they can enter."""
+
+    address: str
+    key: bytes
+
+
+class Host:
+    def __init__(self, db: Database, path: Path) -> None:
+        self._service = Service(db)
+        self._file = path / _CARD
+        self._key = secrets.token_bytes(32)
+        self._listener = Listener(backlog=64, authkey=self._key)
+        self._working = SharedLock()
+        self._closed = False
+        self._file.unlink(missing_ok=True)
+        with os.fdopen(
+            os.open(self._file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb"
+        ) as file:
+            file.write(msgspec.json.encode(_Card(str(self._listener.address), self._key)))
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def close(self) -> None:
+        """Calls in hand are finished. Whoever sends another finds no answer, and takes over."""
+        self._file.unlink(missing_ok=True)
+        self._closed = True
+        self._service.close()
+        with self._working.exclusive():
+            self._listener.close()
+
+    def _accept(self) -> None:
+        while not self._closed:
+            with suppress(OSError, EOFError, AuthenticationError):
+                threading.Thread(
+                    target=self._serve, args=[self._listener.accept()], daemon=True
+                ).start()
+
+    def _serve(self, connection: Connection) -> None:
+        """A peer first says which model it would use."""
+        with connection, suppress(OSError, EOFError):
+            model = msgspec.json.decode(connection.recv_bytes(), type=LLM | None)
+            while request := connection.recv_bytes():
+                with self._working:
+                    if self._closed:
+                        return
+                    reply = self._service.answer(request, UNBOUNDED, (model,))
+                connection.send_bytes(reply)
+
+
+def attached(path: Path, model: LLM | None) -> Connection | None:
+    """A connection to the store's host, if it has one that is this user's and alive."""
+    try:
+        with (path / _CARD).open("rb") as file:
+            if hasattr(os, "getuid") and os.fstat(file.fileno()).st_uid != os.getuid():
+                return None
+            card = msgspec.json.decode(file.read(), type=_Card)
+        connection = Client(card.address, authkey=card.key)
+        connection.send_bytes(msgspec.json.encode(model and model._pinned()))
+    except (OSError, EOFError, AuthenticationError, msgspec.DecodeError):
+        return None
+    return connection

@@ -1,0 +1,175 @@
+"""The HTTP routes: JSON for anyone, one typed route for `connect`, and the explorer."""
+
+from __future__ import annotations
+
+import dataclasses
+import inspect
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+import anyio
+import msgspec
+import pydantic
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+from msgspec.structs import replace
+
+import hitherto
+from hitherto import errors
+from hitherto.database import Database
+from hitherto.graph.result import Rows
+from hitherto.handle.base import SERVED
+from hitherto.ontology.clauses import TIME_CLAUSES
+from hitherto.ontology.period import Period
+from hitherto.ontology.records import Phase
+from hitherto.server.client import MEDIA_TYPE
+from hitherto.server.remote import UNBOUNDED
+from hitherto.server.service import Service
+
+_STATIC = Path(__file__).with_name("static")
+_THREADS = 200  # writers that wait for a client's transaction must leave it one to go on with
+_CALLS = [*sorted(name for name in {*SERVED, "remember"} if name[0] != "_"), "_names", "_around"]
+_NOT_SENT = ("self", "progress", "tools")
+_TIME = str | int | None
+_AS_JSON = {
+    "Time": _TIME,
+    "Window": _TIME,
+    "Sequence": list,
+    "Iterable": list,
+    "Mapping": dict,
+    "Literal": Literal,
+    "Phase": Phase,
+    "Any": Any,
+}
+_STATUS = {
+    errors.NotFoundError: 404,
+    errors.AmbiguousError: 409,
+    errors.ReadOnlyError: 403,
+    errors.ForbiddenError: 403,
+    errors.LimitError: 422,
+    errors.ModelError: 502,
+    errors.StoreError: 503,
+}
+
+
+def application(db: Database) -> FastAPI:
+    service = Service(db)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        anyio.to_thread.current_default_thread_limiter().total_tokens = _THREADS
+        yield
+        service.close()
+
+    app = FastAPI(
+        title="Hitherto",
+        version=hitherto.__version__,
+        docs_url=None,
+        redoc_url=None,
+        lifespan=lifespan,
+    )
+
+    @app.post("/call", include_in_schema=False)
+    async def call(request: Request) -> Response:
+        reply = await anyio.to_thread.run_sync(
+            service.answer, await request.body(), request.scope["rights"]
+        )
+        return Response(reply, media_type=MEDIA_TYPE)
+
+    @app.get("/health")
+    async def health() -> dict[str, str]:
+        """Whether the server is up. It needs no token."""
+        return {"status": "ok", "version": hitherto.__version__}
+
+    for name in _CALLS:
+        path = f"/explorer/{name[1:]}" if name[0] == "_" else f"/api/{name}"
+        method = getattr(Database, name)
+        app.post(
+            path,
+            name=name,
+            operation_id=name,
+            description=inspect.getdoc(method),
+            include_in_schema=name[0] != "_",
+        )(_route(db, name))
+    app.get("/", include_in_schema=False)(lambda: FileResponse(_STATIC / "index.html"))
+    app.mount("/static", StaticFiles(directory=_STATIC))
+    app.add_exception_handler(errors.Error, _failure)
+    app.add_exception_handler(RequestValidationError, _failure)
+    return app
+
+
+def _route(db: Database, name: str) -> Callable[..., Response]:
+    """Its body is the call's arguments by name, with `space` and `reads`."""
+    parameters = [
+        p
+        for p in inspect.signature(getattr(Database, name)).parameters.values()
+        if p.name not in _NOT_SENT
+    ]
+
+    def route(body: Any, request: Request) -> Response:
+        given = dict(body)
+        space, reads = given.pop("space"), given.pop("reads")
+        granted = request.scope["rights"].within(db._rights)
+        spaces = (granted.spaces[0] if space is None else space, *reads)
+        asked = replace(UNBOUNDED, spaces=spaces, whole=space is None and not reads)
+        args = [given.pop(p.name) for p in parameters if p.kind is p.POSITIONAL_ONLY]
+        args += given.pop("ids", [])
+        given |= given.pop("parameters", {})
+        return _json(getattr(db._within(asked.within(granted)), name)(*args, **given))
+
+    fields: dict[str, Any] = dict(_fields(parameters)) | {
+        "space": (str | None, None),
+        "reads": (list[str], []),
+    }
+    model = pydantic.create_model(name.strip("_"), __config__={"extra": "forbid"}, **fields)
+    route.__annotations__ = {"body": model, "request": Request, "return": Response}
+    return route
+
+
+def _fields(parameters: list[inspect.Parameter]) -> Iterable[tuple[str, Any]]:
+    for p in parameters:
+        if p.name == "clauses":
+            yield from ((clause, (_TIME, None)) for clause in TIME_CLAUSES)
+        elif p.kind in (p.VAR_KEYWORD, p.VAR_POSITIONAL):
+            yield p.name, (dict[str, Any], {}) if p.kind is p.VAR_KEYWORD else (list[str], [])
+        else:
+            yield (
+                p.name,
+                (eval(p.annotation, dict(_AS_JSON)), ... if p.default is p.empty else p.default),
+            )
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Rows):
+        return {"columns": value.columns, "rows": value.to_dicts(), "notices": value.notices}
+    if isinstance(value, Period):
+        return str(value)
+    if dataclasses.is_dataclass(value):
+        return {
+            field.name: _plain(getattr(value, field.name)) for field in dataclasses.fields(value)
+        }
+    return list(map(_plain, value)) if isinstance(value, list) else value
+
+
+def _json(value: object, status: int = 200) -> Response:
+    return Response(msgspec.json.encode(_plain(value)), status, media_type="application/json")
+
+
+def _failure(_: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        problems = (f"{'.'.join(map(str, e['loc'][:2]))}: {e['msg']}" for e in error.errors()[:5])
+        error = errors.InvalidError(
+            "; ".join(problems), "send a JSON object; /openapi.json describes it"
+        )
+    assert isinstance(error, errors.Error)
+    status = next((status for kind, status in _STATUS.items() if isinstance(error, kind)), 400)
+    kind = next(cls.__name__ for cls in type(error).__mro__ if hasattr(errors, cls.__name__))
+    place = error.place and {
+        name: getattr(error.place, name) for name in ("line", "column", "length")
+    }
+    message = str(error).encode(errors="backslashreplace").decode()
+    return _json({"error": {"type": kind, "message": message, "place": place}}, status)

@@ -1,0 +1,180 @@
+"""Doing a call that came from another process, within the rights of whoever sent it."""
+
+from __future__ import annotations
+
+import logging
+import secrets
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, suppress
+from functools import partial
+from typing import Any
+
+import msgspec
+
+from hitherto.database import Database
+from hitherto.errors import Error, InvalidError, StoreError, quoted
+from hitherto.extractors.llm import LLM
+from hitherto.extractors.tables.options import ImportReport
+from hitherto.graph.access import Repeated
+from hitherto.graph.result import Rows
+from hitherto.graph.rights import Rights
+from hitherto.handle.base import SERVED
+from hitherto.server.wire import encoded, packed, unpacked
+
+IDLE_SECONDS = 30
+
+_STORED = "this was stored just before the other process stopped, and its result was lost"
+ONCE: dict[str, Callable[[], object]] = {
+    **dict.fromkeys(("run", "_run"), lambda: Rows(notices=[_STORED])),
+    "_import_table": lambda: ImportReport(notices=[_STORED]),
+    "roll_back_note": lambda: None,
+}
+"""The calls that would not be harmless to repeat, and what each gives when it is."""
+
+_log = logging.getLogger("hitherto.server")
+
+
+class Request(msgspec.Struct, omit_defaults=True):
+    call: str
+    args: Any = []
+    kwargs: dict[str, Any] = {}
+    rights: Rights = Rights()
+    transaction: str | None = None
+    receipt: str | None = None
+
+
+class Service:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._held: dict[str, _Held] = {}
+
+    def answer(self, data: bytes, granted: Rights, models: tuple[LLM | None, ...] = ()) -> bytes:
+        """A request's result or its error, as bytes."""
+        try:
+            return encoded(packed(self.perform(_decoded(data), granted, models)))
+        except Error as error:
+            return encoded(packed(error))
+        except Exception as error:  # a client may send arguments of any type
+            _log.debug("a call failed", exc_info=True)
+            return encoded(
+                packed(InvalidError(f"the call failed with {type(error).__name__}: {error}"))
+            )
+
+    def perform(
+        self, request: Request, granted: Rights, models: tuple[LLM | None, ...] = ()
+    ) -> object:
+        db = self._db._within(request.rights.within(granted), request.receipt, models)
+        if request.call == "begin":
+            return self._begin(db, request.transaction)
+        if request.call in ("commit", "rollback"):
+            self._holding(request.transaction).end(request.call == "commit")
+            return None
+        if request.call not in SERVED:
+            raise InvalidError(
+                f"there is no call {quoted(request.call)}", "the server may be of an older release"
+            )
+        call = partial(getattr(db, request.call), *request.args, **request.kwargs)
+        try:
+            return (
+                call()
+                if request.transaction is None
+                else self._holding(request.transaction).do(call)
+            )
+        except Repeated:
+            return ONCE[request.call]()
+
+    def close(self) -> None:
+        for held in list(self._held.values()):
+            held.abandon()
+
+    def _begin(self, db: Database, id: str | None) -> str:
+        if id is None:
+            id = secrets.token_hex(16)
+            self._held[id] = _Held(partial(self._held.pop, id, None))
+        self._holding(id).begin(db.transaction())
+        return id
+
+    def _holding(self, id: str | None) -> _Held:
+        if (held := self._held.get(id or "")) is None:
+            raise _lapsed()
+        return held
+
+
+class _Held:
+    """A client's transaction. It belongs to a thread, and is rolled back if the client falls
+    silent.
+    """
+
+    def __init__(self, forget: Callable[[], object]) -> None:
+        self._forget = forget
+        self._thread = ThreadPoolExecutor(1, "hitherto-transaction")
+        self._open: list[AbstractContextManager[object]] = []
+        self._timer: threading.Timer | None = None
+
+    def begin(self, transaction: AbstractContextManager[object]) -> None:
+        def enter() -> None:
+            transaction.__enter__()
+            self._open.append(transaction)
+
+        self._submit(enter)
+
+    def do(self, call: Callable[[], object]) -> object:
+        def inside() -> object:
+            if not self._open:
+                raise _lapsed()
+            return call()
+
+        return self._submit(inside)
+
+    def end(self, commit: bool) -> None:
+        failure = (None, None, None) if commit else (Error, Error("rolled back"), None)
+        self.do(lambda: self._open.pop().__exit__(*failure))
+
+    def abandon(self) -> None:
+        with suppress(Error):
+            while True:
+                self.end(commit=False)
+
+    def _submit(self, work: Callable[[], object]) -> object:
+        if self._timer:
+            self._timer.cancel()
+        try:
+            future = self._thread.submit(work)
+        except RuntimeError:
+            raise _lapsed() from None
+        try:
+            return future.result()
+        finally:
+            if self._open:
+                self._timer = threading.Timer(IDLE_SECONDS, self.abandon)
+                self._timer.daemon = True
+                self._timer.start()
+            else:
+                self._forget()
+                self._thread.shutdown(wait=False)
+
+
+def _decoded(data: bytes) -> Request:
+    try:
+        request = msgspec.msgpack.decode(data, type=Request)
+        request.args = unpacked(request.args)
+        request.kwargs = {name: unpacked(value) for name, value in request.kwargs.items()}
+    except (
+        msgspec.DecodeError,
+        LookupError,
+        RecursionError,
+        StopIteration,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise InvalidError(f"this is not a request from `hitherto.connect`: {error}") from None
+    return request
+
+
+def _lapsed() -> StoreError:
+    return StoreError(
+        f"the transaction was rolled back: it was idle for {IDLE_SECONDS} "
+        "seconds, or its server stopped"
+    )

@@ -1,0 +1,135 @@
+"""Opening a store whoever holds it: host it, or attach to its host and take over when that goes."""
+
+from __future__ import annotations
+
+import os
+import secrets
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from hitherto import database
+from hitherto.errors import StoreError, StoreLockedError
+from hitherto.extractors.llm import chosen_model
+from hitherto.graph.rights import Rights
+from hitherto.graph.scene import Limits
+from hitherto.server.host import Host, attached
+from hitherto.server.remote import UNBOUNDED, RemoteDatabase
+from hitherto.server.service import ONCE, Request, Service
+from hitherto.server.wire import encoded
+
+_PATIENCE, _TAKEOVER = 3, 120  # seconds: for one that holds the store but is no host
+_TRIES = 5
+
+
+@contextmanager
+def shared(path: Path, lasting: bool, **settings: Any) -> Iterator[database.Database]:
+    """A lasting command hosts even if it only reads, so that it never shuts a writer out."""
+    limits = Limits(
+        settings.pop("max_rows", Limits().rows), settings.pop("max_seconds", Limits().seconds)
+    )
+    read_only = settings.pop("read_only", False)
+    rights = Rights(strict=bool(settings.get("strict")), read_only=read_only, limits=limits)
+    hosts = not read_only or (
+        lasting and os.access(path / "hitherto.json", os.W_OK) and os.access(path, os.W_OK)
+    )
+    link = _Attachment(
+        path,
+        settings
+        | {
+            "read_only": not hosts,
+            "max_rows": UNBOUNDED.limits.rows,
+            "max_seconds": UNBOUNDED.limits.seconds,
+        },
+    )
+    try:
+        if connection := link.reach(_PATIENCE * (5 if lasting else 1)):
+            link.idle.append(connection)
+            db = RemoteDatabase(link, rights)
+            if settings.get("timezone") not in (None, zone := db._settings().timezone):
+                raise StoreError(
+                    f"this store was created with the time zone {zone}, "
+                    "and cannot be opened otherwise"
+                )
+            yield db
+        else:
+            assert link.own
+            yield link.own._within(rights)
+    finally:
+        link.close()
+
+
+class _Attachment:
+    def __init__(self, path: Path, settings: dict[str, Any]) -> None:
+        self._path, self._settings = path, settings
+        self._model = chosen_model(settings.get("llm"))
+        self._lock = threading.Lock()
+        self._stack = ExitStack()
+        self.idle: deque[Connection] = deque()
+        self.own: database.Database | None = None
+
+    def reach(self, patience: float) -> Connection | None:
+        """A connection to the host; or None, once this process has the store itself."""
+        deadline = time.monotonic() + patience
+        with self._lock:
+            while self.own is None:
+                try:
+                    self._take()
+                except StoreLockedError:
+                    if connection := attached(self._path, self._model):
+                        return connection
+                    if time.monotonic() > deadline:
+                        raise
+                    time.sleep(0.05)
+        return None
+
+    def send(self, request: Request) -> bytes:
+        """A request whose host died is sent again. Its receipt tells whether it was done."""
+        data = encoded(
+            replace(request, receipt=secrets.token_hex(8)) if request.call in ONCE else request
+        )
+        for _ in range(_TRIES):
+            try:
+                connection: Connection | None = self.idle.pop()
+            except IndexError:
+                connection = self.reach(_TAKEOVER)
+            if connection is None:
+                return self._service.answer(data, UNBOUNDED)
+            try:
+                connection.send_bytes(data)
+                reply = connection.recv_bytes()
+            except BaseException as error:
+                connection.close()
+                self._hang_up()
+                if not isinstance(error, OSError | EOFError):
+                    raise
+            else:
+                self.idle.append(connection)
+                return reply
+        raise StoreError(
+            f"the process that holds {self._path} stopped {_TRIES} times during one call"
+        )
+
+    def close(self) -> None:
+        self._hang_up()
+        self._stack.close()
+
+    def _take(self) -> None:
+        db = self._stack.enter_context(database.open(self._path, **self._settings))
+        self._service = Service(db)
+        if not self._settings["read_only"]:
+            with suppress(OSError):  # with no room for a socket, it still works alone
+                self._stack.callback(Host(db, self._path).close)
+        self.own = db
+
+    def _hang_up(self) -> None:
+        with suppress(IndexError):
+            while True:
+                self.idle.pop().close()

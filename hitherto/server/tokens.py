@@ -1,0 +1,78 @@
+"""Who may do what: the tokens of a server."""
+
+from __future__ import annotations
+
+import secrets
+import tomllib
+from pathlib import Path
+
+import msgspec
+
+from hitherto.errors import FileError, InvalidError
+from hitherto.files import decode, read_bytes
+from hitherto.graph.rights import Rights
+from hitherto.server.remote import UNBOUNDED
+
+
+class _Entry(msgspec.Struct, forbid_unknown_fields=True):
+    token: str
+    spaces: tuple[str, ...] | None = None
+    reads: tuple[str, ...] = ()
+    read_only: bool = False
+    erase: bool = True
+
+
+class Tokens:
+    def __init__(self, token: str | None, file: Path | None) -> None:
+        self._rights: dict[bytes, Rights] = {}
+        if token:
+            self._add("the token", _Entry(token))
+        if file:
+            try:
+                tables = tomllib.loads(decode(file.name, read_bytes(file)))
+            except tomllib.TOMLDecodeError as error:
+                raise FileError(f"{file.name} is not TOML: {error}") from None
+            if not tables:
+                raise FileError(f"{file.name} has no token")
+            for name, table in tables.items():
+                try:
+                    self._add(f"{file.name}, [{name}]: the token", msgspec.convert(table, _Entry))
+                except msgspec.ValidationError as error:
+                    raise FileError(f"{file.name}, [{name}]: {error}") from None
+
+    def __bool__(self) -> bool:
+        return bool(self._rights)
+
+    def rights_of(self, authorization: str) -> Rights | None:
+        """With no tokens, anyone may do anything."""
+        scheme, _, given = authorization.partition(" ")
+        found = [
+            r
+            for token, r in self._rights.items()
+            if secrets.compare_digest(token, given.strip().encode())
+        ]
+        return (
+            UNBOUNDED
+            if not self._rights
+            else found[0]
+            if found and scheme.lower() == "bearer"
+            else None
+        )
+
+    def _add(self, name: str, entry: _Entry) -> None:
+        token = entry.token
+        if (
+            not (token and token.isascii() and token.isprintable() and " " not in token)
+            or token.encode() in self._rights
+        ):
+            raise InvalidError(
+                f"{name} must be printable ASCII with no spaces, and unlike the others"
+            )
+        rights = msgspec.structs.replace(UNBOUNDED, read_only=entry.read_only, erases=entry.erase)
+        if entry.spaces is not None or entry.reads:
+            if not (spaces := (*(entry.spaces or ())[:1], *entry.reads)):
+                raise InvalidError(f"{name} is bound to no space")
+            rights = msgspec.structs.replace(
+                rights, spaces=spaces, whole=False, confined=entry.spaces or (), shared=entry.reads
+            )
+        self._rights[token.encode()] = rights

@@ -1,0 +1,245 @@
+"""The store as tools for an agent. The MCP server gives these same ones."""
+
+from __future__ import annotations
+
+import inspect
+import json
+from collections.abc import Callable, Mapping
+from functools import cached_property, wraps
+from typing import TYPE_CHECKING, Any, Literal
+
+import pydantic
+from msgspec.structs import replace
+
+from hitherto.errors import Error, InvalidError, listed, quoted, suggestion
+from hitherto.graph.result import Rows
+from hitherto.graph.scene import Limits
+
+if TYPE_CHECKING:
+    from hitherto.database import Database
+
+Time = str | int | None
+
+_LIMITS = Limits(200_000, 20)
+_ROWS, _CHARACTERS, _CELL = 50, 12_000, 2000
+_TOKENS = 2000
+_WRITING = ("remember", "write")
+
+
+class Tools:
+    """Each tool gives text of a bounded length. A failure is text too, which a model can act on."""
+
+    def __init__(self, db: Database, read_only: bool, erase: bool) -> None:
+        self._db = db._within(
+            replace(db._rights.bound(), read_only=read_only, limits=_LIMITS, erases=erase)
+        )
+        tools = self._remember, self._recall, self._query, self._write, self._schema, self._ask
+        self._tools: dict[str, Callable[..., str]] = {tool.__name__[1:]: tool for tool in tools}
+        for name in _WRITING if self._db._rights.read_only else ():
+            del self._tools[name]
+
+    @property
+    def definitions(self) -> list[dict[str, Any]]:
+        """For the `tools` of an OpenAI chat completion."""
+        return [
+            {
+                "type": "function",
+                "function": {
+                    "name": name,
+                    "description": inspect.getdoc(tool),
+                    "parameters": self._models[name].model_json_schema(),
+                },
+            }
+            for name, tool in self._tools.items()
+        ]
+
+    @property
+    def functions(self) -> list[Callable[..., str]]:
+        """Typed functions with docstrings, as Pydantic AI and LangGraph take them."""
+        return list(map(self._function, self._tools))
+
+    def call(self, name: str, arguments: str | Mapping[str, Any]) -> str:
+        """Run a tool, with its arguments as a dict or as JSON."""
+        try:
+            return self._call(name, arguments)
+        except Error as error:
+            return f"error: {error}"[:_CHARACTERS]
+
+    def _call(self, name: str, arguments: str | Mapping[str, Any]) -> str:
+        if name not in self._tools:
+            raise InvalidError(
+                f"there is no tool {quoted(name)}",
+                suggestion(name, self._tools, f"use {listed(self._tools, 'or')}"),
+            )
+        model = self._models[name]
+        try:
+            given = (
+                model.model_validate_json(arguments or "{}")
+                if isinstance(arguments, str)
+                else model.model_validate(arguments)
+            )
+        except pydantic.ValidationError as error:
+            problems = (
+                f"`{next(iter(e['loc']), 'arguments')}`: {e['msg']}" for e in error.errors()[:5]
+            )
+            raise InvalidError(
+                "; ".join(problems), f"`{name}` takes {listed(model.model_fields) or 'nothing'}"
+            ) from None
+        text = self._tools[name](**dict(given))
+        return text if len(text) <= _CHARACTERS else f"{text[:_CHARACTERS]}\n(cut off)"
+
+    def _function(self, name: str) -> Callable[..., str]:
+        tool = self._tools[name]
+
+        @wraps(tool)
+        def function(*args: Any, **kwargs: Any) -> str:
+            return self.call(name, inspect.signature(tool).bind(*args, **kwargs).arguments)
+
+        function.__name__ = function.__qualname__ = name
+        return function
+
+    @cached_property
+    def _models(self) -> dict[str, type[pydantic.BaseModel]]:
+        models = {}
+        for name, tool in self._tools.items():
+            parameters = inspect.signature(tool, eval_str=True).parameters.values()
+            fields: dict[str, Any] = {
+                p.name: (p.annotation, ... if p.default is p.empty else p.default)
+                for p in parameters
+            }
+            models[name] = pydantic.create_model(name, __config__={"extra": "forbid"}, **fields)
+        return models
+
+    def _remember(
+        self,
+        text: str,
+        speaker: str | None = None,
+        at: Time = None,
+        conversation: str | None = None,
+        id: str | None = None,
+        role: str = "user",
+    ) -> str:
+        """Store a message word for word, and extract its facts and events.
+
+        "I" in it is the `speaker`. `at` is when it was said, such as 2024-06-01T09:00Z; now by
+        default.
+        """
+        report = self._db.remember(
+            text, speaker=speaker, at=at, conversation=conversation, id=id, role=role
+        )
+        found = (f"#{statement.id} {_json(statement.text)}" for statement in report.statements)
+        return "\n".join(
+            [
+                f"Stored as {_json(report.id)}, with {len(report.statements)} statements.",
+                *found,
+                *report.notices,
+            ]
+        )
+
+    def _recall(
+        self,
+        question: str,
+        k: int = 10,
+        only: Literal["statements", "messages", "notes", "chunks"] | None = None,
+        max_tokens: int | None = None,
+        as_of: Time = None,
+        valid_during: Time = None,
+        known_at: Time = None,
+        learned_after: Time = None,
+        recorded_at: Time = None,
+    ) -> str:
+        """Search memory, for dated and cited facts, messages, notes and passages.
+
+        `as_of` keeps what was true then, and `known_at` what was known then. Write times as 2023,
+        2023-04 or 2023-04-15, and `valid_during` as one of those or as 2020..2022.
+        """
+        valid = {"as_of": as_of, "valid_during": valid_during}
+        times: dict[str, Any] = valid | {
+            "known_at": known_at,
+            "learned_after": learned_after,
+            "recorded_at": recorded_at,
+        }
+        found = self._db.recall(
+            question,
+            min(k, _ROWS),
+            only=only,
+            max_tokens=min(max_tokens or _TOKENS, _TOKENS),
+            **times,
+        )
+        return "\n".join(
+            [
+                found.context or "Nothing was found.",
+                *(f"notice: {notice}" for notice in found.notices),
+            ]
+        )
+
+    def _query(self, query: str, parameters: dict[str, Any] | None = None) -> str:
+        """Read the graph exactly. Call `schema` first, for the predicates and their roles.
+
+        find works_at("Dana", ?employer) as-of 2023-04-01     -- what was true then
+        find works_at("Dana", ?employer) known-at 2023-04-15  -- what was known then
+        find works_at(?a, ?c), works_at(?b, ?c) together where ?a < ?b valid-during 2020..2022
+        find works_at(?p, $firm) as-of now return count(?p)   -- $firm is one of the `parameters`
+        about "Dana" | timeline "Dana" | history #id | why #id | changes learned-after 2023-05
+        `_` matches anything. With no time clause, facts that have ended match too.
+        """
+        return _rows(self._db.query(query, **parameters or {}))
+
+    def _write(self, script: str, parameters: dict[str, Any] | None = None) -> str:
+        """Change the graph: all of the script, or none. Nothing is overwritten.
+
+        fact works_at "{person:Person} works at {employer:Company}" one employer per person
+        assert works_at("Dana", "Acme") from 2019-03 source "hr"
+        assert "{Alex} plays {chess}"                -- needs no declaration
+        end works_at("Dana", "Acme") on 2024-01-31   -- the world changed
+        correct #id from 2019-05                     -- a detail was wrong
+        retract #id because "a different Dana"       -- it was never true
+        """
+        rows = self._db.run(script, **parameters or {})
+        return _rows(rows) if rows.columns or rows.notices else "Done."
+
+    def _schema(self) -> str:
+        """The entity types and the predicates, with their roles in order."""
+        return (
+            "\n".join(row.declaration for row in self._db.query("schema"))
+            or "Nothing is declared yet."
+        )
+
+    def _ask(
+        self, question: str, as_of: Time = None, valid_during: Time = None, known_at: Time = None
+    ) -> str:
+        """Have a question researched in memory, and answered with citations."""
+        answer = self._db.ask(question, as_of=as_of, valid_during=valid_during, known_at=known_at)
+        cited = (
+            f"[{n}] {_json(hit.text[:300])} ({_json(hit.id)})"
+            for n, hit in enumerate(answer.citations, 1)
+            if answer.answered
+        )
+        return "\n".join(
+            [answer.text, *cited, *[f"trace: {answer.trace_id}"] * bool(answer.trace_id)]
+        )
+
+
+def _rows(rows: Rows) -> str:
+    """A JSON object on each line."""
+    lines, room = [], _CHARACTERS - 1000
+    for row in rows[:_ROWS].to_dicts():
+        line = _json(
+            {
+                name: f"{c[:_CELL]}…" if isinstance(c, str) and len(c) > _CELL else c
+                for name, c in row.items()
+            }
+        )
+        if (room := room - len(line) - 1) < 0:
+            break
+        lines.append(line)
+    if len(lines) < len(rows):
+        lines.append(
+            f"(the first {len(lines)} of {len(rows):,} rows: narrow it, "
+            "or use `return`, `limit` and `offset`)"
+        )
+    return "\n".join([*(lines or ["No rows."]), *(f"notice: {notice}" for notice in rows.notices)])
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
