@@ -106,6 +106,8 @@ def around(scene: Scene, ids: Sequence[str]) -> dict[str, Any]:
         "valid": [min(edges), max(edges)] if edges else None,
         "learned": [*learned[:-1][:: len(learned) // _TICKS + 1], *learned[-1:]],
         "now": scene.now // 1000,
+        "at": (scene.when.as_of.last if scene.when.as_of else scene.now) // 1000,
+        "known": scene.present // 1000,
     }
 
 

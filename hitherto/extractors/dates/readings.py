@@ -44,7 +44,7 @@ _Rule = Callable[..., Readings]
 _RULES: list[tuple[re.Pattern[str], _Rule]] = []
 
 _UNIT = "(day|week|fortnight|month|quarter|year|decade|century)"
-_LENGTH = r"((?:\d{1,4} (?:day|week|fortnight|month|quarter|year|decade|century) (?:and )?)+)"
+_LENGTH = r"((?:\d{1,4} (?:day|week|fortnight|month|quarter|year|decade|century) (?:and (?=\d))?)+)"
 _MONTH = f"({'|'.join(MONTH_NUMBERS)})"
 _WEEKDAY = f"({'|'.join(WEEKDAYS)})"
 _DAY = r"(\d\d?)(?:th)?"

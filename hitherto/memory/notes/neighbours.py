@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from hitherto.memory.mind import Mind
 from hitherto.memory.notes.keywords import keywords_of
-from hitherto.memory.recall.index import Kind
 from hitherto.memory.recall.ranking import Ranking
 from hitherto.memory.recall.sight import Sight
+from hitherto.memory.recall.traits import Kind
 from hitherto.ontology.claims import Claim
 from hitherto.ontology.clauses import When
 from hitherto.ontology.records import Annotation

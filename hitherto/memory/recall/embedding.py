@@ -49,10 +49,10 @@ def catch_up(
     graph: Graph,
     embedder: Embedder,
     opened: Opener,
-    question: str,
+    questions: list[str],
     progress: Progress | None = None,
 ) -> tuple[Bytes, int]:
-    """Embed the question, and each item that has no vector yet. Returns how many those were."""
+    """Embed the questions, and each item that has no vector yet. Returns how many those were."""
     model = model_of(embedder)
     with opened() as (_, index):
         pass
@@ -80,17 +80,17 @@ def catch_up(
         for start in range(0, max(1, len(missing)), _BATCH):
             batch = missing[start : start + _BATCH]
             rows = embedded(
-                embedder, [text for _, (_, text) in batch] + [question] * (asked is None)
+                embedder, [text for _, (_, text) in batch] + questions * (asked is None)
             )
-            asked = rows[-1] if asked is None else asked
+            asked = rows[len(batch) :] if asked is None else asked
             vectors.update(zip((key for key, _ in batch), rows, strict=False))
             _keep(graph, model, rewrites, [(space, key, vectors[key]) for key, (space, _) in batch])
             if progress and missing:
                 progress(start + len(batch), len(missing))
         assert asked is not None
         sizes = {len(row) for row in vectors.values()} | {
-            len(asked),
-            old.dimensions if old else len(asked),
+            asked.shape[1],
+            old.dimensions if old else asked.shape[1],
         }
         if len(sizes) > 1:
             raise EmbeddingError(
@@ -98,7 +98,7 @@ def catch_up(
             )
         with opened() as (_, current):
             if current is index and (old is None or index.vectors is old):
-                index.vectors = old or Vectors(model, len(asked))
+                index.vectors = old or Vectors(model, asked.shape[1])
                 if keys:
                     index.vectors.extend(np.stack([vectors[key] for key in keys]))
     return asked, len(missing)

@@ -7,23 +7,21 @@ nothing learned later can change a score.
 
 from __future__ import annotations
 
-import re
 import threading
 import zlib
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from enum import IntEnum
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from hitherto.columns import Column, Postings
-from hitherto.extractors.briefing import FIRST_PERSON
+from hitherto.memory.recall.traits import Kind, Traits, of_chunk, of_message
 from hitherto.memory.recall.vectors import Vectors
 from hitherto.memory.words import terms
 from hitherto.ontology.claims import Claim, fold_order
-from hitherto.ontology.content import DEFAULT_IMPORTANCE, value_text
+from hitherto.ontology.content import value_text
 from hitherto.ontology.instants import BEGINNING, DAY, FOREVER, SECOND
 from hitherto.ontology.label import own_label
 from hitherto.ontology.records import Annotation, Chunk, Document, Message, Standing
@@ -32,22 +30,7 @@ from hitherto.ontology.schema import Ontology
 from hitherto.store import lookups
 from hitherto.store.port import Reader
 
-_ALWAYS = BEGINNING, BEGINNING, FOREVER, FOREVER, False
-_TIME_WORDS = re.compile(
-    r"\b(yesterday|today|tonight|tomorrow|ago|since|recently|last|next|week(end)?s?|months?|years?"
-    r"|(mon|tues|wednes|thurs|fri|satur|sun)day|(19|20)\d\d)\b",
-    re.IGNORECASE,
-)
-_YEAR = re.compile(r"\b(?:1[0-9]|20)\d\d\b")
 _EMBEDDED = 2000  # characters
-
-
-class Kind(IntEnum):
-    FACT = 0
-    EVENT = 1
-    NOTE = 2
-    MESSAGE = 3
-    CHUNK = 4
 
 
 class Numbering(dict[Hashable, int]):
@@ -91,17 +74,14 @@ class Table:
 class MemoryIndex:
     def __init__(self, view: Reader, spaces: Sequence[str]) -> None:
         self.view = view
-        self.items = Table(
-            """kind ident tiebreak length importance predicate start_min start_max end_min end_max
-            momentary sitting seq speaker asks dated personal first_year last_year"""
-        )
+        self.items = Table(" ".join(("ident", "tiebreak", "length", *Traits._fields)))
         self.rows: list[Version | Claim] = []
         """Each item's: a version, or the claim of a message, a chunk or a note's annotation."""
         self.namings, self.mergers = Table("entity length"), Table("entity root")
         self.notes, self.standings = Table("ident"), Table("ident strength forgotten")
         self.participants = Column(np.int32), Column(np.int32)
         """Items, and their entities."""
-        self.entities, self.predicates, self.speakers = Numbering(), Numbering(), Numbering()
+        self.entities, self.predicates, self.speakers = Numbering(), Numbering({"": 0}), Numbering()
         self.vectors: Vectors | None = None
         self.embedding = threading.Lock()
         self._idents, self._sittings = Numbering(), Numbering()
@@ -213,84 +193,38 @@ class MemoryIndex:
             entities.append(self.entities[row.space, entity])
         bounds = v.start_min, v.start_max, v.end_min, v.end_max, v.momentary
         kind = Kind.EVENT if content.kind == "event" else Kind.FACT
-        rest = (
-            row.importance,
-            self.predicates[content.predicate],
-            *bounds,
-            -1,
-            0,
-            -1,
-            0,
-            bool(v.valid_from),
-            0,
-            0,
-            0,
+        traits = Traits(
+            kind, *bounds, row.importance, self.predicates[content.predicate], bool(v.valid_from)
         )
-        return self._add_item(row, row.id, kind, words, rest)
+        return self._add_item(row, row.id, words, traits)
 
     def _add_record(self, claim: Claim) -> Hashable:
         """Returns the series that it joins, if later records of that supersede it."""
         record, at, space = claim.act, claim.learned_at, claim.space
-        plain = DEFAULT_IMPORTANCE, self.predicates[""]
-        rest: tuple[int, ...]
         match record:
-            case Message(text=text):
-                sitting = (
-                    self._sittings[space, record.conversation, at // DAY]
-                    if record.conversation
-                    else -1
+            case Message():
+                talk = space, record.conversation, at // DAY
+                traits = of_message(record.text, at)._replace(
+                    sitting=self._sittings[talk] if record.conversation else -1,
+                    seq=claim.seq,
+                    speaker=self.speakers[record.speaker] if record.speaker else -1,
                 )
-                speaker = self.speakers[record.speaker] if record.speaker else -1
-                traits = (
-                    "?" in text[-80:],
-                    bool(_TIME_WORDS.search(text)),
-                    bool(FIRST_PERSON.search(text)),
-                )
-                rest = (
-                    *plain,
-                    at,
-                    at,
-                    at + 1,
-                    at + 1,
-                    True,
-                    sitting,
-                    claim.seq,
-                    speaker,
-                    *traits,
-                    0,
-                    0,
-                )
-                self._add_item(claim, record.id, Kind.MESSAGE, terms(text), rest)
+                self._add_item(claim, record.id, terms(record.text), traits)
             case Document():
                 self._documents[space, record.id, record.edition] = record
                 self._series[space, Document, record.id].setdefault((at, record.edition), [])
                 return space, Document, record.id
             case Chunk():
-                years = list(map(int, _YEAR.findall(record.text))) or [0]
                 sitting = self._sittings[space, record.document, record.edition, Chunk]
-                rest = (
-                    *plain,
-                    *_ALWAYS,
-                    sitting,
-                    claim.seq,
-                    -1,
-                    0,
-                    any(years),
-                    0,
-                    min(years),
-                    max(years),
-                )
-                number = self._add_item(
-                    claim, record.id, Kind.CHUNK, terms(self._wording(claim)), rest
-                )
+                traits = of_chunk(record.text)._replace(sitting=sitting, seq=claim.seq)
+                number = self._add_item(claim, record.id, terms(self._wording(claim)), traits)
                 self._series[space, Document, record.document].setdefault(
                     (at, record.edition), []
                 ).append(number)
                 return space, Document, record.document
             case Annotation():
-                rest = *plain, *_ALWAYS, -1, 0, -1, 0, 0, 0, 0, 0
                 number = self._add_item(
-                    claim, record.id, Kind.NOTE, terms(self._wording(claim)), rest
+                    claim, record.id, terms(self._wording(claim)), Traits(Kind.NOTE)
                 )
                 self._series[space, Annotation, record.id][at, claim.seq] = [number]
                 return space, Annotation, record.id
@@ -303,15 +237,13 @@ class MemoryIndex:
                 self.standings.add((), at, FOREVER, *cells)
         return None
 
-    def _add_item(
-        self, row: Version | Claim, id: str, kind: Kind, words: list[str], rest: tuple[int, ...]
-    ) -> int:
+    def _add_item(self, row: Version | Claim, id: str, words: list[str], traits: Traits) -> int:
         self.rows.append(row)
         # Ties go to what was learned later, and then by id: never by the order of these rows.
         tiebreak = row.learned_at // SECOND << 20 | zlib.crc32(id.encode()) >> 12
         ident = self._idents[row.space, id]
         return self.items.add(
-            words, row.learned_at, row.replaced_at, kind, ident, tiebreak, len(words), *rest
+            words, row.learned_at, row.replaced_at, ident, tiebreak, len(words), *traits
         )
 
     @property

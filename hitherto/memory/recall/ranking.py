@@ -4,6 +4,7 @@ the signals.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -17,11 +18,12 @@ from hitherto.graph.scene import Scene
 from hitherto.memory.mind import Mind
 from hitherto.memory.recall import weights
 from hitherto.memory.recall.embedding import EmbeddingError, catch_up, model_of
-from hitherto.memory.recall.index import Kind, MemoryIndex
+from hitherto.memory.recall.index import MemoryIndex
 from hitherto.memory.recall.outdating import is_over, outdated
 from hitherto.memory.recall.question import Question
 from hitherto.memory.recall.sight import Sight
 from hitherto.memory.recall.signals import Signals
+from hitherto.memory.recall.traits import Kind
 from hitherto.memory.recall.vectors import Bytes
 from hitherto.memory.words import terms
 from hitherto.ontology.claims import Claim
@@ -38,6 +40,7 @@ _ONLY = {
     "notes": (Kind.NOTE,),
     "chunks": (Kind.CHUNK,),
 }
+_CAPITALISED = re.compile(r"\b[A-Z]\w+(?:['\u2019]s)?")
 _LONGEST_QUESTION = 4000
 _RESERVES = 20  # beyond `k`, to take the places of those found to be outdated
 
@@ -59,7 +62,7 @@ class Ranking:
     only: str | None = None
     by: By = None
     notices: list[str] = field(default_factory=list)
-    _vector: Bytes | None = None
+    _vectors: Bytes | None = None
     _past: MemoryIndex | None = None
 
     def __post_init__(self) -> None:
@@ -70,7 +73,7 @@ class Ranking:
 
     @property
     def ranked_by(self) -> tuple[str, ...]:
-        meaning = ("meaning",) * (self._vector is not None)
+        meaning = ("meaning",) * (self._vectors is not None)
         return "words", *meaning, "graph", "dates", "importance", "recency"
 
     def prepare(self, progress: Progress | None = None) -> None:
@@ -82,11 +85,29 @@ class Ranking:
             self.notices.append(f"ranked without meaning: {cause}")
             return
         try:
-            self._vector, _ = catch_up(
-                self.mind.access.graph, embedder, self.opened, self.question, progress
+            self._vectors, _ = catch_up(
+                self.mind.access.graph, embedder, self.opened, self._wordings(), progress
             )
         except EmbeddingError as error:
             self.notices.append(f"ranked without meaning: {error}")
+
+    def _wordings(self) -> list[str]:
+        """The question; and, since a speaker's name drowns the rest of it, the same without."""
+        with self.opened() as (_, index):
+            if not index.speakers:
+                return [self.question]
+            items = index.items.columns
+            heard = set(np.unique(items.speaker[items.learned_at <= self.when.known]).tolist())
+            names = {
+                word
+                for name, n in index.speakers.items()
+                if n in heard
+                for word in terms(str(name))
+            }
+        rest = _CAPITALISED.sub(
+            lambda word: word[0] * names.isdisjoint(terms(word[0])), self.question
+        )
+        return list(dict.fromkeys([self.question, rest]))
 
     @contextmanager
     def opened(self) -> Iterator[tuple[Scene, MemoryIndex]]:
@@ -106,10 +127,10 @@ class Ranking:
         if not (k and question.words and len(sight.numbers)):
             return None
         embedder = self.mind.embedder
-        if self._vector is not None and not (
+        if self._vectors is not None and not (
             index.vectors and embedder and index.vectors.model == model_of(embedder)
         ):
-            self._vector = None
+            self._vectors = None
             self.notices.append("ranked without meaning: the store changed while it was embedded")
         named = [
             index.entities[space, entity.id]
@@ -117,7 +138,7 @@ class Ranking:
             for entity in entities.named_in(self.question)
             if terms(entity.name)
         ]
-        return Signals(sight, question, self._vector, named, k), question
+        return Signals(sight, question, self._vectors, named, k), question
 
     def ranked(self, scene: Scene, index: MemoryIndex, k: int) -> list[Ranked]:
         if (found := self.signals(scene, index, k)) is None:
@@ -167,5 +188,5 @@ def embed_all(mind: Mind, progress: Progress | None) -> int:
     if mind.access.graph.in_transaction:
         raise InvalidError("nothing can be embedded inside a transaction")
     return catch_up(
-        mind.access.graph, mind.embedder, Ranking(mind, When(), "").opened, "ready", progress
+        mind.access.graph, mind.embedder, Ranking(mind, When(), "").opened, ["ready"], progress
     )[1]

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hitherto.graph.scene import Scene
-from hitherto.memory.recall.index import Kind, MemoryIndex
+from hitherto.memory.recall.index import MemoryIndex
+from hitherto.memory.recall.traits import Kind
 from hitherto.memory.recall.vectors import Numbers
 from hitherto.memory.words import terms
 
@@ -99,10 +100,7 @@ class Sight:
 
     @cached_property
     def neighbours(self) -> tuple[Numbers, Numbers]:
-        """For each item, the visible one before it and after it in its sitting; or else `size`.
-
-        A sitting is one day of a conversation, or one edition of a document.
-        """
+        """For each item, the visible one before it and after it in its sitting; or else `size`."""
         items = self.items
         turns = self.numbers[items.sitting[self.numbers] >= 0]
         turns = turns[np.lexsort((items.seq[turns], items.learned_at[turns], items.sitting[turns]))]

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from hitherto.memory.recall.index import Kind
 from hitherto.memory.recall.question import Question
 from hitherto.memory.recall.sight import Floats, Mask, Sight
+from hitherto.memory.recall.traits import Kind
 from hitherto.memory.recall.vectors import Bytes, Numbers
 from hitherto.memory.words import terms
 from hitherto.ontology.content import DEFAULT_IMPORTANCE
@@ -33,13 +33,13 @@ class Signals:
         self,
         sight: Sight,
         question: Question,
-        vector: Bytes | None,
+        vectors: Bytes | None,
         entities: Sequence[int],
         k: int,
     ) -> None:
         self._sight = sight
         self._question = question
-        self._vector = vector if sight.index.vectors else None
+        self._vectors = vectors if sight.index.vectors else None
         self._padded = sight.size + 1  # the last place stands for no item
         speakers = [set(terms(str(name))) & set(question.words) for name in sight.index.speakers]
         heard = np.zeros(len(speakers) + 1, bool)
@@ -119,8 +119,10 @@ class Signals:
                 self._dates(sight.numbers) + self._spoke[sight.items.speaker[sight.numbers]]
             )
             lists.append(self._best(timely, count))
-        if self._vector is not None and sight.index.vectors:
-            lists.append(self._best(sight.index.vectors.agreement(self._vector, sight.size), count))
+        if self._vectors is not None and sight.index.vectors:
+            lists.append(
+                self._best(sight.index.vectors.agreement(self._vectors[0], sight.size), count)
+            )
         found = np.concatenate(lists)
         if (sight.items.sitting[found] >= 0).any():
             found = np.concatenate([found, *(side[found] for side in sight.neighbours)])
@@ -185,19 +187,23 @@ class Signals:
 
     def _of_meaning(self) -> None:
         vectors = self._sight.index.vectors
-        if self._vector is None or vectors is None or not len(self.numbers):
+        if self._vectors is None or vectors is None or not len(self.numbers):
             return
-        self.cosines = vectors.cosines(self._vector, self.numbers)
-        spread = np.zeros(self._padded)
-        spread[self.numbers] = (
-            (self.cosines - self.cosines.mean()) / max(self.cosines.std(), 0.04) / 4
+        self.cosines = vectors.cosines(self._vectors[0], self.numbers)
+        rest = (
+            vectors.cosines(self._vectors[-1], self.numbers)
+            if len(self._vectors) > 1
+            else self.cosines
         )
+        spread = np.zeros(self._padded)
+        spread[self.numbers] = _standardised(self.cosines)
         before, after = self._sides(1)
         own, sittings = spread[self.numbers], self._sight.items.sitting[self.numbers]
         best = np.zeros(sittings.max() + 2)
         np.maximum.at(best, sittings, own)
         self.values |= {
             "meaning": own,
+            "meaning, speakers aside": _standardised(rest),
             "meaning before": spread[before],
             "meaning after": spread[after],
             "meaning of the sitting": np.where(sittings >= 0, best[sittings], own),
@@ -216,6 +222,8 @@ class Signals:
             "gives a time": items.dated[own] * float(self._question.asks_when),
             "tells news": turn * items.dated[own],
             "length": turn * np.log((np.minimum(items.length[own], 60) + 1) / _TYPICAL_LENGTH),
+            "recounts": turn * items.recounts[own],
+            "names things": turn * np.log1p(np.minimum(items.names[own], 5)),
             "asks": turn * items.asks[own],
             "answers": turn * np.append(items.asks, 0)[before],
             "impersonal": turn * (1 - items.personal[own]),
@@ -240,3 +248,8 @@ class Signals:
 
 def _rarity(having: int | np.integer[Any], total: int | np.integer[Any]) -> float:
     return float(np.log1p((total - having + 0.5) / (having + 0.5)))
+
+
+def _standardised(cosines: Floats) -> Floats:
+    """Four deviations above the mean is 1, whatever range a model's cosines have."""
+    return np.asarray((cosines - cosines.mean()) / max(cosines.std(), 0.04) / 4)

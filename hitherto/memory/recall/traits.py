@@ -1,0 +1,68 @@
+"""What is known of an item besides its words, as numbers."""
+
+from __future__ import annotations
+
+import re
+from enum import IntEnum
+from typing import NamedTuple
+
+from hitherto.extractors.briefing import FIRST_PERSON
+from hitherto.ontology.content import DEFAULT_IMPORTANCE
+from hitherto.ontology.instants import BEGINNING, FOREVER
+
+_TIME_WORDS = re.compile(
+    r"\b(yesterday|today|tonight|tomorrow|ago|since|recently|last|next|week(end)?s?|months?|years?"
+    r"|(mon|tues|wednes|thurs|fri|satur|sun)day|(19|20)\d\d)\b",
+    re.IGNORECASE,
+)
+_RECOUNTS = re.compile(
+    r"\b(I|we) (just |recently |also )?(\w+ed|went|got|had|took|made|saw|was)\b", re.IGNORECASE
+)
+_NAME = re.compile(r"(?<=[a-z] )[A-Z][a-z]+")
+_YEAR = re.compile(r"\b(?:1[0-9]|20)\d\d\b")
+
+
+class Kind(IntEnum):
+    FACT = 0
+    EVENT = 1
+    NOTE = 2
+    MESSAGE = 3
+    CHUNK = 4
+
+
+class Traits(NamedTuple):
+    kind: Kind
+    start_min: int = BEGINNING
+    start_max: int = BEGINNING
+    end_min: int = FOREVER
+    end_max: int = FOREVER
+    momentary: bool = False
+    importance: int = DEFAULT_IMPORTANCE
+    predicate: int = 0
+    dated: bool = False
+    sitting: int = -1
+    """One day of a conversation, or one edition of a document."""
+    seq: int = 0
+    speaker: int = -1
+    asks: bool = False
+    personal: bool = False
+    recounts: bool = False
+    names: int = 0
+    first_year: int = 0
+    last_year: int = 0
+
+
+def of_message(text: str, at: int) -> Traits:
+    return Traits(
+        *(Kind.MESSAGE, at, at, at + 1, at + 1, True),
+        dated=bool(_TIME_WORDS.search(text)),
+        asks="?" in text[-80:],
+        personal=bool(FIRST_PERSON.search(text)),
+        recounts=bool(_RECOUNTS.search(text)),
+        names=len(_NAME.findall(text)),
+    )
+
+
+def of_chunk(text: str) -> Traits:
+    years = list(map(int, _YEAR.findall(text))) or [0]
+    return Traits(Kind.CHUNK, dated=any(years), first_year=min(years), last_year=max(years))
