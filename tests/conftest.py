@@ -1,10 +1,18 @@
+import io
 import itertools
 import os
+import shlex
+import sys
+from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 import hitherto
+from helpers import WORK, served
+from hitherto.cli.main import main
+from models import Endpoint
 
 quick = settings(
     max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
@@ -13,22 +21,34 @@ settings.register_profile("quick", quick, database=None)
 settings.register_profile("thorough", quick, max_examples=2000, derandomize=False)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
-WORK = """
-fact works_at "{person:Person} works at {employer:Company}" one employer per person
-fact likes "{person:Person} likes {thing}"
-event met "{people:Person+} met[ in {place:Place}]"
-"""
-
-
 for name in ("HITHERTO_MODEL", "HITHERTO_TOKEN", "OPENAI_API_KEY", "OPENAI_BASE_URL"):
     os.environ.pop(name, None)
 os.environ.update(HITHERTO_LOOPBACK_ONLY="1", HITHERTO_EMBEDDER="none")
 
 
 @pytest.fixture
-def empty():
-    with hitherto.open() as db:
-        yield db
+def way():
+    """A module that parametrises this with `helpers.BOTH_WAYS` also runs against `connect`."""
+    return "open"
+
+
+@pytest.fixture
+def opening(way):
+    """Opens a new store in memory, with settings."""
+    with ExitStack() as stack:
+
+        def opening(**settings):
+            db = stack.enter_context(hitherto.open(**settings))
+            if way == "open":
+                return db
+            return stack.enter_context(hitherto.connect(stack.enter_context(served(db))))
+
+        yield opening
+
+
+@pytest.fixture
+def empty(opening):
+    return opening()
 
 
 @pytest.fixture
@@ -49,3 +69,35 @@ def fresh_space():
     with hitherto.open() as db:
         db.run(WORK)
         yield lambda: db.space(f"space {next(names)}")
+
+
+@pytest.fixture
+def endpoint():
+    with Endpoint() as server:
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def named_model(endpoint, monkeypatch):
+    """The endpoint, as the model that the environment names."""
+    monkeypatch.setenv("HITHERTO_MODEL", "scripted")
+    monkeypatch.setenv("OPENAI_BASE_URL", endpoint.url)
+    return endpoint
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch, tmp_path):
+    """Runs a command in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def cli(line, stdin="", status=0):
+        monkeypatch.setattr(sys, "argv", ["hitherto", *shlex.split(line)])
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
+        with pytest.raises(SystemExit) as stop:
+            main()
+        out, err = capsys.readouterr()
+        assert stop.value.code == status, err
+        return SimpleNamespace(out=out, err=err)
+
+    return cli

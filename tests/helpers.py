@@ -1,6 +1,22 @@
+import sys
+import threading
+from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
+
+from hitherto.server.guard import Door, url_of
+from hitherto.server.http import application
+from hitherto.server.tokens import Tokens
+
 ROOT = Path(__file__).parent.parent
+HITHERTO = [sys.executable, "-m", "hitherto"]
+BOTH_WAYS = pytest.mark.parametrize("way", ["open", "connect"])
+WORK = """
+fact works_at "{person:Person} works at {employer:Company}" one employer per person
+fact likes "{person:Person} likes {thing}"
+event met "{people:Person+} met[ in {place:Place}]"
+"""
 
 
 def table(db, query, **parameters):
@@ -14,3 +30,16 @@ def column(db, query, name="text", **parameters):
 
 def stored_bytes(folder):
     return b"".join(file.read_bytes() for file in folder.rglob("*") if file.is_file())
+
+
+@contextmanager
+def served(db, tokens=None, app=application, **settings):
+    """The URL of a real server on loopback, in a thread."""
+    door = Door("127.0.0.1", 0, Tokens(None, tokens), **settings)
+    with door.open() as listener:
+        server = door.server(app(db))
+        threading.Thread(target=server.run, args=[[listener.dup()]], daemon=True).start()
+        try:
+            yield url_of(listener)
+        finally:
+            server.should_exit = True

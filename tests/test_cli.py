@@ -1,36 +1,16 @@
 """The commands. Most run in this process; a few check what only a real one can."""
 
-import io
 import json
-import shlex
 import subprocess
 import sys
-from types import SimpleNamespace
 
 import pytest
 
 import hitherto
 from helpers import ROOT
-from hitherto.cli.main import main
 from hitherto.cli.repl.help import TOPICS, help_text
 
 JOBS = '--predicate job --label "{person} works at {employer}"'
-
-
-@pytest.fixture
-def cli(capsys, monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
-
-    def cli(line, stdin="", status=0):
-        monkeypatch.setattr(sys, "argv", ["hitherto", *shlex.split(line)])
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
-        with pytest.raises(SystemExit) as stop:
-            main()
-        out, err = capsys.readouterr()
-        assert stop.value.code == status, err
-        return SimpleNamespace(out=out, err=err)
-
-    return cli
 
 
 @pytest.fixture

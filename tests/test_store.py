@@ -15,8 +15,7 @@ import pytest
 
 import hitherto
 import soak
-from conftest import WORK
-from helpers import ROOT, column, stored_bytes, table
+from helpers import ROOT, WORK, column, stored_bytes, table
 from hitherto.store import migrations
 from hitherto.store.engine import Engine
 from hitherto.store.index import Index

@@ -50,7 +50,7 @@ _MOST_ITEMS = 200
 
 class _Says(msgspec.Struct):
     predicate: str | None = None
-    roles: dict[str, object] = {}
+    roles: dict[str, Any] = {}
     label: str | None = None
     kind: Literal["fact", "event"] = "fact"
 

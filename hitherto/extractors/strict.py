@@ -25,7 +25,7 @@ def strict_schema(reply: type) -> dict[str, Any]:
             return written(whole["$defs"][schema["$ref"].rpartition("/")[2]])
         if "properties" in schema:
             return closed(**{name: written(part) for name, part in schema["properties"].items()})
-        if "anyOf" in schema:
+        if "anyOf" in schema:  # only ever a plain type or null
             return {"type": [option["type"] for option in schema["anyOf"]]}
         if "enum" in schema:
             return {"type": "string", "enum": schema["enum"]}
