@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hitherto.evaluation.data import objects_in
 from hitherto.evaluation.questions import locomo
 from hitherto.memory.recall.ranking import Ranking
 from hitherto.memory.recall.weights import CHOSEN
@@ -33,7 +32,7 @@ class Case(NamedTuple):
 
 def gathered(path: Path) -> tuple[list[str], list[Case]]:
     names, cases = [], []
-    for number, (db, questions, only) in enumerate(locomo(objects_in(path), None)):
+    for number, (db, questions, only) in enumerate(locomo(path, None)):
         for question in (question for question in questions if question.evidence):
             ranking = Ranking(db._mind, When(), question.text, only)
             ranking.prepare()

@@ -12,7 +12,7 @@ import re
 import pytest
 
 import hitherto
-from helpers import ROOT
+from helpers import BOTH_WAYS, ROOT
 
 STEP = re.compile(r"^([>!]) (.*)\n((?:\|.*\n)*)", re.MULTILINE)
 ORDERED = re.compile(r"^(history|timeline|path|why)\b|\border by\b")
@@ -46,6 +46,7 @@ def check(db, mark, text, lines):
     assert arrange(actual) == arrange(expected), text
 
 
+@BOTH_WAYS
 @pytest.mark.parametrize("body", CASES)
 def test_in_memory(empty, body):
     for script, *expectation in steps(body):

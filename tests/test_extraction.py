@@ -278,7 +278,9 @@ hitherto.open({str(path)!r}, llm=hitherto.LLM("m", {endpoint.url!r})).remember_m
     with hitherto.open(path, llm=endpoint.llm()) as db:
         assert db.pending() == ["2", "3", "4"]
         db.flush()
-        assert sorted(column(db, "find * return sources", "sources")) == [[str(n)] for n in range(5)]
+        assert sorted(column(db, "find * return sources", "sources")) == [
+            [str(n)] for n in range(5)
+        ]
 
 
 def test_no_model_is_called_inside_a_transaction(db, endpoint):

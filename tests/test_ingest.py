@@ -11,7 +11,10 @@ from pypdf.generic import ContentStream, DictionaryObject, NameObject
 import hitherto
 from helpers import BOTH_WAYS, column, table
 
-SAID = [("Ann", "2023-03-14T09:05:00Z", "I work at Acme."), ("Bo", "2023-03-14T21:30:00Z", "I like tea.")]
+SAID = [
+    ("Ann", "2023-03-14T09:05:00Z", "I work at Acme."),
+    ("Bo", "2023-03-14T21:30:00Z", "I like tea."),
+]
 HANDBOOK = """# Handbook
 
 ## Leave

@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime, timedelta, timezone
 import pytest
 
 import hitherto
-from helpers import column, table
+from helpers import BOTH_WAYS, column, table
 
 
 class Person(hitherto.Entity): ...
@@ -35,6 +35,7 @@ def job(employer):
     return WorksAt(person=Person(name="Dana"), employer=Company(name=employer))
 
 
+@BOTH_WAYS
 def test_classes_in_and_typed_results_out(empty):
     empty.define(WorksAt)
     empty.add(job("Acme"), valid_from="2019", source="hr")
@@ -52,6 +53,7 @@ def test_classes_in_and_typed_results_out(empty):
     )
 
 
+@BOTH_WAYS
 def test_several_optional_and_dated_fields(empty):
     guests = [Person(name="Ann"), Person(name="Bo")]
     empty.add(Dined(guests=guests, booked=date(2024, 4, 1)), on="2024-05")
@@ -70,18 +72,20 @@ def test_several_optional_and_dated_fields(empty):
         (lambda db: db.add("Dana"), "cannot add a str"),
         (lambda db: db.define(dict), "not a subclass"),
         (lambda db: db.find(WorksAt, persn="Dana"), "did you mean `person`"),
-        (lambda db: db.query("find * as-of $day", day=object()), "not a period"),
+        (lambda db: db.query("find * as-of $day", day=[2019]), "not a period"),
         (lambda db: db.query("about $who", who=5), "must be a name"),
         (lambda db: db.run(None), "must be text"),
         (lambda db: db.space(""), "cannot be empty"),
         (lambda db: hitherto.open(timezone="Mars/Olympus"), "not a time zone"),
     ],
 )
+@BOTH_WAYS
 def test_wrong_calls(db, call, message):
     with pytest.raises(hitherto.InvalidError, match=message):
         call(db)
 
 
+@BOTH_WAYS
 def test_a_transaction_is_all_or_nothing(db):
     with pytest.raises(ZeroDivisionError), db.transaction():
         db.run('fact owns "{a} owns {b}"; assert owns("Dana", "a bike")')
@@ -91,6 +95,7 @@ def test_a_transaction_is_all_or_nothing(db):
     assert "owns" not in str(db.query("schema"))
 
 
+@BOTH_WAYS
 def test_a_failed_call_inside_a_transaction_leaves_the_rest(db):
     with db.transaction():
         db.run('assert likes("Dana", "tea")')
@@ -101,6 +106,7 @@ def test_a_failed_call_inside_a_transaction_leaves_the_rest(db):
     assert len(set(column(db, "find *", "learned_at"))) == 1
 
 
+@BOTH_WAYS
 def test_spaces_stay_apart(db):
     alice, product = db.space("alice", reads=["product"]), db.space("product")
     product.run('assert works_at("Dana", "Acme") from 2019 as #job')
@@ -143,12 +149,14 @@ def test_an_offset_survives_reopening_beside_a_naive_time(path):
         assert [row.valid_from.start.hour for row in db.query("find *")] == [7, 9]
 
 
+@BOTH_WAYS
 def test_odd_text_comes_back_intact(db):
     team = db.space('team "a"')
     team.run('assert works_at("Dana", $firm)', firm="O'Dell \\ Sons")
     assert table(team, "find works_at(_, ?e) return ?e, space") == [("O'Dell \\ Sons", 'team "a"')]
 
 
+@BOTH_WAYS
 def test_results(db):
     db.run('assert works_at("Dana", $name) from 2019', name="<b>\x1b[2J")
     rows = db.query("find works_at(?p, ?e) return ?p, ?e, ?p.type, valid_from")
@@ -160,6 +168,7 @@ def test_results(db):
     assert db.query("about $who", who=rows[0].e)
 
 
+@BOTH_WAYS
 def test_cypher_sees_the_bipartite_graph(db):
     db.run('assert met(["Ann", "Bo"], "Oslo") as #m; correct #m on 2020')
     query = """MATCH (s:Statement)-[p:PARTICIPANT]->(e:Entity) WHERE s.current AND s.id = $id
@@ -183,6 +192,7 @@ def test_cypher_sees_the_bipartite_graph(db):
         "CALL threads=1",
     ],
 )
+@BOTH_WAYS
 def test_cypher_only_reads(db, query, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(hitherto.ReadOnlyError):
@@ -190,6 +200,7 @@ def test_cypher_only_reads(db, query, tmp_path, monkeypatch):
     assert db.cypher("MATCH (n:Claim {op: 'declare'}) RETURN count(*) AS n")[0].n == 6
 
 
+@BOTH_WAYS
 def test_asyncio(db):
     async def work():
         await asyncio.gather(*(db.aio.run('assert likes("Dana", $x)', x=str(n)) for n in range(5)))
@@ -209,6 +220,7 @@ def test_aio_has_every_call():
         assert calls - {"tools"} <= set(dir(db.aio))
 
 
+@BOTH_WAYS
 def test_a_closed_handle_says_so(db):
     space = db.space("a")
     db.close()

@@ -12,7 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hitherto
-from helpers import BOTH_WAYS, WORK, column, stored_bytes
+from helpers import BOTH_WAYS, ROOT, WORK, column, stored_bytes
+from hitherto.ontology.clauses import TIME_CLAUSES
 from models import bag_of_words, fact, says
 
 PLANS = 'fact plan "{person:Person} has the phone plan {plan}" one plan per person'
@@ -91,6 +92,16 @@ def test_a_message_is_an_event_at_its_time(empty):
         ({"learned_after": 2022}, [2024]),
     ]:
         assert sorted(texts(empty.recall("lunch", **clause))) == [f"Lunch {y}." for y in years]
+
+
+@pytest.mark.parametrize("certainly", ["", "certainly"])
+@pytest.mark.parametrize("clause", [name.replace("_", "-") for name in TIME_CLAUSES])
+def test_every_time_clause_keeps_what_it_does_in_find(empty, clause, certainly):
+    empty.run((ROOT / "examples/team.hto").read_text())
+    for period in ("2019-06", "2023-04", "2024", "2024-05-02"):
+        times = f"{clause} {period} {certainly}"
+        recalled = column(empty, f'recall "Dana" {times} where text ~ "Dana"', "id")
+        assert sorted(recalled) == sorted(column(empty, f'about "Dana" {times}', "id"))
 
 
 def test_a_date_in_the_question_counts(empty):
@@ -300,3 +311,9 @@ def test_the_command(cli):
     assert "graph +" in cli("recall s 'Where does Dana work?' --why --only statements").out
     assert cli("recall s Acme --context").out.startswith("Recalled.")
     assert "Acme" not in cli("recall s Acme --known-at 2020").out
+
+
+def test_importance_does_not_outrank_what_is_asked(opening):
+    db = opening(embedder=lambda texts: bag_of_words(texts, 384))
+    db.remember("Alex is allergic to nuts. Alex works at Acme. Bo lives in Oslo. Bo likes tea.")
+    assert db.recall("Where does Alex work?").hits[0].text == "Alex works at Acme"

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -76,8 +75,8 @@ def extraction(file: _File, limit: _Limit = None, format: options.Output = Forma
     """
     from hitherto.evaluation.articles import extraction
 
-    with _reading(file, "extracting") as (articles, progress):
-        rows = extraction(articles[:limit], progress)
+    with output.progress("extracting") as progress:
+        rows = extraction(file, limit, progress)
     output.show(rows, format)
 
 
@@ -95,14 +94,14 @@ def recall(
       hitherto evaluate recall questions.jsonl --store team.hitherto
     """
     from hitherto.evaluation.articles import chunks
+    from hitherto.evaluation.data import objects_in
     from hitherto.evaluation.recall import evaluate
 
-    with _reading(file, "recalling") as (items, progress):
-        rows = (
-            chunks(items, progress)
-            if "paragraphs" in items[0]
-            else evaluate(_quizzes(items, store, space, progress), progress)
-        )
+    with output.progress("recalling") as progress:
+        if "paragraphs" in objects_in(file)[0]:
+            rows = chunks(file, progress)
+        else:
+            rows = evaluate(_quizzes(file, store, space, progress), progress)
     output.show(rows, format)
 
 
@@ -128,34 +127,22 @@ def answers(
     """
     from hitherto.evaluation.answers import evaluate
 
-    with _reading(file, "asking") as (items, progress):
-        rows = evaluate(_quizzes(items, store, space, progress), train, limit, progress)
+    with output.progress("asking") as progress:
+        rows = evaluate(_quizzes(file, store, space, progress), train, limit, progress)
     output.show(rows, format)
 
 
-@contextmanager
-def _reading(file: Path, doing: str) -> Iterator[tuple[list[dict[str, Any]], Progress | None]]:
-    from hitherto.evaluation.data import objects_in
-    from hitherto.extractors.texts.json_values import shaped_as
-
-    with (
-        output.progress(doing) as progress,
-        shaped_as(file.name, "in the form that this evaluation reads"),
-    ):
-        yield objects_in(file), progress
-
-
 def _quizzes(
-    items: list[dict[str, Any]], store: Path | None, space: str | None, progress: Progress | None
+    file: Path, store: Path | None, space: str | None, progress: Progress | None
 ) -> Iterator[Quiz]:
     from hitherto.evaluation import questions
+    from hitherto.evaluation.data import objects_in
 
-    if "qa" in items[0]:
-        yield from questions.locomo(items, progress)
-        return
-    if store is None:
-        raise typer.BadParameter(
-            "your own questions need the store that they are about", param_hint="--store"
-        )
-    with opened(store, space, read_only=True) as db:
-        yield from questions.own(db, items)
+    if "qa" in objects_in(file)[0]:
+        yield from questions.locomo(file, progress)
+    elif store is None:
+        need = "your own questions need the store that they are about"
+        raise typer.BadParameter(need, param_hint="--store")
+    else:
+        with opened(store, space, read_only=True) as db:
+            yield questions.own(db, file)

@@ -4,102 +4,95 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from typing import Any
+from pathlib import Path
+
+import msgspec
 
 from hitherto import database
-from hitherto.evaluation.data import share
-from hitherto.extractors.llm import Usage
+from hitherto.evaluation.data import records_in, share
+from hitherto.extractors.llm import chosen_model
 from hitherto.files import Upload
 from hitherto.graph.result import Rows
+from hitherto.memory.ingesting import Options
 from hitherto.progress import Progress, tracked
 
 _KS = (1, 5, 10)
+_SHARES = ("found", "right_start_year", "right_end_year")
+_TOTALS = ("statements", "dropped", "failed", "calls", "tokens")
 
 
-def extraction(articles: list[dict[str, Any]], progress: Progress | None) -> Rows:
-    """The paragraph of each labelled fact is remembered. Only one relation is labelled, so this
-    measures recall: a fact is found if a statement names its answer.
-    """
+class _Fact(msgspec.Struct, rename={"start": "from", "end": "to"}):
+    question: str
+    answer: str
+    start: str
+    end: str
+    paragraph: int
+
+
+class _Article(msgspec.Struct):
+    entity: str
+    paragraphs: list[str]
+    facts: list[_Fact]
+
+
+def extraction(path: Path, limit: int | None, progress: Progress | None) -> Rows:
+    """Only one relation is labelled in an article, so this measures recall and not precision."""
     counts: Counter[str] = Counter()
-    usage = Usage()
-    for article in tracked(articles, progress):
-        with database.open(embedder=False) as db:
-            paragraphs = sorted({fact["paragraph"] for fact in article["facts"]})
-            texts = [
-                f"{article['entity']}\n{_respaced(article['paragraphs'][n])}" for n in paragraphs
-            ]
-            for report in db.remember_many([{"text": text} for text in texts]):
-                usage.add(report.usage)
-                counts.update(failed=bool(report.error), dropped=len(report.dropped))
-            rows = db.query("find * status any")
-            counts.update(facts=len(article["facts"]), statements=len(rows))
-            for fact in article["facts"]:
-                naming = [row for row in rows if _plain(fact["answer"]) in _plain(row.text)]
-                counts.update(
-                    found=bool(naming),
-                    start=any(str(row.valid_from)[:4] == fact["from"][:4] for row in naming),
-                    end=any(str(row.valid_to)[:4] == fact["to"][:4] for row in naming),
-                )
-            model = db._mind.llm
-    shares = (share(counts[name], counts["facts"]) for name in ("found", "start", "end"))
-    return Rows(
-        (
-            "extractor",
-            "facts",
-            "found",
-            "right_start_year",
-            "right_end_year",
-            "statements",
-            "dropped",
-            "failed",
-            "calls",
-            "tokens",
-        ),
-        [
-            (
-                model.model if model else "offline",
-                counts["facts"],
-                *shares,
-                counts["statements"],
-                counts["dropped"],
-                counts["failed"],
-                usage.calls,
-                usage.tokens,
-            )
-        ],
-    )
+    for article in tracked(records_in(path, _Article)[:limit], progress):
+        _extract(article, counts)
+    name = model.model if (model := chosen_model(None)) else "offline"
+    shares = (share(counts[column], counts["facts"]) for column in _SHARES)
+    cells = name, counts["facts"], *shares, *(counts[column] for column in _TOTALS)
+    return Rows(("extractor", "facts", *_SHARES, *_TOTALS), [cells])
 
 
-def chunks(articles: list[dict[str, Any]], progress: Progress | None) -> Rows:
+def chunks(path: Path, progress: Progress | None) -> Rows:
     """All the articles are in one store. A hit is a chunk of the right one that has the answer."""
+    articles = {f"{n}.md": article for n, article in enumerate(records_in(path, _Article))}
+    asked = [(name, fact) for name, article in articles.items() for fact in article.facts]
+    found: Counter[int] = Counter()
+    notices: list[str] = []
     with database.open(llm=False) as db:
-        files = [
-            Upload(f"{n}.md", _markdown(article).encode()) for n, article in enumerate(articles)
-        ]
-        db._ingest(files, (None, True, True, None, None), False, progress)
+        files = [Upload(name, _markdown(article).encode()) for name, article in articles.items()]
+        db._ingest(files, Options(), False, progress)
         db.embed(progress=progress)
-        asked = [
-            (f"{n}.md", fact) for n, article in enumerate(articles) for fact in article["facts"]
-        ]
-        found: Counter[int] = Counter()
         for name, fact in tracked(asked, progress):
-            recalled = db.recall(fact["question"], max(_KS), only="chunks")
-            right = [
-                name in hit.sources and _plain(fact["answer"]) in _plain(hit.text)
-                for hit in recalled.hits
-            ]
+            recalled = db.recall(fact.question, max(_KS), only="chunks")
+            right = [name in hit.sources and _names(hit.text, fact) for hit in recalled.hits]
             found.update(k for k in _KS if any(right[:k]))
+            notices = recalled.notices
     cells = len(asked), *(share(found[k], len(asked)) for k in _KS)
-    return Rows(("questions", *(f"top_{k}" for k in _KS)), [cells], recalled.notices)
+    return Rows(("questions", *(f"top_{k}" for k in _KS)), [cells], notices)
 
 
-def _markdown(article: dict[str, Any]) -> str:
-    return "\n\n".join([f"# {article['entity']}", *article["paragraphs"]])
+def _extract(article: _Article, counts: Counter[str]) -> None:
+    """Each labelled paragraph is remembered. A fact is found if a statement names its answer."""
+    labelled = {fact.paragraph for fact in article.facts}
+    texts = (text for number, text in enumerate(article.paragraphs) if number in labelled)
+    with database.open(embedder=False) as db:
+        reports = db.remember_many([{"text": f"{article.entity}\n{_respaced(t)}"} for t in texts])
+        rows = db.query("find * status any")
+    counts.update(facts=len(article.facts), statements=len(rows))
+    for report in reports:
+        counts.update(failed=bool(report.error), dropped=len(report.dropped))
+        counts.update(calls=report.usage.calls, tokens=report.usage.tokens)
+    for fact in article.facts:
+        naming = [row for row in rows if _names(row.text, fact)]
+        counts.update(
+            found=bool(naming),
+            right_start_year=any(str(row.valid_from)[:4] == fact.start[:4] for row in naming),
+            right_end_year=any(str(row.valid_to)[:4] == fact.end[:4] for row in naming),
+        )
+
+
+def _markdown(article: _Article) -> str:
+    return "\n\n".join([f"# {article.entity}", *article.paragraphs])
 
 
 def _respaced(text: str) -> str:
     return re.sub(r" ([,.;:)])|(\() ", r"\1\2", text)
 
 
-def _plain(text: str) -> str:
-    return " ".join(re.findall(r"\w+", text.casefold()))
+def _names(text: str, fact: _Fact) -> bool:
+    answer, text = (" ".join(re.findall(r"\w+", t.casefold())) for t in (fact.answer, text))
+    return answer in text

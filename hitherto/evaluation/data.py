@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+import msgspec
 
 from hitherto.errors import FileError
 from hitherto.extractors.tables.reading import read_table
 from hitherto.extractors.texts.json_values import values_in
 from hitherto.files import decode, read_bytes
+
+T = TypeVar("T")
 
 
 def objects_in(path: Path) -> list[dict[str, Any]]:
@@ -19,6 +23,16 @@ def objects_in(path: Path) -> list[dict[str, Any]]:
     if not found or not all(isinstance(value, dict) for value in found):
         raise FileError(f"{path.name} must hold JSON objects: in an array, or one on each line")
     return found
+
+
+def records_in(path: Path, kind: type[T]) -> list[T]:
+    records = []
+    for number, item in enumerate(objects_in(path), 1):
+        try:
+            records.append(msgspec.convert(item, kind))
+        except msgspec.ValidationError as error:
+            raise FileError(f"{path.name}, object {number}: {error}") from None
+    return records
 
 
 def columns_of(path: Path, names: Sequence[str]) -> list[tuple[str, ...]]:

@@ -5,13 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from datetime import datetime
+from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
+
 from hitherto import database
+from hitherto.evaluation.data import objects_in, records_in
+from hitherto.extractors.texts.json_values import shaped_as
 from hitherto.ontology.clauses import TIME_CLAUSES
 from hitherto.progress import Progress
 
-_UNANSWERABLE = 5
+_UNANSWERABLE = "5"
 
 
 class Question(NamedTuple):
@@ -29,38 +34,45 @@ class Quiz(NamedTuple):
     only: Any = None
 
 
-def own(db: database.Database, items: list[dict[str, Any]]) -> Iterator[Quiz]:
-    yield Quiz(db, list(map(_question, items)))
+class _Asked(msgspec.Struct):
+    question: str
+    answer: str | float | int | None = None
+    evidence: str | list[str | int] | None = None
+    category: str | int = ""
+
+    def read(self, clauses: dict[str, Any]) -> Question:
+        evidence = [self.evidence] if isinstance(self.evidence, str) else self.evidence or []
+        answer = None if self.answer is None else str(self.answer)
+        return Question(
+            self.question, answer, list(map(str, evidence)), str(self.category), clauses
+        )
 
 
-def locomo(samples: list[dict[str, Any]], progress: Progress | None) -> Iterator[Quiz]:
+class _Sample(msgspec.Struct):
+    conversation: dict[str, Any]
+    qa: list[_Asked]
+
+
+def own(db: database.Database, path: Path) -> Quiz:
+    clauses = ({n: item[n] for n in TIME_CLAUSES if n in item} for item in objects_in(path))
+    return Quiz(db, list(map(_Asked.read, records_in(path, _Asked), clauses)))
+
+
+def locomo(path: Path, progress: Progress | None) -> Iterator[Quiz]:
     """Each conversation goes into a store of its own. No model reads it."""
-    for sample in samples:
+    for sample in records_in(path, _Sample):
+        with shaped_as(path.name, "in LoCoMo's form"):
+            messages = list(_turns(sample.conversation))
+        ids = {message["id"] for message in messages}
+        questions = []
+        for question in (asked.read({}) for asked in sample.qa):
+            cited = re.findall(r"D\d+:\d+", " ".join(question.evidence))
+            if question.category != _UNANSWERABLE:
+                questions.append(question._replace(evidence=[id for id in cited if id in ids]))
         with database.open() as db:
-            messages = list(_turns(sample["conversation"]))
             db._within(db._rights, models=[None]).remember_many(messages)
             db.embed(progress=progress)
-            ids = {message["id"] for message in messages}
-            asked = (_question(item) for item in sample["qa"] if item["category"] != _UNANSWERABLE)
-            cited = ((q, re.findall(r"D\d+:\d+", " ".join(q.evidence))) for q in asked)
-            yield Quiz(
-                db,
-                [q._replace(evidence=[id for id in named if id in ids]) for q, named in cited],
-                "messages",
-            )
-
-
-def _question(item: dict[str, Any]) -> Question:
-    answer, evidence = item.get("answer"), item.get("evidence") or []
-    clauses = {name: item[name] for name in TIME_CLAUSES if name in item}
-    evidence = [evidence] if isinstance(evidence, str) else list(map(str, evidence))
-    return Question(
-        item["question"],
-        None if answer is None else str(answer),
-        evidence,
-        str(item.get("category", "")),
-        clauses,
-    )
+            yield Quiz(db, questions, "messages")
 
 
 def _turns(conversation: dict[str, Any]) -> Iterator[dict[str, Any]]:
@@ -68,11 +80,9 @@ def _turns(conversation: dict[str, Any]) -> Iterator[dict[str, Any]]:
         if re.fullmatch(r"session_\d+", name):
             at = datetime.strptime(conversation[f"{name}_date_time"], "%I:%M %p on %d %B, %Y")
             for turn in turns:
-                text = turn["text"] + f" [shares {turn.get('blip_caption')}]" * bool(
-                    turn.get("blip_caption")
-                )
+                caption = turn.get("blip_caption")
                 yield {
-                    "text": text,
+                    "text": f"{turn['text']} [shares {caption}]" if caption else turn["text"],
                     "speaker": turn["speaker"],
                     "at": at,
                     "conversation": name,

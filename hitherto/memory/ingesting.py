@@ -47,11 +47,11 @@ class Ingested:
 
 
 class Options(NamedTuple):
-    at: object
-    extract: bool
-    wait: bool
-    encoding: str | None
-    dayfirst: bool | None
+    at: object = None
+    extract: bool = True
+    wait: bool = True
+    encoding: str | None = None
+    dayfirst: bool | None = None
 
 
 def ingest(

@@ -103,7 +103,7 @@ class When(Struct, frozen=True):
                 spared | (end_after < validity.end_min)
             )
             if start_by < end_after:
-                possibly &= validity.momentary ^ True
+                possibly &= validity.momentary == 0
         return possibly, certainly
 
     def judge(self, validity: Validity, event: bool) -> Truth:

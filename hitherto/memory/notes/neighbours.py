@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from typing import NamedTuple
 
+from hitherto.memory.keywords import keywords_of
 from hitherto.memory.mind import Mind
-from hitherto.memory.notes.keywords import keywords_of
 from hitherto.memory.recall.ranking import Ranking
 from hitherto.memory.recall.sight import Sight
 from hitherto.memory.recall.traits import Kind

@@ -15,6 +15,7 @@ import numpy as np
 from hitherto.errors import InvalidError, listed, quoted, suggestion
 from hitherto.graph.mirrors import Mirrors
 from hitherto.graph.scene import Scene
+from hitherto.memory.keywords import keywords_of
 from hitherto.memory.mind import Mind
 from hitherto.memory.recall import weights
 from hitherto.memory.recall.embedding import EmbeddingError, catch_up, model_of
@@ -28,6 +29,7 @@ from hitherto.memory.recall.vectors import Bytes
 from hitherto.memory.words import terms
 from hitherto.ontology.claims import Claim
 from hitherto.ontology.clauses import When
+from hitherto.ontology.content import DEFAULT_IMPORTANCE, EntityRef
 from hitherto.ontology.names import checked_text
 from hitherto.ontology.rows import Version
 from hitherto.progress import Progress
@@ -42,6 +44,7 @@ _ONLY = {
 }
 _CAPITALISED = re.compile(r"\b[A-Z]\w+(?:['\u2019]s)?")
 _LONGEST_QUESTION = 4000
+_CUES = 8
 _RESERVES = 20  # beyond `k`, to take the places of those found to be outdated
 
 
@@ -84,30 +87,37 @@ class Ranking:
             cause = "inside a transaction" if embedder else "there is no embedder"
             self.notices.append(f"ranked without meaning: {cause}")
             return
+        wordings = self._wordings()
+        texts = list(dict.fromkeys(wordings))
         try:
-            self._vectors, _ = catch_up(
-                self.mind.access.graph, embedder, self.opened, self._wordings(), progress
-            )
+            vectors, _ = catch_up(self.mind.access.graph, embedder, self.opened, texts, progress)
+            self._vectors = vectors[list(map(texts.index, wordings))]
         except EmbeddingError as error:
             self.notices.append(f"ranked without meaning: {error}")
 
     def _wordings(self) -> list[str]:
-        """The question; and, since a speaker's name drowns the rest of it, the same without."""
-        with self.opened() as (_, index):
-            if not index.speakers:
-                return [self.question]
-            items = index.items.columns
-            heard = set(np.unique(items.speaker[items.learned_at <= self.when.known]).tolist())
-            names = {
-                word
-                for name, n in index.speakers.items()
-                if n in heard
-                for word in terms(str(name))
-            }
-        rest = _CAPITALISED.sub(
-            lambda word: word[0] * names.isdisjoint(terms(word[0])), self.question
+        """The question; the same without speakers' names, which drown the rest; and its cues."""
+        with self.opened() as (scene, index):
+            rest = self._without_speakers(index)
+            if not (index.items.columns.importance > DEFAULT_IMPORTANCE).any():
+                return [self.question, rest]
+            names = set(terms(" ".join(entity.name for _, entity in self._named(scene))))
+        cues = [word for term, word in keywords_of(rest).items() if term not in names]
+        return [self.question, rest, *cues[:_CUES]]
+
+    def _without_speakers(self, index: MemoryIndex) -> str:
+        if not index.speakers:
+            return self.question
+        items = index.items.columns
+        heard = set(np.unique(items.speaker[items.learned_at <= self.when.known]).tolist())
+        names = set(terms(" ".join(str(name) for name, n in index.speakers.items() if n in heard)))
+        return _CAPITALISED.sub(
+            lambda w: w[0] if names.isdisjoint(terms(w[0])) else "", self.question
         )
-        return list(dict.fromkeys([self.question, rest]))
+
+    def _named(self, scene: Scene) -> Iterator[tuple[str, EntityRef]]:
+        for space, entities in scene.entities.items():
+            yield from ((space, e) for e in entities.named_in(self.question) if terms(e.name))
 
     @contextmanager
     def opened(self) -> Iterator[tuple[Scene, MemoryIndex]]:
@@ -132,12 +142,7 @@ class Ranking:
         ):
             self._vectors = None
             self.notices.append("ranked without meaning: the store changed while it was embedded")
-        named = [
-            index.entities[space, entity.id]
-            for space, entities in scene.entities.items()
-            for entity in entities.named_in(self.question)
-            if terms(entity.name)
-        ]
+        named = [index.entities[space, entity.id] for space, entity in self._named(scene)]
         return Signals(sight, question, self._vectors, named, k), question
 
     def ranked(self, scene: Scene, index: MemoryIndex, k: int) -> list[Ranked]:

@@ -23,6 +23,7 @@ _ALL_COMPARED = 4000
 """Among more items than this, only a shortlist is scored."""
 _SHORTLIST = 600
 _HUB = 50
+_GOOD_MATCH = 0.7  # the share of a question's words, by rarity
 _RELATED = 0.15  # a lower cosine is no reason to recall anything
 _TYPICAL_LENGTH = 15
 _TOLD_WITHIN = 10 * DAY  # what happens is often told some days later
@@ -37,6 +38,7 @@ class Signals:
         entities: Sequence[int],
         k: int,
     ) -> None:
+        """`vectors` are of the question, of it without speakers' names, and of each cue."""
         self._sight = sight
         self._question = question
         self._vectors = vectors if sight.index.vectors else None
@@ -120,9 +122,10 @@ class Signals:
             )
             lists.append(self._best(timely, count))
         if self._vectors is not None and sight.index.vectors:
-            lists.append(
-                self._best(sight.index.vectors.agreement(self._vectors[0], sight.size), count)
-            )
+            agreement = sight.index.vectors.agreement(self._vectors[0], sight.size)
+            lists.append(self._best(agreement, count))
+            if (weight := sight.items.importance - DEFAULT_IMPORTANCE).max() > 0:
+                lists.append(self._best(agreement * weight, count))
         found = np.concatenate(lists)
         if (sight.items.sitting[found] >= 0).any():
             found = np.concatenate([found, *(side[found] for side in sight.neighbours)])
@@ -154,15 +157,22 @@ class Signals:
             one = np.zeros(self._padded)
             one[found] = scores
             together += np.max([one[side] for side in (own, before, after, before2)], axis=0)
-        self.values |= {
+        values = {
             "words": words[own],
             "nearby words": together / max(together.max(initial=0), 1e-9),
             "words before": words[before],
             "words after": words[after],
             "words two away": words[before2] + words[after2],
             "words of the sitting": self._of_sittings(words[own]),
-            "mentions": self._mentions[own],
         }
+        # Where even the best match leaves out most of the question, words should not decide.
+        whole = sum(self._rarity_of(word) for word in self._postings.keys() - self._speakers)
+        coverage = min(1, round(self._words.max() / max(_GOOD_MATCH * whole, 1e-9), 9))
+        self.values |= {name: value * coverage for name, value in values.items()}
+        self.values["mentions"] = self._mentions[own]
+
+    def _rarity_of(self, word: str) -> float:
+        return _rarity(len(self._postings[word][0]), len(self._sight.numbers))
 
     def _of_sittings(self, alone: Floats) -> Floats:
         """BM25 with each sitting as one text. What is in none stands for its own."""
@@ -189,12 +199,7 @@ class Signals:
         vectors = self._sight.index.vectors
         if self._vectors is None or vectors is None or not len(self.numbers):
             return
-        self.cosines = vectors.cosines(self._vectors[0], self.numbers)
-        rest = (
-            vectors.cosines(self._vectors[-1], self.numbers)
-            if len(self._vectors) > 1
-            else self.cosines
-        )
+        self.cosines, rest, *keywords = vectors.cosines(self._vectors, self.numbers)
         spread = np.zeros(self._padded)
         spread[self.numbers] = _standardised(self.cosines)
         before, after = self._sides(1)
@@ -204,10 +209,19 @@ class Signals:
         self.values |= {
             "meaning": own,
             "meaning, speakers aside": _standardised(rest),
+            "cue": self._cues(keywords),
             "meaning before": spread[before],
             "meaning after": spread[after],
             "meaning of the sitting": np.where(sittings >= 0, best[sittings], own),
         }
+
+    def _cues(self, keywords: Sequence[Floats]) -> Floats:
+        """What is important comes to mind from one kindred word, as an allergy from a dish."""
+        nearest = np.max([np.zeros(len(self.numbers)), *map(_standardised, keywords)], axis=0)
+        return np.asarray(np.minimum(nearest, 1) ** 2 * np.maximum(self._weight(self.numbers), 0))
+
+    def _weight(self, numbers: Numbers) -> Floats:
+        return np.asarray((self._sight.items.importance[numbers] - DEFAULT_IMPORTANCE) / 5)
 
     def _of_items(self) -> None:
         own, items = self.numbers, self._sight.items
@@ -228,7 +242,7 @@ class Signals:
             "answers": turn * np.append(items.asks, 0)[before],
             "impersonal": turn * (1 - items.personal[own]),
             "opens the sitting": (turn & (before == self._sight.size)).astype(np.float64),
-            "importance": (items.importance[own] - DEFAULT_IMPORTANCE) / 5,
+            "importance": self._weight(own),
             "recency": 0.5**age,
             "decay": 1 - self._sight.strength[items.ident[own]],
         }

@@ -42,14 +42,13 @@ class Vectors:
         for column, signs in zip(self._signs, _signs(rows).T, strict=True):
             column.extend(signs)
 
-    def cosines(self, question: Bytes, numbers: Numbers) -> NDArray[np.float64]:
-        """An item that has no vector yet gets 0."""
-        found = np.zeros(len(numbers))
+    def cosines(self, questions: Bytes, numbers: Numbers) -> NDArray[np.float64]:
+        """A row for each question. An item that has no vector yet gets 0."""
+        found = np.zeros((len(questions), len(numbers)))
         known = numbers < len(self)
-        products = self._matrix.values[numbers[known]].astype(np.float32) @ question.astype(
-            np.float32
-        )
-        found[known] = products / (self._norms.values[numbers[known]] * _norms(question[None])[0])
+        items = self._matrix.values[numbers[known]].astype(np.float32)
+        norms = np.outer(_norms(questions), self._norms.values[numbers[known]])
+        found[:, known] = questions.astype(np.float32) @ items.T / norms
         return found
 
     def agreement(self, question: Bytes, size: int) -> NDArray[np.int16]:

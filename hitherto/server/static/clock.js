@@ -3,6 +3,7 @@
 import { $, element } from "./dom.js";
 
 const DAY = 86_400_000;
+const YEAR = 365.25 * DAY;
 const STEPS = 1000;
 
 export class Clock {
@@ -29,6 +30,12 @@ export class Clock {
     $(".ticks", this.root)?.replaceChildren(
       ...ticks.map((tick) => element("i", { style: { left: this.percent(tick) } })),
     );
+    const axis = this.root.nextElementSibling;
+    axis.replaceChildren(
+      ...marks(this, Math.max(2, axis.clientWidth / 90)).map(([at, text]) =>
+        element("span", { style: { left: this.percent(at) } }, text),
+      ),
+    );
   }
 
   share(instant) {
@@ -46,4 +53,19 @@ export class Clock {
       .replace(/^-00/, "-");
     return this.last - this.first > 30 * DAY ? text.split("T")[0] : text;
   }
+}
+
+function marks({ first, last }, most) {
+  const years = (last - first) / YEAR;
+  if (years < 2) {
+    const text = (at) => new Date(at).toISOString().slice(...(years > 0.01 ? [0, 10] : [11, 19]));
+    return [0.15, 0.5, 0.85]
+      .map((share) => first + share * (last - first))
+      .map((at) => [at, text(at)]);
+  }
+  const step =
+    [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000].find((step) => years / step <= most) ?? 5000;
+  const start = (Math.floor(new Date(first).getUTCFullYear() / step) + 1) * step;
+  const all = Array.from({ length: years / step + 1 }, (_, n) => start + n * step);
+  return all.map((year) => [new Date(0).setUTCFullYear(year), year]).filter(([at]) => at <= last);
 }

@@ -49,7 +49,7 @@ const STYLE = Object.entries({
     "text-max-width": 140,
     "z-index": 2,
   },
-  ".event": { shape: "cut-rectangle", "background-color": "#fef6dc", "border-color": "#ca8a04" },
+  ".event": { "background-color": "#fef6dc", "border-color": "#ca8a04" },
   ".statement.possibly": { "border-style": "dashed", "background-color": "#fff" },
   ".statement.no": {
     width: 18,

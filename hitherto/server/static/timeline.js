@@ -2,8 +2,6 @@
 
 import { $, element } from "./dom.js";
 
-const YEAR = 365.25 * 86_400_000;
-
 export function showTimeline({ statements, at }, clock, chosen, onStatement) {
   const cursor = () => element("b", { style: { left: clock.percent(at) } });
   const rows = statements.map((statement) => {
@@ -24,10 +22,6 @@ export function showTimeline({ statements, at }, clock, chosen, onStatement) {
   const holding = $(".chosen", list) ?? $(".fact:not(.no)", list);
   if (holding && !list.matches(":hover"))
     list.scrollTop = holding.offsetTop - list.clientHeight / 2;
-  const labels = ticks(clock, Math.max(2, $("#axis").clientWidth / 90));
-  $("#axis").replaceChildren(
-    ...labels.map(([at, text]) => element("span", { style: { left: clock.percent(at) } }, text)),
-  );
 }
 
 function bar({ ranges, momentary }, clock) {
@@ -42,19 +36,4 @@ function bar({ ranges, momentary }, clock) {
     maskImage: momentary ? "" : fading,
   };
   return element("i", { className: momentary ? "moment" : "", style });
-}
-
-function ticks({ first, last }, most) {
-  const years = (last - first) / YEAR;
-  if (years < 2) {
-    const text = (at) => new Date(at).toISOString().slice(...(years > 0.01 ? [0, 10] : [11, 19]));
-    return [0.15, 0.5, 0.85]
-      .map((share) => first + share * (last - first))
-      .map((at) => [at, text(at)]);
-  }
-  const step =
-    [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000].find((step) => years / step <= most) ?? 5000;
-  const start = (Math.floor(new Date(first).getUTCFullYear() / step) + 1) * step;
-  const all = Array.from({ length: years / step + 1 }, (_, n) => start + n * step);
-  return all.map((year) => [new Date(0).setUTCFullYear(year), year]).filter(([at]) => at <= last);
 }

@@ -1,0 +1,129 @@
+"""The tools: in Python, and through a real MCP client."""
+
+import json
+import os
+import subprocess
+
+import anyio
+import pytest
+from mcp import Client, StdioServerParameters
+
+import hitherto
+from helpers import HITHERTO, WORK, column, served
+from hitherto.server.mcp import mcp_server, over_http
+
+
+def stdio(*arguments):
+    command = [*HITHERTO, "mcp", *map(str, arguments)]
+    return Client(StdioServerParameters(command=command[0], args=command[1:], env=dict(os.environ)))
+
+
+async def call(client, tool, fails=False, **arguments):
+    result = await client.call_tool(tool, arguments)
+    assert result.is_error == fails, result.content
+    return result.content[0].text
+
+
+async def drive_every_tool(client):
+    async with client:
+        names = [tool.name for tool in (await client.list_tools()).tools]
+        assert names == ["remember", "recall", "query", "write", "schema", "ask"]
+        await call(client, "write", script=WORK)
+        assert "works_at" in await call(client, "schema")
+        assert "Dana works at Acme" in await call(
+            client, "remember", text="I work at Acme.", speaker="Dana"
+        )
+        assert "Acme" in await call(client, "recall", question="Where does Dana work?")
+        assert "Acme" in await call(client, "ask", question="Where does Dana work?")
+        assert (
+            await call(client, "query", query="find works_at(_, ?e) return ?e") == '{"e": "Acme"}'
+        )
+        assert "did you mean `works_at`" in await call(
+            client, "query", True, query="find works_ta()"
+        )
+        assert "turned off" in await call(client, "write", True, script='erase "Dana"')
+
+
+def test_over_stdio(path):
+    anyio.run(drive_every_tool, stdio(path))
+
+
+def test_over_http(empty):
+    with served(empty, app=lambda db: over_http(mcp_server(db, erase=False))) as url:
+        anyio.run(drive_every_tool, Client(f"{url}/mcp"))
+
+
+def test_flags_confine_a_client(path):
+    with hitherto.open(path) as db:
+        db.space("bob").run('assert "{Bob} hums"')
+        db.space("alice").run('assert "{Alice} sings"')
+
+    async def work():
+        async with stdio(path, "--read-only", "--space", "alice") as client:
+            assert "write" not in [tool.name for tool in (await client.list_tools()).tools]
+            assert (
+                await call(client, "query", query="find * return text") == '{"text": "Alice sings"}'
+            )
+        async with stdio(path, "--allow-erase", "--space", "alice") as client:
+            await call(client, "write", True, script='erase space "bob"')
+            await call(client, "write", script='erase "Alice"')
+
+    anyio.run(work)
+
+
+def test_two_editors_share_a_store_and_the_first_is_killed(path):
+    first = subprocess.Popen(
+        [*HITHERTO, "mcp", path], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    )
+
+    def ask_first(**message):
+        print(json.dumps({"jsonrpc": "2.0", **message}), file=first.stdin, flush=True)
+        return first.stdout.readline()
+
+    hello = {
+        "protocolVersion": "2025-06-18",
+        "capabilities": {},
+        "clientInfo": {"name": "a", "version": "1"},
+    }
+    ask_first(id=1, method="initialize", params=hello)
+
+    async def work():
+        async with stdio(path) as second:
+            await call(second, "write", script='assert "{Bo} hums"')
+            seen = ask_first(
+                id=2,
+                method="tools/call",
+                params={"name": "query", "arguments": {"query": "find *"}},
+            )
+            assert "Bo hums" in seen
+            first.kill()
+            await call(second, "write", script='assert "{Bo} sings"')
+
+    with first:
+        anyio.run(work)
+    with hitherto.open(path) as db:
+        assert sorted(column(db, "find *")) == ["Bo hums", "Bo sings"]
+
+
+def test_results_are_bounded(db):
+    db.import_table(
+        [{"person": "Bo", "thing": f"{n} {'x' * 400}"} for n in range(200)], predicate="likes"
+    )
+    for name, arguments in (
+        ("query", {"query": "find *"}),
+        ("recall", {"question": "Bo", "k": 999}),
+    ):
+        assert 1000 < len(db.tools().call(name, arguments)) <= 12_000
+    assert "of 200 rows" in db.tools().call("query", {"query": "find *"})
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "told"),
+    [
+        ("recal", "{}", "did you mean `recall`"),
+        ("recall", "{", "JSON"),
+        ("recall", '{"q": 1}', "takes question"),
+    ],
+)
+def test_a_wrong_call_is_text_for_the_model(db, name, arguments, told):
+    assert told in db.tools().call(name, arguments)
