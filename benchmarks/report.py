@@ -6,16 +6,25 @@ import os
 import platform
 import resource
 import sqlite3
+import statistics
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 def seconds(work: Callable[[], object]) -> float:
     started = time.perf_counter()
     work()
     return time.perf_counter() - started
+
+
+def median_ms(call: Callable[[T], object], items: Iterable[T]) -> float:
+    return 1000 * statistics.median(seconds(partial(call, item)) for item in items)
 
 
 def peak_mb() -> float:

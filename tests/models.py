@@ -22,9 +22,11 @@ class Raw(NamedTuple):
 
 
 def completion(content, finish_reason="stop", **message):
-    choice = {"index": 0, "finish_reason": finish_reason, "message": {"content": content} | message}
+    message |= {"role": "assistant", "content": content}
+    choice = {"index": 0, "finish_reason": finish_reason, "message": message}
     usage = {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120}
-    return Raw(200, {"id": "1", "object": "chat.completion", "choices": [choice], "usage": usage})
+    head = {"id": "1", "object": "chat.completion", "created": 1, "model": "scripted"}
+    return Raw(200, head | {"choices": [choice], "usage": usage})
 
 
 def failure(status, message="no"):
