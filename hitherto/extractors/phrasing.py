@@ -34,28 +34,34 @@ class Phrasing(NamedTuple):
     """It is a synonym, which says less surely that the label is meant."""
 
 
+class Phrasings(NamedTuple):
+    cue: re.Pattern[str]
+    """Found in any clause that one of them matches, and much quicker to look for."""
+    all: list[Phrasing]
+
+
 @lru_cache(maxsize=1024)
-def phrasings(label: str, kind: str) -> list[Phrasing]:
+def phrasings(label: str, kind: str) -> Phrasings:
     """Each pattern matches a whole clause, with a group for each role."""
     first, *others = parse_label(label).parts
-    plain: Aspect = "holds" if kind == "fact" else "happened"
     match first.pieces:
         case (Role() as subject, str(words), *pieces) if words.startswith(" ") and words.strip():
             rest = " " * words.endswith(" ") + _pattern([Part(tuple(pieces)), *others])
             forms = [(*form, False) for form in _forms(words.strip(), kind)]
-            for aspect, synonym in (
-                SYNONYMS.get(words.strip(), {}).items() if kind == "fact" else ()
-            ):
+            synonyms = SYNONYMS.get(words.strip(), {}) if kind == "fact" else {}
+            for aspect, synonym in synonyms.items():
                 forms.append((aspect, f"(?:{_HAVE} {_ADVERB})?(?:{synonym})", True))
-            return [
-                Phrasing(
-                    aspect,
-                    re.compile(f"{_role(subject)} {_ADVERB}(?:{form}){rest}", re.I),
-                    paraphrase,
-                )
-                for aspect, form, paraphrase in forms
-            ]
-    return [Phrasing(plain, re.compile(_pattern([first, *others]), re.I), False)]
+            opening = f"{_role(subject)} {_ADVERB}"
+            return Phrasings(
+                re.compile(f" (?:{'|'.join(form for _, form, _ in forms)})", re.I),
+                [
+                    Phrasing(aspect, re.compile(f"{opening}(?:{form}){rest}", re.I), paraphrase)
+                    for aspect, form, paraphrase in forms
+                ],
+            )
+    pattern = re.compile(_pattern([first, *others]), re.I)
+    aspect = "holds" if kind == "fact" else "happened"
+    return Phrasings(re.compile(""), [Phrasing(aspect, pattern, False)])
 
 
 def _forms(words: str, kind: str) -> Iterator[tuple[Aspect, str]]:

@@ -79,7 +79,7 @@ class MemoryIndex:
         """Each item's: a version, or the claim of a message, a chunk or a note's annotation."""
         self.namings, self.mergers = Table("entity length"), Table("entity root")
         self.notes, self.standings = Table("ident"), Table("ident strength forgotten")
-        self.participants = Column(np.int32), Column(np.int32)
+        self.participants = Column(np.intp), Column(np.intp)
         """Items, and their entities."""
         self.entities, self.predicates, self.speakers = Numbering(), Numbering({"": 0}), Numbering()
         self.vectors: Vectors | None = None

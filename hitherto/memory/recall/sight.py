@@ -25,27 +25,29 @@ class Sight:
         self.size = index.items.size
         self.items = items = index.items.columns
         when, known = scene.when, scene.when.known
+        self._instant = known
         possibly, certainly = when.holds(
             items, (items.kind == Kind.EVENT) | (items.kind == Kind.MESSAGE)
         )
         visible = when.believed(items.learned_at, items.replaced_at) & possibly
-        visible &= np.array([kind in kinds for kind in Kind])[items.kind]
-        visible = (visible & certainly if when.certainly else visible).astype(bool)
+        visible &= certainly if when.certainly else True
+        if len(kinds) < len(Kind):
+            visible &= np.isin(items.kind, list(kinds))
         if index.notes.size or (items.kind == Kind.NOTE).any():
             standing = np.zeros(index.ident_count, bool)
             standing[index.notes.columns.ident[index.notes.known(known)]] = True
             visible &= (items.kind != Kind.NOTE) | standing[items.ident]
-        self.strength = self._standing("strength", known, 1000) / 1000
-        """By `ident`."""
-        self.visible: Mask = visible & (self._standing("forgotten", known, 0) == 0)[items.ident]
+        if index.standings.size:
+            visible &= (self._standing("forgotten", 0) == 0)[items.ident]
+        self.visible: Mask = visible
         self.numbers: Numbers = np.flatnonzero(self.visible)
         self._known = index.namings.known(known)
         mergers, merged = index.mergers.columns, index.mergers.known(known)
         self.roots = np.arange(len(index.entities))
         self.roots[mergers.entity[merged]] = mergers.root[merged]
         holders, entities = (column.values for column in index.participants)
-        seen = self.visible[holders]
-        self._holders, self._entities = holders[seen], self.roots[entities[seen]]
+        seen = np.flatnonzero(self.visible.take(holders))
+        self._holders, self._entities = holders.take(seen), self.roots.take(entities.take(seen))
         predicates = scene.ontology.predicates
         self._labels = [
             terms(p.label.words) if (p := predicates.get(str(name))) else []
@@ -63,6 +65,9 @@ class Sight:
             self.items.length + np.array(list(map(len, self._labels)))[self.items.predicate] + named
         )
         return lengths
+
+    def strengths(self, numbers: Numbers) -> Floats:
+        return np.asarray(self._standing("strength", 1000)[self.items.ident[numbers]] / 1000)
 
     def having(self, word: str) -> tuple[Numbers, Numbers]:
         """The visible items that have a word, and how often each does. Any name of an entity
@@ -86,7 +91,7 @@ class Sight:
         """The visible statements, once for each of these entities that is in them."""
         wanted = np.zeros(len(self.roots), bool)
         wanted[self.roots[np.fromiter(entities, np.intp)]] = True
-        holders: Numbers = self._holders[wanted[self._entities]].astype(np.intp)
+        holders: Numbers = self._holders[wanted.take(self._entities)]
         return holders
 
     def partners(self, statements: Numbers, most: int) -> Numbers:
@@ -109,10 +114,10 @@ class Sight:
         before[turns[1:][joined]], after[turns[:-1][joined]] = turns[:-1][joined], turns[1:][joined]
         return before, after
 
-    def _standing(self, column: str, known: int, default: int) -> NDArray[np.int64]:
+    def _standing(self, column: str, default: int) -> NDArray[np.int64]:
         table = self.index.standings
         found = np.full(self.index.ident_count, default)
-        rows = np.flatnonzero(table.known(known))
+        rows = np.flatnonzero(table.known(self._instant))
         rows = rows[np.argsort(table.columns.learned_at[rows], kind="stable")]
         found[table.columns.ident[rows]] = getattr(table.columns, column)[rows]
         return found

@@ -244,7 +244,7 @@ class Signals:
             "opens the sitting": (turn & (before == self._sight.size)).astype(np.float64),
             "importance": self._weight(own),
             "recency": 0.5**age,
-            "decay": 1 - self._sight.strength[items.ident[own]],
+            "decay": 1 - self._sight.strengths(own),
         }
 
     def _dates(self, numbers: Numbers) -> Floats:
