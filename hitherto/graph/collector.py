@@ -13,7 +13,7 @@ _lock = threading.Lock()
 
 @contextmanager
 def loading() -> Iterator[None]:
-    """Only what is new is collected meanwhile. That saves a tenth of a large import's time."""
+    """Only what is new is collected meanwhile."""
     if not _lock.acquire(blocking=False):  # another load has seen to it
         yield
         return

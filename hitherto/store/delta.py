@@ -40,15 +40,18 @@ class Delta:
         self._updated: dict[type, Keyed] = defaultdict(dict)
         self._voided: dict[type, Keyed] = defaultdict(dict)
         leaving = {_opened(row): (index.key_of(row), row) for row in changes.removed}
-        key = index.last_key
+        new: dict[type, list[Row]] = defaultdict(list)
         for row in changes.added:
             if isinstance(row, Claim):
                 self._inserted[Claim][-row.seq] = row
             elif leaving and (old := leaving.pop(_opened(row), None)):
                 self._updated[type(row)][old[0]] = row
             else:
-                self._inserted[type(row)][key := key + 1] = row
-        self.last_key = key
+                new[type(row)].append(row)
+        self.last_key = index.last_key
+        for kind, rows in new.items():  # keys that only rise fill the index's pages
+            self._inserted[kind] = dict(enumerate(rows, self.last_key + 1))
+            self.last_key += len(rows)
         for key, row in leaving.values():
             self._voided[type(row)][key] = row
         self._entities = _first_named(index, self._inserted.get(Naming, {}))

@@ -19,6 +19,7 @@ from typing import Any
 import msgspec
 
 from hitherto.ontology.claims import Claim
+from hitherto.ontology.names import DEFAULT_SPACE
 from hitherto.ontology.rows import R, Row
 from hitherto.store.lookups import ALL, CLAIMS, LOOKUPS, Lookup, subjects
 from hitherto.store.port import Filter, Head, facets
@@ -192,7 +193,7 @@ class Index:
         filings = _filings(rows)
         filings.sort(key=itemgetter(0))
         self._insert("filing", filings)
-        self._insert("row", _cells(rows))
+        self._insert("row", sorted(_cells(rows), key=itemgetter(0)))
 
     def update(self, rows: Keyed) -> None:
         """Store rows that differ from those under their keys only in `replaced_at`."""
@@ -219,7 +220,7 @@ class Index:
 
 
 def _shelf(lookup: Lookup[Any], space: str) -> str:
-    return f"{lookup.code}{len(space)} {space}"
+    return lookup.code + (" " if space == DEFAULT_SPACE else f"{len(space)} {space}")
 
 
 def _heading(lookup: Lookup[Any], space: str, term: str, predicate: str) -> str:
