@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache, lru_cache
-from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
@@ -114,10 +116,15 @@ class _Builder:
 
 @cache
 def _lark() -> Lark:
-    grammar = files(__package__).joinpath("grammar.lark").read_text(encoding="utf-8")
+    """Lark's tables take a third of a command's start, so they are kept beside the bytecode."""
+    grammar = Path(__file__).with_name("grammar.lark")
+    tables = grammar.with_name("__pycache__") / f"grammar.{sys.implementation.cache_tag}.lark"
+    with suppress(OSError):
+        tables.parent.mkdir(exist_ok=True)
     builder: Any = _Builder()
     return Lark(
-        grammar,
+        grammar.read_text(encoding="utf-8"),
+        cache=str(tables),
         parser="lalr",
         lexer="basic",
         transformer=builder,

@@ -1,0 +1,62 @@
+"""The README and the docs. A page's examples run in order, in a folder that has `examples/`.
+
+python    is run; `db` starts as a store in memory
+hto       is a script, run on `db`
+command   is a line for the shell that starts with `hitherto`
+output    is what the block before it prints, where `...` stands for anything
+"""
+
+import doctest
+import re
+import shutil
+
+import pytest
+import typer
+
+import hitherto
+from helpers import ROOT
+from hitherto.cli.main import app
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
+BLOCK = r"((?:(?!```).*\n)*)```\n"
+EXAMPLE = re.compile(rf"^```(python|hto|command)\n{BLOCK}(?:\n```output\n{BLOCK})?", re.MULTILINE)
+
+
+def printed(language, code, names, cli, capsys):
+    if language == "command":
+        lines = code.replace("\\\n", "").splitlines()
+        return "".join(r.out + r.err for r in (cli(n.removeprefix("hitherto")) for n in lines))
+    try:
+        exec(code, names) if language == "python" else print(repr(names["db"].run(code)))
+    except hitherto.Error as error:
+        return f"error: {error}\n"
+    return capsys.readouterr().out
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_examples(page, empty, cli, capsys, tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    names = {"__name__": __name__, "hitherto": hitherto, "db": empty}
+    for language, code, expected in EXAMPLE.findall(page.read_text(encoding="utf-8")):
+        actual = printed(language, code, names, cli, capsys)
+        assert expected or not actual.startswith("error"), actual
+        assert doctest.OutputChecker().check_output(expected or "...", actual, doctest.ELLIPSIS), actual
+    names["db"].close()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        assert (file := page.parent / target if target else page).exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", file.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_every_command_and_public_name_is_in_the_manual():
+    for name, command in typer.main.get_command(app).commands.items():
+        for inner in getattr(command, "commands", [""]):
+            assert f"{name} {inner}".strip() in (ROOT / "docs/commands.md").read_text(encoding="utf-8")
+    for name in (*hitherto.__all__, *(n for n in dir(hitherto.Database) if n[0] != "_")):
+        assert re.search(rf"[`.]{name}\b", MANUAL), name
