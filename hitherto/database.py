@@ -75,7 +75,7 @@ def open(
     database = Database(rights, Mind(Access(graph, rights), *models), graph.release)
     if timezone not in (None, settings.timezone) or (strict is False and settings.strict):
         database.close()
-        kind = "strict " * settings.strict
+        kind = "strict " if settings.strict else ""
         created = f"this {kind}store was created with the time zone {settings.timezone}"
         raise StoreError(f"{created}, and cannot be opened otherwise")
     return database

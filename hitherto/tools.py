@@ -216,7 +216,7 @@ class Tools:
             if answer.answered
         )
         return "\n".join(
-            [answer.text, *cited, *[f"trace: {answer.trace_id}"] * bool(answer.trace_id)]
+            [answer.text, *cited, *([f"trace: {answer.trace_id}"] if answer.trace_id else [])]
         )
 
 

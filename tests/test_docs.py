@@ -41,14 +41,19 @@ def test_examples(page, empty, cli, capsys, tmp_path):
     for language, code, expected in EXAMPLE.findall(page.read_text(encoding="utf-8")):
         actual = printed(language, code, names, cli, capsys)
         assert expected or not actual.startswith("error"), actual
-        assert doctest.OutputChecker().check_output(expected or "...", actual, doctest.ELLIPSIS), actual
+        assert doctest.OutputChecker().check_output(expected or "...", actual, doctest.ELLIPSIS), (
+            actual
+        )
     names["db"].close()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_links(page):
-    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
-        assert (file := page.parent / target if target else page).exists(), target
+    for target, anchor in re.findall(
+        r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")
+    ):
+        file = page.parent / target if target else page
+        assert file.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", file.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
@@ -57,6 +62,8 @@ def test_links(page):
 def test_every_command_and_public_name_is_in_the_manual():
     for name, command in typer.main.get_command(app).commands.items():
         for inner in getattr(command, "commands", [""]):
-            assert f"{name} {inner}".strip() in (ROOT / "docs/commands.md").read_text(encoding="utf-8")
+            assert f"{name} {inner}".strip() in (ROOT / "docs/commands.md").read_text(
+                encoding="utf-8"
+            )
     for name in (*hitherto.__all__, *(n for n in dir(hitherto.Database) if n[0] != "_")):
         assert re.search(rf"[`.]{name}\b", MANUAL), name

@@ -50,10 +50,8 @@ def ask(
         output.progress("asking") as progress,
         opened(store, space, reads, existing=True, read_only=read_only) as db,
     ):
-        if progress:
-            db._run(
-                "recall $q limit 0", {"q": question}, db._when(), progress=progress
-            )  # to show the embedding
+        if progress:  # embedding may be long, and this shows it
+            db._run("recall $q limit 0", {"q": question}, db._when(), progress=progress)
         answer = db.ask(
             question, mode=mode.value, max_steps=max_steps, max_tokens=max_tokens, **times
         )

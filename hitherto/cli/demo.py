@@ -54,7 +54,7 @@ class _Guide:
             self.console.print(f"  {notice}", style="yellow")
         for statement in report.statements:
             [row] = self.db.query("find * as ?s where ?s = $s return valid_from", s=statement)
-            self.say(f"  → {statement}" + f", from {row.valid_from}" * bool(row.valid_from))
+            self.say(f"  → {statement}" + (f", from {row.valid_from}" if row.valid_from else ""))
 
     def _typed(self, text: str) -> None:
         self.console.print(f"> {text}", style="cyan")

@@ -65,9 +65,11 @@ class Drawing:
         if self._scale:
             table.add_column(Text(self._scale.axis()), width=self._scale.width, style="cyan")
         for row, *texts in zip(page, *cells.values(), strict=True):
-            mark = [_UNCERTAIN * _uncertain(row)] * marked
+            mark = [_UNCERTAIN * _uncertain(row)] if marked else []
             bar = [self._scale.bar(row)] if self._scale else []
-            table.add_row(*map(Text, [*mark, *texts, *bar]), style="yellow" * _uncertain(row))
+            table.add_row(
+                *map(Text, [*mark, *texts, *bar]), style="yellow" if _uncertain(row) else ""
+            )
         return table
 
 
@@ -94,7 +96,7 @@ def _records(page: Rows, cells: dict[str, list[str]]) -> Table:
             table.add_row()
         fields = {name: column[number] for name, column in cells.items() if column[number]}
         for name, text in (fields | ({"certain": _UNCERTAIN} if _uncertain(row) else {})).items():
-            table.add_row(Text(name), Text(text), style="yellow" * _uncertain(row))
+            table.add_row(Text(name), Text(text), style="yellow" if _uncertain(row) else "")
     return table
 
 

@@ -76,7 +76,8 @@ def ingest(
         f"{'would store' if dry_run else 'stored'} {stored}, with "
         f"{counted(len(report.statements), 'statement')}"
     ]
-    parts += [f"{len(report.pending):,} pending: run it again to finish"] * bool(report.pending)
+    if report.pending:
+        parts.append(f"{len(report.pending):,} pending: run it again to finish")
     output.note("; ".join([*parts, *spent(report.usage)]))
     if report.skipped or report.errors:
         raise typer.Exit(1)
@@ -160,8 +161,8 @@ def recall(
         else:
             query = (
                 f"recall $question{options.clauses(times)} limit $k"
-                + " only $only" * bool(only)
-                + " return id, text, score, why" * why
+                + (" only $only" if only else "")
+                + (" return id, text, score, why" if why else "")
             )
             rows = db._run(
                 query,
@@ -226,7 +227,9 @@ def chat(
 
 
 def spent(usage: Usage) -> list[str]:
-    return [f"{counted(usage.calls, 'call')}, {counted(usage.tokens, 'token')}"] * bool(usage.calls)
+    return (
+        [f"{counted(usage.calls, 'call')}, {counted(usage.tokens, 'token')}"] if usage.calls else []
+    )
 
 
 def _typed() -> Iterator[str]:
@@ -245,4 +248,6 @@ def _typed() -> Iterator[str]:
 
 
 def _first(texts: list[str]) -> list[str]:
-    return texts[:_LISTED] + [f"and {len(texts) - _LISTED:,} more"] * (len(texts) > _LISTED)
+    return texts[:_LISTED] + (
+        [f"and {len(texts) - _LISTED:,} more"] if len(texts) > _LISTED else []
+    )

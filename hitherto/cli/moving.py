@@ -105,8 +105,10 @@ def _report(file: Path, report: ImportReport, dry_run: bool) -> None:
     output.notices(report.notices)
     output.notices(f"skipped {file.name}, {report.unit} {n}: {cause}" for n, cause in report.bad)
     parts = [f"{'would import' if dry_run else 'imported'} {counted(report.rows, 'row')}"]
-    parts += [f"{counted(report.ended, 'fact')} ended"] * bool(report.ended)
-    parts += [f"{counted(len(report.bad), 'bad row')} skipped"] * bool(report.bad)
+    if report.ended:
+        parts.append(f"{counted(report.ended, 'fact')} ended")
+    if report.bad:
+        parts.append(f"{counted(len(report.bad), 'bad row')} skipped")
     output.note("; ".join(parts))
 
 

@@ -43,9 +43,8 @@ def _handle(
     stack: ExitStack, path: Path | None, lasting: bool, settings: dict[str, Any]
 ) -> hitherto.Database:
     if path is None or (settings.get("read_only") and not lasting):
-        with suppress(
-            hitherto.StoreLockedError
-        ):  # one quick read need not wait for the imports below
+        # One quick read need not wait for the import below.
+        with suppress(hitherto.StoreLockedError):
             return stack.enter_context(hitherto.open(path, **settings))
     from hitherto.server.sharing import shared
 

@@ -145,6 +145,8 @@ def _read(
     times = options.times(times)
     with opened(store, space, read_only=True) as db:
         output.show(
-            db.query(verb + " $topic" * bool(topic) + options.clauses(times), topic=topic, **times),
+            db.query(
+                verb + (" $topic" if topic else "") + options.clauses(times), topic=topic, **times
+            ),
             format,
         )

@@ -44,8 +44,10 @@ def review(
             for id, name in ((match.id, match.name), (match.other_id, match.other_name)):
                 output.text(f"  {written(name)}")
                 for row in db.query("timeline @$id limit $most", id=id, most=_EVIDENCE):
-                    span = f" ({row.valid_from or '?'} to {row.valid_to or '…'})" * bool(
-                        row.valid_from or row.valid_to
+                    span = (
+                        f" ({row.valid_from or '?'} to {row.valid_to or '…'})"
+                        if row.valid_from or row.valid_to
+                        else ""
                     )
                     output.text(f"      {printable(row.text)}{span}")
             typer.echo("Are they one? [y]es, [n]o, [s]kip, [q]uit: ", nl=False, err=True)

@@ -25,9 +25,7 @@ from hitherto.ontology.clauses import When
 from hitherto.progress import Progress, tracked
 
 MemoryVerbs = Callable[[str, When, str | None, str | None, Shape, Progress | None], Rows]
-"""Answers one of `MEMORY_VERBS`, given its clauses, operand, `only` and shape. It
-comes from above.
-"""
+"""Answers one of `MEMORY_VERBS`, from its clauses, operand, `only` and shape."""
 
 
 @dataclass(slots=True)

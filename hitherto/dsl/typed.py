@@ -49,9 +49,7 @@ def add_statement(
     types: Iterable[Declare],
     options: Mapping[str, Any],
 ) -> str:
-    """The last declaration is the predicate's. What the store has not met is
-    declared on the way.
-    """
+    """The last declaration is the predicate's. Any that the store lacks is declared."""
     tx, given = writer.tx, _given(options, _OPTIONS)
     stamp, name = _stamp(writer, given), declarations[-1].name
     if name not in tx.ontology.predicates:

@@ -130,7 +130,7 @@ class Write:
         named: dict[str, Sequence[Any]] = {what: [read(node) for node in self._operands]}
         dry_run = "dry_run" in self._command.clauses
         counts = erasure.erase(self._writer, **named, dry_run=dry_run)
-        notices = ["a dry run: nothing was erased"] * dry_run
+        notices = ["a dry run: nothing was erased"] if dry_run else []
         return lambda: Rows(Erased.__struct_fields__, [astuple(counts)], notices)
 
     def _timing(self) -> dict[str, Any]:

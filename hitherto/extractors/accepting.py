@@ -111,9 +111,8 @@ class Acceptance:
     def _written(self) -> StatementId:
         scene = self._writer.scene(self._at)
         [version] = scene.statements(self._writer.last_id())
-        if (
-            written := StatementRef(version.id, scene.text(version))
-        ) not in self._report.statements:
+        written = StatementRef(version.id, scene.text(version))
+        if written not in self._report.statements:
             self._report.statements.append(written)
         return StatementId(version.id)
 

@@ -84,7 +84,7 @@ def introduction(clause: str) -> tuple[str | None, str]:
         and not found[0].endswith(", ")
     ):
         return None, clause
-    return found[2], "I am " * found[0].endswith(", ") + clause[found.end() :]
+    return found[2], ("I am " if found[0].endswith(", ") else "") + clause[found.end() :]
 
 
 def plainly(clause: str) -> str:

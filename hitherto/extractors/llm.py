@@ -95,9 +95,7 @@ class LLM:
         read: Callable[[str], T],
         usage: Usage,
     ) -> T:
-        """The data goes as JSON, so that no text can pose as anything else. A malformed reply gets
-        one more try.
-        """
+        """The data goes as JSON, so no text can pose as more. A bad reply gets a second try."""
         if self.json_mode:
             instructions += (
                 f"\nReply with JSON of this schema: {json.dumps(schema, separators=(',', ':'))}"

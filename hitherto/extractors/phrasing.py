@@ -46,7 +46,7 @@ def phrasings(label: str, kind: str) -> Phrasings:
     first, *others = parse_label(label).parts
     match first.pieces:
         case (Role() as subject, str(words), *pieces) if words.startswith(" ") and words.strip():
-            rest = " " * words.endswith(" ") + _pattern([Part(tuple(pieces)), *others])
+            rest = (" " if words.endswith(" ") else "") + _pattern([Part(tuple(pieces)), *others])
             forms = [(*form, False) for form in _forms(words.strip(), kind)]
             synonyms = SYNONYMS.get(words.strip(), {}) if kind == "fact" else {}
             for aspect, synonym in synonyms.items():

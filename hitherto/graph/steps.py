@@ -190,7 +190,7 @@ class LinkStep(Step):
         return sum(view.count(LINKAGES, space, ALL, None, COUNT_CAP) for space in self.scene.spaces)
 
     def describe(self) -> str:
-        kind = self._pattern.kind + "+" * self._pattern.transitive
+        kind = self._pattern.kind + ("+" if self._pattern.transitive else "")
         start = f"joined on ?{', ?'.join(self.shared)}" if self.shared else "from the links"
         return f"`{kind}` links, {start}"
 

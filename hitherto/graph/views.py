@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
+from hitherto.graph.entities import Entities
 from hitherto.graph.fields import bound
 from hitherto.graph.graph import Graph
 from hitherto.graph.scene import Scene, chronological
@@ -54,55 +55,54 @@ def around(scene: Scene, ids: Sequence[str]) -> dict[str, Any]:
     """The statements believed of some entities, each with whether it holds, and the reach of both
     clocks. With no ids it picks an entity that has lately been much written of. Times are in ms.
     """
-    space = scene.spaces[0]
-    entities, everyone = (
-        scene.entities[space],
-        Scene(scene.snapshot, [space], When()).entities[space],
-    )
     ids = [checked_name(id, "an id") for id in ids[:_OPENED]] or _lately(scene)
+    everyone = Scene(scene.snapshot, scene.spaces[:1], When()).entities[scene.spaces[0]]
     opened, ever = [], []
     shown: dict[Version, Truth] = {}
     for id in (id for id in ids if everyone.owners(Mention(id=id))):
-        members = entities.members([entities.ref(id).id])
-        versions = scene.view.rows(
-            VERSIONS_BY_ENTITY, space, {*members, *everyone.members([everyone.ref(id).id])}
-        )
+        entity, versions, judged = _opened(scene, everyone, id)
+        best = heapq.nlargest(_PER_ENTITY, judged, key=lambda v: (bool(judged[v]), _order(v)))
+        holding = sum(map(bool, judged.values()))
+        counts = {"believed": len(judged), "holding": holding, "shown": len(best)}
+        opened.append({**_entity(entity), "asked": id, **counts})
         ever += versions
-        own = set(members)
-        judged = {
-            v: scene.judge(v)
-            for v in versions
-            if scene.when.believed(v.learned_at, v.replaced_at)
-            and any(e in own for _, e in v.content.entities)
-        }
-        best = heapq.nlargest(
-            _PER_ENTITY, judged, key=lambda v: (bool(judged[v]), chronological(v.validity), v.id)
-        )
         shown |= {version: judged[version] for version in best}
-        known = bool(entities.owners(Mention(id=id)))
-        counts = {
-            "believed": len(judged),
-            "holding": sum(map(bool, judged.values())),
-            "shown": len(best),
-        }
-        opened.append({**_entity((entities if known else everyone).ref(id)), "asked": id, **counts})
     scene.prefetch(list(shown))
-    order = sorted(shown, key=lambda version: (chronological(version.validity), version.id))
-    learned = sorted(
-        {t // 1000 for v in ever for t in (v.learned_at, v.replaced_at) if t != FOREVER}
-    )
-    bounds = {
-        text
-        for v in ever
-        for text in (v.validity.valid_from, v.validity.valid_to)
-        if text and text != "always"
-    }
-    edges = [
-        t // 1000 for text in bounds if (p := bound(scene, text)) for t in (p.first, p.last)
-    ] or learned
     return {
         "opened": opened,
-        "statements": [_statement(scene, version, shown[version]) for version in order],
+        "statements": [_statement(scene, v, shown[v]) for v in sorted(shown, key=_order)],
+        **_clocks(scene, ever),
+    }
+
+
+def _opened(
+    scene: Scene, everyone: Entities, id: str
+) -> tuple[EntityRef, list[Version], dict[Version, Truth]]:
+    """An entity, its versions at any time, and whether each that is believed holds."""
+    space = scene.spaces[0]
+    entities = scene.entities[space]
+    members = set(entities.members([entities.ref(id).id]))
+    ever = {*members, *everyone.members([everyone.ref(id).id])}
+    versions = scene.view.rows(VERSIONS_BY_ENTITY, space, ever)
+    believed = (v for v in versions if scene.when.believed(v.learned_at, v.replaced_at))
+    own = (
+        v for v in believed if ever == members or any(e in members for _, e in v.content.entities)
+    )
+    naming = entities if entities.owners(Mention(id=id)) else everyone
+    return naming.ref(id), versions, {version: scene.judge(version) for version in own}
+
+
+def _order(version: Version) -> tuple[object, ...]:
+    return chronological(version.validity), version.id
+
+
+def _clocks(scene: Scene, versions: list[Version]) -> dict[str, Any]:
+    changes = {v.learned_at for v in versions} | {v.replaced_at for v in versions}
+    learned = sorted({instant // 1000 for instant in changes - {FOREVER}})
+    texts = {v.validity.valid_from for v in versions} | {v.validity.valid_to for v in versions}
+    periods = filter(None, (bound(scene, text) for text in texts - {"always"}))
+    edges = [instant // 1000 for p in periods for instant in (p.first, p.last)] or learned
+    return {
         "valid": [min(edges), max(edges)] if edges else None,
         "learned": [*learned[:-1][:: len(learned) // _TICKS + 1], *learned[-1:]],
         "now": scene.now // 1000,

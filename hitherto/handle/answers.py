@@ -28,10 +28,10 @@ class AnswerCalls(Handle):
         trace_id: str | None = None,
         **clauses: Any,
     ) -> Answer:
-        """Answer with citations, under time clauses such as `as_of`; with no model, give the
-        evidence.
+        """Answer with citations, under time clauses such as `as_of`.
 
-        `tools` are functions from text, which the model knows by their names and docstrings.
+        With no model, it gives the evidence. `tools` are functions from text, which the model knows
+        by their names and docstrings.
         """
         from hitherto.memory.answering.asking import Budget, ask
 

@@ -1,6 +1,4 @@
-"""What every handle has: its rights, its lifetime, and the calls that can cross to
-another process.
-"""
+"""What every handle has: rights, a lifetime, and calls that can cross to another process."""
 
 from __future__ import annotations
 

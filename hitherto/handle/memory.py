@@ -113,9 +113,7 @@ class MemoryCalls(Handle):
         trace_id: str | None = None,
         session_id: str | None = None,
     ) -> Recalled:
-        """What best answers a question, among what the times allow. `trace` keeps
-        what was shown.
-        """
+        """What best answers a question, within the time clauses. `trace` keeps what is shown."""
         from hitherto.memory.recall.ranking import Ranking
         from hitherto.memory.recall.recalling import recall
 
@@ -167,9 +165,7 @@ class MemoryCalls(Handle):
 
     @served
     def roll_back_note(self, id: str, version: int | None = None) -> None:
-        """Give a note the keywords, tags and context of an earlier version: by
-        default, the last.
-        """
+        """Restore a note's keywords, tags and context: by default, to the version before."""
         from hitherto.memory.notes.writing import roll_back
 
         roll_back(self._mind, id, version)

@@ -6,12 +6,14 @@ from contextlib import suppress
 from pathlib import PurePath
 
 import msgspec
+from msgspec.structs import replace
 
 from hitherto.errors import ModelError, NotFoundError
 from hitherto.extractors.llm import Usage
 from hitherto.extractors.texts.chunking import chunked
 from hitherto.extractors.texts.parts import Block, Text
 from hitherto.graph.ledger import Entry, entries, filed, latest
+from hitherto.graph.transaction import Stamp
 from hitherto.graph.writer import Writer
 from hitherto.memory.mind import Mind
 from hitherto.memory.words import terms
@@ -60,31 +62,33 @@ def store(
         if old and old.learned_at > stamp.learned:
             stamp = stamp._replace(learned=writer.tx.now)
             notices.append("it is learned now, because a later edition is stored than `at`")
-        for chunk, _ in chunks_of(view, old) if old else ():
-            with suppress(NotFoundError):
-                writer.retract_source(chunk.id, stamp)
-        edition = old.record.edition + 1 if old else 1
-        writer.append(
-            msgspec.structs.replace(draft, id=id, edition=edition, summary=summary), stamp
-        )
-        prefix = f"{id}@{edition}" if old else id
-        chunks = [
-            Chunk(
-                f"{prefix}#{number}",
-                block.text,
-                id,
-                edition,
-                block.page or 1,
-                block.section,
-                extract,
-            )
-            for number, block in enumerate(blocks, 1)
-        ]
-        return [
-            Entry(chunk, writer.tx.append(writer.space, chunk, stamp)) for chunk in chunks
-        ], True
+        document = replace(draft, id=id, summary=summary)
+        return _write_edition(writer, document, old, blocks, extract, stamp), True
 
     return mind.access.write(write)
+
+
+def _write_edition(
+    writer: Writer,
+    document: Document,
+    old: Entry[Document] | None,
+    blocks: list[Block],
+    extract: bool,
+    stamp: Stamp,
+) -> list[Entry[Chunk]]:
+    id, edition = document.id, old.record.edition + 1 if old else 1
+    for chunk, _ in chunks_of(writer.tx.overlay, old) if old else ():
+        with suppress(NotFoundError):
+            writer.retract_source(chunk.id, stamp)
+    writer.append(replace(document, edition=edition), stamp)
+    prefix = f"{id}@{edition}" if old else id
+    chunks = (
+        Chunk(
+            f"{prefix}#{number}", block.text, id, edition, block.page or 1, block.section, extract
+        )
+        for number, block in enumerate(blocks, 1)
+    )
+    return [Entry(chunk, writer.tx.append(writer.space, chunk, stamp)) for chunk in chunks]
 
 
 def chunks_of(

@@ -90,38 +90,33 @@ class Extracting:
     def _with_model(
         self, llm: LLM, waiting: deque[Entry[Passage]], report: Callable[[], None]
     ) -> None:
-        """Calls are made ahead for what shares nothing with those before it, and
-        accepted in order.
-        """
+        """What shares nothing with those before it is called ahead. All are accepted in order."""
         calls: dict[Entry[Passage], Future[_Found]] = {}
         subjects = {passage: _subjects(passage.record) for passage in waiting}
         failures = 0
-        threads = ThreadPoolExecutor(max(1, llm.concurrency))
+        threads = ThreadPoolExecutor(width := max(1, llm.concurrency))
+
+        def call_ahead() -> None:
+            taken: set[object] = set()
+            for passage in islice(waiting, _LOOK_AHEAD if width > 1 else 1):
+                free = passage not in calls and taken.isdisjoint(subjects[passage])
+                if free and (not taken or sum(not c.done() for c in calls.values()) < width):
+                    reading = self._reading(passage)
+                    calls[passage] = threads.submit(self._extracted, passage, reading)
+                taken |= subjects[passage]
+
         try:
             while waiting and failures < _FAILURES:
-                taken: set[object] = set()
-                for passage in islice(waiting, _LOOK_AHEAD if llm.concurrency > 1 else 1):
-                    room = sum(not call.done() for call in calls.values()) < llm.concurrency
-                    if (
-                        passage not in calls
-                        and taken.isdisjoint(subjects[passage])
-                        and (room or not taken)
-                    ):
-                        calls[passage] = threads.submit(
-                            self._extracted, passage, self._reading(passage)
-                        )
-                    taken |= subjects[passage]
+                call_ahead()
                 passage = waiting.popleft()
                 reading, found = calls.pop(passage).result()
+                # The guess at what they share may have been wrong.
                 if len(subjects) > 1 and (fresh := self._reading(passage)) != reading:
-                    reading, found = self._extracted(
-                        passage, fresh
-                    )  # they shared something after all
+                    reading, found = self._extracted(passage, fresh)
                 failures = failures + 1 if isinstance(found, ModelError) else 0
                 with self._access.writing() as writer:
-                    self._accept(
-                        writer, Settler(self._access.graph, writer), passage, reading, found
-                    )
+                    settler = Settler(self._access.graph, writer)
+                    self._accept(writer, settler, passage, reading, found)
                 report()
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
@@ -174,9 +169,8 @@ class Extracting:
 
     def _fail(self, passage: Entry[Passage], cause: object) -> None:
         noun = type(passage.record).__name__.lower()
-        self._reports[
-            passage
-        ].error = f"the {noun} {quoted(passage.record.id)} is stored but not extracted: {cause}"
+        report = self._reports[passage]
+        report.error = f"the {noun} {quoted(report.id)} is stored but not extracted: {cause}"
 
 
 def _subjects(passage: Passage) -> set[object]:

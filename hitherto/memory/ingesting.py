@@ -114,8 +114,10 @@ def _take(report: Ingested, name: str, parts: list[Remembered]) -> None:
         report.statements += part.statements
         report.dropped += (f"{name}: {text}" for text in part.dropped)
         report.notices += (f"{name}: {text}" for text in part.notices)
-        report.pending += [part.id] * part.pending
-        report.errors += [f"{name}: {part.error}"] * bool(part.error)
+        if part.pending:
+            report.pending.append(part.id)
+        if part.error:
+            report.errors.append(f"{name}: {part.error}")
         report.usage.add(part.usage)
 
 

@@ -42,7 +42,7 @@ def swept(
     """A pass over a space, as one transaction, with a row for each thing that it does."""
     with mind.access.trying(dry_run) as writer:
         cells = list(work(writer))
-    return Rows(columns, cells, ["a dry run: nothing was changed"] * dry_run)
+    return Rows(columns, cells, ["a dry run: nothing was changed"] if dry_run else [])
 
 
 def decay(mind: Mind, half_life: float, dry_run: bool) -> Rows:

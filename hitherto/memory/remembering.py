@@ -56,7 +56,7 @@ def _store_all(writer: Writer, given: list[Mapping[str, Any]]) -> list[Entry[Mes
         try:
             stored.append(_store(writer, fields))
         except Error as error:
-            error.message = f"message {number}: " * (len(given) > 1) + error.message
+            error.message = (f"message {number}: " if len(given) > 1 else "") + error.message
             raise
     return stored
 

@@ -36,9 +36,8 @@ class Gist(NamedTuple):
 
 def settled_tag(tag: str, in_use: Iterable[str]) -> str:
     """The tag in use that this one is a spelling of; or else this one, made plain."""
-    plain = " ".join(re.findall(r"[^\W_][\w+#]*", tag.casefold().replace("_", " ")))[
-        :_LONGEST_TAG
-    ].strip()
+    words = re.findall(r"[^\W_][\w+#]*", tag.casefold().replace("_", " "))
+    plain = " ".join(words)[:_LONGEST_TAG].strip()
     key = _tag_key(plain)
     digits = re.findall(r"[\d+#]+", plain)
     for known in in_use:

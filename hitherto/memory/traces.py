@@ -11,7 +11,7 @@ from hitherto.graph.ledger import Entry, entries
 from hitherto.graph.scene import Scene
 from hitherto.graph.writer import Writer
 from hitherto.memory.mind import Mind
-from hitherto.ontology.claims import NO_SPACE, Erased
+from hitherto.ontology.claims import NO_SPACE, Claim, Erased
 from hitherto.ontology.period import to_period
 from hitherto.ontology.records import Feedback, Trace
 
@@ -69,15 +69,11 @@ def prune_traces(mind: Mind, before: object, dry_run: bool) -> int:
         }
         if old and not dry_run:
             ledger = list(view.ledger())
-            kept = [
-                c
-                for c in ledger
-                if not (
-                    c.space == writer.space
-                    and isinstance(c.act, Trace | Feedback)
-                    and c.act.id in old
-                )
-            ]
+            kept = [c for c in ledger if c.space != writer.space or _trace_of(c) not in old]
             tx.start_over(kept)
             tx.append(NO_SPACE, Erased(claims=len(ledger) - len(kept)), tx.stamp())
     return len(old)
+
+
+def _trace_of(claim: Claim) -> str | None:
+    return claim.act.id if isinstance(claim.act, Trace | Feedback) else None

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+from msgspec.structs import asdict
 
 from hitherto.errors import NotFoundError, quoted
 from hitherto.graph.executor import tabled
-from hitherto.graph.expressions import Cells
 from hitherto.graph.ledger import Entry, T, entries, latest
 from hitherto.graph.query import Shape
 from hitherto.graph.result import Rows
@@ -26,6 +30,15 @@ from hitherto.ontology.period import instant_period
 from hitherto.ontology.records import PHASES, Annotation, Document, Lesson
 from hitherto.progress import Progress
 
+Fields = dict[str, Any]
+
+
+class _Verb(NamedTuple):
+    rows: Callable[[Scene, str | None], Iterator[Fields]]
+    shown: str
+    hidden: str
+    """The columns that only `return` and `where` reach."""
+
 
 def answer_verb(
     mind: Mind,
@@ -41,126 +54,86 @@ def answer_verb(
 
         return recall_rows(mind, when, operand or "", only, shape, progress)
     rows, shown, hidden = _VERBS[verb]
+    columns = f"{shown} {hidden}".split()
     with mind.scene(when) as scene:
-        return tabled(
-            scene, f"{shown} {hidden}".split(), rows(scene, operand), shape, len(shown.split())
-        )
+        cells = map(itemgetter(*columns), rows(scene, operand))
+        return tabled(scene, columns, cells, shape, len(shown.split()))
+
+
+def _fields(entry: Entry[Any]) -> Fields:
+    return asdict(entry.record) | {"learned_at": instant_period(entry.learned_at)}
 
 
 def _current(scene: Scene, kind: type[T], id: str | None = None) -> Iterator[Entry[T]]:
     for space in scene.spaces:
         found = latest(scene.view, [space], kind, None if id is None else [id], scene.when.known)
-        yield from (
-            entry for entry in found.values() if scene.when.believed(entry.learned_at, FOREVER)
-        )
+        yield from (e for e in found.values() if scene.when.believed(e.learned_at, FOREVER))
 
 
-def _notes(scene: Scene, id: str | None) -> Iterator[Cells]:
+def _notes(scene: Scene, id: str | None) -> Iterator[Fields]:
     """Each note as it stands; or each version of one."""
-    versions = entries(
-        scene.view, scene.spaces, Annotation, None if id is None else [id], scene.when.known
-    )
-    if id is not None and not versions:
+    ids = None if id is None else [id]
+    histories: dict[tuple[str, str], list[Entry[Annotation]]] = defaultdict(list)
+    for entry in entries(scene.view, scene.spaces, Annotation, ids, scene.when.known):
+        histories[entry.claim.space, entry.record.id].append(entry)
+    if id is not None and not histories:
         raise NotFoundError(f"there is no note {written_id('#', id)}")
-    numbers: dict[tuple[str, str], list[Entry[Annotation]]] = {}
-    for entry in versions:
-        numbers.setdefault((entry.claim.space, entry.record.id), []).append(entry)
     counts, gone, stories = uses(scene)[0], forgotten(scene), Stories(scene)
-    for (space, note), own in numbers.items():
+    for (space, note), history in histories.items():
         for statement in (version for version in scene.statements(note) if version.space == space):
-            links = tuple(other.id for other in stories.neighbours(statement, "similar"))
-            for number, (a, claim) in list(enumerate(own, 1))[0 if id else -1 :]:
-                if scene.when.believed(claim.learned_at, FOREVER):
-                    yield (
-                        *(
-                            a.id,
-                            scene.text(statement),
-                            a.keywords,
-                            a.tags,
-                            a.context,
-                            number,
-                            a.cause or None,
-                        ),
-                        *(instant_period(claim.learned_at), links, counts[a.id], a.id in gone),
-                        *(a.significance, a.emotions, a.reflection),
-                    )
+            lasting = {
+                "text": scene.text(statement),
+                "links": tuple(other.id for other in stories.neighbours(statement, "similar")),
+                "retrievals": counts[note],
+                "forgotten": note in gone,
+            }
+            for number, entry in list(enumerate(history, 1))[0 if id else -1 :]:
+                if scene.when.believed(entry.learned_at, FOREVER):
+                    version = {"version": number, "cause": entry.record.cause or None}
+                    yield _fields(entry) | lasting | version
 
 
-def _documents(scene: Scene, _: str | None) -> Iterator[Cells]:
-    for d, claim in _current(scene, Document):
-        yield d.id, d.title, d.edition, d.pages, instant_period(claim.learned_at), d.summary
+def _documents(scene: Scene, _: str | None) -> Iterator[Fields]:
+    return map(_fields, _current(scene, Document))
 
 
-def _chunks(scene: Scene, document: str | None) -> Iterator[Cells]:
+def _chunks(scene: Scene, document: str | None) -> Iterator[Fields]:
     editions = list(_current(scene, Document, document))
     if document is not None and not editions:
         scene.notice(f"there is no document {quoted(document)}; `documents` lists them")
-    for edition in editions:
-        for c, claim in chunks_of(scene.view, edition):
-            yield (
-                c.id,
-                c.document,
-                c.page,
-                c.section,
-                c.text,
-                c.edition,
-                instant_period(claim.learned_at),
-            )
+    return (_fields(chunk) for edition in editions for chunk in chunks_of(scene.view, edition))
 
 
-def _playbook(scene: Scene, topic: str | None) -> Iterator[Cells]:
-    found = [
-        entry
-        for entry in _of_topic(list(_current(scene, Lesson)), topic)
-        if not entry.record.dropped
-    ]
+def _playbook(scene: Scene, topic: str | None) -> Iterator[Fields]:
+    found = _of_topic(list(_current(scene, Lesson)), topic)
     found.sort(key=lambda e: (e.record.topic, PHASES.index(e.record.phase), -worth(e.record)))
-    for one, claim in found:
-        yield (
-            one.id,
-            one.topic,
-            one.phase,
-            one.text,
-            one.helped,
-            one.harmed,
-            instant_period(claim.learned_at),
-            one.drawn_from,
-        )
+    return (_fields(entry) for entry in found if not entry.record.dropped)
 
 
-def _lessons(scene: Scene, topic: str | None) -> Iterator[Cells]:
+def _lessons(scene: Scene, topic: str | None) -> Iterator[Fields]:
     """Each edit. With `learned-after`, how the playbook differs between then and `known-at`."""
-    versions = _of_topic(
-        entries(scene.view, scene.spaces, Lesson, known=scene.when.learned_range[1]), topic
-    )
+    known = scene.when.learned_range[1]
+    versions = _of_topic(entries(scene.view, scene.spaces, Lesson, known=known), topic)
     before: dict[str, Lesson] = {}
     if after := scene.when.learned_after:
         before = {e.record.id: e.record for e in versions if e.learned_at <= after.last}
         versions = list({e.record.id: e for e in versions if e.learned_at > after.last}.values())
-    for new, claim in versions:
+    for entry in versions:
+        new = entry.record
         old, before[new.id] = before.get(new.id), new
-        was = None if old is None or old.dropped else old.text
-        if new != old and not (new.dropped and was is None):
-            change = (
-                "dropped"
-                if new.dropped
-                else "added"
-                if was is None
-                else "counted"
-                if was == new.text
-                else "reworded"
-            )
-            yield (
-                new.id,
-                new.topic,
-                change,
-                None if new.dropped else new.text,
-                was,
-                instant_period(claim.learned_at),
-                new.phase,
-                new.helped,
-                new.harmed,
-            )
+        was, text = _wording(old), _wording(new)
+        if new != old and (was or text):
+            yield _fields(entry) | {"change": _change(was, text), "text": text, "was": was}
+
+
+def _wording(lesson: Lesson | None) -> str | None:
+    return None if lesson is None or lesson.dropped else lesson.text
+
+
+def _change(was: str | None, text: str | None) -> str:
+    if was and text:
+        return "counted" if was == text else "reworded"
+    return "added" if text else "dropped"
 
 
 def _of_topic(lessons: list[Entry[Lesson]], topic: str | None) -> list[Entry[Lesson]]:
@@ -168,21 +141,20 @@ def _of_topic(lessons: list[Entry[Lesson]], topic: str | None) -> list[Entry[Les
     return [entry for entry in lessons if wanted in (None, entry.record.topic)]
 
 
-_VERBS: dict[str, tuple[Callable[[Scene, str | None], Iterator[Cells]], str, str]] = {
-    "notes": (
+_VERBS = {
+    "notes": _Verb(
         _notes,
         "id text keywords tags context version cause learned_at",
         "links retrievals forgotten significance emotions reflection",
     ),
-    "documents": (_documents, "id title edition pages learned_at", "summary"),
-    "chunks": (_chunks, "id document page section text", "edition learned_at"),
-    "traces": (
+    "documents": _Verb(_documents, "id title edition pages learned_at", "summary"),
+    "chunks": _Verb(_chunks, "id document page section text", "edition learned_at"),
+    "traces": _Verb(
         reviewing.traces,
         "id question answer topic correct stale learned_at",
         "changed comment score cited lessons clauses calls tokens seen_at",
     ),
-    "trace": (reviewing.trace, "step phase action reason problem", "rejected found"),
-    "playbook": (_playbook, "id topic phase text helped harmed", "learned_at drawn_from"),
-    "lessons": (_lessons, "id topic change text was learned_at", "phase helped harmed"),
+    "trace": _Verb(reviewing.trace, "step phase action reason problem", "rejected found"),
+    "playbook": _Verb(_playbook, "id topic phase text helped harmed", "learned_at drawn_from"),
+    "lessons": _Verb(_lessons, "id topic change text was learned_at", "phase helped harmed"),
 }
-"""Each one's rows, the columns that it shows, and those that only `return` and `where` reach."""

@@ -35,6 +35,5 @@ def terms(text: str) -> list[str]:
 
 @lru_cache(maxsize=1 << 16)
 def _stem(word: str) -> str:
-    return str(
-        Stemmer.Stemmer("english", 0).stemWord(word)
-    )  # a stemmer cannot be shared by threads
+    """A stemmer cannot be shared by threads, and a new one costs little."""
+    return str(Stemmer.Stemmer("english", 0).stemWord(word))

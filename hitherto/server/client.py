@@ -25,9 +25,7 @@ _REFUSALS: dict[int, type[Error]] = {401: ForbiddenError, 403: ForbiddenError, 4
 
 
 def connect(url: str, *, token: str | None = None, timeout: float | None = 600) -> Database:
-    """A handle on a store that `hitherto serve` is serving. The token defaults to
-    `HITHERTO_TOKEN`.
-    """
+    """A handle on what `hitherto serve` is serving. The token defaults to `HITHERTO_TOKEN`."""
     db = RemoteDatabase(_HttpLink(url, token or os.environ.get("HITHERTO_TOKEN"), timeout))
     db._settings()
     return db

@@ -139,7 +139,8 @@ class _Guard:
         while more and size <= 4 * self._door.max_body:
             message = await receive()
             size += len(part := message.get("body", b""))
-            parts += [part] * (keep and size <= self._door.max_body)
+            if keep and size <= self._door.max_body:
+                parts.append(part)
             more = message.get("more_body", False)
         return b"".join(parts) if size <= self._door.max_body else None
 

@@ -29,6 +29,7 @@ from hitherto.ontology.records import Phase
 from hitherto.server.client import MEDIA_TYPE
 from hitherto.server.remote import UNBOUNDED
 from hitherto.server.service import Service
+from hitherto.server.wire import public_name, sendable
 
 _STATIC = Path(__file__).with_name("static")
 _THREADS = 200  # writers that wait for a client's transaction must leave it one to go on with
@@ -45,6 +46,7 @@ _AS_JSON = {
     "Phase": Phase,
     "Any": Any,
 }
+"""What the names in the handle's own annotations stand for in a JSON body."""
 _STATUS = {
     errors.NotFoundError: 404,
     errors.AmbiguousError: 409,
@@ -137,10 +139,8 @@ def _fields(parameters: list[inspect.Parameter]) -> Iterable[tuple[str, Any]]:
         elif p.kind in (p.VAR_KEYWORD, p.VAR_POSITIONAL):
             yield p.name, (dict[str, Any], {}) if p.kind is p.VAR_KEYWORD else (list[str], [])
         else:
-            yield (
-                p.name,
-                (eval(p.annotation, dict(_AS_JSON)), ... if p.default is p.empty else p.default),
-            )
+            kind = eval(p.annotation, dict(_AS_JSON))
+            yield p.name, (kind, ... if p.default is p.empty else p.default)
 
 
 def _plain(value: Any) -> Any:
@@ -167,9 +167,6 @@ def _failure(_: Request, error: Exception) -> Response:
         )
     assert isinstance(error, errors.Error)
     status = next((status for kind, status in _STATUS.items() if isinstance(error, kind)), 400)
-    kind = next(cls.__name__ for cls in type(error).__mro__ if hasattr(errors, cls.__name__))
-    place = error.place and {
-        name: getattr(error.place, name) for name in ("line", "column", "length")
-    }
-    message = str(error).encode(errors="backslashreplace").decode()
-    return _json({"error": {"type": kind, "message": message, "place": place}}, status)
+    place = error.place and {n: getattr(error.place, n) for n in ("line", "column", "length")}
+    told = {"type": public_name(error), "message": sendable(str(error)), "place": place}
+    return _json({"error": told}, status)

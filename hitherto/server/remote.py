@@ -65,9 +65,7 @@ class RemoteDatabase(database.Database):
     def remember_many(
         self, messages: Iterable[Mapping[str, Any]], **options: Any
     ) -> list[Remembered]:
-        """A message with no time and no id is given an id here, so that sending it
-        again is safe.
-        """
+        """A message with no time and no id gets an id here, so that resending it is safe."""
         if isinstance(messages, Iterable) and not isinstance(messages, str | Mapping):
             messages = [
                 {**m, "id": f"m{secrets.token_hex(6)}"}

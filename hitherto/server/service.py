@@ -103,9 +103,7 @@ class Service:
 
 
 class _Held:
-    """A client's transaction. It belongs to a thread, and is rolled back if the client falls
-    silent.
-    """
+    """A client's transaction, on a thread of its own. Silence rolls it back."""
 
     def __init__(self, forget: Callable[[], object]) -> None:
         self._forget = forget

@@ -45,19 +45,13 @@ class Tokens:
 
     def rights_of(self, authorization: str) -> Rights | None:
         """With no tokens, anyone may do anything."""
+        if not self._rights:
+            return UNBOUNDED
         scheme, _, given = authorization.partition(" ")
-        found = [
-            r
-            for token, r in self._rights.items()
-            if secrets.compare_digest(token, given.strip().encode())
-        ]
-        return (
-            UNBOUNDED
-            if not self._rights
-            else found[0]
-            if found and scheme.lower() == "bearer"
-            else None
-        )
+        for token, rights in self._rights.items():
+            if scheme.lower() == "bearer" and secrets.compare_digest(token, given.strip().encode()):
+                return rights
+        return None
 
     def _add(self, name: str, entry: _Entry) -> None:
         token = entry.token

@@ -44,6 +44,11 @@ _HOMES = {
     "Usage": "extractors.llm",
     "When": "ontology.clauses",
 }
+_ERRORS = {
+    name: cls
+    for name, cls in vars(errors).items()
+    if isinstance(cls, type) and issubclass(cls, Error)
+}
 _PLAIN = frozenset([str, bool, int, float, bytes, type(None)])
 _SPELT: dict[str, Any] = {
     "datetime": datetime.fromisoformat,
@@ -72,29 +77,13 @@ def packed(value: Any) -> Any:
     if kind is list:
         return list(map(packed, value))
     if kind.__name__ in _HOMES and kind is _type(kind.__name__):
-        if isinstance(value, msgspec.Struct):
-            return {kind.__name__: value}
-        parts = (
-            value
-            if isinstance(value, tuple)
-            else (getattr(value, f.name) for f in dataclasses.fields(value))
-        )
-        return {kind.__name__: list(map(packed, parts))}
+        return {kind.__name__: _packed_record(value)}
     match value:
         case Rows():
-            return {
-                "Rows": [value.columns, [list(map(packed, row)) for row in value], value.notices]
-            }
+            cells = [list(map(packed, row)) for row in value]
+            return {"Rows": [value.columns, cells, value.notices]}
         case Error():
-            known = next(cls for cls in kind.__mro__ if getattr(errors, cls.__name__, None) is cls)
-            texts = (text and _valid(text) for text in (value.message, value.hint))
-            return {
-                "Error": [
-                    known.__name__,
-                    *texts,
-                    value.place and (*value.place[:3], _valid(value.place.text)),
-                ]
-            }
+            return {"Error": _packed_error(value)}
         case tuple():
             return {"tuple": list(map(packed, value))}
         case Mapping():
@@ -105,20 +94,18 @@ def packed(value: Any) -> Any:
             return {"Decimal": str(value)}
         case Path():
             return packed(uploaded(value))
-        case Integral() | Real() | str():
-            return (
-                int(value)
-                if isinstance(value, Integral)
-                else float(value)
-                if isinstance(value, Real)
-                else str(value)
-            )
+        case Integral():
+            return int(value)
+        case Real():
+            return float(value)
+        case str():
+            return str(value)
         case _ if hasattr(value, "_as_mention"):
             return packed(value._as_mention())
+        case set() | frozenset():
+            return packed(sorted(value, key=str))
         case Iterable():
-            return list(
-                map(packed, sorted(value, key=str) if isinstance(value, set | frozenset) else value)
-            )
+            return packed(list(value))
     raise InvalidError(
         f"{kind.__name__} {quoted(value)} cannot be sent to a store in another process"
     )
@@ -134,7 +121,7 @@ def unpacked(value: Any) -> Any:
         case "Rows":
             return Rows(body[0], unpacked(body[1]), body[2])
         case "Error":
-            error = next(cls for cls in _errors(Error) if cls.__name__ == body[0])(*body[1:3])
+            error = _ERRORS[body[0]](*body[1:3])
             error.place = body[3] and Place(*body[3])
             return error
         case "tuple":
@@ -152,14 +139,28 @@ def unpacked(value: Any) -> Any:
     return made
 
 
+def _packed_record(value: Any) -> Any:
+    if isinstance(value, msgspec.Struct):
+        return value
+    if isinstance(value, tuple):
+        return packed(list(value))
+    return [packed(getattr(value, field.name)) for field in dataclasses.fields(value)]
+
+
+def _packed_error(error: Error) -> list[Any]:
+    place = error.place and error.place._replace(text=sendable(error.place.text))
+    return [public_name(error), sendable(error.message), error.hint and sendable(error.hint), place]
+
+
+def public_name(error: Error) -> str:
+    return next(cls.__name__ for cls in type(error).__mro__ if cls.__module__ == errors.__name__)
+
+
+def sendable(text: str) -> str:
+    """An error may quote a lone surrogate, which UTF-8 cannot carry."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 @cache
 def _type(name: str) -> Any:
     return getattr(import_module(f"hitherto.{_HOMES[name]}"), name)
-
-
-def _errors(base: type[Error]) -> Iterable[type[Error]]:
-    return [base, *(cls for sub in base.__subclasses__() for cls in _errors(sub))]
-
-
-def _valid(text: str) -> str:
-    return text.encode(errors="backslashreplace").decode()

@@ -108,9 +108,8 @@ class Directory:
             return None
         try:
             data = file.read_bytes()
-            if (format := msgspec.json.decode(data, type=_Format).format) > (
-                ours := current_format()
-            ):
+            format, ours = msgspec.json.decode(data, type=_Format).format, current_format()
+            if format > ours:
                 message = f"the store at {self.path} has format {format}, newer than {ours}"
                 raise StoreError(message, "upgrade Hitherto to open it")
             return msgspec.json.decode(data, type=Manifest)

@@ -52,7 +52,7 @@ class Session:
         """The store with its space, and the pinned clauses."""
         space = self.db._rights.spaces[0]
         pins = "".join(f" {clause}" for clause, _ in self._pinned.explained())
-        return self._name + f"/{space}" * (space != DEFAULT_SPACE), pins
+        return self._name + (f"/{space}" if space != DEFAULT_SPACE else ""), pins
 
     def enter(self, text: str, front: Front, line: int = 1) -> bool:
         """Returns whether it worked. `line` is the number of the text's first."""

@@ -52,9 +52,7 @@ class NameIndex:
                 self._numbers[naming] = range(first, len(self._entries))
 
     def near(self, name: Name, fits: Callable[[str | None], bool]) -> list[tuple[str, Naming]]:
-        """The names that share most of this one's rarer trigrams, among entities of
-        fitting types.
-        """
+        """The names, of fitting types, that share most of this one's rarer trigrams."""
         lists = [(key, found) for key in _keys(name) if len(found := self._postings[key])]
         if not lists:
             return []

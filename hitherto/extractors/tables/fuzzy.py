@@ -21,9 +21,7 @@ _LISTED = 20
 def match_names(
     access: Access, writer: Writer, records: list[Record], default: Stamp, progress: Progress | None
 ) -> list[str]:
-    """The commonest spelling goes first, so the order of the rows does not matter.
-    Gives notices.
-    """
+    """Returns notices. The commonest spelling goes first, whatever the order of the rows."""
     uses: Counter[Mention] = Counter()
     learned: dict[Mention, int] = {}
     for record in records:

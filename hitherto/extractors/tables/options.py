@@ -76,12 +76,8 @@ def check_options(options: TableOptions) -> None:
     exclusive = [("until", "through", "on"), ("valid_from", "on"), ("dayfirst", "monthfirst")]
     exclusive += [("snapshot", name) for name in (*DATE_COLUMNS, "op", "source")]
     for group in exclusive:
-        if (
-            len(
-                given := [f"`{name.removeprefix('valid_')}`" for name in group if options.get(name)]
-            )
-            > 1
-        ):
+        given = [f"`{name.removeprefix('valid_')}`" for name in group if options.get(name)]
+        if len(given) > 1:
             raise InvalidError(f"{listed(given)} cannot be given together")
     if options.get("op") and not options.get("id"):
         raise InvalidError("`op` needs `id`, to say which statement a row corrects or retracts")

@@ -96,9 +96,8 @@ def _under_header(
     scores = [_header_score(cells, columns) for _, cells in filled[:_HEADER_WITHIN]]
     first = scores.index(max(scores))
     header = filled[first][1]
-    body = [
-        row for row in filled[first + 1 :] if row[1] != header
-    ]  # exports repeat it on each page
+    # Some exports repeat the header on each page.
+    body = [row for row in filled[first + 1 :] if row[1] != header]
     return Table(name, unit, [str(cell).strip() for cell in header], body)
 
 

@@ -23,7 +23,7 @@ def read(path: PurePath, text: str) -> Chat:
         raise FileError(f"{path.name} holds no chat", hint)
     chat: Chat = []
     for number, turns in enumerate(found, 1):
-        name = path.name + f"/{number}" * (len(found) > 1)
+        name = path.name + (f"/{number}" if len(found) > 1 else "")
         with shaped_as(name, "a chat"):
             if isinstance(turns, dict):
                 chat += identified(_chatgpt(name, turns))

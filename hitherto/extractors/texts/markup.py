@@ -47,9 +47,8 @@ def markdown(text: str) -> Text:
 
 def html(text: str) -> Text:
     parser = _Blocks()
-    parser.feed(
-        text.replace("<![", "<!")
-    )  # some Pythons stop at a marked section that they do not know
+    # Some Pythons stop at a marked section that they do not know.
+    parser.feed(text.replace("<![", "<!"))
     parser.close()
     parser.flush()
     return Text(parser.title, parser.blocks)

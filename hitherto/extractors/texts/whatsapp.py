@@ -58,9 +58,7 @@ def _messages(name: str, text: str, dayfirst: bool | None) -> Iterator[dict[str,
 
 
 def _order(name: str, heads: list[re.Match[str]]) -> bool:
-    """Whether the day comes first: the reading in which every date exists, in order,
-    and is past.
-    """
+    """Whether the day comes first, by which reading has real, past dates in order."""
     readings = {dayfirst: [_time(head, dayfirst) for head in heads] for dayfirst in (True, False)}
     if readings[True] == readings[False] or heads[0]["mark"] == ".":
         return readings[True].count(None) <= readings[False].count(None)

@@ -146,8 +146,16 @@ class _Run:
     def trace(self, id: str, answer: Answer, seen_at: int) -> Trace:
         shown, cited = self._evidence.ids(self._evidence.hits), self._evidence.ids(self._cited)
         return Trace(
-            *(id, self._question, answer.text, self._topic, str(self._when), tuple(self._steps)),
-            *(shown, cited, tuple(self._used), seen_at),
+            id,
+            self._question,
+            answer.text,
+            self._topic,
+            clauses=str(self._when),
+            steps=tuple(self._steps),
+            shown=shown,
+            cited=cited,
+            lessons=tuple(self._used),
+            seen_at=seen_at,
             calls=self._usage.calls,
             tokens=self._usage.tokens,
         )
@@ -198,10 +206,8 @@ class _Run:
                 self._steps.append(Step("judge", verdict.verdict, verdict.reason))
                 if verdict.verdict == "accept":
                     return text
-                objection, researching = (
-                    verdict.reason or "it was not accepted",
-                    verdict.verdict == "research",
-                )
+                objection = verdict.reason or "it was not accepted"
+                researching = verdict.verdict == "research"
             elif objection:
                 researching = False
             elif not last:
@@ -209,13 +215,8 @@ class _Run:
             if last:
                 break
         self._cited = []
-        self._steps.append(
-            Step(
-                "answer",
-                "unknown",
-                problem="stopped by the budget, with no answer that the evidence supports",
-            )
-        )
+        problem = "stopped by the budget, with no answer that the evidence supports"
+        self._steps.append(Step("answer", "unknown", problem=problem))
         return _UNKNOWN
 
     def _research(self, objection: str) -> bool:
@@ -236,7 +237,8 @@ class _Run:
         judged = self._call(prompts.Evaluation, known=known, found=self._evidence.lines(found))
         kept = [number for number in judged.keep if number in found or number in self._kept]
         self._kept = dict.fromkeys([*self._kept, *kept][-_KEPT:])
-        self._learned += [judged.learned[:500]] * bool(judged.learned)
+        if judged.learned:
+            self._learned.append(judged.learned[:500])
         action = "enough" if judged.enough else "not enough"
         self._steps.append(
             Step(
@@ -274,7 +276,9 @@ class _Run:
             list(dict.fromkeys([*marks_in(draft.answer), *draft.citations])) if draft.known else []
         )
         self._cited = [number for number in named if number in self._kept]
-        problem = _unseen(named, self._cited) or "it cites nothing" * (draft.known and not named)
+        problem = _unseen(named, self._cited) or (
+            "it cites nothing" if draft.known and not named else ""
+        )
         action = draft.answer if draft.known else "unknown"
         self._steps.append(
             Step("answer", action, found=self._evidence.ids(self._cited), problem=problem)
@@ -312,4 +316,4 @@ class _Run:
 
 def _unseen(named: Sequence[int], seen: Sequence[int]) -> str:
     unseen = ", ".join(str(number) for number in named[:100] if number not in seen)
-    return f"dropped what was never shown: {unseen}" * bool(unseen)
+    return f"dropped what was never shown: {unseen}" if unseen else ""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -14,7 +14,7 @@ from hitherto.graph.scene import Scene
 from hitherto.graph.writer import Writer
 from hitherto.memory.recall.context import tokens_in
 from hitherto.memory.repeats import Gist, settled_tag
-from hitherto.ontology.names import checked_name, checked_text, digest
+from hitherto.ontology.names import checked_name, checked_text, digest, written
 from hitherto.ontology.period import to_period
 from hitherto.ontology.records import PHASES, Lesson, Phase, Trace
 
@@ -30,24 +30,15 @@ _REPEAT = 0.7
 
 def topics(scene: Scene) -> list[str]:
     """The classes in use: those with lessons, and then the commonest."""
-    known = scene.when.known
-    lessons = latest(scene.view, scene.spaces, Lesson, known=known).values()
-    asked = Counter(
-        entry.record.topic for entry in entries(scene.view, scene.spaces, Trace, known=known)
-    )
-    taught = [entry.record.topic for entry in lessons if not entry.record.dropped]
-    return [
-        topic for topic in dict.fromkeys([*taught, *(t for t, _ in asked.most_common())]) if topic
-    ][:_MOST_TOPICS]
+    traces = entries(scene.view, scene.spaces, Trace, known=scene.when.known)
+    asked = Counter(trace.topic for trace, _ in traces if trace.topic)
+    found = [lesson.topic for lesson in _kept(scene)] + [topic for topic, _ in asked.most_common()]
+    return list(dict.fromkeys(found))[:_MOST_TOPICS]
 
 
 def standing(scene: Scene, topic: str) -> list[Lesson]:
     """Those that a question of a class may be given."""
-    lessons = (
-        entry.record
-        for entry in latest(scene.view, scene.spaces, Lesson, known=scene.when.known).values()
-    )
-    return [lesson for lesson in lessons if lesson.topic in (topic, GENERAL) and not lesson.dropped]
+    return [lesson for lesson in _kept(scene) if lesson.topic in (topic, GENERAL)]
 
 
 def guidance(lessons: Iterable[Lesson], phases: Sequence[Phase], question: str) -> list[Lesson]:
@@ -102,9 +93,7 @@ class Editor:
         return settled_tag(checked_name(given, "a topic"), known) or GENERAL
 
     def add(self, topic: str, phase: str, text: str) -> str:
-        """Returns its id, or that of the lesson which it repeats. A full playbook
-        drops its worst.
-        """
+        """Returns its id, or that of a lesson which it repeats. A full playbook drops one."""
         text, gist = _checked(text), Gist.of(text)
         for old in self.of(topic):
             if old.phase == phase and (
@@ -174,47 +163,30 @@ class Editor:
 
 def skill_file(scene: Scene, topic: str | None) -> str:
     """The playbooks as a `SKILL.md`, in the Agent Skills format."""
-    lessons = [
-        entry.record
-        for entry in latest(scene.view, scene.spaces, Lesson, known=scene.when.known).values()
-    ]
-    names = sorted({lesson.topic for lesson in lessons if not lesson.dropped})
+    lessons = sorted(_kept(scene), key=worth, reverse=True)
+    names = sorted({lesson.topic for lesson in lessons})
     if topic is not None:
-        names = [
-            name for name in names if name == settled_tag(checked_name(topic, "a topic"), names)
-        ]
+        wanted = settled_tag(checked_name(topic, "a topic"), names)
+        names = [name for name in names if name == wanted]
     if not names:
-        raise NotFoundError("there is no playbook" + f" for {quoted(topic)}" * bool(topic))
-    slug = "-".join(
-        word
-        for word in ["answering", *(names[0].split() if topic else ["questions"])]
-        if word.isascii() and word.isalnum()
-    )
-    description = (
-        "Lessons for answering questions from a Hitherto store. Use for "
-        f"questions on {listed(names, limit=15)}."
-    )
-    lines = [
-        "---",
-        f"name: {slug}",
-        f"description: {json.dumps(description, ensure_ascii=False)}",
-        "---",
-    ]
+        raise NotFoundError(
+            f"there is no playbook for {quoted(topic)}" if topic else "there is no playbook"
+        )
+    subject = re.findall("[a-z0-9]+", names[0]) if topic else ["questions"]
+    purpose = f"Use for questions on {listed(names, limit=15)}."
+    description = written(f"Lessons for answering questions from a Hitherto store. {purpose}")
+    parts = [f"---\nname: {'-'.join(['answering', *subject])}\ndescription: {description}\n---"]
     for name in names:
-        lines += ["", f"# {name.capitalize()}"]
+        parts.append(f"# {name.capitalize()}")
         for phase in PHASES:
-            if own := [
-                one
-                for one in lessons
-                if (one.topic, one.phase, one.dropped) == (name, phase, False)
-            ]:
-                lines += [
-                    "",
-                    f"## {phase.capitalize()}",
-                    "",
-                    *(f"- {one.text}" for one in sorted(own, key=worth, reverse=True)),
-                ]
-    return "\n".join(lines) + "\n"
+            if own := [one.text for one in lessons if (one.topic, one.phase) == (name, phase)]:
+                parts += [f"## {phase.capitalize()}", "\n".join(f"- {text}" for text in own)]
+    return "\n\n".join(parts) + "\n"
+
+
+def _kept(scene: Scene) -> list[Lesson]:
+    found = latest(scene.view, scene.spaces, Lesson, known=scene.when.known)
+    return [entry.record for entry in found.values() if not entry.record.dropped]
 
 
 def _checked(text: str) -> str:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cache, partial
+from typing import Any, NamedTuple
 
-from hitherto.graph.expressions import Cells
-from hitherto.graph.ledger import entries, latest, passages
+from msgspec.structs import asdict
+
+from hitherto.graph.ledger import Entry, entries, latest, passages
 from hitherto.graph.scene import Scene
 from hitherto.memory.traces import trace_named
 from hitherto.memory.words import terms
+from hitherto.ontology.claims import Claim
 from hitherto.ontology.instants import FOREVER
 from hitherto.ontology.names import written_id
 from hitherto.ontology.period import instant_period
@@ -18,66 +21,64 @@ from hitherto.store.lookups import SUPPORTS_BY_SOURCE
 from hitherto.store.port import Filter
 
 
-def traces(scene: Scene, like: str | None) -> Iterator[Cells]:
+class _Line(NamedTuple):
+    phase: str
+    action: str
+    reason: str = ""
+    problem: str = ""
+    rejected: tuple[str, ...] = ()
+    found: tuple[str, ...] = ()
+
+
+def traces(scene: Scene, like: str | None) -> Iterator[dict[str, Any]]:
     """Oldest first; or those with a question like this one, likest first."""
-    known, words = scene.when.known, set(terms(like or ""))
-    feedback = latest(scene.view, scene.spaces, Feedback, known=known)
+    feedback = latest(scene.view, scene.spaces, Feedback, known=scene.when.known)
     changes = cache(partial(_changes, scene))
-    found = []
-    for entry in entries(scene.view, scene.spaces, Trace, known=known):
+    for (trace, claim), score in _ranked(scene, like):
+        scene.check_time()
+        changed = {id: how for id in trace.cited if (how := _since(changes(id), trace.seen_at))}
+        given = feedback[trace.id].record if trace.id in feedback else None
+        yield asdict(trace) | {
+            "topic": trace.topic or None,
+            "correct": given and given.correct,
+            "comment": given and given.comment,
+            "stale": any(how != "ended" for how in changed.values()),
+            "changed": tuple(f"{written_id('#', id)} {how}" for id, how in changed.items()),
+            "score": score,
+            "learned_at": instant_period(claim.learned_at),
+            "seen_at": instant_period(trace.seen_at),
+        }
+
+
+def trace(scene: Scene, id: str | None) -> Iterator[dict[str, Any]]:
+    """The question, each step, the lessons and the evidence as they then read, and the feedback."""
+    lines = _story(scene, *trace_named(scene, id or ""))
+    return (line._asdict() | {"step": number} for number, line in enumerate(lines, 1))
+
+
+def _ranked(scene: Scene, like: str | None) -> list[tuple[Entry[Trace], float | None]]:
+    words, found = set(terms(like or "")), []
+    for entry in entries(scene.view, scene.spaces, Trace, known=scene.when.known):
         own = set(terms(entry.record.question)) if like else set()
         score = round(len(own & words) / len(own | words), 3) if own else None
         if scene.when.believed(entry.learned_at, FOREVER) and (like is None or score):
             found.append((entry, score))
-    for (t, claim), score in sorted(found, key=lambda pair: -(pair[1] or 0)):
-        scene.check_time()
-        changed = {id: how for id in t.cited if (how := _since(changes(id), t.seen_at))}
-        given = feedback[t.id].record if t.id in feedback else None
-        stale = any(how != "ended" for how in changed.values())
-        yield (
-            *(
-                t.id,
-                t.question,
-                t.answer,
-                t.topic or None,
-                given and given.correct,
-                stale,
-                instant_period(claim.learned_at),
-            ),
-            *(
-                tuple(f"{written_id('#', id)} {how}" for id, how in changed.items()),
-                given and given.comment,
-                score,
-            ),
-            *(t.cited, t.lessons, t.clauses, t.calls, t.tokens, instant_period(t.seen_at)),
-        )
+    return sorted(found, key=lambda pair: -(pair[1] or 0))
 
 
-def trace(scene: Scene, id: str | None) -> Iterator[Cells]:
-    """The question, each step, the lessons and the evidence as they then read, and the feedback."""
-    t, claim = trace_named(scene, id or "")
-    rows: list[Cells] = [("question", t.question, t.clauses, "", (), ())]
-    rows += [(s.phase, s.action, s.reason, s.problem, s.rejected, s.found) for s in t.steps]
-    lessons = latest(scene.view, scene.spaces, Lesson, t.lessons, claim.learned_at)
-    rows += [("lesson", entry.record.text, "", "", (), (id,)) for id, entry in lessons.items()]
-    for number, cited in enumerate(t.cited, 1):
-        how = _since(_changes(scene, cited), t.seen_at)
-        rows.append(
-            (
-                "cited",
-                _text(scene, cited, t.seen_at),
-                f"[{number}] {cited}",
-                f"since {how}" * bool(how),
-                (),
-                (cited,),
-            )
-        )
-    rows.append(("said", t.answer, "", "", (), ()))
-    for given, _ in latest(scene.view, scene.spaces, Feedback, [t.id], scene.when.known).values():
-        rows.append(
-            ("feedback", "correct" if given.correct else "wrong", given.comment, "", (), ())
-        )
-    return ((number, *row) for number, row in enumerate(rows, 1))
+def _story(scene: Scene, trace: Trace, claim: Claim) -> Iterator[_Line]:
+    yield _Line("question", trace.question, trace.clauses)
+    yield from (_Line(**asdict(step)) for step in trace.steps)
+    lessons = latest(scene.view, scene.spaces, Lesson, trace.lessons, claim.learned_at)
+    for id, entry in lessons.items():
+        yield _Line("lesson", entry.record.text, found=(id,))
+    for number, id in enumerate(trace.cited, 1):
+        text, how = _text(scene, id, trace.seen_at), _since(_changes(scene, id), trace.seen_at)
+        yield _Line("cited", text, f"[{number}] {id}", f"since {how}" if how else "", found=(id,))
+    yield _Line("said", trace.answer)
+    feedback = latest(scene.view, scene.spaces, Feedback, [trace.id], scene.when.known)
+    for given, _ in feedback.values():
+        yield _Line("feedback", "correct" if given.correct else "wrong", given.comment)
 
 
 def _since(changes: list[tuple[int, str]], seen_at: int) -> str | None:
@@ -117,7 +118,6 @@ def _text(scene: Scene, id: str, seen_at: int) -> str:
         return passage.text
     versions = scene.statements(id, ever=True)
     for version in [v for v in versions if v.recorded_at <= seen_at][-1:] or versions[:1]:
-        return (
-            f"{scene.text(version)} {version.validity if version.content.kind != 'note' else ''}"
-        ).rstrip()
+        validity = "" if version.content.kind == "note" else version.validity
+        return f"{scene.text(version)} {validity}".rstrip()
     return "the result of a tool" if id == ANYTHING else ""

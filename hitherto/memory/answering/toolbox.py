@@ -57,10 +57,8 @@ class Toolbox:
                     "each tool must be a function with a name of its "
                     f"own, and {quoted(tool)} is not"
                 )
-            self._tools[name], self.descriptions[name] = (
-                partial(self._added, name, tool),
-                inspect.getdoc(tool) or "",
-            )
+            self._tools[name] = partial(self._added, name, tool)
+            self.descriptions[name] = inspect.getdoc(tool) or ""
 
     def use(self, name: str, input: str) -> list[int]:
         """The numbers of what it found. An error is worded for the model."""

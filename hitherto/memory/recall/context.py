@@ -76,12 +76,12 @@ def _statement(scene: Scene, stories: Stories, version: Version) -> str:
     sources = [source for source in scene.sources(version) if source != version.id]
     marks = (
         str(version.validity) * dated,
-        "ended" * is_over(content.kind == "fact", version.validity.end_max, scene),
-        "corrected" * any(v.change == "corrected" for v in earlier),
-        "uncertain at the time asked" * (dated and scene.judge(version) is Truth.POSSIBLY),
-        f"confidence {version.confidence:g}" * (version.confidence < 1),
+        "ended" if is_over(content.kind == "fact", version.validity.end_max, scene) else "",
+        "corrected" if any(v.change == "corrected" for v in earlier) else "",
+        "uncertain at the time asked" if dated and scene.judge(version) is Truth.POSSIBLY else "",
+        f"confidence {version.confidence:g}" if version.confidence < 1 else "",
         f"learned {_day(scene, version.learned_at)}",
-        f"source {', '.join(map(written, sources[:_SOURCES]))}" * bool(sources),
+        f"source {', '.join(map(written, sources[:_SOURCES]))}" if sources else "",
     )
     return _line(stories.story(version, dated=True), marks)
 
@@ -98,13 +98,14 @@ def _passage(scene: Scene, claim: Claim, stale: bool) -> str:
             scene.view, [claim.space], Document, [passage.document], claim.learned_at
         )
         title = editions[-1].record.title if editions else passage.document
-        section = f", {written(passage.section)}" * bool(passage.section)
+        section = f", {written(passage.section)}" if passage.section else ""
         where = (
             f"{written(title)}{section}, page {passage.page}; learned "
             f"{_day(scene, claim.learned_at)}"
         )
     return _line(
-        passage.text, (where, "since corrected or ended" * stale, f"source {written(passage.id)}")
+        passage.text,
+        (where, "since corrected or ended" if stale else "", f"source {written(passage.id)}"),
     )
 
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
 from hashlib import blake2b
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -29,17 +30,16 @@ class EmbeddingError(Error):
     """The embedder failed."""
 
 
-def embedded(embedder: Embedder, texts: Sequence[str]) -> Bytes:
-    try:
-        return rounded(embedder(list(texts)), len(texts))
-    except Exception as error:  # a caller's function may raise anything
-        raise EmbeddingError(f"the embedder failed: {error}") from error
+class _Text(NamedTuple):
+    key: bytes
+    space: str
+    text: str
 
 
 def model_of(embedder: Embedder) -> str:
     with suppress(TypeError, KeyError):
         return _names[embedder]
-    name = name_of(embedder, lambda: embedded(embedder, [_PROBE])[0].tolist())
+    name = name_of(embedder, lambda: _embedded(embedder, [_PROBE])[0].tolist())
     with suppress(TypeError):  # not every callable can be a weak key
         _names[embedder] = name
     return name
@@ -52,61 +52,75 @@ def catch_up(
     questions: list[str],
     progress: Progress | None = None,
 ) -> tuple[Bytes, int]:
-    """Embed the questions, and each item that has no vector yet. Returns how many those were."""
+    """Returns the questions' vectors, and how many items had to be embedded with them."""
     model = model_of(embedder)
     with opened() as (_, index):
-        pass
-    with index.embedding:
+        lock = index.embedding
+    with lock:
         with opened() as (scene, index):
             old = index.vectors if index.vectors and index.vectors.model == model else None
-            numbers = range(len(old or ()), len(index.rows))
-            texts = [(index.rows[n].space, index.text(n, scene.ontology)) for n in numbers]
-            blocks = (
-                []
-                if old
-                else [b for space in scene.spaces for b in graph.store.vectors(model, space)]
-            )
-            rewrites = graph.rewrites
-        vectors = {
-            keys[i * _KEY : (i + 1) * _KEY]: row
-            for keys, body in blocks
-            for i, row in enumerate(np.frombuffer(body, np.int8).reshape(len(keys) // _KEY, -1))
-        }
-        keys = [blake2b(text.encode(), digest_size=_KEY).digest() for _, text in texts]
-        missing = list(
-            {key: text for key, text in zip(keys, texts, strict=True) if key not in vectors}.items()
-        )
-        asked = None
-        for start in range(0, max(1, len(missing)), _BATCH):
-            batch = missing[start : start + _BATCH]
-            rows = embedded(
-                embedder, [text for _, (_, text) in batch] + questions * (asked is None)
-            )
-            asked = rows[len(batch) :] if asked is None else asked
-            vectors.update(zip((key for key, _ in batch), rows, strict=False))
-            _keep(graph, model, rewrites, [(space, key, vectors[key]) for key, (space, _) in batch])
-            if progress and missing:
-                progress(start + len(batch), len(missing))
-        assert asked is not None
-        sizes = {len(row) for row in vectors.values()} | {
-            asked.shape[1],
-            old.dimensions if old else asked.shape[1],
-        }
-        if len(sizes) > 1:
-            raise EmbeddingError(
-                f"the embedder {model} now gives vectors of another size", "give it a new `name`"
-            )
+            texts = [_text(scene, index, n) for n in range(len(old or ()), len(index.rows))]
+            cache = _Cache(graph, model, () if old else scene.spaces)
+        missing = list({one.key: one for one in texts if one.key not in cache}.values())
+        asked = _fill(cache, embedder, missing, questions, progress)
+        size = asked.shape[1]
+        if any(len(row) != size for row in cache.values()) or (old and old.dimensions != size):
+            changed = f"the embedder {model} now gives vectors of another size"
+            raise EmbeddingError(changed, "give it a new `name`")
         with opened() as (_, current):
             if current is index and (old is None or index.vectors is old):
-                index.vectors = old or Vectors(model, asked.shape[1])
-                if keys:
-                    index.vectors.extend(np.stack([vectors[key] for key in keys]))
+                index.vectors = old or Vectors(model, size)
+                if texts:
+                    index.vectors.extend(np.stack([cache[one.key] for one in texts]))
     return asked, len(missing)
 
 
-def _keep(graph: Graph, model: str, rewrites: int, rows: list[tuple[str, bytes, Bytes]]) -> None:
-    """They are only a cache. After an erasure meanwhile, they may be of erased text."""
-    with suppress(StoreError), graph.reading():
-        for space in {space for space, _, _ in rows} if graph.rewrites == rewrites else ():
-            own = [(key, row.tobytes()) for row_space, key, row in rows if row_space == space]
-            graph.store.keep_vectors(model, space, *map(b"".join, zip(*own, strict=True)))
+class _Cache(dict[bytes, Bytes]):
+    """Vectors by the keys of their texts. The store keeps them, a batch to a block."""
+
+    def __init__(self, graph: Graph, model: str, spaces: Iterable[str]) -> None:
+        self._graph, self._model, self._rewrites = graph, model, graph.rewrites
+        for space in spaces:
+            for keys, body in graph.store.vectors(model, space):
+                rows = np.frombuffer(body, np.int8).reshape(len(keys) // _KEY, -1)
+                self.update((keys[n * _KEY : (n + 1) * _KEY], row) for n, row in enumerate(rows))
+
+    def keep(self, texts: Sequence[_Text], rows: Bytes) -> None:
+        self.update(zip((one.key for one in texts), rows, strict=True))
+        with suppress(StoreError), self._graph.reading():
+            if self._graph.rewrites != self._rewrites:
+                return  # they may be of text that has just been erased
+            for space in {one.space for one in texts}:
+                keys = [one.key for one in texts if one.space == space]
+                body = b"".join(self[key].tobytes() for key in keys)
+                self._graph.store.keep_vectors(self._model, space, b"".join(keys), body)
+
+
+def _text(scene: Scene, index: MemoryIndex, number: int) -> _Text:
+    text = index.text(number, scene.ontology)
+    return _Text(blake2b(text.encode(), digest_size=_KEY).digest(), index.rows[number].space, text)
+
+
+def _fill(
+    cache: _Cache,
+    embedder: Embedder,
+    missing: list[_Text],
+    questions: list[str],
+    progress: Progress | None,
+) -> Bytes:
+    """The questions go with the last batch, so a recall after a write makes only one call."""
+    for start in range(0, len(missing) or 1, _BATCH):
+        batch = missing[start : start + _BATCH]
+        last = start + _BATCH >= len(missing)
+        rows = _embedded(embedder, [one.text for one in batch] + (questions if last else []))
+        cache.keep(batch, rows[: len(batch)])
+        if progress and missing:
+            progress(start + len(batch), len(missing))
+    return rows[len(batch) :]
+
+
+def _embedded(embedder: Embedder, texts: list[str]) -> Bytes:
+    try:
+        return rounded(embedder(texts), len(texts))
+    except Exception as error:  # a caller's function may raise anything
+        raise EmbeddingError(f"the embedder failed: {error}") from error

@@ -120,9 +120,8 @@ class MemoryIndex:
         """What an item's vector is of. Entities go by their first names, which never change."""
         row = self.rows[number]
         if isinstance(row, Version):
-            return ontology.render(row.content, lambda id: self._first_names[row.space, id].name)[
-                :_EMBEDDED
-            ]
+            text = ontology.render(row.content, lambda id: self._first_names[row.space, id].name)
+            return text[:_EMBEDDED]
         return self._wording(row)[:_EMBEDDED]
 
     def _wording(self, claim: Claim) -> str:
@@ -147,21 +146,15 @@ class MemoryIndex:
     def _add_derived(self, row: Version | Naming | Merger) -> None:
         if found := self._numbers.get(key := _key(row)):
             old = self.rows[found[1]] if found[0] is self.items else row
-            if (
-                isinstance(old, Claim) or old.state() == row.state()
-            ):  # only its interval has changed
+            if isinstance(old, Claim) or old.state() == row.state():
                 found[0].columns.replaced_at[found[1]] = row.replaced_at
                 return
         times = row.learned_at, row.replaced_at
         if isinstance(row, Naming):
             words = terms(row.name)
             entity = self.entities[row.space, row.id]
-            self._numbers[key] = (
-                self.namings,
-                self.namings.add(
-                    {*words, *terms(" ".join(row.aliases))}, *times, entity, len(words)
-                ),
-            )
+            every = {*words, *terms(" ".join(row.aliases))}
+            self._numbers[key] = self.namings, self.namings.add(every, *times, entity, len(words))
             first = self._first_names.setdefault((row.space, row.id), row)
             if row.learned_at <= first.learned_at:
                 self._first_names[row.space, row.id] = row
@@ -171,10 +164,8 @@ class MemoryIndex:
             self._numbers[key] = self.mergers, self.mergers.add((), *times, *pair)
         elif row.content.kind == "note":
             self._note_texts[row.space, row.id] = own_label(row.content.label).render({})
-            self._numbers[key] = (
-                self.notes,
-                self.notes.add((), *times, self._idents[row.space, row.id]),
-            )
+            ident = self._idents[row.space, row.id]
+            self._numbers[key] = self.notes, self.notes.add((), *times, ident)
         else:
             self._numbers[key] = self.items, self._add_statement(row)
 
@@ -182,11 +173,8 @@ class MemoryIndex:
         content, v = row.content, row.validity
         words = []
         if content.values or content.label:
-            words = terms(
-                " ".join(
-                    [*(value_text(x) for _, x in content.values), own_label(content.label).words]
-                )
-            )
+            values = (value_text(value) for _, value in content.values)
+            words = terms(" ".join([*values, own_label(content.label).words]))
         items, entities = self.participants
         for _, entity in content.entities:
             items.append(len(self.rows))
@@ -229,12 +217,8 @@ class MemoryIndex:
                 self._series[space, Annotation, record.id][at, claim.seq] = [number]
                 return space, Annotation, record.id
             case Standing():
-                cells = (
-                    self._idents[space, record.id],
-                    round(record.strength * 1000),
-                    record.forgotten,
-                )
-                self.standings.add((), at, FOREVER, *cells)
+                ident, strength = self._idents[space, record.id], round(record.strength * 1000)
+                self.standings.add((), at, FOREVER, ident, strength, record.forgotten)
         return None
 
     def _add_item(self, row: Version | Claim, id: str, words: list[str], traits: Traits) -> int:

@@ -24,7 +24,7 @@ def changed_since(scene: Scene, id: str, learned: int) -> str | None:
     if versions and versions[-1].replaced_at <= scene.when.known:
         return "retracted" if versions[-1].replaced_at > learned else None
     later = [version.change for version in versions[1:] if version.learned_at > learned]
-    return "corrected" if "corrected" in later else "ended" if "ended" in later else None
+    return next((change for change in ("corrected", "ended") if change in later), None)
 
 
 def outdated(

@@ -37,10 +37,9 @@ class Question:
     @property
     def years(self) -> list[tuple[int, int]]:
         """The first and last year of each period."""
-        return [
-            (
-                -9999 if p.first == BEGINNING else calendar_date(p.first // DAY)[0],
-                9999 if p.last == LATEST else calendar_date(p.last // DAY)[0],
-            )
-            for p in self.periods
-        ]
+        return [(_year(period.first), _year(period.last)) for period in self.periods]
+
+
+def _year(instant: int) -> int:
+    open_sides = {BEGINNING: -9999, LATEST: 9999}
+    return open_sides.get(instant) or calendar_date(instant // DAY)[0]

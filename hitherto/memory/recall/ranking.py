@@ -1,6 +1,4 @@
-"""The one path of every recall: prepare the vectors, look at what is visible, and sum
-the signals.
-"""
+"""The path of every recall: embed, look at what is visible, and sum the signals."""
 
 from __future__ import annotations
 
@@ -172,19 +170,14 @@ class Ranking:
                 parts["ended"][place] = worth["ended"]
                 scores[place] += worth["ended"]
         places.sort(key=lambda place: -scores[place])
-        return [
-            Ranked(
-                rows[place],
-                round(float(scores[place]), 6),
-                {
-                    name: rounded
-                    for name, part in parts.items()
-                    if (rounded := round(float(part[place]), 4))
-                },
-                float(signals.cosines[place]) if meant else None,
-            )
-            for place in places[:k]
-        ]
+
+        def explained(place: int) -> Ranked:
+            why = {name: round(float(part[place]), 4) for name, part in parts.items()}
+            why = {name: part for name, part in why.items() if part}
+            cosine = float(signals.cosines[place]) if meant else None
+            return Ranked(rows[place], round(float(scores[place]), 6), why, cosine)
+
+        return list(map(explained, places[:k]))
 
 
 def embed_all(mind: Mind, progress: Progress | None) -> int:
@@ -192,6 +185,6 @@ def embed_all(mind: Mind, progress: Progress | None) -> int:
         return 0
     if mind.access.graph.in_transaction:
         raise InvalidError("nothing can be embedded inside a transaction")
-    return catch_up(
-        mind.access.graph, mind.embedder, Ranking(mind, When(), "").opened, ["ready"], progress
-    )[1]
+    opened = Ranking(mind, When(), "").opened
+    _, count = catch_up(mind.access.graph, mind.embedder, opened, ["ready"], progress)
+    return count

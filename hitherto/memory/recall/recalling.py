@@ -49,7 +49,7 @@ def recall(
             ranking.mind.access.graph.settled_by(scene.now)
         )
         rewrites = ranking.mind.access.graph.rewrites
-    notices = ranking.notices + [f"{left_out} did not fit in {budget} tokens"] * bool(left_out)
+    notices = ranking.notices + ([f"{left_out} did not fit in {budget} tokens"] if left_out else [])
     if trace:
         shown = tuple(hit.id for hit in hits)
         kept = Trace(

@@ -70,9 +70,7 @@ class Sight:
         return np.asarray(self._standing("strength", 1000)[self.items.ident[numbers]] / 1000)
 
     def having(self, word: str) -> tuple[Numbers, Numbers]:
-        """The visible items that have a word, and how often each does. Any name of an entity
-        counts.
-        """
+        """The visible items that have a word, and how often. An entity's aliases count."""
         own = self.index.items.postings[word]
         parts: list[Any] = [own[self.visible[own]]]
         if len(namings := self.index.namings.postings[word]):

@@ -25,6 +25,7 @@ _SHORTLIST = 600
 _HUB = 50
 _GOOD_MATCH = 0.7  # the share of a question's words, by rarity
 _RELATED = 0.15  # a lower cosine is no reason to recall anything
+_TIES = ("nearby words", "mentions", "speaker", "graph", "near in the graph", "dates")
 _TYPICAL_LENGTH = 15
 _TOLD_WITHIN = 10 * DAY  # what happens is often told some days later
 
@@ -63,23 +64,9 @@ class Signals:
     @property
     def related(self) -> Mask:
         """Whether anything ties each candidate to the question."""
-        ties = (
-            "words",
-            "nearby words",
-            "mentions",
-            "speaker",
-            "graph",
-            "near in the graph",
-            "dates",
-        )
-        related: Mask = np.any(
-            [
-                self.cosines > _RELATED,
-                *(self.values[name] > 0.05 for name in ties),
-                self._words[self.numbers] > 0,
-            ],
-            axis=0,
-        )
+        related: Mask = (self.cosines > _RELATED) | (self._words[self.numbers] > 0)
+        for name in _TIES:
+            related |= self.values[name] > 0.05
         return related
 
     def _around(self, entities: Sequence[int]) -> tuple[Floats, Floats]:
