@@ -7,7 +7,7 @@ demo: .venv/local.installed
 	@$(BIN)/hitherto demo
 
 test: .venv/test.installed
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
 lint: .venv/test.installed .venv/lint.installed
 	$(BIN)/ruff check .

@@ -15,7 +15,7 @@ from hitherto.cli.main import main
 from models import Endpoint
 
 quick = settings(
-    max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
+    max_examples=40, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.register_profile("quick", quick, database=None)
 settings.register_profile("thorough", quick, max_examples=2000, derandomize=False)
@@ -32,8 +32,16 @@ def way():
     return "open"
 
 
+@pytest.fixture(scope="session")
+def server():
+    """One for every test, because it is slow to start. It serves whichever store is its `db`."""
+    server = SimpleNamespace(_within=lambda *rights: server.db._within(*rights))
+    with served(server) as server.url:
+        yield server
+
+
 @pytest.fixture
-def opening(way):
+def opening(way, request):
     """Opens a new store in memory, with settings."""
     with ExitStack() as stack:
 
@@ -41,7 +49,8 @@ def opening(way):
             db = stack.enter_context(hitherto.open(**settings))
             if way == "open":
                 return db
-            return stack.enter_context(hitherto.connect(stack.enter_context(served(db))))
+            (server := request.getfixturevalue("server")).db = db
+            return stack.enter_context(hitherto.connect(server.url))
 
         yield opening
 

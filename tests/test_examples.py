@@ -24,8 +24,12 @@ def parrot(request):
     return " ".join(message["content"] or "" for message in request["messages"])
 
 
+NEEDS = {"langgraph_agent": "langgraph", "pydantic_ai_agent": "pydantic_ai"}
+
+
 @pytest.mark.parametrize("example", sorted((ROOT / "examples").glob("*.py")), ids=lambda p: p.stem)
 def test_what_is_remembered_reaches_the_model(example, named_model, tmp_path, monkeypatch, capsys):
+    pytest.importorskip(NEEDS.get(example.stem, "openai"), reason="it needs the [examples] extra")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     monkeypatch.setattr(sys, "stdin", io.StringIO("What colour is my bike?\n"))

@@ -171,6 +171,7 @@ export class Graph {
   // Statements go round their entity in order of time, and their other entities further out.
   #place(opened, statements) {
     const before = this.#places.size;
+    const stretch = this.cy.width() > this.cy.height() * 1.3 ? 1.7 : 1;
     opened.forEach(({ id }, number) => {
       const centre = this.#put(`e${id}`, { x: 700 * number, y: 0 });
       const own = statements.filter(({ participants }) =>
@@ -182,7 +183,7 @@ export class Graph {
         const at = (radius, turn = 0) => {
           const angle = Math.PI + (2 * Math.PI * (index + turn)) / Math.max(own.length, 2);
           return {
-            x: centre.x + 1.7 * radius * Math.cos(angle),
+            x: centre.x + stretch * radius * Math.cos(angle),
             y: centre.y + radius * Math.sin(angle),
           };
         };

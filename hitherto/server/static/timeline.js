@@ -2,8 +2,11 @@
 
 import { $, element } from "./dom.js";
 
-export function showTimeline({ statements, at }, clock, chosen, onStatement) {
+export function showTimeline({ opened, statements, at }, clock, chosen, onStatement) {
   const cursor = () => element("b", { style: { left: clock.percent(at) } });
+  // Rows that all start with one name would show little else.
+  const subject = opened.length === 1 && statements.length > 5 ? `${opened[0].name} ` : null;
+  const brief = (text) => (subject && text.startsWith(subject) ? text.slice(subject.length) : text);
   const rows = statements.map((statement) => {
     const { id, text, validity, kind, holds } = statement;
     return element(
@@ -13,7 +16,7 @@ export function showTimeline({ statements, at }, clock, chosen, onStatement) {
         title: `${text}\n${validity}`,
         onclick: () => onStatement(id),
       },
-      element("span", {}, text),
+      element("span", {}, brief(text)),
       element("div", {}, bar(statement, clock), cursor()),
     );
   });
