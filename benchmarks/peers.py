@@ -23,7 +23,8 @@ from report import disk_mb, peak_mb, print_table, seconds
 from workload import Lookup, Truth, generate
 
 SYSTEMS = ("floor", "memvara", "hitherto", "table", "mem0", "graphiti")
-LARGEST = {"graphiti": 10_000}  # it loads about a hundred facts a second
+LARGEST = {"graphiti": 5000, "mem0": 20_000}
+"""Graphiti loads very slowly, and local Qdrant advises against more."""
 _LEAST_SAMPLES = 10
 
 

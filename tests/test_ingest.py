@@ -130,7 +130,7 @@ def test_a_chatgpt_export_follows_the_current_branch(empty, tmp_path):
 
 def test_openai_message_lists(empty, tmp_path):
     turns = [
-        {"role": "user", "name": "Ann", "content": [{"type": "text", "text": "I work at Acme."}]},
+        {"role": "Human ", "name": "Ann", "content": [{"type": "text", "text": "I work at Acme."}]},
         {"role": "assistant", "content": None, "tool_calls": []},
     ]
     (file := tmp_path / "log.jsonl").write_text("\n" + json.dumps({"messages": turns}))
@@ -184,6 +184,7 @@ def test_bad_files_are_named_and_the_others_go_on(cli, tmp_path):
         "binary.txt": bytes(range(256)),
         "empty.md": b"",
         "odd.json": b'{"a": 1}',
+        "roles.json": b'[{"role": "usr", "content": "Hi."}]',
         "cut.zip": zipped(**SLACK)[:50],
     }
     for name, data in files.items():

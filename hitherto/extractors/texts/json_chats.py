@@ -6,12 +6,17 @@ from collections.abc import Iterator
 from pathlib import PurePath
 from typing import Any
 
-from hitherto.errors import FileError
+from hitherto.errors import FileError, quoted
 from hitherto.extractors.texts import slack
 from hitherto.extractors.texts.json_values import shaped_as, values_in
 from hitherto.extractors.texts.parts import Chat, from_epoch, identified
 
 _SPEAKING = ("user", "assistant")
+_ROLES = {
+    **dict.fromkeys(("user", "human"), "user"),
+    **dict.fromkeys(("assistant", "ai", "bot", "model"), "assistant"),
+    **dict.fromkeys(("system", "developer", "tool", "function"), ""),
+}
 _TIMES = ("at", "timestamp", "created_at", "create_time")
 _DEEPEST = 5
 
@@ -47,7 +52,9 @@ def _conversations(value: Any, depth: int) -> Iterator[Any]:
 
 def _listed(name: str, turns: list[Any]) -> Iterator[dict[str, Any]]:
     for turn in turns:
-        if (role := turn["role"].lower()) in _SPEAKING:
+        if (spelt := turn["role"].strip().lower()) not in _ROLES:
+            raise FileError(f"{name} has the role {quoted(spelt)}", "use user or assistant")
+        if role := _ROLES[spelt]:
             at = next((turn[key] for key in _TIMES if turn.get(key)), None)
             yield {
                 "text": _text(turn["content"] if role == "user" else turn.get("content")),
