@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import random
+import statistics
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -40,12 +41,13 @@ def remembering(folder: Path) -> Iterator[Line]:
     work = generate(SIZE)
     system = Adapter(folder)
     system.load(work.facts)
-    yield "recall", median_ms(lambda q: system.search(q.text, q.date), work.searches)
-    after = []
+    after, again = [], []
     for fact in work.writes[:50]:
         system.write(fact)
         after.append(median_ms(partial(_recall_of, system), [fact]))
-    yield "recall right after a write", sorted(after)[len(after) // 2]
+        again.append(median_ms(partial(_recall_of, system), [fact]))
+    yield "recall right after a write", statistics.median(after)
+    yield "the same recall, with no write before it", statistics.median(again)
     system.close()
     with hitherto.open(folder / "store", llm=_model(), embedder=embed_many) as db:
         said = (f"{fact.person} is a member of {fact.object}." for fact in work.writes[50:])

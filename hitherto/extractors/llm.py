@@ -65,7 +65,7 @@ class LLM:
     _: KW_ONLY
     json_mode: bool = field(default_factory=lambda: os.environ.get("HITHERTO_JSON_MODE") == "1")
     concurrency: int = 4
-    timeout: float = 120.0
+    timeout: float = 300.0
     max_retries: int = 2
 
     def _pinned(self) -> LLM:

@@ -19,6 +19,7 @@ from hitherto.graph.result import Rows
 from hitherto.graph.rights import Rights
 from hitherto.memory.mind import Mind
 from hitherto.ontology.clauses import When
+from hitherto.ontology.names import several
 from hitherto.ontology.period import Period
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -57,7 +58,7 @@ class Handle:
 
     def space(self, name: str, reads: Sequence[str] = ()) -> Self:
         """A handle that writes to one space, and reads that and those in `reads`."""
-        names = (name, *([reads] if isinstance(reads, str) else reads))
+        names = (name, *several(reads))
         return self._within(structs.replace(self._rights, spaces=names, whole=False))
 
     def _within(

@@ -5,7 +5,9 @@ from __future__ import annotations
 import json
 import re
 import unicodedata
+from collections.abc import Iterable
 from hashlib import blake2b
+from typing import Any
 
 import msgspec
 
@@ -72,3 +74,10 @@ def written_id(sigil: str, id: str) -> str:
 def digest(*parts: object) -> str:
     """Twelve hex digits that depend on the parts alone, in every process and release."""
     return blake2b(_encode(parts), digest_size=6).hexdigest()
+
+
+def several(given: object) -> list[Any]:
+    """Where a call takes a list, one thing is a list of one, and None is an empty one."""
+    if isinstance(given, Iterable) and not isinstance(given, str | bytes):
+        return list(given)
+    return [] if given is None else [given]

@@ -15,7 +15,7 @@ from hitherto.graph.mirrors import Mirrors
 from hitherto.graph.result import Rows
 from hitherto.graph.scene import Scene
 from hitherto.ontology.content import EntityRef, Mention
-from hitherto.ontology.names import checked_name
+from hitherto.ontology.names import checked_name, several
 from hitherto.ontology.period import to_period
 from hitherto.ontology.schema import to_mention
 from hitherto.progress import Progress, tracked
@@ -27,7 +27,7 @@ def resolve(
     mention = Mention(
         checked_name(name), None, None if type is None else checked_name(type, "a type")
     )
-    others = [to_mention(other) for other in ([beside] if isinstance(beside, str) else beside)]
+    others = list(map(to_mention, several(beside)))
     with access.graph.reading() as snapshot:
         context = Context(
             others, at=None if at is None else to_period(at, snapshot.zone, snapshot.now)

@@ -26,7 +26,7 @@ def files_in(given: Iterable[object]) -> Iterator[Path]:
     for one in given:
         if not isinstance(one, str | os.PathLike):
             raise InvalidError(f"a file to ingest is a path, not {type(one).__name__}")
-        elif (path := Path(one).expanduser()).is_dir():
+        elif os.path.isdir(path := Path(one).expanduser()):  # noqa: PTH112  (it never raises)
             inside = (p for p in sorted(path.rglob("*")) if p.suffix.lower() in _IN_FOLDERS)
             yield from (
                 p for p in inside if not any(n[0] == "." for n in p.relative_to(path).parts)

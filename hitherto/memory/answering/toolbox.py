@@ -15,6 +15,7 @@ from hitherto.memory.mind import Mind
 from hitherto.memory.recall.ranking import By, Ranked, Ranking
 from hitherto.memory.verbs import answer_verb
 from hitherto.ontology.clauses import When
+from hitherto.ontology.names import several
 from hitherto.ontology.records import Chunk, Document
 
 Tool = Callable[[str], object]
@@ -51,7 +52,7 @@ class Toolbox:
         }
         if mind.embedder is None:
             del self._tools["meaning"], self.descriptions["meaning"]
-        for tool in added:
+        for tool in several(added):
             if not callable(tool) or (name := getattr(tool, "__name__", "")) in ("", *self._tools):
                 raise InvalidError(
                     "each tool must be a function with a name of its "

@@ -23,7 +23,7 @@ from hitherto.memory.words import terms
 from hitherto.ontology.claims import Origin
 from hitherto.ontology.clauses import When
 from hitherto.ontology.content import DEFAULT_IMPORTANCE, Draft, checked_importance
-from hitherto.ontology.names import checked_name, checked_text, digest, written_id
+from hitherto.ontology.names import checked_name, checked_text, digest, several, written_id
 from hitherto.ontology.period import ALWAYS, instant_period, to_period
 from hitherto.ontology.records import Annotation
 from hitherto.ontology.validity import Timing
@@ -161,7 +161,7 @@ def _checked(id: str, given: Mapping[str, Any]) -> Annotation:
     fields: dict[str, Any] = {}
     for name, value in given.items():
         if name in ("keywords", "tags", "emotions"):
-            words = value if isinstance(value, list | tuple | set) else [value]
+            words = several(value)
             fields[name] = tuple(checked_name(word, f"each of a note's {name}") for word in words)
         else:
             fields[name] = checked_text(value, f"a note's {name}", 10_000)
