@@ -110,6 +110,7 @@ def test_dates_are_read_against_the_message(db, hear):
         (own("Mira", "{Mira} chats", importance=2), "below the gate"),
         (own("Mira", "{Mira} hums", corrects=7), "statement 7, which was not shown"),
         (own("Mira", "{Mira} hums", corrects=-1), "statement -1, which was not shown"),
+        (own("Mira", "User"), "no entity"),
         (own("Mira", "{Mira hums"), "unmatched"),
         (own("Mira", "{Mira} hums", start="2020", end="2010"), "2010"),
         (own("Mira", "{Mira} hums", status="sure"), "malformed"),

@@ -176,6 +176,8 @@ class Acceptance:
         tx = self._writer.tx
         if proposal.predicate is None:
             draft = own_draft(proposal.label or "", proposal.kind)
+            if not draft.mentions:
+                raise InvalidError(f"the label {quoted(proposal.label)} has no entity in braces")
         else:
             predicate = tx.ontology.predicate(proposal.predicate)
             fillers = dict(proposal.fillers)

@@ -195,7 +195,7 @@ class Signals:
         np.maximum.at(best, sittings, own)
         self.values |= {
             "meaning": own,
-            "meaning, speakers aside": _standardised(rest),
+            "meaning without speakers": _standardised(rest),
             "cue": self._cues(keywords),
             "meaning before": spread[before],
             "meaning after": spread[after],

@@ -11,7 +11,7 @@ WITH_MEANING = {
     "words of the sitting": 0.312,
     "mentions": -0.004,
     "meaning": 0.107,
-    "meaning, speakers aside": 0.257,
+    "meaning without speakers": 0.257,
     "meaning before": 0.161,
     "meaning after": 0.076,
     "meaning of the sitting": 0.234,
