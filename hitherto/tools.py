@@ -210,14 +210,12 @@ class Tools:
     ) -> str:
         """Have a question researched in memory, and answered with citations."""
         answer = self._db.ask(question, as_of=as_of, valid_during=valid_during, known_at=known_at)
-        cited = (
-            f"[{n}] {_json(hit.text[:300])} ({_json(hit.id)})"
-            for n, hit in enumerate(answer.citations, 1)
-            if answer.answered
-        )
-        return "\n".join(
-            [answer.text, *cited, *([f"trace: {answer.trace_id}"] if answer.trace_id else [])]
-        )
+        lines = [answer.text]
+        for number, hit in enumerate(answer.citations if answer.answered else (), 1):
+            lines.append(f"[{number}] {_json(hit.text[:300])} ({_json(hit.id)})")
+        if answer.trace_id:
+            lines.append(f"trace: {answer.trace_id}")
+        return "\n".join(lines)
 
 
 def _rows(rows: Rows) -> str:

@@ -65,7 +65,7 @@ class Drawing:
         if self._scale:
             table.add_column(Text(self._scale.axis()), width=self._scale.width, style="cyan")
         for row, *texts in zip(page, *cells.values(), strict=True):
-            mark = [_UNCERTAIN * _uncertain(row)] if marked else []
+            mark = [_UNCERTAIN if _uncertain(row) else ""] if marked else []
             bar = [self._scale.bar(row)] if self._scale else []
             table.add_row(
                 *map(Text, [*mark, *texts, *bar]), style="yellow" if _uncertain(row) else ""

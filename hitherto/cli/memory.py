@@ -227,9 +227,9 @@ def chat(
 
 
 def spent(usage: Usage) -> list[str]:
-    return (
-        [f"{counted(usage.calls, 'call')}, {counted(usage.tokens, 'token')}"] if usage.calls else []
-    )
+    if not usage.calls:
+        return []
+    return [f"{counted(usage.calls, 'call')}, {counted(usage.tokens, 'token')}"]
 
 
 def _typed() -> Iterator[str]:
@@ -248,6 +248,5 @@ def _typed() -> Iterator[str]:
 
 
 def _first(texts: list[str]) -> list[str]:
-    return texts[:_LISTED] + (
-        [f"and {len(texts) - _LISTED:,} more"] if len(texts) > _LISTED else []
-    )
+    more = len(texts) - _LISTED
+    return [*texts[:_LISTED], f"and {more:,} more"] if more > 0 else texts

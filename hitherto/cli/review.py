@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+import hitherto
 from hitherto.cli import options, output
 from hitherto.cli.opening import opened
 from hitherto.graph.result import printable
@@ -41,15 +42,8 @@ def review(
             output.text(
                 f"\n{len(left):,} left. Score {match.score:.2f}: {printable(match.reason or '')}"
             )
-            for id, name in ((match.id, match.name), (match.other_id, match.other_name)):
-                output.text(f"  {written(name)}")
-                for row in db.query("timeline @$id limit $most", id=id, most=_EVIDENCE):
-                    span = (
-                        f" ({row.valid_from or '?'} to {row.valid_to or '…'})"
-                        if row.valid_from or row.valid_to
-                        else ""
-                    )
-                    output.text(f"      {printable(row.text)}{span}")
+            _show(db, match.id, match.name)
+            _show(db, match.other_id, match.other_name)
             typer.echo("Are they one? [y]es, [n]o, [s]kip, [q]uit: ", nl=False, err=True)
             if (answer := (sys.stdin.readline() or "q").strip().lower()[:1]) == "q":
                 break
@@ -58,3 +52,11 @@ def review(
                     f'{_DECISIONS[answer]} because "reviewed"', one=match.id, other=match.other_id
                 )
         output.note(f"\n{output.counted(len(db.query(_SUGGESTED)), 'suggestion')} left")
+
+
+def _show(db: hitherto.Database, id: str, name: str) -> None:
+    output.text(f"  {written(name)}")
+    for row in db.query("timeline @$id limit $most", id=id, most=_EVIDENCE):
+        dated = row.valid_from or row.valid_to
+        span = f" ({row.valid_from or '?'} to {row.valid_to or '…'})" if dated else ""
+        output.text(f"      {printable(row.text)}{span}")

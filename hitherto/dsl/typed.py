@@ -93,13 +93,9 @@ def _timing(writer: Writer, given: Mapping[str, Any]) -> Timing:
         raise InvalidError("give one of `until` and `through`; or `on`, alone")
     if "on" in given:
         return Timing(period("on"), None, "on")
-    start = (
-        None
-        if "valid_from" not in given
-        else ALWAYS
-        if given["valid_from"] == "always"
-        else period("valid_from")
-    )
+    start = None
+    if "valid_from" in given:
+        start = ALWAYS if given["valid_from"] == "always" else period("valid_from")
     if given.get("until") == "unknown":
         return Timing(start, None, "unknown")
     if "through" in given:

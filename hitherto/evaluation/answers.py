@@ -56,12 +56,8 @@ def evaluate(
                     if way.endswith("learning"):
                         _train(db, model, training, counts["training"], progress)
                     for question in tracked(test, progress):
-                        _graded(
-                            model,
-                            question,
-                            db.ask(question.text, mode=mode, **question.clauses),
-                            counts[way],
-                        )
+                        answer = db.ask(question.text, mode=mode, **question.clauses)
+                        _graded(model, question, answer, counts[way])
     if not counts["the loop"]:
         raise FileError("there is no question with an `answer` left to test on")
     rows = [
@@ -104,14 +100,9 @@ def _train(
 def _graded(model: LLM, question: Question, answer: Answer, counts: Counter[str]) -> bool:
     correct, failed = False, bool(answer.error)
     if answer.answered:
+        data = {"question": question.text, "expected": question.answer, "given": answer.text}
         try:
-            correct = model._ask(
-                "grade",
-                _GRADE,
-                {"question": question.text, "expected": question.answer, "given": answer.text},
-                _Grade,
-                Usage(),
-            ).correct
+            correct = model._ask("grade", _GRADE, data, _Grade, Usage()).correct
         except ModelError:
             failed = True
     counts.update(

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from hitherto.errors import FileError
+from hitherto.extractors.tables.cells import as_text
 from hitherto.extractors.tables.reading import read_table
 from hitherto.extractors.texts.json_values import values_in
 from hitherto.files import decode, read_bytes
@@ -40,10 +41,8 @@ def columns_of(path: Path, names: Sequence[str]) -> list[tuple[str, ...]]:
     positions = [table.position(name) for name in names]
     if None in positions:
         raise table.missing(names[positions.index(None)])
-    return [
-        tuple(str([*cells, *[""] * len(table.header)][p or 0] or "").strip() for p in positions)
-        for _, cells in table.rows
-    ]
+    rows = (dict(enumerate(cells)) for _, cells in table.rows)
+    return [tuple(as_text(row.get(p or 0)) for p in positions) for row in rows]
 
 
 def share(part: float, whole: float) -> float | None:

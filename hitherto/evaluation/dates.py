@@ -18,13 +18,8 @@ def evaluate(path: Path) -> Rows:
     for given, field in (("the expression", "expression"), ("the whole sentence", "text")):
         with shaped_as(path.name, "a file of dates"):
             counts = Counter(_outcome(case, case[field]) for case in cases)
-        rows.append(
-            (
-                given,
-                len(cases),
-                *(share(counts[outcome], len(cases)) for outcome in ("right", "wrong", "none")),
-            )
-        )
+        shares = (share(counts[outcome], len(cases)) for outcome in ("right", "wrong", "none"))
+        rows.append((given, len(cases), *shares))
     return Rows(("given", "cases", "right", "wrong", "no_answer"), rows)
 
 

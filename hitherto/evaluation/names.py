@@ -35,13 +35,8 @@ def evaluate(paths: Sequence[Path], progress: Progress | None) -> Rows:
         rows += own
         if len(own) > 1:
             sums = [sum(row[n] for row in own) for n in (1, 2)]
-            rows.append(
-                (
-                    f"mean of {path.name}",
-                    *sums,
-                    *(round(fmean(row[n] or 0 for row in own), 4) for n in range(3, 7)),
-                )
-            )
+            means = [round(fmean(row[n] or 0 for row in own), 4) for n in range(3, 7)]
+            rows.append((f"mean of {path.name}", *sums, *means))
     return Rows(_COLUMNS, rows)
 
 
@@ -104,9 +99,8 @@ def _scored(task: _Task, progress: Progress | None) -> tuple[Any, ...]:
             id is not None and id == truth
             for id, (_, truth) in zip(accepted, task.asked, strict=True)
         )
-        return share(right, sum(id is not None for id in accepted)), share(
-            right, sum(truth is not None for _, truth in task.asked)
-        )
+        answerable = sum(truth is not None for _, truth in task.asked)
+        return share(right, sum(id is not None for id in accepted)), share(right, answerable)
 
     return (
         task.name,

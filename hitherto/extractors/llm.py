@@ -70,10 +70,8 @@ class LLM:
 
     def _pinned(self) -> LLM:
         """With what this process's environment says, for another process to use."""
-        url, key = (
-            self.base_url or os.environ.get("OPENAI_BASE_URL"),
-            self.api_key or os.environ.get("OPENAI_API_KEY"),
-        )
+        url = self.base_url or os.environ.get("OPENAI_BASE_URL")
+        key = self.api_key or os.environ.get("OPENAI_API_KEY")
         return replace(self, base_url=url, api_key=key)
 
     def _say(self, task: str, messages: list[dict[str, str]], usage: Usage) -> str:
@@ -110,11 +108,8 @@ class LLM:
         except Malformed as problem:
             repair = f"That did not work: {problem}. Reply with JSON data that fits the schema."
             usage.calls += 1
-            return read(
-                self._send(
-                    Request(task, [*messages, {"role": "user", "content": repair}], schema), usage
-                )
-            )
+            again = [*messages, {"role": "user", "content": repair}]
+            return read(self._send(Request(task, again, schema), usage))
 
     def _send(self, request: Request, usage: Usage) -> str:
         options: dict[str, Any] = {}

@@ -137,9 +137,9 @@ def _said(scene: Scene, claim: Claim) -> str | None:
         case claims.Assert():
             parts.append(str(act.timing))
         case claims.Correct():
-            parts += ["from null" if act.start is None else ""]
+            parts.append("from null" if act.start is None else "")
             parts += [str(Timing(act.start or None, act.end, act.ending or None))]
-            parts += ["until null" if act.ending is None else ""]
+            parts.append("until null" if act.ending is None else "")
             values = {name: getattr(act, name) for name in ("status", "confidence", "importance")}
             parts += [f"{name} {value}" for name, value in values.items() if value is not None]
         case claims.End():

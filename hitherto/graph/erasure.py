@@ -111,15 +111,9 @@ class _Erasure:
         roots = {known.ref(writer.binder.existing(mention).id).id for mention in entities}
         self._entities = set(known.members(roots))
         namings = writer.tx.settled().rows(NAMINGS, writer.space, [ALL] if entities else [])
-        self._names = ErasedNames(
-            {name for naming in namings if naming.id in self._entities for name in naming.names},
-            {
-                name
-                for naming in namings
-                if naming.id not in self._entities
-                for name in naming.names
-            },
-        )
+        erased = {name for n in namings if n.id in self._entities for name in n.names}
+        others = {name for n in namings if n.id not in self._entities for name in n.names}
+        self._names = ErasedNames(erased, others)
         self._records = {c.seq: c.act for c in claims if isinstance(c.act, Record)}
         passages = [record for record in self._records.values() if isinstance(record, Passage)]
         cited = {c.origin.source for c in claims} | {r.id for r in self._records.values()}
@@ -153,9 +147,7 @@ class _Erasure:
             for r in self._records.values()
             if isinstance(r, Annotation) and not tainted.isdisjoint(r.gathers)
         }
-        if (
-            not notes <= self._sources
-        ):  # a note that was made of erased statements is its own source
+        if not notes <= self._sources:  # a note made of erased statements is its own source
             self._sources |= notes
             return self.survivors()
         lost = self._lost_records(tainted)
@@ -191,12 +183,10 @@ class _Erasure:
         if not self._entities.isdisjoint(entities_in(claim.act)):
             return True
         content = claim.act.content if isinstance(claim.act, acts.StatementAct) else None
-        texts = (
-            (content.label, *(v for _, v in content.values if isinstance(v, str)))
-            if content
-            else ()
-        )
-        return any(map(self._names.found_in, texts))
+        if not content:
+            return False
+        texts = (value for _, value in content.values if isinstance(value, str))
+        return any(map(self._names.found_in, (content.label, *texts)))
 
     def _mended(self, id: str, history: list[Claim]) -> Iterator[Claim]:
         """What is left of one statement's claims, made to tell the rest of its story truly."""

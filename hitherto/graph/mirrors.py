@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Generic, Protocol, TypeVar, cast
 
+from hitherto.graph.collector import loading
 from hitherto.graph.graph import Graph
 from hitherto.ontology.claims import NO_SPACE
 from hitherto.ontology.rows import Changes, Row
@@ -72,12 +73,15 @@ class Mirrors(Generic[M]):
             # Taken out while it changes, so that an interrupted update is never used.
             mirror, backlog = kept.mirror, kept.backlog
             kept.mirror, kept.backlog, kept.behind = None, [], 0
-            for changes in backlog:
-                if mirror:
-                    own = (
-                        [r for r in rows if r.space in key]
-                        for rows in (changes.removed, changes.added)
-                    )
-                    mirror.update(*own)
-            kept.mirror = mirror or self._kind(self._store, key)
-            yield kept.mirror
+            if mirror is None:
+                with loading():
+                    mirror = self._kind(self._store, key)
+            else:
+                for changes in backlog:
+                    mirror.update(_within(key, changes.removed), _within(key, changes.added))
+            kept.mirror = mirror
+            yield mirror
+
+
+def _within(spaces: Sequence[str], rows: Iterable[Row]) -> list[Row]:
+    return [row for row in rows if row.space in spaces]

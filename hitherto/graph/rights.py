@@ -37,20 +37,17 @@ class Rights(Struct, frozen=True):
                 space for space in outer.confined if confined is None or space in confined
             )
             shared = outer.shared if self.confined is None else shared
+        outside = confined is not None and spaces[0] not in confined
+        rows, seconds = zip(self.limits, outer.limits, strict=True)
         return Rights(
-            spaces,
-            self.whole and outer.whole and confined is None,
-            self.strict or outer.strict,
-            self.read_only
-            or outer.read_only
-            or (confined is not None and spaces[0] not in confined),
-            Limits(
-                min(outer.limits.rows, self.limits.rows),
-                min(outer.limits.seconds, self.limits.seconds),
-            ),
-            confined,
-            shared,
-            self.erases and outer.erases,
+            spaces=spaces,
+            whole=self.whole and outer.whole and confined is None,
+            strict=self.strict or outer.strict,
+            read_only=self.read_only or outer.read_only or outside,
+            limits=Limits(int(min(rows)), min(seconds)),
+            confined=confined,
+            shared=shared,
+            erases=self.erases and outer.erases,
         )
 
     def bound(self) -> Rights:

@@ -16,10 +16,7 @@ from hitherto.memory.remembering import remember
 from hitherto.ontology.clauses import When
 
 _TOKENS = 1500
-_INSTRUCTIONS = (
-    "You are a helpful assistant with a memory. Use what is recalled "
-    "where it bears on the message.\n\n"
-)
+_INSTRUCTIONS = "You are a helpful assistant. Use what is recalled where it bears on the message."
 
 
 @dataclass
@@ -46,7 +43,7 @@ def respond(
         return Turn(None, found, remembered)
     started, usage = time.perf_counter(), Usage()
     messages = [
-        {"role": "system", "content": _INSTRUCTIONS + found.context},
+        {"role": "system", "content": f"{_INSTRUCTIONS}\n\n{found.context}"},
         *earlier,
         {"role": "user", "content": text},
     ]

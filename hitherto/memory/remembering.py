@@ -56,7 +56,8 @@ def _store_all(writer: Writer, given: list[Mapping[str, Any]]) -> list[Entry[Mes
         try:
             stored.append(_store(writer, fields))
         except Error as error:
-            error.message = (f"message {number}: " if len(given) > 1 else "") + error.message
+            if len(given) > 1:
+                error.message = f"message {number}: {error.message}"
             raise
     return stored
 

@@ -35,10 +35,8 @@ class _HttpLink:
     def __init__(self, url: str, token: str | None, timeout: float | None) -> None:
         try:
             parts = urlsplit(url)
-            self._kind, self._address = (
-                _CONNECTIONS[parts.scheme],
-                (parts.hostname or "", parts.port),
-            )
+            self._kind = _CONNECTIONS[parts.scheme]
+            self._address = parts.hostname or "", parts.port
         except (KeyError, ValueError, AttributeError):
             raise InvalidError(
                 f"{quoted(url)} is not a server's address", "write it like http://127.0.0.1:8420"
@@ -46,9 +44,9 @@ class _HttpLink:
         if token and not (token.isascii() and token.isprintable()):
             raise InvalidError("a token is printable ASCII")
         self._url, self._path, self._timeout = url, f"{parts.path.rstrip('/')}/call", timeout
-        self._headers = {"Content-Type": MEDIA_TYPE} | (
-            {"Authorization": f"Bearer {token}"} if token else {}
-        )
+        self._headers = {"Content-Type": MEDIA_TYPE}
+        if token:
+            self._headers["Authorization"] = f"Bearer {token}"
         self._idle: deque[http.client.HTTPConnection] = deque()
 
     def send(self, request: Request) -> bytes:

@@ -97,19 +97,16 @@ class _Guard:
         refusal = self._refusal(scope)
         body = await self._body(receive, keep=refusal is None)
         if refusal is None and body is None:
-            refusal = (
-                413,
-                f"the request is larger than the limit of {self._door.max_body >> 20} MiB",
-            )
+            limit = self._door.max_body >> 20
+            refusal = 413, f"the request is larger than the limit of {limit} MiB"
         if refusal:
             status, message = refusal
             error = {
                 "type": "LimitError" if status == 413 else "ForbiddenError",
                 "message": message,
             }
-            await JSONResponse(
-                {"error": error}, status, {"WWW-Authenticate": "Bearer"} if status == 401 else {}
-            )(scope, receive, send_safely)
+            headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
+            await JSONResponse({"error": error}, status, headers)(scope, receive, send_safely)
             return
         unread = [{"type": "http.request", "body": body}]
 
@@ -122,10 +119,8 @@ class _Guard:
         headers, path = Headers(scope=scope), scope["path"]
         host, origin = headers.get("host", ""), headers.get("origin")
         if not self._door.answers_to(host):
-            return (
-                403,
-                f"this server does not answer to the name {quoted(host)}; `--allow-host` adds one",
-            )
+            fix = "`--allow-host` adds one"
+            return 403, f"this server does not answer to the name {quoted(host)}; {fix}"
         if origin is not None and origin.lower().partition("://")[2] != host.lower():
             return 403, f"requests from pages of {quoted(origin)} are refused"
         scope["rights"] = self._door.tokens.rights_of(headers.get("authorization", ""))

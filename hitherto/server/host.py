@@ -37,9 +37,8 @@ class Host:
         self._working = SharedLock()
         self._closed = False
         self._file.unlink(missing_ok=True)
-        with os.fdopen(
-            os.open(self._file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb"
-        ) as file:
+        private = os.open(self._file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        with os.fdopen(private, "wb") as file:
             file.write(msgspec.json.encode(_Card(str(self._listener.address), self._key)))
         threading.Thread(target=self._accept, daemon=True).start()
 

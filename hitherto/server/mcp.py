@@ -36,37 +36,19 @@ def mcp_server(db: Database, erase: bool) -> Server[Any]:
         return tools_for(getattr(context.request, "scope", {}).get("rights", UNBOUNDED))
 
     async def list_tools(context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
-        return types.ListToolsResult(
-            tools=[
-                types.Tool(
-                    name=tool["name"],
-                    description=tool["description"],
-                    input_schema=tool["parameters"],
-                    annotations=types.ToolAnnotations(
-                        read_only_hint=tool["name"] in _READING,
-                        destructive_hint=erase and tool["name"] == "write",
-                        open_world_hint=False,
-                    ),
-                )
-                for tool in (definition["function"] for definition in tools(context).definitions)
-            ]
-        )
+        functions = (definition["function"] for definition in tools(context).definitions)
+        return types.ListToolsResult(tools=[_described(function, erase) for function in functions])
 
     async def call_tool(
         context: ServerRequestContext[Any], call: types.CallToolRequestParams
     ) -> types.CallToolResult:
+        run, failed = tools(context)._call, False
         try:
-            text, failed = (
-                await anyio.to_thread.run_sync(
-                    tools(context)._call, call.name, call.arguments or {}
-                ),
-                False,
-            )
+            text = await anyio.to_thread.run_sync(run, call.name, call.arguments or {})
         except Error as error:
             text, failed = str(error), True
-        return types.CallToolResult(
-            content=[types.TextContent(type="text", text=text)], is_error=failed
-        )
+        content = types.TextContent(type="text", text=text)
+        return types.CallToolResult(content=[content], is_error=failed)
 
     return Server(
         "hitherto",
@@ -90,4 +72,19 @@ def over_http(server: Server[Any]) -> ASGIApp:
     unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
     return server.streamable_http_app(
         stateless_http=True, json_response=True, transport_security=unchecked
+    )
+
+
+def _described(function: dict[str, Any], erase: bool) -> types.Tool:
+    name = function["name"]
+    hints = types.ToolAnnotations(
+        read_only_hint=name in _READING,
+        destructive_hint=erase and name == "write",
+        open_world_hint=False,
+    )
+    return types.Tool(
+        name=name,
+        description=function["description"],
+        input_schema=function["parameters"],
+        annotations=hints,
     )

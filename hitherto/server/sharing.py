@@ -40,14 +40,9 @@ def shared(path: Path, lasting: bool, **settings: Any) -> Iterator[database.Data
     hosts = not read_only or (
         lasting and os.access(path / "hitherto.json", os.W_OK) and os.access(path, os.W_OK)
     )
+    rows, seconds = UNBOUNDED.limits  # each client brings its own
     link = _Attachment(
-        path,
-        settings
-        | {
-            "read_only": not hosts,
-            "max_rows": UNBOUNDED.limits.rows,
-            "max_seconds": UNBOUNDED.limits.seconds,
-        },
+        path, settings | {"read_only": not hosts, "max_rows": rows, "max_seconds": seconds}
     )
     try:
         if connection := link.reach(_PATIENCE * (5 if lasting else 1)):

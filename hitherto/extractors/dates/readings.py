@@ -303,7 +303,7 @@ def _week_of(at: Standpoint, day: str) -> Readings:
 
 @_rule("(.+)")
 def _one_within_another(at: Standpoint, text: str) -> Readings:
-    """ "Tuesday of last week", "next year in March", "Easter 2018"."""
+    """Such as "Tuesday of last week", "next year in March" and "Easter 2018"."""
     for gap in re.finditer(r" (?:of |in |on )?|(?<=\d{4})[-/]|[-/](?=\d{4}$)", text):
         left, right = text[: gap.start()], text[gap.end() :]
         for part, whole in ((left, right), (right, left)):

@@ -96,14 +96,13 @@ def times_in(
     tense, start = tense_of(sentence), 0
     while start < len(words):
         for stop in range(min(len(words), start + _MOST_WORDS), start, -1):
-            if not (
-                any(cued[start : min(stop, start + 5)]) and any(cued[max(start, stop - 4) : stop])
-            ):
+            opening, closing = cued[start : min(stop, start + 5)], cued[max(start, stop - 4) : stop]
+            if not (any(opening) and any(closing)):
                 continue
             wording = " ".join(words[start:stop]).strip(".,;:!?\"'()")
-            if not _DOUBTFUL.fullmatch(wording) and (
-                span := resolve(wording, now, zone, tense, dayfirst)
-            ):
+            if _DOUBTFUL.fullmatch(wording):
+                continue
+            if span := resolve(wording, now, zone, tense, dayfirst):
                 yield wording, span
                 start = stop - 1
                 break
@@ -112,5 +111,6 @@ def times_in(
 
 def tense_of(sentence: str) -> Tense:
     text = sentence.lower().replace("\u2019", "'")
-    future, past = _FUTURE.search(text), _PAST.search(text)
-    return "future" if future else "past" if past else None
+    if _FUTURE.search(text):
+        return "future"
+    return "past" if _PAST.search(text) else None

@@ -74,5 +74,5 @@ def _pairs(scene: Scene, progress: Progress | None) -> Iterator[tuple[EntityRef,
             likely = other.reason != EXACT.reason and other.entity.id not in own
             if likely and (other.score >= ACCEPT or (shared and other.score >= PART.score)):
                 seen.add(pair)
-                why = f"; {len(shared)} shared neighbour{'s' * (len(shared) > 1)}" if shared else ""
+                why = f"; shared neighbours: {len(shared)}" if shared else ""
                 yield entity, replace(other, reason=other.reason + why)

@@ -75,7 +75,7 @@ def _statement(scene: Scene, stories: Stories, version: Version) -> str:
     earlier = scene.statements(version.id, ever=True) if version.change != "asserted" else []
     sources = [source for source in scene.sources(version) if source != version.id]
     marks = (
-        str(version.validity) * dated,
+        str(version.validity) if dated else "",
         "ended" if is_over(content.kind == "fact", version.validity.end_max, scene) else "",
         "corrected" if any(v.change == "corrected" for v in earlier) else "",
         "uncertain at the time asked" if dated and scene.judge(version) is Truth.POSSIBLY else "",

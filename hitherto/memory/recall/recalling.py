@@ -49,7 +49,9 @@ def recall(
             ranking.mind.access.graph.settled_by(scene.now)
         )
         rewrites = ranking.mind.access.graph.rewrites
-    notices = ranking.notices + ([f"{left_out} did not fit in {budget} tokens"] if left_out else [])
+    notices = list(ranking.notices)
+    if left_out:
+        notices.append(f"{left_out} did not fit in {budget} tokens")
     if trace:
         shown = tuple(hit.id for hit in hits)
         kept = Trace(
