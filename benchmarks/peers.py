@@ -53,7 +53,9 @@ def measure(name: str, size: int, budget: float) -> dict[str, object]:
         row["load, facts/s"] = size / seconds(lambda: system.load(work.facts))
         found = sample("look-up, ms", lambda q: system.lookup(q.person, q.date), work.lookups)
         if look_up := getattr(system, "lookup_known_at", None):
-            questions = [Lookup(fact.person, fact.valid_from) for fact in work.writes]
+            questions = [
+                Lookup(f.person, f.valid_from) for f in work.facts[:: max(1, size // 5000)]
+            ]
             found += sample("with known-at, ms", lambda q: look_up(q.person, q.date), questions)
         right = all(sorted(answer) == truth.lookup(q.person, q.date) for q, answer in found)
         found = sample("search, ms", lambda q: system.search(q.text, q.date), work.searches)

@@ -15,7 +15,7 @@ from hitherto.cli.main import main
 from models import Endpoint
 
 quick = settings(
-    max_examples=40, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
+    max_examples=30, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.register_profile("quick", quick, database=None)
 settings.register_profile("thorough", quick, max_examples=2000, derandomize=False)

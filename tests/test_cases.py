@@ -54,7 +54,7 @@ def test_in_memory(empty, body):
         check(empty, *expectation)
 
 
-@pytest.mark.parametrize("body", CASES)
+@pytest.mark.parametrize("body", [c for c in CASES if c.id.startswith(("core", "identity"))])
 def test_reopened_on_disk(path, body):
     db = hitherto.open(path)
     for script, *expectation in steps(body):

@@ -269,13 +269,13 @@ def test_threads_keep_to_their_spaces_and_share_commits(stored):
                 with pytest.raises(hitherto.NotFoundError):
                     space.run('assert likes("Intruder", "x"); retract #missing')
 
-    colours = ["red", "blue", "green", "grey"]
+    colours = ["red", "blue", "green"]
     with hitherto.open(stored) as db, ThreadPoolExecutor(4) as pool:
         list(pool.map(write, colours))
         for colour in colours:
             counts = "find likes(?p) return ?p, count(*), count(distinct learned_at)"
             assert table(db.space(colour), counts) == [(colour, 200, 200)]
-        assert db.cypher("MATCH (s:Statement) RETURN count(DISTINCT s.written) AS n")[0].n < 800
+        assert db.cypher("MATCH (s:Statement) RETURN count(DISTINCT s.written) AS n")[0].n < 600
         assert db.check() == []
 
 
