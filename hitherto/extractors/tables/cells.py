@@ -125,7 +125,7 @@ def _number(text: str, mark: str) -> int | float | None:
 
 
 def date_order(texts: Iterable[str], where: str) -> bool | None:
-    """Whether the day comes first, by which reading has real, past dates in order."""
+    """Whether the day comes first, if any cell shows it."""
     shown = {order: text for text in texts if (order := written.day_first(text)) is not None}
     if len(shown) == 2:
         first, second = quoted(shown[True]), quoted(shown[False])
