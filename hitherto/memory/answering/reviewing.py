@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec.structs import asdict
 
@@ -16,18 +16,18 @@ from hitherto.ontology.claims import Claim
 from hitherto.ontology.instants import FOREVER
 from hitherto.ontology.names import written_id
 from hitherto.ontology.period import instant_period
-from hitherto.ontology.records import ANYTHING, Chunk, Document, Feedback, Lesson, Message, Trace
+from hitherto.ontology.records import (
+    ANYTHING,
+    Chunk,
+    Document,
+    Feedback,
+    Lesson,
+    Message,
+    Step,
+    Trace,
+)
 from hitherto.store.lookups import SUPPORTS_BY_SOURCE
 from hitherto.store.port import Filter
-
-
-class _Line(NamedTuple):
-    phase: str
-    action: str
-    reason: str = ""
-    problem: str = ""
-    rejected: tuple[str, ...] = ()
-    found: tuple[str, ...] = ()
 
 
 def traces(scene: Scene, like: str | None) -> Iterator[dict[str, Any]]:
@@ -52,8 +52,8 @@ def traces(scene: Scene, like: str | None) -> Iterator[dict[str, Any]]:
 
 def trace(scene: Scene, id: str | None) -> Iterator[dict[str, Any]]:
     """The question, each step, the lessons and the evidence as they then read, and the feedback."""
-    lines = _story(scene, *trace_named(scene, id or ""))
-    return (line._asdict() | {"step": number} for number, line in enumerate(lines, 1))
+    steps = _story(scene, *trace_named(scene, id or ""))
+    return (asdict(step) | {"step": number} for number, step in enumerate(steps, 1))
 
 
 def _ranked(scene: Scene, like: str | None) -> list[tuple[Entry[Trace], float | None]]:
@@ -66,19 +66,20 @@ def _ranked(scene: Scene, like: str | None) -> list[tuple[Entry[Trace], float | 
     return sorted(found, key=lambda pair: -(pair[1] or 0))
 
 
-def _story(scene: Scene, trace: Trace, claim: Claim) -> Iterator[_Line]:
-    yield _Line("question", trace.question, trace.clauses)
-    yield from (_Line(**asdict(step)) for step in trace.steps)
+def _story(scene: Scene, trace: Trace, claim: Claim) -> Iterator[Step]:
+    yield Step("question", trace.question, trace.clauses)
+    yield from trace.steps
     lessons = latest(scene.view, scene.spaces, Lesson, trace.lessons, claim.learned_at)
     for id, entry in lessons.items():
-        yield _Line("lesson", entry.record.text, found=(id,))
+        yield Step("lesson", entry.record.text, found=(id,))
     for number, id in enumerate(trace.cited, 1):
         text, how = _text(scene, id, trace.seen_at), _since(_changes(scene, id), trace.seen_at)
-        yield _Line("cited", text, f"[{number}] {id}", f"since {how}" if how else "", found=(id,))
-    yield _Line("said", trace.answer)
+        problem = f"since {how}" if how else ""
+        yield Step("cited", text, f"[{number}] {id}", found=(id,), problem=problem)
+    yield Step("said", trace.answer)
     feedback = latest(scene.view, scene.spaces, Feedback, [trace.id], scene.when.known)
     for given, _ in feedback.values():
-        yield _Line("feedback", "correct" if given.correct else "wrong", given.comment)
+        yield Step("feedback", "correct" if given.correct else "wrong", given.comment)
 
 
 def _since(changes: list[tuple[int, str]], seen_at: int) -> str | None:
