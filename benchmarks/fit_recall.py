@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hitherto.evaluation.data import Objects
 from hitherto.evaluation.questions import locomo
 from hitherto.memory.recall.ranking import Ranking
 from hitherto.memory.recall.weights import CHOSEN
@@ -32,7 +33,7 @@ class Case(NamedTuple):
 
 def gathered(path: Path) -> tuple[list[str], list[Case]]:
     names, cases = [], []
-    for number, (db, questions, only) in enumerate(locomo(path, None)):
+    for number, (db, questions, only) in enumerate(locomo(Objects(path), None)):
         for question in (question for question in questions if question.evidence):
             ranking = Ranking(db._mind, When(), question.text, only)
             ranking.prepare()

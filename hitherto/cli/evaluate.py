@@ -14,6 +14,7 @@ from hitherto.cli.output import Format
 from hitherto.progress import Progress
 
 if TYPE_CHECKING:
+    from hitherto.evaluation.data import Objects
     from hitherto.evaluation.questions import Quiz
 
 app = typer.Typer(
@@ -74,9 +75,10 @@ def extraction(file: _File, limit: _Limit = None, format: options.Output = Forma
       hitherto evaluate extraction passages.jsonl --limit 10
     """
     from hitherto.evaluation.articles import extraction
+    from hitherto.evaluation.data import Objects
 
     with output.progress("extracting") as progress:
-        rows = extraction(file, limit, progress)
+        rows = extraction(Objects(file), limit, progress)
     output.show(rows, format)
 
 
@@ -94,14 +96,15 @@ def recall(
       hitherto evaluate recall questions.jsonl --store team.hitherto
     """
     from hitherto.evaluation.articles import chunks
-    from hitherto.evaluation.data import objects_in
+    from hitherto.evaluation.data import Objects
     from hitherto.evaluation.recall import evaluate
 
     with output.progress("recalling") as progress:
-        if "paragraphs" in objects_in(file)[0]:
-            rows = chunks(file, progress)
+        objects = Objects(file)
+        if "paragraphs" in objects.items[0]:
+            rows = chunks(objects, progress)
         else:
-            rows = evaluate(_quizzes(file, store, space, progress), progress)
+            rows = evaluate(_quizzes(objects, store, space, progress), progress)
     output.show(rows, format)
 
 
@@ -126,19 +129,19 @@ def answers(
       hitherto evaluate answers questions.jsonl --store team.hitherto
     """
     from hitherto.evaluation.answers import evaluate
+    from hitherto.evaluation.data import Objects
 
     with output.progress("asking") as progress:
-        rows = evaluate(_quizzes(file, store, space, progress), train, limit, progress)
+        rows = evaluate(_quizzes(Objects(file), store, space, progress), train, limit, progress)
     output.show(rows, format)
 
 
 def _quizzes(
-    file: Path, store: Path | None, space: str | None, progress: Progress | None
+    file: Objects, store: Path | None, space: str | None, progress: Progress | None
 ) -> Iterator[Quiz]:
     from hitherto.evaluation import questions
-    from hitherto.evaluation.data import objects_in
 
-    if "qa" in objects_in(file)[0]:
+    if "qa" in file.items[0]:
         yield from questions.locomo(file, progress)
     elif store is None:
         need = "your own questions need the store that they are about"

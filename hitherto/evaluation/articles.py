@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from pathlib import Path
 
 import msgspec
 
 from hitherto import database
-from hitherto.evaluation.data import records_in, share
+from hitherto.evaluation.data import Objects, share
 from hitherto.extractors.llm import chosen_model
 from hitherto.files import Upload
 from hitherto.graph.result import Rows
@@ -35,10 +34,10 @@ class _Article(msgspec.Struct):
     facts: list[_Fact]
 
 
-def extraction(path: Path, limit: int | None, progress: Progress | None) -> Rows:
+def extraction(file: Objects, limit: int | None, progress: Progress | None) -> Rows:
     """Only one relation is labelled in an article, so this measures recall and not precision."""
     counts: Counter[str] = Counter()
-    for article in tracked(records_in(path, _Article)[:limit], progress):
+    for article in tracked(file.records(_Article)[:limit], progress):
         _extract(article, counts)
     name = model.model if (model := chosen_model(None)) else "offline"
     shares = (share(counts[column], counts["facts"]) for column in _SHARES)
@@ -46,9 +45,9 @@ def extraction(path: Path, limit: int | None, progress: Progress | None) -> Rows
     return Rows(("extractor", "facts", *_SHARES, *_TOTALS), [cells])
 
 
-def chunks(path: Path, progress: Progress | None) -> Rows:
+def chunks(file: Objects, progress: Progress | None) -> Rows:
     """All the articles are in one store. A hit is a chunk of the right one that has the answer."""
-    articles = {f"{n}.md": article for n, article in enumerate(records_in(path, _Article))}
+    articles = {f"{n}.md": article for n, article in enumerate(file.records(_Article))}
     asked = [(name, fact) for name, article in articles.items() for fact in article.facts]
     found: Counter[int] = Counter()
     notices: list[str] = []

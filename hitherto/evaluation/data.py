@@ -17,23 +17,25 @@ from hitherto.files import decode, read_bytes
 T = TypeVar("T")
 
 
-def objects_in(path: Path) -> list[dict[str, Any]]:
-    """From a JSON array, or from JSON Lines."""
-    values = values_in(path.name, decode(path.name, read_bytes(path)))
-    found = values[0] if len(values) == 1 and isinstance(values[0], list) else values
-    if not found or not all(isinstance(value, dict) for value in found):
-        raise FileError(f"{path.name} must hold JSON objects: in an array, or one on each line")
-    return found
+class Objects:
+    """Those of a JSON array, or of JSON Lines."""
 
+    def __init__(self, path: Path) -> None:
+        self.name = path.name
+        values = values_in(path.name, decode(path.name, read_bytes(path)))
+        found = values[0] if len(values) == 1 and isinstance(values[0], list) else values
+        if not found or not all(isinstance(value, dict) for value in found):
+            raise FileError(f"{path.name} must hold JSON objects: in an array, or one on each line")
+        self.items: list[dict[str, Any]] = found
 
-def records_in(path: Path, kind: type[T]) -> list[T]:
-    records = []
-    for number, item in enumerate(objects_in(path), 1):
-        try:
-            records.append(msgspec.convert(item, kind))
-        except msgspec.ValidationError as error:
-            raise FileError(f"{path.name}, object {number}: {error}") from None
-    return records
+    def records(self, kind: type[T]) -> list[T]:
+        records = []
+        for number, item in enumerate(self.items, 1):
+            try:
+                records.append(msgspec.convert(item, kind))
+            except msgspec.ValidationError as error:
+                raise FileError(f"{self.name}, object {number}: {error}") from None
+        return records
 
 
 def columns_of(path: Path, names: Sequence[str]) -> list[tuple[str, ...]]:

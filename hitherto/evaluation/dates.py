@@ -7,14 +7,14 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from hitherto.evaluation.data import objects_in, share
+from hitherto.evaluation.data import Objects, share
 from hitherto.extractors.dates.sentences import when
 from hitherto.extractors.texts.json_values import shaped_as
 from hitherto.graph.result import Rows
 
 
 def evaluate(path: Path) -> Rows:
-    cases, rows = objects_in(path), []
+    cases, rows = Objects(path).items, []
     for given, field in (("the expression", "expression"), ("the whole sentence", "text")):
         with shaped_as(path.name, "a file of dates"):
             counts = Counter(_outcome(case, case[field]) for case in cases)

@@ -5,13 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from datetime import datetime
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 
 from hitherto import database
-from hitherto.evaluation.data import objects_in, records_in
+from hitherto.evaluation.data import Objects
 from hitherto.extractors.texts.json_values import shaped_as
 from hitherto.ontology.clauses import TIME_CLAUSES
 from hitherto.progress import Progress
@@ -53,15 +52,15 @@ class _Sample(msgspec.Struct):
     qa: list[_Asked]
 
 
-def own(db: database.Database, path: Path) -> Quiz:
-    clauses = ({n: item[n] for n in TIME_CLAUSES if n in item} for item in objects_in(path))
-    return Quiz(db, list(map(_Asked.read, records_in(path, _Asked), clauses)))
+def own(db: database.Database, file: Objects) -> Quiz:
+    clauses = ({n: item[n] for n in TIME_CLAUSES if n in item} for item in file.items)
+    return Quiz(db, list(map(_Asked.read, file.records(_Asked), clauses)))
 
 
-def locomo(path: Path, progress: Progress | None) -> Iterator[Quiz]:
+def locomo(file: Objects, progress: Progress | None) -> Iterator[Quiz]:
     """Each conversation goes into a store of its own. No model reads it."""
-    for sample in records_in(path, _Sample):
-        with shaped_as(path.name, "in LoCoMo's form"):
+    for sample in file.records(_Sample):
+        with shaped_as(file.name, "in LoCoMo's form"):
             messages = list(_turns(sample.conversation))
         ids = {message["id"] for message in messages}
         questions = []
