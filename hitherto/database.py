@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from hitherto.errors import InvalidError, StoreError
+from hitherto.extractors.instructions import chosen_instructions
 from hitherto.extractors.llm import LLM, chosen_model
 from hitherto.extractors.proposals import GATE
 from hitherto.graph.access import Access
@@ -38,6 +39,7 @@ def open(
     llm: LLM | str | Literal[False] | None = None,
     embedder: Embedder | str | Literal[False] | None = None,
     gate: int = GATE,
+    instructions: str | None = None,
     max_rows: int = Limits().rows,
     max_seconds: float = Limits().seconds,
 ) -> Database:
@@ -51,9 +53,16 @@ def open(
         embedder: a function from texts to vectors, a model's name, or False for none. By default,
             `HITHERTO_EMBEDDER`, or else the local model if the `[local]` extra is installed.
         gate: the least importance, of 10, that an extracted statement needs to enter the graph.
+        instructions: your own guidance for the model that extracts. By default,
+            `HITHERTO_INSTRUCTIONS`.
         max_rows, max_seconds: what one query may return, and take.
     """
-    models = chosen_model(llm), chosen_embedder(embedder), checked_importance(gate)
+    models = (
+        chosen_model(llm),
+        chosen_embedder(embedder),
+        checked_importance(gate),
+        chosen_instructions(instructions),
+    )
     if path is not None and not (isinstance(path, str | os.PathLike) and os.fspath(path)):
         raise InvalidError(
             "the path of a store must name a directory", "leave it out for a store in memory"

@@ -12,8 +12,10 @@ import pydantic
 from msgspec.structs import replace
 
 from hitherto.errors import Error, InvalidError, listed, quoted, suggestion
+from hitherto.extractors.starter import STARTER
 from hitherto.graph.result import Rows
 from hitherto.graph.scene import Limits
+from hitherto.ontology.content import DEFAULT_IMPORTANCE
 
 if TYPE_CHECKING:
     from hitherto.database import Database
@@ -24,6 +26,28 @@ _LIMITS = Limits(200_000, 20)
 _ROWS, _CHARACTERS, _CELL = 50, 12_000, 2000
 _TOKENS = 2000
 _WRITING = ("remember", "write")
+_PREDICATES = 30
+
+
+class Statement(pydantic.BaseModel):
+    """One fact or event of a message."""
+
+    model_config = pydantic.ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    subject: str = pydantic.Field(description='A name; "I" for the speaker, or "my sister".')
+    predicate: str = pydantic.Field(description="One that `schema` lists, or else a verb.")
+    object: str = pydantic.Field("", description="The name or value in its second role.")
+    more: list[str] = pydantic.Field([], description='Any further role, as "title: engineer".')
+    start: str = pydantic.Field("", description="When it began: the message's words, or a date.")
+    end: str = pydantic.Field("", description="When it ended, or is to end.")
+    status: Literal[
+        "current", "ended", "happened", "planned", "cancelled", "denied", "alongside", "mistaken"
+    ] = pydantic.Field(
+        "current",
+        description="`happened` is for an event, `alongside` for what must not replace another "
+        "fact, such as a side job, and `mistaken` for what was said before and was never true.",
+    )
+    importance: int = pydantic.Field(DEFAULT_IMPORTANCE, description="From 1 (trivia) to 10.")
 
 
 class Tools:
@@ -47,7 +71,7 @@ class Tools:
                 "function": {
                     "name": name,
                     "description": inspect.getdoc(tool),
-                    "parameters": self._models[name].model_json_schema(),
+                    "parameters": _written_out(self._models[name].model_json_schema()),
                 },
             }
             for name, tool in self._tools.items()
@@ -118,22 +142,40 @@ class Tools:
         conversation: str | None = None,
         id: str | None = None,
         role: str = "user",
+        statements: list[Statement] | None = None,
     ) -> str:
-        """Store a message word for word, and extract its facts and events.
+        """Store a message word for word, and draw its facts and events into the graph.
 
         "I" in it is the `speaker`. `at` is when it was said, such as 2024-06-01T09:00Z; now by
-        default.
+        default. In `statements`, give each fact and event that the message states, such as
+        {"subject": "I", "predicate": "works_at", "object": "Globex", "start": "last March"}.
+        They are checked against the text. To end or cancel a fact, give it with that `status`.
         """
+        own = [statement.model_dump(exclude_none=True) for statement in statements or ()]
         report = self._db.remember(
-            text, speaker=speaker, at=at, conversation=conversation, id=id, role=role
+            text,
+            speaker=speaker,
+            at=at,
+            conversation=conversation,
+            id=id,
+            role=role,
+            statements=own or None,
         )
-        found = (f"#{statement.id} {_json(statement.text)}" for statement in report.statements)
-        return "\n".join(
-            [
-                f"Stored as {_json(report.id)}, with {len(report.statements)} statements.",
-                *found,
-                *report.notices,
-            ]
+        lines = [f"Stored as {_json(report.id)}, with {len(report.statements)} statements."]
+        lines += (f"#{statement.id} {_json(statement.text)}" for statement in report.statements)
+        lines += [*report.notices, *(f"dropped: {reason}" for reason in report.dropped)]
+        if not (report.statements or report.pending) and (own or role == "user"):
+            lines.append(self._how_to_state(report.id))
+        return "\n".join(lines)
+
+    def _how_to_state(self, id: str) -> str:
+        declared = [d for d in self._db._declarations() if d.kind != "entity"] or STARTER
+        names = listed((declaration.name for declaration in declared), "or", _PREDICATES)
+        return (
+            "Nothing was extracted. If it states a fact, call `remember` again with the same "
+            f"arguments, the `id` {_json(id)}, and `statements`, each with a `subject`, a "
+            f"`predicate` and an `object`. The predicate may be {names}"
+            + ("." if self._db._rights.strict else ", or a verb of your own.")
         )
 
     def _recall(
@@ -216,6 +258,15 @@ class Tools:
         if answer.trace_id:
             lines.append(f"trace: {answer.trace_id}")
         return "\n".join(lines)
+
+
+def _written_out(schema: dict[str, Any]) -> dict[str, Any]:
+    """A tool's schema with no references, which some clients cannot follow."""
+    text = json.dumps({name: part for name, part in schema.items() if name != "$defs"})
+    for name, definition in schema.get("$defs", {}).items():
+        text = text.replace(json.dumps({"$ref": f"#/$defs/{name}"}), json.dumps(definition))
+    whole: dict[str, Any] = json.loads(text)
+    return whole
 
 
 def _rows(rows: Rows) -> str:

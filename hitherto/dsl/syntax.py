@@ -47,9 +47,9 @@ MEMORY_VERBS = ("recall", "notes", "documents", "chunks", "traces", "trace", "pl
 """These are answered by the layer above."""
 
 WRITES = {
-    "entity": ("learned",),
-    "fact": ("one", "learned"),
-    "event": ("one", "learned"),
+    "entity": ("description", "learned"),
+    "fact": ("one", "description", "learned"),
+    "event": ("one", "description", "learned"),
     "add": ("as", *_ORIGIN),
     "assert": ("as", *_STATEMENT),
     "correct": ("to", *_STATEMENT),

@@ -20,6 +20,7 @@ from hitherto.ontology.content import (
     EntityRef,
     Mention,
 )
+from hitherto.ontology.names import checked_text
 from hitherto.ontology.period import ALWAYS, Period
 from hitherto.ontology.validity import Timing
 
@@ -79,13 +80,15 @@ class Write:
 
     def _declaration(self, kind: Literal["entity", "fact", "event"]) -> Declare:
         name, *rest = (node.text for node in self._operands)
+        given = self._given("description")
+        description = checked_text(self._terms.value(given), "a description") if given else None
         if kind == "entity":
-            return Declare(name, kind, rest[0] if rest else None)
+            return Declare(name, kind, rest[0] if rest else None, description=description)
         rule = self._command.clauses.get("one")
         one, per = (
             (tuple(r.text for r in side.children) for side in rule.children) if rule else ((), ())
         )
-        return Declare(name, kind, None, rest[0], one, per)
+        return Declare(name, kind, None, rest[0], one, per, description)
 
     def _correct(self) -> None:
         changes = self._timing() | self._qualities()

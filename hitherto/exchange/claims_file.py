@@ -23,7 +23,7 @@ from hitherto.ontology.instants import instant_text
 from hitherto.ontology.period import parse_period
 from hitherto.progress import Progress, tracked
 
-FORMAT = 1
+FORMAT = 2
 _LONGEST_HEADER = 1000
 _LONGEST_LINE = 2**26
 

@@ -2,24 +2,31 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
+from hitherto.extractors.english.clauses import Clause
 from hitherto.extractors.llm import Usage
 from hitherto.ontology.claims import LinkKind
 from hitherto.ontology.content import DEFAULT_IMPORTANCE, Kind, Status
+from hitherto.ontology.label import names_in
+from hitherto.ontology.names import several
 from hitherto.ontology.schema import Ontology
 
 GATE = 4
 """What is less important than this stays in its message, and out of the graph."""
 
-SELF = ("i", "me", "myself", "my")
+SELF = ("i", "me", "myself", "my", "we", "us")
 """The names that stand for whoever is speaking."""
+
+How = Literal["ended", "cancelled", "happened", "mistaken"]
 
 
 @dataclass(frozen=True)
 class Proposal:
-    quote: str
+    quote: str | None
+    """The words of the text that support it. With None, code looks for them."""
     predicate: str | None = None
     fillers: dict[str, object] = field(default_factory=dict)
     label: str | None = None
@@ -27,23 +34,48 @@ class Proposal:
     kind: Kind = "fact"
     start: str | None = None
     end: str | None = None
-    """Times as the text words them. An event's `start` is when it happened."""
+    """Times as the text words them, or as dates. An event's `start` is when it happened."""
     over: bool = False
-    """It no longer holds, whether or not the text says since when."""
+    """It no longer holds, or is to end, whether or not the text says when."""
     status: Status = "actual"
     importance: int = DEFAULT_IMPORTANCE
     corrects: int | None = None
     """The number of a known statement that had it wrong."""
+    mistaken: bool = False
+    """It was said before, and was never true."""
+    alongside: bool = False
+    """It holds beside a fact that an exclusive rule would have it close."""
     only_ends: bool = False
-    """It is no news: it only ends this fact, if that is known to hold."""
+    """It is no news: it only ends a fact that is known to hold."""
+    replaced_by: str | None = None
+    """The name that takes the place of its last, as in "left Acme for Globex"."""
+    clause: Clause | None = None
+    """The clause that says it, once that has been found."""
+
+    @property
+    def said(self) -> str:
+        """The words of its clause."""
+        return self.clause.text if self.clause else self.quote or ""
+
+    @property
+    def terms(self) -> list[str]:
+        """Its names and values as text, the subject first."""
+        if self.predicate is None:
+            return names_in(self.label or "")
+        return [str(term) for given in self.fillers.values() for term in several(given)]
+
+    def __str__(self) -> str:
+        return self.quote or self.label or f"{self.predicate}({', '.join(self.terms)})"
 
 
-class Ending(NamedTuple):
-    """A known statement, by its number, no longer holds."""
+class Change(NamedTuple):
+    """What has become of a known statement."""
 
-    known: int
+    known: int | None
+    """Its number. With None, it is the plan that the quote speaks of."""
     quote: str
-    end: str | None = None
+    how: How = "ended"
+    when: str | None = None
 
 
 class Connection(NamedTuple):
@@ -62,6 +94,10 @@ class Turn(NamedTuple):
 class Known(NamedTuple):
     id: str
     text: str
+    predicate: str
+    terms: tuple[str, ...]
+    """Its names and values as text, the subject first."""
+    planned: bool = False
 
 
 @dataclass(frozen=True)
@@ -69,20 +105,29 @@ class Reading:
     """A text, with all that an extractor may know beside it."""
 
     turn: Turn
+    date: str
+    """The day on which it was said, such as "Tuesday 2025-05-20"."""
     earlier: tuple[Turn, ...]
     known: tuple[Known, ...]
-    """Current statements about the entities that it names, numbered from 1."""
+    """The current statements that it is most likely to change, numbered from 1."""
     ontology: Ontology = field(compare=False)
     strict: bool
+    document: bool
+    """It is part of a document, which has no speaker."""
+
+    def shown(self) -> Iterator[str]:
+        """Every text in it."""
+        yield from (part for turn in (self.turn, *self.earlier) for part in turn)
+        yield from (known.text for known in self.known)
 
 
 @dataclass
 class Extraction:
     proposals: dict[int, Proposal] = field(default_factory=dict)
-    endings: list[Ending] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
     connections: list[Connection] = field(default_factory=list)
-    speaker: str | None = None
-    """The name that the speaker gives for themselves."""
+    same: list[tuple[str, str]] = field(default_factory=list)
+    """Pairs of names for one entity. The second is the one to keep."""
     dropped: list[str] = field(default_factory=list)
     """Why each item that could not be used was left out."""
 
@@ -91,5 +136,5 @@ class Extractor(Protocol):
     @property
     def name(self) -> str: ...
 
-    def extract(self, reading: Reading, usage: Usage) -> Extraction:
-        """Raises `ModelError` when it cannot tell what the text says."""
+    def extract(self, reading: Reading, usage: Usage) -> list[tuple[Reading, Extraction]]:
+        """What each piece of the text says. Raises `ModelError` when it cannot tell."""

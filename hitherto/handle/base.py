@@ -13,11 +13,10 @@ from msgspec import structs
 
 from hitherto.dsl.interpreter import Interpreter
 from hitherto.errors import StoreError
-from hitherto.extractors.llm import LLM
 from hitherto.graph.access import Access
 from hitherto.graph.result import Rows
 from hitherto.graph.rights import Rights
-from hitherto.memory.mind import Mind
+from hitherto.memory.mind import Mind, ModelChoice
 from hitherto.ontology.clauses import When
 from hitherto.ontology.names import several
 from hitherto.ontology.period import Period
@@ -62,16 +61,16 @@ class Handle:
         return self._within(structs.replace(self._rights, spaces=names, whole=False))
 
     def _within(
-        self, rights: Rights, receipt: str | None = None, models: Sequence[LLM | None] = ()
+        self, rights: Rights, receipt: str | None = None, model: ModelChoice | None = None
     ) -> Self:
-        """A handle that may do no more than this one. `models` may hold one to use instead."""
+        """A handle that may do no more than this one. `model` is one to use instead."""
         self._check_open()
         other = object.__new__(type(self))
         other._rights, other._owner, other._closed = rights.within(self._rights), self._root, False
         other._own_mind = mind = self._own_mind
         if mind:
             access = Access(mind.access.graph, other._rights, receipt)
-            other._own_mind = replace(mind, access=access, llm=models[0] if models else mind.llm)
+            other._own_mind = replace(mind, access=access, **model._asdict() if model else {})
         return other
 
     @property

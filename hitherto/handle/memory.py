@@ -29,19 +29,28 @@ class MemoryCalls(Handle):
         id: str | None = None,
         role: str = "user",
         extract: bool | None = None,
+        statements: Sequence[Mapping[str, Any]] | None = None,
         wait: bool = True,
         trace_id: str | None = None,
     ) -> Remembered:
         """Store a message, and extract statements from it if it is a user's or `extract` is set.
 
+        `statements` are the caller's own reading of it, which is checked as a model's would be.
         If the model fails, this raises `ModelError`; the message is kept, for `flush`.
         """
-        message = {"text": text, "speaker": speaker, "at": at, "conversation": conversation}
+        message: dict[str, Any] = {
+            "text": text,
+            "speaker": speaker,
+            "at": at,
+            "conversation": conversation,
+        }
+        message |= {} if statements is None else {"statements": statements}
         [report] = self.remember_many(
             [message | {"id": id, "role": role, "extract": extract}], wait=wait, trace_id=trace_id
         )
         if report.error:
-            raise ModelError(report.error, "`flush()` tries again")
+            again = "" if report.pending else "again=True"
+            raise ModelError(report.error, f"`flush({again})` tries again")
         return report
 
     @served
@@ -87,8 +96,15 @@ class MemoryCalls(Handle):
         return [entry.record.id for entry in pending(self._mind)]
 
     @served
+    def set_aside(self) -> dict[str, str]:
+        """By id, why the model kept failing on each message or chunk that is no longer pending."""
+        from hitherto.memory.queue import set_aside
+
+        return set_aside(self._mind)
+
+    @served
     def flush(self, *, again: bool = False, progress: Progress | None = None) -> list[Remembered]:
-        """Extract all that is pending; with `again`, also what no model has yet seen."""
+        """Extract all that is pending; with `again`, also what no model has yet extracted."""
         from hitherto.memory.queue import flush
 
         return flush(self._mind, again, progress)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from hitherto.extractors.llm import LLM
 from hitherto.graph.access import Access
@@ -13,12 +14,21 @@ from hitherto.memory.embedders import Embedder
 from hitherto.ontology.clauses import When
 
 
+class ModelChoice(NamedTuple):
+    """The model of a command that works through another process, and its instructions."""
+
+    llm: LLM | None
+    instructions: str
+
+
 @dataclass(frozen=True)
 class Mind:
     access: Access
     llm: LLM | None
     embedder: Embedder | None
     gate: int
+    instructions: str = ""
+    """The user's own, for extraction."""
 
     @property
     def model(self) -> LLM | None:

@@ -17,7 +17,7 @@ from hitherto.graph.graph import Graph
 from hitherto.graph.ledger import Entry, entries
 from hitherto.memory.extracting import OFFLINE, Extracting, is_pending
 from hitherto.memory.mind import Mind
-from hitherto.ontology.records import Extracted, Passage
+from hitherto.ontology.records import Extracted, Failure, Passage
 from hitherto.progress import Progress
 
 _workers: WeakKeyDictionary[Graph, ThreadPoolExecutor] = WeakKeyDictionary()
@@ -37,7 +37,7 @@ def extract(
 
 
 def pending(mind: Mind, again: bool = False) -> list[Entry[Passage]]:
-    """With `again`, also those that only the offline extractor has read."""
+    """With `again`, also those that only the offline extractor has read, or that are set aside."""
     with mind.scene() as scene:
         view, space = scene.view, [mind.access.space]
         read = {
@@ -49,6 +49,19 @@ def pending(mind: Mind, again: bool = False) -> list[Entry[Passage]]:
             p for p in ledger.passages(view, space) if p.record.extract and p.record.id not in read
         )
         return sorted((p for p in waiting if is_pending(view, p, again)), key=lambda p: p.claim.seq)
+
+
+def set_aside(mind: Mind) -> dict[str, str]:
+    """By id, why each passage that the model kept failing on is no longer pending."""
+    with mind.scene() as scene:
+        view, space = scene.view, [mind.access.space]
+        causes = {
+            e.record.id: e.record.cause for e in entries(view, space, Failure) if e.record.final
+        }
+        waiting = (
+            p for p in ledger.passages(view, space, causes) if is_pending(view, p, again=True)
+        )
+        return {passage.record.id: causes[passage.record.id] for passage in waiting}
 
 
 def flush(mind: Mind, again: bool, progress: Progress | None) -> list[Remembered]:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Iterable, Mapping
+from itertools import groupby
 from typing import Any
 
 from hitherto.errors import Error, InvalidError, quoted, suggestion
@@ -12,12 +14,14 @@ from hitherto.graph.collector import loading
 from hitherto.graph.ledger import Entry, entries
 from hitherto.graph.writer import Writer
 from hitherto.memory import queue, telemetry
+from hitherto.memory.extracting import Extracting
 from hitherto.memory.mind import Mind
 from hitherto.ontology.names import checked_name, checked_text, digest
+from hitherto.ontology.period import Period, to_period
 from hitherto.ontology.records import Message
 from hitherto.progress import Progress
 
-_FIELDS = ("text", "speaker", "at", "conversation", "id", "role", "extract")
+_FIELDS = ("text", "speaker", "at", "conversation", "id", "role", "extract", "statements")
 
 
 def remember(
@@ -35,7 +39,14 @@ def remember(
     trace_id = checked_name(trace_id or telemetry.new_trace_id(), "a trace's id")
     with loading():
         stored = mind.access.write(lambda writer: _store_all(writer, given))
-    reports = queue.extract(mind, stored, wait, progress)
+    reports: list[Remembered] = []
+    # Those that bring their own statements need no extractor, and keep their place in the order.
+    pairs = zip(stored, (fields.get("statements") for fields in given), strict=True)
+    for brought, run in groupby(pairs, key=lambda pair: bool(pair[1])):
+        if brought:
+            reports += (Extracting(mind).take(entry, list(own or ())) for entry, own in run)
+        else:
+            reports += queue.extract(mind, [entry for entry, _ in run], wait, progress)
     for entry, report in zip(stored, reports, strict=True):
         counts = {"kept": len(report.statements), "dropped": len(report.dropped), "gate": mind.gate}
         telemetry.log(
@@ -68,6 +79,9 @@ def _store(writer: Writer, fields: Mapping[str, Any]) -> Entry[Message]:
     for name in fields.keys() - set(_FIELDS):
         raise InvalidError(f"a message has no field {quoted(name)}", suggestion(str(name), _FIELDS))
     text = checked_text(fields.get("text"), "a message's text")
+    if not isinstance(fields.get("statements"), list | tuple | None):
+        example = '[{"subject": "I", "predicate": "works_at", "object": "Acme"}]'
+        raise InvalidError(f"a message's `statements` must be a list, such as {example}")
     speaker, conversation, id, role = (
         None
         if fields.get(name) in (None, "")
@@ -85,5 +99,17 @@ def _store(writer: Writer, fields: Mapping[str, Any]) -> Entry[Message]:
         if (same.text, same.speaker, same.conversation) != (text, speaker, conversation):
             raise InvalidError(f"another message already has the id {quoted(id)}")
         return old
-    message = Message(id, text, speaker, role, conversation, extract)
+    offset = (
+        _utc_offset(to_period(fields["at"], writer.tx.zone, writer.tx.now))
+        if fields.get("at")
+        else None
+    )
+    message = Message(id, text, speaker, role, conversation, extract, offset)
     return Entry(message, writer.tx.append(writer.space, message, stamp))
+
+
+def _utc_offset(at: Period) -> int | None:
+    """In seconds. UTC itself is how servers stamp times, and says nothing of the speaker's clock."""
+    found = re.search(r"T.*([+-])(\d\d):?(\d\d)?$", at.text)
+    seconds = int(f"{found[1]}1") * (int(found[2]) * 3600 + int(found[3] or 0) * 60) if found else 0
+    return seconds or None

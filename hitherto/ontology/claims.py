@@ -43,6 +43,8 @@ class Declare(BaseAct, frozen=True):
     label: str | None = None
     one: tuple[str, ...] = ()
     per: tuple[str, ...] = ()
+    description: str | None = None
+    """What it means, for an extracting model. None keeps the one that it has, and "" drops it."""
 
 
 class Add(BaseAct, frozen=True):

@@ -16,6 +16,7 @@ from typing import (
     get_origin,
 )
 
+from msgspec.structs import replace
 from pydantic import BaseModel, ConfigDict, PrivateAttr
 
 from hitherto.errors import InvalidError, listed
@@ -33,6 +34,12 @@ class Entity(BaseModel):
 
     name: str
     id: str | None = None
+
+    _description: ClassVar[str | None] = None
+
+    def __init_subclass__(cls, description: str | None = None, **config: Any) -> None:
+        super().__init_subclass__(**config)
+        cls._description = description
 
     def __str__(self) -> str:
         return self.name
@@ -59,6 +66,7 @@ class Statement(BaseModel):
         predicate: str | None = None,
         one: str | Sequence[str] = (),
         per: str | Sequence[str] = (),
+        description: str | None = None,
         **config: Any,
     ) -> None:
         """The predicate is the class's name in snake case, unless it is given."""
@@ -70,7 +78,7 @@ class Statement(BaseModel):
         cls._declared = (
             None
             if label is None
-            else Declare(name, cls._kind, None, label, _names(one), _names(per))
+            else Declare(name, cls._kind, None, label, _names(one), _names(per), description)
         )
 
     def __getattr__(self, name: str) -> Any:
@@ -129,7 +137,8 @@ def declarations(cls: object) -> Iterator[Declare]:
         if cls is not Entity:
             parent = next(base for base in cls.__bases__ if issubclass(base, Entity))
             yield from declarations(parent)
-            yield Declare(cls.__name__, "entity", None if parent is Entity else parent.__name__)
+            above = None if parent is Entity else parent.__name__
+            yield Declare(cls.__name__, "entity", above, description=cls._description)
     elif isinstance(cls, type) and issubclass(cls, Statement):
         fields = field_types(cls)
         for field in fields.values():
@@ -137,7 +146,7 @@ def declarations(cls: object) -> Iterator[Declare]:
                 yield from declarations(field.item)
         declared = declared_by(cls)
         label = _typed_label(cls.__name__, declared.label or "", fields)
-        yield Declare(declared.name, declared.kind, None, label, declared.one, declared.per)
+        yield replace(declared, label=label)
     else:
         raise InvalidError(f"{cls!r} is not a subclass of Entity, Fact or Event")
 

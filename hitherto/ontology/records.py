@@ -27,6 +27,8 @@ class Message(BaseAct, frozen=True):
     role: str = "user"
     conversation: str | None = None
     extract: bool = True
+    utc_offset: int | None = None
+    """In seconds, that of the speaker's clock, where the time that was given had one."""
 
 
 class Document(BaseAct, frozen=True):
@@ -57,6 +59,15 @@ class Extracted(BaseAct, frozen=True):
 
     id: str
     extractor: str
+
+
+class Failure(BaseAct, frozen=True):
+    """A model refused a message or a chunk, or gave no usable reply to it."""
+
+    id: str
+    cause: str
+    final: bool = False
+    """It is set aside: it is no longer pending."""
 
 
 class Annotation(BaseAct, frozen=True):
@@ -145,7 +156,16 @@ class Receipt(BaseAct, frozen=True):
 
 Passage = Message | Chunk
 Record = (
-    Passage | Document | Extracted | Annotation | Standing | Trace | Feedback | Lesson | Receipt
+    Passage
+    | Document
+    | Extracted
+    | Failure
+    | Annotation
+    | Standing
+    | Trace
+    | Feedback
+    | Lesson
+    | Receipt
 )
 
 

@@ -7,6 +7,8 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from datetime import tzinfo
 from typing import Literal
 
+from msgspec.structs import replace
+
 from hitherto.errors import InvalidError, listed, quoted, suggestion
 from hitherto.ontology.claims import Declare
 from hitherto.ontology.content import (
@@ -21,7 +23,9 @@ from hitherto.ontology.content import (
     value_text,
 )
 from hitherto.ontology.label import Role, check_filler_count, own_label, parse_label
-from hitherto.ontology.names import checked_identifier, checked_name, digest, written
+from hitherto.ontology.names import checked_identifier, checked_name, checked_text, digest, written
+
+_LONGEST_DESCRIPTION = 500
 
 
 class Predicate:
@@ -138,6 +142,7 @@ class Ontology:
 
     def __init__(self, declarations: Iterable[Declare] = ()) -> None:
         self.parents: dict[str, str | None] = {}
+        self.type_descriptions: dict[str, str | None] = {}
         self.predicates: dict[str, Predicate] = {}
         for declared in declarations:
             self._take(declared)
@@ -145,10 +150,12 @@ class Ontology:
     def with_declared(self, declared: Declare) -> Ontology:
         result = Ontology()
         result.parents, result.predicates = dict(self.parents), dict(self.predicates)
+        result.type_descriptions = dict(self.type_descriptions)
         result._take(declared)
         return result
 
     def _take(self, declared: Declare) -> None:
+        checked_text(declared.description or "", "a description", _LONGEST_DESCRIPTION)
         if declared.kind != "entity":
             self.predicates[declared.name] = Predicate(declared)
             return
@@ -159,20 +166,24 @@ class Ontology:
         if parent and self.fits(parent, name):
             raise InvalidError(f"`{name} is {parent}` would make a cycle of types")
         self.parents[name] = parent
+        self.type_descriptions[name] = declared.description
 
     def news(self, declared: Declare) -> list[Declare]:
         """What a declaration adds: the types that it is first to name, then itself if it is new."""
         named: list[str | None]
         if declared.kind == "entity":
             named = [declared.parent]
-            known = declared.name in self.parents
-            repeats = known and declared.parent in (None, self.parents[declared.name])
+            old = self._type(declared.name) if declared.name in self.parents else None
+            declared = replace(declared, parent=declared.parent or (old and old.parent))
         else:
             named = [role.type for role in Predicate(declared).roles.values()]
-            old = self.predicates.get(declared.name)
-            repeats = old is not None and old.declared == declared
+            old = known.declared if (known := self.predicates.get(declared.name)) else None
+        description = (
+            (old or declared).description if declared.description is None else declared.description
+        )
+        declared = replace(declared, description=description or None)
         types = [t for t in dict.fromkeys(named) if t and t not in (*self.parents, *VALUE_TYPES)]
-        return [] if repeats else [*(Declare(type, "entity") for type in types), declared]
+        return [] if declared == old else [*(Declare(type, "entity") for type in types), declared]
 
     def predicate(self, name: str) -> Predicate:
         if name not in self.predicates:
@@ -212,9 +223,12 @@ class Ontology:
 
     def declarations(self) -> Iterator[Declare]:
         for name in sorted(self.parents):
-            yield Declare(name, "entity", self.parents[name])
+            yield self._type(name)
         for name in sorted(self.predicates):
             yield self.predicates[name].declared
+
+    def _type(self, name: str) -> Declare:
+        return Declare(name, "entity", self.parents[name], description=self.type_descriptions[name])
 
 
 def declaration_text(declared: Declare) -> str:
@@ -226,4 +240,6 @@ def declaration_text(declared: Declare) -> str:
         text += f" {written(declared.label)}"
     if declared.one:
         text += f" one {', '.join(declared.one)} per {', '.join(declared.per)}"
+    if declared.description:
+        text += f" description {written(declared.description)}"
     return text

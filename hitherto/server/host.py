@@ -13,8 +13,8 @@ from pathlib import Path
 import msgspec
 
 from hitherto.database import Database
-from hitherto.extractors.llm import LLM
 from hitherto.graph.locks import SharedLock
+from hitherto.memory.mind import ModelChoice
 from hitherto.server.remote import UNBOUNDED
 from hitherto.server.service import Service
 
@@ -59,17 +59,17 @@ class Host:
 
     def _serve(self, connection: Connection) -> None:
         """A peer first says which model it would use."""
-        with connection, suppress(OSError, EOFError):
-            model = msgspec.json.decode(connection.recv_bytes(), type=LLM | None)
+        with connection, suppress(OSError, EOFError, msgspec.DecodeError):
+            model = msgspec.json.decode(connection.recv_bytes(), type=ModelChoice)
             while request := connection.recv_bytes():
                 with self._working:
                     if self._closed:
                         return
-                    reply = self._service.answer(request, UNBOUNDED, (model,))
+                    reply = self._service.answer(request, UNBOUNDED, model)
                 connection.send_bytes(reply)
 
 
-def attached(path: Path, model: LLM | None) -> Connection | None:
+def attached(path: Path, model: ModelChoice) -> Connection | None:
     """A connection to the store's host, if it has one that is this user's and alive."""
     try:
         with (path / _CARD).open("rb") as file:
@@ -77,7 +77,9 @@ def attached(path: Path, model: LLM | None) -> Connection | None:
                 return None
             card = msgspec.json.decode(file.read(), type=_Card)
         connection = Client(card.address, authkey=card.key)
-        connection.send_bytes(msgspec.json.encode(model and model._pinned()))
+        connection.send_bytes(
+            msgspec.json.encode(model._replace(llm=model.llm and model.llm._pinned()))
+        )
     except (OSError, EOFError, AuthenticationError, msgspec.DecodeError):
         return None
     return connection

@@ -15,12 +15,12 @@ import msgspec
 
 from hitherto.database import Database
 from hitherto.errors import Error, InvalidError, StoreError, quoted
-from hitherto.extractors.llm import LLM
 from hitherto.extractors.tables.options import ImportReport
 from hitherto.graph.access import Repeated
 from hitherto.graph.result import Rows
 from hitherto.graph.rights import Rights
 from hitherto.handle.base import SERVED
+from hitherto.memory.mind import ModelChoice
 from hitherto.server.wire import encoded, packed, unpacked
 
 IDLE_SECONDS = 30
@@ -50,10 +50,10 @@ class Service:
         self._db = db
         self._held: dict[str, _Held] = {}
 
-    def answer(self, data: bytes, granted: Rights, models: tuple[LLM | None, ...] = ()) -> bytes:
+    def answer(self, data: bytes, granted: Rights, model: ModelChoice | None = None) -> bytes:
         """A request's result or its error, as bytes."""
         try:
-            return encoded(packed(self.perform(_decoded(data), granted, models)))
+            return encoded(packed(self.perform(_decoded(data), granted, model)))
         except Error as error:
             return encoded(packed(error))
         except Exception as error:  # a client may send arguments of any type
@@ -63,9 +63,9 @@ class Service:
             )
 
     def perform(
-        self, request: Request, granted: Rights, models: tuple[LLM | None, ...] = ()
+        self, request: Request, granted: Rights, model: ModelChoice | None = None
     ) -> object:
-        db = self._db._within(request.rights.within(granted), request.receipt, models)
+        db = self._db._within(request.rights.within(granted), request.receipt, model)
         if request.call == "begin":
             return self._begin(db, request.transaction)
         if request.call in ("commit", "rollback"):

@@ -17,9 +17,11 @@ from msgspec.structs import replace
 
 from hitherto import database
 from hitherto.errors import StoreError, StoreLockedError
+from hitherto.extractors.instructions import chosen_instructions
 from hitherto.extractors.llm import chosen_model
 from hitherto.graph.rights import Rights
 from hitherto.graph.scene import Limits
+from hitherto.memory.mind import ModelChoice
 from hitherto.server.host import Host, attached
 from hitherto.server.remote import UNBOUNDED, RemoteDatabase
 from hitherto.server.service import ONCE, Request, Service
@@ -64,7 +66,9 @@ def shared(path: Path, lasting: bool, **settings: Any) -> Iterator[database.Data
 class _Attachment:
     def __init__(self, path: Path, settings: dict[str, Any]) -> None:
         self._path, self._settings = path, settings
-        self._model = chosen_model(settings.get("llm"))
+        self._model = ModelChoice(
+            chosen_model(settings.get("llm")), chosen_instructions(settings.get("instructions"))
+        )
         self._lock = threading.Lock()
         self._stack = ExitStack()
         self.idle: deque[Connection] = deque()

@@ -13,7 +13,15 @@ from pathlib import Path
 
 from hitherto.store.engine import Engine
 
-MIGRATIONS: list[Callable[[Engine], None]] = []
+
+def _allow_new_claims(engine: Engine) -> None:
+    """Format 2 adds descriptions, speakers' UTC offsets and failures of extraction to claims.
+
+    No stored row changes. The number only keeps out a release that would lose those.
+    """
+
+
+MIGRATIONS: list[Callable[[Engine], None]] = [_allow_new_claims]
 """The first takes format 1 to format 2, and so on."""
 
 

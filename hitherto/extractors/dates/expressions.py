@@ -46,15 +46,24 @@ class Span(NamedTuple):
 
 
 def resolve(
-    wording: str, now: int, zone: tzinfo, tense: Tense = None, dayfirst: bool | None = None
+    wording: str,
+    now: int,
+    zone: tzinfo,
+    tense: Tense = None,
+    dayfirst: bool | None = None,
+    clock: tzinfo | None = None,
 ) -> Span | None:
-    """With no tense, "March" and "Friday" are the nearest ones."""
+    """What some words for a time mean. With no tense, "March" and "Friday" are the nearest ones.
+
+    `clock` is the speaker's, where that is not the calendar's `zone`. It says which day today is.
+    """
     if len(wording) > _LONGEST:
         return None
     try:
-        if instant := _instant(wording, now, zone, tense, dayfirst):
+        if instant := _instant(wording, now, clock or zone, tense, dayfirst):
+            instant = instant_period(instant.first) if clock else instant
             return Span(instant, instant)
-        today = to_wall_clock(now, zone) // DAY
+        today = to_wall_clock(now, clock or zone) // DAY
         text = respelt(wording)
         tense = "past" if text.startswith("since ") else tense
         found = _chosen(_spans(text, Standpoint(today, dayfirst, today)), today, tense)
@@ -115,6 +124,8 @@ def _ranges(text: str, at: Standpoint) -> Iterator[list[Span]]:
             continue
         left, right = (re.sub(r"^\d\d?$", r"\g<0>th", side) for side in (left, right))
         starts, ends = _single(left, at), _single(right, at)
+        if re.fullmatch(r"\d+th", right) and any(first_day(p) != last_day(p) for p in starts):
+            continue  # only a range that starts on a day can end on a bare day
         spans = []
         if len(starts) == 1 or (len(ends) != 1 and not re.fullmatch(r"\d+th", left)):
             for start in starts:

@@ -37,10 +37,30 @@ _RUNS_INTO = re.compile(
     rf"(?:\b(?:\d[\d/.-]*|{_DATELIKE}|{_UNITS})|\d+th(?: and| to)?|than)(?: of)?$"
 )
 _RUNS_ON = re.compile(rf"(?:of |and )?(?:\d+$|\d+ {_UNITS}|{_UNITS}\b)")
+_YEARS = re.compile(r"(?:([a-z]+) )*\d{4}(?:(?:-| to | and )\d{4})?", re.IGNORECASE)
+_MEASURE = re.compile(
+    r"""\W{0,2}(?:%|[$€£¥]|(?:dollar|euro|pound|buck|franc|kron[ae]r?|yen|yuan|rupee|usd|eur|gbp|people|men
+    |women|children|staff|feet|foot|ft|met(?:er|re)|mile|km|kg|g|m|mg|ml|cc|rpm|kcal|calorie|step|word
+    |page|point|time|piece|unit|hour|minute|second|year|square|sq|ton|tonne|acre|percent)s?\b)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_COUNTS_OR_LABELS = re.compile(
+    r"""(?i:\b(?:costs?|pa(?:y|ys|id)|spen[dt]s?|earn\w*|owe[sd]?|worth|scored?|weigh\w*|price\w*|total\w*
+    |salary|rent|budget|room|flight|number|no|model|version|build|suite|unit|apartment|flat|route|bus
+    |page|order|invoice|ticket|extension|ext|pin|code|port|id|error|box)\.?
+    (?:\ (?:is|was|of|me|us|about|around|over|only))*)\ $|[$€£¥\#]\ ?$""",
+    re.VERBOSE,
+)
+_DATING_WORDS = ("in", "since", "until", "till", "during", "before", "after", "year")
+_PRESENT = re.compile(
+    r"""\b(?:am|is|are|(?:end|finish|expire|start|begin|leave|run|move|turn|retire|graduate)(?:e?s)?)\b
+    (?!\ \w+ed\b)|'m\b|'re\b""",
+    re.VERBOSE,
+)
 _FUTURE = re.compile(r"\b(will|shall|won't|going to|gonna|let's|plan(s|ning)? to|due)\b|'ll\b")
 _PAST = re.compile(
     r"""\b(was|were|did|had|went|came|left|met|saw|got|took|made|began|bought|sold|won|lost|ran|gave
-    |told|said|found|spoke|wrote|flew|paid|sent|broke|became|been)(n't)?\b
+    |quit|told|said|found|spoke|wrote|flew|paid|sent|broke|became|been)(n't)?\b
     |(?<!\bis\ )(?<!\bare\ )(?<!\bbe\ )\b\w\w+[^e\W]ed\b""",
     re.VERBOSE,
 )
@@ -100,13 +120,52 @@ def times_in(
             if not (any(opening) and any(closing)):
                 continue
             wording = " ".join(words[start:stop]).strip(".,;:!?\"'()")
-            if _DOUBTFUL.fullmatch(wording):
+            if _DOUBTFUL.fullmatch(wording) or _is_number(wording, words, start, stop):
                 continue
             if span := resolve(wording, now, zone, tense, dayfirst):
                 yield wording, span
                 start = stop - 1
                 break
         start += 1
+
+
+def _is_number(wording: str, words: list[str], start: int, stop: int) -> bool:
+    """Whether what could be a year counts or labels something: "2000 dollars", "room 1984"."""
+    years = _YEARS.fullmatch(wording)
+    lead = years and (years[1] or "").lower()
+    if years is None or (
+        lead and lead not in _DATING_WORDS and _CUE.search(wording[:-4].rstrip("0123456789- "))
+    ):
+        return False
+    following = "" if stop == len(words) or not words[stop - 1][-1].isdigit() else words[stop]
+    if _MEASURE.match(following):
+        return True
+    if lead in _DATING_WORDS:
+        return False
+    before = words[max(0, start - 4) : start]
+    determined = bool(before) and before[-1].lower() in ("the", "my", "our", "his", "her", "their")
+    counted = re.fullmatch(r"[a-z]{2,}[^su]s\W*", following) and not (determined or lead == "the")
+    named = not lead and start > 1 and re.fullmatch(r"[A-Z]\w+", before[-1]) and not following
+    return bool(counted or named or _COUNTS_OR_LABELS.search(f"{' '.join(before)} "))
+
+
+def tense_before(wording: str, clause: str) -> Tense:
+    """The tense of the verb that a time goes with. The present, with a time, looks ahead."""
+    text = clause.lower().replace("\u2019", "'")
+    head = text.partition(wording.lower())[0]
+    if re.search(r"\b(since|as of|no longer)\b", f"{head} {wording.lower()}"):
+        return "past" if "since" in text else None
+    marks: dict[Tense, list[re.Pattern[str]]] = {"past": [_PAST], "future": [_FUTURE, _PRESENT]}
+    for part in (head, text):
+        verbs = {
+            found.start(): tense
+            for tense, patterns in marks.items()
+            for pattern in patterns
+            for found in pattern.finditer(part)
+        }
+        if verbs:
+            return "future" if _FUTURE.search(part) else verbs[max(verbs)]
+    return None
 
 
 def tense_of(sentence: str) -> Tense:

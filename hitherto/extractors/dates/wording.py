@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from hitherto.extractors.dates.written import WEEKDAYS
+from hitherto.extractors.dates.written import MONTH_NUMBERS, WEEKDAYS
 
 _ONES = """one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
     sixteen seventeen eighteen nineteen""".split()
@@ -58,14 +58,31 @@ _RESPELLINGS = [
 _SPOKEN_YEAR = re.compile(rf"\b(nineteen|twenty) (?=(?:{'|'.join([*_ONES[9:], *_TENS])})\b)")
 
 
+_SHORT_RANGE = re.compile(
+    r"(?<![\d/-])(\d{4})( ?[-/\u2013\u2014] ?| to | until )'?(\d\d)\b(?![-/:.\u2013]\d)"
+    rf"(?! (?:of )?(?:{'|'.join(MONTH_NUMBERS)})\b)"
+)
+
+
 def respelt(text: str) -> str:
-    text = re.sub(r"[\u2013\u2014~]", "-", text.lower())
+    text = re.sub(r"[\u2013\u2014~]", "-", _SHORT_RANGE.sub(_years_in_full, text.lower()))
     text = re.sub(r"\b(\d{3}0)['\u2019]s", r"\1s", text)
     text = _SPOKEN_YEAR.sub(lambda century: f"{_NUMBERS[century[1]]}\0", text)
     text = _NUMBER.sub(_digits, text).replace("\0", "")
     for pattern, replacement in _RESPELLINGS:
         text = pattern.sub(replacement, text)
     return " ".join(text.split())
+
+
+def _years_in_full(short: re.Match[str]) -> str:
+    """2015-18 as "2015 to 2018". 2008-12 stays a month, unless a dash or a word joins them."""
+    first, joint, digits = int(short[1]), short[2], int(short[3])
+    length = (digits - first) % 100
+    month = joint in "-/" and 1 <= digits <= 12
+    crosses_a_century = digits < first % 100
+    if month or not length or (crosses_a_century and length > 50):
+        return short[0]
+    return f"{first} to {first + length}"
 
 
 def _digits(number: re.Match[str]) -> str:

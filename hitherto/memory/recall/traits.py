@@ -6,7 +6,7 @@ import re
 from enum import IntEnum
 from typing import NamedTuple
 
-from hitherto.extractors.briefing import FIRST_PERSON
+from hitherto.extractors.english.cues import FIRST_PERSON
 from hitherto.ontology.content import DEFAULT_IMPORTANCE
 from hitherto.ontology.instants import BEGINNING, FOREVER
 

@@ -1,0 +1,1 @@
+"""What code does with proposals before they are claims."""

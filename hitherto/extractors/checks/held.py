@@ -1,0 +1,168 @@
+"""The statements of the graph that a proposal may repeat, change or replace."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable
+
+from hitherto.extractors.english.idioms import CONTRARIES, wording_of
+from hitherto.extractors.english.wordings import attribute_of
+from hitherto.graph.scene import Scene, chronological
+from hitherto.ontology.content import Content, Draft, Mention, Value
+from hitherto.ontology.rows import Version
+from hitherto.store.lookups import VERSIONS_BY_ENTITY
+from hitherto.store.port import Filter
+
+Fillers = frozenset[tuple[str, Hashable]]
+
+_MANY = 1000
+
+
+class Held:
+    """What was believed when a text was learned. It must not outlive a write."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        [(self._space, self._entities)] = scene.entities.items()
+        self._now = scene.when.known
+
+    def holds(self, version: Version) -> bool:
+        """Whether it is an actual fact that has not ended, though it may not have begun."""
+        content = version.content
+        return (content.kind, content.status) == ("fact", "actual") and self.is_open(version)
+
+    def is_open(self, version: Version) -> bool:
+        return version.validity.end_max > self._now
+
+    def is_plan(self, version: Version) -> bool:
+        status = version.content.status
+        return status == "planned" or (
+            status == "actual" and version.validity.start_min > self._now
+        )
+
+    def confirmed(self, version: Version) -> int:
+        """When it was last said."""
+        return max(
+            (s.learned_at for s in self._scene.supports(version)), default=version.learned_at
+        )
+
+    def fillers(self, said: Content | Draft) -> Fillers:
+        """By role, with entities as merged and text in lower case."""
+        values = ((role, _plain(value)) for role, value in said.values)
+        return frozenset([*self._participants(said), *values])
+
+    def alike(self, draft: Draft) -> list[Version]:
+        """Those that say the same but for optional roles, in any status, the earliest first."""
+        predicate = self._scene.ontology.predicates.get(draft.predicate)
+        optional = (
+            {name for name, role in predicate.roles.items() if role.optional}
+            if predicate
+            else set()
+        )
+
+        def core(said: Content | Draft) -> object:
+            required = {filler for filler in self.fillers(said) if filler[0] not in optional}
+            return said.label.lower().replace(" also ", " "), required
+
+        ids = [id for role, id in self._participants(draft) if role not in optional]
+        return [v for v in self.about(ids, draft.predicate) if core(v.content) == core(draft)]
+
+    def rivals(self, draft: Draft) -> list[Version]:
+        """The actual facts that cannot hold beside it, by a rule or by giving the same attribute."""
+        participants = self._participants(draft)
+        predicate = self._scene.ontology.predicates.get(draft.predicate)
+        if predicate and predicate.one:
+            per, one = predicate.sides(list(self.fillers(draft)))
+            ids = [id for role, id in participants if role in predicate.per]
+            sides = {
+                v: predicate.sides(list(self.fillers(v.content)))
+                for v in self.about(ids, draft.predicate)
+            }
+            found = [
+                v for v, (its_per, its_one) in sides.items() if its_per == per and its_one != one
+            ]
+        elif attribute := attribute_of(draft.label):
+            found = [
+                v
+                for v in self.about([participants[0][1]], "")
+                if attribute_of(v.content.label) == attribute
+                and self._participants(v.content)[0] == participants[0]
+                and (v.content.label, self.fillers(v.content)) != (draft.label, self.fillers(draft))
+            ]
+        else:
+            found = []
+        return [version for version in found if version.content.status == "actual"]
+
+    def worded_alike(self, draft: Draft) -> list[Version]:
+        """Those that have its predicate or its label, and an entity of its in the same role."""
+        own = set(self._participants(draft))
+        return [
+            version
+            for _, id in sorted(own)
+            for version in self.about([id], draft.predicate)
+            if version.content.label.split()[:2] == draft.label.split()[:2]
+            and not own.isdisjoint(self._participants(version.content))
+        ]
+
+    def contraries(self, draft: Draft) -> list[Version]:
+        """A liking, for a dislike of the same thing."""
+        predicates = self._scene.ontology.predicates
+        contrary = draft.predicate and CONTRARIES.get(wording_of(predicates[draft.predicate]))
+        ids = [id for _, id in self._participants(draft)]
+        return [
+            version
+            for name, predicate in (predicates.items() if contrary else ())
+            if wording_of(predicate) == contrary
+            for version in self.about(ids, name)
+            if [id for _, id in self._participants(version.content)] == ids
+            and [_plain(v) for _, v in version.content.values]
+            == [_plain(v) for _, v in draft.values]
+        ]
+
+    def joining(self, names: Collection[str], predicate: str | None) -> list[Version]:
+        """The facts between just two names, whatever their types, whose end is not yet known.
+
+        Those that hold are preferred, and then those of a predicate. One name needs the predicate.
+        """
+        meant = [{ref.id for ref in self._entities.find(Mention(name))} for name in names]
+        if not meant or (len(meant) == 1 and predicate is None):
+            return []
+        found = [
+            version
+            for id in sorted(meant[-1])
+            for version in self.about([id], None if len(meant) > 1 else predicate)
+            if (version.content.kind, version.content.status) == ("fact", "actual")
+            and (self.is_open(version) or (len(meant) > 1 and version.validity.ended != "until"))
+            and len(own := {id for _, id in self._participants(version.content)}) == 2
+            and all(own & ids for ids in meant)
+        ]
+        found = [version for version in found if self.is_open(version)] or found
+        return [version for version in found if version.content.predicate == predicate] or found
+
+    def about(self, ids: Collection[str], predicate: str | None = None) -> list[Version]:
+        """Those of the entity that has the fewest, which include all that join these entities."""
+        view, space = self._scene.view, self._space
+        families = [self._entities.members([id]) for id in ids]
+        sizes = [
+            sum(view.count(VERSIONS_BY_ENTITY, space, id, predicate, _MANY) for id in f)
+            for f in families
+        ]
+        where = Filter(learned_by=self._now, replaced_after=self._now, predicate=predicate)
+        found = (
+            view.rows(VERSIONS_BY_ENTITY, space, families[sizes.index(min(sizes))], where)
+            if ids
+            else []
+        )
+        self._scene.prefetch(found)
+        return sorted(found, key=lambda version: (chronological(version.validity), version.id))
+
+    def _participants(self, said: Content | Draft) -> list[tuple[str, str]]:
+        ids = (
+            said.entities
+            if isinstance(said, Content)
+            else [(role, str(m.id)) for role, m in said.mentions]
+        )
+        return [(role, self._entities.ref(id).id) for role, id in ids]
+
+
+def _plain(value: Value) -> Value:
+    return value.casefold() if isinstance(value, str) else value

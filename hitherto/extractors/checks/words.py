@@ -1,0 +1,33 @@
+"""Whether a text has some words, however they are spaced or cased."""
+
+from __future__ import annotations
+
+import re
+
+from anyascii import anyascii
+
+from hitherto.ontology.names import name_key
+
+_STEM = 4
+
+
+def squeezed(text: str) -> str:
+    return " ".join(name_key(text).replace("\u2019", "'").split())
+
+
+def has_phrase(text: str, phrase: str) -> bool:
+    """Whether it stands there as whole words."""
+    return bool(re.search(rf"(?<![a-z\d]){re.escape(squeezed(phrase))}(?![a-z\d])", squeezed(text)))
+
+
+def share_named(text: str, term: str) -> float:
+    """The share of a term's words that a text has, whatever their accents and endings."""
+    if squeezed(term) and not term.isascii() and squeezed(term) in squeezed(text):
+        return 1
+    there = {word[:_STEM] for word in _words(text)}
+    words = [word for word in _words(term) if word not in ("the", "a", "an", "of", "my", "s")]
+    return sum(word[:_STEM] in there for word in words) / len(words) if words else 0
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[a-z]+|\d+", anyascii(re.sub(r"(?<=\d),(?=\d)", "", text)).lower())

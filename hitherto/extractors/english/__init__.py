@@ -1,0 +1,1 @@
+"""What is known of English: its clauses, verbs, idioms and cues."""

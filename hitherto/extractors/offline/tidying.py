@@ -1,0 +1,73 @@
+"""A clause as people type it, put into the plain words that patterns are matched against."""
+
+from __future__ import annotations
+
+import re
+
+from hitherto.extractors.english.relatives import NAME, TIE
+from hitherto.extractors.english.verbs import ANY_VERB
+
+_SPELLINGS = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"[\u2600-\u27bf\ufe0f\U0001f000-\U0001faff]|[:;]-?[()DP](?!\w)|[*_]{2}", ""),
+        (r"\s+", " "),
+        (r"\bi\b", "I"),
+        (r"\b[Ii]m\b", "I'm"),
+        (r"\b([Dd]o|[Dd]oes|[Cc]a)nt\b", r"\1n't"),
+        (r"\b([Cc]an)(?:'t|not)\b", r"\1 not"),
+        (r"\bwon't\b", "will not"),
+        (r"n't\b", " not"),
+        (r"'m\b", " am"),
+        (r"'re\b", " are"),
+        (r"'ve\b", " have"),
+        (r"'ll\b", " will"),
+        (r"\bgonna\b", "going to"),
+        (r"'s(?= been )", " has"),
+        (r"(?i)\b(it|he|she|that|name)'s\b", r"\1 is"),
+        (r"'s(?= (?:an?|now|allergic|based|married|[a-z]+ing (?:in|at|to|for)) )", " is"),
+        (r"\b[Ww]e (?:both |all )?are\b", "I am"),
+        (r"\b[Ww]e(?: both| all)?\b", "I"),
+        (r"\b(?:Our|our|My)\b", "my"),
+        (r"\b(have|has) got\b(?! married| divorced)", r"\1"),
+    )
+]
+_OPENER = re.compile(
+    r"""^(?:(?:actually|also|and|but|by\ the\ way|btw|fyi|now|oh|ok|okay|so|well|yes|yeah|yep|no|nope|hey|hi
+    |hello|honestly|anyway|sorry|plus|then|sadly|unfortunately|luckily|finally|currently|these\ days
+    |nowadays|originally|personally|just\ so\ you\ know|for\ the\ record|to\ be\ honest|tbh|guess\ what
+    |(?:big|good|bad|great|exciting|quick|small|life)\ (?:news|update)|update|news|correction|my\ (?:mistake|bad)|scratch\ that|oops|wait
+    |(?:it\ )?turns\ out|I\ meant(?:\ to\ say)?(?=\ I\b)|(?:please\ )?(?:remember|note)(?:\ that)?|as\ of\ now
+    |did\ I\ (?:tell\ you|mention)(?:\ that)?|I\ found\ out(?:\ that)?|at\ the\ moment|right\ now|just)\b[,:!]?\ )+""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_FILLER = re.compile(
+    r"""\ (?:right\ now|for\ now|now|currently|really|just|recently|always|actually|also|still|finally|officially
+    |absolutely|totally|truly|honestly|already|happily|mostly|fluently|severely|deathly|mildly|highly
+    |very\ much|so\ much|very|super|quite|kind\ of|kinda|a\ lot|these\ days|nowadays|at\ the\ moment|again
+    |as\ well|too|though|instead|later|then|originally|(?:full|part).time|remotely|for\ good|after\ all
+    |there$|since(?=\ [a-z]+ed\b)|so\ far|at\ all|by\ the\ way|btw|lol|haha|on\ the\ side|(?:on|at)\ (?:the\ )?weekends|in\ my\ (?:spare|free)\ time)
+    (?![\w-])""",
+    re.VERBOSE,
+)
+_SUBJECT = re.compile(
+    rf"(?:I|my {TIE}|[Hh]e|[Ss]he|{NAME})(?= (?:{ANY_VERB}|[a-z]+(?:ed|s)|no longer|never)\b)|I\b"
+)
+
+
+def spelt_out(clause: str) -> str:
+    """Without contractions, emoji, words that only open it, or its closing punctuation."""
+    clause = clause.replace("\u2019", "'")
+    for pattern, replacement in _SPELLINGS:
+        clause = pattern.sub(replacement, clause)
+    return _OPENER.sub("", clause.strip(' .!?,:"\u2026'))
+
+
+def without_fillers(clause: str) -> str:
+    """Without "now", "really" and the like, which add nothing to who does what."""
+    return " ".join(_FILLER.sub("", _OPENER.sub("", clause.strip(" ,"))).split()).strip(" ,")
+
+
+def subject_of(clause: str) -> str | None:
+    found = _SUBJECT.match(clause)
+    return found[0] if found else None

@@ -1,0 +1,168 @@
+"""What an extractor is shown beside a text. It stays small, however large the graph is."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable
+from datetime import timedelta, timezone, tzinfo
+from typing import TypeVar
+
+from hitherto.extractors.dates.written import WEEKDAYS
+from hitherto.extractors.english.wordings import attribute_of
+from hitherto.extractors.prompting.relevance import relevance, stems_of
+from hitherto.extractors.proposals import Known, Reading, Turn
+from hitherto.extractors.starter import ontology_for
+from hitherto.extractors.tokens import tokens_in
+from hitherto.graph.ledger import Entry, entries
+from hitherto.graph.scene import Scene
+from hitherto.ontology.content import Mention, value_text
+from hitherto.ontology.instants import DAY, day_text, to_wall_clock, weekday
+from hitherto.ontology.records import Chunk, Document, Message, Passage
+from hitherto.ontology.rows import Version
+from hitherto.store.lookups import SUPPORTS_BY_SOURCE, VERSIONS, VERSIONS_BY_ENTITY, about
+from hitherto.store.port import Filter, known_at
+
+T = TypeVar("T", Turn, Known)
+HEADING = "heading"
+"""The speaker of the turn that gives a chunk's title and section."""
+
+_TURNS, _STATEMENTS = 4, 12
+_LONGEST = 300  # characters of one item
+_TURN_TOKENS, _STATEMENT_TOKENS = 220, 260
+_HUB = 5000  # of an entity with more statements, only the exclusive ones are looked at
+
+
+def speaker_of(passage: Passage) -> str:
+    return passage.speaker or passage.role.title() if isinstance(passage, Message) else "Author"
+
+
+def clock_of(passage: Passage) -> tzinfo | None:
+    """The speaker's own clock, if the message's time gave it."""
+    offset = passage.utc_offset if isinstance(passage, Message) else None
+    return None if offset is None else timezone(timedelta(seconds=offset))
+
+
+def reading_of(scene: Scene, entry: Entry[Passage], strict: bool, briefed: bool) -> Reading:
+    """The scene is the passage's own space, as it was known when the passage was learned."""
+    passage = entry.record
+    turn, before = Turn(speaker_of(passage), passage.text), _turns_before(scene, entry)
+    newest_first = (Turn(speaker_of(message), message.text) for message in reversed(before))
+    earlier = _heading(scene, entry) or _within_room(newest_first, _TURN_TOKENS)[::-1]
+    known = _known(scene, passage, earlier, before) if briefed else []
+    day = to_wall_clock(entry.learned_at, clock_of(passage) or scene.zone) // DAY
+    return Reading(
+        turn,
+        f"{WEEKDAYS[weekday(day)].title()} {day_text(day)}",
+        tuple(earlier),
+        tuple(_within_room(known, _STATEMENT_TOKENS)),
+        ontology_for(scene.ontology),
+        strict,
+        document=isinstance(passage, Chunk),
+    )
+
+
+def _heading(scene: Scene, entry: Entry[Passage]) -> list[Turn]:
+    chunk, claim = entry
+    if not isinstance(chunk, Chunk):
+        return []
+    editions = entries(scene.view, scene.spaces, Document, [chunk.document], claim.learned_at)
+    titles = (dict.fromkeys(filter(None, (e.record.title, chunk.section))) for e in editions[-1:])
+    return [Turn(HEADING, ": ".join(parts)[:_LONGEST]) for parts in titles]
+
+
+def _turns_before(scene: Scene, entry: Entry[Passage]) -> list[Message]:
+    passage, claim = entry
+    if not isinstance(passage, Message) or passage.conversation is None:
+        return []
+    term = about("conversation", passage.conversation)
+    turns = scene.view.latest_claims(claim.space, term, claim, _TURNS)
+    said = (turn.act for turn in reversed(turns) if turn.learned_at <= claim.learned_at)
+    return [act for act in said if isinstance(act, Message)]
+
+
+def _known(
+    scene: Scene, passage: Passage, earlier: list[Turn], before: list[Message]
+) -> list[Known]:
+    """The statements that a text is most likely to change, the likeliest first."""
+    [(space, entities)] = scene.entities.items()
+    named = {entity.id for entity in entities.named_in(passage.text)}
+    topics = entities.named_in("\n".join(turn.text for turn in earlier[-1:]))
+    if isinstance(passage, Message):
+        topics += entities.find(Mention(speaker_of(passage)))
+    now = scene.when.known
+    supports = scene.view.rows(
+        SUPPORTS_BY_SOURCE, space, [m.id for m in before[-2:]], known_at(now)
+    )
+    just_said = {support.statement for support in supports if support.statement}
+    about_them = _current(scene, entities.members(named | {entity.id for entity in topics}))
+    found = {
+        v.id: v for v in (*about_them, *scene.view.rows(VERSIONS, space, just_said, known_at(now)))
+    }
+    versions = [version for version in found.values() if version.content.kind != "note"]
+    scene.prefetch(versions)
+    by_words = relevance(passage.text, [stems_of(scene.text(version)) for version in versions])
+    has_number = bool(re.search(r"\d", passage.text))
+
+    def likelihood(version: Version, words: float) -> tuple[float, int, str]:
+        content = version.content
+        predicate = scene.ontology.predicates.get(content.predicate)
+        one_at_a_time = bool(predicate.one if predicate else attribute_of(content.label))
+        numeric = content.values or re.search(r"(?<!\{)\d", content.label)
+        score = (
+            2 * words
+            + sum(entity.id in named for _, entity in scene.participants(version))
+            + 1.5 * (version.id in just_said)
+            + 1.5 * (one_at_a_time or content.status == "planned")
+            + 0.5 * bool(has_number and numeric)
+            + 0.1 * version.importance
+            - 1.0 * (content.kind == "event" and content.status == "actual")
+        )
+        return round(score, 6), version.learned_at, version.id
+
+    ranked = sorted(zip(versions, by_words, strict=True), key=lambda pair: likelihood(*pair))
+    return [_shown(scene, version) for version, _ in ranked[: -_STATEMENTS - 1 : -1]]
+
+
+def _current(scene: Scene, ids: list[str]) -> list[Version]:
+    """The statements about some entities that have not ended."""
+    [space], view, now = scene.spaces, scene.view, scene.when.known
+    hubs = [id for id in ids if view.count(VERSIONS_BY_ENTITY, space, id, None, _HUB) >= _HUB]
+    exclusive = [name for name, p in scene.ontology.predicates.items() if p.one] if hubs else []
+    wanted: list[tuple[list[str], str | None]] = [(sorted({*ids} - {*hubs}), None)] + [
+        ([id], name)
+        for id in hubs
+        for name in exclusive
+        if view.count(VERSIONS_BY_ENTITY, space, id, name, _HUB) < _HUB
+    ]
+    return [
+        version
+        for terms, predicate in wanted
+        for version in view.rows(
+            VERSIONS_BY_ENTITY,
+            space,
+            terms,
+            Filter(learned_by=now, replaced_after=now, predicate=predicate, reach_after=now),
+        )
+    ]
+
+
+def _shown(scene: Scene, version: Version) -> Known:
+    names = (entity.name for _, entity in scene.participants(version))
+    values = (value_text(value) for _, value in version.content.values)
+    text = f"{scene.text(version)} {version.validity}".rstrip()
+    content = version.content
+    return Known(
+        version.id, text, content.predicate, (*names, *values), content.status == "planned"
+    )
+
+
+def _within_room(items: Iterable[T], room: int) -> list[T]:
+    kept = []
+    for item in items:
+        short = item._replace(text=item.text[:_LONGEST])
+        shown = short._asdict() if isinstance(short, Turn) else short.text
+        if (size := tokens_in(json.dumps(shown, ensure_ascii=False))) <= room:
+            kept.append(short)
+            room -= size
+    return kept

@@ -1,0 +1,201 @@
+"""Reading what a model says of a text, whether it was asked or is an agent calling `remember`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, Literal, TypeVar
+
+import msgspec
+
+from hitherto.errors import InvalidError, listed, quoted, suggestion
+from hitherto.extractors.completions import Malformed, decoded
+from hitherto.extractors.english.wordings import in_third_person, label_of
+from hitherto.extractors.offline.extractor import restated
+from hitherto.extractors.prompting.offering import slots_of
+from hitherto.extractors.proposals import Change, Connection, Extraction, How, Proposal, Reading
+from hitherto.ontology.claims import LinkKind
+from hitherto.ontology.content import DEFAULT_IMPORTANCE
+from hitherto.ontology.schema import Predicate
+
+T = TypeVar("T")
+
+STATUSES: dict[str, dict[str, Any]] = {
+    "current": {},
+    "ended": {"over": True},
+    "happened": {"kind": "event"},
+    "planned": {"status": "planned", "kind": "event"},
+    "cancelled": {"status": "cancelled", "kind": "event"},
+    "denied": {"status": "negated"},
+    "alongside": {"alongside": True},
+}
+"""What a reply may say of a statement, and what each makes of its proposal."""
+_OTHER_STATUSES: dict[str, dict[str, Any]] = {
+    **{status: {"status": status} for status in ("actual", "hypothetical", "negated")},
+    "mistaken": {"mistaken": True},
+}
+MOST_ITEMS = 200
+_NOTHING = re.compile(
+    r"\W*|unknown|none|null|n/a|not (?:given|stated|specified)|present", re.IGNORECASE
+)
+
+
+class _Says(msgspec.Struct):
+    """A predicate with its roles by name, or a whole label."""
+
+    predicate: str | None = None
+    roles: dict[str, Any] = {}
+    label: str | None = None
+    kind: Literal["fact", "event"] = "fact"
+
+
+class _Statement(msgspec.Struct):
+    """It has either `says`, or a subject and a predicate."""
+
+    says: _Says | None = None
+    subject: str | None = None
+    predicate: str | None = None
+    object: str | float | bool | None = None
+    more: list[str] = []
+    quote: str | None = None
+    start: str | int | None = None
+    end: str | int | None = None
+    over: bool = False
+    status: str = "current"
+    importance: int = DEFAULT_IMPORTANCE
+    corrects: int | None = None
+
+
+class _Change(msgspec.Struct):
+    known: int
+    quote: str
+    how: How = "ended"
+    when: str | None = None
+    end: str | None = None
+
+
+class _Same(msgspec.Struct):
+    name: str
+    other: str
+
+
+class _Link(msgspec.Struct):
+    tail: int
+    kind: LinkKind
+    head: int
+
+
+class _Reply(msgspec.Struct):
+    statements: list[Any]
+    changes: list[Any] = []
+    endings: list[Any] = []
+    same: list[Any] = []
+    links: list[Any] = []
+    speaker: str | None = None
+
+
+def read_reply(text: str, reading: Reading) -> Extraction:
+    """A bad item is dropped and the rest kept, but a reply of only bad items is malformed."""
+    reply = decoded(text, _Reply)
+    found = read_statements(reply.statements, reading)
+    for _, change in _items([*reply.changes, *reply.endings], _Change, "change", found):
+        when = _given(change.when or change.end)
+        found.changes.append(Change(change.known, change.quote, change.how, when))
+    found.same = [(same.name, same.other) for _, same in _items(reply.same, _Same, "name", found)]
+    found.same += [("I", reply.speaker)] if reply.speaker else []
+    links = _items(reply.links, _Link, "link", found)
+    found.connections = [Connection(link.tail, link.kind, link.head) for _, link in links]
+    malformed = [reason for reason in found.dropped if " is malformed " in reason]
+    if malformed and not (found.proposals or found.changes):
+        raise Malformed(malformed[0])
+    return found
+
+
+def read_statements(statements: list[Any], reading: Reading) -> Extraction:
+    found = Extraction()
+    for number, statement in _items(statements, _Statement, "statement", found):
+        try:
+            found.proposals[number] = _proposal(statement, reading)
+        except msgspec.ValidationError as error:
+            found.dropped.append(f"statement {number} is malformed ({error})")
+        except InvalidError as error:
+            found.dropped.append(f"statement {number}: {error}")
+    return found
+
+
+def _items(raw: list[Any], kind: type[T], noun: str, found: Extraction) -> Iterator[tuple[int, T]]:
+    for number, item in enumerate(raw[:MOST_ITEMS], 1):
+        try:
+            yield number, msgspec.convert(item, kind)
+        except msgspec.ValidationError as error:
+            found.dropped.append(f"{noun} {number} is malformed ({error})")
+    if len(raw) > MOST_ITEMS:
+        found.dropped.append(f"every {noun} after the first {MOST_ITEMS}")
+
+
+def _proposal(statement: _Statement, reading: Reading) -> Proposal:
+    standing = (STATUSES | _OTHER_STATUSES).get(statement.status)
+    if standing is None:
+        raise msgspec.ValidationError(f"its status must be {listed(STATUSES, 'or')}")
+    if says := statement.says:
+        said = Proposal(None, says.predicate, says.roles, says.label)
+        standing = standing | {"kind": says.kind}
+    elif statement.subject is not None and statement.predicate is not None:
+        said = _sentence(statement, statement.subject.strip(), statement.predicate.strip(), reading)
+    else:
+        raise msgspec.ValidationError("it needs a `subject` and a `predicate`")
+    if said.predicate is None:
+        said = replace(said, label=in_third_person(said.label or "", reading.turn.text))
+    fields = {"over": statement.over or said.over, "corrects": statement.corrects} | standing
+    return replace(
+        said,
+        quote=statement.quote,
+        start=_given(statement.start),
+        end=_given(statement.end),
+        importance=statement.importance,
+        **fields,
+    )
+
+
+def _sentence(statement: _Statement, subject: str, verb: str, reading: Reading) -> Proposal:
+    """A declared predicate, by its name or in other words; or else a label of its own."""
+    subject = "I" if subject == reading.turn.speaker and not reading.document else subject
+    predicates, object = reading.ontology.predicates, _given(statement.object) or ""
+    if declared := predicates.get(verb) or predicates.get(verb.lower().replace(" ", "_")):
+        return Proposal(None, declared.name, _fillers(declared, subject, object, statement.more))
+    words = verb.replace("_", " ")
+    for sentence in (f"{subject} {words} {object}", f"{subject} is {words} {object}"):
+        if statement.status != "alongside" and (same := restated(sentence, reading)):
+            return replace(same, clause=None)
+    if reading.strict:
+        raise InvalidError(f"there is no predicate {quoted(verb)}", suggestion(verb, predicates))
+    return Proposal(None, label=label_of(subject, words, object))
+
+
+def _fillers(predicate: Predicate, subject: str, object: str, more: list[str]) -> dict[str, object]:
+    slots = slots_of(predicate)
+    given = [(slots.subject, subject), *([(slots.object, object)] if slots.object else [])]
+    for item in more:
+        name, colon, value = (part.strip() for part in item.partition(":"))
+        if (
+            colon
+            and name in predicate.roles
+            and (predicate.roles[name].many or predicate.roles[name] in slots.others)
+        ):
+            given.append((predicate.roles[name], value))
+        elif not colon and len(slots.others) == len(more) == 1:
+            given.append((slots.others[0], name))
+    fillers: dict[str, Any] = {}
+    for role, value in given:
+        if role.many:
+            fillers.setdefault(role.name, []).extend(filter(None, map(_given, value.split(";"))))
+        elif _given(value):
+            fillers[role.name] = value
+    return {name: fillers[name] for name in predicate.roles if name in fillers}
+
+
+def _given(value: object) -> str | None:
+    """None for what a model writes where it has nothing to say."""
+    text = "" if value is None else str(value).strip()
+    return None if _NOTHING.fullmatch(text) else text
