@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from hitherto.columns import Column, Postings
-from hitherto.extractors.names.parsing import LEGAL_FORMS, Name, parsed
+from hitherto.extractors.names.alignment import initials
+from hitherto.extractors.names.parsing import Name, parsed
 from hitherto.extractors.names.spelling import full_forms
-from hitherto.extractors.names.things import initials
 from hitherto.ontology.instants import FOREVER, LATEST
 from hitherto.ontology.rows import Naming, Row
 from hitherto.store.lookups import ALL, NAMINGS
@@ -41,7 +41,7 @@ class NameIndex:
         for naming in removed:
             for number in self._numbers.pop(naming, ()):
                 self._norm.values[number] = 0
-                self.frequencies.subtract(_vocabulary(parsed(self._entries[number][0])))
+                self.frequencies.subtract(parsed(self._entries[number][0]).vocabulary)
                 self.size -= 1
         for naming in added:
             if isinstance(naming, Naming) and naming.replaced_at == FOREVER:
@@ -51,9 +51,18 @@ class NameIndex:
                     self._add(name, naming)
                 self._numbers[naming] = range(first, len(self._entries))
 
-    def near(self, name: Name, fits: Callable[[str | None], bool]) -> list[tuple[str, Naming]]:
-        """The names, of fitting types, that share most of this one's rarer trigrams."""
-        lists = [(key, found) for key in _keys(name) if len(found := self._postings[key])]
+    def near(
+        self, name: Name, fits: Callable[[str | None], bool], person: bool
+    ) -> list[tuple[str, Naming]]:
+        """The names, of fitting types, that share most of this one's rarer trigrams.
+
+        If it may be a `person`, names with its surname and first initial are sought too.
+        """
+        lists = [
+            (key, found)
+            for key in _keys(name, sought=True, person=person)
+            if len(found := self._postings[key])
+        ]
         if not lists:
             return []
         weights = [
@@ -75,21 +84,23 @@ class NameIndex:
         self._entries.append((text, naming))
         self._type.append(self._types.setdefault(naming.type, len(self._types)))
         self._norm.append((4 + sum(map(len, name.words))) ** -0.5)
-        self.frequencies.update(_vocabulary(name))
+        self.frequencies.update(name.vocabulary)
         self.size += 1
 
 
-def _vocabulary(name: Name) -> set[str]:
-    return {*name.words, *name.qualifiers}
+def _keys(name: Name, sought: bool = False, person: bool = True) -> list[str]:
+    """Returns the keys that a name is filed under, or `sought` by.
 
-
-def _keys(name: Name) -> list[str]:
+    Initials find an acronym and an acronym finds initials, but initials do not find each other.
+    """
     padded = (f" {word} " for word in (*name.words, *name.qualifiers))
     keys = [word[i : i + 3] for word in padded for i in range(len(word) - 2)]
+    acronym, spelt_out = ("#<", "#>") if sought else ("#>", "#<")
+    keys += [acronym + word for word in sorted(name.capitals)]
     keys += [f"#{word}" for word in sorted(name.capitals)]
-    if len(words := [word for word in name.words if word not in LEGAL_FORMS]) > 1:
-        keys.append(f"#{initials(words)}")
-    if len(name.personal) > 1:
+    if len(name.words) > 1:
+        keys.append(spelt_out + initials(name.words))
+    if person and len(name.personal) > 1:
         given, *_, surname = name.personal
         keys += [f"#{form[0]} {surname}" for form in sorted({given, *full_forms(given)})]
     return list(dict.fromkeys(keys))

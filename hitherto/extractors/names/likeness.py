@@ -11,13 +11,17 @@ SUGGEST = 0.6
 class Likeness(NamedTuple):
     score: float
     reason: str
+    conflict: bool = False
+    """The names cannot both be right for one entity: "Oak Ltd." and "Oak GmbH"."""
 
 
 UNLIKE = Likeness(0.0, "")
+CONFLICT = Likeness(0.0, "", conflict=True)
 PART = Likeness(0.7, "one name is part of the other")
 DOUBTED = 0.75
+"""Under `ACCEPT`, so a score that is multiplied by it is at best suggested."""
 
 
 def leads(score: float, runner_up: float) -> bool:
     """The further a match is from perfect, the greater the lead that it needs."""
-    return score - runner_up > 0.02 + (1 - score)
+    return score - runner_up > 0.01 + (1 - score)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from hitherto.extractors.names.likeness import DOUBTED, PART, UNLIKE, Likeness
+from hitherto.extractors.names.likeness import CONFLICT, DOUBTED, PART, UNLIKE, Likeness
 from hitherto.extractors.names.parsing import Name
 from hitherto.extractors.names.spelling import full_forms, is_slip
 
@@ -32,7 +32,7 @@ def compare_people(a: Name, b: Name) -> Likeness:
         return PART if x[0] == y[0] and (y[-1][0] == x[-1] or x[-1][0] == y[-1]) else UNLIKE
     given = _given_names(x[:-1], y[:-1], (*a.qualifiers, *b.qualifiers))
     if slip:
-        return Likeness(given.score * 0.93, "a slip in the surname")
+        return given._replace(score=given.score * 0.93, reason="a slip in the surname")
     return given
 
 
@@ -41,14 +41,14 @@ def _given_names(x: tuple[str, ...], y: tuple[str, ...], aside: tuple[str, ...])
     if first.score:
         middles = [max((_given_name(m, n).score for n in y[1:]), default=1) for m in x[1:]]
         if not all(middles):
-            return Likeness(0.6, "another middle name")
+            return Likeness(0.6, "another middle name", conflict=True)
         return first if x[0] != y[0] else Likeness(0.97, "a middle name or initial")
     if len(x) == 1 and len(x[0]) > 1:
         if x[0] in aside or y[0] in aside:
             return Likeness(0.92, "a nickname")
         if any(len(middle) > 1 and _given_name(x[0], middle).score for middle in y[1:]):
             return Likeness(0.88 if len(y[0]) == 1 else DOUBTED, "known by a middle name")
-    return UNLIKE
+    return CONFLICT
 
 
 def _given_name(a: str, b: str) -> Likeness:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from hitherto.extractors.names.index import NameIndex
-from hitherto.extractors.names.likeness import ACCEPT, PART, SUGGEST, Likeness, leads
+from hitherto.extractors.names.likeness import ACCEPT, DOUBTED, PART, SUGGEST, Likeness, leads
 from hitherto.extractors.names.scoring import scored
 from hitherto.graph.entities import Entities
 from hitherto.graph.transaction import Snapshot
@@ -54,20 +54,11 @@ class Resolver:
     ) -> list[Candidate]:
         """Best first. At most one is accepted. `besides` is an entity to leave out."""
         fits = self._snapshot.ontology.fits
-        best: dict[EntityRef, Likeness] = {}
-        alike = [
-            (naming.id, likeness)
-            for naming, likeness in scored(self._indexes, self._snapshot.ontology, mention)
-            if likeness.score >= SUGGEST
-        ]
-        self._entities.load(id for id, _ in alike)
-        for id, likeness in alike:
-            entity = self._entities.ref(id)
-            best[entity] = max(likeness, best.get(entity, likeness))
+        best = self._alike(mention)
         best |= dict.fromkeys(self._entities.find(mention), EXACT)
         found = [
             Candidate(entity, round(score, 3), False, reason)
-            for entity, (score, reason) in best.items()
+            for entity, (score, reason, _) in best.items()
             if entity.id != besides
             and (fits(entity.type, mention.type) or fits(mention.type, entity.type))
         ]
@@ -75,6 +66,32 @@ class Resolver:
         if winner := self._winner(found, context):
             return [winner, *(c for c in found if c.entity != winner.entity)]
         return found
+
+    def _alike(self, mention: Mention) -> dict[EntityRef, Likeness]:
+        """Returns each entity's best likeness, doubted if another of its names conflicts.
+
+        Otherwise "Oak" would join "Oak Ltd." to "Oak GmbH", and "J. Roe" John Roe to Jane Roe.
+        """
+        found = [
+            (naming.id, likeness)
+            for naming, likeness in scored(self._indexes, self._snapshot.ontology, mention)
+            if likeness.score >= SUGGEST or likeness.conflict
+        ]
+        if all(likeness.score < SUGGEST for _, likeness in found):
+            return {}
+        self._entities.load(id for id, _ in found)
+        best: dict[EntityRef, Likeness] = {}
+        conflicting = set()
+        for id, likeness in found:
+            entity = self._entities.ref(id)
+            if likeness.score >= SUGGEST:
+                best[entity] = max(likeness, best.get(entity, likeness))
+            if likeness.conflict:
+                conflicting.add(entity)
+        for entity in conflicting.intersection(best):
+            if DOUBTED < best[entity].score < 1:
+                best[entity] = Likeness(DOUBTED, f"{best[entity].reason}, unlike its other names")
+        return best
 
     def _winner(self, found: list[Candidate], context: Context) -> Candidate | None:
         beside = {ref.id for mention in context.beside for ref in self._entities.find(mention)}

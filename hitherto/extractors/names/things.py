@@ -6,124 +6,103 @@ they disagree, and that counts for much more.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from hitherto.extractors.names.alignment import SMALL_WORDS, Alignment, Kind, Place, Word, aligned
+from hitherto.extractors.names.frequencies import WordFrequencies
+from hitherto.extractors.names.legal_forms import LEGAL_FORMS
+from hitherto.extractors.names.likeness import DOUBTED, UNLIKE, Likeness
+from hitherto.extractors.names.lookalikes import disagree, doubt_about
+from hitherto.extractors.names.parsing import Name
 
-from hitherto.extractors.names.likeness import Likeness
-from hitherto.extractors.names.parsing import LEGAL_FORMS, Name
-from hitherto.extractors.names.spelling import is_plural, is_slip
-
-SMALL_WORDS = frozenset("the of and for at in de du la le el al der di del fc afc".split())
-_SMALL = 0.1
-_QUALIFIER = 0.12
-_ANY = 0.1  # even two common words that disagree count for something
-_ALONE = {"aside": 0.06, "inner": 0.25, "first": 0.4, "last": 0.5}
-_LONGEST_RUN = 6
-
-
-@dataclass(eq=False)
-class _Word:
-    text: str
-    weight: float
-    qualifier: bool
-    acronym: bool
-    alone: float
-    """What it counts for if the other name lacks it."""
+_SMALL = 0.1  # the weight of "the" or "of"
+_QUALIFIER = 0.12  # the share of its weight that a word adds when both names have it in brackets
+_FLOOR = 0.05  # even the commonest word costs something when one name lacks it
+_OMITTED = 0.3  # a mention often leaves out the qualifier of a known name
+_UNIQUE = 0.7  # scales the cost when no other name has the shared words
+_SHARED = 2.0  # and when another has
+_LINKS = SMALL_WORDS - {"and"}
+_ALONE = {Place.FIRST: 0.35, Place.INNER: 0.35, Place.LAST: 0.5, Place.OF: 0.15, Place.ASIDE: 0.06}
+"""The share of its weight that a word costs when the other name lacks it."""
+_WORTH = {Kind.SAME: 1, Kind.SPACING: 1, Kind.SPELLING: 0.96, Kind.SLIP: 0.93, Kind.ACRONYM: 0.92}
 
 
-def compare_things(a: Name, b: Name, rarity: Callable[[str], float], caution: float) -> Likeness:
-    """`rarity` is 0 for a word that every name has, and at most 1. `caution` is at least 1."""
-    x, y = _weighed(a, rarity), _weighed(b, rarity)
-    shared, reasons = 0.0, {}
-    for matches in (_same, _run_together, _misspelt, _acronyms):
-        for left, right in ((x, y), (y, x)):
-            for word, others, worth, reason in matches(left, right):
-                group = (word, *others)
-                weight = max(word.weight, sum(other.weight for other in others))
-                shared += weight * (_QUALIFIER if all(w.qualifier for w in group) else 1)
-                left.remove(word)
-                for other in others:
-                    right.remove(other)
-                reasons[reason] = worth
-    if not shared:
-        return Likeness(0.0, "")
-    extra = caution * sum(word.weight * word.alone for word in (*x, *y))
+def compare_things(
+    mention: Name, words: list[Word], known: Name, frequencies: WordFrequencies
+) -> Likeness:
+    """Scores a known name as what a mention means, given the mention's `weighed` words.
+
+    The two names are not interchangeable.
+    """
+    alignment = aligned(words, weighed(known, frequencies))
+    if not alignment.pairs:
+        return UNLIKE
+    shared = sum(
+        max(sum(word.weight for word in side) for side in (pair.left, pair.right))
+        * (_QUALIFIER if pair.aside else 1)
+        for pair in alignment.pairs
+    )
+    if shared < min(sum(w.weight for w in side) for side in (alignment.left, alignment.right)) / 2:
+        return UNLIKE
+    kinds = dict.fromkeys(pair.kind for pair in alignment.pairs)
+    score = shared / (shared + _cost(alignment, known, frequencies))
+    score *= min(_WORTH[kind] for kind in kinds)
+    reasons: list[str] = [*kinds]
+    if unpaired := " ".join(word.text for word in alignment.unpaired):
+        reasons.append(f"but for: {unpaired}")
+    conflict = disagree(alignment)
+    if score > 0.5 and (doubt := conflict or doubt_about(mention, known, alignment)):
+        score *= DOUBTED
+        reasons.append(doubt)
+    return Likeness(score, ", ".join(reasons), bool(conflict))
+
+
+def _cost(alignment: Alignment, known: Name, frequencies: WordFrequencies) -> float:
+    """Returns the weight against a match, from the words that are in no pair.
+
+    They cost more where other names have the shared words too: beside "Red milk snake", the
+    first word of "Black milk snake" matters. They cost less where, of many names, no other has.
+    """
+    if not alignment.unpaired:
+        return 0
+    shared = {word.text for pair in alignment.pairs for word in pair.right} - SMALL_WORDS
+    if frequencies.others_have(shared, known):
+        factor = _SHARED
+    else:
+        factor = frequencies.discounted(_UNIQUE) if len(alignment.main_pairs) > 1 else 1
+    omitted = frequencies.discounted(_OMITTED)
+    extra = sum(_alone(word, factor) for word in alignment.left)
+    extra += sum(_alone(word, factor) * (omitted if word.aside else 1) for word in alignment.right)
     disagreement = sum(
         min(
-            sum(w.weight + _ANY * (w.weight != _SMALL) for w in side if w.qualifier == qualifier)
-            for side in (x, y)
+            sum(word.weight for word in side if word.aside == aside and not word.small)
+            for side in (alignment.left, alignment.right)
         )
-        for qualifier in (False, True)
+        for aside in (False, True)
     )
-    score = shared / (shared + extra + disagreement) * min(reasons.values())
-    if unmatched := " ".join(word.text for word in (*x, *y)):
-        reasons[f"but for: {unmatched}"] = 1
-    return Likeness(score, ", ".join(reasons))
+    return extra * frequencies.caution + disagreement * max(1, factor)
 
 
-_Matches = Iterator[tuple[_Word, list[_Word], float, str]]
+def _alone(word: Word, factor: float) -> float:
+    if word.small:
+        return _SMALL / 4 * factor
+    if word.place is Place.LAST:  # "Oxford University Press" is no university, however unique
+        factor = max(1, factor)
+    return (word.weight + (0 if word.aside else _FLOOR)) * _ALONE[word.place] * factor
 
 
-def _weighed(name: Name, rarity: Callable[[str], float]) -> list[_Word]:
-    """The last word says what a thing is ("New York Times"), unless it follows "of" or "at"."""
-
-    def word(text: str, place: str) -> _Word:
-        small = text in SMALL_WORDS or (text in LEGAL_FORMS and place != "first")
-        weight = _SMALL if small else rarity(text)
-        return _Word(text, weight, place == "aside", text in name.capitals, _ALONE[place])
-
-    places = ["inner"] * len(name.words)
-    if name.words:
-        places[0] = "first"
-    if len(name.words) > 1 and name.words[-2] not in SMALL_WORDS:
-        places[-1] = "last"
-    return [*map(word, name.words, places), *(word(text, "aside") for text in name.qualifiers)]
-
-
-def _same(left: list[_Word], right: list[_Word]) -> _Matches:
-    for word in list(left):
-        if other := next((other for other in right if other.text == word.text), None):
-            yield word, [other], 1.0, "the same words"
-
-
-def _misspelt(left: list[_Word], right: list[_Word]) -> _Matches:
-    for word in list(left):
-        for other in right:
-            if is_plural(word.text, other.text) or is_slip(word.text, other.text):
-                yield word, [other], 0.93, "another spelling"
-                break
-
-
-def _run_together(left: list[_Word], right: list[_Word]) -> _Matches:
-    for word in list(left):
-        for run in _runs(right, word):
-            if "".join(other.text for other in run) == word.text and not word.text.isdigit():
-                yield word, run, 1.0, "other spacing"
-                break
-
-
-def _acronyms(left: list[_Word], right: list[_Word]) -> _Matches:
-    for word in [word for word in left if word.acronym]:
-        for run in _runs(right, word):
-            if word.text in (initials([w.text for w in run]), "".join(w.text[0] for w in run)):
-                # Two letters fit too many names to stand alone.
-                yield (
-                    word,
-                    run,
-                    0.8
-                    if len(word.text) < 3 and len(right) == len(run) and len(left) == 1
-                    else 0.92,
-                    "an acronym",
-                )
-                break
-
-
-def initials(words: list[str] | tuple[str, ...]) -> str:
-    return "".join(word[0] for word in words if word not in SMALL_WORDS)
-
-
-def _runs(words: list[_Word], like: _Word) -> Iterator[list[_Word]]:
-    for start, first in enumerate(words):
-        if first.text[0] == like.text[0]:
-            for stop in range(start + 2, min(len(words), start + _LONGEST_RUN) + 1):
-                yield words[start:stop]
+def weighed(name: Name, frequencies: WordFrequencies) -> list[Word]:
+    """Returns a name's words, each with its place and a weight by its rarity."""
+    places = [Place.INNER] * len(name.words) + [Place.ASIDE] * len(name.qualifiers)
+    if len(name.words) > 1:
+        places[name.words[0] == "the"] = Place.FIRST
+        places[len(name.words) - 1] = Place.OF if name.words[-2] in _LINKS else Place.LAST
+    elif name.words:
+        places[0] = Place.FIRST
+    words = []
+    for position, text in enumerate((*name.words, *name.qualifiers)):
+        place = places[position]
+        small = text in SMALL_WORDS or (text in LEGAL_FORMS and place is Place.INNER)
+        weight = _SMALL if small else frequencies.rarity(text)
+        words.append(
+            Word(text, position, place, weight, small, text in name.capitals, place is Place.ASIDE)
+        )
+    return words

@@ -1,0 +1,141 @@
+"""Pairing the words of two names: the same word, a run of words, a spelling or an acronym."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, StrEnum, auto
+from typing import NamedTuple
+
+from hitherto.extractors.names.spelling import is_inflection, is_slip, sound_alike
+
+SMALL_WORDS = frozenset("the of and for at in de du la le el al ul ud der di del fc afc".split())
+PREPOSITIONS = frozenset("of for at in de du del der di".split())
+_LONGEST_RUN = 6
+
+
+class Place(Enum):
+    """Where a word stands. The last word says what a thing is: "New York Times"."""
+
+    FIRST = auto()
+    INNER = auto()
+    LAST = auto()
+    OF = auto()
+    """Last, but after a preposition."""
+    ASIDE = auto()
+    """In the qualifier."""
+
+
+@dataclass(eq=False, slots=True)
+class Word:
+    text: str
+    position: int
+    place: Place
+    weight: float
+    small: bool
+    capitals: bool
+    aside: bool
+
+
+class Kind(StrEnum):
+    SAME = "the same words"
+    SPACING = "other spacing"
+    SPELLING = "another spelling"
+    SLIP = "a slip"
+    ACRONYM = "an acronym"
+
+
+class Pair(NamedTuple):
+    """Words of one name, and the words that stand for them in the other."""
+
+    left: list[Word]
+    right: list[Word]
+    kind: Kind
+
+    @property
+    def aside(self) -> bool:
+        return self.left[0].aside and self.right[0].aside
+
+
+class Alignment(NamedTuple):
+    pairs: list[Pair]
+    main_pairs: list[Pair]
+    """The pairs that are neither small words nor in both qualifiers."""
+    left: list[Word]
+    """The first name's words that are in no pair."""
+    right: list[Word]
+
+    @property
+    def unpaired(self) -> list[Word]:
+        return self.left + self.right
+
+
+_Found = Iterator[tuple[Word, list[Word], Kind]]
+
+
+def aligned(a: Sequence[Word], b: Sequence[Word]) -> Alignment:
+    """Pairs the words of two names, taking the surest kinds of pair first."""
+    x, y, pairs = list(a), list(b), []
+    for matches in (_same, _run_together, _misspelt, _acronyms):
+        for one, other in ((x, y), (y, x)):
+            for word, run, kind in matches(one, other) if one and other else ():
+                one.remove(word)
+                for taken in run:
+                    other.remove(taken)
+                pairs.append(Pair([word], run, kind) if one is x else Pair(run, [word], kind))
+            if matches in (_same, _misspelt):  # these find the same from either side
+                break
+    main = [p for p in pairs if not (p.aside or (p.left[0].small and p.right[0].small))]
+    return Alignment(pairs, main, x, y)
+
+
+def initials(words: Sequence[str]) -> str:
+    return "".join(word[0] for word in words if word not in SMALL_WORDS)
+
+
+def _same(left: list[Word], right: list[Word]) -> _Found:
+    for word in list(left):
+        for other in right:
+            if other.text == word.text:
+                yield word, [other], Kind.SAME
+                break
+
+
+def _misspelt(left: list[Word], right: list[Word]) -> _Found:
+    for word in list(left):
+        for other in right:
+            if is_inflection(word.text, other.text) or sound_alike(word.text, other.text):
+                yield word, [other], Kind.SPELLING
+                break
+            if is_slip(word.text, other.text):
+                yield word, [other], Kind.SLIP
+                break
+
+
+def _run_together(left: list[Word], right: list[Word]) -> _Found:
+    for word in list(left):
+        for run in _runs(right, word):
+            if "".join(other.text for other in run) == word.text and not word.text.isdigit():
+                yield word, run, Kind.SPACING
+                break
+
+
+def _acronyms(left: list[Word], right: list[Word]) -> _Found:
+    for word in [word for word in left if word.capitals]:
+        for run in _runs(right, word):
+            texts = [other.text for other in run]
+            if run[0].aside == run[-1].aside and word.text in (
+                initials(texts),
+                "".join(text[0] for text in texts),
+            ):
+                yield word, run, Kind.ACRONYM
+                break
+
+
+def _runs(words: list[Word], like: Word) -> Iterator[list[Word]]:
+    """Yields each run of adjacent words that starts with the same letter as `like`."""
+    for start, first in enumerate(words):
+        if first.text[0] == like.text[0]:
+            for last in range(start + 1, min(len(words), start + _LONGEST_RUN)):
+                if words[last].position - first.position == last - start:
+                    yield words[start : last + 1]
