@@ -1,5 +1,7 @@
 """Entity resolution."""
 
+from itertools import cycle, product
+
 import numpy as np
 import pytest
 
@@ -97,6 +99,177 @@ def test_a_fuzzy_import(db):
     ]
     db.import_table(rows, predicate="likes", fuzzy=True)
     assert len(db.query('about "Robert Quillan"')) == 2
+
+
+def merges(db, *names, type="Company"):
+    """Imports the names in order, and returns those that were taken for an earlier one."""
+    for name in names:
+        label = f"{{name:{type}}} is listed" if type else "{name} is listed"
+        db.import_table([{"name": name}], predicate="listed", label=label, fuzzy=True)
+    return column(db, 'matches where status = "accepted"', "name")
+
+
+TWO_THINGS = """
+prednisone | prednisolone
+hydroxyzine | hydralazine
+citalopram | escitalopram
+prednisone sodium phosphate | prednisolone sodium phosphate
+sodium chlorate | sodium chlorite
+sodium hydrogen sulfate | sodium hydrogen sulfite
+dimethyl ether | diethyl ether
+cysteine | cystine
+cysteine hydrochloride | cystine hydrochloride
+butabarbital sodium | butobarbital sodium
+benzine | benzyne
+Hepatitis B vaccine | Hepatitis A vaccine
+Interferon beta-1a | Interferon beta-1b
+Vitamin D | Vitamin
+EUR/USD | USD/EUR
+EURUSD | EURAUD
+EURUSD | USD/EUR
+EUR/USD spot exchange rate | USD/EUR spot exchange rate
+London to Paris | Paris to London
+London-Paris night train | Paris-London night train
+Flights from London to Paris | Flights to London from Paris
+Arsenal v Chelsea | Chelsea v Arsenal
+GOOG | GOOGL
+BRK.A | BRK.B
+AAPL stock | APPL stock
+Oak Inc. (Class A) | Oak Inc. (Class C)
+SKU-12-34 | SKU-34-12
+Release 1.2 | Release 2.1
+10.0.0.1 | 10.0.1.1
+Division One | Division Two
+anna@oak.example | ana@oak.example
+anna.berg@oak.example | annaberg@oak.example
+anna@oak.example | anna@oak.example.org
+Anna Berg <anna@oak.example> | Anna Berg <ana@oak.example>
+@marianne | @mariane
+anna_berg | annaberg
+oakmill.example | oak-mill.example
+Austria | Australia
+Bank of Austria | Bank of Australia
+Bank of Niger | Bank of Nigeria
+Colombia | Columbia
+Dominica | Dominican
+Stafford General Hospital | Stamford General Hospital
+York | University of York
+New York | New York Times
+Mercy Medical Center (Ohio) | Mercy Medical Center (Iowa)
+KV Inc. | Kestrel Ventures
+KV Group | Kestrel Ventures Group
+The KV Group | The Kestrel Ventures Group
+Lowe's | Loews Corporation
+Calder Capital Partners | Cadler Capital Partners
+Canon Inc. | Cannon Inc.
+Pinemill Ltd. | Pinemill GmbH
+Pinemill | Pinemill Spa
+"""
+
+ONE_THING = """
+Pinemill Ltd. | Pinemill Limited
+Pinemill Corp | Pinemill Corporation
+Pinemill, Inc. | Pinemill Incorporated
+Pinemill Co. | The Pinemill Company
+Pinemill & Co. | Pinemill and Company
+Pinemill Co., Ltd. | Pinemill Company Limited
+Pinemill PLC | Pinemill Public Limited Company
+Pinemill L.L.C. | Pinemill LLC
+Pinemill Pvt. Ltd. | Pinemill Private Limited
+Pinemill Corporation | Pinemill Corporaton
+Pinemill Ltd. | Pinemill
+Pinemill S.p.A. | Pinemill
+3M Company | 3M
+Oakmill.com, Inc. | Oakmill.com
+Pinemill | Pine Mill
+Northwind Traders | Northwind Tradres
+International Bureau of Tides | IBT
+University of Oxford | Oxford University
+carphenazine | carfenazine
+EUR/USD | EURUSD
+BRK.B | BRK-B
+SB-242084 | SB 242,084
+Division One | Division 1
+"""
+
+
+def both_ways(lines):
+    pairs = [line.split(" | ") for line in lines.strip().splitlines()]
+    return pairs + [pair[::-1] for pair in pairs]
+
+
+@pytest.mark.parametrize(("first", "second"), both_ways(TWO_THINGS))
+def test_lookalikes_stay_apart(first, second):
+    with hitherto.open(embedder=False) as db:
+        assert merges(db, first, second) == []
+
+
+@pytest.mark.parametrize(("first", "second"), both_ways(ONE_THING))
+def test_spellings_of_one_thing_are_merged(first, second):
+    with hitherto.open(embedder=False) as db:
+        assert merges(db, first, second) == [second]
+
+
+@pytest.mark.parametrize("type", ["Person", None])
+def test_addresses_are_not_spelt_like_people(db, type):
+    assert merges(db, "anna.berg@oak.example", "ana.berg@oak.example", type=type) == []
+
+
+@pytest.fixture(scope="module")
+def listed():
+    """Enough firms that "Energy" and "Financial" are common words."""
+    stems = [
+        "".join(letters) for letters in product("BDFGKLMN", "aeiou", ["sk", "mph"], ["a", "or"])
+    ]
+    trades = ["Energy", "Financial", "Foods", "Motors", "Rail", "Paper", "Steel", "Glass"]
+    names = [f"{stem} {trade}" for stem, trade in zip(stems, cycle(trades))]
+    names += ["Quillan Energy", "Red Wharf Brewing", "Black Wharf Brewing", "Pinemill Ltd."]
+    names += ["Ampicillin/sulbactam", "Tern Valley Orchards (Kent)"]
+    with hitherto.open(embedder=False) as db:
+        rows = [{"name": name} for name in names]
+        db.import_table(rows, predicate="listed", label="{name:Company} is listed")
+        yield db
+
+
+@pytest.mark.parametrize(
+    ("name", "accepted"),
+    [
+        ("Pinemill Limited", "Pinemill Ltd."),
+        ("Tern Valley Orchards", "Tern Valley Orchards (Kent)"),
+        ("Quillan Financial", None),
+        ("Wharf Brewing", None),
+        ("Green Wharf Brewing", None),
+        ("Sulbactam", None),
+    ],
+)
+def test_what_is_accepted_among_many(listed, name, accepted):
+    found = [c.entity.name for c in listed.resolve(name, "Company") if c.accepted]
+    assert found == [accepted] * bool(accepted)
+
+
+def test_a_lookalike_is_suggested(db):
+    merges(db, "Lowe's", "Loews Corporation")
+    assert table(db, "matches return name, status") == [("Loews Corporation", "suggested")]
+
+
+@pytest.mark.parametrize(
+    ("type", "names"),
+    [
+        ("Company", ["Pinemill Ltd.", "Pinemill", "Pinemill GmbH"]),
+        ("Person", ["John Roe", "J. Roe", "Jane Roe"]),
+        ("Place", ["Grand Hotel (Oslo)", "Grand Hotel", "Grand Hotel (Rome)"]),
+    ],
+)
+def test_a_short_name_does_not_join_two_entities(db, type, names):
+    assert merges(db, *names, type=type) == [names[1]]
+
+
+def test_a_legal_form_picks_among_firms_of_one_name(db):
+    merges(db, "Pinemill Ltd.", "Pinemill GmbH")
+    assert [c.entity.name for c in db.resolve("Pinemill Limited") if c.accepted] == [
+        "Pinemill Ltd."
+    ]
+    assert not any(c.accepted for c in db.resolve("Pinemill"))
 
 
 def entities_after(opening, labels):
