@@ -86,6 +86,30 @@ def own(quote, label, kind="fact", **more):
     return {"quote": quote, "says": {"label": label, "kind": kind}} | more
 
 
+def said(subject, predicate, object="", **more):
+    """A statement in the form that a model is asked for."""
+    return {"subject": subject, "predicate": predicate, "object": object} | more
+
+
+def changed(known, quote, how="ended", when=""):
+    """A change to the known statement that has some words, which `replying` turns into a number."""
+    return {"known": known, "quote": quote, "how": how, "when": when}
+
+
+def replying(*items, **more):
+    """A reply of statements and changes. It fails unless what it changes has been shown."""
+
+    def reply(request):
+        known = shown(request)["known"]
+        changes = []
+        for change in (item for item in items if "known" in item):
+            [number] = [n for n, text in known.items() if change["known"] in text]
+            changes.append(change | {"known": int(number)})
+        return says(*(item for item in items if "known" not in item), changes=changes, **more)
+
+    return reply
+
+
 def says(*statements, **more):
     return {"statements": list(statements)} | more
 

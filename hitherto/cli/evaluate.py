@@ -67,18 +67,33 @@ def dates(file: _File, format: options.Output = Format.table) -> None:
 
 
 @app.command()
-def extraction(file: _File, limit: _Limit = None, format: options.Output = Format.table) -> None:
-    """The facts and dates found in TimeQA's articles, by the model or else offline.
+def extraction(
+    files: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="FILE...", help="Stories, TimeQA's articles, or Text2KGBench files."
+        ),
+    ],
+    ontology: Annotated[
+        Path | None,
+        typer.Option(metavar="SCRIPT", help="Declarations to use in place of the starter's."),
+    ] = None,
+    limit: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Use only so many stories, articles or sentences."),
+    ] = None,
+    format: options.Output = Format.table,
+) -> None:
+    """The facts and dates that reach the graph, by the model or else offline.
 
     \b
     Example:
-      hitherto evaluate extraction passages.jsonl --limit 10
+      hitherto evaluate extraction everyday.stories
     """
-    from hitherto.evaluation.articles import extraction
-    from hitherto.evaluation.data import Objects
+    from hitherto.evaluation.extraction import evaluate
 
     with output.progress("extracting") as progress:
-        rows = extraction(Objects(file), limit, progress)
+        rows = evaluate(files, ontology, limit, progress)
     output.show(rows, format)
 
 

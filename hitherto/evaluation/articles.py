@@ -8,8 +8,7 @@ from collections import Counter
 import msgspec
 
 from hitherto import database
-from hitherto.evaluation.data import Objects, share
-from hitherto.extractors.llm import chosen_model
+from hitherto.evaluation.data import COSTS, Objects, count_costs, extractor_name, share
 from hitherto.files import Upload
 from hitherto.graph.result import Rows
 from hitherto.memory.ingesting import Options
@@ -17,7 +16,7 @@ from hitherto.progress import Progress, tracked
 
 _KS = (1, 5, 10)
 _SHARES = ("found", "right_start_year", "right_end_year")
-_TOTALS = ("statements", "dropped", "failed", "calls", "tokens")
+_TOTALS = ("statements", *COSTS)
 
 
 class _Fact(msgspec.Struct, rename={"start": "from", "end": "to"}):
@@ -34,14 +33,13 @@ class _Article(msgspec.Struct):
     facts: list[_Fact]
 
 
-def extraction(file: Objects, limit: int | None, progress: Progress | None) -> Rows:
+def extraction(file: Objects, ontology: str, limit: int | None, progress: Progress | None) -> Rows:
     """Only one relation is labelled in an article, so this measures recall and not precision."""
     counts: Counter[str] = Counter()
     for article in tracked(file.records(_Article)[:limit], progress):
-        _extract(article, counts)
-    name = model.model if (model := chosen_model(None)) else "offline"
+        _extract(article, ontology, counts)
     shares = (share(counts[column], counts["facts"]) for column in _SHARES)
-    cells = name, counts["facts"], *shares, *(counts[column] for column in _TOTALS)
+    cells = extractor_name(), counts["facts"], *shares, *(counts[column] for column in _TOTALS)
     return Rows(("extractor", "facts", *_SHARES, *_TOTALS), [cells])
 
 
@@ -64,17 +62,14 @@ def chunks(file: Objects, progress: Progress | None) -> Rows:
     return Rows(("questions", *(f"top_{k}" for k in _KS)), [cells], notices)
 
 
-def _extract(article: _Article, counts: Counter[str]) -> None:
-    """Each labelled paragraph is remembered. A fact is found if a statement names its answer."""
-    labelled = {fact.paragraph for fact in article.facts}
-    texts = (text for number, text in enumerate(article.paragraphs) if number in labelled)
+def _extract(article: _Article, ontology: str, counts: Counter[str]) -> None:
+    """It is ingested whole. A fact is found if a statement names its answer."""
     with database.open(embedder=False) as db:
-        reports = db.remember_many([{"text": f"{article.entity}\n{_respaced(t)}"} for t in texts])
-        rows = db.query("find * status any")
+        db.run(ontology)
+        file = Upload("article.md", _respaced(_markdown(article)).encode())
+        count_costs(counts, db._ingest([file], Options(), False))
+        rows = db.query("find *")
     counts.update(facts=len(article.facts), statements=len(rows))
-    for report in reports:
-        counts.update(failed=bool(report.error), dropped=len(report.dropped))
-        counts.update(calls=report.usage.calls, tokens=report.usage.tokens)
     for fact in article.facts:
         naming = [row for row in rows if _names(row.text, fact)]
         counts.update(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,12 +10,17 @@ from typing import Any, TypeVar
 import msgspec
 
 from hitherto.errors import FileError
+from hitherto.extractors.accepting import Remembered
+from hitherto.extractors.llm import chosen_model
 from hitherto.extractors.tables.cells import as_text
 from hitherto.extractors.tables.reading import read_table
 from hitherto.extractors.texts.json_values import values_in
 from hitherto.files import decode, read_bytes
+from hitherto.memory.ingesting import Ingested
 
 T = TypeVar("T")
+COSTS = ("dropped", "failed", "calls", "tokens")
+"""What every evaluation of extraction counts beside its scores."""
 
 
 class Objects:
@@ -45,6 +51,16 @@ def columns_of(path: Path, names: Sequence[str]) -> list[tuple[str, ...]]:
         raise table.missing(names[positions.index(None)])
     rows = (dict(enumerate(cells)) for _, cells in table.rows)
     return [tuple(as_text(row.get(p or 0)) for p in positions) for row in rows]
+
+
+def extractor_name() -> str:
+    return model.model if (model := chosen_model(None)) else "offline"
+
+
+def count_costs(counts: Counter[str], report: Remembered | Ingested) -> None:
+    failed = len(report.errors) if isinstance(report, Ingested) else bool(report.error)
+    counts.update(dropped=len(report.dropped), failed=failed)
+    counts.update(calls=report.usage.calls, tokens=report.usage.tokens)
 
 
 def share(part: float, whole: float) -> float | None:

@@ -58,6 +58,10 @@ class Proposal:
         return self.clause.text if self.clause else self.quote or ""
 
     @property
+    def sentence(self) -> str:
+        return self.clause.sentence if self.clause else self.said
+
+    @property
     def terms(self) -> list[str]:
         """Its names and values as text, the subject first."""
         if self.predicate is None:
@@ -76,6 +80,7 @@ class Change(NamedTuple):
     quote: str
     how: How = "ended"
     when: str | None = None
+    clause: Clause | None = None
 
 
 class Connection(NamedTuple):
@@ -114,6 +119,8 @@ class Reading:
     strict: bool
     document: bool
     """It is part of a document, which has no speaker."""
+    preceding: str = ""
+    """What its writer wrote just before it. No model is shown this, but names and dates lean on it."""
 
     def shown(self) -> Iterator[str]:
         """Every text in it."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from hitherto.errors import quoted
 from hitherto.extractors.checks.grounding import grounded
-from hitherto.extractors.checks.words import share_named
+from hitherto.extractors.checks.words import has_phrase, share_named
 from hitherto.extractors.english.idioms import CONTRARIES, IDIOMS, wording_of
 from hitherto.extractors.offline import extractor as offline_extractor
 from hitherto.extractors.proposals import SELF, Extraction, Proposal, Reading
@@ -14,7 +14,31 @@ from hitherto.extractors.proposals import SELF, Extraction, Proposal, Reading
 
 def checked(found: Extraction, reading: Reading) -> Extraction:
     """What a model proposed, held against the text, and with the clauses that it missed."""
-    return _combined(grounded(found, reading), offline_extractor.read(reading), reading)
+    both = _combined(grounded(found, reading), offline_extractor.read(reading), reading)
+    return _with_corrections(both, reading)
+
+
+def _with_corrections(found: Extraction, reading: Reading) -> Extraction:
+    """A mistaken statement is corrected, and not retracted, if one proposal takes its place."""
+    proposals, changes = dict(found.proposals), []
+    for change in found.changes:
+        wrong = (
+            reading.known[change.known - 1] if change.known and change.how == "mistaken" else None
+        )
+        heirs = [
+            number
+            for number, p in proposals.items()
+            if wrong
+            and (p.predicate or "") == wrong.predicate
+            and p.status in ("actual", "planned")
+            and not (p.mistaken or p.corrects)
+        ]
+        if len(heirs) == 1:
+            proposals[heirs[0]] = replace(proposals[heirs[0]], corrects=change.known)
+            proposals = {number: p for number, p in proposals.items() if not p.mistaken}
+        else:
+            changes.append(change)
+    return replace(found, proposals=proposals, changes=changes)
 
 
 def _combined(model: Extraction, offline: Extraction, reading: Reading) -> Extraction:
@@ -36,6 +60,9 @@ def _combined(model: Extraction, offline: Extraction, reading: Reading) -> Extra
             proposals[same[0]] = _joined(proposals[same[0]], read)
         elif rivals or not (twins or _covered(read, model)):
             proposals[rivals[0] if rivals else unused + number] = read
+        for n, own in model.proposals.items():
+            if n in proposals and n not in twins and _is_detail_of(own, read):
+                del proposals[n]
         for n in rivals:
             if same or n != rivals[0]:
                 del proposals[n]
@@ -83,6 +110,15 @@ def _gives_way(model: Proposal, read: Proposal, reading: Reading) -> bool:
     return share_named(read.said, wording_of(ours)) == 1 and len(model.terms) <= len(read.terms)
 
 
+def _is_detail_of(model: Proposal, read: Proposal) -> bool:
+    """Whether a label of its own only says an optional role, as "is a nurse" does of a job."""
+    if model.predicate or not (
+        model.clause and read.clause and model.clause.start == read.clause.start
+    ):
+        return False
+    return any(share_named(model.label or "", detail) == 1 for detail in read.terms[2:])
+
+
 def _covered(read: Proposal, model: Extraction) -> bool:
     """A label of its own is added only for a clause that the model passed over."""
     clauses = (p.clause.start for p in model.proposals.values() if p.clause)
@@ -92,15 +128,19 @@ def _covered(read: Proposal, model: Extraction) -> bool:
 def _joined(model: Proposal, read: Proposal) -> Proposal:
     if model.corrects or model.mistaken or model.status == "hypothetical":
         return model
-    agreed = (model.status, model.over) == (read.status, read.over)
+    # A small model may give a start as an end, or an end as a start.
+    start, end = (
+        None if given and other and has_phrase(other, given) else given
+        for given, other in ((model.start, read.end), (model.end, read.start))
+    )
     return replace(
         model,
         fillers=read.fillers | model.fillers
         if read.terms[:1] == model.terms[:1] or len(read.terms) > len(model.terms)
         else model.fillers,
-        start=read.start or (model.start if agreed or not read.over else None),
-        end=read.end or (model.end if agreed or not read.start else None),
-        over=read.over or (model.over and bool(model.end) and not read.start),
+        start=read.start or start,
+        end=read.end or end,
+        over=read.over or (model.over and bool(end)),
         status=read.status,
         importance=max(model.importance, read.importance)
         if 1 <= model.importance <= 10

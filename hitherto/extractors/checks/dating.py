@@ -21,205 +21,206 @@ Bound = Literal["start", "end"]
 
 _NO_DATE = re.compile(
     r"(?:as of |right |for )?now|currently|these days|nowadays|recently|just|always|still|ongoing"
-    r"|(?:not )?any ?more|no longer|(?:in the )?past|used to|previously|current|forever|never",
+    r"|(?:not )?any ?more|no longer|(?:in the )?past|(?:I )?used to|previously|current|forever|never",
     re.IGNORECASE,
 )
-_LENGTH = re.compile(
-    r"(?:for )?(?:[\w-]+ ){1,4}(?:day|week|month|year|decade)s?(?: now)?", re.IGNORECASE
-)
-# Words from which a model may work out a date that code cannot.
-_TO_WORK_OUT = re.compile(
-    r"\b(?:after|before|later|earlier|ago|since|until|when|aged?|birthday|anniversary|following|same"
-    r"|(?:day|week|month|year|decade|season|term|semester)s?|spring|summer|autumn|fall|winter)\b|\d",
-    re.IGNORECASE,
-)
+_LENGTH = re.compile(r"(?:for )?(?:[\w-]+ ){1,4}(?:day|week|month|year|decade)s?(?: now)?", re.I)
 _LEANS = re.compile(r"\b(?:after|before|later|earlier|aged?|following)\b", re.IGNORECASE)
-_PERFECT = re.compile(r"\bha(?:ve|s)\b|['\u2019](?:ve|s been)\b|\bbeen\b", re.IGNORECASE)
+_SPEAKS_OF_TIME = re.compile(
+    rf"{_LEANS.pattern}|\b(?:ago|since|until|when|birthday|anniversary|same|spring|summer|autumn|fall"
+    r"|winter|(?:day|week|month|year|decade|season|term|semester)s?)\b|\d",
+    re.IGNORECASE,
+)
+_NEXT_IN_THE_STORY = re.compile(r"\b(?:subsequently|thereafter|afterwards?|later|then)\b", re.I)
+_NO_SPAN = Span(None, None)
 
 
 class Dating:
-    """The dates of what is proposed from one piece of text."""
+    """The dates of what is proposed from one piece of text. What is not used goes to `notices`."""
 
     def __init__(self, narrative: Narrative, reading: Reading, notices: list[str]) -> None:
         self._narrative = narrative
+        self._reading = reading
         self._text = reading.turn.text
-        self._before = "\n".join(
-            turn.text for turn in reading.earlier[-1:] if turn.speaker == reading.turn.speaker
-        )
         self._english = cues.is_english(self._text)
         self._notices = notices
 
     def timing(self, proposal: Proposal, event: bool, confirmed: int = BEGINNING) -> Timing:
         """Its time clauses. `confirmed` is when the fact that it ends was last said to hold."""
-        self._check_order(proposal)
-        implied = self._implied(proposal, event)
-        first = self._span(proposal, "start", implied)
-        last = self._span(proposal, "end", implied)
+        _check_order(proposal)
+        own = self._own_words(proposal, event)
+        first, last = self._span(proposal, "start", own), self._span(proposal, "end", own)
         start, end = first.start, last.end or last.start
-        if first.end != start and not end:
-            end = first.end
-        if last.start and last.end and last.start != last.end:
-            start = start or last.start
-        if start and not end:
-            end = self._lasted(proposal, start)
-        if (start and start == end and not first == last == Span(start, start)) or (
-            start and start == end and not event
+        if first.end != start:  # the start was worded as a whole range
+            end = end or first.end
+        if (
+            start
+            and start == end
+            and proposal.over
+            and not (event or cues.BEGINS.search(proposal.said))
         ):
-            start, end = (
-                (None, end)
-                if proposal.over and not cues.BEGINS.search(proposal.said)
-                else (start, None)
-            )
+            start = None if cues.STOPS.search(proposal.said) else start
+        elif start == end:
+            end = None
+        end = end or (start and self._after_length(proposal, start))
         if end and end.last < confirmed:
-            end = self._not_before(proposal, implied, end, confirmed)
-        if end and not (event and end == start):
+            end = self._not_before(proposal, own, end, confirmed)
+        if end:
             return Timing(start, end, "until")
         if event:
             return Timing(start, None, "on" if start else None)
-        return Timing(start, None, "unknown" if proposal.over else None)
+        return Timing(
+            start or self._in_sequence(proposal), None, "unknown" if proposal.over else None
+        )
 
     def value(self, wording: str, proposal: Proposal) -> Period | None:
         """A date that fills a role."""
         span = self._read(wording, proposal, tense_before(wording, proposal.said))
         return span.period if span and all(span) else None
 
-    def _check_order(self, proposal: Proposal) -> None:
-        years = [
-            re.fullmatch(r"(\d{4})(?:-\d\d){0,2}", w or "") for w in (proposal.start, proposal.end)
-        ]
-        if years[0] and years[1] and years[0][1] > years[1][1]:
-            raise InvalidError(
-                f"`from {proposal.start} until {proposal.end}` ends before it starts"
-            )
-
     def _phrases(self, text: str) -> tuple[TimePhrase, ...]:
         return time_phrases(text if self._english else in_english(text))
 
-    def _implied(self, proposal: Proposal, event: bool) -> dict[Bound, str]:
+    def _own_words(self, proposal: Proposal, event: bool) -> dict[Bound, str]:
         """The bounds that its own clause gives, where there is no doubt which time is which."""
-        said = proposal.said
-        phrases = [
-            p
-            for p in self._phrases(said)
-            if not any(_overlap(p.wording, t) for t in proposal.terms)
-        ]
+        said, sentence = proposal.said, proposal.sentence
+        phrases = [p for p in self._phrases(said) if not _is_a_term(p.wording, proposal)]
+        if not phrases and len(others := self._phrases(sentence)) == 1:
+            phrases = [p for p in others if sentence.startswith(p.wording)]  # "In 1934 …, and …"
         when = {phrase.kind: phrase.wording for phrase in phrases}
-        if len(when) < len(phrases) or (proposal.status == "negated" and not proposal.over):
+        if len(when) < len(phrases) or proposal.status == "negated":
             return {}
-        found: dict[Bound, str | None] = {
-            "start": when.get("start") or when.get("range"),
-            "end": when.get("end") or when.get("range"),
-        }
+        start, end, point = when.get("start"), when.get("end"), when.get("point")
         begins, stops = cues.BEGINS.search(said), cues.STOPS.search(said)
-        if proposal.over and stops and not begins:
-            found = {
-                "start": when.get("range"),
-                "end": found["end"] or when.get("point") or when.get("start"),
-            }
+        if proposal.over and not begins and (stops or not self._english):
+            start, end = None, end or point or start
         elif event or proposal.status == "planned" or (begins and not stops) or not self._english:
-            found["end" if proposal.over and not begins else "start"] = found[
-                "end" if proposal.over and not begins else "start"
-            ] or when.get("point")
-        if not proposal.over and _PERFECT.search(said):
-            found["start"] = found["start"] or when.get("length")
-        return {bound: wording for bound, wording in found.items() if wording}
+            start = start or point
+        if not proposal.over and cues.PERFECT.search(said):
+            start = start or when.get("length")
+        found: dict[Bound, str | None] = {"start": start, "end": end}
+        return {bound: words for bound, own in found.items() if (words := own or when.get("range"))}
 
-    def _span(self, proposal: Proposal, bound: Bound, implied: dict[Bound, str]) -> Span:
-        given = proposal.start if bound == "start" else proposal.end
-        wording = self._wording(proposal, bound, given, implied)
-        if wording is None:
-            return Span(None, None)
+    def _span(self, proposal: Proposal, bound: Bound, own: dict[Bound, str]) -> Span:
+        if (wording := self._wording(proposal, bound, own)) is None:
+            return _NO_SPAN
         span = self._read(wording, proposal, self._tense(proposal, bound, wording))
         if span is None and _LENGTH.fullmatch(wording):
-            began = bound == "start" and not proposal.over and self._narrative.counted(wording)
-            span = Span(began, None) if began else None
-            if span is None and (bound == "end" or proposal.over):
-                return Span(None, None)  # it is counted from the start, if there is one
-        if span is None and given and given != wording:
-            span = self._read(given, proposal, None)
+            if bound == "end" or proposal.over:
+                return _NO_SPAN  # it is counted from the start, if there is one
+            span = Span(began, None) if (began := self._narrative.counted(wording)) else None
+        given = _given(proposal, bound)
+        span = span or (self._read(given, proposal, None) if given else None)
         if span is None:
             self._notice(f"could not tell when {quoted(wording)} is")
-        return span or Span(None, None)
+        return span or _NO_SPAN
 
-    def _wording(
-        self, proposal: Proposal, bound: Bound, given: str | None, implied: dict[Bound, str]
-    ) -> str | None:
+    def _wording(self, proposal: Proposal, bound: Bound, own: dict[Bound, str]) -> str | None:
         """The words to read a bound from: the text's, wherever they can be told."""
-        other: Bound = "end" if bound == "start" else "start"
-        if given is None or _NO_DATE.fullmatch(given):
-            return implied.get(bound)
-        sentence = proposal.clause.sentence if proposal.clause else self._text
+        given, sentence = _given(proposal, bound), proposal.sentence or self._text
+        if given is None:
+            return own.get(bound)
         phrases = [*self._phrases(proposal.said), *self._phrases(sentence)]
         dated = self._read(given, proposal, self._tense(proposal, bound, given))
-        for phrase in phrases if has_phrase(sentence, given) else ():
-            if has_phrase(phrase.wording, given) or has_phrase(given, phrase.wording):
-                if implied.get(other) == phrase.wording and phrase.kind != "range":
-                    return implied.get(bound)  # the model took it for the wrong bound
-                whole = dated and (phrase.kind == "range" or len(given) > len(phrase.wording))
-                return given if whole and implied.get(bound) != phrase.wording else phrase.wording
+        for phrase in phrases:
+            if self._is_the_same(phrase, given, dated, proposal, bound):
+                if phrase.kind == "range" or (
+                    dated and len(given) > len(phrase.wording) and has_phrase(sentence, given)
+                ):
+                    return given
+                for_the_other = phrase.wording == own.get("end" if bound == "start" else "start")
+                return own.get(bound) if for_the_other else phrase.wording
         if has_phrase(sentence, given):
             return given
         unread = proposal.said
         for phrase in phrases:
             unread = unread.replace(phrase.wording, "")
-        if bound in implied and not _LEANS.search(unread):
-            return implied[bound]
+        if bound in own and not _LEANS.search(unread):
+            return own[bound]
         if has_phrase(self._text, given) or dated is None:
             return given
-        if self._narrative.now not in range(*_reach(dated)) and (
-            not self._english or _TO_WORK_OUT.search(unread)
-        ):
-            return given
-        for phrase in phrases:
-            own = self._read(phrase.wording, proposal, self._tense(proposal, bound, phrase.wording))
-            if phrase.kind == "length" or (own and _meet(own, dated)):
-                return (
-                    None
-                    if implied.get(other) == phrase.wording
-                    else given
-                    if phrase.kind in ("length", "range")
-                    else phrase.wording
+        return self._worked_out(given, dated, unread, phrases)
+
+    def _is_the_same(
+        self, phrase: TimePhrase, given: str, dated: Span | None, proposal: Proposal, bound: Bound
+    ) -> bool:
+        """Whether a time that a model gives is one of the sentence's, in its words or as a date."""
+        if has_phrase(phrase.wording, given) or has_phrase(given, phrase.wording):
+            return True
+        read = self._read(phrase.wording, proposal, self._tense(proposal, bound, phrase.wording))
+        return bool(dated and read and phrase.kind != "range" and _meet(read, dated))
+
+    def _worked_out(
+        self, given: str, dated: Span, unread: str, phrases: list[TimePhrase]
+    ) -> str | None:
+        """A date that is not in the text is kept if the text has words to work it out from."""
+        now = self._narrative.now
+        if _meet(dated, Span(Period(now, now, ""), None)) and not _LEANS.search(unread):
+            return None  # a small model gives the message's own date for anything
+        lengths = any(phrase.kind == "length" for phrase in phrases)
+        told = any(
+            (
+                span := self._narrative.span(
+                    phrase.wording, None, self._text.partition(phrase.wording)[0]
                 )
-        if self._narrative.now not in range(*_reach(dated)):
-            self._notice(f"left out the date {quoted(given)}, which the text does not give")
+            )
+            and _meet(span, dated)
+            for phrase in self._phrases(self._text)
+        )
+        if told or lengths or not self._english or _SPEAKS_OF_TIME.search(unread):
+            return given
+        self._notice(f"left out the date {quoted(given)}, which the text does not give")
         return None
 
     def _tense(self, proposal: Proposal, bound: Bound, wording: str) -> Tense:
         if proposal.status == "planned":
             return "future"
-        tense = tense_before(wording, proposal.said) if self._english else None
-        if bound == "end" and not proposal.over and tense is None:
-            return "future"
-        return tense or ("past" if bound == "start" else None)
+        if tense := tense_before(wording, proposal.said) if self._english else None:
+            return tense
+        return "past" if bound == "start" else None if proposal.over else "future"
 
     def _read(self, wording: str, proposal: Proposal, tense: Tense) -> Span | None:
         start = proposal.clause.start if proposal.clause else 0
-        position = self._text.lower().find(wording.lower(), start)
-        before = self._text[: position if position >= 0 else start]
-        return self._narrative.span(wording, tense, f"{self._before}\n{before}")
+        lowered = self._text.lower()
+        places = (
+            lowered.find(wording.lower(), start),
+            lowered.rfind(wording.lower(), 0, start),
+            start,
+        )
+        return self._narrative.span(wording, tense, self._before(next(p for p in places if p >= 0)))
 
-    def _lasted(self, proposal: Proposal, start: Period) -> Period | None:
+    def _before(self, position: int) -> str:
+        return f"{self._reading.preceding}\n{self._text[:position]}"
+
+    def _after_length(self, proposal: Proposal, start: Period) -> Period | None:
         """The end of what is said to have lasted, or to be going to last, for a length of time."""
-        lengths = [p.wording for p in self._phrases(proposal.said) if p.kind == "length"]
         if proposal.end and _LENGTH.fullmatch(proposal.end):
-            lengths = [proposal.end]
-        elif not proposal.over:
+            return self._narrative.counted(proposal.end, start)
+        lengths = [p.wording for p in self._phrases(proposal.said) if p.kind == "length"]
+        return (
+            self._narrative.counted(lengths[0], start)
+            if proposal.over and len(lengths) == 1
+            else None
+        )
+
+    def _in_sequence(self, proposal: Proposal) -> Period | None:
+        """In a document, what came "later" began between the dates that stand on either side of it."""
+        clause = proposal.clause
+        if not (clause and self._reading.document and _NEXT_IN_THE_STORY.search(clause.text)):
             return None
-        return self._narrative.counted(lengths[0], start) if len(lengths) == 1 else None
+        if cues.STOPS.search(clause.text) or self._phrases(clause.text):
+            return None
+        return self._narrative.between(self._before(clause.start), self._text[clause.start :])
 
     def _not_before(
-        self, proposal: Proposal, implied: dict[Bound, str], end: Period, confirmed: int
+        self, proposal: Proposal, own: dict[Bound, str], end: Period, confirmed: int
     ) -> Period | None:
-        """An end that words such as "in May" would put before the fact was last said to hold."""
-        wording = self._wording(proposal, "end", proposal.end, implied) or ""
+        """Another reading of an end that is before the fact was last said to hold, or none."""
+        wording = self._wording(proposal, "end", own) or ""
+        if re.search(r"\d{4}|later", wording):
+            return end  # a date in full puts right what was said before
         coming = self._read(wording, proposal, "future")
         later = coming and (coming.end or coming.start)
-        if (
-            later == end
-            and self._read(wording, proposal, "past") == coming
-            and re.search(r"\d{4}|later", wording)
-        ):
-            return end  # a date in full puts right what was said before
         if later and later.last >= confirmed and self._tense(proposal, "end", wording) != "past":
             return later
         self._notice(f"left out the end {quoted(wording)}, which is before the fact last held")
@@ -230,17 +231,27 @@ class Dating:
             self._notices.append(text)
 
 
-def _overlap(wording: str, term: str) -> bool:
-    """Whether a time is, or is part of, one of a statement's own terms."""
-    return any(c.isdigit() for c in term) and (
-        has_phrase(wording, term) or has_phrase(term, wording)
+def _given(proposal: Proposal, bound: Bound) -> str | None:
+    """ "Now" says that a fact holds, and not that it has just begun."""
+    wording = proposal.start if bound == "start" else proposal.end
+    return None if wording is None or _NO_DATE.fullmatch(wording) else wording
+
+
+def _check_order(proposal: Proposal) -> None:
+    start, end = (
+        re.fullmatch(r"(\d{4})(?:-\d\d){0,2}", w or "") for w in (proposal.start, proposal.end)
     )
+    if start and end and start[1] > end[1]:
+        raise InvalidError(f"`from {start[0]} until {end[0]}` ends before it starts")
 
 
-def _reach(span: Span) -> tuple[int, int]:
-    sides = list(filter(None, span))
-    return sides[0].first, sides[-1].last + 1
+def _is_a_term(wording: str, proposal: Proposal) -> bool:
+    """Whether a time is one of a statement's own values, or part of one of its names."""
+    numbered = (term for term in proposal.terms if re.search(r"\d{4}|[a-z]{3} \d|\d [A-Z]", term))
+    return any(has_phrase(wording, term) or has_phrase(term, wording) for term in numbered)
 
 
 def _meet(a: Span, b: Span) -> bool:
-    return _reach(a)[0] < _reach(b)[1] and _reach(b)[0] < _reach(a)[1]
+    """Whether the periods that two spans name overlap. An open side does not count."""
+    ours, theirs = list(filter(None, a)), list(filter(None, b))
+    return ours[0].first <= theirs[-1].last and theirs[0].first <= ours[-1].last

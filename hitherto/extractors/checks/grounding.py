@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 from hitherto.errors import InvalidError, quoted
 from hitherto.extractors.checks.words import has_phrase, share_named, squeezed
 from hitherto.extractors.dates.narrative import time_phrases
+from hitherto.extractors.dates.sentences import tense_of
 from hitherto.extractors.english import cues
 from hitherto.extractors.english.clauses import Clause, clauses_of
 from hitherto.extractors.english.idioms import wording_of
 from hitherto.extractors.english.relatives import named_relatives
-from hitherto.extractors.prompting.relevance import relevance, stems_of
+from hitherto.extractors.english.relevance import relevance, stems_of
 from hitherto.extractors.proposals import SELF, Change, Extraction, Known, Proposal, Reading
 
 _AHEAD = re.compile(
@@ -31,6 +33,9 @@ def grounded(found: Extraction, reading: Reading) -> Extraction:
             kept.proposals[number] = text.checked(proposal)
         except InvalidError as error:
             kept.dropped.append(f"{quoted(proposal)}: {error}")
+    kept.proposals = {
+        n: text.in_its_story(p, kept.proposals.values()) for n, p in kept.proposals.items()
+    }
     for change in found.changes:
         try:
             kept.changes.append(text.checked_change(change, list(kept.proposals.values())))
@@ -77,7 +82,11 @@ class _Text:
         clause = self._clause(change.quote, terms, known.text)
         if clause.doubt:
             raise InvalidError(f"the message has it only as {clause.doubt}")
-        if self._english:
+        change = change._replace(clause=clause)
+        if change.how == "happened":
+            if not (known.planned and self._tells_of(known)):
+                raise InvalidError(f"the message does not say that {quoted(known.text)} came true")
+        elif self._english:
             self._check_change(known, clause, proposals)
         doubts = cues.CORRECTS.search(self._text) or re.search(
             r"(?i)\bnever\b|wrong|mistak|\bnot\b", self._text
@@ -85,6 +94,33 @@ class _Text:
         if change.how == "mistaken" and self._english and not doubts:
             return change._replace(how="ended")
         return change
+
+    def in_its_story(self, proposal: Proposal, others: Iterable[Proposal]) -> Proposal:
+        """In a document, an exclusive fact that is undated and in the past tense is not today's.
+
+        It would otherwise close all the dated ones. If it tells of a beginning, it stands unless
+        the story goes on to another.
+        """
+        predicate = self._reading.ontology.predicates.get(proposal.predicate or "")
+        if not (self._reading.document and predicate and predicate.one and proposal.clause):
+            return proposal
+        said, position = proposal.said, proposal.clause.start
+        if (
+            proposal.start
+            or time_phrases(said)
+            or tense_of(said) != "past"
+            or cues.PERFECT.search(said)
+        ):
+            return proposal
+        followed = any(
+            p.predicate == proposal.predicate and p.clause and p.clause.start > position
+            for p in others
+        )
+        lasting = tense_of(predicate.label.words) == "past" or re.search(
+            r"\bborn\b|\bdied\b|founded", said
+        )
+        over = not lasting and (followed or not cues.BEGINS.search(said))
+        return replace(proposal, over=proposal.over or (over and proposal.status == "actual"))
 
     def repeats(self, proposal: Proposal, known: Known) -> bool:
         """Whether a proposal says again that a known statement holds, and adds no time."""
@@ -172,7 +208,7 @@ class _Text:
             if proposal.over or proposal.status in ("cancelled", "negated"):
                 assert proposal.clause
                 self._check_change(alike[0], proposal.clause, [])
-            elif not (alike[0].planned and self._tells_of(alike[0], proposal)):
+            elif not (alike[0].planned and self._tells_of(alike[0])):
                 raise InvalidError("it repeats what is known, and the message does not say it")
         elif absent == terms and any(
             share_named(shown, terms[-1]) >= _NAMED for shown in reading.shown()
@@ -184,14 +220,14 @@ class _Text:
             ):
                 raise InvalidError("it is from an earlier turn, and the message does not say it")
 
-    def _tells_of(self, plan: Known, proposal: Proposal) -> bool:
+    def _tells_of(self, plan: Known) -> bool:
         """Whether a message that does not name a plan could be saying that it came true, or moved."""
         told = (
             cues.BEGINS.search(self._text)
             or cues.REFERS_BACK.search(self._text)
             or self._bears_on(plan, self._text)
         )
-        return bool(told) and not cues.CALLS_OFF.search(self._text)
+        return bool(told or not self._english) and not cues.CALLS_OFF.search(self._text)
 
     def _bears_on(self, known: Known, text: str) -> bool:
         return relevance(text, [stems_of(known.text) - stems_of(self._reading.turn.speaker)])[0] > 0
@@ -212,7 +248,7 @@ class _Text:
                 return (
                     proposal
                     if cues.CALLS_OFF.search(proposal.label or "")
-                    else replace(proposal, status="cancelled", only_ends=True)
+                    else replace(proposal, status="cancelled")
                 )
         if proposal.status == "negated" and not (
             cues.NEGATION.search(sentence)
@@ -226,14 +262,20 @@ class _Text:
             cues.INTENDS.search(sentence) or _AHEAD.search(sentence) or time_phrases(sentence)
         ):
             return replace(proposal, status="actual", kind="fact")
+        misplaced = (
+            proposal.end
+            and len(time_phrases(said)) == 1
+            and has_phrase(said, proposal.end)
+            and not proposal.start
+        )
         if (
             proposal.over
-            and not proposal.end
+            and (misplaced or not proposal.end)
             and cues.BEGINS.search(said)
             and not cues.STOPS.search(sentence)
         ):
             return replace(
-                proposal, over=False
+                proposal, over=False, end=None
             )  # "moved to Lyon" is past, and its fact need not be
         return proposal
 

@@ -12,10 +12,8 @@ from rapidfuzz import fuzz
 
 from hitherto.errors import AmbiguousError, InvalidError, NotFoundError, quoted
 from hitherto.extractors.checks.words import has_phrase, share_named
-from hitherto.extractors.english import cues
-from hitherto.extractors.english.clauses import clauses_of
 from hitherto.extractors.english.idioms import wording_of
-from hitherto.extractors.english.relatives import NAME, PETS, SPOUSES, Relative, relative_of
+from hitherto.extractors.english.relatives import NAME, SPOUSES, Relative, relative_of
 from hitherto.extractors.names.resolver import Context
 from hitherto.extractors.names.settling import Settler
 from hitherto.extractors.names.spelling import is_given_name
@@ -26,7 +24,7 @@ from hitherto.graph.writer import Writer
 from hitherto.ontology.claims import Merge
 from hitherto.ontology.content import Mention
 from hitherto.ontology.instants import LATEST
-from hitherto.ontology.names import checked_name, digest, name_key
+from hitherto.ontology.names import checked_name, name_key
 from hitherto.ontology.period import Period
 from hitherto.store.lookups import CLAIMS, MERGES, VERSIONS_BY_ENTITY
 from hitherto.store.port import Filter
@@ -45,16 +43,15 @@ class Mentions:
         writer: Writer,
         settler: Settler,
         reading: Reading,
-        named_speaker: bool,
         notices: list[str],
     ) -> None:
         self._writer = writer
         self._settler = settler
         self._reading = reading
-        self._named_speaker = named_speaker
-        self._speaker = reading.turn.speaker
+        self.speaker = reading.turn.speaker
         self._shown = "\n".join(reading.shown())
-        self._story = "\n".join(turn.text for turn in (*reading.earlier, reading.turn))
+        turns = (turn.text for turn in (reading.turn, *reading.earlier))
+        self._story = "\n".join((*turns, reading.preceding))
         self._notices = notices
 
     def plain(self, mention: Mention) -> Mention:
@@ -65,11 +62,11 @@ class Mentions:
         if name_key(name) in SELF and name not in ("US", "ME"):
             if self._reading.document:
                 raise InvalidError("a document has no speaker")
-            return Mention(self._speaker, None, type)
+            return Mention(self.speaker, None, type)
         if name_key(name) in _PRONOUNS and not name.isupper():
             raise InvalidError(f"it does not say who {quoted(name)} is")
-        if relative := self._relative(name):
-            return Mention(relative.name or self._stand_in(relative), None, type)
+        if relative := self.relative(name):
+            return Mention(relative.name or self.stand_in(relative), None, type)
         return Mention(self._in_full(re.sub("^(?:the|an?) ", "", name), type), None, type)
 
     def bound(self, given: Sequence[Mention], at: Period | None, stamp: Stamp) -> list[Mention]:
@@ -81,8 +78,8 @@ class Mentions:
         for mention, own in plain.items():
             beside = [settled.get(other, plain[other]) for other in plain if other != mention]
             context = Context(beside, self._recent(), at)
-            relative = self._relative(mention.name or "")
-            if own.name == self._speaker and not self._reading.document:
+            relative = self.relative(mention.name or "")
+            if own.name == self.speaker and not self._reading.document:
                 found = self._the_speaker(own, context, stamp)
             elif relative and not relative.name:
                 found = self._the_relative(relative, own, context, stamp)
@@ -92,22 +89,8 @@ class Mentions:
             settled[mention] = Mention(None, id, own.type)
         return [settled[mention] for mention in given]
 
-    def same(self, name: str, other: str, stamp: Stamp) -> None:
-        """Take two names for one entity, if the text bears that out."""
-        if name_key(other) in SELF or self._relative(other):
-            name, other = other, name
-        name, other = checked_name(name), checked_name(other)
-        if name_key(name) == name_key(other) or (name_key(name) in SELF and other == self._speaker):
-            return
-        if name_key(name) in SELF:
-            self._introduce(other, stamp)
-        elif (relative := self._relative(name)) and not relative.name:
-            self._name_relative(relative, other, stamp)
-        elif not relative:
-            self._equate(name, other, stamp)
-
-    def _relative(self, name: str) -> Relative | None:
-        """A bare "sister" is the speaker's only where the text says so."""
+    def relative(self, name: str) -> Relative | None:
+        """The tie that a name is, if it is one. A bare "sister" needs a "my" in the text."""
         relative = relative_of(name)
         if relative is None or (relative.owner is None and self._reading.document):
             return None
@@ -119,15 +102,16 @@ class Mentions:
         bare = not re.match(r"(?i)my |our |.*['\u2019]", name)
         return None if bare and not owned else relative
 
-    def _stand_in(self, relative: Relative) -> str:
-        return f"{self._in_full(relative.owner, None) if relative.owner else self._speaker}'s {relative.tie}"
+    def stand_in(self, relative: Relative) -> str:
+        """The name of the entity for a relative who has none: "Ana's sister"."""
+        return f"{self._in_full(relative.owner, None) if relative.owner else self.speaker}'s {relative.tie}"
 
     def _in_full(self, name: str, type: str | None) -> str:
         """ "Calloway" as "Ruth Calloway", where the text has named one such person."""
         fits, entities = self._writer.tx.ontology.fits, self._writer.binder.entities()
         if " " in name or not name[:1].isupper() or (type and not fits(type, "Person")):
             return name
-        if name == self._speaker or entities.find(Mention(name)):
+        if name == self.speaker or entities.find(Mention(name)):
             return name
         heading = (
             self._reading.earlier[0].text
@@ -165,7 +149,7 @@ class Mentions:
                     identity.unmerge(
                         self._writer,
                         Mention(id=owner.id),
-                        _because(stamp, "it is a speaker's name"),
+                        because(stamp, "it is a speaker's name"),
                     )
                     self._notices.append(
                         f"{quoted(owner.name)} speaks, so is no longer taken for {quoted(entities.name(owner.id))}"
@@ -193,9 +177,7 @@ class Mentions:
         """Whoever was named as that relative; or else an entity that stands in for them."""
         entities = self._writer.binder.entities()
         owners = entities.owners(mention)
-        if relative.kind in SPOUSES and (
-            spouse := self._spouse_of(relative.owner or self._speaker)
-        ):
+        if relative.kind in SPOUSES and (spouse := self._spouse_of(relative.owner or self.speaker)):
             return Mention(None, spouse, mention.type)
         if relative.one_at_a_time and owners:
             return Mention(None, max(owners, key=lambda o: (o.learned_at, o.id)).id, mention.type)
@@ -249,77 +231,6 @@ class Mentions:
             raise InvalidError(f"the message does not name {quoted(name)}")
         return best
 
-    def _introduce(self, name: str, stamp: Stamp) -> None:
-        """Someone known only by their role has given their name."""
-        if self._named_speaker or self._reading.document:
-            return
-        cue = r"(?:\bI(?: a|['\u2019])?m|name is|name['\u2019]s|call me|this is|it['\u2019]s) "
-        text = self._reading.turn.text
-        told = re.search(f"(?i){cue}{re.escape(name)}|{re.escape(name)} here", text)
-        if not has_phrase(text, name) or not (
-            told or len(text.split()) < 5 or not cues.is_english(text)
-        ):
-            raise InvalidError("the message does not say this")
-        writer, role = self._writer, Mention(self._speaker)
-        known = writer.binder.find(role)
-        named = Mention(id=writer.binder.bind([Mention(name)], stamp)[0])
-        if known is None:
-            role = Mention(id=writer.binder.create(role, stamp))
-        if known is None or writer.binder.entities().ref(known.id).id == known.id:
-            identity.merge(writer, role, named, _because(stamp, "the speaker gave their name"), 1.0)
-        self._speaker = name
 
-    def _name_relative(self, relative: Relative, name: str, stamp: Stamp) -> None:
-        """From now on the tie leads to this name, and so does what was said of it with no name."""
-        if not any(has_phrase(c.sentence, name) for c in clauses_of(self._reading.turn.text)):
-            raise InvalidError(f"the message does not name {quoted(name)}")
-        writer, tie = self._writer, self._stand_in(relative)
-        type = "Pet" if relative.kind in PETS else "Person"
-        [named] = self.bound([Mention(name, None, type)], None, stamp)
-        entities = writer.binder.entities()
-        owners = entities.owners(Mention(tie))
-        if any(entities.ref(owner.id) == entities.ref(str(named.id)) for owner in owners):
-            return
-        nameless = [owner.id for owner in owners if entities.ref(owner.id).id == owner.id]
-        if len(owners) == len(nameless) == 1 and not relative.new:
-            id = nameless[0]
-            self._notices.append(f"took {quoted(tie)} to be {quoted(name)}")
-        else:
-            id = writer.binder.create(Mention(tie, f"e{digest(name_key(tie), named.id)}"), stamp)
-        identity.merge(writer, Mention(id=id), named, _because(stamp, "the text names them"), 1.0)
-
-    def _equate(self, name: str, other: str, stamp: Stamp) -> None:
-        """Two names are merged where one sentence ties them. Otherwise that is only suggested."""
-        for one in (name, other):
-            if not has_phrase(self._shown, one):
-                raise InvalidError(f"the message does not name {quoted(one)}")
-        a, b = map(re.escape, (name, other))
-        joined = re.compile(
-            rf"{a} (?:\(|is |and ){b}(?:\)|\W*$| are the same)|{b} (?:\(|is ){a}(?:\)|\W*$)"
-        )
-        sentences = {
-            clause.sentence for clause in clauses_of(self._reading.turn.text) if not clause.doubt
-        }
-        tied = any(
-            has_phrase(s, name)
-            and has_phrase(s, other)
-            and (cues.RENAMES.search(s) or joined.search(s))
-            for s in sentences
-        )
-        kept = self._settler.settle(Mention(other), Context(), stamp)[0]
-        alike = [
-            candidate
-            for candidate in self._settler.candidates(Mention(name), Context())
-            if has_phrase(candidate.entity.name, other)
-        ]
-        if not (tied or alike):
-            raise InvalidError("the message does not say that they are one")
-        ids = self._writer.binder.bind([Mention(name), kept], stamp)
-        if ids[0] != ids[1]:
-            because = _because(stamp, "the text says that they are one")
-            identity.merge(self._writer, Mention(id=ids[0]), Mention(id=ids[1]), because, 1.0)
-            self._notices.append(f"took {quoted(name)} to be {quoted(other)}")
-
-
-def _because(stamp: Stamp, reason: str) -> Stamp:
+def because(stamp: Stamp, reason: str) -> Stamp:
     return Stamp(stamp.learned, replace(stamp.origin, quote=None, because=reason))

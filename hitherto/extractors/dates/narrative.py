@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, tzinfo
 from functools import lru_cache
@@ -78,7 +78,8 @@ class Narrative:
 
     def span(self, wording: str, tense: Tense, before: str = "") -> Span | None:
         """What some words mean, where they follow the text `before`. None sooner than a guess."""
-        return self._read(wording, tense, lambda: self._last_date(before))
+        leans = _LEANING.search(wording) or _is_bare_month(wording)
+        return self._read(wording, tense, self._last_date(before) if leans else None)
 
     def counted(self, length: str, origin: Period | None = None) -> Period | None:
         """Where a length of time, such as "for six years", ends from an origin; or with none,
@@ -90,11 +91,17 @@ class Narrative:
         span = found and self._plain(f"{found[1]} ago", None)
         return span.start if span else None
 
-    def _read(
-        self, wording: str, tense: Tense, last_date: Callable[[], Period | None]
-    ) -> Span | None:
+    def between(self, before: str, after: str) -> Period | None:
+        """From the last date of one text to the first of the next, if they are in that order."""
+        first = self._last_date(before)
+        phrase = next((phrase for _, phrase in _phrases_in(after[:_LOOK_BACK])), None)
+        span = phrase and self.span(phrase.wording, "past", before)
+        last = span.start or span.end if span else None
+        return window(first, last) if first and last and first.last < last.first else None
+
+    def _read(self, wording: str, tense: Tense, origin: Period | None) -> Span | None:
         if leaning := _LEANING.search(wording):
-            if not (origin := last_date()):
+            if origin is None:
                 return None
             period = self._leaning(leaning[0], origin)
             part = wording[: leaning.start()].strip().removesuffix(" of")
@@ -102,7 +109,7 @@ class Narrative:
                 return within  # "in May of that year"
             return period and Span(period, period)
         span = self._plain(wording, tense)
-        if span and tense == "past" and _is_bare_month(wording) and (origin := last_date()):
+        if span and tense == "past" and _is_bare_month(wording) and origin:
             return self._after(wording, origin, span)
         return span
 
@@ -123,9 +130,7 @@ class Narrative:
         last: Period | None = None
         for sentence, phrase in _phrases_in(before[-_LOOK_BACK:]):
             tense = tense_before(phrase.wording, sentence)
-            span = (
-                None if phrase.kind == "length" else self._read(phrase.wording, tense, lambda: last)
-            )  # noqa: B023
+            span = None if phrase.kind == "length" else self._read(phrase.wording, tense, last)
             last = (span.end or span.start) if span else last
         return last
 

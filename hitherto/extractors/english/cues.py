@@ -52,6 +52,9 @@ CALLS_OFF = _any_of(
 INTENDS = _any_of(
     "will, \\w+'ll, going to, gonna, plan(?:s|ning)? (?:to|on), about to, due to start"
 )
+SIDELINE = _any_of("also, consults?, freelances?, volunteers?")
+"""In a label, these say that it is no one's main work."""
+PERFECT = _any_of("have, has, \\w+'ve, been")
 NEVER = _any_of("never")
 NEGATION = _any_of("not, never, no longer, \\w+n't, cannot, dont, doesnt")
 REFERS_BACK = _any_of(

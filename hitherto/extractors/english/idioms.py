@@ -61,7 +61,6 @@ IDIOMS = {
         (
             "love",
             "enjoy",
-            "adore",
             "be (?:into|fond of|keen on|crazy about|obsessed with)",
             r"be a (?:\w+ )?fan of",
         ),

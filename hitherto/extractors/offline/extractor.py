@@ -125,7 +125,9 @@ class _Reader:
         said = self._says(text, clause)
         if not said and not self._reading.document:
             if cues.CALLS_OFF.search(clause.text):
-                self._found.changes.append(Change(None, clause.sentence, "cancelled"))
+                self._found.changes.append(
+                    Change(None, clause.sentence, "cancelled", clause=clause)
+                )
             elif meant := _MEANT.fullmatch(text):
                 said = self._corrected(meant[1], meant[2], clause)
         if relatives and (self._subject == "I" or not text):

@@ -9,8 +9,8 @@ from datetime import timedelta, timezone, tzinfo
 from typing import TypeVar
 
 from hitherto.extractors.dates.written import WEEKDAYS
+from hitherto.extractors.english.relevance import relevance, stems_of
 from hitherto.extractors.english.wordings import attribute_of
-from hitherto.extractors.prompting.relevance import relevance, stems_of
 from hitherto.extractors.proposals import Known, Reading, Turn
 from hitherto.extractors.starter import ontology_for
 from hitherto.extractors.tokens import tokens_in
@@ -24,10 +24,9 @@ from hitherto.store.lookups import SUPPORTS_BY_SOURCE, VERSIONS, VERSIONS_BY_ENT
 from hitherto.store.port import Filter, known_at
 
 T = TypeVar("T", Turn, Known)
-HEADING = "heading"
-"""The speaker of the turn that gives a chunk's title and section."""
 
-_TURNS, _STATEMENTS = 4, 12
+_TURNS, _STATEMENTS, _CHUNKS = 4, 12, 5
+_PRECEDING = 2000  # characters
 _LONGEST = 300  # characters of one item
 _TURN_TOKENS, _STATEMENT_TOKENS = 220, 260
 _HUB = 5000  # of an entity with more statements, only the exclusive ones are looked at
@@ -59,7 +58,16 @@ def reading_of(scene: Scene, entry: Entry[Passage], strict: bool, briefed: bool)
         ontology_for(scene.ontology),
         strict,
         document=isinstance(passage, Chunk),
+        preceding=_preceding(scene, passage, before),
     )
+
+
+def _preceding(scene: Scene, passage: Passage, before: list[Message]) -> str:
+    if isinstance(passage, Message):
+        return "\n".join(m.text[-_PRECEDING:] for m in before[-1:] if m.speaker == passage.speaker)
+    prefix, _, number = passage.id.rpartition("#")
+    ids = [f"{prefix}#{n}" for n in range(int(number))[-_CHUNKS:]] if number.isdecimal() else []
+    return "\n".join(chunk.text for chunk, _ in entries(scene.view, scene.spaces, Chunk, ids))
 
 
 def _heading(scene: Scene, entry: Entry[Passage]) -> list[Turn]:
@@ -68,7 +76,7 @@ def _heading(scene: Scene, entry: Entry[Passage]) -> list[Turn]:
         return []
     editions = entries(scene.view, scene.spaces, Document, [chunk.document], claim.learned_at)
     titles = (dict.fromkeys(filter(None, (e.record.title, chunk.section))) for e in editions[-1:])
-    return [Turn(HEADING, ": ".join(parts)[:_LONGEST]) for parts in titles]
+    return [Turn("heading", ": ".join(parts)[:_LONGEST]) for parts in titles]
 
 
 def _turns_before(scene: Scene, entry: Entry[Passage]) -> list[Message]:

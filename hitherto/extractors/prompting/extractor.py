@@ -37,12 +37,15 @@ class LLMExtractor:
     def _in_pieces(
         self, reading: Reading, size: int, usage: Usage
     ) -> list[tuple[Reading, Extraction]]:
-        found, earlier = [], reading.earlier
+        found, earlier, preceding = [], reading.earlier, reading.preceding
         for text in pieces(reading.turn.text, size):
             turn = reading.turn._replace(text=text)
-            found += self._piece(replace(reading, turn=turn, earlier=earlier), usage)
+            found += self._piece(
+                replace(reading, turn=turn, earlier=earlier, preceding=preceding), usage
+            )
             heading = reading.earlier[:1] if reading.document else ()
             earlier = (*heading, turn._replace(text=text[-_CARRIED_OVER:]))
+            preceding = text
         return found
 
     def _piece(self, reading: Reading, usage: Usage) -> list[tuple[Reading, Extraction]]:

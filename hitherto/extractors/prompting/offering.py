@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import NamedTuple
 
-from hitherto.extractors.prompting.relevance import relevance, stems_of
+from hitherto.extractors.english.relevance import relevance, stems_of
 from hitherto.extractors.proposals import Reading
 from hitherto.extractors.tokens import tokens_in
 from hitherto.ontology.label import Role

@@ -122,7 +122,7 @@ def prompt_for(reading: Reading, guidance: str) -> Prompt:
 
 
 def _worked(example: _Example, more: bool) -> str:
-    fields = [name for name in _statement(None, False)]
+    fields = list(_statement(None, False))
     statements = []
     for row in example.statements:
         given: dict[str, object] = dict(zip(fields, row, strict=True), more=[])

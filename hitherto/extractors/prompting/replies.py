@@ -11,6 +11,7 @@ import msgspec
 
 from hitherto.errors import InvalidError, listed, quoted, suggestion
 from hitherto.extractors.completions import Malformed, decoded
+from hitherto.extractors.dates.narrative import time_phrases
 from hitherto.extractors.english.wordings import in_third_person, label_of
 from hitherto.extractors.offline.extractor import restated
 from hitherto.extractors.prompting.offering import slots_of
@@ -115,8 +116,12 @@ def read_reply(text: str, reading: Reading) -> Extraction:
 def read_statements(statements: list[Any], reading: Reading) -> Extraction:
     found = Extraction()
     for number, statement in _items(statements, _Statement, "statement", found):
+        unused: list[str] = []
         try:
-            found.proposals[number] = _proposal(statement, reading)
+            found.proposals[number] = _proposal(statement, reading, unused)
+            found.dropped += (
+                f"{quoted(item)} of statement {number}: it fills no role" for item in unused
+            )
         except msgspec.ValidationError as error:
             found.dropped.append(f"statement {number} is malformed ({error})")
         except InvalidError as error:
@@ -134,7 +139,7 @@ def _items(raw: list[Any], kind: type[T], noun: str, found: Extraction) -> Itera
         found.dropped.append(f"every {noun} after the first {MOST_ITEMS}")
 
 
-def _proposal(statement: _Statement, reading: Reading) -> Proposal:
+def _proposal(statement: _Statement, reading: Reading, unused: list[str]) -> Proposal:
     standing = (STATUSES | _OTHER_STATUSES).get(statement.status)
     if standing is None:
         raise msgspec.ValidationError(f"its status must be {listed(STATUSES, 'or')}")
@@ -142,7 +147,9 @@ def _proposal(statement: _Statement, reading: Reading) -> Proposal:
         said = Proposal(None, says.predicate, says.roles, says.label)
         standing = standing | {"kind": says.kind}
     elif statement.subject is not None and statement.predicate is not None:
-        said = _sentence(statement, statement.subject.strip(), statement.predicate.strip(), reading)
+        said = _sentence(
+            statement, statement.subject.strip(), statement.predicate.strip(), reading, unused
+        )
     else:
         raise msgspec.ValidationError("it needs a `subject` and a `predicate`")
     if said.predicate is None:
@@ -158,34 +165,39 @@ def _proposal(statement: _Statement, reading: Reading) -> Proposal:
     )
 
 
-def _sentence(statement: _Statement, subject: str, verb: str, reading: Reading) -> Proposal:
+def _sentence(
+    statement: _Statement, subject: str, verb: str, reading: Reading, unused: list[str]
+) -> Proposal:
     """A declared predicate, by its name or in other words; or else a label of its own."""
     subject = "I" if subject == reading.turn.speaker and not reading.document else subject
     predicates, object = reading.ontology.predicates, _given(statement.object) or ""
+    # A small model puts times here too, and code reads those from the text.
+    more = [item for item in statement.more if _given(item) and not _is_time(item)]
     if declared := predicates.get(verb) or predicates.get(verb.lower().replace(" ", "_")):
-        return Proposal(None, declared.name, _fillers(declared, subject, object, statement.more))
+        return Proposal(None, declared.name, _fillers(declared, subject, object, more, unused))
     words = verb.replace("_", " ")
+    unused += more
     for sentence in (f"{subject} {words} {object}", f"{subject} is {words} {object}"):
-        if statement.status != "alongside" and (same := restated(sentence, reading)):
-            return replace(same, clause=None)
+        if same := restated(sentence, reading):
+            return replace(same, clause=None, alongside=" also " in sentence)
     if reading.strict:
         raise InvalidError(f"there is no predicate {quoted(verb)}", suggestion(verb, predicates))
     return Proposal(None, label=label_of(subject, words, object))
 
 
-def _fillers(predicate: Predicate, subject: str, object: str, more: list[str]) -> dict[str, object]:
+def _fillers(
+    predicate: Predicate, subject: str, object: str, more: list[str], unused: list[str]
+) -> dict[str, object]:
     slots = slots_of(predicate)
     given = [(slots.subject, subject), *([(slots.object, object)] if slots.object else [])]
+    unused += [] if slots.object or not object else [object]
     for item in more:
-        name, colon, value = (part.strip() for part in item.partition(":"))
-        if (
-            colon
-            and name in predicate.roles
-            and (predicate.roles[name].many or predicate.roles[name] in slots.others)
-        ):
-            given.append((predicate.roles[name], value))
-        elif not colon and len(slots.others) == len(more) == 1:
-            given.append((slots.others[0], name))
+        name, _, value = (part.strip() for part in item.partition(":"))
+        role = predicate.roles.get(name.lower()) or predicate.roles.get(name)
+        if role and value and (role.many or role in slots.others):
+            given.append((role, value))
+        else:
+            unused.append(item)
     fillers: dict[str, Any] = {}
     for role, value in given:
         if role.many:
@@ -193,6 +205,10 @@ def _fillers(predicate: Predicate, subject: str, object: str, more: list[str]) -
         elif _given(value):
             fillers[role.name] = value
     return {name: fillers[name] for name in predicate.roles if name in fillers}
+
+
+def _is_time(words: str) -> bool:
+    return any(phrase.wording == words.strip() for phrase in time_phrases(words))
 
 
 def _given(value: object) -> str | None:

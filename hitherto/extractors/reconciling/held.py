@@ -8,6 +8,7 @@ from hitherto.extractors.english.idioms import CONTRARIES, wording_of
 from hitherto.extractors.english.wordings import attribute_of
 from hitherto.graph.scene import Scene, chronological
 from hitherto.ontology.content import Content, Draft, Mention, Value
+from hitherto.ontology.period import Period, parse_bound
 from hitherto.ontology.rows import Version
 from hitherto.store.lookups import VERSIONS_BY_ENTITY
 from hitherto.store.port import Filter
@@ -22,8 +23,25 @@ class Held:
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
-        [(self._space, self._entities)] = scene.entities.items()
+        self.zone = scene.zone
+        [(self._space, self.entities)] = scene.entities.items()
         self._now = scene.when.known
+
+    def latest(self, id: str) -> Version:
+        return self._scene.statements(id)[0]
+
+    def text(self, version: Version) -> str:
+        return self._scene.text(version)
+
+    def names(self, version: Version) -> list[str]:
+        return [entity.name for _, entity in self._scene.participants(version)]
+
+    def start_of(self, version: Version) -> Period | None:
+        start = version.validity.valid_from
+        return parse_bound(start, self.zone) if start else None
+
+    def could_end(self, version: Version, on: Period | None) -> bool:
+        return on is not None and on.last > version.validity.start_min
 
     def holds(self, version: Version) -> bool:
         """Whether it is an actual fact that has not ended, though it may not have begun."""
@@ -103,6 +121,15 @@ class Held:
             and not own.isdisjoint(self._participants(version.content))
         ]
 
+    def with_own_labels(self, draft: Draft) -> list[Version]:
+        """The facts with labels of their own that hold between entities of a draft's."""
+        ids = {id for _, id in self._participants(draft)}
+        return [
+            version
+            for version in self.about(sorted(ids), "")
+            if self.holds(version) and {id for _, id in self._participants(version.content)} <= ids
+        ]
+
     def contraries(self, draft: Draft) -> list[Version]:
         """A liking, for a dislike of the same thing."""
         predicates = self._scene.ontology.predicates
@@ -123,7 +150,7 @@ class Held:
 
         Those that hold are preferred, and then those of a predicate. One name needs the predicate.
         """
-        meant = [{ref.id for ref in self._entities.find(Mention(name))} for name in names]
+        meant = [{ref.id for ref in self.entities.find(Mention(name))} for name in names]
         if not meant or (len(meant) == 1 and predicate is None):
             return []
         found = [
@@ -141,7 +168,7 @@ class Held:
     def about(self, ids: Collection[str], predicate: str | None = None) -> list[Version]:
         """Those of the entity that has the fewest, which include all that join these entities."""
         view, space = self._scene.view, self._space
-        families = [self._entities.members([id]) for id in ids]
+        families = [self.entities.members([id]) for id in ids]
         sizes = [
             sum(view.count(VERSIONS_BY_ENTITY, space, id, predicate, _MANY) for id in f)
             for f in families
@@ -161,7 +188,7 @@ class Held:
             if isinstance(said, Content)
             else [(role, str(m.id)) for role, m in said.mentions]
         )
-        return [(role, self._entities.ref(id).id) for role, id in ids]
+        return [(role, self.entities.ref(id).id) for role, id in ids]
 
 
 def _plain(value: Value) -> Value:

@@ -1,0 +1,125 @@
+"""Two names that a text gives for one entity. Each is a merge, which `unmerge` undoes."""
+
+from __future__ import annotations
+
+import re
+
+from hitherto.errors import InvalidError, quoted
+from hitherto.extractors.checks.mentions import Mentions, because
+from hitherto.extractors.checks.words import has_phrase
+from hitherto.extractors.english import cues
+from hitherto.extractors.english.clauses import clauses_of
+from hitherto.extractors.english.relatives import PETS, Relative
+from hitherto.extractors.names.resolver import Context
+from hitherto.extractors.names.settling import Settler
+from hitherto.extractors.proposals import SELF, Reading
+from hitherto.graph import identity
+from hitherto.graph.transaction import Stamp
+from hitherto.graph.writer import Writer
+from hitherto.ontology.content import Mention
+from hitherto.ontology.names import checked_name, digest, name_key
+
+
+class SameNames:
+    def __init__(
+        self,
+        writer: Writer,
+        settler: Settler,
+        mentions: Mentions,
+        reading: Reading,
+        named_speaker: bool,
+        notices: list[str],
+    ) -> None:
+        self._writer = writer
+        self._settler = settler
+        self._mentions = mentions
+        self._reading = reading
+        self._named_speaker = named_speaker
+        self._notices = notices
+
+    def join(self, name: str, other: str, stamp: Stamp) -> None:
+        """Take two names for one entity, if the text bears that out."""
+        if name_key(other) in SELF or self._mentions.relative(other):
+            name, other = other, name
+        name, other = checked_name(name), checked_name(other)
+        if name_key(name) == name_key(other) or (
+            name_key(name) in SELF and other == self._mentions.speaker
+        ):
+            return
+        if name_key(name) in SELF:
+            self._introduce(other, stamp)
+        elif (relative := self._mentions.relative(name)) and not relative.name:
+            self._name_relative(relative, other, stamp)
+        elif not relative:
+            self._equate(name, other, stamp)
+
+    def _introduce(self, name: str, stamp: Stamp) -> None:
+        """Someone known only by their role has given their name."""
+        if self._named_speaker or self._reading.document:
+            return
+        cue = r"(?:\bI(?: a|['\u2019])?m|name is|name['\u2019]s|call me|this is|it['\u2019]s) "
+        text = self._reading.turn.text
+        told = re.search(f"(?i){cue}{re.escape(name)}|{re.escape(name)} here", text)
+        if not has_phrase(text, name) or not (
+            told or len(text.split()) < 5 or not cues.is_english(text)
+        ):
+            raise InvalidError("the message does not say this")
+        writer, role = self._writer, Mention(self._mentions.speaker)
+        known = writer.binder.find(role)
+        named = Mention(id=writer.binder.bind([Mention(name)], stamp)[0])
+        if known is None:
+            role = Mention(id=writer.binder.create(role, stamp))
+        if known is None or writer.binder.entities().ref(known.id).id == known.id:
+            identity.merge(writer, role, named, because(stamp, "the speaker gave their name"), 1.0)
+        self._mentions.speaker = name
+
+    def _name_relative(self, relative: Relative, name: str, stamp: Stamp) -> None:
+        """From now on the tie leads to this name, and so does what was said of it with no name."""
+        if not any(has_phrase(c.sentence, name) for c in clauses_of(self._reading.turn.text)):
+            raise InvalidError(f"the message does not name {quoted(name)}")
+        writer, tie = self._writer, self._mentions.stand_in(relative)
+        type = "Pet" if relative.kind in PETS else "Person"
+        [named] = self._mentions.bound([Mention(name, None, type)], None, stamp)
+        entities = writer.binder.entities()
+        owners = entities.owners(Mention(tie))
+        if any(entities.ref(owner.id) == entities.ref(str(named.id)) for owner in owners):
+            return
+        nameless = [owner.id for owner in owners if entities.ref(owner.id).id == owner.id]
+        if len(owners) == len(nameless) == 1 and not relative.new:
+            id = nameless[0]
+            self._notices.append(f"took {quoted(tie)} to be {quoted(name)}")
+        else:
+            id = writer.binder.create(Mention(tie, f"e{digest(name_key(tie), named.id)}"), stamp)
+        identity.merge(writer, Mention(id=id), named, because(stamp, "the text names them"), 1.0)
+
+    def _equate(self, name: str, other: str, stamp: Stamp) -> None:
+        """Two names are merged where one sentence ties them. Otherwise that is only suggested."""
+        for one in (name, other):
+            if not has_phrase("\n".join(self._reading.shown()), one):
+                raise InvalidError(f"the message does not name {quoted(one)}")
+        a, b = map(re.escape, (name, other))
+        joined = re.compile(
+            rf"{a} (?:\(|is |and ){b}(?:\)|\W*$| are the same)|{b} (?:\(|is ){a}(?:\)|\W*$)"
+        )
+        sentences = {
+            clause.sentence for clause in clauses_of(self._reading.turn.text) if not clause.doubt
+        }
+        tied = any(
+            has_phrase(s, name)
+            and has_phrase(s, other)
+            and (cues.RENAMES.search(s) or joined.search(s))
+            for s in sentences
+        )
+        kept = self._settler.settle(Mention(other), Context(), stamp)[0]
+        alike = [
+            candidate
+            for candidate in self._settler.candidates(Mention(name), Context())
+            if has_phrase(candidate.entity.name, other)
+        ]
+        if not (tied or alike):
+            raise InvalidError("the message does not say that they are one")
+        ids = self._writer.binder.bind([Mention(name), kept], stamp)
+        if ids[0] != ids[1]:
+            reasoned = because(stamp, "the text says that they are one")
+            identity.merge(self._writer, Mention(id=ids[0]), Mention(id=ids[1]), reasoned, 1.0)
+            self._notices.append(f"took {quoted(name)} to be {quoted(other)}")

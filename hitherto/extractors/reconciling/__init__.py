@@ -1,0 +1,1 @@
+"""Fitting what a text says to what the graph holds."""

@@ -1,0 +1,80 @@
+"""The claims that one piece of text makes, and a record of what they touch."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from msgspec import UNSET
+
+from hitherto.extractors.checks.dating import Dating
+from hitherto.extractors.proposals import Proposal
+from hitherto.extractors.reconciling.held import Held
+from hitherto.graph.query import StatementId
+from hitherto.graph.transaction import Stamp
+from hitherto.graph.writer import Writer
+from hitherto.ontology.claims import Correct
+from hitherto.ontology.content import Draft, Mention
+from hitherto.ontology.period import Period
+from hitherto.ontology.rows import Version
+from hitherto.ontology.validity import Timing
+
+
+class Edits:
+    """Every claim has the current `stamp`, which carries the quote behind it."""
+
+    def __init__(self, writer: Writer, dating: Dating, stamp: Stamp) -> None:
+        self.stamp = stamp
+        self.now = stamp.learned
+        self.touched: list[str] = []
+        """The ids of the statements that were asserted, confirmed, corrected, ended or retracted."""
+        self.ended: set[str] = set()
+        self.has_retracted = False
+        self._writer = writer
+        self._dating = dating
+
+    def held(self) -> Held:
+        """The graph with these edits so far."""
+        return Held(self._writer.scene(self.now))
+
+    def assert_(self, proposal: Proposal, draft: Draft, timing: Timing | None = None) -> Version:
+        """The timing is the proposal's own, unless one is given."""
+        timing = timing or self._dating.timing(proposal, draft.kind == "event")
+        status, importance = proposal.status, proposal.importance
+        self._writer.assert_(draft, self.stamp, timing, None, status, importance=importance)
+        self.touched.append(id := self._writer.last_id())
+        return self.held().latest(id)
+
+    def confirm(self, id: str) -> None:
+        """Record that a fact held when the text was written, unless it had ended or not begun."""
+        held = self.held()
+        fact = held.latest(id)
+        if held.holds(fact) and not held.is_plan(fact):
+            content = fact.content
+            mentions = tuple((role, Mention(id=entity)) for role, entity in content.entities)
+            same = Draft(content.predicate, mentions, content.values, content.kind, content.label)
+            self._writer.assert_(same, self.stamp)
+        self.touched.append(id)
+
+    def close(self, fact: Version, on: Period | None) -> None:
+        """End a fact on a date; or with none, at some time since it was last confirmed."""
+        if on or not fact.validity.ended:
+            self._writer.end(StatementId(fact.id), on, self.stamp)
+        elif self.held().is_open(fact):  # sooner than it was due to
+            self.correct(fact, end=None, ending="unknown")
+        self.ended.add(fact.id)
+        self.touched.append(fact.id)
+
+    def correct(self, old: Version, draft: Draft | None = None, **changes: Any) -> None:
+        self._writer.correct(StatementId(old.id), Correct("", **changes), draft, self.stamp)
+        self.touched.append(old.id)
+
+    def replace(self, wrong: Version, proposal: Proposal, draft: Draft) -> None:
+        """Put a statement right. The times that the proposal does not give stay as they were."""
+        timing = self._dating.timing(proposal, draft.kind == "event")
+        end = {"end": timing.end, "ending": timing.ending} if timing.ending else {}
+        self.correct(wrong, draft, start=timing.start or UNSET, status=proposal.status, **end)
+
+    def retract(self, wrong: Version) -> None:
+        self._writer.retract(StatementId(wrong.id), self.stamp)
+        self.has_retracted = True
+        self.touched.append(wrong.id)

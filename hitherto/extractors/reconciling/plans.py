@@ -1,0 +1,71 @@
+"""Plans: moving one, calling it off, and seeing it come true."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from hitherto.extractors.checks.dating import Dating
+from hitherto.extractors.english import cues
+from hitherto.extractors.english.relevance import relevance, stems_of
+from hitherto.extractors.proposals import Proposal, Reading
+from hitherto.extractors.reconciling.edits import Edits
+from hitherto.ontology.content import Draft, Mention
+from hitherto.ontology.rows import Version
+
+_VAGUE = re.compile(r"\b(?:that|it|plans?|offer|job|move|trip)\b", re.IGNORECASE)
+_NAMES_SOMETHING = re.compile(r"(?<=[a-z] )[A-Z]\w")
+
+
+class Plans:
+    def __init__(self, edits: Edits, dating: Dating, reading: Reading) -> None:
+        self._edits = edits
+        self._dating = dating
+        self._reading = reading
+
+    def spoken_of(self, proposal: Proposal) -> list[Version]:
+        """The one plan that a proposal's words fit best; or that a vague "it" just follows."""
+        held, turn = self._edits.held(), self._reading.turn
+        people = [*held.entities.find(Mention(turn.speaker)), *held.entities.named_in(turn.text)]
+        plans = list({v: None for one in people for v in held.about([one.id]) if held.is_plan(v)})
+        stems = [stems_of(held.text(plan)) - stems_of(f"{turn.speaker} planned") for plan in plans]
+        words = " ".join((proposal.sentence, *proposal.terms))
+        scores = relevance(words, stems)
+        if not any(scores) and _VAGUE.search(words) and not _NAMES_SOMETHING.search(words):
+            lately = stems_of(" ".join(turn.text for turn in self._reading.earlier[-2:]))
+            scores = [float(not own.isdisjoint(lately)) for own in stems]
+        best = [plan for plan, score in zip(plans, scores, strict=True) if score == max(scores) > 0]
+        return best if len(best) == 1 else []
+
+    def cancel(self, plan: Version) -> None:
+        self._edits.correct(plan, status="cancelled")
+
+    def retold(self, plan: Version, proposal: Proposal, draft: Draft) -> None:
+        """Take in a plan that is told again. It may have moved, or come true."""
+        edits, validity = self._edits, plan.validity
+        start = self._dating.timing(proposal, draft.kind == "event").start
+        to_come = start.first > edits.now if start else validity.start_min > edits.now
+        begun = not start and (
+            cues.BEGINS.search(proposal.said) or cues.CHANGES.search(proposal.said)
+        )
+        if proposal.status == "actual" and (begun or not to_come):
+            self.fulfil(plan, proposal, draft)
+        elif not start or start.text == validity.valid_from:
+            edits.touched.append(plan.id)
+        elif validity.momentary and validity.start_max < edits.now:
+            edits.assert_(proposal, draft)  # its day has passed, so this is another
+        else:
+            edits.replace(plan, replace(proposal, status=plan.content.status), draft)
+
+    def fulfil(self, plan: Version, proposal: Proposal, draft: Draft | None = None) -> None:
+        """Make a plan actual. It keeps its dates, unless the text gives others or it came early."""
+        held = self._edits.held()
+        event = (draft or plan.content).kind == "event"
+        timing, planned = self._dating.timing(proposal, event), held.start_of(plan)
+        start = timing.start or (planned if planned and planned.first <= self._edits.now else None)
+        end: dict[str, object] = {}
+        if timing.end or (plan.validity.momentary and (start or not event)):
+            moment = "on" if event else timing.ending
+            end = {"end": timing.end, "ending": "until" if timing.end else moment}
+        fuller = draft and (not draft.predicate or held.fillers(draft) - held.fillers(plan.content))
+        self._edits.correct(plan, draft if fuller else None, start=start, status="actual", **end)
