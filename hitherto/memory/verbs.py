@@ -21,7 +21,7 @@ from hitherto.memory.answering.playbooks import worth
 from hitherto.memory.documents import chunks_of
 from hitherto.memory.lifecycle import forgotten
 from hitherto.memory.mind import Mind
-from hitherto.memory.repeats import settled_tag
+from hitherto.memory.tags import settled_tag
 from hitherto.memory.traces import uses
 from hitherto.ontology.clauses import When
 from hitherto.ontology.instants import FOREVER

@@ -17,7 +17,7 @@ from hitherto.memory.answering.toolbox import Tool, Toolbox
 from hitherto.memory.mind import Mind
 from hitherto.memory.recall.context import tokens_in
 from hitherto.memory.recall.hits import Hit
-from hitherto.memory.repeats import settled_tag
+from hitherto.memory.tags import settled_tag
 from hitherto.memory.traces import keep_trace
 from hitherto.ontology.clauses import When
 from hitherto.ontology.content import checked_count

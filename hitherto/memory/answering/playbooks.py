@@ -13,7 +13,8 @@ from hitherto.graph.ledger import entries, latest
 from hitherto.graph.scene import Scene
 from hitherto.graph.writer import Writer
 from hitherto.memory.recall.context import tokens_in
-from hitherto.memory.repeats import Gist, settled_tag
+from hitherto.memory.repeats import Gist
+from hitherto.memory.tags import settled_tag
 from hitherto.ontology.names import checked_name, checked_text, digest, written
 from hitherto.ontology.period import to_period
 from hitherto.ontology.records import PHASES, Lesson, Phase, Trace
@@ -25,7 +26,6 @@ LONGEST_LESSON = 300
 
 _MOST_TOPICS = 40
 _GUIDANCE, _GUIDANCE_TOKENS = 5, 150
-_REPEAT = 0.7
 
 
 def topics(scene: Scene) -> list[str]:
@@ -96,9 +96,7 @@ class Editor:
         """Returns its id, or that of a lesson which it repeats. A full playbook drops one."""
         text, gist = _checked(text), Gist.of(text)
         for old in self.of(topic):
-            if old.phase == phase and (
-                old.text == text or gist.overlap(Gist.of(old.text)) >= _REPEAT
-            ):
+            if old.phase == phase and (old.text == text or gist.repeats(Gist.of(old.text))):
                 return old.id
         if len(own := self.of(topic)) >= MOST_LESSONS:
             self.drop(min(own, key=worth).id)

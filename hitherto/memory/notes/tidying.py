@@ -65,7 +65,7 @@ def merge_notes(mind: Mind, dry_run: bool) -> Rows:
         for id in sorted(notes, key=lambda id: -len(gists[id].words)):
             gist = gists[id]
             rarest = min(gist.words, key=counts.__getitem__, default="")
-            into = next((other for other in kept[rarest] if gist.overlap(gists[other]) == 1), None)
+            into = next((other for other in kept[rarest] if gist.repeats(gists[other])), None)
             if into is None:
                 for word in gist.words:
                     kept[word].append(id)

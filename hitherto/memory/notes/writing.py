@@ -18,7 +18,7 @@ from hitherto.graph.transaction import Stamp
 from hitherto.graph.writer import Writer
 from hitherto.memory.mind import Mind
 from hitherto.memory.notes.neighbours import Surroundings, surroundings
-from hitherto.memory.repeats import settled_tag
+from hitherto.memory.tags import settled_tag
 from hitherto.memory.words import terms
 from hitherto.ontology.claims import Origin
 from hitherto.ontology.clauses import When

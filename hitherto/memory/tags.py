@@ -1,0 +1,33 @@
+"""When two tags are spellings of one."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from rapidfuzz import fuzz
+
+from hitherto.memory.words import terms
+
+_LONGEST_TAG = 40
+_MISSPELT = 90
+
+
+def settled_tag(tag: str, in_use: Iterable[str]) -> str:
+    """The tag in use that this one is a spelling of; or else this one, made plain."""
+    words = re.findall(r"[^\W_][\w+#]*", tag.casefold().replace("_", " "))
+    plain = " ".join(words)[:_LONGEST_TAG].strip()
+    key = _tag_key(plain)
+    digits = re.findall(r"[\d+#]+", plain)
+    for known in in_use:
+        if known == plain or (
+            re.findall(r"[\d+#]+", known) == digits
+            and key
+            and fuzz.ratio(key, _tag_key(known)) >= _MISSPELT
+        ):
+            return known
+    return plain
+
+
+def _tag_key(tag: str) -> str:
+    return "".join(terms(tag))
