@@ -21,7 +21,7 @@ from hitherto.graph.query import Shape
 from hitherto.graph.result import Rows
 from hitherto.graph.transaction import Snapshot
 from hitherto.graph.writer import Writer
-from hitherto.ontology.clauses import When
+from hitherto.ontology.clauses import When, WordReader
 from hitherto.progress import Progress, tracked
 
 MemoryVerbs = Callable[[str, When, str | None, str | None, Shape, Progress | None], Rows]
@@ -32,6 +32,7 @@ MemoryVerbs = Callable[[str, When, str | None, str | None, Shape, Progress | Non
 class Interpreter:
     access: Access
     memory: MemoryVerbs
+    words: WordReader
     pinned: When = field(default_factory=When)
     """The time clauses of every read that gives none of its own for that clock."""
     forced: bool = False
@@ -80,7 +81,7 @@ class Interpreter:
         writer: Writer,
     ) -> Rows:
         outcome: Outcome = Rows
-        terms = Terms(script, parameters, writer.tx.zone, writer.tx.now)
+        terms = Terms(script, parameters, writer.tx.zone, writer.tx.now, self.words)
         for command in tracked(commands, self.progress):
             with terms.at(command):
                 if command.writes:
@@ -94,7 +95,7 @@ class Interpreter:
     ) -> Rows:
         answer: Outcome = Rows
         with self.access.graph.reading() as snapshot:
-            terms = Terms(script, parameters, snapshot.zone, snapshot.now)
+            terms = Terms(script, parameters, snapshot.zone, snapshot.now, self.words)
             for command in commands:
                 with terms.at(command):
                     answer = self._answer(command, terms, snapshot)

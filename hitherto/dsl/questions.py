@@ -13,7 +13,7 @@ from hitherto.errors import LimitError
 from hitherto.graph import query
 from hitherto.graph.query import Find, LinkPattern, Pattern, Question, Shape, StatementId, Var
 from hitherto.ontology.claims import LinkKind
-from hitherto.ontology.clauses import TIME_CLAUSES, WINDOW_CLAUSES, When
+from hitherto.ontology.clauses import TIME_CLAUSES, When
 from hitherto.ontology.content import Status, checked_status
 from hitherto.ontology.instants import DAY
 from hitherto.ontology.period import FIXED_UNITS
@@ -25,7 +25,7 @@ _LONGEST = FIXED_UNITS | {"month": 31 * DAY, "year": 366 * DAY}
 
 def when_of(command: Command, terms: Terms) -> When:
     periods = {
-        name: (terms.window if name in WINDOW_CLAUSES else terms.period)(clause.children[0])
+        name: terms.clause(name, clause.children[0])
         for name, clause in command.clauses.items()
         if name in TIME_CLAUSES
     }

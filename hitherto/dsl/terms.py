@@ -10,10 +10,11 @@ from hitherto.dsl.syntax import Command, Node, place
 from hitherto.errors import Error, InvalidError, suggestion
 from hitherto.graph.query import Pattern, StatementId, Term, Var
 from hitherto.graph.result import StatementRef
+from hitherto.ontology.clauses import ClauseReader, WordReader
 from hitherto.ontology.content import Draft, Kind, Mention, checked_number
 from hitherto.ontology.label import Role, own_draft
 from hitherto.ontology.names import checked_name, checked_text
-from hitherto.ontology.period import Period, to_period, to_window, window
+from hitherto.ontology.period import Period, to_period, window
 from hitherto.ontology.schema import Ontology, Predicate, fill, to_mention
 
 
@@ -38,10 +39,16 @@ class Blame:
 
 class Terms:
     def __init__(
-        self, script: str, parameters: Mapping[str, object], zone: tzinfo, now: int
+        self,
+        script: str,
+        parameters: Mapping[str, object],
+        zone: tzinfo,
+        now: int,
+        words: WordReader,
     ) -> None:
         self.zone = zone
         self.now = now
+        self._clauses = ClauseReader(zone, now, words)
         self._script = script
         self._parameters = parameters
 
@@ -86,13 +93,14 @@ class Terms:
             given = self.value(node) if node.kind == "parameter" else node.text
             return to_period(given, self.zone, self.now)
 
-    def window(self, node: Node) -> Period:
+    def clause(self, name: str, node: Node) -> Period:
+        """The period of a time clause, which may be a range, or text in words."""
         with self.at(node):
             if node.kind in ("text", "parameter"):
-                return to_window(self.value(node), self.zone, self.now)
+                return self._clauses.period(name, self.value(node))
             if node.kind not in ("range", "since", "up_to"):
                 return self.period(node)
-            sides = list(map(self.period, node.children))
+            sides = [self.clause(name, side) for side in node.children]
             return window(
                 None if node.kind == "up_to" else sides[0],
                 None if node.kind == "since" else sides[-1],

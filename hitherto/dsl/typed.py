@@ -104,13 +104,11 @@ def _timing(writer: Writer, given: Mapping[str, Any]) -> Timing:
 
 
 def find(
-    access: Access, name: str, roles: Mapping[str, Any], clauses: Mapping[str, Any]
+    access: Access, name: str, roles: Mapping[str, Any], when: When, status: object
 ) -> list[Found]:
     with access.graph.reading() as snapshot:
         predicate = snapshot.ontology.predicate(name)
-        options = dict(clauses)
-        status = options.pop("status", None) or "actual"
-        scene = access.scene(snapshot, When.read(snapshot.zone, snapshot.now, **options))
+        scene = access.scene(snapshot, when)
         arguments: list[tuple[str | None, Term]] = [
             (role, term)
             for role, given in roles.items()

@@ -81,9 +81,9 @@ class Access:
 
     @contextmanager
     def viewing(self, clauses: Mapping[str, Any]) -> Iterator[Scene]:
-        """A scene for time clauses that a caller gave as Python values."""
+        """A scene for time clauses whose periods have been read, named as in `When`."""
         with self.graph.reading() as snapshot:
-            yield self.scene(snapshot, When.read(snapshot.zone, snapshot.now, **clauses))
+            yield self.scene(snapshot, When(**clauses))
 
     def scene(self, snapshot: Snapshot, when: When) -> Scene:
         if when.recorded_at:

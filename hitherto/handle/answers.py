@@ -100,7 +100,7 @@ class AnswerCalls(Handle):
         """One playbook, or all, as the text of an agent's `SKILL.md`."""
         from hitherto.memory.answering.playbooks import skill_file
 
-        with self._access.viewing({"known_at": known_at}) as scene:
+        with self._access.viewing(self._clauses(known_at=known_at)) as scene:
             return skill_file(scene, topic)
 
     @served

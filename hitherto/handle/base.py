@@ -18,6 +18,8 @@ from hitherto.graph.result import Rows
 from hitherto.graph.rights import Rights
 from hitherto.memory.mind import Mind, ModelChoice
 from hitherto.ontology.clauses import When
+from hitherto.memory.times import period_in_words
+from hitherto.ontology.clauses import ClauseReader, When
 from hitherto.ontology.names import several
 from hitherto.ontology.period import Period
 
@@ -89,7 +91,7 @@ class Handle:
 
     @property
     def _interpreter(self) -> Interpreter:
-        return Interpreter(self._access, self._answer_verb)
+        return Interpreter(self._access, self._answer_verb, period_in_words)
 
     def _answer_verb(self, *request: Any) -> Rows:
         from hitherto.memory.verbs import answer_verb
@@ -99,7 +101,11 @@ class Handle:
     @served
     def _when(self, **clauses: Any) -> When:
         with self._access.graph.reading() as snapshot:
-            return When.read(snapshot.zone, snapshot.now, **clauses)
+            return ClauseReader(snapshot.zone, snapshot.now, period_in_words).when(**clauses)
+
+    def _clauses(self, **clauses: Any) -> dict[str, Any]:
+        """The time clauses by name, with their periods read."""
+        return structs.asdict(self._when(**clauses))
 
     def _check_open(self) -> None:
         if self._closed or self._root._closed:

@@ -53,7 +53,7 @@ class FrontEndCalls(Handle):
     def _around(
         self, entities: Sequence[str], as_of: str | None = None, known_at: str | None = None
     ) -> dict[str, Any]:
-        with self._access.viewing({"as_of": as_of, "known_at": known_at}) as scene:
+        with self._access.viewing(self._clauses(as_of=as_of, known_at=known_at)) as scene:
             return views.around(scene, entities)
 
     @served

@@ -116,7 +116,7 @@ class GraphCalls(Handle):
         """
         from hitherto.exchange.exporting import export_file
 
-        return export_file(self._access, file, format, clauses)
+        return export_file(self._access, file, format, self._clauses(**clauses))
 
     @served
     def check(self, repair: bool = False) -> list[str]:
@@ -155,7 +155,9 @@ class GraphCalls(Handle):
     def _find(
         self, predicate: str, roles: Mapping[str, Any], clauses: Mapping[str, Any]
     ) -> list[typed.Found]:
-        return typed.find(self._access, predicate, roles, clauses)
+        times = dict(clauses)
+        status = times.pop("status", None) or "actual"
+        return typed.find(self._access, predicate, roles, self._when(**times), status)
 
     @served
     def _import_table(self, table: object, /, **options: Unpack[TableOptions]) -> ImportReport:

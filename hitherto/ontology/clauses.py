@@ -5,16 +5,16 @@ The comparisons use `&` and `|`, so they judge one row or whole numpy columns al
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import tzinfo
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hitherto.errors import InvalidError, suggestion
+from hitherto.errors import InvalidError, quoted, suggestion
 from hitherto.ontology.instants import BEGINNING, LATEST, instant_text
-from hitherto.ontology.period import Period, to_period, to_window
+from hitherto.ontology.period import Period, is_literal, to_period, window
 from hitherto.ontology.validity import Truth, Validity
 
 WINDOW_CLAUSES = ("valid_during", "valid_throughout")
@@ -22,6 +22,49 @@ TIME_CLAUSES = (
     *("as_of", *WINDOW_CLAUSES),
     *("known_at", "learned_after", "learned_before", "recorded_at"),
 )
+
+WordReader = Callable[[str, tzinfo, int, bool], Period | None]
+"""Reads a time in words, given the zone, the present, and whether it must be in the past."""
+
+
+class ClauseReader(NamedTuple):
+    """Reads the periods of time clauses from what a caller may give, words included."""
+
+    zone: tzinfo
+    now: int
+    words: WordReader
+
+    def when(self, certainly: bool = False, **clauses: object) -> When:
+        """From values named as the fields of `When` are. None leaves a clause out."""
+        for name in clauses.keys() - set(TIME_CLAUSES):
+            raise InvalidError(f"there is no time clause `{name}`", suggestion(name, TIME_CLAUSES))
+        periods = {
+            name: self.period(name, value) for name, value in clauses.items() if value is not None
+        }
+        return When(**periods, certainly=certainly)
+
+    def period(self, clause: str, value: object) -> Period:
+        """The period of one clause. A window may be a range, as `"A..B"` or a pair."""
+        if clause in WINDOW_CLAUSES:
+            if isinstance(value, str) and ".." in value:
+                value = [side.strip() or None for side in value.split("..", 1)]
+            if isinstance(value, tuple | list) and len(value) == 2:
+                return window(*(None if s is None else self._single(clause, s) for s in value))
+        return self._single(clause, value)
+
+    def _single(self, clause: str, value: object) -> Period:
+        try:
+            return to_period(value, self.zone, self.now)
+        except InvalidError:
+            if not isinstance(value, str) or is_literal(value):
+                raise
+            past = clause not in ("as_of", *WINDOW_CLAUSES)
+            if (found := self.words(value, self.zone, self.now, past)) is None:
+                raise
+        if clause not in WINDOW_CLAUSES and (found.first == BEGINNING or found.last == LATEST):
+            message = f"{quoted(value)} is open at one end, so it names no one time"
+            raise InvalidError(message, "name one period, such as 2023-04 or last month")
+        return found
 
 
 class When(Struct, frozen=True):
@@ -34,24 +77,13 @@ class When(Struct, frozen=True):
     recorded_at: Period | None = None
     certainly: bool = False
 
-    @staticmethod
-    def read(zone: tzinfo, now: int, certainly: bool = False, **clauses: object) -> When:
-        """From callers' values, named as the fields are. None leaves a clause out."""
-        for name in clauses.keys() - set(TIME_CLAUSES):
-            raise InvalidError(f"there is no time clause `{name}`", suggestion(name, TIME_CLAUSES))
-        periods = {
-            name: (to_window if name in WINDOW_CLAUSES else to_period)(value, zone, now)
-            for name, value in clauses.items()
-            if value is not None
-        }
-        return When(**periods, certainly=certainly)
-
     def __str__(self) -> str:
         return " ".join(clause for clause, _ in self.explained())
 
     def within(self, outer: When) -> When:
         """With every clause that the outer one gives, in place of its own."""
-        return replace(self, **{n: p for n in TIME_CLAUSES if (p := getattr(outer, n))})
+        periods = {name: p for name in TIME_CLAUSES if (p := getattr(outer, name))}
+        return replace(self, **periods, certainly=self.certainly or outer.certainly)
 
     def under(self, pinned: When) -> When:
         """With the pinned `as-of` and `known-at`, where this has no clause for that clock."""

@@ -102,13 +102,9 @@ def to_period(value: object, zone: tzinfo, now: int) -> Period:
     raise InvalidError(f"{quoted(value)} is not a period", _FORMS)
 
 
-def to_window(value: object, zone: tzinfo, now: int) -> Period:
-    """A period, or a range of them as `"A..B"` or a pair."""
-    if isinstance(value, str) and ".." in value:
-        value = [side.strip() or None for side in value.split("..", 1)]
-    if isinstance(value, tuple | list) and len(value) == 2:
-        return window(*(None if side is None else to_period(side, zone, now) for side in value))
-    return to_period(value, zone, now)
+def is_literal(text: str) -> bool:
+    """Whether a text has the form of a literal, even if it names no date, as 2023-02-30 does."""
+    return _LITERAL.fullmatch(text.strip().upper()) is not None
 
 
 def shifted(instant: int, count: int, unit: str, zone: tzinfo) -> Period:

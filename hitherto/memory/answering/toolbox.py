@@ -13,6 +13,7 @@ from hitherto.memory.answering.evidence import Evidence
 from hitherto.memory.documents import chunks_of
 from hitherto.memory.mind import Mind
 from hitherto.memory.recall.ranking import By, Ranked, Ranking
+from hitherto.memory.times import period_in_words
 from hitherto.memory.verbs import answer_verb
 from hitherto.ontology.clauses import When
 from hitherto.ontology.names import several
@@ -79,7 +80,7 @@ class Toolbox:
 
     def _query(self, text: str) -> list[int]:
         rows = Interpreter(
-            self._mind.access, partial(answer_verb, self._mind), self._when, forced=True
+            self._mind.access, partial(answer_verb, self._mind), period_in_words, self._when, forced=True
         ).query(text, {})
         if not rows and rows.notices:
             raise InvalidError("; ".join(rows.notices))
