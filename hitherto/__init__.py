@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from hitherto.extractors.llm import LLM
     from hitherto.extractors.scripted import ScriptedLLM
     from hitherto.graph.result import Row, Rows
-    from hitherto.memory.embedders import Embeddings
+    from hitherto.memory.remote_model import Embeddings
     from hitherto.ontology.classes import Entity, Event, Fact
     from hitherto.ontology.period import Period
     from hitherto.server.client import connect
@@ -69,7 +69,7 @@ _HOMES = {
     **dict.fromkeys(("Entity", "Event", "Fact"), "ontology.classes"),
     **dict.fromkeys(("Row", "Rows"), "graph.result"),
     "LLM": "extractors.llm",
-    "Embeddings": "memory.embedders",
+    "Embeddings": "memory.remote_model",
     "ScriptedLLM": "extractors.scripted",
     "connect": "server.client",
     "when": "extractors.dates.sentences",

@@ -54,7 +54,9 @@ class _Sample(msgspec.Struct):
 
 def own(db: database.Database, file: Objects) -> Quiz:
     clauses = ({n: item[n] for n in TIME_CLAUSES if n in item} for item in file.items)
-    return Quiz(db, list(map(_Asked.read, file.records(_Asked), clauses)))
+    questions = list(map(_Asked.read, file.records(_Asked), clauses))
+    db.embed()  # a recall would not wait for the local model to be fetched
+    return Quiz(db, questions)
 
 
 def locomo(file: Objects, progress: Progress | None) -> Iterator[Quiz]:

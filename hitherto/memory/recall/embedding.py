@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from hashlib import blake2b
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -14,6 +14,7 @@ from hitherto.errors import Error, StoreError
 from hitherto.graph.graph import Graph
 from hitherto.graph.scene import Scene
 from hitherto.memory.embedders import Embedder, name_of
+from hitherto.memory.local_model import LocalModel
 from hitherto.memory.recall.index import MemoryIndex
 from hitherto.memory.recall.vectors import Bytes, Vectors, rounded
 from hitherto.progress import Progress
@@ -43,6 +44,13 @@ def model_of(embedder: Embedder) -> str:
     with suppress(TypeError):  # not every callable can be a weak key
         _names[embedder] = name
     return name
+
+
+def wait_for(embedder: Embedder) -> None:
+    """Wait until the local model is fetched, however long that takes."""
+    if isinstance(embedder, LocalModel):
+        with _failing():
+            embedder.load(wait=True)
 
 
 def catch_up(
@@ -90,8 +98,9 @@ class _Cache(dict[bytes, Bytes]):
         with suppress(StoreError), self._graph.reading():
             if self._graph.rewrites != self._rewrites:
                 return  # they may be of text that has just been erased
-            for space in {one.space for one in texts}:
-                keys = [one.key for one in texts if one.space == space]
+            embedded = [one for one in texts if self[one.key].any()]  # the rest are tried again
+            for space in {one.space for one in embedded}:
+                keys = [one.key for one in embedded if one.space == space]
                 body = b"".join(self[key].tobytes() for key in keys)
                 self._graph.store.keep_vectors(self._model, space, b"".join(keys), body)
 
@@ -120,7 +129,15 @@ def _fill(
 
 
 def _embedded(embedder: Embedder, texts: list[str]) -> Bytes:
-    try:
+    with _failing():
         return rounded(embedder(texts), len(texts))
+
+
+@contextmanager
+def _failing() -> Iterator[None]:
+    try:
+        yield
     except Exception as error:  # a caller's function may raise anything
-        raise EmbeddingError(f"the embedder failed: {error}") from error
+        raise EmbeddingError(
+            str(error) if isinstance(error, Error) else f"the embedder failed: {error}"
+        ) from error

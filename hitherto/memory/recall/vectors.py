@@ -18,9 +18,11 @@ Numbers = NDArray[np.intp]
 
 
 def rounded(given: Any, count: int) -> Bytes:
+    """An embedder's vectors as bytes. One that is not finite becomes zeros."""
     matrix = np.asarray(given, np.float32)
-    if matrix.ndim != 2 or len(matrix) != count or not matrix.size or not np.isfinite(matrix).all():
-        raise InvalidError(f"it did not give one finite vector for each of {count} texts")
+    if matrix.ndim != 2 or len(matrix) != count or not matrix.size:
+        raise InvalidError(f"the embedder did not give one vector for each of {count} texts")
+    matrix = np.where(np.isfinite(matrix).all(axis=1, keepdims=True), matrix, 0)
     scale = 127 / np.maximum(np.abs(matrix).max(axis=1, keepdims=True), 1e-30)
     return np.asarray(np.rint(matrix * scale), np.int8)
 
@@ -49,6 +51,13 @@ class Vectors:
         items = self._matrix.values[numbers[known]].astype(np.float32)
         norms = np.outer(_norms(questions), self._norms.values[numbers[known]])
         found[:, known] = questions.astype(np.float32) @ items.T / norms
+        return found
+
+    def blank(self, numbers: Numbers) -> NDArray[np.bool_]:
+        """Whether the embedder gave each of these items no vector."""
+        found = np.zeros(len(numbers), bool)
+        known = numbers < len(self)
+        found[known] = self._norms.values[numbers[known]] <= 1
         return found
 
     def agreement(self, question: Bytes, size: int) -> NDArray[np.int16]:
