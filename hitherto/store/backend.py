@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,8 @@ from hitherto.store.lookups import Lookup
 from hitherto.store.port import EVER, Filter, Head, Settings
 
 _FAILURES = (OSError, RuntimeError, sqlite3.Error, msgspec.DecodeError)
+_Reasoned = dict[str, dict[int, Claim]]
+"""The claims that have a `because`, by space and sequence number."""
 
 
 class KuzuStore:
@@ -33,6 +35,7 @@ class KuzuStore:
         self.read_only = read_only
         self._name = f"the store at {path}" if path else "the store in memory"
         self._directory = None
+        self._reasoned: _Reasoned | None = None
         with self._failing("opened"):
             if path is None:
                 self._current = Generation(None, create=True)
@@ -74,6 +77,13 @@ class KuzuStore:
         with self._failing("read"):
             return self._current.engine.claims(seqs)
 
+    def reasoned_claims(self, space: str) -> Mapping[int, Claim]:
+        """No lookup files them, so one scan finds those of all spaces, and commits add to them."""
+        if self._reasoned is None:
+            with self._failing("read"):
+                self._reasoned = _with_reasoned({}, self._current.engine.reasoned_claims())
+        return self._reasoned.get(space, {})
+
     def ledger(self, after: int = 0) -> Iterator[Claim]:
         with self._failing("read"):
             yield from self._current.engine.ledger(after, self.head.seq)
@@ -93,10 +103,13 @@ class KuzuStore:
         return cypher.read(self._current.engine.database, query, parameters, max_rows, max_seconds)
 
     def commit(self, changes: Changes, head: Head) -> None:
+        reasoned, self._reasoned = self._reasoned, None  # after a failure, they are read again
         with self._failing("written"):
             self._current.commit(changes, head)
+        self._reasoned = None if reasoned is None else _with_reasoned(reasoned, changes.added)
 
     def rewrite(self, changes: Changes, head: Head) -> None:
+        self._reasoned = None
         with self._failing("rewritten"):
             if self._directory is None:
                 fresh = Generation(None, create=True)
@@ -204,3 +217,10 @@ class KuzuStore:
     def _failure(self, verb: str, error: Exception) -> StoreError:
         cause = error.strerror if isinstance(error, OSError) and error.strerror else error
         return StoreError(f"{self._name} could not be {verb}: {cause}")
+
+
+def _with_reasoned(reasoned: _Reasoned, rows: Iterable[Row]) -> _Reasoned:
+    for row in rows:
+        if isinstance(row, Claim) and row.origin.because:
+            reasoned.setdefault(row.space, {})[row.seq] = row
+    return reasoned

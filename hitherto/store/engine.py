@@ -85,6 +85,10 @@ class Engine:
             found = [cells for seq in seqs for cells in self._all(query, {"key": KEY_BASE + seq})]
         return cast("list[Claim]", list(map(CLAIM.row, found)))
 
+    def reasoned_claims(self) -> list[Claim]:
+        query = f"""MATCH (n:Claim) WHERE n.origin CONTAINS '"because":' RETURN {_own(CLAIM)}"""
+        return cast("list[Claim]", list(map(CLAIM.row, self._all(query))))
+
     def ledger(self, after: int, last: int) -> Iterator[Claim]:
         for start in range(after, last, _PAGE):
             page = self._between(CLAIM, _own(CLAIM), start, min(last, start + _PAGE))

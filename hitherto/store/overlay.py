@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Reversible
+from collections.abc import Collection, Iterator, Mapping, Reversible
 from itertools import islice
 from typing import Any, cast
 
@@ -75,6 +75,10 @@ class Overlay:
         stored = [seq for seq in seqs if seq not in self._claims]
         own = [self._claims[seq] for seq in seqs if seq in self._claims]
         return own + (self.base.claims(stored) if self.base and stored else [])
+
+    def reasoned_claims(self, space: str) -> Mapping[int, Claim]:
+        own = {seq: c for seq, c in self._claims.items() if c.origin.because and c.space == space}
+        return {**self.base.reasoned_claims(space), **own} if self.base else own
 
     def ledger(self, after: int = 0) -> Iterator[Claim]:
         if self.base:

@@ -84,6 +84,9 @@ class Reader(Protocol):
     def claims(self, seqs: Collection[int]) -> list[Claim]:
         """The claims with these sequence numbers, in no promised order."""
 
+    def reasoned_claims(self, space: str) -> Mapping[int, Claim]:
+        """The claims that have a `because`, by their sequence numbers."""
+
     def ledger(self, after: int = 0) -> Iterator[Claim]:
         """Every claim after a sequence number, in order of arrival."""
 
