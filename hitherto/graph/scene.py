@@ -6,6 +6,8 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from hitherto.errors import LimitError, listed, quoted
 from hitherto.graph.entities import Entities, described, mentioned
 from hitherto.graph.transaction import Snapshot
@@ -134,6 +136,10 @@ class Scene:
 
     def text(self, version: Version) -> str:
         return self.ontology.render(version.content, self.entities[version.space].name)
+
+    def plain_text(self, version: Version) -> str:
+        """Its text without its status."""
+        return self.text(replace(version, content=replace(version.content, status="actual")))
 
     def described(self, version: Version) -> str:
         """A statement in a message, with the id that singles it out."""

@@ -12,6 +12,17 @@ from hitherto.store.lookups import ALL, LINKAGES
 from hitherto.store.port import Filter, known_at
 
 _STORY_DEPTH = 20
+_STATUS_IN_WORDS = {
+    "negated": "It is not true that",
+    "cancelled": "It was cancelled, so it is not true that",
+    "planned": "It is only planned, and not yet a fact, that",
+    "hypothetical": "It is only supposed, and not a fact, that",
+}
+
+
+def with_status(text: str, status: str) -> str:
+    """A statement's text after words for its status, so that it cannot be read as a fact."""
+    return f"{_STATUS_IN_WORDS[status]} {text}" if status in _STATUS_IN_WORDS else text
 
 
 class Stories:
@@ -82,14 +93,19 @@ class Stories:
             version = above[0]
         return version
 
-    def story(self, version: Version, dated: bool = False) -> str:
-        """Its text, with what clarifies it in parentheses and what it contains in brackets."""
-        return self._told(version, set(), _STORY_DEPTH, dated)
+    def story(self, version: Version, for_a_prompt: bool = False) -> str:
+        """Its text, with what clarifies it in parentheses and what it contains in brackets.
 
-    def _told(self, version: Version, told: set[Version], depth: int, dated: bool) -> str:
-        text = self._scene.text(version)
-        if dated and told:
-            text = f"{text} {version.validity}".rstrip()
+        For a prompt, each status is put in words, and the parts are dated.
+        """
+        return self._told(version, set(), _STORY_DEPTH, for_a_prompt)
+
+    def _told(self, version: Version, told: set[Version], depth: int, for_a_prompt: bool) -> str:
+        if for_a_prompt:
+            text = with_status(self._scene.plain_text(version), version.content.status)
+            text = f"{text} {version.validity}".rstrip() if told else text
+        else:
+            text = self._scene.text(version)
         if version in told or not depth:
             return text
         told.add(version)
@@ -98,7 +114,7 @@ class Stories:
             (self.neighbours(version, "contains"), "[", "]"),
         ):
             if related:
-                parts = [self._told(other, told, depth - 1, dated) for other in related]
+                parts = [self._told(other, told, depth - 1, for_a_prompt) for other in related]
                 text += f" {opening}{'; '.join(parts)}{closing}"
         return text
 

@@ -144,7 +144,7 @@ class _Run:
         return Answer(text, citations, None, answered, self._topic, failure, notices, self._usage)
 
     def trace(self, id: str, answer: Answer, seen_at: int) -> Trace:
-        shown, cited = self._evidence.ids(self._evidence.hits), self._evidence.ids(self._cited)
+        shown, cited = self._evidence.shown(), self._evidence.ids(self._cited)
         return Trace(
             id,
             self._question,

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from hitherto.graph.scene import Scene
-from hitherto.graph.stories import Stories
-from hitherto.memory.recall.context import line_of
 from hitherto.memory.recall.hits import Hit
-from hitherto.memory.recall.outdating import outdated
+from hitherto.memory.recall.lines import Lines
 from hitherto.memory.recall.ranking import Ranked
-from hitherto.memory.recall.recalling import hit_of, whole
+from hitherto.memory.recall.recalling import hit_of, overtaken_in, whole
 from hitherto.ontology.names import written
 from hitherto.ontology.records import ANYTHING
 
 _LONGEST = 1500  # characters of one item, in a prompt
+_LONGEST_CALL = 300
 _MARK = re.compile(r" ?\[(\d{1,6}(?:, ?\d{1,6})*)\]")
 
 
@@ -23,21 +22,27 @@ class Evidence:
     def __init__(self) -> None:
         self.hits: dict[int, Hit] = {}
         self._lines: dict[int, str] = {}
-        self._numbers: dict[tuple[str, str], int] = {}
+        self._numbers: dict[tuple[str, str, bool], int] = {}
+        self._quoted: dict[str, None] = {}
 
-    def add(self, scene: Scene, found: Sequence[Ranked]) -> list[int]:
+    def add(
+        self, scene: Scene, found: Sequence[Ranked], uncertain: Collection[str] = ()
+    ) -> list[int]:
+        """Number the items. `uncertain` has the ids of those that only may fit their query."""
         found = [whole(scene, one) for one in found]
-        stories, stale = Stories(scene), outdated(scene, [one.row for one in found])
-        return [
-            self._add(hit_of(scene, one), line_of(scene, stories, one.row, one.row in stale))
-            for one in found
-        ]
+        lines = Lines(scene, [one.row for one in found], overtaken_in(found), _LONGEST)
+        numbers = []
+        for one in found:
+            doubted = (hit := hit_of(scene, one)).id in uncertain
+            numbers.append(self._add(hit, lines.of(one.row, uncertain=doubted), doubted))
+            self._quoted |= dict.fromkeys(later.message.id for later in one.overtaken_by)
+        return numbers
 
     def add_result(self, call: str, text: str) -> int:
         """What a tool gave that is no item of the store."""
         return self._add(
             Hit(call, "result", text[:_LONGEST], 0, (call,)),
-            f"{written(text[:_LONGEST])} (from {written(call)})",
+            f"{written(text[:_LONGEST])} (from {written(call[:_LONGEST_CALL])})",
         )
 
     def lines(self, numbers: Iterable[int]) -> dict[int, str]:
@@ -47,12 +52,15 @@ class Evidence:
         hits = (self.hits[number] for number in numbers)
         return tuple(dict.fromkeys(ANYTHING if hit.kind == "result" else hit.id for hit in hits))
 
-    def _add(self, hit: Hit, line: str) -> int:
-        number = self._numbers.setdefault((hit.id, hit.text), len(self._numbers) + 1)
+    def shown(self) -> tuple[str, ...]:
+        """The ids of every item, and of the messages that their marks quote."""
+        return tuple(dict.fromkeys((*self.ids(self.hits), *self._quoted)))
+
+    def _add(self, hit: Hit, line: str, uncertain: bool = False) -> int:
+        """An item that is found again keeps its number, and the line with the most marks."""
+        number = self._numbers.setdefault((hit.id, hit.text, uncertain), len(self._numbers) + 1)
         self.hits.setdefault(number, hit)
-        self._lines.setdefault(
-            number, line if len(line) <= _LONGEST + 300 else f"{line[:_LONGEST]}…{line[-300:]}"
-        )
+        self._lines[number] = max(self._lines.get(number, ""), line, key=len)
         return number
 
 

@@ -6,15 +6,13 @@ import inspect
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from hitherto.dsl.interpreter import Interpreter
 from hitherto.errors import Error, InvalidError, listed, quoted
 from hitherto.graph.ledger import entries, latest
 from hitherto.memory.answering.evidence import Evidence
+from hitherto.memory.answering.querying import run_query
 from hitherto.memory.documents import chunks_of
 from hitherto.memory.mind import Mind
 from hitherto.memory.recall.ranking import By, Ranked, Ranking
-from hitherto.memory.times import period_in_words
-from hitherto.memory.verbs import answer_verb
 from hitherto.ontology.clauses import When
 from hitherto.ontology.names import several
 from hitherto.ontology.records import Chunk, Document
@@ -48,7 +46,7 @@ class Toolbox:
             "recall": self.search,
             "words": partial(self.search, by="words"),
             "meaning": partial(self.search, by="meaning"),
-            "query": self._query,
+            "query": partial(run_query, mind, when, evidence),
             "page": self._page,
         }
         if mind.embedder is None:
@@ -76,24 +74,6 @@ class Toolbox:
         with ranking.opened() as (scene, index):
             found = self._evidence.add(scene, ranking.ranked(scene, index, k))
         self.notices |= dict.fromkeys(ranking.notices)
-        return found
-
-    def _query(self, text: str) -> list[int]:
-        rows = Interpreter(
-            self._mind.access, partial(answer_verb, self._mind), period_in_words, self._when, forced=True
-        ).query(text, {})
-        if not rows and rows.notices:
-            raise InvalidError("; ".join(rows.notices))
-        ids = (
-            [row.id for row in rows[:_ROWS]] if {"id", "text", "certain"} <= {*rows.columns} else []
-        )
-        with self._mind.scene(self._when) as scene:
-            versions = [version for id in ids for version in scene.statements(id)]
-            found = self._evidence.add(
-                scene, [Ranked(version, 0, {}, None) for version in versions]
-            )
-        if len(versions) < len(rows):
-            found.append(self._evidence.add_result(text, f"{len(rows)} rows\n{rows[:_ROWS]!r}"))
         return found
 
     def _page(self, input: str) -> list[int]:

@@ -1,8 +1,8 @@
 """All that can be recalled from some spaces, at every point in time, as columns of numbers.
 
-A statement's words are kept in parts: its own, its predicate's and its participants'. The parts
-are summed when a question is asked, with the names and merges known at its `known-at`, so that
-nothing learned later can change a score.
+A statement's words are kept in parts: its own, its predicate's, its participants' and those of the
+reasons given for it. The parts are summed when a question is asked, with the names, merges and
+reasons known at its `known-at`, so that nothing learned later can change a score.
 """
 
 from __future__ import annotations
@@ -17,15 +17,16 @@ from typing import Any
 import numpy as np
 
 from hitherto.columns import Column, Postings
+from hitherto.memory.recall.changes import ChangeCache
 from hitherto.memory.recall.traits import Kind, Traits, of_chunk, of_message
 from hitherto.memory.recall.vectors import Vectors
 from hitherto.memory.words import terms
-from hitherto.ontology.claims import Claim, fold_order
+from hitherto.ontology.claims import Claim, StatementAct, fold_order, stem
 from hitherto.ontology.content import value_text
 from hitherto.ontology.instants import BEGINNING, DAY, FOREVER, SECOND
 from hitherto.ontology.label import own_label
 from hitherto.ontology.records import Annotation, Chunk, Document, Message, Standing
-from hitherto.ontology.rows import Merger, Naming, Row, Version
+from hitherto.ontology.rows import Merger, Naming, Row, Support, Version
 from hitherto.ontology.schema import Ontology
 from hitherto.store import lookups
 from hitherto.store.port import Reader
@@ -79,11 +80,15 @@ class MemoryIndex:
         """Each item's: a version, or the claim of a message, a chunk or a note's annotation."""
         self.namings, self.mergers = Table("entity length"), Table("entity root")
         self.notes, self.standings = Table("ident"), Table("ident strength forgotten")
+        self.reasons = Table("ident")
+        """The `because` of each claim, while the claim stands behind a statement."""
+        self._because: dict[int, str] = {}
         self.participants = Column(np.intp), Column(np.intp)
         """Items, and their entities."""
         self.entities, self.predicates, self.speakers = Numbering(), Numbering({"": 0}), Numbering()
         self.vectors: Vectors | None = None
         self.embedding = threading.Lock()
+        self.changes = ChangeCache()
         self._idents, self._sittings = Numbering(), Numbering()
         self._numbers: dict[Hashable, tuple[Table, int]] = {}
         self._first_names: dict[tuple[str, str], Naming] = {}
@@ -97,18 +102,26 @@ class MemoryIndex:
             rows: list[Row] = [*view.rows(lookups.NAMINGS, space, [lookups.ALL])]
             rows += view.rows(lookups.MERGERS, space, [lookups.ALL])
             rows += view.rows(lookups.VERSIONS, space, [lookups.ALL])
+            rows += _reasoned(view, space)
             self.update((), [*rows, *view.rows(lookups.CLAIMS, space, kinds)])
 
     def update(self, removed: Iterable[Row], added: Iterable[Row]) -> None:
         for row in removed:
             if found := self._numbers.get(_key(row)):
                 found[0].columns.replaced_at[found[1]] = BEGINNING
-        claims = []
+        claims, supports = [], []
         for row in added:
             if isinstance(row, Claim):
                 claims.append(row)
+                if row.origin.because and isinstance(row.act, StatementAct):
+                    self._because[row.seq] = row.origin.because
+            elif isinstance(row, Support):
+                supports.append(row)
             elif isinstance(row, Version | Naming | Merger):
                 self._add_derived(row)
+        for support in supports:
+            if support.statement and support.seq in self._because:
+                self._add_derived(support)
         series = {self._add_record(claim) for claim in sorted(claims, key=fold_order)}
         for key in series - {None}:
             editions = sorted(self._series[key].items())
@@ -143,7 +156,7 @@ class MemoryIndex:
                 )
         raise AssertionError(record)
 
-    def _add_derived(self, row: Version | Naming | Merger) -> None:
+    def _add_derived(self, row: Version | Naming | Merger | Support) -> None:
         if found := self._numbers.get(key := _key(row)):
             old = self.rows[found[1]] if found[0] is self.items else row
             if isinstance(old, Claim) or old.state() == row.state():
@@ -162,6 +175,9 @@ class MemoryIndex:
         elif isinstance(row, Merger):
             pair = (self.entities[row.space, id] for id in (row.entity, row.root))
             self._numbers[key] = self.mergers, self.mergers.add((), *times, *pair)
+        elif isinstance(row, Support):
+            words, ident = terms(self._because[row.seq]), self._idents[row.space, row.statement]
+            self._numbers[key] = self.reasons, self.reasons.add({*words}, *times, ident)
         elif row.content.kind == "note":
             self._note_texts[row.space, row.id] = own_label(row.content.label).render({})
             ident = self._idents[row.space, row.id]
@@ -192,12 +208,13 @@ class MemoryIndex:
         match record:
             case Message():
                 talk = space, record.conversation, at // DAY
-                traits = of_message(record.text, at)._replace(
+                words = terms(record.text)
+                traits = of_message(record.text, words, at)._replace(
                     sitting=self._sittings[talk] if record.conversation else -1,
                     seq=claim.seq,
                     speaker=self.speakers[record.speaker] if record.speaker else -1,
                 )
-                self._add_item(claim, record.id, terms(record.text), traits)
+                self._add_item(claim, record.id, words, traits)
             case Document():
                 self._documents[space, record.id, record.edition] = record
                 self._series[space, Document, record.id].setdefault((at, record.edition), [])
@@ -235,11 +252,19 @@ class MemoryIndex:
         return len(self._idents)
 
 
+def _reasoned(view: Reader, space: str) -> list[Row]:
+    """The claims on statements that give a reason, and what became of each."""
+    claims = view.reasoned_claims(space)
+    ids = {c: stem(c.act.id) for c in claims.values() if isinstance(c.act, StatementAct)}
+    supports = view.rows(lookups.SUPPORTS_BY_STEM, space, {*ids.values()})
+    return [*ids, *(support for support in supports if support.seq in claims)]
+
+
 def _key(row: Row) -> Hashable:
     if isinstance(row, Version):
         return row.space, row.id, row.learned_at, row.content.kind == "note"
     return (
         (type(row), row.space, row.learned_at, row.state())
-        if isinstance(row, Naming | Merger)
+        if isinstance(row, Naming | Merger | Support)
         else None
     )

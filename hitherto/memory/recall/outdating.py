@@ -1,9 +1,9 @@
-"""What has been overtaken: a fact that has ended, or a message whose statements have changed."""
+"""What is known to be out of date: a fact that has ended, or a message whose statements changed."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, NamedTuple
 
 from hitherto.graph.scene import Scene
 from hitherto.ontology.claims import Claim
@@ -11,6 +11,14 @@ from hitherto.ontology.records import Message
 from hitherto.ontology.rows import Support, Version
 from hitherto.store.lookups import SUPPORTS_BY_SOURCE
 from hitherto.store.port import Filter
+
+
+class Outdated(NamedTuple):
+    """What has become of the statements that were drawn from a message."""
+
+    changes: list[tuple[Version, str]]
+    """Each that has changed, as the message left it, and how it has."""
+    wholly: bool
 
 
 def is_over(fact: Any, end_max: Any, scene: Scene) -> Any:
@@ -27,11 +35,9 @@ def changed_since(scene: Scene, id: str, learned: int) -> str | None:
     return next((change for change in ("corrected", "ended") if change in later), None)
 
 
-def outdated(
-    scene: Scene, rows: Sequence[Version | Claim]
-) -> dict[Version | Claim, Literal["some", "all"]]:
+def outdated(scene: Scene, rows: Sequence[Version | Claim]) -> dict[Version | Claim, Outdated]:
     """The messages of which statements have since been corrected, closed or retracted."""
-    found: dict[Version | Claim, Literal["some", "all"]] = {}
+    found: dict[Version | Claim, Outdated] = {}
     for space in scene.spaces:
         said = {
             r.act.id: r
@@ -44,10 +50,20 @@ def outdated(
         ):
             supports.setdefault(support.source or "", []).append(support)
         for id, own in supports.items():
-            statements = {support.statement or support.id for support in own}
-            changed = [
-                changed_since(scene, statement, said[id].learned_at) for statement in statements
+            learned = said[id].learned_at
+            statements = dict.fromkeys(
+                s.statement or s.id for s in sorted(own, key=lambda s: s.seq)
+            )
+            changes = [
+                (_as_it_stood(scene, statement, learned), change)
+                for statement in statements
+                if (change := changed_since(scene, statement, learned))
             ]
-            if any(changed):
-                found[said[id]] = "all" if all(changed) else "some"
+            if changes:
+                found[said[id]] = Outdated(changes, len(changes) == len(statements))
     return found
+
+
+def _as_it_stood(scene: Scene, id: str, instant: int) -> Version:
+    first, *later = scene.statements(id, ever=True)
+    return [first, *(version for version in later if version.learned_at <= instant)][-1]

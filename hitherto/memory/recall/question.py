@@ -12,6 +12,10 @@ from hitherto.ontology.instants import BEGINNING, DAY, LATEST, calendar_date
 from hitherto.ontology.period import Period
 
 _ASKS_WHEN = re.compile(r"\b(when|how long|(what|which) (year|month|day|date))\b", re.IGNORECASE)
+_ASKS_WHY = re.compile(r"\b(why|reasons?|how come|what (made|led|caused))\b", re.IGNORECASE)
+_IN_THE_PRESENT = re.compile(
+    r"\W*((who|what|where)'s|(\w+ ){0,2}(is|are|am|does|do))\b", re.IGNORECASE
+)
 _FORMERLY = re.compile(
     r"\b(used to|former(ly)?|previous(ly)?|before|earlier|history|ever)\b", re.IGNORECASE
 )
@@ -22,17 +26,17 @@ class Question:
     words: list[str]
     periods: list[Period]
     asks_when: bool
+    asks_why: bool
     about_the_past: bool
 
     @staticmethod
     def read(text: str, now: int, zone: tzinfo) -> Question:
         periods = [span.period for _, span in times_in(text, now, zone)]
-        past = (
-            any(p.last < now for p in periods) or tense_of(text) == "past" or _FORMERLY.search(text)
-        )
-        return Question(
-            sorted(set(terms(text))), periods, bool(_ASKS_WHEN.search(text)), bool(past)
-        )
+        # "Where is Dana based?" has a participle, and no past tense.
+        past_tense = tense_of(text) == "past" and not _IN_THE_PRESENT.match(text)
+        past = past_tense or any(p.last < now for p in periods) or _FORMERLY.search(text)
+        asks_when, asks_why = (bool(asks.search(text)) for asks in (_ASKS_WHEN, _ASKS_WHY))
+        return Question(sorted(set(terms(text))), periods, asks_when, asks_why, bool(past))
 
     @property
     def years(self) -> list[tuple[int, int]]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -16,9 +16,10 @@ from hitherto.graph.scene import Scene
 from hitherto.memory.keywords import keywords_of
 from hitherto.memory.mind import Mind
 from hitherto.memory.recall import weights
-from hitherto.memory.recall.embedding import EmbeddingError, catch_up, model_of
+from hitherto.memory.recall.embedding import EmbeddingError, catch_up, model_of, wait_for
 from hitherto.memory.recall.index import MemoryIndex
 from hitherto.memory.recall.outdating import is_over, outdated
+from hitherto.memory.recall.overtaking import Overtaker, Overtaking
 from hitherto.memory.recall.question import Question
 from hitherto.memory.recall.sight import Sight
 from hitherto.memory.recall.signals import Signals
@@ -43,6 +44,7 @@ _ONLY = {
 _CAPITALISED = re.compile(r"\b[A-Z]\w+(?:['\u2019]s)?")
 _LONGEST_QUESTION = 4000
 _CUES = 8
+_LEAD = 0.01  # of a later message over what it may have overtaken
 _RESERVES = 20  # beyond `k`, to take the places of those found to be outdated
 
 
@@ -51,6 +53,8 @@ class Ranked(NamedTuple):
     score: float
     why: dict[str, float]
     cosine: float | None
+    overtaken_by: Sequence[Overtaker] = ()
+    """The later messages by which it may be out of date, the latest first."""
 
 
 @dataclass
@@ -77,6 +81,12 @@ class Ranking:
         meaning = ("meaning",) * (self._vectors is not None)
         return "words", *meaning, "graph", "dates", "importance", "recency"
 
+    @property
+    def by_words_alone(self) -> bool:
+        """Whether meaning was wanted, and could not be had."""
+        wanted = self.mind.embedder is None or bool(terms(self.question))
+        return wanted and self._vectors is None
+
     def prepare(self, progress: Progress | None = None) -> None:
         embedder = self.mind.embedder
         if self.by == "words" or not terms(self.question):
@@ -89,6 +99,8 @@ class Ranking:
         texts = list(dict.fromkeys(wordings))
         try:
             vectors, _ = catch_up(self.mind.access.graph, embedder, self.opened, texts, progress)
+            if not vectors[0].any():
+                raise EmbeddingError("the embedder gave no vector for the question")
             self._vectors = vectors[list(map(texts.index, wordings))]
         except EmbeddingError as error:
             self.notices.append(f"ranked without meaning: {error}")
@@ -141,7 +153,12 @@ class Ranking:
             self._vectors = None
             self.notices.append("ranked without meaning: the store changed while it was embedded")
         named = [index.entities[space, entity.id] for space, entity in self._named(scene)]
-        return Signals(sight, question, self._vectors, named, k), question
+        signals = Signals(sight, question, self._vectors, named, k)
+        if signals.unembedded:
+            self.notices.append(
+                f"the embedder gave no vector for {signals.unembedded} of the texts"
+            )
+        return signals, question
 
     def ranked(self, scene: Scene, index: MemoryIndex, k: int) -> list[Ranked]:
         if (found := self.signals(scene, index, k)) is None:
@@ -166,7 +183,7 @@ class Ranking:
         rows = {place: index.rows[signals.numbers[place]] for place in places}
         stale = outdated(scene, list(rows.values())) if current_first else {}
         for place, row in rows.items():
-            if stale.get(row) == "all":
+            if row in stale and stale[row].wholly:
                 parts["ended"][place] = worth["ended"]
                 scores[place] += worth["ended"]
         places.sort(key=lambda place: -scores[place])
@@ -177,7 +194,40 @@ class Ranking:
             cosine = float(signals.cosines[place]) if meant else None
             return Ranked(rows[place], round(float(scores[place]), 6), why, cosine)
 
-        return list(map(explained, places[:k]))
+        best = list(map(explained, places[:k]))
+        return self._with_later_messages(scene, signals.sight, question, best)[:k]
+
+    def _with_later_messages(
+        self, scene: Scene, sight: Sight, question: Question, best: list[Ranked]
+    ) -> list[Ranked]:
+        """Mark what may be out of date. Unless the past is asked about, put the news first."""
+        if question.about_the_past:
+            search = Overtaking(scene, sight)
+        else:
+            meaning = None if self._vectors is None else self._vectors[1]
+            search = Overtaking(scene, sight, question.words, meaning)
+        overtaken = search.among([one.row for one in best])
+        best = [one._replace(overtaken_by=overtaken.get(one.row, ())) for one in best]
+        if question.about_the_past or self.when.valid_during or self.when.valid_throughout:
+            return best
+        return _later_first(best, sight)
+
+
+def _later_first(best: list[Ranked], sight: Sight) -> list[Ranked]:
+    """With each later message just above what it may have overtaken, if it can be a hit."""
+    hits = {one.row: one for one in best}
+    for row in sorted((one.row for one in best if one.overtaken_by), key=lambda r: r.learned_at):
+        score = hits[row].score
+        for later in reversed(hits[row].overtaken_by):
+            # A message tells of many things, and may be a hit for another than what has changed.
+            if not (sight.visible[later.number] and (later.asked or isinstance(row, Version))):
+                continue
+            hit = hits.get(later.claim, Ranked(later.claim, 0, {}, None))
+            score = max(hit.score, round(score + _LEAD, 6))
+            if gain := score - hit.score:
+                lift = round(hit.why.get("overtakes", 0) + gain, 4)
+                hits[later.claim] = hit._replace(score=score, why=hit.why | {"overtakes": lift})
+    return sorted(hits.values(), key=lambda one: -one.score)
 
 
 def embed_all(mind: Mind, progress: Progress | None) -> int:
@@ -185,6 +235,7 @@ def embed_all(mind: Mind, progress: Progress | None) -> int:
         return 0
     if mind.access.graph.in_transaction:
         raise InvalidError("nothing can be embedded inside a transaction")
+    wait_for(mind.embedder)
     opened = Ranking(mind, When(), "").opened
     _, count = catch_up(mind.access.graph, mind.embedder, opened, ["ready"], progress)
     return count

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from hitherto.graph.executor import tabled
@@ -15,6 +15,7 @@ from hitherto.memory import telemetry
 from hitherto.memory.mind import Mind
 from hitherto.memory.recall.context import context_of, tokens_in
 from hitherto.memory.recall.hits import DEFAULT_HITS, Hit, Recalled
+from hitherto.memory.recall.overtaking import Overtaken
 from hitherto.memory.recall.ranking import Ranked, Ranking
 from hitherto.memory.traces import keep_trace
 from hitherto.ontology.claims import Claim
@@ -44,7 +45,8 @@ def recall(
         found = [whole(scene, one) for one in ranking.ranked(scene, index, k)]
         scene.prefetch([one.row for one in found if isinstance(one.row, Version)])
         hits = [hit_of(scene, one) for one in found]
-        context, left_out = context_of(scene, [one.row for one in found], budget)
+        rows, overtaken = [one.row for one in found], overtaken_in(found)
+        context, left_out = context_of(scene, rows, overtaken, budget, ranking.by_words_alone)
         seen = ranking.when.recorded_at or instant_period(
             ranking.mind.access.graph.settled_by(scene.now)
         )
@@ -53,15 +55,16 @@ def recall(
     if left_out:
         notices.append(f"{left_out} did not fit in {budget} tokens")
     if trace:
-        shown = tuple(hit.id for hit in hits)
+        cited = tuple(hit.id for hit in hits)
+        quoted = (later.message.id for one in found for later in one.overtaken_by)
         kept = Trace(
             id,
             ranking.question,
             context,
             "",
             str(ranking.when),
-            shown=shown,
-            cited=shown,
+            shown=tuple(dict.fromkeys((*cited, *quoted))),
+            cited=cited,
             seen_at=seen.last,
         )
         keep_trace(ranking.mind, kept, rewrites)
@@ -107,8 +110,12 @@ def whole(scene: Scene, ranked: Ranked) -> Ranked:
     return ranked
 
 
+def overtaken_in(found: Sequence[Ranked]) -> Overtaken:
+    return {one.row: one.overtaken_by for one in found if one.overtaken_by}
+
+
 def hit_of(scene: Scene, ranked: Ranked) -> Hit:
-    row, score, why, _ = ranked
+    row, score, why = ranked.row, ranked.score, ranked.why
     if isinstance(row, Version):
         return Hit(row.id, row.content.kind, scene.text(row), score, scene.sources(row), why)
     if isinstance(chunk := row.act, Chunk):

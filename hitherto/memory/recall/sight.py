@@ -29,7 +29,12 @@ class Sight:
         possibly, certainly = when.holds(
             items, (items.kind == Kind.EVENT) | (items.kind == Kind.MESSAGE)
         )
-        visible = when.believed(items.learned_at, items.replaced_at) & possibly
+        believed = when.believed(items.learned_at, items.replaced_at)
+        if index.standings.size:
+            believed &= (self._standing("forgotten", 0) == 0)[items.ident]
+        self.believed: Mask = believed
+        """Known and not forgotten, whatever its kind and validity."""
+        visible = believed & possibly
         visible &= certainly if when.certainly else True
         if len(kinds) < len(Kind):
             visible &= np.isin(items.kind, list(kinds))
@@ -37,8 +42,6 @@ class Sight:
             standing = np.zeros(index.ident_count, bool)
             standing[index.notes.columns.ident[index.notes.known(known)]] = True
             visible &= (items.kind != Kind.NOTE) | standing[items.ident]
-        if index.standings.size:
-            visible &= (self._standing("forgotten", 0) == 0)[items.ident]
         self.visible: Mask = visible
         self.numbers: Numbers = np.flatnonzero(self.visible)
         self._known = index.namings.known(known)
@@ -70,13 +73,15 @@ class Sight:
         return np.asarray(self._standing("strength", 1000)[self.items.ident[numbers]] / 1000)
 
     def having(self, word: str) -> tuple[Numbers, Numbers]:
-        """The visible items that have a word, and how often. An entity's aliases count."""
+        """The visible items that have a word, and how often. Aliases and reasons count."""
         own = self.index.items.postings[word]
         parts: list[Any] = [own[self.visible[own]]]
         if len(namings := self.index.namings.postings[word]):
             parts.append(
                 self.holding(self.index.namings.columns.entity[namings[self._known[namings]]])
             )
+        if len(reasons := self.index.reasons.postings[word]):
+            parts.append(self.explained_by(reasons))
         if any(labelled := [word in label for label in self._labels]):
             parts.append(self.numbers[np.array(labelled)[self.items.predicate[self.numbers]]])
         found = np.concatenate(parts)
@@ -84,6 +89,13 @@ class Sight:
             return np.unique(found, return_counts=True)
         counts = np.bincount(found)
         return (numbers := np.flatnonzero(counts)), counts[numbers]
+
+    def explained_by(self, reasons: Any) -> Numbers:
+        """The visible statements for which any of these reasons was known."""
+        table, explained = self.index.reasons, np.zeros(self.index.ident_count, bool)
+        explained[table.columns.ident[reasons[table.known(self._instant)[reasons]]]] = True
+        found: Numbers = self.numbers[explained[self.items.ident[self.numbers]]]
+        return found
 
     def holding(self, entities: Iterable[int] | Numbers) -> Numbers:
         """The visible statements, once for each of these entities that is in them."""

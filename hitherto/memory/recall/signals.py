@@ -25,7 +25,7 @@ _SHORTLIST = 600
 _HUB = 50
 _GOOD_MATCH = 0.7  # the share of a question's words, by rarity
 _RELATED = 0.15  # a lower cosine is no reason to recall anything
-_TIES = ("nearby words", "mentions", "speaker", "graph", "near in the graph", "dates")
+_TIES = ("nearby words", "mentions", "speaker", "graph", "near in the graph", "dates", "reason")
 _TYPICAL_LENGTH = 15
 _TOLD_WITHIN = 10 * DAY  # what happens is often told some days later
 
@@ -40,7 +40,7 @@ class Signals:
         k: int,
     ) -> None:
         """`vectors` are of the question, of it without speakers' names, and of each cue."""
-        self._sight = sight
+        self.sight = sight
         self._question = question
         self._vectors = vectors if sight.index.vectors else None
         self._padded = sight.size + 1  # the last place stands for no item
@@ -54,9 +54,14 @@ class Signals:
         self._postings = {word: sight.having(word) for word in question.words}
         self._graph, self._nearby = self._around(entities)
         self._words, self._mentions, self._each = self._matched()
+        self._reasoned = np.zeros(self._padded)
+        if question.asks_why and sight.index.reasons.size:
+            self._reasoned[sight.explained_by(np.arange(sight.index.reasons.size))] = 1
         self.numbers = self._candidates(max(_SHORTLIST, 2 * k))
         self.values: dict[str, Floats] = {}
         self.cosines = np.zeros(len(self.numbers))
+        self.unembedded = 0
+        """How many candidates the embedder gave no vector."""
         self._of_words()
         self._of_meaning()
         self._of_items()
@@ -72,15 +77,15 @@ class Signals:
     def _around(self, entities: Sequence[int]) -> tuple[Floats, Floats]:
         graph, nearby = np.zeros((2, self._padded))
         if entities:
-            statements = self._sight.holding(entities)
-            nearby[self._sight.holding(self._sight.partners(statements, _HUB))] = 1
+            statements = self.sight.holding(entities)
+            nearby[self.sight.holding(self.sight.partners(statements, _HUB))] = 1
             nearby[statements] = 0
             np.add.at(graph, statements, 1 / len(entities))
         return graph, nearby
 
     def _matched(self) -> tuple[Floats, Floats, list[tuple[Numbers, Floats]]]:
         """BM25. In a message, a speaker's name is more often a greeting than a subject."""
-        sight = self._sight
+        sight = self.sight
         words, mentions = np.zeros((2, self._padded))
         average = max(1.0, sight.lengths[sight.numbers].mean())
         each = []
@@ -98,10 +103,12 @@ class Signals:
         return words, mentions, each
 
     def _candidates(self, count: int) -> Numbers:
-        sight = self._sight
+        sight = self.sight
         if len(sight.numbers) <= _ALL_COMPARED:
             return sight.numbers
         lists = [self._best(self._words + self._graph + self._nearby / 10, count)]
+        if self._question.asks_why:
+            lists.append(self._best(self._reasoned * (1 + self._words + self._graph), count))
         if self._question.periods or self._spoke.any():
             timely = np.zeros(sight.size)
             timely[sight.numbers] = (
@@ -119,21 +126,21 @@ class Signals:
         return np.unique(found[found < sight.size])
 
     def _best(self, scores: Any, count: int) -> Numbers:
-        found = self._sight.numbers[scores[self._sight.numbers] > 0]
+        found = self.sight.numbers[scores[self.sight.numbers] > 0]
         if len(found) <= count:
             return np.asarray(found)
         values = scores[found]
         least = np.sort(values)[-count]
         above, tied = found[values > least], found[values == least]
-        order = self._sight.items.tiebreak[tied]
+        order = self.sight.items.tiebreak[tied]
         return np.concatenate([above, tied[order >= np.sort(order)[len(above) - count]]])
 
     def _sides(self, steps: int) -> tuple[Numbers, Numbers]:
         before = after = self.numbers
-        if not (self._sight.items.sitting[self.numbers] >= 0).any():
-            return (np.full(len(before), self._sight.size),) * 2
+        if not (self.sight.items.sitting[self.numbers] >= 0).any():
+            return (np.full(len(before), self.sight.size),) * 2
         for _ in range(steps):
-            before, after = self._sight.neighbours[0][before], self._sight.neighbours[1][after]
+            before, after = self.sight.neighbours[0][before], self.sight.neighbours[1][after]
         return before, after
 
     def _of_words(self) -> None:
@@ -159,11 +166,11 @@ class Signals:
         self.values["mentions"] = self._mentions[own]
 
     def _rarity_of(self, word: str) -> float:
-        return _rarity(len(self._postings[word][0]), len(self._sight.numbers))
+        return _rarity(len(self._postings[word][0]), len(self.sight.numbers))
 
     def _of_sittings(self, alone: Floats) -> Floats:
         """BM25 with each sitting as one text. What is in none stands for its own."""
-        sight = self._sight
+        sight = self.sight
         sittings = sight.items.sitting[self.numbers]
         if not (sittings >= 0).any():
             return alone
@@ -183,14 +190,18 @@ class Signals:
         return np.where(sittings >= 0, scores[sittings] / max(scores.max(), 1e-9), alone)
 
     def _of_meaning(self) -> None:
-        vectors = self._sight.index.vectors
+        vectors = self.sight.index.vectors
         if self._vectors is None or vectors is None or not len(self.numbers):
             return
-        self.cosines, rest, *keywords = vectors.cosines(self._vectors, self.numbers)
+        cosines, blank = vectors.cosines(self._vectors, self.numbers), vectors.blank(self.numbers)
+        self.cosines, self.unembedded = cosines[0].copy(), int(blank.sum())
+        if blank.any() and not blank.all():  # no vector is no evidence, for or against
+            cosines[:, blank] = cosines[:, ~blank].mean(axis=1, keepdims=True)
+        whole, rest, *keywords = cosines
         spread = np.zeros(self._padded)
-        spread[self.numbers] = _standardised(self.cosines)
+        spread[self.numbers] = _standardised(whole)
         before, after = self._sides(1)
-        own, sittings = spread[self.numbers], self._sight.items.sitting[self.numbers]
+        own, sittings = spread[self.numbers], self.sight.items.sitting[self.numbers]
         best = np.zeros(sittings.max() + 2)
         np.maximum.at(best, sittings, own)
         self.values |= {
@@ -208,19 +219,20 @@ class Signals:
         return np.asarray(np.minimum(nearest, 1) ** 2 * np.maximum(self._weight(self.numbers), 0))
 
     def _weight(self, numbers: Numbers) -> Floats:
-        return np.asarray((self._sight.items.importance[numbers] - DEFAULT_IMPORTANCE) / 5)
+        return np.asarray((self.sight.items.importance[numbers] - DEFAULT_IMPORTANCE) / 5)
 
     def _of_items(self) -> None:
-        own, items = self.numbers, self._sight.items
+        own, items = self.numbers, self.sight.items
         turn = (items.kind[own] == Kind.MESSAGE) & (items.sitting[own] >= 0)
         before, _ = self._sides(1)
-        age = (items.learned_at[self._sight.numbers].max() - items.learned_at[own]) / (365 * DAY)
+        age = (items.learned_at[self.sight.numbers].max() - items.learned_at[own]) / (365 * DAY)
         self.values |= {
             "speaker": self._spoke[items.speaker[own]].astype(np.float64),
             "graph": self._graph[own],
             "near in the graph": self._nearby[own],
             "dates": self._dates(own),
             "gives a time": items.dated[own] * float(self._question.asks_when),
+            "reason": self._reasoned[own],
             "tells news": turn * items.dated[own],
             "length": turn * np.log((np.minimum(items.length[own], 60) + 1) / _TYPICAL_LENGTH),
             "recounts": turn * items.recounts[own],
@@ -228,14 +240,14 @@ class Signals:
             "asks": turn * items.asks[own],
             "answers": turn * np.append(items.asks, 0)[before],
             "impersonal": turn * (1 - items.personal[own]),
-            "opens the sitting": (turn & (before == self._sight.size)).astype(np.float64),
+            "opens the sitting": (turn & (before == self.sight.size)).astype(np.float64),
             "importance": self._weight(own),
             "recency": 0.5**age,
-            "decay": 1 - self._sight.strengths(own),
+            "decay": 1 - self.sight.strengths(own),
         }
 
     def _dates(self, numbers: Numbers) -> Floats:
-        items, found = self._sight.items, np.zeros(len(numbers))
+        items, found = self.sight.items, np.zeros(len(numbers))
         kind = items.kind[numbers]
         timed = (kind == Kind.MESSAGE) | ((kind <= Kind.EVENT) & (items.dated[numbers] > 0))
         for period, (first, last) in zip(self._question.periods, self._question.years, strict=True):

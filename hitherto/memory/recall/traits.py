@@ -7,6 +7,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from hitherto.extractors.english.cues import FIRST_PERSON
+from hitherto.memory.recall.changes import CUE_WORDS
 from hitherto.ontology.content import DEFAULT_IMPORTANCE
 from hitherto.ontology.instants import BEGINNING, FOREVER
 
@@ -48,11 +49,12 @@ class Traits(NamedTuple):
     personal: bool = False
     recounts: bool = False
     names: int = 0
+    cues_a_change: bool = False
     first_year: int = 0
     last_year: int = 0
 
 
-def of_message(text: str, at: int) -> Traits:
+def of_message(text: str, words: list[str], at: int) -> Traits:
     return Traits(
         *(Kind.MESSAGE, at, at, at + 1, at + 1, True),
         dated=bool(_TIME_WORDS.search(text)),
@@ -60,6 +62,7 @@ def of_message(text: str, at: int) -> Traits:
         personal=bool(FIRST_PERSON.search(text)),
         recounts=bool(_RECOUNTS.search(text)),
         names=len(_NAME.findall(text)),
+        cues_a_change=not CUE_WORDS.isdisjoint(words),
     )
 
 

@@ -53,6 +53,7 @@ CHOSEN = {
     "near in the graph": 0.1,
     "importance": 0.25,
     "cue": 0.8,
+    "reason": 0.3,
     "recency": 0.03,
     "decay": -0.5,
     "ended": -0.8,

@@ -1,0 +1,315 @@
+"""Finding the later messages that may have overtaken an item, though extraction did not see it.
+
+Such a message may share no word with the question, so it is looked for from the item: it is later,
+comes from the item's subject or names them, and tells of a change to the same thing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from hitherto.extractors.briefing import speaker_of
+from hitherto.extractors.dates.sentences import times_in
+from hitherto.graph.ledger import entries
+from hitherto.graph.scene import Scene
+from hitherto.memory.local_model import LocalModel
+from hitherto.memory.recall.changes import REPLACING_WORDS, Change, Clause, State, clauses_of
+from hitherto.memory.recall.outdating import is_over
+from hitherto.memory.recall.sight import Mask, Sight
+from hitherto.memory.recall.topics import TOPICS
+from hitherto.memory.recall.traits import Kind
+from hitherto.memory.recall.vectors import Bytes, Numbers
+from hitherto.memory.words import terms
+from hitherto.ontology.claims import Claim, fold_order
+from hitherto.ontology.content import EntityRef, Mention, value_text
+from hitherto.ontology.names import name_key
+from hitherto.ontology.records import Message
+from hitherto.ontology.rows import Version
+from hitherto.store.lookups import SUPPORTS_BY_SOURCE
+from hitherto.store.port import known_at
+
+_MOST_READ = 40
+"""Of the messages that have the right words, only the latest so many are read for one item."""
+_MOST_FOUND = 2
+_NEAR = {LocalModel.name: 0.3}
+"""The cosine at which a message is on a question's topic. Each model has a scale of its own."""
+
+
+class Overtaker(NamedTuple):
+    """A later message, and the sentence of it that tells of a change."""
+
+    number: int
+    claim: Claim
+    message: Message
+    sentence: str
+    asked: bool
+    """Whether the question touches on what it changes."""
+
+
+Overtaken = dict[Version | Claim, Sequence[Overtaker]]
+"""For each item that may be out of date, the messages that suggest so, the latest first."""
+
+
+class _Earlier(NamedTuple):
+    """Something that was stated, and may have changed."""
+
+    state: State
+    space: str
+    last_said: tuple[int, int]
+    """When it was last said to hold, in the order of the fold."""
+    speakers: Collection[str]
+    """The names, as keys, of those who say "I" of it."""
+    version: Version | None = None
+
+
+class Overtaking:
+    """The search for one question. Like the signals, it uses only what was known at the time."""
+
+    def __init__(
+        self,
+        scene: Scene,
+        sight: Sight,
+        question: Collection[str] = (),
+        meaning: Bytes | None = None,
+    ) -> None:
+        """`question` has its terms, and `meaning` is its vector, without speakers' names."""
+        self._scene, self._sight, self._index = scene, sight, sight.index
+        self._question, self._meaning = frozenset(question), meaning
+        kindred = (topic.words for topic in TOPICS if topic.words & self._question)
+        self._related = self._question.union(*kindred)
+        self._best: Collection[Version] = ()
+        self._postings: dict[str, Numbers] = {}
+        self._drawn: dict[Claim, dict[int, Version]] = {}
+        self._of_statements: dict[Version, list[Overtaker]] = {}
+
+    def among(self, rows: Sequence[Version | Claim]) -> Overtaken:
+        """Those of the rows that may be out of date. They are given with the best hit first."""
+        if not (rows and self._messages.any()):
+            return {}
+        self._best = self._standing_for(rows[0])
+        found = {
+            row: self._of_statement(row) if isinstance(row, Version) else self._of_message(row)
+            for row in rows
+        }
+        return {row: later for row, later in found.items() if later}
+
+    @cached_property
+    def _messages(self) -> Mask:
+        """Those that are known, and had been said by the last instant that is asked about."""
+        items = self._sight.items
+        said: Mask = self._sight.believed & (items.kind == Kind.MESSAGE)
+        for start_by, end_after, _ in self._scene.when.spans:
+            said &= items.learned_at <= max(start_by, end_after)
+        return said
+
+    def _of_statement(self, version: Version) -> list[Overtaker]:
+        if version not in self._of_statements:
+            earlier = self._stated(version)
+            self._of_statements[version] = _latest(self._later(earlier)) if earlier else []
+        return self._of_statements[version]
+
+    def _of_message(self, claim: Claim) -> list[Overtaker]:
+        """It shares the fate of its statements. Other parts count only if they are asked about."""
+        if not isinstance(message := claim.act, Message) or not _speaks_for_itself(message):
+            return []
+        speaker, drawn = speaker_of(message), self._drawn_from(claim)
+        name = frozenset(terms(speaker))
+        found = [later for version in drawn.values() for later in self._of_statement(version)]
+        for clause in clauses_of(message.text):
+            if self._related.isdisjoint(terms(clause.text)):
+                continue
+            state = State.said_in(clause, name)
+            if state and self._is_asked(state) and not self._quotes(drawn, clause):
+                earlier = _Earlier(state, claim.space, fold_order(claim), [name_key(speaker)])
+                found += self._later(earlier)
+        return _latest(found)
+
+    def _standing_for(self, row: Version | Claim) -> Collection[Version]:
+        """The statement that a hit is, or the only one that was drawn from it."""
+        if isinstance(row, Version):
+            return [row]
+        drawn = self._drawn_from(row) if isinstance(row.act, Message) else {}
+        return drawn.values() if len(drawn) == 1 else ()
+
+    def _is_asked(self, state: State) -> bool:
+        return not self._question.isdisjoint(state.words)
+
+    def _stated(self, version: Version) -> _Earlier | None:
+        """None for what cannot be overtaken: it is over, or was never said to be so."""
+        scene, content = self._scene, version.content
+        standing = content.status == "planned" or (content.status, content.kind) == (
+            "actual",
+            "fact",
+        )
+        over = is_over(content.kind == "fact", version.validity.end_max, scene)
+        if over or not standing or not content.entities:
+            return None
+        people = [entity for _, entity in scene.participants(version)]
+        supports = scene.supports(version)
+        sources = entries(
+            scene.view, [version.space], Message, scene.sources(version), scene.when.known
+        )
+        said = {source.record.id: source.claim.seq for source in sources}
+        last_said = max((s.learned_at, said.get(s.source or "", s.seq)) for s in supports)
+        speakers = {name_key(name) for entity in people for name in self._names(entity)}
+        if not any(scene.ontology.fits(entity.type, "Person") for entity in people[:1]):
+            speakers |= {name_key(speaker_of(source.record)) for source in sources}
+        return _Earlier(self._state_of(version), version.space, last_said, speakers, version)
+
+    def _state_of(self, version: Version) -> State:
+        scene, content = self._scene, version.content
+        subject, *others = (entity for _, entity in scene.participants(version))
+        name = frozenset(terms(" ".join(self._names(subject))))
+        values = [*(entity.name for entity in others), *(value_text(v) for _, v in content.values)]
+        predicate = scene.ontology.predicates.get(content.predicate)
+        text = scene.plain_text(version)
+        exclusive = predicate is None or bool(predicate.one)
+        return State.of(
+            Clause(text, text), name, frozenset(terms(" ".join(values))) - name, exclusive
+        )
+
+    def _names(self, entity: EntityRef) -> list[str]:
+        entities = self._scene.entities[entity.space]
+        members = entities.members([entity.id])
+        return [n for id in members for own in entities.owners(Mention(id=id)) for n in own.names]
+
+    def _later(self, earlier: _Earlier) -> Iterator[Overtaker]:
+        state, found = earlier.state, 0
+        asked = earlier.version in self._best or self._is_asked(state)
+        near = self._near_in_meaning(earlier) if asked else set()
+        for number in sorted(self._by_words(earlier) | near, key=self._order, reverse=True):
+            claim = self._index.rows[number]
+            assert isinstance(claim, Claim) and isinstance(claim.act, Message)
+            if claim.space != earlier.space or not _speaks_for_itself(claim.act):
+                continue
+            for clause, change in self._index.changes.to(state, claim.act.text, number in near):
+                if self._overtakes(earlier, claim, clause, change):
+                    yield Overtaker(number, claim, claim.act, clause.sentence, asked)
+                    found += 1
+                    break
+            if found == _MOST_FOUND:
+                return
+
+    def _by_words(self, earlier: _Earlier) -> set[int]:
+        """The later messages that have the words for such a change."""
+        state = earlier.state
+        on_topic = self._having(state.words)
+        cued = on_topic[self._sight.items.cues_a_change[on_topic] > 0]
+        typical = self._having(state.change_words)
+        return {*self._since(earlier, cued).tolist(), *self._since(earlier, typical).tolist()}
+
+    def _near_in_meaning(self, earlier: _Earlier) -> set[int]:
+        """The later messages that replace something, and are on the question's topic."""
+        vectors = self._index.vectors
+        if self._meaning is None or vectors is None or vectors.model not in _NEAR:
+            return set()
+        numbers = self._since(earlier, self._having(REPLACING_WORDS))
+        [cosines] = vectors.cosines(self._meaning[None], numbers)
+        return set(numbers[cosines >= _NEAR[vectors.model]].tolist())
+
+    def _since(self, earlier: _Earlier, numbers: Numbers) -> Numbers:
+        """The latest of these messages that came after it, and are by or about its subject."""
+        items, (last_at, last_seq) = self._sight.items, earlier.last_said
+        at, seq = items.learned_at[numbers], items.seq[numbers]
+        kept = (at > last_at) | ((at == last_at) & (seq > last_seq))
+        speakers = [n for name in earlier.speakers for n in self._speakers.get(name, ())]
+        theirs = np.isin(items.speaker[numbers], speakers)
+        kept &= theirs | np.isin(numbers, self._having(earlier.state.subject))
+        in_order = numbers[kept][np.lexsort((seq[kept], at[kept]))]
+        latest: Numbers = in_order[np.diff(in_order, prepend=-1) != 0][-_MOST_READ:]
+        return latest
+
+    def _order(self, number: int) -> tuple[int, int]:
+        return self._sight.items.learned_at[number], self._sight.items.seq[number]
+
+    def _overtakes(self, earlier: _Earlier, claim: Claim, clause: Clause, change: Change) -> bool:
+        """Whether the change is to the same person, is recent, and is not in the graph."""
+        state, message = earlier.state, claim.act
+        assert isinstance(message, Message)
+        own = name_key(speaker_of(message)) in earlier.speakers
+        named = not state.subject.isdisjoint(terms(message.text))
+        if not {"speaker": own, "he or she": named and not own}.get(change.actor, own or named):
+            return False
+        times = [
+            span.period for _, span in times_in(clause.text, claim.learned_at, self._scene.zone)
+        ]
+        if (
+            times
+            and not change.names_the_value
+            and all(t.last < earlier.last_said[0] for t in times)
+        ):
+            return False  # it recounts an older change
+        return not self._was_understood(earlier, claim, clause)
+
+    def _was_understood(self, earlier: _Earlier, claim: Claim, clause: Clause) -> bool:
+        """Whether a statement drawn from the message is the earlier one, or stands beside it."""
+        if (old := earlier.version) is None:
+            return False
+        subject = self._scene.participants(old)[0][1]
+        for seq, version in self._drawn_from(claim).items():
+            new = version.content
+            if new.kind == old.content.kind and any(
+                entity == subject for _, entity in self._scene.participants(version)
+            ):
+                alike = (new.predicate, new.label) == (old.content.predicate, old.content.label)
+                if alike or (not new.predicate and self._quotes([seq], clause)):
+                    return True
+        return False
+
+    def _drawn_from(self, claim: Claim) -> dict[int, Version]:
+        """The statements that a message stands behind, by the claims that were made of it."""
+        if claim not in self._drawn:
+            assert isinstance(claim.act, Message)
+            scene, where = self._scene, known_at(self._scene.when.known)
+            supports = scene.view.rows(SUPPORTS_BY_SOURCE, claim.space, [claim.act.id], where)
+            self._drawn[claim] = {
+                support.seq: version
+                for support in sorted(supports, key=lambda support: support.seq)
+                for version in scene.statements(support.statement or support.id, ever=True)
+                if version.space == claim.space
+            }
+        return self._drawn[claim]
+
+    def _quotes(self, seqs: Collection[int], clause: Clause) -> bool:
+        """Whether any of these claims was drawn from a clause. One with no quote may have been."""
+        said = _bare(clause.text)
+        claims = self._scene.view.claims(seqs) if seqs else []
+        return any(said in (q := _bare(claim.origin.quote or "")) or q in said for claim in claims)
+
+    def _having(self, words: Iterable[str]) -> Numbers:
+        """The messages that have any of these terms, once for each that they have."""
+        lists = [np.zeros(0, np.intp)]
+        for word in words:
+            if word not in self._postings:
+                numbers = self._index.items.postings[word]
+                self._postings[word] = numbers[self._messages[numbers]].astype(np.intp)
+            lists.append(self._postings[word])
+        return np.concatenate(lists)
+
+    @cached_property
+    def _speakers(self) -> dict[str, list[int]]:
+        """Their numbers in the index, by name. Someone who gave none goes by their role."""
+        numbers = {name_key(speaker_of(Message("", ""))): [-1]}
+        for name, number in self._index.speakers.items():
+            numbers.setdefault(name_key(str(name)), []).append(number)
+        return numbers
+
+
+def _speaks_for_itself(message: Message) -> bool:
+    """An assistant mostly repeats what it was told, which is no news."""
+    return message.role == "user" or message.extract
+
+
+def _bare(text: str) -> str:
+    return name_key(text).strip(".! ")
+
+
+def _latest(found: Iterable[Overtaker]) -> list[Overtaker]:
+    """The latest few, and those on what is asked before the others."""
+    distinct = {one.number: one for one in sorted(found, key=lambda one: one.asked)}.values()
+    order = sorted(distinct, key=lambda one: (one.asked, fold_order(one.claim)), reverse=True)
+    return order[:_MOST_FOUND]
