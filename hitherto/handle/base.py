@@ -17,7 +17,6 @@ from hitherto.graph.access import Access
 from hitherto.graph.result import Rows
 from hitherto.graph.rights import Rights
 from hitherto.memory.mind import Mind, ModelChoice
-from hitherto.ontology.clauses import When
 from hitherto.memory.times import period_in_words
 from hitherto.ontology.clauses import ClauseReader, When
 from hitherto.ontology.names import several

@@ -10,12 +10,12 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from hitherto.errors import Error, InvalidError, ModelError, quoted
 from hitherto.extractors.llm import LLM, Usage
+from hitherto.extractors.tokens import tokens_in
 from hitherto.memory import telemetry
 from hitherto.memory.answering import playbooks, prompts
 from hitherto.memory.answering.evidence import Evidence, marks_in, renumbered
 from hitherto.memory.answering.toolbox import Tool, Toolbox
 from hitherto.memory.mind import Mind
-from hitherto.memory.recall.context import tokens_in
 from hitherto.memory.recall.hits import Hit
 from hitherto.memory.tags import settled_tag
 from hitherto.memory.traces import keep_trace

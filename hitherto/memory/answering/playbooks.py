@@ -9,10 +9,10 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from hitherto.errors import InvalidError, NotFoundError, listed, quoted, suggestion
+from hitherto.extractors.tokens import tokens_in
 from hitherto.graph.ledger import entries, latest
 from hitherto.graph.scene import Scene
 from hitherto.graph.writer import Writer
-from hitherto.memory.recall.context import tokens_in
 from hitherto.memory.repeats import Gist
 from hitherto.memory.tags import settled_tag
 from hitherto.ontology.names import checked_name, checked_text, digest, written

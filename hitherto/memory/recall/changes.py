@@ -104,7 +104,9 @@ _ACTORS: dict[str, Actor] = {
 
 
 @dataclass(frozen=True)
-class Clause:
+class Remark:
+    """A stretch of a message between two pauses, which may be less than a clause."""
+
     text: str
     sentence: str
 
@@ -121,15 +123,15 @@ class Clause:
         return frozenset(term for word, term in self.words[1:] if term and not word[0].islower())
 
 
-def clauses_of(text: str) -> Iterator[Clause]:
+def remarks_of(text: str) -> Iterator[Remark]:
     """Those of a message that state something: a question changes nothing."""
     for sentence in map(str.strip, SENTENCE_END.split(text[:_LONGEST])):
         if not sentence.endswith("?"):
             parts = filter(None, map(str.strip, _CLAUSE_END.split(sentence)))
-            yield from (Clause(part, sentence) for part in parts)
+            yield from (Remark(part, sentence) for part in parts)
 
 
-class Change(NamedTuple):
+class ChangeCue(NamedTuple):
     actor: Actor
     names_the_value: bool
 
@@ -148,7 +150,7 @@ class State:
 
     @staticmethod
     def of(
-        clause: Clause, subject: frozenset[str], values: frozenset[str], exclusive: bool = True
+        clause: Remark, subject: frozenset[str], values: frozenset[str], exclusive: bool = True
     ) -> State:
         plain = State(subject, frozenset())._abstracted(clause)
         valued = State(subject, values)._abstracted(clause)
@@ -165,7 +167,7 @@ class State:
         return State(subject, values, words - verbs, verbs, (), exclusive)
 
     @staticmethod
-    def said_in(clause: Clause, speaker: frozenset[str]) -> State | None:
+    def said_in(clause: Remark, speaker: frozenset[str]) -> State | None:
         """What a clause says is now so of its speaker, if it says anything of the kind."""
         opening = clause.words[0][0].lower() if clause.words else ""
         if opening not in ("i", "we", "my", "our") or tense_of(clause.text) == "future":
@@ -183,7 +185,7 @@ class State:
         """The terms of the phrases that tell of a change to it without naming it."""
         return frozenset(word for topic in self.topics for word in topic.change_words)
 
-    def change_in(self, clause: Clause, near_in_meaning: bool = False) -> Change | None:
+    def change_in(self, clause: Remark, near_in_meaning: bool = False) -> ChangeCue | None:
         """The change to this that a clause tells of, if it tells of one as a fact.
 
         If it is `near_in_meaning`, "I switched to …" will do without any of this one's words.
@@ -196,10 +198,10 @@ class State:
         for text, found in self._cues(clause, near_in_meaning):
             before = text[: found.start()]
             if not _DOUBT.search(before) and (actor := _actor(before, found)):
-                return Change(actor, "VALUE" in found[0])
+                return ChangeCue(actor, "VALUE" in found[0])
         return None
 
-    def _cues(self, clause: Clause, near_in_meaning: bool) -> Iterator[tuple[str, re.Match[str]]]:
+    def _cues(self, clause: Remark, near_in_meaning: bool) -> Iterator[tuple[str, re.Match[str]]]:
         text, plain = self._abstracted(clause), self._abstracted(clause, parts=False)
         tried = [(text, _ENDING), (text, _ENDING_ITSELF)]
         if self.exclusive:
@@ -215,7 +217,7 @@ class State:
                 if not re.search(r"\b(?:to|in|into) VALUE", found[0]) or pattern is _ENDING:
                     yield words, found
 
-    def _abstracted(self, clause: Clause, parts: bool = True) -> str:
+    def _abstracted(self, clause: Remark, parts: bool = True) -> str:
         """The clause in lower case, with a placeholder for each name and, with `parts`, word."""
         words: list[str] = []
         for place, (word, term) in enumerate(clause.words):
@@ -240,16 +242,16 @@ class ChangeCache:
     """What messages were found to change. The same ones are asked about recall after recall."""
 
     def __init__(self) -> None:
-        self._found: dict[tuple[State, str, bool], list[tuple[Clause, Change]]] = {}
+        self._found: dict[tuple[State, str, bool], list[tuple[Remark, ChangeCue]]] = {}
 
-    def to(self, state: State, text: str, near_in_meaning: bool) -> list[tuple[Clause, Change]]:
+    def to(self, state: State, text: str, near_in_meaning: bool) -> list[tuple[Remark, ChangeCue]]:
         """The clauses of a message that tell of a change to a state."""
         if (key := (state, text, near_in_meaning)) not in self._found:
             if len(self._found) >= _MOST_CACHED:
                 self._found.clear()
             self._found[key] = [
                 (clause, change)
-                for clause in clauses_of(text)
+                for clause in remarks_of(text)
                 if (change := state.change_in(clause, near_in_meaning))
             ]
         return self._found[key]

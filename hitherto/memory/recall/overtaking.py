@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hitherto.extractors.briefing import speaker_of
 from hitherto.extractors.dates.sentences import times_in
+from hitherto.extractors.prompting.briefing import speaker_of
 from hitherto.graph.ledger import entries
 from hitherto.graph.scene import Scene
 from hitherto.memory.local_model import LocalModel
-from hitherto.memory.recall.changes import REPLACING_WORDS, Change, Clause, State, clauses_of
+from hitherto.memory.recall.changes import REPLACING_WORDS, ChangeCue, Remark, State, remarks_of
 from hitherto.memory.recall.outdating import is_over
 from hitherto.memory.recall.sight import Mask, Sight
 from hitherto.memory.recall.topics import TOPICS
@@ -119,7 +119,7 @@ class Overtaking:
         speaker, drawn = speaker_of(message), self._drawn_from(claim)
         name = frozenset(terms(speaker))
         found = [later for version in drawn.values() for later in self._of_statement(version)]
-        for clause in clauses_of(message.text):
+        for clause in remarks_of(message.text):
             if self._related.isdisjoint(terms(clause.text)):
                 continue
             state = State.said_in(clause, name)
@@ -169,7 +169,7 @@ class Overtaking:
         text = scene.plain_text(version)
         exclusive = predicate is None or bool(predicate.one)
         return State.of(
-            Clause(text, text), name, frozenset(terms(" ".join(values))) - name, exclusive
+            Remark(text, text), name, frozenset(terms(" ".join(values))) - name, exclusive
         )
 
     def _names(self, entity: EntityRef) -> list[str]:
@@ -226,7 +226,9 @@ class Overtaking:
     def _order(self, number: int) -> tuple[int, int]:
         return self._sight.items.learned_at[number], self._sight.items.seq[number]
 
-    def _overtakes(self, earlier: _Earlier, claim: Claim, clause: Clause, change: Change) -> bool:
+    def _overtakes(
+        self, earlier: _Earlier, claim: Claim, clause: Remark, change: ChangeCue
+    ) -> bool:
         """Whether the change is to the same person, is recent, and is not in the graph."""
         state, message = earlier.state, claim.act
         assert isinstance(message, Message)
@@ -245,7 +247,7 @@ class Overtaking:
             return False  # it recounts an older change
         return not self._was_understood(earlier, claim, clause)
 
-    def _was_understood(self, earlier: _Earlier, claim: Claim, clause: Clause) -> bool:
+    def _was_understood(self, earlier: _Earlier, claim: Claim, clause: Remark) -> bool:
         """Whether a statement drawn from the message is the earlier one, or stands beside it."""
         if (old := earlier.version) is None:
             return False
@@ -274,7 +276,7 @@ class Overtaking:
             }
         return self._drawn[claim]
 
-    def _quotes(self, seqs: Collection[int], clause: Clause) -> bool:
+    def _quotes(self, seqs: Collection[int], clause: Remark) -> bool:
         """Whether any of these claims was drawn from a clause. One with no quote may have been."""
         said = _bare(clause.text)
         claims = self._scene.view.claims(seqs) if seqs else []

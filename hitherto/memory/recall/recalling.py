@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from hitherto.extractors.tokens import tokens_in
 from hitherto.graph.executor import tabled
 from hitherto.graph.fields import statement_cells
 from hitherto.graph.query import STATEMENT_COLUMNS, Shape
@@ -13,7 +14,7 @@ from hitherto.graph.result import Rows
 from hitherto.graph.scene import Scene
 from hitherto.memory import telemetry
 from hitherto.memory.mind import Mind
-from hitherto.memory.recall.context import context_of, tokens_in
+from hitherto.memory.recall.context import context_of
 from hitherto.memory.recall.hits import DEFAULT_HITS, Hit, Recalled
 from hitherto.memory.recall.overtaking import Overtaken
 from hitherto.memory.recall.ranking import Ranked, Ranking
