@@ -21,7 +21,9 @@ settings.register_profile("quick", quick, database=None)
 settings.register_profile("thorough", quick, max_examples=2000, derandomize=False)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
-for name in ("HITHERTO_MODEL", "HITHERTO_TOKEN", "OPENAI_API_KEY", "OPENAI_BASE_URL"):
+for name in ("MODEL", "TOKEN", "INSTRUCTIONS", "CONTEXT_TOKENS", "JSON_MODE"):
+    os.environ.pop(f"HITHERTO_{name}", None)
+for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL"):
     os.environ.pop(name, None)
 os.environ.update(HITHERTO_LOOPBACK_ONLY="1", HITHERTO_EMBEDDER="none")
 

@@ -187,9 +187,7 @@ def test_the_prompt_is_capped_however_large_the_graph(db, hear, endpoint, size):
     hear("Mira met Tomas", says(), conversation="c")
     [request] = endpoint.requests
     assert shown(request)["known"] and shown(request)["earlier"]
-    statement = request["response_format"]["json_schema"]["schema"]["properties"]["statements"]
-    del statement["items"]["properties"]["says"]["anyOf"][:-1]  # the ontology's part
-    assert len(json.dumps(request)) < 6000
+    assert len(json.dumps(request)) < 4 * 2500
 
 
 def test_the_schema_keeps_to_strict_mode(db, hear, endpoint):

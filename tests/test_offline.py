@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hitherto
-from helpers import column, table
+from helpers import ROOT, column, table
 
 AT = "2024-06-15"
 
@@ -104,3 +104,43 @@ def test_a_bad_message_stores_none_of_its_batch(empty, message, error, cause):
     with pytest.raises(error, match=f"message 2: .*{cause}"):
         empty.remember_many([{"text": "Dana likes tea.", "id": "first"}, message])
     assert not empty.recall("tea").hits
+
+
+def story(db, turns):
+    """What is believed after some turns, two months apart from 15 February 2024."""
+    for number, text in enumerate(turns.split(" | "), 1):
+        db.remember(text, speaker="Kim", at=f"2024-{2 * number:02d}-15T12:00", conversation="chat")
+    rows = table(db, "find * status any return text, valid_from, valid_to, ended")
+    return sorted(
+        " ".join(filter(None, [text, start and f"from {start}", ended and f"until {end or '?'}"]))
+        for text, start, end, ended in rows
+    )
+
+
+STORIES = [
+    block.strip().splitlines()
+    for block in (ROOT / "tests/everyday.txt").read_text(encoding="utf-8").split("\n\n")[1:]
+]
+
+
+@pytest.mark.parametrize("lines", STORIES, ids=lambda lines: lines[0][:60])
+def test_everyday_sentences(starter, lines):
+    turns, *expected = lines
+    assert story(starter.space(turns), turns) == sorted(line.strip() for line in expected)
+
+
+def test_relative_dates_are_read_on_the_speakers_clock(empty):
+    empty.remember("I moved to Oslo yesterday.", speaker="Ana", at="2024-06-05T07:30+09:00")
+    empty.remember("I moved to Rome yesterday.", speaker="Bo", at="2024-06-04T21:30-08:00")
+    assert sorted(column(empty, "find * return valid_from", "valid_from")) == ["2024-06-03", "2024-06-04"]
+
+
+def test_two_speakers_are_two_people(empty):
+    for speaker, place in [("Jon Smithson", "Bergen"), ("John Smithson", "Porto")]:
+        empty.remember(f"I live in {place}.", speaker=speaker, conversation="team")
+    assert len(empty.query("find * as-of now certainly")) == 2
+
+
+def test_a_strict_store_gets_no_label_of_its_own(opening):
+    report = opening(strict=True).remember("I'm vegetarian, and my manager is Sam. I live in Oslo.")
+    assert (list(map(str, report.statements)), report.dropped) == (["User lives in Oslo"], [])

@@ -71,6 +71,7 @@ class _Text:
             raise InvalidError(f"the message has it only as {clause.doubt}")
         located = replace(proposal, clause=clause)
         self._check_news(located, terms)
+        located = self._as_beginning(located)
         if self._english:
             located = self._with_standing(located, terms)
         return replace(located, quote=proposal.quote or clause.sentence)
@@ -262,22 +263,34 @@ class _Text:
             cues.INTENDS.search(sentence) or _AHEAD.search(sentence) or time_phrases(sentence)
         ):
             return replace(proposal, status="actual", kind="fact")
-        misplaced = (
-            proposal.end
-            and len(time_phrases(said)) == 1
-            and has_phrase(said, proposal.end)
-            and not proposal.start
-        )
-        if (
-            proposal.over
-            and (misplaced or not proposal.end)
-            and cues.BEGINS.search(said)
-            and not cues.STOPS.search(sentence)
-        ):
-            return replace(
-                proposal, over=False, end=None
-            )  # "moved to Lyon" is past, and its fact need not be
+        if proposal.over and not proposal.end and not self._could_be_over(said, sentence):
+            return replace(proposal, over=False)
         return proposal
+
+    def _could_be_over(self, said: str, sentence: str) -> bool:
+        """Nothing ends in the present tense, with no time and no word for ending."""
+        return tense_of(said) == "past" or bool(
+            cues.STOPS.search(sentence)
+            or cues.NEGATION.search(sentence)
+            or cues.CALLS_OFF.search(sentence)
+            or time_phrases(said)
+        )
+
+    def _as_beginning(self, proposal: Proposal) -> Proposal:
+        """ "Moved to Lyon in May" is in the past, but a small model wrongly says that its fact is."""
+        begins = cues.BEGINS.search(proposal.said) and not cues.STOPS.search(proposal.sentence)
+        if not (proposal.over and begins) or (
+            proposal.start and proposal.end and proposal.start != proposal.end
+        ):
+            return proposal
+        if (
+            proposal.end
+            and self._english
+            and not has_phrase(proposal.said, proposal.end)
+            and len(time_phrases(self._text)) > 1
+        ):
+            return proposal  # the end is from elsewhere in the text
+        return replace(proposal, over=False, start=proposal.start or proposal.end, end=None)
 
     def _denies(self, proposal: Proposal, terms: list[str]) -> bool:
         """Whether "not" stands just before its object, or before the words of its label."""

@@ -1,4 +1,7 @@
-"""Words that say how a clause bears on what is known: that it begins, stops, adds or corrects."""
+"""Words that say how a clause bears on what is known: that it begins, stops, adds or corrects.
+
+They are English, but for the commonest verbs of beginning and stopping in some other languages.
+"""
 
 from __future__ import annotations
 
@@ -16,14 +19,17 @@ BEGINS = _any_of(
     (?:mov|relocat|transferr?|emigrat|return|switch)(?:ed|e|es|ing) (?:\\w+ )?to, settled, married,
     (?<!was )(?<!were )wed, appointed, elected, signed, hired, promoted, enrolled, enlisted, entered,
     acquired, bought, purchased, adopted, founded, sold to, took over, taken over, took up, put on,
-    succeeded, assumed, named, renamed, commissioned, loaned, got a"""
+    succeeded, assumed, named, renamed, commissioned, loaned, got a,
+    (?:dé|em)ménagé\\w*, commencé, rejoint, épousé, (?:um)?gezogen, angefangen, geheiratet,
+    mud(?:é|ó|ado|amos|ei|ou), empe(?:cé|zó|zado), trasferit[oaie], iniziato, comecei, verhuisd, begonnen"""
 )
 STOPS = _any_of(
     """left, leav(?:e|es|ing), quit(?:s|ting)?, resign\\w*, retir(?:e|ed|es|ing), stopp(?:ed|ing), end(?:ed|s|ing),
     finish(?:ed|es|ing), expire[sd], last day, laid off, fired, let go, sacked, no longer, any ?more,
     used to, former(?:ly)?, previously, ex, divorc\\w+, separated, split, broke up, sold, died, passed
     away, gave up, given up, graduat(?:e|ed|es|ing), dropped out, moved (?:out|away|from), taken off,
-    stepp(?:ed|ing) down, until, till, outgr[eo]wn?, (?:gone|went) off, done (?:with|at), (?:my|handed in) notice, released, dismissed"""
+    stepp(?:ed|ing) down, until, till, outgr[eo]wn?, (?:gone|went) off, done (?:with|at), (?:my|handed in) notice, released, dismissed,
+    quitté, démissionné, verlassen, gekündigt, ausgezogen, dej(?:é|ó|ado), lasciato, deixei, verlaten"""
 )
 LEAVES = _any_of(
     "left, leav(?:e|ing), quit(?:ting)?, stopped, gave up, given up, sold, done with, died, passed away"
@@ -55,6 +61,9 @@ INTENDS = _any_of(
 SIDELINE = _any_of("also, consults?, freelances?, volunteers?")
 """In a label, these say that it is no one's main work."""
 PERFECT = _any_of("have, has, \\w+'ve, been")
+WORK = _any_of(
+    "jobs?, work\\w*, join\\w*, role, company, career, notice, last day, contract, quit\\w*"
+)
 NEVER = _any_of("never")
 NEGATION = _any_of("not, never, no longer, \\w+n't, cannot, dont, doesnt")
 REFERS_BACK = _any_of(

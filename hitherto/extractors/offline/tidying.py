@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from hitherto.extractors.english.relatives import NAME, TIE
-from hitherto.extractors.english.verbs import ANY_VERB
+from hitherto.extractors.dates.narrative import TimePhrase, time_phrases
+from hitherto.extractors.english.idioms import plainly
 
 _SPELLINGS = [
     (re.compile(pattern), replacement)
@@ -46,12 +46,9 @@ _FILLER = re.compile(
     |absolutely|totally|truly|honestly|already|happily|mostly|fluently|severely|deathly|mildly|highly
     |very\ much|so\ much|very|super|quite|kind\ of|kinda|a\ lot|these\ days|nowadays|at\ the\ moment|again
     |as\ well|too|though|instead|later|then|originally|(?:full|part).time|remotely|for\ good|after\ all
-    |there$|since(?=\ [a-z]+ed\b)|so\ far|at\ all|by\ the\ way|btw|lol|haha|on\ the\ side|(?:on|at)\ (?:the\ )?weekends|in\ my\ (?:spare|free)\ time)
+    |any\ ?(?:more|longer)|there$|since(?=\ [a-z]+ed\b)|so\ far|at\ all|by\ the\ way|btw|lol|haha|on\ the\ side|(?:on|at)\ (?:the\ )?weekends|in\ my\ (?:spare|free)\ time)
     (?![\w-])""",
     re.VERBOSE,
-)
-_SUBJECT = re.compile(
-    rf"(?:I|my {TIE}|[Hh]e|[Ss]he|{NAME})(?= (?:{ANY_VERB}|[a-z]+(?:ed|s)|no longer|never)\b)|I\b"
 )
 
 
@@ -63,11 +60,15 @@ def spelt_out(clause: str) -> str:
     return _OPENER.sub("", clause.strip(' .!?,:"\u2026'))
 
 
-def without_fillers(clause: str) -> str:
+def plain(clause: str) -> tuple[str, tuple[TimePhrase, ...]]:
+    """A clause that is spelt out, in a label's words and without its times; and those times."""
+    clause = plainly(clause if time_phrases(clause) else _without_fillers(clause))
+    times = time_phrases(clause)
+    for phrase in times:
+        clause = re.sub(rf"(?:\b(?:back|on|early|as of) )?{re.escape(phrase.wording)}", "", clause)
+    return plainly(_without_fillers(clause.replace(" ,", ","))), times
+
+
+def _without_fillers(clause: str) -> str:
     """Without "now", "really" and the like, which add nothing to who does what."""
     return " ".join(_FILLER.sub("", _OPENER.sub("", clause.strip(" ,"))).split()).strip(" ,")
-
-
-def subject_of(clause: str) -> str | None:
-    found = _SUBJECT.match(clause)
-    return found[0] if found else None

@@ -1,0 +1,92 @@
+"""From a matched clause to proposals: its times as bounds, and the items of any list."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from hitherto.extractors.dates.narrative import TimePhrase
+from hitherto.extractors.english import cues
+from hitherto.extractors.english.clauses import Clause
+from hitherto.extractors.english.idioms import IMPORTANCE, OWN_LABELS, wording_of
+from hitherto.extractors.english.relatives import NAME
+from hitherto.extractors.english.wordings import label_of
+from hitherto.extractors.offline.matching import Match, filler, match
+from hitherto.extractors.proposals import Proposal
+from hitherto.ontology.claims import Declare
+from hitherto.ontology.schema import Predicate
+
+OWN = [Predicate(Declare("own", "fact", label=label)) for label in OWN_LABELS]
+"""They are matched as declared predicates are, and give labels of their own."""
+
+_ANY_LONGER = re.compile(r"\bany ?(?:more|longer)\b")
+_COULD_BE_ANYTHING = re.compile(r"\b(?:left|leav\w+|sold)\b", re.IGNORECASE)
+_LIST = re.compile(r"(?:, [^,]+)*(?:,? and |,(?= not )).+")
+
+
+def proposals_of(
+    found: Match,
+    clause: Clause,
+    times: Sequence[TimePhrase],
+    predicates: Sequence[Predicate],
+    caseless: bool,
+) -> Iterator[Proposal]:
+    """The match, and then the rest of a list: "Dutch, Greek and Thai", or "tea, not coffee"."""
+    yield from _proposal(found, clause, times)
+    name, last = [*found.fillers.items()][-1]
+    role, subject = found.predicate.roles[name], next(iter(found.fillers.values()))
+    for item in re.split(r",? and |, ", found.rest)[1:]:
+        other = item.removeprefix("not ")
+        value = filler(role, other, str(last)[0].isupper(), caseless)
+        listed = found._replace(fillers=found.fillers | {name: value}, rest="")
+        if second := match(f"{subject} {item}", predicates, caseless):
+            yield from _proposal(second, clause, ())
+        elif not (value and _LIST.fullmatch(found.rest) and len(other.split()) < 3):
+            return
+        elif other != item:
+            yield from _proposal(listed._replace(aspect="denied"), clause, ())
+        elif not (found.predicate.one or role.takes_value):
+            yield from _proposal(listed, clause, times)
+
+
+def _proposal(found: Match, clause: Clause, times: Sequence[TimePhrase]) -> Iterator[Proposal]:
+    """A match with its times, each taken as the bound that its aspect makes it."""
+    when = {phrase.kind: phrase.wording for phrase in times}
+    if len(when) < len(times):
+        when = {}  # two times of a kind, and nothing says which is meant
+    start, end, point = when.get("start") or when.get("range"), when.get("end"), when.get("point")
+    said = replace(_undated(found, clause), start=start, end=end)
+    match (
+        "stopped" if found.aspect == "denied" and _ANY_LONGER.search(clause.text) else found.aspect
+    ):
+        case "will stop" if not (start or end or point):
+            return
+        case "stopped" | "will stop":
+            # One can leave a town or a party as well as a job.
+            unsure = _COULD_BE_ANYTHING.search(clause.text) and not cues.WORK.search(
+                clause.sentence
+            )
+            heir = re.match(rf" for (?:the )?({NAME})", found.rest)
+            ending = replace(said, start=None, end=end or point or start, over=True)
+            yield replace(ending, only_ends=bool(unsure), replaced_by=heir[1] if heir else None)
+        case "denied":
+            yield replace(said, status="negated")
+        case "planned":
+            yield replace(said, start=start or point, status="planned")
+        case "held":  # "in 2019" is some time within the fact, and neither of its bounds
+            yield replace(said, end=end or (start and when.get("length")), over=True)
+        case "holds":
+            length = when.get("length") if cues.PERFECT.search(clause.text) else None
+            yield replace(said, start=start or length)
+        case _:
+            yield replace(said, start=start or point)
+
+
+def _undated(found: Match, clause: Clause) -> Proposal:
+    wording = wording_of(found.predicate)
+    if found.predicate in OWN:
+        subject, other = map(str, found.fillers.values())
+        return Proposal(clause.sentence, label=label_of(subject, wording, other), clause=clause)
+    said = Proposal(clause.sentence, found.predicate.name, found.fillers, clause=clause)
+    return replace(said, importance=IMPORTANCE.get(wording, said.importance))

@@ -1,0 +1,91 @@
+"""What people say in a few words, where no label is spelt out: "I resigned", "I meant Lyon"."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from hitherto.extractors.dates.narrative import TimePhrase, time_phrases
+from hitherto.extractors.english import cues
+from hitherto.extractors.english.clauses import Clause
+from hitherto.extractors.english.idioms import IDIOMS, wording_of
+from hitherto.extractors.english.relatives import NAME, relative_of
+from hitherto.extractors.english.wordings import label_of
+from hitherto.extractors.proposals import Extraction, Proposal, Reading
+
+_ATTRIBUTE = re.compile(
+    r"my (?:new |current )?(?P<name>(?P<favourite>favou?rite )?[a-z]+(?: [a-z]+)?) is "
+    rf"(?P<value>(?:an? )?(?:{NAME}|\d\S*(?: [a-z]+)?|(?(favourite)[a-z]+(?: [a-z]+)?|(?!))))"
+)
+_PASSING = (
+    "guess point question problem bad day name time turn mind heart flight train goal".split()
+)
+_QUITS = re.compile(
+    r"(?:I (?:have )?)?(?:(?:quit|left|lost) (?:my|the) job|quit|resigned|retired"
+    r"|(?:was|got|been) (?:laid off|fired))|my last day(?: at work)? (?:is|was|will be)(?: on)?",
+    re.IGNORECASE,
+)
+_GIVES_UP = re.compile(r"I (?:have )?(?:gave up|given up|am done with|stopped|quit) ([^{}]+)")
+_DIED = re.compile(rf"({NAME}) (?:has )?(?:died|passed away)")
+_MEANT = re.compile(
+    r"(?:(?:I meant(?: to say)?|make that|[Ii]t is|that should be) |(?=.+ not ))"
+    r"((?:\S+ ){0,3}?\S+?)(?:,? not (.+))?"
+)
+_LEAD = re.compile("^(?:on|in|since|from|until) ")
+
+
+def attribute(text: str, clause: Clause) -> Iterator[Proposal]:
+    """ "My phone plan is Basic", and "my favourite colour is green"."""
+    found = _ATTRIBUTE.fullmatch(text)
+    if found and found["name"].split()[-1] not in _PASSING and not relative_of(found["name"]):
+        label = label_of(f"my {found['name']}", "is", found["value"])
+        yield Proposal(clause.sentence, label=label, clause=clause)
+
+
+def bare_ending(
+    text: str, clause: Clause, times: Sequence[TimePhrase], reading: Reading
+) -> Iterator[Proposal]:
+    """ "I resigned" and "I've given up coffee" end a fact that only the graph can tell."""
+    end = times[0].wording if len(times) == 1 else None
+    ending = Proposal(clause.sentence, end=end, over=True, only_ends=True, clause=clause)
+
+    def of(wording: str, *terms: str) -> Iterator[Proposal]:
+        for predicate in reading.ontology.predicates.values():
+            if IDIOMS.get(wording_of(predicate)) is IDIOMS[wording]:
+                fillers: dict[str, object] = dict(zip(predicate.roles, terms, strict=False))
+                yield replace(ending, predicate=predicate.name, fillers=fillers)
+
+    if _QUITS.fullmatch(text) and (end or "last day" not in text):
+        yield from of("works at", "I")
+    elif gone := _GIVES_UP.fullmatch(text):
+        yield replace(ending, label=f"{{I}} gave up {{{gone[1]}}}")
+    elif dead := _DIED.fullmatch(text):
+        yield from of("has a pet named", "I", dead[1])
+
+
+def correction(
+    text: str, clause: Clause, reading: Reading, read: Callable[[Reading], Extraction]
+) -> Iterator[Proposal]:
+    """ "I meant Lyon" puts a word right in the speaker's last turn, which is then `read` again."""
+    meant = _MEANT.fullmatch(text)
+    if not (meant and reading.preceding and cues.CORRECTS.search(reading.turn.text)):
+        return
+
+    def proposals(turn: str) -> list[Proposal]:
+        again = replace(reading, turn=reading.turn._replace(text=turn), earlier=(), preceding="")
+        return list(read(again).proposals.values())
+
+    right, wrong, old = meant[1], meant[2], proposals(reading.preceding)
+    if wrong is None and time_phrases(f"on {right}"):
+        times = time_phrases(reading.preceding)
+        right, wrong = _LEAD.sub("", right), len(times) == 1 and _LEAD.sub("", times[0].wording)
+    elif wrong is None and len(old) == 1 and len(old[0].terms) > 1:
+        wrong = old[0].terms[1]
+    new = proposals(reading.preceding.replace(wrong, right)) if wrong else []
+    for before, after in zip(old, new, strict=True) if len(new) == len(old) else ():
+        if before.said != after.said:
+            for proposal in (replace(before, mistaken=True), after):
+                yield replace(
+                    proposal, quote=clause.sentence, clause=clause._replace(text=proposal.said)
+                )

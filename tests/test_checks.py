@@ -1,0 +1,258 @@
+"""What code makes of a model's reply, right or wrong. The replies are scripted."""
+
+import itertools
+
+import pytest
+
+import hitherto
+from helpers import column, table
+from models import changed, fact, own, replying, said, says
+
+ROWS = "find * status any return text, valid_from, valid_to"
+JOB = {"person": "I", "employer": "Acme"}
+
+
+@pytest.fixture(scope="module")
+def store():
+    llm = hitherto.ScriptedLLM()
+    with hitherto.open(llm=llm) as db:
+        yield db, llm, itertools.count()
+
+
+@pytest.fixture
+def chat(store):
+    """A space with the starter ontology, whose `hear` takes a date, a message and the reply."""
+    root, llm, numbers = store
+    db = root.space(f"space {next(numbers)}")
+
+    def hear(at, text, *items, speaker="Lee"):
+        whole = len(items) == 1 and "statements" in items[0]
+        llm._replies.append(items[0] if whole else replying(*items))
+        return db.remember(text, speaker=speaker, at=at, conversation="chat")
+
+    db.hear = hear
+    return db
+
+
+def rows(db):
+    return sorted(table(db, ROWS), key=str)
+
+
+@pytest.mark.parametrize(
+    ("text", "wording", "end"),
+    [
+        ("My last day at Acme is May 30", "May 30", "2025-05-30"),
+        ("My time with them ends in August", "in August", "2025-08"),
+        ("I'm leaving on Friday", "on Friday", "2025-05-23"),
+        ("I was told that my contract runs out in December", "December", "2025-12"),
+        ("I walked out on Friday", "on Friday", "2025-05-16"),
+        ("I walked out in December", "in December", None),
+        ("I walked out in December 2024", "December 2024", "2024-12"),
+    ],
+)
+def test_an_end_follows_its_tense_and_the_last_confirmation(chat, text, wording, end):
+    chat.hear("2025-01-15", "I work at Acme")
+    chat.hear("2025-05-20", text, says(endings=[{"known": 1, "quote": text, "end": wording}]))
+    assert table(chat, "find * return valid_to, ended") == [(end, "until" if end else "unknown")]
+
+
+@pytest.mark.parametrize(
+    ("text", "given", "start"),
+    [
+        ("In 2014 she came. Seven years later Acme took me on.", "Seven years later", "2021"),
+        ("In 2014 she came. Seven years later Acme took me on.", "2021", "2021"),
+        ("In 2014 she came. Seven years later Acme hired me.", "2014", "2021"),
+        ("In March 2014 she came. Acme took me on the same year.", "the same year", "2014"),
+        ("On 5 May 2014 she came. Two days later Acme took me on.", "Two days later", "2014-05-07"),
+        ("In May 2014 she came. Three months later Acme took me on.", "Three months later", "2014-08"),
+        ("In 2014 she came. The following year Acme took me on.", "The following year", "2015"),
+        ("In May 2014 she came. Acme took me on in September.", "in September", "2014-09"),
+        ("Seven years later Acme took me on.", "Seven years later", None),
+        ("Acme has paid me for six years.", "for six years", "2019"),
+        ("Acme has paid me for six years.", "2019-05-20", "2019"),
+        ("Acme has paid me for three months.", "", "2025-02"),
+        ("Je suis chez Acme depuis le 10 juin.", "depuis le 10 juin", "2024-06-10"),
+        ("Ich bin seit drei Jahren bei Acme.", "seit drei Jahren", "2022"),
+        ("Trabajo en Acme desde marzo de 2021.", "", "2021-03"),
+        ("Olen Acme:lla viime syksystä.", "2024-09", "2024-09"),
+        ("Acme signed me in February 2014.", "", "2014-02"),
+        ("Acme took me on when I was 20, back in the year of the flood.", "2003", "2003"),
+        ("Acme is my employer.", "2025-05-20", None),
+        ("Acme is my employer.", "2011", None),
+        ("Acme is my employer now.", "now", None),
+    ],
+)
+def test_a_start_is_as_precise_as_the_words(chat, text, given, start):
+    chat.hear("2025-05-20", text, said("I", "works_at", "Acme", start=given))
+    assert rows(chat) == [("Lee works at Acme", start, None)]
+
+
+def test_a_corrected_date_leaves_one(chat):
+    chat.hear("2025-05-01", "Anjali turns 40 on June 12", says(own("Anjali turns 40", "{Anjali} turns 40", "event", start="June 12")))
+    chat.hear("2025-05-02", "Sorry, I meant July 12", says(own("July 12", "{Anjali} turns 40", "event", start="July 12")))
+    assert rows(chat) == [("Anjali turns 40", "2025-07-12", "2025-07-12")]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        says(endings=[{"known": 1, "quote": "The trip is off"}]),
+        says(own("The trip is off", "{I} visit {Japan}", "event", status="cancelled")),
+        says(own("The trip is off", "{I}'s trip", "event", status="cancelled")),
+        says(said("I", "visit", "Japan", status="planned")),
+        says(),
+    ],
+)
+def test_a_plan_is_cancelled(chat, reply):
+    chat.hear("2025-02-01", "I visit Japan in May", said("I", "visit", "Japan", start="May", status="planned"))
+    chat.hear("2025-03-01", "The trip is off", reply)
+    assert column(chat, "find * status any") == ["Lee visits Japan (cancelled)"]
+
+
+def test_a_plan_moves_and_then_comes_true(chat):
+    chat.hear("2025-01-01", "I work at Acme")
+    chat.hear("2025-05-01", "I start at Globex on June 9")
+    chat.hear("2025-05-10", "Globex put it back to June 16", said("I", "works_at", "Globex", start="June 16", status="planned"))
+    chat.hear("2025-05-20", "So excited about Globex", said("I", "works_at", "Globex"))
+    assert column(chat, "find * as-of 2025-07") == ["Lee works at Acme"]
+    chat.hear("2025-07-01", "Work at Globex is great", says(fact("Work at Globex", "works_at", JOB | {"employer": "Globex"})))
+    assert rows(chat) == [("Lee works at Acme", None, "2025-06-16"), ("Lee works at Globex", "2025-06-16", None)]
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [("I also consult for Initech", "current"), ("Initech pays me too, for a few hours", "alongside")],
+)
+def test_a_side_job_closes_nothing(chat, text, status):
+    chat.hear("2025-01-01", "I work at Acme")
+    chat.hear("2025-02-01", text, said("I", "works_at", "Initech", status=status))
+    chat.hear("2025-03-01", "Initech is fun", said("I", "works_at", "Initech"))
+    main, side = sorted(column(chat, "find * as-of 2025-04 certainly"), key=lambda t: "Acme" not in t)
+    assert main == "Lee works at Acme" and "Initech" in side
+
+
+def test_a_new_title_ends_the_old_and_no_title_confirms_it(chat):
+    for day, text, title in [("01", "I work at Acme as an engineer", "engineer"), ("02", "I am now a manager at Acme", "manager"), ("03", "Acme is home", None)]:
+        chat.hear(f"2025-{day}-01", text, says(fact(text, "works_at", JOB | {"title": title})))
+    assert column(chat, "find * as-of 2025-04") == ["Lee works at Acme as manager"]
+    assert column(chat, "find * as-of 2024") == ["Lee works at Acme as engineer"]
+
+
+@pytest.mark.parametrize(
+    ("text", "earlier"),
+    [("Acme doesn't employ me", ["Lee works at Acme"]), ("Acme has never employed me", [])],
+)
+def test_a_denial_ends_a_fact_or_retracts_it(chat, text, earlier):
+    chat.hear("2025-01-01", "I work at Acme")
+    chat.hear("2025-02-01", text, says(fact(text, "works_at", JOB, status="negated")))
+    assert (column(chat, "find * as-of 2025-01-01"), column(chat, "find * as-of 2025-03")) == (earlier, [])
+    chat.hear("2025-04-01", "I work at Acme")
+    assert column(chat, "find * status any as-of 2025-05") == ["Lee works at Acme"]
+
+
+@pytest.mark.parametrize("subject", ["My sister", "sister", "Lee's sister"])
+def test_each_speaker_has_a_sister_who_may_be_named_later(chat, subject):
+    chat.hear("2025-01-01", "My sister is out in Toronto", said(subject, "lives_in", "Toronto"))
+    chat.hear("2025-01-02", "My sister is out in Lima", said("my sister", "lives_in", "Lima"), speaker="Bo")
+    chat.hear("2025-01-03", "Have you met my sister Anjali? She nurses.", said("my sister Anjali", "nurses"))
+    assert sorted(column(chat, "find lives_in() as-of 2025-02")) == ["Anjali lives in Toronto", "Bo's sister lives in Lima"]
+
+
+def test_a_surname_is_the_person_just_named(chat):
+    text = "Calloway has a house in Bellevue. Ruth Calloway came to Pinemill."
+    chat.hear("2025-01-01", text, said("Calloway", "lives_in", "Bellevue"), said("Ruth Calloway", "works_at", "Pinemill"))
+    assert len(chat.query('about "Ruth Calloway"')) == 2
+
+
+def test_a_translated_name_keeps_the_messages_spelling(chat):
+    chat.hear("2025-01-01", "Ich wohne in München", says(fact("in München", "lives_in", {"person": "I", "place": "Munich"})))
+    assert column(chat, 'find lives_in(_, "München")') == ["Lee lives in Munich"]
+
+
+@pytest.mark.parametrize(
+    ("text", "merged"),
+    [("Mo, also known as Maurice Bell, likes tea.", True), ("Mo met Maurice Bell, and likes tea.", False)],
+)
+def test_two_names_are_one_only_if_the_message_says_so(chat, text, merged):
+    same = [{"name": "Mo", "other": "Maurice Bell"}]
+    report = chat.hear("2025-01-01", text, says(said("Mo", "likes", "tea"), same=same))
+    assert column(chat, "find *") == ["Maurice Bell likes tea" if merged else "Mo likes tea"]
+    assert bool(report.dropped) != merged
+
+
+@pytest.mark.parametrize(
+    ("label", "text"),
+    [
+        ("{I} am vegetarian", "Lee is vegetarian"),
+        ("{I} juggle", "Lee juggles"),
+        ("{I} don't eat meat", "Lee doesn't eat meat"),
+        ("{I} ran a marathon", "Lee ran a marathon"),
+        ("{I} have my own {kiln}", "Lee has their own kiln"),
+    ],
+)
+def test_a_label_of_its_own_is_a_sentence(chat, label, text):
+    message = label.replace("{", "").replace("}", "")
+    chat.hear("2025-01-01", message, says(own(message, label)))
+    assert column(chat, "find *") == [text]
+
+
+@pytest.mark.parametrize(
+    ("text", "items", "holds"),
+    [
+        ("Should I apply to Initech?", [said("I", "works_at", "Initech")], []),
+        ("I wish Initech were my employer.", [said("I", "works_at", "Initech")], []),
+        ("Mum thinks Initech is my employer.", [said("I", "works_at", "Initech")], []),
+        ("Luckily the boy is not allergic to nuts, nor am I.", [said("I", "allergic_to", "nuts")], []),
+        ("Haha, thanks!", [said("Lee", "likes", "jogging"), changed("jogging", "thanks")], []),
+        ("My sister is a nurse.", [said("Lee", "likes", "jogging", status="ended")], ["Lee's sister is a nurse"]),
+        ("Is tuna safe for my cat Pickles?", [said("I", "has_pet", "Pickles")], ["Lee has a pet named Pickles"]),
+        ("I moved to Paris in March.", [said("I", "lives_in", "Paris", end="March", status="ended")], ["Lee lives in Paris"]),
+        ("Paris, me voilà : j'ai déménagé le 10 mars.", [said("I", "lives_in", "Paris", start="10 March", status="ended")], ["Lee lives in Paris"]),
+        ("I work at Acme since 2021.", [said("I", "works_at", "Acme", more=["title: since 2021"])], ["Lee works at Acme"]),
+        ("I work at Acme since 2021.", [fact("I work at Acme", "works_at", JOB | {"title": "since 2021"})], ["Lee works at Acme"]),
+        ("I speak Dutch, I live in Oslo and I have a cat named Mo.", [said("I", "speaks", "Dutch")], ["Lee has a pet named Mo", "Lee lives in Oslo", "Lee speaks Dutch"]),
+    ],
+)
+def test_a_small_models_mistakes_are_caught(chat, text, items, holds):
+    chat.hear("2025-01-01", "I enjoy jogging.")
+    chat.hear("2025-05-20", text, *items)
+    assert sorted(column(chat, "find * as-of 2025-06")) == sorted([*holds, "Lee likes jogging"])
+
+
+@pytest.mark.parametrize("predicate", ["likes", "dislikes"])
+def test_a_dislike_ends_a_liking(chat, predicate):
+    chat.hear("2025-01-01", "I enjoy jogging.")
+    chat.hear("2025-02-01", "I can't stand jogging.", said("I", predicate, "jogging"))
+    assert column(chat, "find * as-of 2025-03") == ["Lee dislikes jogging"]
+    assert column(chat, "find * as-of 2024") == ["Lee likes jogging"]
+
+
+@pytest.mark.parametrize("start", ["", "since 2019"])
+def test_a_change_began_after_what_it_replaces_was_last_confirmed(chat, start):
+    chat.hear("2024-01-10", f"I have lived in Oslo {start}")
+    chat.hear("2024-04-02", "Oslo is over, hello Rome", said("I", "lives_in", "Rome"), changed("Oslo", "Oslo is over"))
+    assert column(chat, "find * as-of 2023") == ["Lee lives in Oslo"]
+    assert column(chat, "find * as-of 2024-05 certainly") == ["Lee lives in Rome"]
+
+
+def test_an_end_that_is_to_come_needs_its_date(chat):
+    chat.hear("2025-01-01", "I work at Acme")
+    report = chat.hear("2025-02-01", "I'm leaving Acme", said("I", "works_at", "Acme", status="ended"))
+    assert "not ended yet" in report.dropped[0] and chat.query("find * as-of 2025-02-02 certainly")
+
+
+def test_a_speaker_is_never_another_spelling(chat):
+    chat.hear("2025-01-01", "I live in Bergen.", speaker="Katherine Lowell")
+    chat.hear("2025-01-02", "Kathrine Lowell likes tea.", speaker="Bo")
+    chat.hear("2025-02-01", "I live in Porto.", speaker="Kathrine Lowell")
+    assert len(chat.query("find lives_in() as-of 2025-03")) == 2
+
+
+def test_values_are_read_from_their_words(empty):
+    empty.run('fact earns "{firm} earns {sum:number}[ on {day:date}]"')
+    text = "Acme earned $1.8 million, Bolt 10,264,000 on 3 May 1999, Cog 1,5 and Dyn 3 or 4."
+    sums = {"Acme": "$1.8 million", "Bolt": "10,264,000", "Cog": "1,5", "Dyn": "3 or 4"}
+    more = {"Bolt": ["day: 3 May 1999"]}
+    report = empty.remember(text, statements=[said(f, "earns", s, more=more.get(f, [])) for f, s in sums.items()])
+    assert list(map(str, report.statements)) == ["Acme earns 1800000", "Bolt earns 10264000 on 1999-05-03"]
+    assert len(report.dropped) == 2
