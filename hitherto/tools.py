@@ -193,7 +193,7 @@ class Tools:
         """Search memory, for dated and cited facts, messages, notes and passages.
 
         `as_of` keeps what was true then, and `known_at` what was known then. Write times as 2023,
-        2023-04 or 2023-04-15, and `valid_during` as one of those or as 2020..2022.
+        2023-04, 2023-04-15 or "last month", and `valid_during` as one of those or as 2020..2022.
         """
         valid = {"as_of": as_of, "valid_during": valid_during}
         times: dict[str, Any] = valid | {

@@ -64,7 +64,11 @@ def test_an_end_follows_its_tense_and_the_last_confirmation(chat, text, wording,
         ("In 2014 she came. Seven years later Acme hired me.", "2014", "2021"),
         ("In March 2014 she came. Acme took me on the same year.", "the same year", "2014"),
         ("On 5 May 2014 she came. Two days later Acme took me on.", "Two days later", "2014-05-07"),
-        ("In May 2014 she came. Three months later Acme took me on.", "Three months later", "2014-08"),
+        (
+            "In May 2014 she came. Three months later Acme took me on.",
+            "Three months later",
+            "2014-08",
+        ),
         ("In 2014 she came. The following year Acme took me on.", "The following year", "2015"),
         ("In May 2014 she came. Acme took me on in September.", "in September", "2014-09"),
         ("Seven years later Acme took me on.", "Seven years later", None),
@@ -88,8 +92,16 @@ def test_a_start_is_as_precise_as_the_words(chat, text, given, start):
 
 
 def test_a_corrected_date_leaves_one(chat):
-    chat.hear("2025-05-01", "Anjali turns 40 on June 12", says(own("Anjali turns 40", "{Anjali} turns 40", "event", start="June 12")))
-    chat.hear("2025-05-02", "Sorry, I meant July 12", says(own("July 12", "{Anjali} turns 40", "event", start="July 12")))
+    chat.hear(
+        "2025-05-01",
+        "Anjali turns 40 on June 12",
+        says(own("Anjali turns 40", "{Anjali} turns 40", "event", start="June 12")),
+    )
+    chat.hear(
+        "2025-05-02",
+        "Sorry, I meant July 12",
+        says(own("July 12", "{Anjali} turns 40", "event", start="July 12")),
+    )
     assert rows(chat) == [("Anjali turns 40", "2025-07-12", "2025-07-12")]
 
 
@@ -104,7 +116,11 @@ def test_a_corrected_date_leaves_one(chat):
     ],
 )
 def test_a_plan_is_cancelled(chat, reply):
-    chat.hear("2025-02-01", "I visit Japan in May", said("I", "visit", "Japan", start="May", status="planned"))
+    chat.hear(
+        "2025-02-01",
+        "I visit Japan in May",
+        said("I", "visit", "Japan", start="May", status="planned"),
+    )
     chat.hear("2025-03-01", "The trip is off", reply)
     assert column(chat, "find * status any") == ["Lee visits Japan (cancelled)"]
 
@@ -112,27 +128,47 @@ def test_a_plan_is_cancelled(chat, reply):
 def test_a_plan_moves_and_then_comes_true(chat):
     chat.hear("2025-01-01", "I work at Acme")
     chat.hear("2025-05-01", "I start at Globex on June 9")
-    chat.hear("2025-05-10", "Globex put it back to June 16", said("I", "works_at", "Globex", start="June 16", status="planned"))
+    chat.hear(
+        "2025-05-10",
+        "Globex put it back to June 16",
+        said("I", "works_at", "Globex", start="June 16", status="planned"),
+    )
     chat.hear("2025-05-20", "So excited about Globex", said("I", "works_at", "Globex"))
     assert column(chat, "find * as-of 2025-07") == ["Lee works at Acme"]
-    chat.hear("2025-07-01", "Work at Globex is great", says(fact("Work at Globex", "works_at", JOB | {"employer": "Globex"})))
-    assert rows(chat) == [("Lee works at Acme", None, "2025-06-16"), ("Lee works at Globex", "2025-06-16", None)]
+    chat.hear(
+        "2025-07-01",
+        "Work at Globex is great",
+        says(fact("Work at Globex", "works_at", JOB | {"employer": "Globex"})),
+    )
+    assert rows(chat) == [
+        ("Lee works at Acme", None, "2025-06-16"),
+        ("Lee works at Globex", "2025-06-16", None),
+    ]
 
 
 @pytest.mark.parametrize(
     ("text", "status"),
-    [("I also consult for Initech", "current"), ("Initech pays me too, for a few hours", "alongside")],
+    [
+        ("I also consult for Initech", "current"),
+        ("Initech pays me too, for a few hours", "alongside"),
+    ],
 )
 def test_a_side_job_closes_nothing(chat, text, status):
     chat.hear("2025-01-01", "I work at Acme")
     chat.hear("2025-02-01", text, said("I", "works_at", "Initech", status=status))
     chat.hear("2025-03-01", "Initech is fun", said("I", "works_at", "Initech"))
-    main, side = sorted(column(chat, "find * as-of 2025-04 certainly"), key=lambda t: "Acme" not in t)
+    main, side = sorted(
+        column(chat, "find * as-of 2025-04 certainly"), key=lambda t: "Acme" not in t
+    )
     assert main == "Lee works at Acme" and "Initech" in side
 
 
 def test_a_new_title_ends_the_old_and_no_title_confirms_it(chat):
-    for day, text, title in [("01", "I work at Acme as an engineer", "engineer"), ("02", "I am now a manager at Acme", "manager"), ("03", "Acme is home", None)]:
+    for day, text, title in [
+        ("01", "I work at Acme as an engineer", "engineer"),
+        ("02", "I am now a manager at Acme", "manager"),
+        ("03", "Acme is home", None),
+    ]:
         chat.hear(f"2025-{day}-01", text, says(fact(text, "works_at", JOB | {"title": title})))
     assert column(chat, "find * as-of 2025-04") == ["Lee works at Acme as manager"]
     assert column(chat, "find * as-of 2024") == ["Lee works at Acme as engineer"]
@@ -145,7 +181,10 @@ def test_a_new_title_ends_the_old_and_no_title_confirms_it(chat):
 def test_a_denial_ends_a_fact_or_retracts_it(chat, text, earlier):
     chat.hear("2025-01-01", "I work at Acme")
     chat.hear("2025-02-01", text, says(fact(text, "works_at", JOB, status="negated")))
-    assert (column(chat, "find * as-of 2025-01-01"), column(chat, "find * as-of 2025-03")) == (earlier, [])
+    assert (column(chat, "find * as-of 2025-01-01"), column(chat, "find * as-of 2025-03")) == (
+        earlier,
+        [],
+    )
     chat.hear("2025-04-01", "I work at Acme")
     assert column(chat, "find * status any as-of 2025-05") == ["Lee works at Acme"]
 
@@ -153,25 +192,49 @@ def test_a_denial_ends_a_fact_or_retracts_it(chat, text, earlier):
 @pytest.mark.parametrize("subject", ["My sister", "sister", "Lee's sister"])
 def test_each_speaker_has_a_sister_who_may_be_named_later(chat, subject):
     chat.hear("2025-01-01", "My sister is out in Toronto", said(subject, "lives_in", "Toronto"))
-    chat.hear("2025-01-02", "My sister is out in Lima", said("my sister", "lives_in", "Lima"), speaker="Bo")
-    chat.hear("2025-01-03", "Have you met my sister Anjali? She nurses.", said("my sister Anjali", "nurses"))
-    assert sorted(column(chat, "find lives_in() as-of 2025-02")) == ["Anjali lives in Toronto", "Bo's sister lives in Lima"]
+    chat.hear(
+        "2025-01-02",
+        "My sister is out in Lima",
+        said("my sister", "lives_in", "Lima"),
+        speaker="Bo",
+    )
+    chat.hear(
+        "2025-01-03",
+        "Have you met my sister Anjali? She nurses.",
+        said("my sister Anjali", "nurses"),
+    )
+    assert sorted(column(chat, "find lives_in() as-of 2025-02")) == [
+        "Anjali lives in Toronto",
+        "Bo's sister lives in Lima",
+    ]
 
 
 def test_a_surname_is_the_person_just_named(chat):
     text = "Calloway has a house in Bellevue. Ruth Calloway came to Pinemill."
-    chat.hear("2025-01-01", text, said("Calloway", "lives_in", "Bellevue"), said("Ruth Calloway", "works_at", "Pinemill"))
+    chat.hear(
+        "2025-01-01",
+        text,
+        said("Calloway", "lives_in", "Bellevue"),
+        said("Ruth Calloway", "works_at", "Pinemill"),
+    )
     assert len(chat.query('about "Ruth Calloway"')) == 2
 
 
 def test_a_translated_name_keeps_the_messages_spelling(chat):
-    chat.hear("2025-01-01", "Ich wohne in München", says(fact("in München", "lives_in", {"person": "I", "place": "Munich"})))
+    chat.hear(
+        "2025-01-01",
+        "Ich wohne in München",
+        says(fact("in München", "lives_in", {"person": "I", "place": "Munich"})),
+    )
     assert column(chat, 'find lives_in(_, "München")') == ["Lee lives in Munich"]
 
 
 @pytest.mark.parametrize(
     ("text", "merged"),
-    [("Mo, also known as Maurice Bell, likes tea.", True), ("Mo met Maurice Bell, and likes tea.", False)],
+    [
+        ("Mo, also known as Maurice Bell, likes tea.", True),
+        ("Mo met Maurice Bell, and likes tea.", False),
+    ],
 )
 def test_two_names_are_one_only_if_the_message_says_so(chat, text, merged):
     same = [{"name": "Mo", "other": "Maurice Bell"}]
@@ -202,15 +265,47 @@ def test_a_label_of_its_own_is_a_sentence(chat, label, text):
         ("Should I apply to Initech?", [said("I", "works_at", "Initech")], []),
         ("I wish Initech were my employer.", [said("I", "works_at", "Initech")], []),
         ("Mum thinks Initech is my employer.", [said("I", "works_at", "Initech")], []),
-        ("Luckily the boy is not allergic to nuts, nor am I.", [said("I", "allergic_to", "nuts")], []),
+        (
+            "Luckily the boy is not allergic to nuts, nor am I.",
+            [said("I", "allergic_to", "nuts")],
+            [],
+        ),
         ("Haha, thanks!", [said("Lee", "likes", "jogging"), changed("jogging", "thanks")], []),
-        ("My sister is a nurse.", [said("Lee", "likes", "jogging", status="ended")], ["Lee's sister is a nurse"]),
-        ("Is tuna safe for my cat Pickles?", [said("I", "has_pet", "Pickles")], ["Lee has a pet named Pickles"]),
-        ("I moved to Paris in March.", [said("I", "lives_in", "Paris", end="March", status="ended")], ["Lee lives in Paris"]),
-        ("Paris, me voilà : j'ai déménagé le 10 mars.", [said("I", "lives_in", "Paris", start="10 March", status="ended")], ["Lee lives in Paris"]),
-        ("I work at Acme since 2021.", [said("I", "works_at", "Acme", more=["title: since 2021"])], ["Lee works at Acme"]),
-        ("I work at Acme since 2021.", [fact("I work at Acme", "works_at", JOB | {"title": "since 2021"})], ["Lee works at Acme"]),
-        ("I speak Dutch, I live in Oslo and I have a cat named Mo.", [said("I", "speaks", "Dutch")], ["Lee has a pet named Mo", "Lee lives in Oslo", "Lee speaks Dutch"]),
+        (
+            "My sister is a nurse.",
+            [said("Lee", "likes", "jogging", status="ended")],
+            ["Lee's sister is a nurse"],
+        ),
+        (
+            "Is tuna safe for my cat Pickles?",
+            [said("I", "has_pet", "Pickles")],
+            ["Lee has a pet named Pickles"],
+        ),
+        (
+            "I moved to Paris in March.",
+            [said("I", "lives_in", "Paris", end="March", status="ended")],
+            ["Lee lives in Paris"],
+        ),
+        (
+            "Paris, me voilà : j'ai déménagé le 10 mars.",
+            [said("I", "lives_in", "Paris", start="10 March", status="ended")],
+            ["Lee lives in Paris"],
+        ),
+        (
+            "I work at Acme since 2021.",
+            [said("I", "works_at", "Acme", more=["title: since 2021"])],
+            ["Lee works at Acme"],
+        ),
+        (
+            "I work at Acme since 2021.",
+            [fact("I work at Acme", "works_at", JOB | {"title": "since 2021"})],
+            ["Lee works at Acme"],
+        ),
+        (
+            "I speak Dutch, I live in Oslo and I have a cat named Mo.",
+            [said("I", "speaks", "Dutch")],
+            ["Lee has a pet named Mo", "Lee lives in Oslo", "Lee speaks Dutch"],
+        ),
     ],
 )
 def test_a_small_models_mistakes_are_caught(chat, text, items, holds):
@@ -230,14 +325,21 @@ def test_a_dislike_ends_a_liking(chat, predicate):
 @pytest.mark.parametrize("start", ["", "since 2019"])
 def test_a_change_began_after_what_it_replaces_was_last_confirmed(chat, start):
     chat.hear("2024-01-10", f"I have lived in Oslo {start}")
-    chat.hear("2024-04-02", "Oslo is over, hello Rome", said("I", "lives_in", "Rome"), changed("Oslo", "Oslo is over"))
+    chat.hear(
+        "2024-04-02",
+        "Oslo is over, hello Rome",
+        said("I", "lives_in", "Rome"),
+        changed("Oslo", "Oslo is over"),
+    )
     assert column(chat, "find * as-of 2023") == ["Lee lives in Oslo"]
     assert column(chat, "find * as-of 2024-05 certainly") == ["Lee lives in Rome"]
 
 
 def test_an_end_that_is_to_come_needs_its_date(chat):
     chat.hear("2025-01-01", "I work at Acme")
-    report = chat.hear("2025-02-01", "I'm leaving Acme", said("I", "works_at", "Acme", status="ended"))
+    report = chat.hear(
+        "2025-02-01", "I'm leaving Acme", said("I", "works_at", "Acme", status="ended")
+    )
     assert "not ended yet" in report.dropped[0] and chat.query("find * as-of 2025-02-02 certainly")
 
 
@@ -253,6 +355,11 @@ def test_values_are_read_from_their_words(empty):
     text = "Acme earned $1.8 million, Bolt 10,264,000 on 3 May 1999, Cog 1,5 and Dyn 3 or 4."
     sums = {"Acme": "$1.8 million", "Bolt": "10,264,000", "Cog": "1,5", "Dyn": "3 or 4"}
     more = {"Bolt": ["day: 3 May 1999"]}
-    report = empty.remember(text, statements=[said(f, "earns", s, more=more.get(f, [])) for f, s in sums.items()])
-    assert list(map(str, report.statements)) == ["Acme earns 1800000", "Bolt earns 10264000 on 1999-05-03"]
+    report = empty.remember(
+        text, statements=[said(f, "earns", s, more=more.get(f, [])) for f, s in sums.items()]
+    )
+    assert list(map(str, report.statements)) == [
+        "Acme earns 1800000",
+        "Bolt earns 10264000 on 1999-05-03",
+    ]
     assert len(report.dropped) == 2

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from models import shown
+from models import said, says, shown
 
 ARTICLE = {
     "entity": "Ada Quill",
@@ -79,6 +79,45 @@ def test_extraction_and_chunks(evaluate):
     [row] = evaluate("extraction", ARTICLE)
     assert (row["found"], row["right_start_year"], row["right_end_year"]) == (0.5, 0.5, 0)
     assert evaluate("recall", ARTICLE)[0]["top_5"] == 0.5
+
+
+STORIES = """Invented.
+
+== a move
+2024-01-01 Ana: I live in Oslo.
+2024-06-01 Ana: Rome it is, then.
++ 2024-02-01 ana oslo
++ 2024-07-01 ana rome|roma
+- 2024-07-01 oslo
+- 2024-07-01 bergen
+- 2024-07-01 lima
+- 2024-07-01 ana lima
+"""
+
+
+def test_stories(cli, tmp_path):
+    (tmp_path / "a.stories").write_text(STORIES)
+    result = cli("evaluate extraction a.stories --format json")
+    [row] = json.loads(result.out)
+    assert (row["found"], row["wrong"]) == (0.5, 0.25) and "line 7" in result.err
+    for bad in ("Ana moved", "+ 2024 (", "+ soonish ana", "2024-13-01 Ana: Hi."):
+        (tmp_path / "a.stories").write_text(STORIES + bad)
+        assert "a.stories, line 12" in cli("evaluate extraction a.stories", status=1).err
+
+
+def test_triples(evaluate, named_model):
+    relations = [{"label": "birthPlace", "range": "Place"}, {"label": "height", "range": "number"}]
+    triples = [
+        {"sub": "Ada_Quill", "rel": "birthPlace", "obj": "The_Hague_(city)"},
+        {"sub": "Ada_Quill", "rel": "height", "obj": "170.0"},
+        {"sub": "Bo_Quill", "rel": "height", "obj": "180"},
+    ]
+    sentence = {"sent": "Ada Quill, 170 cm, comes from The Hague.", "triples": triples}
+    named_model.always = says(
+        said("Ada Quill", "birth_place", "The Hague"), said("Ada Quill", "height", "170 cm")
+    )
+    [row] = evaluate("extraction", {"relations": relations, "sentences": [sentence]})
+    assert (row["precision"], row["recall"], row["f1"]) == (1, 0.6667, 0.8)
 
 
 def test_recall(cli, evaluate):

@@ -132,7 +132,10 @@ def test_everyday_sentences(starter, lines):
 def test_relative_dates_are_read_on_the_speakers_clock(empty):
     empty.remember("I moved to Oslo yesterday.", speaker="Ana", at="2024-06-05T07:30+09:00")
     empty.remember("I moved to Rome yesterday.", speaker="Bo", at="2024-06-04T21:30-08:00")
-    assert sorted(column(empty, "find * return valid_from", "valid_from")) == ["2024-06-03", "2024-06-04"]
+    assert sorted(column(empty, "find * return valid_from", "valid_from")) == [
+        "2024-06-03",
+        "2024-06-04",
+    ]
 
 
 def test_two_speakers_are_two_people(empty):

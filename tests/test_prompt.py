@@ -109,7 +109,10 @@ def test_a_description_stays_until_it_is_replaced_or_dropped(empty):
     empty.define(Sells)
     label = 'fact sells "{shop:text} sells {drug:Drug}"'
     empty.run(f"entity Drug; {label}")
-    assert declared() == ['entity Drug description "A generic name."', f'{label} description "Over the counter."']
+    assert declared() == [
+        'entity Drug description "A generic name."',
+        f'{label} description "Over the counter."',
+    ]
     empty.run(f'entity Drug description ""; {label} description $text', text='Say "no".')
     assert declared() == ["entity Drug", f'{label} description "Say \\"no\\"."']
     with pytest.raises(hitherto.LimitError, match="description"):

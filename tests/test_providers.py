@@ -64,12 +64,22 @@ def test_the_default_temperature_is_dropped_for_a_model_that_refuses_it(using, e
 def test_options_go_with_each_request(using, endpoint):
     using(REPLY, temperature=0.3, options={"seed": 7, "provider": {"sort": "price"}}).remember(TEXT)
     [request] = endpoint.requests
-    assert (request["temperature"], request["seed"], request["provider"]) == (0.3, 7, {"sort": "price"})
+    assert (request["temperature"], request["seed"], request["provider"]) == (
+        0.3,
+        7,
+        {"sort": "price"},
+    )
 
 
 @pytest.mark.parametrize(
     "setting",
-    [{"options": {"stream": True}}, {"options": [1]}, {"options": {"a": object()}}, {"temperature": "hot"}, {"context_tokens": 512}],
+    [
+        {"options": {"stream": True}},
+        {"options": [1]},
+        {"options": {"a": object()}},
+        {"temperature": "hot"},
+        {"context_tokens": 512},
+    ],
 )
 def test_a_bad_setting_is_named(setting):
     with pytest.raises(hitherto.InvalidError, match=f"`{next(iter(setting))}`"):
@@ -79,7 +89,10 @@ def test_a_bad_setting_is_named(setting):
 @pytest.mark.parametrize(
     "content",
     [
-        [{"type": "thinking", "thinking": [{"type": "text", "text": "{}"}]}, {"type": "text", "text": JSON}],
+        [
+            {"type": "thinking", "thinking": [{"type": "text", "text": "{}"}]},
+            {"type": "text", "text": JSON},
+        ],
         f'<think>Perhaps {{"statements": []}}?</think>\n{JSON}',
         f"It names a job.</think>{JSON}",
         f"Here is the {{reply}}:\n```json\n{JSON}\n```\nAnything else?",
@@ -97,7 +110,8 @@ def stopped_with_an_error():
 
 
 @pytest.mark.parametrize(
-    "reply", [Raw(200, {"error": {"code": 502, "message": "upstream is down"}}), stopped_with_an_error()]
+    "reply",
+    [Raw(200, {"error": {"code": 502, "message": "upstream is down"}}), stopped_with_an_error()],
 )
 def test_an_error_with_the_status_200_is_an_error(using, reply):
     db = using(reply)
@@ -120,7 +134,9 @@ def test_the_repair_is_one_turn_with_the_message(using, endpoint):
     assert shown(second) == shown(first) and second["messages"][0] != first["messages"][0]
 
 
-@pytest.mark.parametrize(("sentence", "most"), [("It rained on day {}. ", 1700), ("第{}天下雨了。", 600)])
+@pytest.mark.parametrize(
+    ("sentence", "most"), [("It rained on day {}. ", 1700), ("第{}天下雨了。", 600)]
+)
 def test_a_long_text_goes_in_pieces_that_fit_the_context(using, endpoint, sentence, most):
     endpoint.always = says()
     text = "".join(map(sentence.format, range(300)))
@@ -138,7 +154,11 @@ def test_a_text_whose_reply_is_cut_off_is_asked_about_in_parts(using, endpoint):
 
 @pytest.mark.parametrize(
     "refusal",
-    [completion(None, "content_filter"), failure(400, "filtered by the content management policy"), failure(403, "requires moderation")],
+    [
+        completion(None, "content_filter"),
+        failure(400, "filtered by the content management policy"),
+        failure(403, "requires moderation"),
+    ],
 )
 def test_refused_messages_are_set_aside_and_hold_nothing_up(using, endpoint, refusal):
     endpoint.always = lambda r: REPLY if shown(r)["message"]["text"] == TEXT else refusal

@@ -44,6 +44,27 @@ async def drive_every_tool(client):
         assert "turned off" in await call(client, "write", True, script='erase "Dana"')
 
 
+def test_an_agent_gives_its_own_statements(empty):
+    tools = empty.tools()
+    message = {
+        "text": "Globex is where I clock in since March.",
+        "speaker": "Alex",
+        "at": "2024-06",
+    }
+    told = tools.call("remember", message)
+    assert "`statements`" in told and "works_at" in told
+    job = {"subject": "I", "predicate": "works_at", "object": "Globex", "start": "March"}
+    again = message | {"id": told.split('"')[1], "statements": [job, job | {"object": "Initech"}]}
+    told = tools.call("remember", again)
+    assert "Alex works at Globex" in told and 'does not name "Initech"' in told
+    assert [(row.text, str(row.valid_from)) for row in empty.query("find *")] == [
+        ("Alex works at Globex", "2024-03")
+    ]
+    assert len(empty.recall("Globex", only="messages").hits) == 1
+    assert "$ref" not in json.dumps(tools.definitions)
+    assert "`statements`" in tools.call("remember", message | {"statements": [{"subject": "I"}]})
+
+
 def test_over_stdio(path):
     anyio.run(drive_every_tool, stdio(path))
 

@@ -33,6 +33,18 @@ in May                           | 2024-05
 in October                       | 2024-10
 25/12/2020                       | 2020-12-25
 5/12/2020                        | None
+from 2015-18                     | 2015..2018
+1998 to 02                       | 1998..2002
+2010/11                          | 2010-11
+2023-02-30                       | None
+2023-13                          | None
+It cost 2000 dollars.            | None
+We paid $1999 for it.            | None
+Meet me in room 1984.            | None
+About 2000 people came.          | None
+It runs Windows 2000             | None
+In 2014 sales rose.              | 2014
+It was the 2019 elections.       | 2019
 February 30, 2023                | None
 soon                             | None
 You may go.                      | None

@@ -86,7 +86,7 @@ def ingest(
 def flush(
     store: options.Store,
     again: Annotated[
-        bool, typer.Option("--again", help="Also what no model has yet seen.")
+        bool, typer.Option("--again", help="Also what is set aside, or no model has seen.")
     ] = False,
     space: options.Space = None,
 ) -> None:
@@ -98,6 +98,7 @@ def flush(
     """
     with output.progress("extracting") as progress, opened(store, space, existing=True) as db:
         reports = db.flush(again=again, progress=progress)
+    output.notices(_first([f"dropped from {r.id}: {text}" for r in reports for text in r.dropped]))
     errors = [report.error for report in reports if report.error]
     for error in _first(errors):
         output.failure(error)
@@ -210,7 +211,10 @@ def chat(
                 continue
             for statement in turn.remembered.statements:
                 output.note(f"remembered: {statement}")
-            output.notices(filter(None, [*turn.remembered.notices, turn.remembered.error]))
+            dropped = (f"dropped {reason}" for reason in turn.remembered.dropped)
+            output.notices(
+                filter(None, [*turn.remembered.notices, *dropped, turn.remembered.error])
+            )
             if turn.reply is None:
                 output.text(turn.recalled.context)
                 output.note(

@@ -44,7 +44,9 @@ with tempfile.TemporaryDirectory() as folder:
     ) as db:
         db.run((HERE.parent.parent / "examples/team.hto").read_text() + MORE)
         db.import_table([{"person": "Bo", "place": "Rome"}], predicate="lives_in", snapshot="2024")
-        db.remember("I moved to Bergen in March 2025.", speaker="Alex", at="2025-04-01T09:00+09:00", id="m1")
+        db.remember(
+            "I moved to Bergen in March 2025.", speaker="Alex", at="2025-04-01T09:00+09:00", id="m1"
+        )
         db.remember("Dana Whitfeild lives in Bergenn.", at="2025-04-02")
         db.note("Alex tunes the violin.", tags=["music"])
         db.forget(db.note("The violin needs strings.").id)
