@@ -9,7 +9,8 @@ from helpers import column, table
 from models import changed, replying, said
 
 ONTOLOGY = """
-fact works_at "{person:Person} works at {employer:Company}[ as {title:text}]" one employer per person
+fact works_at "{person:Person} works at {employer:Company}[ as {title:text}]"
+  one employer per person
 fact lives_in "{person:Person} lives in {place:Place}" one place per person
 fact reports_to "{person:Person} reports to {manager:Person}" one manager per person
 fact weighs "{person:Person} weighs {kg:number} kg" one kg per person
@@ -40,7 +41,7 @@ CONVERSATION = [
     ("2025-01-23", "Maren", "Ugh, I misspoke yesterday. It's naproxen.",
      said("I", "allergic_to", "naproxen", importance=9),
      changed("ibuprofen", "I misspoke yesterday", "mistaken")),
-    ("2025-02-02", "Maren", "Would Oslo suit me, do you reckon? Sometimes I wish I worked at Fjellkraft."),
+    ("2025-02-02", "Maren", "Would Oslo suit me? Sometimes I wish I worked at Fjellkraft."),
     ("2025-02-10", "Maren", "My sister Saskia turns 40 on June 12.",
      said("I", "sibling_of", "Saskia"),
      said("Saskia", "turns", "40", start="on June 12", status="planned")),
@@ -117,9 +118,9 @@ later she left for Halden Glass Ltd., and the same year she moved to Bergen.
 
 ## Later life
 
-Ferrant married Tor Eide in May 2004. They divorced six years later. She became chair of Halden Glass
-Limited in 2012, succeeding Per Solheim, who had held the post since 1998. She did not, as is often
-claimed, work at Zeiss. Since 2019 she has lived in Nancy again.
+Ferrant married Tor Eide in May 2004. They divorced six years later. She became chair of Halden
+Glass Limited in 2012, succeeding Per Solheim, who had held the post since 1998. She did not, as is
+often claimed, work at Zeiss. Since 2019 she has lived in Nancy again.
 """
 BIOGRAPHY_REPLIES = [
     replying(
@@ -159,8 +160,8 @@ skipper, met Edith Rowe in Hull.
 
 ## After the war
 
-She was sold to Brandt Salvage in 1946, and passed to the Humber Ship Trust in June 1987. Rowe chaired
-the trust from 1985-92. A sale to Coastline Cruises, announced for 2003, fell through.
+She was sold to Brandt Salvage in 1946, and passed to the Humber Ship Trust in June 1987. Rowe
+chaired the trust from 1985-92. A sale to Coastline Cruises, announced for 2003, fell through.
 """
 SHIP_REPLIES = [
     replying(

@@ -44,7 +44,7 @@ class _Story:
 def evaluate(
     name: str, text: str, ontology: str, limit: int | None, progress: Progress | None
 ) -> Rows:
-    """The share of `+` checks that are met, and of `-` checks that are broken. Each miss is a notice."""
+    """The shares of `+` checks that are met and `-` checks that are broken. Misses are notices."""
     counts: Counter[str] = Counter()
     notices: list[str] = []
     stories = list(_stories(name, text))[:limit]

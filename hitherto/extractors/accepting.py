@@ -53,7 +53,7 @@ class Remembered:
 
 
 class Acceptance:
-    """Writes what one piece of a passage says. It is learned then, with the passage as its source."""
+    """Writes what one piece of a passage says, with the passage as its source and its time."""
 
     def __init__(
         self,
@@ -103,8 +103,8 @@ class Acceptance:
                 linking.link(self._writer, ids[tail], kind, ids[head], self._edits.stamp)
 
     def _order(self, proposal: Proposal) -> tuple[bool, int]:
-        """The text's order; but a message's endings go first, unless it has just told of the fact."""
-        position = proposal.clause.start if proposal.clause else 0
+        """The text's order, but for a message's endings of what it has not just told."""
+        position = proposal.position
         ends = proposal.mistaken or proposal.over or proposal.status in ("negated", "cancelled")
         just_told = any(term in self._reading.turn.text[:position] for term in proposal.terms[1:2])
         first = ends and not (self._reading.document or proposal.start or just_told)

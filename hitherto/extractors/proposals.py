@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol
 
@@ -60,6 +61,10 @@ class Proposal:
     @property
     def sentence(self) -> str:
         return self.clause.sentence if self.clause else self.said
+
+    @property
+    def position(self) -> int:
+        return self.clause.start if self.clause else 0
 
     @property
     def terms(self) -> list[str]:
@@ -120,7 +125,16 @@ class Reading:
     document: bool
     """It is part of a document, which has no speaker."""
     preceding: str = ""
-    """What its writer wrote just before it. No model is shown this, but names and dates lean on it."""
+    """What its writer wrote just before it. Names and dates lean on this. No model sees it."""
+
+    def others(self, terms: Iterable[str]) -> list[str]:
+        """The terms that are not the speaker."""
+        return [term for term in terms if term.lower() not in (*SELF, self.turn.speaker.lower())]
+
+    def wording(self, proposal: Proposal) -> str:
+        """The words of a proposal's label, without its terms."""
+        predicate = self.ontology.predicates.get(proposal.predicate or "")
+        return predicate.label.words if predicate else re.sub(r"\{.*?\}", "", proposal.label or "")
 
     def shown(self) -> Iterator[str]:
         """Every text in it."""

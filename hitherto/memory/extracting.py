@@ -96,7 +96,7 @@ class Extracting:
         return [self._reports[passage] for passage in passages]
 
     def take(self, passage: Entry[Passage], statements: list[object]) -> Remembered:
-        """Accept the caller's own statements for a passage, whether or not it has been extracted."""
+        """Accept the caller's own statements for a message, even one that has been extracted."""
         report = self._reports[passage] = Remembered(passage.record.id)
         reading = self._reading(passage, briefed=True)
         found = checked(read_statements(statements, reading), reading)

@@ -109,7 +109,7 @@ def _store(writer: Writer, fields: Mapping[str, Any]) -> Entry[Message]:
 
 
 def _utc_offset(at: Period) -> int | None:
-    """In seconds. UTC itself is how servers stamp times, and says nothing of the speaker's clock."""
+    """In seconds. Servers stamp times in UTC, so that says nothing of the speaker's clock."""
     found = re.search(r"T.*([+-])(\d\d):?(\d\d)?$", at.text)
     seconds = int(f"{found[1]}1") * (int(found[2]) * 3600 + int(found[3] or 0) * 60) if found else 0
     return seconds or None

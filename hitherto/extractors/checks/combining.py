@@ -1,4 +1,8 @@
-"""Joining a model's proposals with what the offline extractor reads in the same text."""
+"""Joining a model's proposals with what the offline extractor reads in the same text.
+
+The patterns match whole clauses, so they are the surer of tense and denial where they match. The
+model is the surer of which predicate an idiom means, and of everything else.
+"""
 
 from __future__ import annotations
 
@@ -6,25 +10,119 @@ from dataclasses import replace
 
 from hitherto.errors import quoted
 from hitherto.extractors.checks.grounding import grounded
-from hitherto.extractors.checks.words import has_phrase, share_named
+from hitherto.extractors.checks.words import has_phrase, is_named, share_named
 from hitherto.extractors.english.idioms import CONTRARIES, IDIOMS, wording_of
-from hitherto.extractors.offline import extractor as offline_extractor
-from hitherto.extractors.proposals import SELF, Extraction, Proposal, Reading
+from hitherto.extractors.english.relatives import relative_of
+from hitherto.extractors.offline.extractor import read
+from hitherto.extractors.proposals import Extraction, Proposal, Reading
+
+_UNLINKED = 1000  # added proposals are numbered from here, beyond any that a link could name
 
 
 def checked(found: Extraction, reading: Reading) -> Extraction:
     """What a model proposed, held against the text, and with the clauses that it missed."""
-    both = _combined(grounded(found, reading), offline_extractor.read(reading), reading)
-    return _with_corrections(both, reading)
+    offline = read(reading)
+    model = grounded(found, offline, reading)
+    proposals, dropped = dict(model.proposals), list(model.dropped)
+    for number, matched in offline.proposals.items():
+        dropped += _take_in(matched, _UNLINKED + number, proposals, reading)
+    cancels = model.changes or any(p.status == "cancelled" for p in proposals.values())
+    relatives = filter(None, (relative_of(term) for p in proposals.values() for term in p.terms))
+    named = [(f"my {r.tie}", r.name) for r in relatives if r.name and not r.owner]
+    same = list(dict.fromkeys([*offline.same, *named, *model.same]))
+    changes = model.changes if cancels else offline.changes
+    return _with_corrections(
+        Extraction(proposals, changes, model.connections, same, dropped), reading
+    )
+
+
+def _take_in(
+    matched: Proposal, number: int, proposals: dict[int, Proposal], reading: Reading
+) -> list[str]:
+    """Add an offline proposal to the model's, or join it to its twin. Returns what that dropped."""
+    model = {n: p for n, p in proposals.items() if n < _UNLINKED and p.sentence == matched.sentence}
+    twins = {n: p for n, p in model.items() if _has_the_terms(p, matched, reading)}
+    same = [
+        n for n, p in twins.items() if p.predicate == matched.predicate and not matched.mistaken
+    ]
+    rivals = [n for n, p in twins.items() if n not in same and _gives_way(p, matched, reading)]
+    details = [n for n, p in model.items() if n not in twins and _is_a_detail(p, matched)]
+    for displaced in (*rivals, *details):
+        del proposals[displaced]
+    # A label of its own is added only for a clause that the model passed over.
+    passed_over = matched.predicate or all(p.position != matched.position for p in model.values())
+    if same:
+        proposals[same[0]] = _joined(proposals[same[0]], matched)
+    elif rivals or (passed_over and not twins):
+        proposals[rivals[0] if rivals else number] = matched
+    return [
+        f"{quoted(matched.said)}: it does not say `{model[n].predicate}`"
+        for n in rivals
+        if model[n].predicate
+    ]
+
+
+def _has_the_terms(model: Proposal, matched: Proposal, reading: Reading) -> bool:
+    """Whether two proposals from one sentence have the same subject and object."""
+    ours, theirs = reading.others(matched.terms[:2]), " ".join([*model.terms, model.label or ""])
+    if not ours:
+        return model.position == matched.position
+    speaks = [len(reading.others(p.terms[:2])) < len(p.terms[:2]) for p in (model, matched)]
+    return speaks[0] >= speaks[1] and all(
+        is_named(theirs, term) or any(share_named(term, t) == 1 for t in model.terms)
+        for term in ours
+    )
+
+
+def _gives_way(model: Proposal, matched: Proposal, reading: Reading) -> bool:
+    """Whether the offline reading replaces one of the model's that has another predicate."""
+    ours, theirs = (reading.ontology.predicates.get(p.predicate or "") for p in (matched, model))
+    if matched.only_ends or model.corrects or model.alongside:
+        return False
+    if ours is None:  # "I consult for Initech" is no job that closes another, but teaching is
+        forced = theirs and theirs.one and wording_of(theirs) in IDIOMS
+        return bool(forced) and "teaches" not in str(matched.label)
+    if theirs is None:
+        return model.kind != "event" or model.status != "actual"
+    if CONTRARIES.get(wording_of(ours)) == wording_of(theirs):
+        return model.status == matched.status == "actual" and not model.over
+    word_for_word = share_named(matched.said, wording_of(ours)) == 1
+    return word_for_word and len(model.terms) <= len(matched.terms)
+
+
+def _is_a_detail(model: Proposal, matched: Proposal) -> bool:
+    """Whether a label of its own only says an optional role, as "is a nurse" does of a job."""
+    told = any(share_named(model.label or "", detail) == 1 for detail in matched.terms[2:])
+    return told and model.position == matched.position
+
+
+def _joined(model: Proposal, matched: Proposal) -> Proposal:
+    if model.corrects or model.mistaken or model.status == "hypothetical":
+        return model
+    # A small model may give a start as an end, or an end as a start.
+    start, end = (
+        None if given and other and has_phrase(other, given) else given
+        for given, other in ((model.start, matched.end), (model.end, matched.start))
+    )
+    return replace(
+        model,
+        fillers=matched.fillers | model.fillers,
+        start=matched.start or start,
+        end=matched.end or end,
+        over=matched.over or (model.over and bool(end)),
+        status=matched.status,
+        kind=matched.kind,
+        importance=max(model.importance, matched.importance),
+        replaced_by=matched.replaced_by,
+        clause=matched.clause,
+    )
 
 
 def _with_corrections(found: Extraction, reading: Reading) -> Extraction:
     """A mistaken statement is corrected, and not retracted, if one proposal takes its place."""
     proposals, changes = dict(found.proposals), []
     for change in found.changes:
-        wrong = (
-            reading.known[change.known - 1] if change.known and change.how == "mistaken" else None
-        )
+        wrong = reading.known[change.known - 1] if change.known else None
         heirs = [
             number
             for number, p in proposals.items()
@@ -33,117 +131,9 @@ def _with_corrections(found: Extraction, reading: Reading) -> Extraction:
             and p.status in ("actual", "planned")
             and not (p.mistaken or p.corrects)
         ]
-        if len(heirs) == 1:
+        if change.how == "mistaken" and len(heirs) == 1:
             proposals[heirs[0]] = replace(proposals[heirs[0]], corrects=change.known)
             proposals = {number: p for number, p in proposals.items() if not p.mistaken}
         else:
             changes.append(change)
     return replace(found, proposals=proposals, changes=changes)
-
-
-def _combined(model: Extraction, offline: Extraction, reading: Reading) -> Extraction:
-    """The patterns match whole clauses, so they are the surer of tense and denial where they match.
-
-    The model is the surer of which predicate an idiom means, and of everything else.
-    """
-    proposals, dropped = dict(model.proposals), list(model.dropped)
-    unused = max(proposals, default=0) + 1000  # a link may name a number that was dropped
-    for number, read in offline.proposals.items():
-        twins = {
-            n: p
-            for n, p in model.proposals.items()
-            if n in proposals and _same_terms(p, read, reading)
-        }
-        same = [n for n, p in twins.items() if p.predicate == read.predicate]
-        rivals = [n for n, p in twins.items() if n not in same and _gives_way(p, read, reading)]
-        if same and not read.mistaken:
-            proposals[same[0]] = _joined(proposals[same[0]], read)
-        elif rivals or not (twins or _covered(read, model)):
-            proposals[rivals[0] if rivals else unused + number] = read
-        for n, own in model.proposals.items():
-            if n in proposals and n not in twins and _is_detail_of(own, read):
-                del proposals[n]
-        for n in rivals:
-            if same or n != rivals[0]:
-                del proposals[n]
-            if model.proposals[n].predicate:
-                said = f"{model.proposals[n].predicate}, but it says {read.predicate}"
-                dropped.append(f"{quoted(read.said)}: the model read it as {said}")
-    changes = model.changes or offline.changes
-    same_names = list(dict.fromkeys([*offline.same, *model.same]))
-    return Extraction(proposals, changes, model.connections, same_names, dropped)
-
-
-def _same_terms(model: Proposal, read: Proposal, reading: Reading) -> bool:
-    """Whether they are from one sentence, and about the same thing."""
-    if not (model.clause and read.clause and model.clause.sentence == read.clause.sentence):
-        return False
-    speaker = (*SELF, reading.turn.speaker.lower())
-    theirs = " ".join([*model.terms, model.label or ""])
-    ours = [term for term in read.terms[:2] if term.lower() not in speaker]
-    if not ours:
-        return model.clause.start == read.clause.start
-    spoken = any(term.lower() in speaker for term in model.terms[:2])
-    named = [
-        share_named(theirs, term) >= 0.5 or any(share_named(term, t) == 1 for t in model.terms)
-        for term in ours
-    ]
-    return all(named) and (spoken or len(ours) == len(read.terms[:2]))
-
-
-def _gives_way(model: Proposal, read: Proposal, reading: Reading) -> bool:
-    """Whether the offline reading replaces one of the model's that has another predicate."""
-    predicates = reading.ontology.predicates
-    if read.only_ends or model.corrects or model.alongside:
-        return False
-    if read.predicate is None:  # "I consult for Initech" is no job that closes another
-        forced = predicates.get(model.predicate or "")
-        return bool(
-            forced and forced.one and wording_of(forced) in IDIOMS
-        ) and "teaches" not in str(read.label)
-    if model.predicate is None:
-        return model.kind != "event" or model.status != "actual"
-    ours, theirs = (predicates.get(p.predicate or "") for p in (read, model))
-    assert ours
-    if theirs and CONTRARIES.get(wording_of(ours)) == wording_of(theirs):
-        return model.status == "actual" and not model.over and read.status == "actual"
-    return share_named(read.said, wording_of(ours)) == 1 and len(model.terms) <= len(read.terms)
-
-
-def _is_detail_of(model: Proposal, read: Proposal) -> bool:
-    """Whether a label of its own only says an optional role, as "is a nurse" does of a job."""
-    if model.predicate or not (
-        model.clause and read.clause and model.clause.start == read.clause.start
-    ):
-        return False
-    return any(share_named(model.label or "", detail) == 1 for detail in read.terms[2:])
-
-
-def _covered(read: Proposal, model: Extraction) -> bool:
-    """A label of its own is added only for a clause that the model passed over."""
-    clauses = (p.clause.start for p in model.proposals.values() if p.clause)
-    return read.predicate is None and read.clause is not None and read.clause.start in clauses
-
-
-def _joined(model: Proposal, read: Proposal) -> Proposal:
-    if model.corrects or model.mistaken or model.status == "hypothetical":
-        return model
-    # A small model may give a start as an end, or an end as a start.
-    start, end = (
-        None if given and other and has_phrase(other, given) else given
-        for given, other in ((model.start, read.end), (model.end, read.start))
-    )
-    return replace(
-        model,
-        fillers=read.fillers | model.fillers
-        if read.terms[:1] == model.terms[:1] or len(read.terms) > len(model.terms)
-        else model.fillers,
-        start=read.start or start,
-        end=read.end or end,
-        over=read.over or (model.over and bool(end)),
-        status=read.status,
-        importance=max(model.importance, read.importance)
-        if 1 <= model.importance <= 10
-        else model.importance,
-        clause=read.clause,
-    )

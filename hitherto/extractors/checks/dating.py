@@ -21,7 +21,8 @@ Bound = Literal["start", "end"]
 
 _NO_DATE = re.compile(
     r"(?:as of |right |for )?now|currently|these days|nowadays|recently|just|always|still|ongoing"
-    r"|(?:not )?any ?more|no longer|(?:in the )?past|(?:I )?used to|previously|current|forever|never",
+    r"|(?:not )?any ?more|no longer|(?:in the )?past|(?:I )?used to|previously"
+    r"|current|forever|never",
     re.IGNORECASE,
 )
 _LENGTH = re.compile(r"(?:for )?(?:[\w-]+ ){1,4}(?:day|week|month|year|decade)s?(?: now)?", re.I)
@@ -132,14 +133,11 @@ class Dating:
                 return own.get(bound) if for_the_other else phrase.wording
         if has_phrase(sentence, given):
             return given
-        unread = proposal.said
-        for phrase in phrases:
-            unread = unread.replace(phrase.wording, "")
-        if bound in own and not _LEANS.search(unread):
+        if bound in own and not _LEANS.search(_without(phrases, proposal.said)):
             return own[bound]
         if has_phrase(self._text, given) or dated is None:
             return given
-        return self._worked_out(given, dated, unread, phrases)
+        return self._worked_out(given, dated, _without(phrases, sentence), phrases)
 
     def _is_the_same(
         self, phrase: TimePhrase, given: str, dated: Span | None, proposal: Proposal, bound: Bound
@@ -180,7 +178,7 @@ class Dating:
         return "past" if bound == "start" else None if proposal.over else "future"
 
     def _read(self, wording: str, proposal: Proposal, tense: Tense) -> Span | None:
-        start = proposal.clause.start if proposal.clause else 0
+        start = proposal.position
         lowered = self._text.lower()
         places = (
             lowered.find(wording.lower(), start),
@@ -204,7 +202,7 @@ class Dating:
         )
 
     def _in_sequence(self, proposal: Proposal) -> Period | None:
-        """In a document, what came "later" began between the dates that stand on either side of it."""
+        """In a document, what came "later" began between the dates on either side of it."""
         clause = proposal.clause
         if not (clause and self._reading.document and _NEXT_IN_THE_STORY.search(clause.text)):
             return None
@@ -235,6 +233,12 @@ def _given(proposal: Proposal, bound: Bound) -> str | None:
     """ "Now" says that a fact holds, and not that it has just begun."""
     wording = proposal.start if bound == "start" else proposal.end
     return None if wording is None or _NO_DATE.fullmatch(wording) else wording
+
+
+def _without(phrases: list[TimePhrase], text: str) -> str:
+    for phrase in phrases:
+        text = text.replace(phrase.wording, "")
+    return text
 
 
 def _check_order(proposal: Proposal) -> None:

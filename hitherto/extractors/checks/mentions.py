@@ -1,4 +1,4 @@
-"""Whom a text means by "I", by "my sister", by a surname alone, or by a name in another language."""
+"""Whom a text means by "I", "my sister", a surname alone, or a name in another language."""
 
 from __future__ import annotations
 
@@ -104,7 +104,8 @@ class Mentions:
 
     def stand_in(self, relative: Relative) -> str:
         """The name of the entity for a relative who has none: "Ana's sister"."""
-        return f"{self._in_full(relative.owner, None) if relative.owner else self.speaker}'s {relative.tie}"
+        owner = self._in_full(relative.owner, None) if relative.owner else self.speaker
+        return f"{owner}'s {relative.tie}"
 
     def _in_full(self, name: str, type: str | None) -> str:
         """ "Calloway" as "Ruth Calloway", where the text has named one such person."""
@@ -113,47 +114,49 @@ class Mentions:
             return name
         if name == self.speaker or entities.find(Mention(name)):
             return name
-        heading = (
-            self._reading.earlier[0].text
-            if self._reading.document and self._reading.earlier
+        reading = self._reading
+        title = (
+            reading.earlier[0].text.partition(":")[0]
+            if reading.document and reading.earlier
             else ""
         )
-        for text in (heading.partition(":")[0], self._story):
-            people = set()
-            for found in re.findall(NAME, text):
-                words = found.split()
-                words = words[
-                    next((n for n, w in enumerate(words) if is_given_name(w.lower())), 0) :
-                ]
-                known = any(fits(e.type, "Person") for e in entities.find(Mention(" ".join(words))))
-                personal = known or is_given_name(words[0].lower()) or (type and name == words[-1])
-                if (
-                    len(words) > 1
-                    and personal
-                    and name in (words[0], words[-1])[not (type or known) :]
-                ):
-                    people.add(" ".join(words))
+        for text in (title, self._story):
+            people = {
+                full
+                for found in re.findall(NAME, text)
+                if (full := self._person(found, name, type))
+            }
             if len(people) == 1:
                 return people.pop()
         return name
+
+    def _person(self, found: str, short: str, type: str | None) -> str | None:
+        """The person's name in some capitalised words, if `short` is a part that stands for it."""
+        words = found.split()
+        words = words[next((n for n, word in enumerate(words) if is_given_name(word.lower())), 0) :]
+        fits, full = self._writer.tx.ontology.fits, " ".join(words)
+        known = any(
+            fits(e.type, "Person") for e in self._writer.binder.entities().find(Mention(full))
+        )
+        # "Tom" beside "Tom Hanks" is someone else, unless it was the model that shortened it.
+        shortened = not has_phrase(self._reading.turn.text.replace(full, ""), short)
+        part = short == words[-1] or (short == words[0] and (shortened or self._reading.document))
+        personal = type or known or is_given_name(words[0].lower())
+        return full if len(words) > 1 and part and personal else None
 
     def _recent(self) -> frozenset[str]:
         return frozenset(e.id for e in self._writer.binder.entities().named_in(self._story))
 
     def _the_speaker(self, mention: Mention, context: Context, stamp: Stamp) -> Mention:
-        """The caller gave this name, so it is never taken for another spelling of someone else's."""
+        """The caller gave this name, so it is never taken for a spelling of someone else's."""
         entities = self._writer.binder.entities()
         for owner in entities.owners(mention):
             if entities.ref(owner.id).id != owner.id and self._was_matched(owner.id):
                 with suppress(NotFoundError):  # the match may be later than this message
-                    identity.unmerge(
-                        self._writer,
-                        Mention(id=owner.id),
-                        because(stamp, "it is a speaker's name"),
-                    )
-                    self._notices.append(
-                        f"{quoted(owner.name)} speaks, so is no longer taken for {quoted(entities.name(owner.id))}"
-                    )
+                    reasoned = because(stamp, "it is a speaker's name")
+                    identity.unmerge(self._writer, Mention(id=owner.id), reasoned)
+                    other = quoted(entities.name(owner.id))
+                    self._notices.append(f"{quoted(owner.name)} is no longer taken for {other}")
         return self._exactly(mention, context, stamp)
 
     def _was_matched(self, id: str) -> bool:
@@ -226,10 +229,10 @@ class Mentions:
         words = re.findall(r"[^\W\d_][\w-]{2,}", self._reading.turn.text)
         free = {w for w in words if not w.islower() and not any(has_phrase(n, w) for n in beside)}
         likeness = {w: fuzz.ratio(anyascii(w).lower(), anyascii(name).lower()) for w in free}
-        best = max(sorted(likeness), key=likeness.__getitem__, default=None)
-        if best is None or likeness[best] < _TRANSLATED:
+        best = max(sorted(likeness), key=likeness.__getitem__, default="")
+        if not best or likeness[best] < _TRANSLATED:
             raise InvalidError(f"the message does not name {quoted(name)}")
-        return best
+        return str(best)
 
 
 def because(stamp: Stamp, reason: str) -> Stamp:

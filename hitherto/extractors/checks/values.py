@@ -9,7 +9,8 @@ from hitherto.extractors.dates.wording import respelt
 
 _SCALES = {"thousand": 3, "k": 3, "million": 6, "billion": 9, "bn": 9, "trillion": 12}
 _NUMBER = re.compile(
-    rf"[^\d-]*(-?(?:\d{{1,3}}(?:,\d{{3}})+|\d+)(?:\.\d+)?)(?: ?({'|'.join(_SCALES)})\b)?(?:\D|(?<=m)[23]$)*",
+    rf"[^\d-]*(-?(?:\d{{1,3}}(?:,\d{{3}})+|\d+)(?:\.\d+)?)"
+    rf"(?: ?({'|'.join(_SCALES)})\b)?(?:\D|(?<=m)[23]$)*",
     re.IGNORECASE,
 )
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}

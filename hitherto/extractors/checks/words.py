@@ -29,5 +29,9 @@ def share_named(text: str, term: str) -> float:
     return sum(word[:_STEM] in there for word in words) / len(words) if words else 0
 
 
+def is_named(text: str, term: str) -> bool:
+    return share_named(text, term) >= 0.5
+
+
 def _words(text: str) -> list[str]:
     return re.findall(r"[a-z]+|\d+", anyascii(re.sub(r"(?<=\d),(?=\d)", "", text)).lower())

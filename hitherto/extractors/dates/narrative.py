@@ -27,7 +27,8 @@ _ROUGHLY = "(?:(?:about|around|almost|nearly|over|roughly|just|only|some|more th
 _COUNT = r"(?:a couple of|a few|several|\d+|[a-z]+(?:-[a-z]+)?)"
 _LEANING = re.compile(
     rf"""\b(?:{_ROUGHLY}{_COUNT} {_UNIT}s? (?:later|earlier|afterwards?|(?:after|before) that)"""
-    rf"""|(?:(?:later|earlier|in|on) )?(?:(?:the|that) same|that|the (?:following|next|previous)) {_UNIT}"""
+    r"""|(?:(?:later|earlier|in|on) )?"""
+    rf"""(?:(?:the|that) same|that|the (?:following|next|previous)) {_UNIT}"""
     rf"""|the {_UNIT} (?:after|before)(?: that|(?=\W*$|,)))\b""",
     re.IGNORECASE,
 )
@@ -59,6 +60,10 @@ def time_phrases(clause: str) -> tuple[TimePhrase, ...]:
         if " " in wording or _STANDS_ALONE.fullmatch(wording) or re.search(r"\d\W\d", wording):
             found.append(TimePhrase(wording, _kind(wording, span)))
     return tuple(sorted(found, key=lambda phrase: clause.find(phrase.wording)))
+
+
+def is_time(words: str) -> bool:
+    return any(phrase.wording == words.strip() for phrase in time_phrases(words))
 
 
 def _kind(wording: str, span: Span) -> Literal["start", "end", "range", "point"]:
@@ -107,7 +112,7 @@ class Narrative:
             part = wording[: leaning.start()].strip().removesuffix(" of")
             if period and (within := part and self._plain(f"{part} {period}", None)):
                 return within  # "in May of that year"
-            return period and Span(period, period)
+            return Span(period, period) if period else None
         span = self._plain(wording, tense)
         if span and tense == "past" and _is_bare_month(wording) and origin:
             return self._after(wording, origin, span)

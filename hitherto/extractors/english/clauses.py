@@ -7,49 +7,53 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from hitherto.extractors.english.cues import any_of
 from hitherto.extractors.english.verbs import ANY_VERB
 from hitherto.extractors.sentences import SENTENCE_END
 
 _SUBJECT = r"(?:[Ii]|[Ww]e|he|she|they|it|my|our)\b"
 _ADVERB = "(?:now|then|also|later|still|just|recently|finally|currently|no longer|these days)"
-_BREAK = re.compile(
-    rf"""; | ?[\u2014] ?| [-\u2013] (?!\d)|: (?={_SUBJECT})|,? (?:but|because|although|though|whereas) """
-    rf"""|,? (?:and|so|where|while|when|then|after|before) (?=(?:{_ADVERB},? )?{_SUBJECT})"""
-    rf"""|(?:,? and|, then|, so|,) (?=(?:{_ADVERB} )?(?:{ANY_VERB}|[a-z]{{2,}}[^e]ed)\b)(?!(?:named|called)\b)"""
-    r"""|,? (?:before|after) (?=(?:joining|moving|leaving|starting|quitting) )"""
-    rf"""|,? and (?={_ADVERB} |in \d{{4}}\b)|, (?:and |so |who |which )(?=\w+ \w+ )|, (?=(?:[Ii]|we)\b)"""
+_VERB = rf"(?:{ANY_VERB}|[a-z]{{2,}}[^e]ed)\b"
+_BREAKS = (
+    rf"; | ?\u2014 ?| [-\u2013] (?!\d)|: (?={_SUBJECT})",
+    ",? (?:but|because|although|though|whereas) ",
+    f",? (?:and|so|where|while|when|then|after|before) (?=(?:{_ADVERB},? )?{_SUBJECT})",
+    rf"(?:,? and|, then|, so|,) (?=(?:{_ADVERB} )?{_VERB})(?!(?:named|called)\b)",
+    ",? (?:before|after) (?=(?:joining|moving|leaving|starting|quitting) )",
+    rf",? and (?={_ADVERB} |in \d{{4}}\b)",
+    r", (?:and|so|who|which) (?=\w+ \w+ )",
+    r", (?=(?:[Ii]|we)\b)",
 )
-# "Elena and I", "In 2019, I" and "My sister, Anjali, is" are not two clauses.
+_BREAK = re.compile("|".join(_BREAKS))
+# A few words with no verb are no clause: "Elena and I", "In 2019, I", "My sister, Anjali, is".
 _INCOMPLETE = re.compile(
-    rf"(?!.*\b(?:{ANY_VERB}|[a-z]{{2,}}[^e]ed|[a-z]+ing|\w+['\u2019](?:m|ve|re|ll|t))\b)(?:\S+ ){{0,6}}\S*",
-    re.IGNORECASE,
+    rf"(?!.*\b(?:{_VERB}|[a-z]+ing\b|\w+['\u2019](?:m|ve|re|ll|t)\b))(?:\S+ ){{0,6}}\S*", re.I
 )
 _ASKS = re.compile(
-    r"(?:and |so |but )?(?:am|is|are|was|were|do|does|did|have|has|can|could|should|shall|would|will"
-    r"|what|where|when|who|why|how|which|any)\b",
+    r"(?:and |so |but )?(?:am|is|are|was|were|do|does|did|have|has|can|could|should|shall|would"
+    r"|will|what|where|when|who|why|how|which|any)\b",
     re.IGNORECASE,
 )
-_TELLS_BY_ASKING = re.compile(
-    r"\b(?:(?:did|have) I (?:tell|told|mention)|(?:did|do) you (?:know|hear)|can you believe|guess what)",
-    re.IGNORECASE,
+_TELLS_BY_ASKING = any_of(
+    """(?:did|have) I (?:tell|told|mention), (?:did|do) you (?:know|hear), can you believe,
+    guess what"""
 )
 _DOUBTS = {
-    "a wish or a guess": re.compile(
-        r"""(?:^|,\ )(?:what\ )?(?:if|unless)\b|\b(?:whether|maybe|perhaps|probably|suppose|imagine|pretend
-        |wish|hop(?:e|ing)|might|(?:thinking|dream\w*)\ (?:of|about)|considering|(?:wants?|wanna|love|like)
-        \ to\ (?:move|live|work|join|start|get|learn|study|be)|(?:I|we)(?:\ would|\ could|['\u2019]d(?!\ been))
-        |some\ ?day|one\ day\ I|I\ (?:think|guess|doubt|dreamt|dreamed)|not\ sure)\b""",
-        re.VERBOSE | re.IGNORECASE,
+    "a wish or a guess": any_of(
+        r"""(?:^|(?<=\x2c ))(?:what )?(?:if|unless), whether, maybe, perhaps, probably, suppose,
+        imagine, pretend, wish, hop(?:e|ing), might, (?:thinking|dream\w*) (?:of|about),
+        considering,
+        (?:wants?|wanna|love|like) to (?:move|live|work|join|start|get|learn|study|be),
+        (?:I|we)(?: would| could|'d(?! been)), some ?day, one day I,
+        I (?:think|guess|doubt|dreamt|dreamed), not sure"""
     ),
-    "hearsay": re.compile(
-        r"""(?<!\bI\ )\b(?:thinks?|thought|assume[sd]?|believes|claims|insists|people\ say|as\ a\ joke|lied|keeps\ saying|rumou?r\w*
-        |supposedly|allegedly|untrue|not\ true|is\ false|I\ heard)\b""",
-        re.VERBOSE | re.IGNORECASE,
+    "hearsay": any_of(
+        r"""(?<!\bI )(?:thinks?|thought|assume[sd]?), believes, claims, insists, people say,
+        as a joke, lied, keeps saying, rumou?r\w*, supposedly, allegedly, untrue, not true,
+        is false, I heard"""
     ),
 }
-_JOKE = re.compile(
-    r"\b(?:just|only|I['\u2019]?m|I am|I was) (?:kidding|joking)\b|\bjk\b", re.IGNORECASE
-)
+_JOKE = any_of("(?:just|only|I'?m|I am|I was) (?:kidding|joking), jk")
 _LONGEST_SENTENCE = 1000
 
 
@@ -59,7 +63,7 @@ class Clause(NamedTuple):
     start: int
     """Where it starts in the whole text."""
     doubt: str | None = None
-    """What it is, if it is no statement: "a question", "a wish or a guess", "hearsay", "a joke"."""
+    """What it is, if it is no statement, such as "a question" or "hearsay"."""
 
 
 @lru_cache(maxsize=8)

@@ -116,7 +116,7 @@ def _holding(base: str, rest: str) -> _Forms:
 
 
 def _changing(base: str, rest: str) -> tuple[str, str]:
-    """The forms of a verb for a change, such as "move to": once it is done, and while it is coming."""
+    """The forms of a verb for a change, such as "move to": once done, and while to come."""
     if base == "be":
         return f"(?:{_BE}|was|were|{_HAVE} been){rest}", f"(?:{_WILL} be|{_BE} being){rest}"
     base, present, past, ing = conjugated(base)

@@ -9,7 +9,9 @@ from hitherto.extractors.dates.written import MONTH_NUMBERS, WEEKDAYS
 
 _CAPITALISED = r"(?!I\b)[A-ZÀ-ÖØ-ÞĀ-ſ][\w-]*(?:'(?!s\b)\w+)?"  # noqa: RUF001
 _NOT_A_TIME = f"(?!(?i:{'|'.join(WEEKDAYS)})\\b|(?i:{'|'.join(MONTH_NUMBERS)}) \\d)"
-NAME = rf"(?-i:{_NOT_A_TIME}(?:(?:Dr|Mrs?|Ms|St)\.? )?{_CAPITALISED}(?:(?:'s(?= [A-Z]))? (?:(?:&|of|de|van|von|da) )?{_CAPITALISED}){{0,4}})"
+_JOINT = "(?:'s(?= [A-Z]))? (?:(?:&|of|de|van|von|da) )?"
+_TITLE = r"(?:(?:Dr|Mrs?|Ms|St)\.? )?"
+NAME = f"(?-i:{_NOT_A_TIME}{_TITLE}{_CAPITALISED}(?:{_JOINT}{_CAPITALISED}){{0,4}})"
 """A pattern for a proper name."""
 
 _SAME_AS = {"mom": "mother", "mum": "mother", "dad": "father", "neighbor": "neighbour"}
@@ -21,9 +23,9 @@ _SAME_AS |= {
     "kitten": "cat",
 }
 SPOUSES = ("wife", "husband", "spouse")
-PETS = """dog cat rabbit bunny parrot budgie horse pony hamster turtle tortoise bird fish goldfish snake
-    gecko ferret pet retriever terrier labrador beagle poodle collie spaniel pug corgi husky greyhound
-    dachshund tabby""".split()
+PETS = """dog cat rabbit bunny parrot budgie horse pony hamster turtle tortoise bird fish goldfish
+    snake gecko ferret pet retriever terrier labrador beagle poodle collie spaniel pug corgi husky
+    greyhound dachshund tabby""".split()
 _SAYINGS = {
     **dict.fromkeys(SPOUSES, "I am married to {}"),
     **dict.fromkeys(("son", "daughter", "child", "kid", "baby"), "I am a parent of {}"),
@@ -37,8 +39,8 @@ _ONE_AT_A_TIME = (
     *"""manager partner girlfriend boyfriend fiancé fiancée fiance fiancee doctor dentist therapist
     landlord landlady supervisor advisor coach""".split(),
 )
-_OTHERS = """friend colleague coworker neighbour cousin aunt uncle niece nephew grandmother grandfather
-    grandma grandpa grandson granddaughter roommate flatmate teacher""".split()
+_OTHERS = """friend colleague coworker neighbour cousin aunt uncle niece nephew grandmother
+    grandfather grandma grandpa grandson granddaughter roommate flatmate teacher""".split()
 _TIES = "|".join(
     sorted({*_SAYINGS, *_ONE_AT_A_TIME, *_OTHERS, *_SAME_AS}, key=lambda t: (-len(t), t))
 )
@@ -50,15 +52,22 @@ TIE = rf"(?:(?:{_DISTINGUISHING}|{_PLAIN}) )*(?:{_TIES})(?![\w-])"
 _OWNED = re.compile(
     rf"(?:(?P<owner>my|our|.+?['\u2019]s?) )?(?P<tie>{TIE})(?:,? (?P<name>{NAME}))?", re.I
 )
+_TIE, _NAME = f"(?P<tie>{TIE})", f"(?P<name>{NAME})"
+_MINE = rf"\b(?:my|our) {_TIE}"
+_GIVEN_TO = "".join(
+    f"(?<!{verb} )" for verb in "gave give told tell showed bought sent fed".split()
+)
+# `within` marks those that stand inside a clause, and `doubtful` one that may give an adjective.
 _NAMINGS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
-        rf"\b(?:my|our) (?P<tie>{TIE})(?:'s name is| is (?:now |called |named )|'s called ) ?(?P<name>{NAME})",
-        rf"\b(?:my|our) (?P<tie>{TIE}) is (?P<name>{NAME})(?P<doubtful>)",
-        rf"(?P<name>{NAME}) is (?:now )?(?:my|our) (?P<tie>{TIE})(?!')",
-        rf"\b(?:my|our) (?P<tie>{TIE})(?:,? (?:named |called )?| \()(?P<name>{NAME})[,)]?(?P<within>)",
-        rf"^(?P<name>{NAME}), (?:my|our) (?P<tie>{TIE}),(?P<within>)",
-        rf"\b(?:I|we) (?:have|had|got|have got|adopted|rescued) an? (?:[a-z\d-]+ ){{0,3}}?(?P<tie>{TIE})(?:,? (?:named|called)|,|,? (?:his|her|its) name is) (?P<name>{NAME})",
+        f"{_MINE}(?:'s name is|'s called| is now| is called| is named) {_NAME}",
+        f"{_MINE} is {_NAME}(?P<doubtful>)",
+        f"{_NAME} is (?:now )?{_MINE}(?!')",
+        rf"{_GIVEN_TO}{_MINE}(?:,? (?:named |called )?| \(){_NAME}[,)]?(?P<within>)",
+        f"^{_NAME}, {_MINE},(?P<within>)",
+        rf"\b(?:I|we) (?:have|had|got|have got|adopted|rescued) an? (?:[a-z\d-]+ ){{0,3}}?{_TIE}"
+        f"(?:,? (?:named|called|(?:his|her|its) name is)|,) {_NAME}",
     )
 ]
 _SEVERAL = re.compile(
@@ -67,7 +76,8 @@ _SEVERAL = re.compile(
 )
 # What follows "my wife is" may be an adjective with a capital.
 _ADJECTIVE = re.compile(
-    r"\w+(?:ish|ese)|\w{3,}(?:[ic]an|ic|aqi|eli|ani)|French|Dutch|Greek|Swiss|Thai|Czech|German|Welsh|Muslim|Hindu|Buddhist|OK"
+    r"\w+(?:ish|ese)|\w{3,}(?:[ic]an|ic|aqi|eli|ani)"
+    "|French|Dutch|Greek|Swiss|Thai|Czech|German|Welsh|Muslim|Hindu|Buddhist|OK"
 )
 
 

@@ -11,16 +11,17 @@ from hitherto.ontology.names import name_key
 
 _STEM = 4  # letters: enough to join "manager" and "manages", in any language
 _SMALL_WORDS = frozenset(
-    """a an and are as at be been but by for from had has have he her his i in is it its me my not of
-    on or our she so that the their they this to was we were with you""".split()
+    """a an and are as at be been but by for from had has have he her his i in is it its me my not
+    of on or our she so that the their they this to was we were with you""".split()
 )
-_KINDRED = """born birth native, died death dead killed, married spouse wife husband wedding divorced,
-    work job employer employed joined quit hired fired company, live moved home based residence address,
-    manager boss reports supervisor, weight weighs kg lbs pounds kilos, studied graduated school
-    university college educated alma, founded established foundation created, owns bought sold acquired,
-    leads head chief chair president director, located location based situated, member joined club
-    team, child son daughter parent father mother, wrote author written, salary earns paid raise,
-    likes love enjoy hate dislikes stand favourite, drives car, height tall"""
+_KINDRED = """born birth native, died death dead killed, married spouse wife husband wedding
+    divorced, work job employer employed joined quit hired fired company, live moved home based
+    residence address, manager boss reports supervisor, weight weighs kg lbs pounds kilos, studied
+    graduated school university college educated alma, founded established foundation created, owns
+    bought sold acquired, leads head chief chair president director, located location based
+    situated, member joined club team, child son daughter parent father mother, wrote author
+    written, salary earns paid raise, likes love enjoy hate dislikes stand favourite, drives car,
+    height tall"""
 
 
 def stems_of(text: str) -> set[str]:

@@ -11,17 +11,18 @@ _IRREGULAR = {
     base: forms
     for base, *forms in map(
         str.split,
-        """have had, lead led, run ran run, speak spoke spoken, teach taught, hold held, leave left,
-        quit quit, get got gotten, take took taken, begin began begun, become became become,
+        """have had, lead led, run ran run, speak spoke spoken, teach taught, hold held, leave
+        left, quit quit, get got gotten, take took taken, begin began begun, become became become,
         buy bought, sell sold, go went gone, drive drove driven, ride rode ridden, wear wore worn,
-        grow grew grown, outgrow outgrew outgrown, come came come, write wrote written, make made, meet met, win won,
-        lose lost, keep kept, build built, give gave given, eat ate eaten, drink drank drunk,
-        split split, break broke broken, fall fell fallen, find found, pay paid""".split(","),
+        grow grew grown, outgrow outgrew outgrown, come came come, write wrote written, make made,
+        meet met, win won, lose lost, keep kept, build built, give gave given, eat ate eaten, drink
+        drank drunk, split split, break broke broken, fall fell fallen, find found, pay
+        paid""".split(","),
     )
 }
-_COMMON = """live die work move join start study like love enjoy hate dislike prefer own play adopt marry
-    graduate retire resign consult freelance volunteer coach manage report weigh switch relocate
-    settle attend stop use rent""".split()
+_COMMON = """live die visit travel work move join start study like love enjoy hate dislike prefer
+    own play adopt marry graduate retire resign consult freelance volunteer coach manage report
+    weigh switch relocate settle attend stop use rent""".split()
 
 
 class Verb(NamedTuple):

@@ -48,7 +48,7 @@ def in_third_person(label: str, text: str) -> str:
 
 
 def attribute_of(template: str) -> str | None:
-    """The attribute that a stored label gives, if one has one value at a time: "{1}'s manager is"."""
+    """The attribute that a stored label gives, if it has one value at a time, as "manager" has."""
     found = _ATTRIBUTE.match(template)
     name = found and (found[1] or found[2]).removeprefix("new ").removeprefix("current ")
     relative = relative_of(name) if name else None

@@ -8,7 +8,8 @@ from dataclasses import replace
 
 from hitherto.extractors.english import cues
 from hitherto.extractors.english.clauses import Clause, clauses_of
-from hitherto.extractors.english.idioms import CONTRARIES, introduction, wording_of
+from hitherto.extractors.english.idioms import CONTRARIES, wording_of
+from hitherto.extractors.english.paraphrases import introduction
 from hitherto.extractors.english.relatives import NAME, Relative, named_relatives
 from hitherto.extractors.llm import Usage
 from hitherto.extractors.offline import shorthand
@@ -72,6 +73,10 @@ class _Reader:
                 sentence, self._subjects.current = clause.sentence, None
             if not clause.doubt and len(clause.text) <= _LONGEST_CLAUSE:
                 proposals += self._clause(clause)
+            elif clause.doubt == "a question" and not self._reading.document:
+                # "Is tuna safe for my cat Pickles?" asks about tuna, and tells of a cat.
+                relatives, _ = named_relatives(clause.text[:_LONGEST_CLAUSE])
+                proposals += (p for r in relatives for p in self._tie(r, clause._replace(text="")))
         self._found.proposals = dict(enumerate(proposals, 1))
         return self._found
 

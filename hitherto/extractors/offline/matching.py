@@ -45,7 +45,7 @@ class Match(NamedTuple):
 
 
 def match(clause: str, predicates: Iterable[Predicate], caseless: bool) -> Match | None:
-    """The label that says the longest start of a clause. In `caseless` text, names are lower case."""
+    """The label that says the longest start of a clause. `caseless` text has no capitals."""
     tried = [
         (predicate, phrasing)
         for predicate in predicates
@@ -71,7 +71,7 @@ def _cuts(clause: str) -> Iterator[tuple[str, str]]:
 
 
 def _may_stop_before(rest: str, last: object, paraphrase: bool) -> bool:
-    """A name is whole before a preposition. "Waiting for buses" is not, nor "joined Ana for lunch"."""
+    """A name is whole before a preposition, but not "waiting for", nor "joined Ana for lunch"."""
     if not rest or re.match(_AFTER_ANYTHING, rest):
         return True
     text = str(last)

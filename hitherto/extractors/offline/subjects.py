@@ -12,7 +12,7 @@ from hitherto.extractors.names.spelling import is_given_name
 _SUBJECT = re.compile(
     rf"(?:my {TIE}|[Hh]e|[Ss]he|{NAME})(?= (?:{ANY_VERB}|[a-z]+(?:ed|s)|no longer|never)\b)|I\b"
 )
-# "Moved to Paris" and "Allergic to nuts" are of the speaker. "Speak Dutch" and "Love the hat" are not.
+# "Moved to Paris" and "Allergic to nuts" are of the speaker. "Speak Dutch" is not.
 _OMITS_I = re.compile(
     r"(?:[a-z]+(?:ed|ing)|left|quit|got|began|took|have|been|no longer|never|(?:do |can )?not"
     r"|love|hate|allergic|fluent|an?)\b(?! the\b)"

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 
 from hitherto.extractors.dates.narrative import TimePhrase, time_phrases
-from hitherto.extractors.english.idioms import plainly
+from hitherto.extractors.english.cues import any_of
+from hitherto.extractors.english.paraphrases import plainly
 
 _SPELLINGS = [
     (re.compile(pattern), replacement)
@@ -32,24 +33,27 @@ _SPELLINGS = [
         (r"\b(have|has) got\b(?! married| divorced)", r"\1"),
     )
 ]
-_OPENER = re.compile(
-    r"""^(?:(?:actually|also|and|but|by\ the\ way|btw|fyi|now|oh|ok|okay|so|well|yes|yeah|yep|no|nope|hey|hi
-    |hello|honestly|anyway|sorry|plus|then|sadly|unfortunately|luckily|finally|currently|these\ days
-    |nowadays|originally|personally|just\ so\ you\ know|for\ the\ record|to\ be\ honest|tbh|guess\ what
-    |(?:big|good|bad|great|exciting|quick|small|life)\ (?:news|update)|update|news|correction|my\ (?:mistake|bad)|scratch\ that|oops|wait
-    |(?:it\ )?turns\ out|I\ meant(?:\ to\ say)?(?=\ I\b)|(?:please\ )?(?:remember|note)(?:\ that)?|as\ of\ now
-    |did\ I\ (?:tell\ you|mention)(?:\ that)?|I\ found\ out(?:\ that)?|at\ the\ moment|right\ now|just)\b[,:!]?\ )+""",
-    re.VERBOSE | re.IGNORECASE,
+_OPENERS = any_of(
+    r"""actually, also, and, but, by the way, btw, fyi, now, oh, ok, okay, so, well, yes, yeah,
+    yep, no(?! longer), nope, hey, hi, hello, honestly, anyway, sorry, plus, then, sadly,
+    unfortunately, luckily, finally, currently, these days, nowadays, originally, personally,
+    just so you know, for the record, to be honest, tbh, guess what,
+    (?:big|good|bad|great|exciting|quick|small|life) (?:news|update), update, news, correction,
+    my (?:mistake|bad), scratch that, oops, wait, (?:it )?turns out, I meant(?: to say)?(?= I\b),
+    (?:please )?(?:remember|note)(?: that)?, as of now, did I (?:tell you|mention)(?: that)?,
+    I found out(?: that)?, at the moment, right now, just"""
 )
-_FILLER = re.compile(
-    r"""\ (?:right\ now|for\ now|now|currently|really|just|recently|always|actually|also|still|finally|officially
-    |absolutely|totally|truly|honestly|already|happily|mostly|fluently|severely|deathly|mildly|highly
-    |very\ much|so\ much|very|super|quite|kind\ of|kinda|a\ lot|these\ days|nowadays|at\ the\ moment|again
-    |as\ well|too|though|instead|later|then|originally|(?:full|part).time|remotely|for\ good|after\ all
-    |any\ ?(?:more|longer)|there$|since(?=\ [a-z]+ed\b)|so\ far|at\ all|by\ the\ way|btw|lol|haha|on\ the\ side|(?:on|at)\ (?:the\ )?weekends|in\ my\ (?:spare|free)\ time)
-    (?![\w-])""",
-    re.VERBOSE,
+_OPENER = re.compile(f"^(?:{_OPENERS.pattern}[,:!]? )+", re.IGNORECASE)
+_FILLERS = any_of(
+    r"""right now, for now, now, currently, really, just, recently, always, actually, also, still,
+    finally, officially, absolutely, totally, truly, honestly, already, happily, mostly, fluently,
+    severely, deathly, mildly, highly, very much, so much, very, super, quite, kind of, kinda,
+    a lot, these days, nowadays, at the moment, again, as well, too, though, instead, later, then,
+    originally, (?:full|part).time, remotely, for good, after all, any ?(?:more|longer), there$,
+    since(?= [a-z]+ed\b), so far, at all, by the way, btw, lol, haha, on the side,
+    (?:on|at) (?:the )?weekends, in my (?:spare|free) time"""
 )
+_FILLER = re.compile(f" {_FILLERS.pattern}(?!-)")  # in lower case: "Super Mario" is a name
 
 
 def spelt_out(clause: str) -> str:

@@ -62,8 +62,8 @@ class _Example(NamedTuple):
 
 _EXAMPLES = (
     _Example(
-        "The Harlow Museum opened on 3 May 1962 in Derwick, Scotland. Ida Finch ran it from 1970 to "
-        "1984, and was born in Leith.",
+        "The Harlow Museum opened on 3 May 1962 in Derwick, Scotland. Ida Finch ran it from 1970 "
+        "to 1984, and was born in Leith.",
         [
             ("Harlow Museum", "opening_date", "3 May 1962", "", "", "current", 5),
             ("Harlow Museum", "location", "Derwick", "", "", "current", 6),
@@ -73,7 +73,8 @@ _EXAMPLES = (
         ],
     ),
     _Example(
-        "Left Norvik in May, and I'm joining Talgo next week! Should I move to Riga? My dad is a pilot.",
+        "Left Norvik in May, and I'm joining Talgo next week! Should I move to Riga? "
+        "My dad is a pilot.",
         [
             ("I", "works_at", "Norvik", "", "in May", "ended", 7),
             ("I", "works_at", "Talgo", "next week", "", "planned", 7),

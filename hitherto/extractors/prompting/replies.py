@@ -11,7 +11,7 @@ import msgspec
 
 from hitherto.errors import InvalidError, listed, quoted, suggestion
 from hitherto.extractors.completions import Malformed, decoded
-from hitherto.extractors.dates.narrative import time_phrases
+from hitherto.extractors.dates.narrative import is_time
 from hitherto.extractors.english.wordings import in_third_person, label_of
 from hitherto.extractors.offline.extractor import restated
 from hitherto.extractors.prompting.offering import slots_of
@@ -154,7 +154,10 @@ def _proposal(statement: _Statement, reading: Reading, unused: list[str]) -> Pro
         raise msgspec.ValidationError("it needs a `subject` and a `predicate`")
     if said.predicate is None:
         said = replace(said, label=in_third_person(said.label or "", reading.turn.text))
-    fields = {"over": statement.over or said.over, "corrects": statement.corrects} | standing
+    fields: dict[str, Any] = {
+        "over": statement.over or said.over,
+        "corrects": statement.corrects,
+    } | standing
     return replace(
         said,
         quote=statement.quote,
@@ -172,7 +175,7 @@ def _sentence(
     subject = "I" if subject == reading.turn.speaker and not reading.document else subject
     predicates, object = reading.ontology.predicates, _given(statement.object) or ""
     # A small model puts times here too, and code reads those from the text.
-    more = [item for item in statement.more if _given(item) and not _is_time(item)]
+    more = [item for item in statement.more if _given(item) and not is_time(item)]
     if declared := predicates.get(verb) or predicates.get(verb.lower().replace(" ", "_")):
         return Proposal(None, declared.name, _fillers(declared, subject, object, more, unused))
     words = verb.replace("_", " ")
@@ -205,10 +208,6 @@ def _fillers(
         elif _given(value):
             fillers[role.name] = value
     return {name: fillers[name] for name in predicate.roles if name in fillers}
-
-
-def _is_time(words: str) -> bool:
-    return any(phrase.wording == words.strip() for phrase in time_phrases(words))
 
 
 def _given(value: object) -> str | None:

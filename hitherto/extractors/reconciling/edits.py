@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 from msgspec import UNSET
@@ -26,7 +27,7 @@ class Edits:
         self.stamp = stamp
         self.now = stamp.learned
         self.touched: list[str] = []
-        """The ids of the statements that were asserted, confirmed, corrected, ended or retracted."""
+        """The ids of the statements that the claims bear on."""
         self.ended: set[str] = set()
         self.has_retracted = False
         self._writer = writer
@@ -70,7 +71,8 @@ class Edits:
 
     def replace(self, wrong: Version, proposal: Proposal, draft: Draft) -> None:
         """Put a statement right. The times that the proposal does not give stay as they were."""
-        timing = self._dating.timing(proposal, draft.kind == "event")
+        ahead = replace(proposal, status="planned") if self.held().is_plan(wrong) else proposal
+        timing = self._dating.timing(ahead, draft.kind == "event")
         end = {"end": timing.end, "ending": timing.ending} if timing.ending else {}
         self.correct(wrong, draft, start=timing.start or UNSET, status=proposal.status, **end)
 

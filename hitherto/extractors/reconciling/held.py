@@ -85,7 +85,7 @@ class Held:
         return [v for v in self.about(ids, draft.predicate) if core(v.content) == core(draft)]
 
     def rivals(self, draft: Draft) -> list[Version]:
-        """The actual facts that cannot hold beside it, by a rule or by giving the same attribute."""
+        """The actual facts that a rule, or giving the same attribute, sets against it."""
         participants = self._participants(draft)
         predicate = self._scene.ontology.predicates.get(draft.predicate)
         if predicate and predicate.one:
