@@ -233,7 +233,11 @@ def test_a_translated_name_keeps_the_messages_spelling(chat):
     ("text", "merged"),
     [
         ("Mo, also known as Maurice Bell, likes tea.", True),
+        ("Mo, born Maurice Bell, likes tea.", True),
+        ("We all call Maurice Bell Mo, and Mo likes tea.", True),
         ("Mo met Maurice Bell, and likes tea.", False),
+        ("Mo called Maurice Bell, and likes tea.", False),
+        ("Mo was born before Maurice Bell, and likes tea.", False),
     ],
 )
 def test_two_names_are_one_only_if_the_message_says_so(chat, text, merged):
@@ -241,6 +245,22 @@ def test_two_names_are_one_only_if_the_message_says_so(chat, text, merged):
     report = chat.hear("2025-01-01", text, says(said("Mo", "likes", "tea"), same=same))
     assert column(chat, "find *") == ["Maurice Bell likes tea" if merged else "Mo likes tea"]
     assert bool(report.dropped) != merged
+
+
+@pytest.mark.parametrize(
+    ("known", "name", "text", "merged"),
+    [
+        ("Ruth Calloway", "Calloway", "Good old Calloway.", True),
+        ("Ruth Calloway", "Ruth", "Ruth and Ruth Calloway came.", False),
+        ("Prednisone", "Prednisolone", "Then there is Prednisolone.", False),
+        ("EUR/USD", "USD/EUR", "Then there is USD/EUR.", False),
+    ],
+)
+def test_a_model_s_word_alone_joins_only_a_person_s_names(chat, known, name, text, merged):
+    terms = (known, "likes", "tea") if " " in known else ("I", "likes", known)
+    chat.hear("2025-01-01", " ".join(terms), said(*terms))
+    report = chat.hear("2025-01-02", text, says(same=[{"name": name, "other": known}]))
+    assert bool(report.notices) == merged != bool(report.dropped)
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from hitherto.extractors.english.clauses import clauses_of
 from hitherto.extractors.english.relatives import PETS, Relative
 from hitherto.extractors.names.resolver import Context
 from hitherto.extractors.names.settling import Settler
+from hitherto.extractors.names.spelling import is_given_name
 from hitherto.extractors.proposals import SELF, Reading
 from hitherto.graph import identity
 from hitherto.graph.transaction import Stamp
@@ -93,7 +94,7 @@ class SameNames:
         identity.merge(writer, Mention(id=id), named, because(stamp, "the text names them"), 1.0)
 
     def _equate(self, name: str, other: str, stamp: Stamp) -> None:
-        """Two names are merged where one sentence ties them. Otherwise that is only suggested."""
+        """Two names are merged where one sentence ties them, or one is a person's other name."""
         for one in (name, other):
             if not has_phrase("\n".join(self._reading.shown()), one):
                 raise InvalidError(f"the message does not name {quoted(one)}")
@@ -111,15 +112,28 @@ class SameNames:
             for s in sentences
         )
         kept = self._settler.settle(Mention(other), Context(), stamp)[0]
-        alike = [
-            candidate
-            for candidate in self._settler.candidates(Mention(name), Context())
-            if has_phrase(candidate.entity.name, other)
-        ]
-        if not (tied or alike):
+        if not (tied or self._is_short_for(name, other, sentences)):
             raise InvalidError("the message does not say that they are one")
         ids = self._writer.binder.bind([Mention(name), kept], stamp)
         if ids[0] != ids[1]:
             reasoned = because(stamp, "the text says that they are one")
             identity.merge(self._writer, Mention(id=ids[0]), Mention(id=ids[1]), reasoned, 1.0)
             self._notices.append(f"took {quoted(name)} to be {quoted(other)}")
+
+    def _is_short_for(self, name: str, other: str, sentences: set[str]) -> bool:
+        """Whether the names are alike, as "Liz" and "Elizabeth Moss" are, and not two in a list.
+
+        Things with like names, such as two drugs, are more often two, so they need a sure match.
+        """
+        if any(has_phrase(s, other) and has_phrase(s.replace(other, ""), name) for s in sentences):
+            return False
+        fits = self._writer.tx.ontology.fits
+        return any(
+            has_phrase(candidate.entity.name, other)
+            and (
+                candidate.accepted
+                or fits(candidate.entity.type, "Person")
+                or is_given_name(other.split()[0].lower())
+            )
+            for candidate in self._settler.candidates(Mention(name), Context())
+        )

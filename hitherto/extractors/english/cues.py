@@ -75,9 +75,13 @@ REFERS_BACK = any_of(
 )
 FIRST_PERSON = any_of("i, me, my, mine, myself, we, us, our")
 RENAMES = any_of(
-    r"""aka, a\.k\.a\.?, known as, go(?:es)? by, went by, calls?, called, n[ée]e, maiden name,
-    formerly, renamed, nickname\w*, same (?:person|one|company|place), name, short for, born"""
+    r"""aka, a\.k\.a\.?, known as, (?:go|goes|went) by, n[ée]e, renamed, rebranded, nickname\w*,
+    short for, same (?:person|one|company|place), (?:formerly|born) (?-i:[A-Z])\w*,
+    (?:is|was|are|also|now|often) called, (?<=\x2c )called,
+    (?:I|we|they|people|friends|everyone|everybody) (?:\w+ )?calls?, names? (?:is|was|to|for),
+    (?:real|full|birth|maiden|married|pen|stage|brand|generic|new|old|former|other|the) name"""
 )
+"""These say that two names are one's. "Tom called Ann" and "Ann was born in Leeds" do not."""
 
 _ENGLISH = any_of(
     r"""the, and, of, to, is, are, my, at, with, for, have, has, it, that, this, not,

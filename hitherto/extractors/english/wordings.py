@@ -15,9 +15,8 @@ _CONTRACTED = {"'m": " am", "'ve": " have", "'ll": " will"}
 _ATTRIBUTE = re.compile(r"\{1\}'s ([\w -]+?) (?:is|are) |\{1\} (weighs|earns|is aged) ")
 
 
-def label_of(subject: str, words: str, *rest: str) -> str:
+def label_of(subject: str, words: str, tail: str) -> str:
     """A label from a subject, a verb and what follows that, in which names are put in braces."""
-    tail = " ".join(filter(None, rest))
     if "{" not in tail:
         tail = _ENTITY.sub(r"{\g<0>}", tail.replace("}", "}}"))
     owned = re.fullmatch(r"(?:[Mm]y|[Oo]ur|(I|.+?)'s) ([a-z][\w -]*)", subject)

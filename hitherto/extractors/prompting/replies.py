@@ -36,7 +36,7 @@ _OTHER_STATUSES: dict[str, dict[str, Any]] = {
     **{status: {"status": status} for status in ("actual", "hypothetical", "negated")},
     "mistaken": {"mistaken": True},
 }
-MOST_ITEMS = 200
+_MOST_ITEMS = 200
 _NOTHING = re.compile(
     r"\W*|unknown|none|null|n/a|not (?:given|stated|specified)|present", re.IGNORECASE
 )
@@ -130,13 +130,13 @@ def read_statements(statements: list[Any], reading: Reading) -> Extraction:
 
 
 def _items(raw: list[Any], kind: type[T], noun: str, found: Extraction) -> Iterator[tuple[int, T]]:
-    for number, item in enumerate(raw[:MOST_ITEMS], 1):
+    for number, item in enumerate(raw[:_MOST_ITEMS], 1):
         try:
             yield number, msgspec.convert(item, kind)
         except msgspec.ValidationError as error:
             found.dropped.append(f"{noun} {number} is malformed ({error})")
-    if len(raw) > MOST_ITEMS:
-        found.dropped.append(f"every {noun} after the first {MOST_ITEMS}")
+    if len(raw) > _MOST_ITEMS:
+        found.dropped.append(f"every {noun} after the first {_MOST_ITEMS}")
 
 
 def _proposal(statement: _Statement, reading: Reading, unused: list[str]) -> Proposal:
