@@ -62,7 +62,9 @@ def decode(name: str, data: bytes, encoding: str | None = None) -> str:
         raise FileError(f"there is no encoding {quoted(encoding)}") from None
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        hint = "save it as UTF-8, or give its encoding, such as `--encoding cp1252` or `utf-16`"
+        hint = (
+            "save it as UTF-8; or if the command has the option, give one like `--encoding cp1252`"
+        )
         raise FileError(f"{name}, line {line}: this is not {error.encoding} text", hint) from None
 
 

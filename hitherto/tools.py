@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from hitherto.errors import Error, InvalidError, listed, quoted, suggestion
 from hitherto.extractors.starter import STARTER
-from hitherto.graph.result import Rows
+from hitherto.graph.result import Rows, StatementRef
 from hitherto.graph.scene import Limits
 from hitherto.ontology.content import DEFAULT_IMPORTANCE
 
@@ -36,7 +36,7 @@ class Statement(pydantic.BaseModel):
 
     subject: str = pydantic.Field(description='A name; "I" for the speaker, or "my sister".')
     predicate: str = pydantic.Field(description="One that `schema` lists, or else a verb.")
-    object: str = pydantic.Field("", description="The name or value in its second role.")
+    object: str | None = pydantic.Field("", description="The name or value in its second role.")
     more: list[str] = pydantic.Field([], description='Any further role, as "title: engineer".')
     start: str = pydantic.Field("", description="When it began: the message's words, or a date.")
     end: str = pydantic.Field("", description="When it ended, or is to end.")
@@ -103,9 +103,7 @@ class Tools:
                 else model.model_validate(arguments)
             )
         except pydantic.ValidationError as error:
-            problems = (
-                f"`{next(iter(e['loc']), 'arguments')}`: {e['msg']}" for e in error.errors()[:5]
-            )
+            problems = (f"`{_place(e['loc'])}`: {e['msg']}" for e in error.errors()[:5])
             raise InvalidError(
                 "; ".join(problems), f"`{name}` takes {listed(model.model_fields) or 'nothing'}"
             ) from None
@@ -162,11 +160,17 @@ class Tools:
             statements=own or None,
         )
         lines = [f"Stored as {_json(report.id)}, with {len(report.statements)} statements."]
-        lines += (f"#{statement.id} {_json(statement.text)}" for statement in report.statements)
+        lines += map(self._with_its_dates, report.statements)
         lines += [*report.notices, *(f"dropped: {reason}" for reason in report.dropped)]
         if not (report.statements or report.pending) and (own or role == "user"):
             lines.append(self._how_to_state(report.id))
         return "\n".join(lines)
+
+    def _with_its_dates(self, statement: StatementRef) -> str:
+        row = self._db.query("history #$id", id=statement.id)[-1]
+        start = [f"from {row.valid_from}"] if row.valid_from else []
+        end = [f"until {row.valid_to}" if row.valid_to else "(ended)"] if row.ended else []
+        return " ".join([f"#{statement.id}", _json(statement.text), *start, *end])
 
     def _how_to_state(self, id: str) -> str:
         declared = [d for d in self._db._declarations() if d.kind != "entity"] or STARTER
@@ -267,6 +271,13 @@ def _written_out(schema: dict[str, Any]) -> dict[str, Any]:
         text = text.replace(json.dumps({"$ref": f"#/$defs/{name}"}), json.dumps(definition))
     whole: dict[str, Any] = json.loads(text)
     return whole
+
+
+def _place(path: tuple[int | str, ...]) -> str:
+    """Where an argument is at fault, such as `statements[0].predicate`."""
+    if len(path) > 1 and isinstance(path[1], int):
+        return f"{path[0]}[{path[1]}]" + "".join(f".{name}" for name in path[2:3])
+    return str(next(iter(path), "arguments"))
 
 
 def _rows(rows: Rows) -> str:

@@ -383,3 +383,110 @@ def test_values_are_read_from_their_words(empty):
         "Bolt earns 10264000 on 1999-05-03",
     ]
     assert len(report.dropped) == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "given", "start"),
+    [
+        ("Ida joins Vale on 1 July.", "1 July", "2024-07-01"),
+        ("Ida joins Vale on 1 July.", "2024-07-01", "2024-07-01"),
+        ("Ida takes over at Vale on 1 September.", "1 September", "2024-09-01"),
+        ("Ida had to take over at Vale in September.", "September", "2023-09"),
+        ("Ida signed on Friday, so she is officially with Vale.", "on Friday", "2024-06-07"),
+        ("Best day ever on Saturday, we have Ida at Vale!", "on Saturday", "2024-06-08"),
+    ],
+)
+def test_a_time_has_the_tense_of_its_own_clause(chat, text, given, start):
+    chat.hear("2024-06-10", text, said("Ida", "works_at", "Vale", start=given))
+    assert table(chat, "find * status any return valid_from, valid_to") == [(start, None)]
+
+
+def test_an_end_and_a_start_in_one_sentence_stay_apart(chat):
+    chat.hear("2024-01-10", "I work at Boots")
+    chat.hear(
+        "2024-03-05",
+        "I finish at Boots on 29 March and start at Pfizer on 15 April",
+        said("I", "works_at", "Boots", end="29 March", status="ended"),
+        said("I", "works_at", "Pfizer", start="15 April"),
+    )
+    assert table(chat, "find * as-of 2024-03-20 return text, valid_to") == [
+        ("Lee works at Boots", "2024-03-29")
+    ]
+
+
+def test_both_ends_of_a_range_are_read_together(chat):
+    stay = said("Ann", "stays on", "Birch Ward", start="4 March", end="11 March")
+    chat.hear("2024-03-05", "Ann is on Birch Ward from 4 March to 11 March.", stay)
+    assert rows(chat) == [("Ann stays on Birch Ward", "2024-03-04", "2024-03-11")]
+
+
+def test_a_statement_with_no_object_is_found_by_its_time(chat):
+    text = "Marta (born 4 May 1961) runs the lab. She is due to retire in 2026."
+    chat.hear("2024-03-05", text, said("Marta", "retires", start="2026", status="planned"))
+    assert column(chat, "find * status any return valid_from", "valid_from") == ["2026"]
+
+
+@pytest.mark.parametrize(
+    ("text", "verb", "object", "kept"),
+    [
+        ("I joined Vitality.", "is a member of", "Vitality", "Lee is a member of Vitality"),
+        ("I moved to Gentoo.", "uses", "Gentoo", "Lee uses Gentoo"),
+        ("I moved to Ghent.", "moved", "Ghent", "Lee lives in Ghent"),
+        ("I joined Vale.", "has a job", "Vale", "Lee works at Vale"),
+    ],
+)
+def test_the_model_says_in_which_sense_an_idiom_is_meant(chat, text, verb, object, kept):
+    chat.hear("2024-03-05", text, said("I", verb, object))
+    assert column(chat, "find *") == [kept]
+
+
+def test_in_someone_else_s_words_i_is_not_the_speaker(chat):
+    moves = (said(who, "lives_in", "Oslo") for who in ("I", "Bo"))
+    report = chat.hear("2024-03-05", 'Bo says "I moved to Oslo"', *moves)
+    assert column(chat, "find *") == ["Bo lives in Oslo"]
+    assert "someone else's words" in report.dropped[0]
+
+
+def test_the_patterns_add_nothing_to_an_agent_s_reading_or_an_instructed_one():
+    text, tea = "I work at Acme, and I like tea.", said("I", "likes", "tea", importance=1)
+    llm = hitherto.ScriptedLLM(extract=says(tea))
+    with hitherto.open(llm=llm, instructions="Keep only what concerns health.") as db:
+        assert not db.remember(text, speaker="Lee").statements
+        assert not db.remember(text, speaker="Bo", statements=[tea]).statements
+
+
+@pytest.mark.parametrize(
+    ("text", "dose", "kept"),
+    [
+        ("Ann takes 500 mg.", "500", True),
+        ("Ann takes 500 mg.", "5000", False),
+        ("Ann takes 1,500 mg.", "1500.0", True),
+        ("Ann takes 1.5 thousand mg.", "1500", True),
+        ("Ann, 40, takes five hundred mg.", "500", True),
+        ("Ann, 40, takes twenty mg.", "20 mg", True),
+    ],
+)
+def test_a_number_must_be_the_text_s(empty, text, dose, kept):
+    empty.run('fact takes "{patient} is on a dose of {mg:number}"')
+    report = empty.remember(text, statements=[said("Ann", "take", dose)])
+    assert (len(report.statements), len(report.dropped)) == (kept, not kept)
+    assert len(empty.query("find takes()")) == kept
+
+
+def test_an_ending_may_say_it_and_a_first_day_fulfils_a_plan(chat):
+    chat.hear("2024-03-05", "Ann is on Metformin", said("Ann", "takes", "Metformin"))
+    off = said("Ann", "takes", "Metformin", status="ended", end="last Friday")
+    chat.hear("2024-04-02", "She came off it last Friday.", off)
+    chat.hear("2024-04-03", "I'm going to start at Vale on 8 April")
+    chat.hear("2024-04-08", "first day done!", changed("Vale", "first day done", "happened"))
+    assert rows(chat) == [
+        ("Ann takes Metformin", None, "2024-03-29"),
+        ("Lee works at Vale", "2024-04-08", None),
+    ]
+
+
+def test_an_unknown_field_and_an_ungrounded_date_are_reported(chat):
+    job = said("I", "works_at", "Acme", start="2024-03-05", until="2025")
+    report = chat.hear("2024-03-05", "Acme pays my wages.", job)
+    assert report.dropped == ['"until" of statement 1: there is no such field']
+    assert report.notices == ['left out the date "2024-03-05", which the text does not give']

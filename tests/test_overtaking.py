@@ -83,6 +83,7 @@ CHATTER = """The weather is lovely today.
     I moved the meeting to Friday.
     The meeting moved to Denver.
     We moved to the next topic.
+    We moved to Postgres.
     I was moved to tears.
     I was so moved.
     We moved in a new sofa.

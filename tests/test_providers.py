@@ -95,6 +95,7 @@ def test_a_bad_setting_is_named(setting):
         ],
         f'<think>Perhaps {{"statements": []}}?</think>\n{JSON}',
         f"It names a job.</think>{JSON}",
+        f'Using the format {{"statements": []}}, here it is: {JSON}',
         f"Here is the {{reply}}:\n```json\n{JSON}\n```\nAnything else?",
     ],
 )

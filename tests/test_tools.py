@@ -56,13 +56,14 @@ def test_an_agent_gives_its_own_statements(empty):
     job = {"subject": "I", "predicate": "works_at", "object": "Globex", "start": "March"}
     again = message | {"id": told.split('"')[1], "statements": [job, job | {"object": "Initech"}]}
     told = tools.call("remember", again)
-    assert "Alex works at Globex" in told and 'does not name "Initech"' in told
+    assert '"Alex works at Globex" from 2024-03' in told and 'does not name "Initech"' in told
     assert [(row.text, str(row.valid_from)) for row in empty.query("find *")] == [
         ("Alex works at Globex", "2024-03")
     ]
     assert len(empty.recall("Globex", only="messages").hits) == 1
     assert "$ref" not in json.dumps(tools.definitions)
-    assert "`statements`" in tools.call("remember", message | {"statements": [{"subject": "I"}]})
+    bad = message | {"statements": [job | {"object": None}, {"subject": "I"}]}
+    assert tools.call("remember", bad).startswith("error: `statements[1].predicate`: ")
 
 
 def test_over_stdio(path):

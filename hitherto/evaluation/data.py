@@ -58,7 +58,7 @@ def extractor_name() -> str:
 
 
 def count_costs(counts: Counter[str], report: Remembered | Ingested) -> None:
-    failed = len(report.errors) if isinstance(report, Ingested) else bool(report.error)
+    failed = len(report.errors) if isinstance(report, Ingested) else int(bool(report.error))
     counts.update(dropped=len(report.dropped), failed=failed)
     counts.update(calls=report.usage.calls, tokens=report.usage.tokens)
 

@@ -147,7 +147,10 @@ class Acceptance:
             raise InvalidError(
                 f"its importance, {proposal.importance}, is below the gate of {self._gate}"
             )
-        if proposal.over and (self._leave(proposal) or proposal.only_ends):
+        ends = proposal.over and not proposal.mistaken
+        if ends and (self._leave(proposal) or proposal.only_ends):
+            return
+        if proposal.over and proposal.mistaken and self._resume(proposal):
             return
         draft = self._draft(proposal)
         timing = self._dating.timing(proposal, draft.kind == "event")
@@ -163,8 +166,7 @@ class Acceptance:
         """End the one fact that "left", "quit" or "gave up" can mean, whatever its predicate."""
         if proposal.start or not (proposal.only_ends or cues.LEAVES.search(proposal.said)):
             return False
-        names = [str(self._mentions.plain(Mention(term)).name) for term in proposal.terms[:2]]
-        facts = self._edits.held().joining(names, proposal.predicate)
+        facts = self._edits.held().joining(self._names(proposal), proposal.predicate)
         if len(facts) != 1:
             return False
         self._reconciler.end(facts[0], proposal)
@@ -184,6 +186,16 @@ class Acceptance:
                 )
             )
         return True
+
+    def _resume(self, proposal: Proposal) -> bool:
+        """Take back an ending that was never true. A fact that was only told as ended is left."""
+        facts = self._edits.held().lately_ended(self._names(proposal), proposal.predicate)
+        for fact in facts[-1:]:
+            self._edits.correct(fact, end=None, ending=None)
+        return bool(facts) or proposal.only_ends
+
+    def _names(self, proposal: Proposal) -> list[str]:
+        return [str(self._mentions.plain(Mention(term)).name) for term in proposal.terms[:2]]
 
     def _draft(self, proposal: Proposal) -> Draft:
         tx = self._writer.tx

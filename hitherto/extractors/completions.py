@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -16,7 +17,7 @@ T = TypeVar("T")
 _THINKING = re.compile(r"\A.*?</think(?:ing)?>", re.DOTALL)
 _FILTERED = re.compile(r"content.?(filter|policy|management)|moderation|flagged", re.IGNORECASE)
 _OVERFLOW = re.compile(r"context.?(length|size|window)|too long|too many tokens", re.IGNORECASE)
-_MOST_BRACES = 20  # that may come before the JSON
+_MOST_BRACES = 20  # that may stand round the JSON
 
 
 class Unreadable(ModelError):
@@ -66,22 +67,30 @@ def text_of(completion: Any) -> str:
 
 
 def decoded(text: str, reply: type[T]) -> T:
-    """The JSON object in a reply, whatever thinking, sentence or code fence stands round it."""
-    body, problem = _without_thinking(text), None
+    """The longest JSON object in a reply, whatever thinking, sentence or fence stands round it."""
+    longest = max(_objects(_without_thinking(text)), key=len, default=None)
+    try:
+        if longest:
+            return msgspec.json.decode(longest, type=reply)
+        cause = "it holds no JSON object"
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
+        cause = str(error)
+    raise Malformed(f"the reply {quoted(text)} is not what was asked for ({cause})")
+
+
+def _objects(text: str) -> Iterator[str]:
+    """One that breaks off is given as far as it goes, so that nothing inside it is taken."""
     end = 0
     for _ in range(_MOST_BRACES):
-        if (start := body.find("{", end)) < 0:
-            break
+        if (start := text.find("{", end)) < 0:
+            return
         try:
-            _, end = json.JSONDecoder().raw_decode(body, start)
-            return msgspec.json.decode(body[start:end], type=reply)
+            _, end = json.JSONDecoder().raw_decode(text, start)
         except json.JSONDecodeError as error:
-            # Nothing inside an object that breaks off is taken for the reply.
-            problem, end = problem or error.msg, max(error.pos, start + 1)
-        except (msgspec.DecodeError, ValueError, RecursionError) as error:
-            problem, end = problem or str(error), max(end, start + 1)
-    cause = problem or "it holds no JSON object"
-    raise Malformed(f"the reply {quoted(text)} is not what was asked for ({cause})")
+            end = max(error.pos, start + 1)
+        except (ValueError, RecursionError):
+            end = len(text)
+        yield text[start:end]
 
 
 def _without_thinking(text: str) -> str:

@@ -99,7 +99,7 @@ class Extracting:
         """Accept the caller's own statements for a message, even one that has been extracted."""
         report = self._reports[passage] = Remembered(passage.record.id)
         reading = self._reading(passage, briefed=True)
-        found = checked(read_statements(statements, reading), reading)
+        found = checked(read_statements(statements, reading), reading, complete=False)
         with self._access.writing() as writer:
             if passage in entries(writer.tx.overlay, [writer.space], Message, [report.id]):
                 settler = Settler(self._access.graph, writer)

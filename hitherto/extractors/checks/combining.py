@@ -13,31 +13,36 @@ from hitherto.extractors.checks.grounding import grounded
 from hitherto.extractors.checks.words import has_phrase, is_named, share_named
 from hitherto.extractors.english.idioms import CONTRARIES, IDIOMS, wording_of
 from hitherto.extractors.english.relatives import relative_of
+from hitherto.extractors.english.relevance import relevance, stems_of
 from hitherto.extractors.offline.extractor import read
 from hitherto.extractors.proposals import Extraction, Proposal, Reading
 
 _UNLINKED = 1000  # added proposals are numbered from here, beyond any that a link could name
 
 
-def checked(found: Extraction, reading: Reading) -> Extraction:
-    """What a model proposed, held against the text, and with the clauses that it missed."""
+def checked(found: Extraction, reading: Reading, *, complete: bool) -> Extraction:
+    """What a model proposed, held against the text.
+
+    With `complete`, it gains the clauses that it missed. Without, what it left out was left out on
+    purpose, and the patterns only put its tenses and times right.
+    """
     offline = read(reading)
     model = grounded(found, offline, reading)
     proposals, dropped = dict(model.proposals), list(model.dropped)
     for number, matched in offline.proposals.items():
-        dropped += _take_in(matched, _UNLINKED + number, proposals, reading)
+        dropped += _take_in(matched, _UNLINKED + number, proposals, reading, complete)
     cancels = model.changes or any(p.status == "cancelled" for p in proposals.values())
     relatives = filter(None, (relative_of(term) for p in proposals.values() for term in p.terms))
     named = [(f"my {r.tie}", r.name) for r in relatives if r.name and not r.owner]
     same = list(dict.fromkeys([*offline.same, *named, *model.same]))
-    changes = model.changes if cancels else offline.changes
+    changes = model.changes if cancels or not complete else offline.changes
     return _with_corrections(
         Extraction(proposals, changes, model.connections, same, dropped), reading
     )
 
 
 def _take_in(
-    matched: Proposal, number: int, proposals: dict[int, Proposal], reading: Reading
+    matched: Proposal, number: int, proposals: dict[int, Proposal], reading: Reading, complete: bool
 ) -> list[str]:
     """Add an offline proposal to the model's, or join it to its twin. Returns what that dropped."""
     model = {n: p for n, p in proposals.items() if n < _UNLINKED and p.sentence == matched.sentence}
@@ -45,15 +50,19 @@ def _take_in(
     same = [
         n for n, p in twins.items() if p.predicate == matched.predicate and not matched.mistaken
     ]
+    if same:
+        twin = proposals[same[0]]
+        importance = max(twin.importance, matched.importance) if complete else twin.importance
+        proposals[same[0]] = _joined(replace(twin, importance=importance), matched)
+    if not complete:
+        return []
     rivals = [n for n, p in twins.items() if n not in same and _gives_way(p, matched, reading)]
     details = [n for n, p in model.items() if n not in twins and _is_a_detail(p, matched)]
     for displaced in (*rivals, *details):
         del proposals[displaced]
     # A label of its own is added only for a clause that the model passed over.
     passed_over = matched.predicate or all(p.position != matched.position for p in model.values())
-    if same:
-        proposals[same[0]] = _joined(proposals[same[0]], matched)
-    elif rivals or (passed_over and not twins):
+    if not same and (rivals or (passed_over and not twins)):
         proposals[rivals[0] if rivals else number] = matched
     return [
         f"{quoted(matched.said)}: it does not say `{model[n].predicate}`"
@@ -82,11 +91,17 @@ def _gives_way(model: Proposal, matched: Proposal, reading: Reading) -> bool:
     if ours is None:  # "I consult for Initech" is no job that closes another, but teaching is
         forced = theirs and theirs.one and wording_of(theirs) in IDIOMS
         return bool(forced) and "teaches" not in str(matched.label)
-    if theirs is None:
-        return model.kind != "event" or model.status != "actual"
+    word_for_word = share_named(matched.said, wording_of(ours)) == 1
+    if theirs is None:  # it gives way unless it is an event, or takes an idiom in another sense
+        own = reading.wording(model)
+        echoes = not stems_of(own) or is_named(matched.said, own)
+        akin = relevance(own, [stems_of(ours.label.words)])[0] > 0
+        return (word_for_word or echoes or akin) and (model.kind, model.status) != (
+            "event",
+            "actual",
+        )
     if CONTRARIES.get(wording_of(ours)) == wording_of(theirs):
         return model.status == matched.status == "actual" and not model.over
-    word_for_word = share_named(matched.said, wording_of(ours)) == 1
     return word_for_word and len(model.terms) <= len(matched.terms)
 
 
@@ -112,7 +127,6 @@ def _joined(model: Proposal, matched: Proposal) -> Proposal:
         over=matched.over or (model.over and bool(end)),
         status=matched.status,
         kind=matched.kind,
-        importance=max(model.importance, matched.importance),
         replaced_by=matched.replaced_by,
         clause=matched.clause,
     )

@@ -12,6 +12,7 @@ from hitherto.extractors.dates.languages import in_english
 from hitherto.extractors.dates.narrative import Narrative, TimePhrase, time_phrases
 from hitherto.extractors.dates.sentences import tense_before
 from hitherto.extractors.english import cues
+from hitherto.extractors.english.clauses import clauses_of
 from hitherto.extractors.proposals import Proposal, Reading
 from hitherto.ontology.instants import BEGINNING
 from hitherto.ontology.period import Period
@@ -124,6 +125,8 @@ class Dating:
         phrases = [*self._phrases(proposal.said), *self._phrases(sentence)]
         dated = self._read(given, proposal, self._tense(proposal, bound, given))
         for phrase in phrases:
+            if phrase.kind == "range" and _names_both_bounds(phrase, proposal):
+                return phrase.wording
             if self._is_the_same(phrase, given, dated, proposal, bound):
                 if phrase.kind == "range" or (
                     dated and len(given) > len(phrase.wording) and has_phrase(sentence, given)
@@ -153,8 +156,8 @@ class Dating:
     ) -> str | None:
         """A date that is not in the text is kept if the text has words to work it out from."""
         now = self._narrative.now
-        if _meet(dated, Span(Period(now, now, ""), None)) and not _LEANS.search(unread):
-            return None  # a small model gives the message's own date for anything
+        # A small model gives the message's own date for anything.
+        today = _meet(dated, Span(Period(now, now, ""), None)) and not _LEANS.search(unread)
         lengths = any(phrase.kind == "length" for phrase in phrases)
         told = any(
             (
@@ -165,7 +168,7 @@ class Dating:
             and _meet(span, dated)
             for phrase in self._phrases(self._text)
         )
-        if told or lengths or not self._english or _SPEAKS_OF_TIME.search(unread):
+        if not today and (told or lengths or not self._english or _SPEAKS_OF_TIME.search(unread)):
             return given
         self._notice(f"left out the date {quoted(given)}, which the text does not give")
         return None
@@ -173,7 +176,9 @@ class Dating:
     def _tense(self, proposal: Proposal, bound: Bound, wording: str) -> Tense:
         if proposal.status == "planned":
             return "future"
-        if tense := tense_before(wording, proposal.said) if self._english else None:
+        clauses = (proposal.said, *(clause.text for clause in clauses_of(proposal.sentence)))
+        clause = next((text for text in clauses if has_phrase(text, wording)), proposal.said)
+        if tense := tense_before(wording, clause) if self._english else None:
             return tense
         return "past" if bound == "start" else None if proposal.over else "future"
 
@@ -233,6 +238,12 @@ def _given(proposal: Proposal, bound: Bound) -> str | None:
     """ "Now" says that a fact holds, and not that it has just begun."""
     wording = proposal.start if bound == "start" else proposal.end
     return None if wording is None or _NO_DATE.fullmatch(wording) else wording
+
+
+def _names_both_bounds(phrase: TimePhrase, proposal: Proposal) -> bool:
+    return all(
+        words and has_phrase(phrase.wording, words) for words in (proposal.start, proposal.end)
+    )
 
 
 def _without(phrases: list[TimePhrase], text: str) -> str:

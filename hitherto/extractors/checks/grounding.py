@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from hitherto.errors import InvalidError, quoted
 from hitherto.extractors.checks import standing
+from hitherto.extractors.checks.values import is_miscopied
 from hitherto.extractors.checks.words import has_phrase, is_named, share_named, squeezed
 from hitherto.extractors.english import cues
 from hitherto.extractors.english.clauses import Clause, clauses_of
@@ -61,16 +62,25 @@ class _Text:
         if proposal.corrects is not None:
             self.known(proposal.corrects)
         terms = self._reading.others(proposal.terms)
-        clause = self._clause(proposal.quote, terms, self._reading.wording(proposal))
+        subject, objects = (
+            self._reading.others(t) for t in (proposal.terms[:1], proposal.terms[1:])
+        )
+        details = [*subject, *filter(None, (proposal.start, proposal.end))][
+            : 1 if objects else None
+        ]
+        clause = self._clause(proposal.quote, objects, details, self._reading.wording(proposal))
         if clause.doubt and proposal.status != "hypothetical":
             raise InvalidError(f"the message has it only as {clause.doubt}")
+        if clause.quoted and not subject and not self._reading.document:
+            raise InvalidError("the message has it only in someone else's words")
         located = replace(proposal, clause=clause)
+        self._check_numbers(proposal)
         self._check_that_it_is_said(located, terms)
         located = standing.as_the_clause_has_it(located, self._reading)
         return replace(located, quote=proposal.quote or clause.sentence)
 
     def checked_change(self, change: Change, known: Known, said: Sequence[Proposal]) -> Change:
-        clause = self._clause(change.quote, self._reading.others(known.terms[1:]), known.text)
+        clause = self._clause(change.quote, self._reading.others(known.terms[1:]), [], known.text)
         if clause.doubt:
             raise InvalidError(f"the message has it only as {clause.doubt}")
         if change.how == "happened" and not self._could_fulfil(known):
@@ -97,8 +107,13 @@ class _Text:
         same = (proposal.predicate or "") == known.predicate
         return stands and same and stems_of(words) <= stems_of(known.text)
 
-    def _clause(self, quote: str | None, terms: list[str], wording: str) -> Clause:
-        """The clause, within the quote if there is one, that has most of a statement's words."""
+    def _clause(
+        self, quote: str | None, objects: list[str], details: list[str], wording: str
+    ) -> Clause:
+        """The clause, within the quote if there is one, that has most of a statement's words.
+
+        Its objects count double, since a subject or a time is often in another clause.
+        """
         clauses = self._clauses
         if quote is not None:
             if not (quote.strip() and squeezed(quote) in squeezed(self._text)):
@@ -114,13 +129,20 @@ class _Text:
 
         def fit(clause: Clause, worded: float) -> tuple[float, bool]:
             named = [
-                max(share_named(clause.text, t) - 0.2, has_phrase(clause.text, t)) for t in terms
+                max(share_named(clause.text, term) - 0.2, has_phrase(clause.text, term))
+                for term in (*objects, *objects, *details)
             ]
-            objects = named[1:] or named  # a subject is often in an earlier clause
             in_quote = share_named(clause.text, quote) if quote else 0
-            return sum(named) + sum(objects) + min(worded, 1) + 2 * in_quote, not clause.doubt
+            return sum(named) + min(worded, 1) + 2 * in_quote, not (clause.doubt or clause.quoted)
 
         return max(zip(clauses, by_wording, strict=True), key=lambda pair: fit(*pair))[0]
+
+    def _check_numbers(self, proposal: Proposal) -> None:
+        predicate = self._reading.ontology.predicates.get(proposal.predicate or "")
+        for name, role in predicate.roles.items() if predicate else ():
+            given = str(proposal.fillers.get(name, ""))
+            if role.type in ("number", "text") and is_miscopied(given, self._text):
+                raise InvalidError(f"the message does not give the number {quoted(given)}")
 
     def _check_that_it_is_said(self, proposal: Proposal, terms: list[str]) -> None:
         """A small model copies what it is shown, which could bring an ended fact back."""
@@ -136,7 +158,12 @@ class _Text:
             and all(has_phrase(known.text, term) for term in terms)
         ]
         if copied and (proposal.over or proposal.status in ("cancelled", "negated")):
-            told = _tells_of_change(proposal.sentence) or self._bears_on(copied[0], self._text)
+            dated = proposal.end and has_phrase(self._text, proposal.end)
+            told = (
+                _tells_of_change(proposal.sentence)
+                or self._bears_on(copied[0], self._text)
+                or (dated and re.search(r"\b(?:it|them)\b(?<!^it)", proposal.said))
+            )
             if self._english and (not told or cues.ADDS.search(proposal.sentence)):
                 raise InvalidError(f"the message does not say that {quoted(copied[0].text)} ended")
         elif copied and not self._could_fulfil(copied[0]):

@@ -53,7 +53,9 @@ _COUNTS_OR_LABELS = re.compile(
 )
 _DATING_WORDS = ("in", "since", "until", "till", "during", "before", "after", "year")
 _PRESENT = re.compile(
-    r"""\b(?:am|is|are|(?:end|finish|expire|start|begin|leave|run|move|turn|retire|graduate)(?:e?s)?)\b
+    r"""\b(?:am|is|are|(?<!\bto\ )(?<!not\ )(?<!n't\ )(?:end|finish|expire|start|begin|leave|run
+    |move|turn|retire|graduate|join|take|become|open|return|go|come|fly|switch|transfer|step|arrive
+    |get|launch|marry|marrie|flie)(?:e?s)?)\b
     (?!\ \w+ed\b)|'m\b|'re\b""",
     re.VERBOSE,
 )

@@ -20,17 +20,19 @@ BEGINS = any_of(
     (?<!was )(?<!were )wed, appointed, elected, signed, hired, promoted, enrolled, enlisted,
     entered, acquired, bought, purchased, adopted, founded, sold to, took over, taken over,
     took up, put on, succeeded, assumed, named, renamed, commissioned, loaned, got a,
+    first (?:day|week),
     (?:dé|em)ménagé\w*, commencé, rejoint, épousé, (?:um)?gezogen, angefangen, geheiratet,
     mud(?:é|ó|ado|amos|ei|ou), empe(?:cé|zó|zado), trasferit[oaie], iniziato, comecei, verhuisd,
     begonnen"""
 )
 STOPS = any_of(
     r"""left, leav(?:e|es|ing), quit(?:s|ting)?, resign\w*, retir(?:e|ed|es|ing), stopp(?:ed|ing),
-    end(?:ed|s|ing), finish(?:ed|es|ing), expire[sd], last day, laid off, fired, let go, sacked,
+    end(?:ed|s|ing), finish(?:ed|es|ing)?, expire[sd], last day, laid off, fired, let go, sacked,
     no longer, any ?more, used to, former(?:ly)?, previously, ex, divorc\w+, separated, split,
     broke up, sold, died, passed away, gave up, given up, graduat(?:e|ed|es|ing), dropped out,
     moved (?:out|away|from), taken off, stepp(?:ed|ing) down, until, till, outgr[eo]wn?,
-    (?:gone|went) off, done (?:with|at), (?:my|handed in) notice, released, dismissed, quitté,
+    (?:gone|went|c[ao]me) off, done (?:with|at), (?:my|handed in) notice, released, dismissed,
+    discharged, discontinued, quitté,
     démissionné, verlassen, gekündigt, ausgezogen, dej(?:é|ó|ado), lasciato, deixei, verlaten"""
 )
 LEAVES = any_of(

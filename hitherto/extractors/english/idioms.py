@@ -75,6 +75,21 @@ IDIOMS = {
     **dict.fromkeys(("drives", "owns"), Idioms(stopping=("sell",))),
     "has a pet named": Idioms((rf"have an? (?:{'|'.join(PETS)}) (?:named|called)",)),
 }
+SOFTWARE = """linux ubuntu debian windows mac macos android iphone ios chrome firefox gmail outlook
+    slack teams notion jira git github gitlab vim neovim emacs postgres postgresql mysql sqlite
+    mongodb redis aws azure gcp docker kubernetes python rust typescript react spotify""".split()
+"""What people "move to" without moving house."""
+_DEPARTMENTS = "Sales Marketing Engineering Finance Legal Product Design Support HR IT".split()
+_SOCIETIES = r"""\w*Gym Fitness CrossFit Club Choir Orchestra Band Society Church Party Union
+    League Team Facebook Instagram Twitter TikTok LinkedIn Discord Reddit Tinder Zoom""".split()
+_POINTED_AT = """first second third last other latter former option one idea suggestion answer
+    version draft approach plan sound look way""".split()
+_MISLEADING = {
+    "lives in": rf"mov\w+ (?:\w+ )?to (?:{'|'.join((*SOFTWARE, *_DEPARTMENTS))})$",
+    "works at": rf"join\w* (?:\S+ )*?(?:{'|'.join(_SOCIETIES)})$",
+    "studies at": r"\b(?:Starbucks|Caf[eé]|Coffee|Library)$",
+    **dict.fromkeys(("likes", "dislikes"), rf"\bthe (?:\w+ )?(?-i:{'|'.join(_POINTED_AT)})\b"),
+}
 CONTRARIES = {"likes": "dislikes", "dislikes": "likes"}
 IMPORTANCE = {
     "is allergic to": 9,
@@ -106,6 +121,12 @@ _TRADES = r"""nurse doctor chef cook pilot architect accountant consultant stude
 TRAIT = re.compile(
     f"(?:an? )?(?:{'|'.join(_CONDITIONS)})|an? (?:[a-z]+ ){{0,2}}(?:{'|'.join(_TRADES)})"
 )
+
+
+def misleads(clause: str, wording: str) -> bool:
+    """Whether a clause has a label's idiom but means something else, as "moved to Linux" does."""
+    pattern = _MISLEADING.get(wording)
+    return bool(pattern and re.search(pattern, clause, re.IGNORECASE))
 
 
 def wording_of(predicate: Predicate) -> str:

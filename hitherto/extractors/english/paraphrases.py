@@ -22,6 +22,8 @@ _PARTS = {
 _TABLE = r"""
 ^me and PERSON_                                          => I_
 ^(NAME) and I (?:got|are) (married|divorced)             => I \2 \1
+^(NAME) and I (?:have )?(?:broken?|split) up             => I gave up \1
+^I (?:have )?(?:broken?|split) up with (NAME)            => I gave up \1
 ^PERSON and I_                                           => I_
 \b(?:am|is) (?:an?|the) (TITLE) AT (NAME)                => works at \2 as \1
 \bwas (?:an?|the) (TITLE) AT (NAME)                      => worked at \2 as \1
@@ -44,6 +46,8 @@ _as (?:an? |the )?(TITLE) AT (NAME)                      => _at \2 as \1
 \b(?:am|is) no longer (?:at|with) (NAME)                 => left \1
 \b(moved|relocated) from NAME to_                        => \1 to_
 \b(in|into|to) (?:an?|my|the) (?:[\w-]+ ){0,3}HOME in (?=NAME) => \1_
+^I am back in (NAME) for good                            => I moved to \1
+\b(works?|working) (?:weekends|nights|evenings) (?=at|for) => \1_
 ^(?:my )?home is (?:in )?(NAME)                          => I live in \1
 ^(NAME) is (?:my )?home\b                                => I live in \1
 \bha(?:ve|s) an? (?:severe |bad |mild )?([a-z]+(?: [a-z]+)?) allergy$ => is allergic to \1

@@ -40,7 +40,8 @@ _ONE_AT_A_TIME = (
     landlord landlady supervisor advisor coach""".split(),
 )
 _OTHERS = """friend colleague coworker neighbour cousin aunt uncle niece nephew grandmother
-    grandfather grandma grandpa grandson granddaughter roommate flatmate teacher""".split()
+    grandfather grandma grandpa grandson granddaughter roommate flatmate teacher ex-wife
+    ex-husband""".split()
 _TIES = "|".join(
     sorted({*_SAYINGS, *_ONE_AT_A_TIME, *_OTHERS, *_SAME_AS}, key=lambda t: (-len(t), t))
 )

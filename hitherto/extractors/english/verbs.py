@@ -22,7 +22,7 @@ _IRREGULAR = {
 }
 _COMMON = """live die visit travel work move join start study like love enjoy hate dislike prefer
     own play adopt marry graduate retire resign consult freelance volunteer coach manage report
-    weigh switch relocate settle attend stop use rent""".split()
+    weigh switch relocate settle attend stop finish use rent""".split()
 
 
 class Verb(NamedTuple):

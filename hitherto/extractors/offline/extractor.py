@@ -1,4 +1,4 @@
-"""Extraction with no model: the labels are the patterns. It says nothing sooner than guess."""
+"""Extraction with no model: the declared labels, and everyday idioms, are the patterns."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ from dataclasses import replace
 
 from hitherto.extractors.english import cues
 from hitherto.extractors.english.clauses import Clause, clauses_of
-from hitherto.extractors.english.idioms import CONTRARIES, wording_of
+from hitherto.extractors.english.idioms import CONTRARIES, misleads, wording_of
 from hitherto.extractors.english.paraphrases import introduction
-from hitherto.extractors.english.relatives import NAME, Relative, named_relatives
+from hitherto.extractors.english.relatives import NAME, TIE, Relative, named_relatives
 from hitherto.extractors.llm import Usage
 from hitherto.extractors.offline import shorthand
 from hitherto.extractors.offline.matching import Match, match
@@ -26,6 +26,9 @@ _LONGEST_CLAUSE = 400
 _JOINS_A_SCHOOL = re.compile(
     r"(?:start|join)\w* (?:at )?(?:\w+ )*?(?:School|University|College|Academy)(?!.* as )"
 )
+_GOES_HOME = re.compile(r"\bleft .* (?:at \d\d?(?:[ap]m)?\b|(?:early|late)(?: today| yesterday|$))")
+_NEW_RELATIVE = re.compile(rf"(?i)\b(?:have|had|got|adopted|rescued) an? (?:\S+ ){{0,2}}?({TIE})")
+_HERE = re.compile(r"\b(?:(liv)|work)\w+ (t?here)\b")
 _IN_PROGRESS = re.compile(r"\b(?:am|is|was) [a-z]+ing\b(?<!dating)")
 
 
@@ -68,7 +71,7 @@ class _Reader:
         text, ontology = self._reading.turn.text, self._reading.ontology
         proposals = [p for line in text.splitlines() for p in read_row(line.strip(), ontology)]
         sentence = None
-        for clause in clauses_of(text):
+        for clause in (clause for clause in clauses_of(text) if not clause.quoted):
             if clause.sentence is not sentence:
                 sentence, self._subjects.current = clause.sentence, None
             if not clause.doubt and len(clause.text) <= _LONGEST_CLAUSE:
@@ -77,6 +80,9 @@ class _Reader:
                 # "Is tuna safe for my cat Pickles?" asks about tuna, and tells of a cat.
                 relatives, _ = named_relatives(clause.text[:_LONGEST_CLAUSE])
                 proposals += (p for r in relatives for p in self._tie(r, clause._replace(text="")))
+        if self._reading.preceding and not self._reading.document:
+            for first in clauses_of(text)[:1]:
+                proposals += shorthand.joke(first, self._reading, read)
         self._found.proposals = dict(enumerate(proposals, 1))
         return self._found
 
@@ -101,7 +107,7 @@ class _Reader:
         if name:
             self._found.same.append(("I", name))
             self._subjects.current = "I"
-        relatives, text = named_relatives(text)
+        relatives, text = named_relatives(self._with_the_relative(text, clause))
         # A time in the clause is a tie's only if the clause says nothing else.
         own = clause._replace(text="") if subject_of(text) else clause
         ties = [proposal for relative in relatives for proposal in self._tie(relative, own)]
@@ -113,6 +119,13 @@ class _Reader:
         if relatives:
             self._subjects.topic = relatives[0].name if len(relatives) == 1 else None
         return [*ties, *said]
+
+    def _with_the_relative(self, text: str, clause: Clause) -> str:
+        """ "Her name is Biscuit" as "my dog's name is Biscuit", just after "we got a dog"."""
+        before = self._reading.turn.text[max(0, clause.start - _LONGEST_CLAUSE) : clause.start]
+        named = re.match("(?i)(?:his|her|its)(?= name is )", text)
+        ties = _NEW_RELATIVE.findall(before) if named else []
+        return f"my {ties[0]}'s{text[named.end() :]}" if named and len(ties) == 1 else text
 
     def _tie(self, relative: Relative, clause: Clause) -> Iterator[Proposal]:
         """That someone is the speaker's sister, manager or cat."""
@@ -133,7 +146,9 @@ class _Reader:
             )
         if self._about_work:
             text = re.sub(rf"^I am (?:now )?(?:at|with) (?={NAME})", "I work at ", text)
-        text, times = plain(text)
+        if _GOES_HOME.search(text):
+            return []
+        text, times = plain(self._with_the_place(text, clause))
         for whole in self._subjects.supplied(text):
             if found := self._declared(whole) or self._own(whole):
                 subject, *others = (found.predicate.roles[name].type for name in found.fillers)
@@ -145,11 +160,22 @@ class _Reader:
         attributes = [] if reading.strict else shorthand.attribute(text, clause)
         return [*attributes, *shorthand.bare_ending(text, clause, times, reading)]
 
+    def _with_the_place(self, text: str, clause: Clause) -> str:
+        """ "Living here" as "living in Oslo", where the text has named just one place before."""
+        if not (here := _HERE.search(text)):
+            return text
+        lead = "in" if here[1] else "at"
+        before = self._reading.turn.text[max(0, clause.start - _LONGEST_CLAUSE) : clause.start]
+        places = set(re.findall(rf"\b{lead} {NAME}", before))
+        return text.replace(here[2], places.pop(), 1) if len(places) == 1 else text
+
     def _declared(self, text: str) -> Match | None:
         found = match(text, self._predicates, self._caseless)
         wording = found and wording_of(found.predicate)
         if found and wording in CONTRARIES and found.aspect == "held" and "used to" not in text:
             return None  # "I loved the film" ends no liking
+        if found and misleads(text.removesuffix(found.rest), str(wording)):
+            return None
         return None if wording == "works at" and _JOINS_A_SCHOOL.search(text) else found
 
     def _own(self, text: str) -> Match | None:

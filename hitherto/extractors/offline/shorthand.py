@@ -8,11 +8,13 @@ from dataclasses import replace
 
 from hitherto.extractors.dates.narrative import TimePhrase, time_phrases
 from hitherto.extractors.english import cues
-from hitherto.extractors.english.clauses import Clause
+from hitherto.extractors.english.clauses import JOKE, Clause
 from hitherto.extractors.english.idioms import IDIOMS, wording_of
 from hitherto.extractors.english.relatives import NAME, relative_of
 from hitherto.extractors.english.wordings import label_of
 from hitherto.extractors.proposals import Extraction, Proposal, Reading
+
+_Read = Callable[[Reading], Extraction]
 
 _ATTRIBUTE = re.compile(
     r"my (?:new |current )?(?P<name>(?P<favourite>favou?rite )?[a-z]+(?: [a-z]+)?) is "
@@ -23,9 +25,11 @@ _PASSING = (
 )
 _QUITS = re.compile(
     r"(?:I (?:have )?)?(?:(?:quit|left|lost) (?:my|the) job|quit|resigned|retired"
-    r"|(?:was|got|been) (?:laid off|fired))|my last day(?: at work)? (?:is|was|will be)(?: on)?",
+    r"|(?:was|got|been) (?:laid off|fired))(?: after .+)?"
+    r"|my last day(?: at work)? (?:is|was|will be)(?: on)?",
     re.IGNORECASE,
 )
+_GRADUATES = re.compile(r"(?:I (?:have )?)?(?:graduated|dropped out)", re.IGNORECASE)
 _GIVES_UP = re.compile(r"I (?:have )?(?:gave up|given up|am done with|stopped|quit) ([^{}]+)")
 _DIED = re.compile(rf"({NAME}) (?:has )?(?:died|passed away)")
 _MEANT = re.compile(
@@ -58,34 +62,45 @@ def bare_ending(
 
     if _QUITS.fullmatch(text) and (end or "last day" not in text):
         yield from of("works at", "I")
+    elif _GRADUATES.fullmatch(text):
+        yield from of("studies at", "I")
     elif gone := _GIVES_UP.fullmatch(text):
         yield replace(ending, label=f"{{I}} gave up {{{gone[1]}}}")
     elif dead := _DIED.fullmatch(text):
         yield from of("has a pet named", "I", dead[1])
 
 
-def correction(
-    text: str, clause: Clause, reading: Reading, read: Callable[[Reading], Extraction]
-) -> Iterator[Proposal]:
+def correction(text: str, clause: Clause, reading: Reading, read: _Read) -> Iterator[Proposal]:
     """ "I meant Lyon" puts a word right in the speaker's last turn, which is then `read` again."""
     meant = _MEANT.fullmatch(text)
     if not (meant and reading.preceding and cues.CORRECTS.search(reading.turn.text)):
         return
-
-    def proposals(turn: str) -> list[Proposal]:
-        again = replace(reading, turn=reading.turn._replace(text=turn), earlier=(), preceding="")
-        return list(read(again).proposals.values())
-
-    right, wrong, old = meant[1], meant[2], proposals(reading.preceding)
+    right, wrong, old = meant[1], meant[2], _proposals(reading.preceding, reading, read)
     if wrong is None and time_phrases(f"on {right}"):
         times = time_phrases(reading.preceding)
         right, wrong = _LEAD.sub("", right), len(times) == 1 and _LEAD.sub("", times[0].wording)
     elif wrong is None and len(old) == 1 and len(old[0].terms) > 1:
         wrong = old[0].terms[1]
-    new = proposals(reading.preceding.replace(wrong, right)) if wrong else []
+    new = _proposals(reading.preceding.replace(wrong, right), reading, read) if wrong else []
     for before, after in zip(old, new, strict=True) if len(new) == len(old) else ():
         if before.said != after.said:
-            for proposal in (replace(before, mistaken=True), after):
-                yield replace(
-                    proposal, quote=clause.sentence, clause=clause._replace(text=proposal.said)
-                )
+            yield _said_in(clause, replace(before, mistaken=True))
+            yield _said_in(clause, after)
+
+
+def joke(clause: Clause, reading: Reading, read: _Read) -> Iterator[Proposal]:
+    """A turn that opens with "just kidding" takes back the speaker's last one."""
+    owned = JOKE.search(clause.text)
+    if owned and clause.start + owned.start() < len("haha, ok, "):
+        for proposal in reversed(_proposals(reading.preceding, reading, read)):
+            yield _said_in(clause, replace(proposal, mistaken=True))
+
+
+def _proposals(turn: str, reading: Reading, read: _Read) -> list[Proposal]:
+    again = replace(reading, turn=reading.turn._replace(text=turn), earlier=(), preceding="")
+    return list(read(again).proposals.values())
+
+
+def _said_in(clause: Clause, proposal: Proposal) -> Proposal:
+    """A proposal of an earlier turn, with a clause of this one as its quote."""
+    return replace(proposal, quote=clause.sentence, clause=clause._replace(text=proposal.said))

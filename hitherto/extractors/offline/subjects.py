@@ -14,7 +14,7 @@ _SUBJECT = re.compile(
 )
 # "Moved to Paris" and "Allergic to nuts" are of the speaker. "Speak Dutch" is not.
 _OMITS_I = re.compile(
-    r"(?:[a-z]+(?:ed|ing)|left|quit|got|began|took|have|been|no longer|never|(?:do |can )?not"
+    r"(?:[a-z]+(?:ed|ing)|left|quit|got|began|took|grew|have|been|no longer|never|(?:do |can )?not"
     r"|love|hate|allergic|fluent|an?)\b(?! the\b)"
 )
 
@@ -42,9 +42,8 @@ class Subjects:
             self._turn_to(subject, clause)
         yield clause
         if before and clause[:1].islower():
-            yield from (
-                f"{before} {verb}{clause}" for verb in ("", "am " if before == "I" else "is ")
-            )
+            verbs = ("", "am " if before == "I" else "is ", "have ")
+            yield from (f"{before} {verb}{clause}" for verb in verbs)
         elif omitted:
             self.current = "I"
             yield from (f"I {verb}{lowered}" for verb in ("", "am ", "have "))

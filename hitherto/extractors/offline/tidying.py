@@ -41,16 +41,27 @@ _OPENERS = any_of(
     (?:big|good|bad|great|exciting|quick|small|life) (?:news|update), update, news, correction,
     my (?:mistake|bad), scratch that, oops, wait, (?:it )?turns out, I meant(?: to say)?(?= I\b),
     (?:please )?(?:remember|note)(?: that)?, as of now, did I (?:tell you|mention)(?: that)?,
-    I found out(?: that)?, at the moment, right now, just"""
+    I found out(?: that)?, at the moment, right now, just, a+nd, so+, a+h, u[hm], hmm+, ugh, omg,
+    lol, haha, wow, yay, nah, alright, basically, heads up, fun fact, plot twist, reminder, ps,
+    fwiw, for (?:context|reference|background|what it is worth), as you know, (?:as|like) I said,
+    (?:can|could|would|will) you(?= (?:please )?(?:remember|note) that)"""
 )
 _OPENER = re.compile(f"^(?:{_OPENERS.pattern}[,:!]? )+", re.IGNORECASE)
+# "Long story short, I…" only opens a clause, but "In the game, I…" says where it holds.
+_ASIDE = re.compile(
+    r"(?!(?:in|on|at|as|for|from|with|when|once|until|before|after|during|according"
+    r"|sometimes|occasionally|otherwise)\b)"
+    r"(?:[a-z]+ ){0,3}[a-z]+, (?=I [a-z])",
+    re.IGNORECASE,
+)
 _FILLERS = any_of(
     r"""right now, for now, now, currently, really, just, recently, always, actually, also, still,
     finally, officially, absolutely, totally, truly, honestly, already, happily, mostly, fluently,
     severely, deathly, mildly, highly, very much, so much, very, super, quite, kind of, kinda,
     a lot, these days, nowadays, at the moment, again, as well, too, though, instead, later, then,
     originally, (?:full|part).time, remotely, for good, after all, any ?(?:more|longer), there$,
-    since(?= [a-z]+ed\b), so far, at all, by the way, btw, lol, haha, on the side,
+    since(?= [a-z]+ed\b), so far, at all, by the way, btw, fyi, tbh, lol, haha, for a while,
+    on the side,
     (?:on|at) (?:the )?weekends, in my (?:spare|free) time"""
 )
 _FILLER = re.compile(f" {_FILLERS.pattern}(?!-)")  # in lower case: "Super Mario" is a name
@@ -61,12 +72,14 @@ def spelt_out(clause: str) -> str:
     clause = clause.replace("\u2019", "'")
     for pattern, replacement in _SPELLINGS:
         clause = pattern.sub(replacement, clause)
-    return _OPENER.sub("", clause.strip(' .!?,:"\u2026'))
+    clause = _OPENER.sub("", clause.strip(' .!?,:"\u2026'))
+    aside = _ASIDE.match(clause)
+    return clause[aside.end() :] if aside and not time_phrases(aside[0]) else clause
 
 
 def plain(clause: str) -> tuple[str, tuple[TimePhrase, ...]]:
     """A clause that is spelt out, in a label's words and without its times; and those times."""
-    clause = plainly(clause if time_phrases(clause) else _without_fillers(clause))
+    clause = plainly(clause if time_phrases(clause) else _without_fillers(plainly(clause)))
     times = time_phrases(clause)
     for phrase in times:
         clause = re.sub(rf"(?:\b(?:back|on|early|as of) )?{re.escape(phrase.wording)}", "", clause)

@@ -62,4 +62,5 @@ class LLMExtractor:
             if not divisible:
                 raise
             return self._in_pieces(reading, half, usage)
-        return [(reading, checked(found, reading))]
+        # The patterns cannot follow a user's instructions, so they then add nothing.
+        return [(reading, checked(found, reading, complete=not self._instructions))]

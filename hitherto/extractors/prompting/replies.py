@@ -12,6 +12,7 @@ import msgspec
 from hitherto.errors import InvalidError, listed, quoted, suggestion
 from hitherto.extractors.completions import Malformed, decoded
 from hitherto.extractors.dates.narrative import is_time
+from hitherto.extractors.english.verbs import third_person
 from hitherto.extractors.english.wordings import in_third_person, label_of
 from hitherto.extractors.offline.extractor import restated
 from hitherto.extractors.prompting.offering import slots_of
@@ -117,6 +118,8 @@ def read_statements(statements: list[Any], reading: Reading) -> Extraction:
     found = Extraction()
     for number, statement in _items(statements, _Statement, "statement", found):
         unused: list[str] = []
+        for name in sorted(statements[number - 1].keys() - set(_Statement.__struct_fields__)):
+            found.dropped.append(f"{quoted(name)} of statement {number}: there is no such field")
         try:
             found.proposals[number] = _proposal(statement, reading, unused)
             found.dropped += (
@@ -142,7 +145,7 @@ def _items(raw: list[Any], kind: type[T], noun: str, found: Extraction) -> Itera
 def _proposal(statement: _Statement, reading: Reading, unused: list[str]) -> Proposal:
     standing = (STATUSES | _OTHER_STATUSES).get(statement.status)
     if standing is None:
-        raise msgspec.ValidationError(f"its status must be {listed(STATUSES, 'or')}")
+        raise msgspec.ValidationError(f"its status must be {listed([*STATUSES, 'mistaken'], 'or')}")
     if says := statement.says:
         said = Proposal(None, says.predicate, says.roles, says.label)
         standing = standing | {"kind": says.kind}
@@ -176,7 +179,9 @@ def _sentence(
     predicates, object = reading.ontology.predicates, _given(statement.object) or ""
     # A small model puts times here too, and code reads those from the text.
     more = [item for item in statement.more if _given(item) and not is_time(item)]
-    if declared := predicates.get(verb) or predicates.get(verb.lower().replace(" ", "_")):
+    first, joint, rest = verb.lower().replace(" ", "_").partition("_")
+    names = (verb, first + joint + rest, third_person(first) + joint + rest)
+    if declared := next(filter(None, map(predicates.get, names)), None):
         return Proposal(None, declared.name, _fillers(declared, subject, object, more, unused))
     words = verb.replace("_", " ")
     unused += more

@@ -150,20 +150,36 @@ class Held:
 
         Those that hold are preferred, and then those of a predicate. One name needs the predicate.
         """
+        found = [
+            version
+            for version in self._between(names, predicate)
+            if self.is_open(version) or (len(names) > 1 and version.validity.ended != "until")
+        ]
+        found = [version for version in found if self.is_open(version)] or found
+        return [version for version in found if version.content.predicate == predicate] or found
+
+    def lately_ended(self, names: Collection[str], predicate: str | None) -> list[Version]:
+        """The facts between two names that were told first, and ended since. The latest is last."""
+        ended = (
+            version
+            for version in self._between(names, predicate)
+            if version.validity.ended
+            and any(s.learned_at < version.learned_at for s in self._scene.supports(version))
+        )
+        return sorted(ended, key=lambda version: version.learned_at)
+
+    def _between(self, names: Collection[str], predicate: str | None) -> list[Version]:
         meant = [{ref.id for ref in self.entities.find(Mention(name))} for name in names]
         if not meant or (len(meant) == 1 and predicate is None):
             return []
-        found = [
+        return [
             version
             for id in sorted(meant[-1])
             for version in self.about([id], None if len(meant) > 1 else predicate)
             if (version.content.kind, version.content.status) == ("fact", "actual")
-            and (self.is_open(version) or (len(meant) > 1 and version.validity.ended != "until"))
             and len(own := {id for _, id in self._participants(version.content)}) == 2
             and all(own & ids for ids in meant)
         ]
-        found = [version for version in found if self.is_open(version)] or found
-        return [version for version in found if version.content.predicate == predicate] or found
 
     def about(self, ids: Collection[str], predicate: str | None = None) -> list[Version]:
         """Those of the entity that has the fewest, which include all that join these entities."""

@@ -16,6 +16,7 @@ from typing import Literal, NamedTuple
 
 from hitherto.extractors.dates.sentences import tense_of
 from hitherto.extractors.dates.written import WEEKDAYS
+from hitherto.extractors.english.idioms import SOFTWARE
 from hitherto.extractors.sentences import SENTENCE_END
 from hitherto.memory.keywords import keywords_of
 from hitherto.memory.recall.topics import PHRASE_END, TOPICS, Topic
@@ -231,6 +232,8 @@ class State:
                 word = "VERB"
             elif word[0].isupper() and word.lower() in _TIMES:
                 word = "TIME"
+            elif word.lower() in SOFTWARE and words[-2:] == ["moved", "to"]:
+                word = "another"  # and no place
             else:
                 word = "NAME" if place and term and word[0].isupper() else word.lower()
             if not (word.isupper() and words[-1:] == [word]):
