@@ -490,3 +490,12 @@ def test_an_unknown_field_and_an_ungrounded_date_are_reported(chat):
     report = chat.hear("2024-03-05", "Acme pays my wages.", job)
     assert report.dropped == ['"until" of statement 1: there is no such field']
     assert report.notices == ['left out the date "2024-03-05", which the text does not give']
+
+
+@pytest.mark.parametrize(
+    ("sequel", "end"), [("She left in 1995.", "1995"), ("She won a prize in 1995.", None)]
+)
+def test_an_end_from_another_sentence_needs_something_to_end_there(chat, sequel, end):
+    job = said("Ida", "works_at", "Vale", start="1990", end="1995")
+    chat.hear("2024-03-05", f"Ida joined Vale in 1990. {sequel}", job)
+    assert rows(chat) == [("Ida works at Vale", "1990", end)]

@@ -181,3 +181,11 @@ def test_messages_that_always_get_nonsense_stop_blocking_the_queue(using, endpoi
     for _ in range(3):
         db.flush()
     assert (db.pending(), len(db.set_aside()), len(db.query("find *"))) == ([], 3, 1)
+
+
+def test_commands_can_set_the_timeout(monkeypatch):
+    monkeypatch.setenv("HITHERTO_TIMEOUT", "900")
+    assert hitherto.LLM("any").timeout == 900
+    monkeypatch.setenv("HITHERTO_TIMEOUT", "soon")
+    with pytest.raises(hitherto.InvalidError, match="HITHERTO_TIMEOUT must be a whole number"):
+        hitherto.LLM("any")

@@ -85,6 +85,7 @@ class LLM:
         json_mode: do not try strict structured output first. By default, whether
             `HITHERTO_JSON_MODE` is 1.
         concurrency: how many unrelated messages may be with the model at once.
+        timeout: the seconds that one call may take. By default `HITHERTO_TIMEOUT`, or else 300.
         max_retries: for failures to connect, rate limits and server errors.
     """
 
@@ -94,10 +95,12 @@ class LLM:
     _: KW_ONLY
     temperature: float | None = 0
     options: dict[str, Any] = field(default_factory=dict, repr=False)
-    context_tokens: int = field(default_factory=lambda: _context_tokens())
+    context_tokens: int = field(
+        default_factory=lambda: _whole_number("HITHERTO_CONTEXT_TOKENS", _DEFAULT_CONTEXT)
+    )
     json_mode: bool = field(default_factory=lambda: os.environ.get("HITHERTO_JSON_MODE") == "1")
     concurrency: int = 4
-    timeout: float = 300.0
+    timeout: float = field(default_factory=lambda: _whole_number("HITHERTO_TIMEOUT", 300))
     max_retries: int = 2
 
     def __post_init__(self) -> None:
@@ -220,10 +223,10 @@ def _count(reply: object, name: str) -> int:
     return count if isinstance(count, int) else 0
 
 
-def _context_tokens() -> int:
-    given = os.environ.get("HITHERTO_CONTEXT_TOKENS", "").strip() or str(_DEFAULT_CONTEXT)
+def _whole_number(variable: str, default: int) -> int:
+    given = os.environ.get(variable, "").strip() or str(default)
     if not given.isdecimal():
-        raise InvalidError(f"HITHERTO_CONTEXT_TOKENS must be a whole number, not {quoted(given)}")
+        raise InvalidError(f"{variable} must be a whole number, not {quoted(given)}")
     return int(given)
 
 

@@ -138,9 +138,17 @@ class Dating:
             return given
         if bound in own and not _LEANS.search(_without(phrases, proposal.said)):
             return own[bound]
+        if bound == "end" and dated and not proposal.over and self._is_borrowed(given):
+            self._notice(f"left out the end {quoted(given)}, which is the date of something else")
+            return None
         if has_phrase(self._text, given) or dated is None:
             return given
         return self._worked_out(given, dated, _without(phrases, sentence), phrases)
+
+    def _is_borrowed(self, end: str) -> bool:
+        """Whether an end is a date of other clauses, in none of which anything ends."""
+        clauses = [c.text for c in clauses_of(self._text) if has_phrase(c.text, end)]
+        return self._english and bool(clauses) and not any(map(cues.STOPS.search, clauses))
 
     def _is_the_same(
         self, phrase: TimePhrase, given: str, dated: Span | None, proposal: Proposal, bound: Bound
