@@ -89,6 +89,7 @@ class AsyncDatabase:
     remember_many = _awaitable(Database.remember_many)
     ingest = _awaitable(Database.ingest)
     pending = _awaitable(Database.pending)
+    set_aside = _awaitable(Database.set_aside)
     flush = _awaitable(Database.flush)
     recall = _awaitable(Database.recall)
     embed = _awaitable(Database.embed)

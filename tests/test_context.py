@@ -4,6 +4,7 @@ import pytest
 
 import hitherto
 from helpers import BOTH_WAYS, WORK, column
+from hitherto.memory.mind import ModelChoice
 from models import bag_of_words, shown
 
 WORDS_ALONE = "Ranked by words alone"
@@ -16,7 +17,8 @@ def evidence(db, query, **clauses):
         strategy={"calls": [{"tool": "query", "input": query}]},
         evaluation={"keep": [], "enough": True},
     )
-    db._within(db._rights, models=[llm]).ask("What of Dana?", max_steps=1, **clauses)
+    asking = db._within(db._rights, model=ModelChoice(llm, ""))
+    asking.ask("What of Dana?", max_steps=1, **clauses)
     return "\n".join(shown(llm.requests[2])["found"].values())
 
 

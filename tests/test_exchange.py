@@ -61,7 +61,7 @@ def test_one_space_moves_into_a_store_that_has_others(full, tmp_path):
     ("old", "new", "message"),
     [
         ('{"claims":', '{"claims":1', "not whole"),
-        ('"format":1', '"format":99', "newer"),
+        ('"format":2', '"format":99', "newer"),
         ('"timezone":"UTC"', '"timezone":"Europe/Oslo"', "time zone"),
         ('"op":"merge"', '"op":"marge"', r"line \d+: not a claim"),
         ('"predicate":"met"', '"predicate":"meet"', "no predicate `meet`"),
