@@ -21,7 +21,7 @@ settings.register_profile("quick", quick, database=None)
 settings.register_profile("thorough", quick, max_examples=2000, derandomize=False)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
-for name in ("MODEL", "TOKEN", "INSTRUCTIONS", "CONTEXT_TOKENS", "JSON_MODE"):
+for name in ("MODEL", "TOKEN", "INSTRUCTIONS", "CONTEXT_TOKENS", "PIECE_TOKENS", "JSON_MODE"):
     os.environ.pop(f"HITHERTO_{name}", None)
 for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL"):
     os.environ.pop(name, None)

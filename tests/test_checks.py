@@ -499,3 +499,23 @@ def test_an_end_from_another_sentence_needs_something_to_end_there(chat, sequel,
     job = said("Ida", "works_at", "Vale", start="1990", end="1995")
     chat.hear("2024-03-05", f"Ida joined Vale in 1990. {sequel}", job)
     assert rows(chat) == [("Ida works at Vale", "1990", end)]
+
+
+@pytest.mark.parametrize(
+    ("second", "more", "kept"),
+    [
+        ("Her first novel appeared in 1921.", {"start": "1921"}, False),
+        ("She settled there in 1921.", {"start": "1921"}, True),
+        ("She made her home in the town in 1921.", {"start": "1921"}, True),
+        ("She left in 1921.", {"end": "1921", "status": "ended"}, True),
+    ],
+)
+def test_an_object_from_the_piece_before_must_be_referred_to(tmp_path, second, more, kept):
+    (file := tmp_path / "life.md").write_text(f"# Ida Finch\n\nIda Finch saw Derwick. {second}")
+    replies = [says(), says(said("Ida Finch", "lives_in", "Derwick", **more))]
+    llm = hitherto.ScriptedLLM(extract=replies, summarise={"summary": ""})
+    llm.piece_tokens = 1
+    with hitherto.open(llm=llm) as db:
+        db.ingest(file)
+        assert len(llm.requests) == 3
+        assert column(db, "find * return text") == ["Ida Finch lives in Derwick"] * kept

@@ -79,6 +79,7 @@ def test_options_go_with_each_request(using, endpoint):
         {"options": {"a": object()}},
         {"temperature": "hot"},
         {"context_tokens": 512},
+        {"piece_tokens": 0},
     ],
 )
 def test_a_bad_setting_is_named(setting):
@@ -145,6 +146,14 @@ def test_a_long_text_goes_in_pieces_that_fit_the_context(using, endpoint, senten
     sent = [shown(request)["message"]["text"] for request in endpoint.requests]
     assert max(map(len, sent)) <= most and "".join(sent).replace(" ", "") == text.replace(" ", "")
     assert using(context_tokens=128_000).remember(text).usage.calls <= len(sent) // 3
+
+
+def test_small_pieces_keep_a_long_sentence_whole(using, endpoint):
+    endpoint.always = says()
+    long = "It rained" + " and rained" * 30 + "."
+    using(piece_tokens=12).remember(f"It was hot. It was dry. {long} It snowed.")
+    sent = [shown(request)["message"]["text"] for request in endpoint.requests]
+    assert sent == ["It was hot. It was dry.", long, "It snowed."]
 
 
 def test_a_text_whose_reply_is_cut_off_is_asked_about_in_parts(using, endpoint):

@@ -28,6 +28,7 @@ Schema = dict[str, Any]
 
 _DEFAULT_CONTEXT = 4096  # Ollama's, which drops what does not fit and does not say so
 _SMALLEST_CONTEXT = 3072
+_DEFAULT_PIECE = 2000  # of more than this, any model leaves things out
 _OWN_OPTIONS = ("model", "messages", "response_format", "stream")
 _REJECTED = (400, 404, 422)
 _REPAIR = "\nYour last reply could not be used. Give only the JSON object, and keep it short."
@@ -82,6 +83,8 @@ class LLM:
         options: further fields of each request, such as `{"seed": 7}`.
         context_tokens: how much the model can read and write in one call, which sets how much text
             goes into one. By default `HITHERTO_CONTEXT_TOKENS`, or else 4,096.
+        piece_tokens: less text for one call than the context allows, since a small model loses its
+            way in a whole paragraph. By default `HITHERTO_PIECE_TOKENS`, or else 2,000.
         json_mode: do not try strict structured output first. By default, whether
             `HITHERTO_JSON_MODE` is 1.
         concurrency: how many unrelated messages may be with the model at once.
@@ -98,6 +101,9 @@ class LLM:
     context_tokens: int = field(
         default_factory=lambda: _whole_number("HITHERTO_CONTEXT_TOKENS", _DEFAULT_CONTEXT)
     )
+    piece_tokens: int = field(
+        default_factory=lambda: _whole_number("HITHERTO_PIECE_TOKENS", _DEFAULT_PIECE)
+    )
     json_mode: bool = field(default_factory=lambda: os.environ.get("HITHERTO_JSON_MODE") == "1")
     concurrency: int = 4
     timeout: float = field(default_factory=lambda: _whole_number("HITHERTO_TIMEOUT", 300))
@@ -105,6 +111,7 @@ class LLM:
 
     def __post_init__(self) -> None:
         checked_count(self.context_tokens, "`context_tokens`", _SMALLEST_CONTEXT)
+        checked_count(self.piece_tokens, "`piece_tokens`", 1)
         if self.temperature is not None:
             checked_number(self.temperature, "`temperature`")
         try:

@@ -11,15 +11,19 @@ SENTENCE_END = re.compile(
 )
 
 
-def pieces(text: str, size: int) -> Iterator[str]:
-    """Whole sentences, as many as fit in each piece. Only one that is too long by itself is cut."""
+def pieces(text: str, size: int, longest: int = 0) -> Iterator[str]:
+    """Whole sentences, as many as fit in each piece.
+
+    One that is too long by itself is a piece of its own, and is cut unless `longest` allows it.
+    """
     start = end = 0
+    longest = max(size, longest)
     for stop in (*(found.end() for found in SENTENCE_END.finditer(text)), len(text)):
         if stop - start > size and end > start:
-            yield from _fitted(text[start:end], size)
+            yield from _fitted(text[start:end], longest)
             start = end
         end = stop
-    yield from _fitted(text[start:], size)
+    yield from _fitted(text[start:], longest)
 
 
 def _fitted(text: str, size: int) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from hitherto.extractors.checks.combining import checked
@@ -14,7 +15,6 @@ from hitherto.extractors.sentences import SENTENCE_END, pieces
 from hitherto.extractors.tokens import tokens_in
 
 _REPLY_PER_TOKEN = 3  # a reply may be this many times as long as its text
-_LONGEST_PIECE = 2000  # tokens; of more than this, any model leaves things out
 _CARRIED_OVER = 200  # characters of the piece before, to say who "she" is
 
 
@@ -29,16 +29,18 @@ class LLMExtractor:
 
     def extract(self, reading: Reading, usage: Usage) -> list[tuple[Reading, Extraction]]:
         text = reading.turn.text
-        tokens = min(
-            _LONGEST_PIECE, (self._llm.context_tokens - MOST_TOKENS) // (1 + _REPLY_PER_TOKEN)
+        room = (self._llm.context_tokens - MOST_TOKENS) // (1 + _REPLY_PER_TOKEN)
+        size, longest = (
+            tokens * len(text) // tokens_in(text) + 1
+            for tokens in (min(self._llm.piece_tokens, room), room)
         )
-        return self._in_pieces(reading, tokens * len(text) // tokens_in(text) + 1, usage)
+        return self._in_pieces(reading, pieces(text, size, longest), usage)
 
     def _in_pieces(
-        self, reading: Reading, size: int, usage: Usage
+        self, reading: Reading, texts: Iterable[str], usage: Usage
     ) -> list[tuple[Reading, Extraction]]:
         found, earlier, preceding = [], reading.earlier, reading.preceding
-        for text in pieces(reading.turn.text, size):
+        for text in texts:
             turn = reading.turn._replace(text=text)
             found += self._piece(
                 replace(reading, turn=turn, earlier=earlier, preceding=preceding), usage
@@ -51,8 +53,8 @@ class LLMExtractor:
     def _piece(self, reading: Reading, usage: Usage) -> list[tuple[Reading, Extraction]]:
         """One whose reply does not fit is asked about again in halves."""
         sentences = SENTENCE_END.split(text := reading.turn.text)
-        half = max(len(text) * 2 // 3, *map(len, sentences))
-        divisible = len(list(pieces(text, half))) > 1
+        halves = list(pieces(text, max(len(text) * 2 // 3, *map(len, sentences))))
+        divisible = len(halves) > 1
         prompt = prompt_for(reading, self._instructions)
         try:
             found = self._llm._ask_for(
@@ -61,6 +63,6 @@ class LLMExtractor:
         except TooLong:
             if not divisible:
                 raise
-            return self._in_pieces(reading, half, usage)
+            return self._in_pieces(reading, halves, usage)
         # The patterns cannot follow a user's instructions, so they then add nothing.
         return [(reading, checked(found, reading, complete=not self._instructions))]
