@@ -60,7 +60,7 @@ _SPOKEN_YEAR = re.compile(rf"\b(nineteen|twenty) (?=(?:{'|'.join([*_ONES[9:], *_
 
 _SHORT_RANGE = re.compile(
     r"(?<![\d/-])(\d{4})( ?[-/\u2013\u2014] ?| to | until )'?(\d\d)\b(?![-/:.\u2013]\d)"
-    rf"(?! (?:of )?(?:{'|'.join(MONTH_NUMBERS)})\b)"
+    rf"(?![ /.-](?:of )?(?:{'|'.join(MONTH_NUMBERS)})\b)"
 )
 
 
