@@ -105,6 +105,17 @@ def test_stories(cli, tmp_path):
         assert "a.stories, line 12" in cli("evaluate extraction a.stories", status=1).err
 
 
+def test_a_story_may_spell_its_accents_as_marks(cli, tmp_path):
+    story = "== a\n2024-03-03 Zoe\u0308: I work at Acme.\n+ 2024-04-01 zoe\u0308 acme"
+    (tmp_path / "a.stories").write_text(story)
+    assert json.loads(cli("evaluate extraction a.stories --format json").out)[0]["found"] == 1
+
+
+def test_a_relation_with_no_name_is_pointed_out(cli, tmp_path):
+    (tmp_path / "a.json").write_text(json.dumps({"relations": [{"label": ""}], "sentences": []}))
+    assert "relations[0].label" in cli("evaluate extraction a.json", status=1).err
+
+
 def test_triples(evaluate, named_model):
     relations = [{"label": "birthPlace", "range": "Place"}, {"label": "height", "range": "number"}]
     triples = [

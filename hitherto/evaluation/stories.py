@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -87,7 +88,8 @@ def _misses(db: database.Database, step: _Said | _Check, counts: Counter[str]) -
 def _stories(name: str, text: str) -> Iterator[_Story]:
     """What comes before the first title describes the file."""
     story = None
-    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
+    lines = unicodedata.normalize("NFC", text).splitlines()  # as the store spells names
+    for number, line in enumerate(map(str.strip, lines), 1):
         if TITLE.match(line):
             yield from filter(None, [story])
             story = _Story(line.lstrip("= "))

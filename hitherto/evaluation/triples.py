@@ -7,7 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
@@ -23,7 +23,7 @@ _MEASURES = ("precision", "recall", "f1")
 
 
 class _Relation(msgspec.Struct):
-    label: str
+    label: Annotated[str, msgspec.Meta(pattern=r"[^\W_]")]
     range: str = ""
 
 
@@ -91,7 +91,7 @@ def _scores(task: _Task, sentence: _Sentence, counts: Counter[str]) -> tuple[flo
 def _predicate(label: str) -> str:
     """`birthPlace` as `birth_place`."""
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label).lower())
-    return re.sub(r"^(?=\d|$)", "_", "_".join(words))
+    return re.sub(r"^(?=\d)", "_", "_".join(words))
 
 
 def _declaration(name: str, relation: _Relation) -> str:
