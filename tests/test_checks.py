@@ -6,7 +6,7 @@ import pytest
 
 import hitherto
 from helpers import column, table
-from models import changed, fact, own, replying, said, says
+from models import changed, fact, own, replying, said, says, shown
 
 ROWS = "find * status any return text, valid_from, valid_to"
 JOB = {"person": "I", "employer": "Acme"}
@@ -519,3 +519,30 @@ def test_an_object_from_the_piece_before_must_be_referred_to(tmp_path, second, m
         db.ingest(file)
         assert len(llm.requests) == 3
         assert column(db, "find * return text") == ["Ida Finch lives in Derwick"] * kept
+
+
+@pytest.mark.parametrize(
+    ("text", "predicate"),
+    [("Ida Finch was promoted to major.", "promoted_to"), ("Ida Finch promoted a major.", None)],
+)
+def test_a_verb_is_the_predicate_that_the_text_names_before_its_object(chat, text, predicate):
+    chat.run('fact promoted_to "{person} has the rank of {rank}"')
+    chat.hear("2024-01-01", text, said("Ida Finch", "promotion", "major"))
+    assert column(chat, "find * return predicate", "predicate") == [predicate]
+
+
+@pytest.mark.parametrize("verb", ["rank", "has_rank"])
+def test_the_noun_of_a_label_is_its_predicate(chat, verb):
+    chat.run('fact promoted_to "{person} has the rank of {rank}"')
+    chat.hear("2024-01-01", "Ida Finch: rear admiral", said("Ida Finch", verb, "rear_admiral"))
+    assert column(chat, "find promoted_to()") == ["Ida Finch has the rank of rear admiral"]
+
+
+@pytest.mark.parametrize(("verb", "known"), [("sold", ["Ida Finch owns a yacht"]), ("sailed", [])])
+def test_a_document_is_shown_only_what_it_could_change(tmp_path, verb, known):
+    (file := tmp_path / "life.md").write_text(f"# Ida Finch\n\nIda Finch {verb} her yacht in 1921.")
+    llm = hitherto.ScriptedLLM(extract=says(), summarise={"summary": ""})
+    with hitherto.open(llm=llm) as db:
+        db.run('assert "{Ida Finch} owns a yacht"; assert "{Ida Finch} collects stamps"')
+        db.ingest(file)
+    assert list(shown(llm.requests[-1])["known"].values()) == known

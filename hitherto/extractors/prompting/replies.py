@@ -10,8 +10,10 @@ from typing import Any, Literal, TypeVar
 import msgspec
 
 from hitherto.errors import InvalidError, listed, quoted, suggestion
+from hitherto.extractors.checks.words import squeezed
 from hitherto.extractors.completions import Malformed, decoded
 from hitherto.extractors.dates.narrative import is_time
+from hitherto.extractors.english.relevance import stems_of
 from hitherto.extractors.english.verbs import third_person
 from hitherto.extractors.english.wordings import in_third_person, label_of
 from hitherto.extractors.offline.extractor import restated
@@ -38,6 +40,7 @@ _OTHER_STATUSES: dict[str, dict[str, Any]] = {
     "mistaken": {"mistaken": True},
 }
 _MOST_ITEMS = 200
+_BECAME = stems_of("became")
 _NOTHING = re.compile(
     r"\W*|unknown|none|null|n/a|not (?:given|stated|specified)|present", re.IGNORECASE
 )
@@ -177,20 +180,37 @@ def _sentence(
     """A declared predicate, by its name or in other words; or else a label of its own."""
     subject = "I" if subject == reading.turn.speaker and not reading.document else subject
     predicates, object = reading.ontology.predicates, _given(statement.object) or ""
+    if "_" in object and not any("_" in text for text in reading.shown()):
+        object = object.replace("_", " ")  # it was written like a predicate's name
     # A small model puts times here too, and code reads those from the text.
     more = [item for item in statement.more if _given(item) and not is_time(item)]
     first, joint, rest = verb.lower().replace(" ", "_").partition("_")
     names = (verb, first + joint + rest, third_person(first) + joint + rest)
-    if declared := next(filter(None, map(predicates.get, names)), None):
+    declared = next(filter(None, map(predicates.get, names)), None)
+    if declared := declared or _named_by_the_text(verb, object, reading):
         return Proposal(None, declared.name, _fillers(declared, subject, object, more, unused))
     words = verb.replace("_", " ")
     unused += more
-    for sentence in (f"{subject} {words} {object}", f"{subject} is {words} {object}"):
+    for wording in (words, f"is {words}", f"has the {words.removeprefix('has ')} of"):
+        sentence = f"{subject} {wording} {object}"
         if same := restated(sentence, reading):
             return replace(same, clause=None, alongside=" also " in sentence)
     if reading.strict:
         raise InvalidError(f"there is no predicate {quoted(verb)}", suggestion(verb, predicates))
     return Proposal(None, label=label_of(subject, words, object))
+
+
+def _named_by_the_text(verb: str, object: str, reading: Reading) -> Predicate | None:
+    """ "Promotion" or "became" is `promoted_to`, if the text has "promoted to" and the object."""
+    stems, text = stems_of(verb), squeezed(reading.turn.text)
+    if not (stems and object):
+        return None
+    for name, predicate in reading.ontology.predicates.items():
+        words = re.escape(name.replace("_", " ").lower())
+        phrase = rf"\b{words} (?:(?:the|an?) )?{re.escape(squeezed(object))}"
+        if stems in (stems_of(name), _BECAME) and re.search(phrase, text):
+            return predicate
+    return None
 
 
 def _fillers(
