@@ -546,3 +546,26 @@ def test_a_document_is_shown_only_what_it_could_change(tmp_path, verb, known):
         db.run('assert "{Ida Finch} owns a yacht"; assert "{Ida Finch} collects stamps"')
         db.ingest(file)
     assert list(shown(llm.requests[-1])["known"].values()) == known
+
+
+@pytest.mark.parametrize(
+    ("text", "carried"),
+    [
+        ("Ida Finch saw Derwick. She wrote a novel.", False),
+        ("Ida Finch saw Derwick. She settled there.", True),
+        ("Una Marsh saw Derwick. She wrote a novel.", True),
+    ],
+)
+def test_a_piece_is_shown_the_one_before_only_if_it_leans_on_it(tmp_path, text, carried):
+    (file := tmp_path / "life.md").write_text(f"# Ida Finch\n\n{text}")
+    llm = hitherto.ScriptedLLM(extract=says(), summarise={"summary": ""})
+    llm.piece_tokens = 1
+    with hitherto.open(llm=llm) as db:
+        db.ingest(file)
+    assert ("Derwick" in str(shown(llm.requests[-1])["earlier"])) == carried
+
+
+def test_a_range_beside_a_statements_own_date_is_not_its_end(chat):
+    text = "Ida Finch was chief of the shipyard in 1906 and head of the Navy from 1907 to 1910."
+    chat.hear("2024-01-01", text, said("Ida Finch", "chief_of", "shipyard", start="1906"))
+    assert [row[1:] for row in rows(chat) if "shipyard" in row[0]] == [("1906", None)]

@@ -154,6 +154,9 @@ Colombia | Columbia
 Dominica | Dominican
 Stafford General Hospital | Stamford General Hospital
 York | University of York
+Supreme Court | Supreme Court of Canada
+Crown | Crown of Italy
+station commander | station commander in Stockholm
 New York | New York Times
 Mercy Medical Center (Ohio) | Mercy Medical Center (Iowa)
 KV Inc. | Kestrel Ventures

@@ -90,7 +90,8 @@ class Dating:
         if not phrases and len(others := self._phrases(sentence)) == 1:
             phrases = [p for p in others if sentence.startswith(p.wording)]  # "In 1934 …, and …"
         when = {phrase.kind: phrase.wording for phrase in phrases}
-        if len(when) < len(phrases) or proposal.status == "negated":
+        doubtful = len(when) < len(phrases) or {"range", "point"} <= when.keys()
+        if doubtful or proposal.status == "negated":
             return {}
         start, end, point = when.get("start"), when.get("end"), when.get("point")
         begins, stops = cues.BEGINS.search(said), cues.STOPS.search(said)

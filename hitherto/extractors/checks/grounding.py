@@ -19,10 +19,6 @@ _CHANGE_CUES = (cues.STOPS, cues.CALLS_OFF, cues.NEGATION, cues.CHANGES, cues.CO
 _SMALL_TALK = stems_of(
     "haha lol ok okay thanks thank hi hello hey bye great good nice cool yes yeah"
 )
-_POINTS_BACK = re.compile(
-    r"\b(?:there|it|them|him|(?<=[a-z] )her(?= ?[,.;]| in\b)|the (?:same|latter|former))\b"
-    r"|\b(?:th(?:e|is|at)) (?!following|next|year)[a-z]+(?=[,.;]| (?:in|on|from|until|for)\b)"
-)
 _OWNS_A_MISTAKE = re.compile(r"\bnever\b|\bnot\b|wrong|mistak", re.IGNORECASE)
 
 
@@ -187,7 +183,7 @@ class _Text:
         before = "\n".join(turn.text for turn in self._reading.earlier[1:])
         taken = objects and all(term in absent and is_named(before, term) for term in objects)
         ends = proposal.over and _tells_of_change(self._text)
-        return bool(taken) and not (ends or _POINTS_BACK.search(self._text))
+        return bool(taken) and not (ends or cues.POINTS_BACK.search(self._text))
 
     def _check_ending(self, known: Known, clause: Clause, said: Sequence[Proposal]) -> None:
         """An ending is refused where its sentence is plainly about something else."""

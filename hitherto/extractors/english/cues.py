@@ -75,6 +75,12 @@ REFERS_BACK = any_of(
     """there, it, its, that, them, they, he, she, him, her, his, their, too, same, yes, yeah,
     yep"""
 )
+POINTS_BACK = re.compile(
+    r"\b(?:there|it|them|him|(?<=[a-z] )her(?= ?[,.;]| in\b)|the (?:same|latter|former))\b"
+    r"|\b(?:th(?:e|is|at)) (?!following|next|year)[a-z]+(?=[,.;]| (?:in|on|from|until|for)\b)"
+)
+"""Words that stand for the object of an earlier sentence, as "there" and "the club" do."""
+HE_OR_SHE = any_of("he, she, his, her")
 FIRST_PERSON = any_of("i, me, my, mine, myself, we, us, our")
 RENAMES = any_of(
     r"""aka, a\.k\.a\.?, known as, (?:go|goes|went) by, n[ée]e, renamed, rebranded, nickname\w*,

@@ -15,6 +15,7 @@ from hitherto.extractors.names.spelling import (
 )
 
 _LONG_WORD = 8
+_MANY_NAMES = 500  # among fewer, that no other "Supreme Court" is known says nothing
 _COMMON = 0.2  # the weight of a word that is in 14 of 3,000 names
 _STOCK = 0.03  # of one that is in 110, such as "Hospital" in a list of hospitals
 _RARE = 0.5  # of one that is in 4
@@ -41,8 +42,8 @@ def disagree(alignment: Alignment) -> str | None:
     return "each has a word of its own" if differ else None
 
 
-def doubt_about(a: Name, b: Name, alignment: Alignment) -> str | None:
-    """Returns a reason not to accept the match, if there is one."""
+def doubt_about(a: Name, b: Name, alignment: Alignment, names: int) -> str | None:
+    """Returns a reason not to accept the match, if there is one, where so many names are known."""
     agreeing = sum(
         pair.kind in (Kind.SAME, Kind.SPACING)
         and (len(pair.left[0].text) > 1 or pair.left[0].text.isdigit())
@@ -61,6 +62,8 @@ def doubt_about(a: Name, b: Name, alignment: Alignment) -> str | None:
         return "perhaps a part of it"
     if _is_named_after(alignment):
         return "perhaps only named after it"
+    if names < _MANY_NAMES and _is_narrowed(alignment):
+        return "perhaps one of its kind"
     return None
 
 
@@ -133,3 +136,16 @@ def _is_named_after(alignment: Alignment) -> bool:
         return False
     shared = alignment.main_pairs[0].left[0]
     return any(word.text == "of" and word.position < shared.position for word in alignment.left)
+
+
+def _is_narrowed(alignment: Alignment) -> bool:
+    """Whether one name is all of the other, and then says which: "Supreme Court of Canada"."""
+    sides = [
+        [word for word in side if not word.aside] for side in (alignment.left, alignment.right)
+    ]
+    if all(sides) or not alignment.main_pairs:
+        return False
+    side = 0 if sides[0] else 1
+    last = max(word.position for pair in alignment.main_pairs for word in pair[side])
+    after = [word.text for word in sides[side] if word.position > last]
+    return len(after) > 1 and after[0] in ("of", "in")

@@ -49,7 +49,8 @@ def compare_things(
     if unpaired := " ".join(word.text for word in alignment.unpaired):
         reasons.append(f"but for: {unpaired}")
     conflict = disagree(alignment)
-    if score > 0.5 and (doubt := conflict or doubt_about(mention, known, alignment)):
+    size = frequencies.size
+    if score > 0.5 and (doubt := conflict or doubt_about(mention, known, alignment, size)):
         score *= DOUBTED
         reasons.append(doubt)
     return Likeness(score, ", ".join(reasons), bool(conflict))

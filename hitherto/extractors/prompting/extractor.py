@@ -7,12 +7,11 @@ from dataclasses import replace
 
 from hitherto.extractors.checks.combining import checked
 from hitherto.extractors.completions import TooLong
-from hitherto.extractors.english import cues
-from hitherto.extractors.english.relevance import stems_of
 from hitherto.extractors.llm import LLM, Usage
+from hitherto.extractors.prompting.focusing import focused
 from hitherto.extractors.prompting.prompt import MOST_TOKENS, prompt_for
 from hitherto.extractors.prompting.replies import read_reply
-from hitherto.extractors.proposals import Extraction, Known, Reading
+from hitherto.extractors.proposals import Extraction, Reading
 from hitherto.extractors.sentences import SENTENCE_END, pieces
 from hitherto.extractors.tokens import tokens_in
 
@@ -45,7 +44,7 @@ class LLMExtractor:
         for text in texts:
             turn = reading.turn._replace(text=text)
             piece = replace(reading, turn=turn, earlier=earlier, preceding=preceding)
-            found += self._piece(_focused(piece) if reading.document else piece, usage)
+            found += self._piece(focused(piece) if reading.document else piece, usage)
             heading = reading.earlier[:1] if reading.document else ()
             earlier = (*heading, turn._replace(text=text[-_CARRIED_OVER:]))
             preceding = text
@@ -67,23 +66,3 @@ class LLMExtractor:
             return self._in_pieces(reading, halves, usage)
         # The patterns cannot follow a user's instructions, so they then add nothing.
         return [(reading, checked(found, reading, complete=not self._instructions))]
-
-
-def _focused(piece: Reading) -> Reading:
-    """With only the known statements that a piece of a document could change.
-
-    Shown others, a small model copies them out in place of reading. A rule closes an exclusive
-    fact whether or not it was shown.
-    """
-    text = piece.turn.text
-    if not cues.is_english(text):
-        return piece
-    ends = any(cue.search(text) for cue in (cues.STOPS, cues.CALLS_OFF, cues.CORRECTS))
-    title = stems_of(" ".join(turn.text for turn in piece.earlier[:1]))
-    words = {stem for stem in stems_of(text) - title if not stem.isdecimal()}
-
-    def could_change(known: Known) -> bool:
-        related = stems_of(known.text) & words
-        return bool((related or known.predicate) if ends else (related and known.planned))
-
-    return replace(piece, known=tuple(filter(could_change, piece.known)))

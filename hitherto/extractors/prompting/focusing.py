@@ -1,0 +1,36 @@
+"""Leaving out what a piece of a document does not need. A small model would copy it, not read."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from hitherto.extractors.english import cues
+from hitherto.extractors.english.relevance import stems_of
+from hitherto.extractors.proposals import Known, Reading
+
+
+def focused(piece: Reading) -> Reading:
+    """With only the known statements that it could change, and the text before if it leans on it.
+
+    A rule closes an exclusive fact whether or not it was shown.
+    """
+    text = piece.turn.text
+    if not cues.is_english(text):
+        return piece
+    heading = piece.earlier[:1]
+    title, before = (" ".join(turn.text for turn in part) for part in (heading, piece.earlier[1:]))
+    words = {stem for stem in stems_of(text) - stems_of(title) if not stem.isdecimal()}
+    ends = any(cue.search(text) for cue in (cues.STOPS, cues.CALLS_OFF, cues.CORRECTS))
+
+    def could_change(known: Known) -> bool:
+        related = stems_of(known.text) & words
+        return bool((related or known.predicate) if ends else (related and known.planned))
+
+    # While the text keeps to its title's subject, the heading says who "she" is.
+    on_topic = stems_of(before) & stems_of(title) or cues.HE_OR_SHE.search(before)
+    leans = ends or cues.POINTS_BACK.search(text) or not on_topic
+    return replace(
+        piece,
+        known=tuple(filter(could_change, piece.known)),
+        earlier=piece.earlier if leans else heading,
+    )
