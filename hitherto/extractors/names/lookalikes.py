@@ -145,7 +145,7 @@ def _is_narrowed(alignment: Alignment) -> bool:
     ]
     if all(sides) or not alignment.main_pairs:
         return False
-    side = 0 if sides[0] else 1
-    last = max(word.position for pair in alignment.main_pairs for word in pair[side])
-    after = [word.text for word in sides[side] if word.position > last]
+    paired = (pair.left if sides[0] else pair.right for pair in alignment.main_pairs)
+    last = max(word.position for words in paired for word in words)
+    after = [word.text for word in sides[0] or sides[1] if word.position > last]
     return len(after) > 1 and after[0] in ("of", "in")
