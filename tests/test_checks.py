@@ -569,3 +569,26 @@ def test_a_range_beside_a_statements_own_date_is_not_its_end(chat):
     text = "Ida Finch was chief of the shipyard in 1906 and head of the Navy from 1907 to 1910."
     chat.hear("2024-01-01", text, said("Ida Finch", "chief_of", "shipyard", start="1906"))
     assert [row[1:] for row in rows(chat) if "shipyard" in row[0]] == [("1906", None)]
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("Ida Finch wrote The History of the Parish of Derwick.", False),
+        ("Ida Finch wrote The History of the Parish of Derwick, her home.", True),
+        ("In Derwick, Ida Finch wrote The History of the Parish of Derwick.", True),
+    ],
+)
+def test_a_place_in_a_title_is_no_home(chat, text, kept):
+    wrote = said("Ida Finch", "wrote", "The History of the Parish of Derwick")
+    report = chat.hear("2024-01-01", text, wrote, said("Ida Finch", "lives_in", "Derwick"))
+    assert ("Ida Finch lives in Derwick" in column(chat, "find *")) == kept
+    assert bool(report.dropped) != kept
+
+
+def test_an_earlier_date_of_another_sentence_is_left_out_and_the_fact_kept(chat):
+    text = "In 1934 Ida Finch tutored in Derwick. Her first book appeared in 1901."
+    tutored = said("Ida Finch", "tutored_in", "Derwick", start="1934", end="1901")
+    report = chat.hear("2024-01-01", text, tutored)
+    assert rows(chat) == [("Ida Finch tutored in Derwick", "1934", None)]
+    assert "1901" in str(report.notices)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from typing import Literal
 
 from hitherto.errors import InvalidError, quoted
@@ -49,7 +50,7 @@ class Dating:
 
     def timing(self, proposal: Proposal, event: bool, confirmed: int = BEGINNING) -> Timing:
         """Its time clauses. `confirmed` is when the fact that it ends was last said to hold."""
-        _check_order(proposal)
+        proposal = self._in_order(proposal)
         own = self._own_words(proposal, event)
         first, last = self._span(proposal, "start", own), self._span(proposal, "end", own)
         start, end = first.start, last.end or last.start
@@ -79,6 +80,21 @@ class Dating:
         """A date that fills a role."""
         span = self._read(wording, proposal, tense_before(wording, proposal.said))
         return span.period if span and all(span) else None
+
+    def _in_order(self, proposal: Proposal) -> Proposal:
+        """An end before the start is an error, unless it is only another sentence's date."""
+        start, end = (
+            re.fullmatch(r"(\d{4})(?:-\d\d){0,2}", w or "") for w in (proposal.start, proposal.end)
+        )
+        if not (start and end and start[1] > end[1]):
+            return proposal
+        if has_phrase(proposal.sentence, end[1]) or not self._is_borrowed(end[0]):
+            raise InvalidError(f"`from {start[0]} until {end[0]}` ends before it starts")
+        self._leave_out_borrowed(end[0])
+        return replace(proposal, end=None)
+
+    def _leave_out_borrowed(self, end: str) -> None:
+        self._notice(f"left out the end {quoted(end)}, which is the date of something else")
 
     def _phrases(self, text: str) -> tuple[TimePhrase, ...]:
         return time_phrases(text if self._english else in_english(text))
@@ -140,7 +156,7 @@ class Dating:
         if bound in own and not _LEANS.search(_without(phrases, proposal.said)):
             return own[bound]
         if bound == "end" and dated and not proposal.over and self._is_borrowed(given):
-            self._notice(f"left out the end {quoted(given)}, which is the date of something else")
+            self._leave_out_borrowed(given)
             return None
         if has_phrase(self._text, given) or dated is None:
             return given
@@ -259,14 +275,6 @@ def _without(phrases: list[TimePhrase], text: str) -> str:
     for phrase in phrases:
         text = text.replace(phrase.wording, "")
     return text
-
-
-def _check_order(proposal: Proposal) -> None:
-    start, end = (
-        re.fullmatch(r"(\d{4})(?:-\d\d){0,2}", w or "") for w in (proposal.start, proposal.end)
-    )
-    if start and end and start[1] > end[1]:
-        raise InvalidError(f"`from {start[0]} until {end[0]}` ends before it starts")
 
 
 def _is_a_term(wording: str, proposal: Proposal) -> bool:

@@ -35,6 +35,10 @@ def grounded(found: Extraction, offline: Extraction, reading: Reading) -> Extrac
             proposals[number] = text.checked(proposal)
         except InvalidError as error:
             dropped.append(f"{quoted(proposal)}: {error}")
+    for number, proposal in list(proposals.items()):
+        if whole := text.name_around(proposal, list(proposals.values())):
+            del proposals[number]
+            dropped.append(f"{quoted(proposal)}: its object is only a part of {quoted(whole)}")
     for change in found.changes:
         try:
             known = text.known(change.known or 0)
@@ -106,6 +110,23 @@ class _Text:
         )
         same = (proposal.predicate or "") == known.predicate
         return stands and same and stems_of(words) <= stems_of(known.text)
+
+    def name_around(self, proposal: Proposal, others: Sequence[Proposal]) -> str | None:
+        """The longer name that is the only place in the text of an exclusive fact's object.
+
+        Whoever wrote "A History of Leeds" need not live there, unless the sentence says so.
+        """
+        predicate = self._reading.ontology.predicates.get(proposal.predicate or "")
+        if not (predicate and predicate.one and self._english and len(proposal.terms) > 1):
+            return None
+        if relevance(proposal.sentence, [stems_of(f"{predicate.name} {predicate.label.words}")])[0]:
+            return None
+        object, text = squeezed(proposal.terms[1]), squeezed(self._text)
+        for name in (name for other in others for name in _names_in(other)):
+            within = has_phrase(name, f"of {object}") and has_phrase(text, name)
+            if within and not has_phrase(text.replace(squeezed(name), ""), object):
+                return name
+        return None
 
     def _clause(
         self, quote: str | None, objects: list[str], details: list[str], wording: str
@@ -208,6 +229,12 @@ class _Text:
 
     def _bears_on(self, known: Known, text: str) -> bool:
         return relevance(text, [stems_of(known.text) - stems_of(self._reading.turn.speaker)])[0] > 0
+
+
+def _names_in(proposal: Proposal) -> list[str]:
+    """Its terms, and the titles that its own label has cut into several."""
+    label = re.sub(r"^\{.*?\}[^{A-Z]*|[{}]", "", proposal.label or "")
+    return [*proposal.terms, label]
 
 
 def _tells_of_change(sentence: str) -> bool:
