@@ -206,9 +206,10 @@ def _named_by_the_text(verb: str, object: str, reading: Reading) -> Predicate | 
     if not (stems and object):
         return None
     for name, predicate in reading.ontology.predicates.items():
+        if stems not in (stems_of(name), _BECAME):
+            continue
         words = re.escape(name.replace("_", " ").lower())
-        phrase = rf"\b{words} (?:(?:the|an?) )?{re.escape(squeezed(object))}"
-        if stems in (stems_of(name), _BECAME) and re.search(phrase, text):
+        if re.search(rf"\b{words} (?:(?:the|an?) )?{re.escape(squeezed(object))}", text):
             return predicate
     return None
 
