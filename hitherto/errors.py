@@ -92,6 +92,11 @@ def quoted(text: object, limit: int = 60) -> str:
     return '"' + "".join(c if c.isprintable() else ascii(c)[1:-1] for c in shown) + '"'
 
 
+def counted(number: int, noun: str) -> str:
+    """`1 row`, or `2,000 rows`."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def listed(items: Iterable[str], last: str = "and", limit: int | None = None) -> str:
     """`a, b and c`, or `a, b and 5 more` past the limit."""
     words = list(items)

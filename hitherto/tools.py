@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import pydantic
 from msgspec.structs import replace
 
-from hitherto.errors import Error, InvalidError, listed, quoted, suggestion
+from hitherto.errors import Error, InvalidError, counted, listed, quoted, suggestion
 from hitherto.extractors.starter import STARTER
 from hitherto.graph.result import Rows, StatementRef
 from hitherto.graph.scene import Limits
@@ -159,7 +159,8 @@ class Tools:
             role=role,
             statements=own or None,
         )
-        lines = [f"Stored as {_json(report.id)}, with {len(report.statements)} statements."]
+        drawn = counted(len(report.statements), "statement")
+        lines = [f"Stored as {_json(report.id)}, with {drawn}."]
         lines += map(self._with_its_dates, report.statements)
         lines += [*report.notices, *(f"dropped: {reason}" for reason in report.dropped)]
         if not (report.statements or report.pending) and (own or role == "user"):

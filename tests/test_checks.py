@@ -6,6 +6,7 @@ import pytest
 
 import hitherto
 from helpers import column, table
+from hitherto.extractors.sentences import pieces
 from models import changed, fact, own, replying, said, says, shown
 
 ROWS = "find * status any return text, valid_from, valid_to"
@@ -592,3 +593,72 @@ def test_an_earlier_date_of_another_sentence_is_left_out_and_the_fact_kept(chat)
     report = chat.hear("2024-01-01", text, tutored)
     assert rows(chat) == [("Ida Finch tutored in Derwick", "1934", None)]
     assert "1901" in str(report.notices)
+
+
+def test_a_word_of_another_name_does_not_repeat_a_known_fact(chat):
+    rank = said("Ida Finch", "has_rank", "Air Marshal")
+    chat.hear("2024-01-01", "Ida Finch has the rank of Air Marshal.", rank)
+    text = "Ida Finch wrote for the Air University Review from 1967 to 1968."
+    report = chat.hear("2024-01-02", text, rank)
+    assert [row[1:] for row in rows(chat) if "Marshal" in row[0]] == [(None, None)]
+    assert "repeats what is known" in str(report.dropped)
+
+
+@pytest.mark.parametrize(
+    ("text", "adored"),
+    [
+        ("Tom Finch is married to Elizabeth Finch and adores Liz.", "Liz"),
+        ("Tom Finch is married to Elizabeth Finch. He adores Liz.", "Elizabeth Finch"),
+    ],
+)
+def test_two_names_in_one_sentence_are_two_people(chat, text, adored):
+    married = said("Tom Finch", "married_to", "Elizabeth Finch")
+    chat.hear("2024-01-01", text, married, said("Tom Finch", "adores", "Liz"))
+    assert f"Tom Finch adores {adored}" in column(chat, "find *")
+
+
+def test_a_shared_surname_does_not_make_two_statements_one(chat):
+    text = "Tom Finch is married to Betty Finch and has a daughter, Nora."
+    chat.hear("2024-01-01", text, said("Tom Finch", "has_daughter", "Nora"))
+    assert sorted(column(chat, "find *")) == [
+        "Tom Finch has daughter Nora",
+        "Tom Finch is married to Betty Finch",
+    ]
+
+
+@pytest.mark.parametrize("name", ["No. 408 Squadron", "Gen. Ida Finch", "Prof. Ida Finch"])
+def test_an_abbreviation_does_not_end_a_sentence(name):
+    first = f"In 1944 he joined {name}."
+    assert list(pieces(f"{first} No. He left.", 1, 100)) == [first, "No.", "He left."]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Ida Finch was appointed envoy and promoted to major.", "has the rank of major"),
+        ("Ida Finch was promoted to major and appointed there.", "holds the post of major"),
+        ("Ida Finch was appointed envoy, and then major.", "holds the post of major"),
+    ],
+)
+def test_a_verb_is_not_joined_to_the_object_of_another(chat, text, expected):
+    chat.run('fact promoted_to "{person} has the rank of {rank}"')
+    chat.run('fact appointed "{person} holds the post of {post}"')
+    report = chat.hear("2024-01-01", text, said("Ida Finch", "appointed", "major"))
+    assert column(chat, "find *") == [f"Ida Finch {expected}"]
+    assert ("the text says `promoted_to`" in str(report.dropped)) == ("rank" in expected)
+
+
+@pytest.mark.parametrize(
+    ("object", "names"),
+    [
+        ("A Year in Leeds", ["A Year in Leeds"]),
+        ("Salt and Iron: A Life in Ships", ["Salt and Iron: A Life in Ships"]),
+        ("Tales of the Old Harbour", ["Tales of the Old Harbour"]),
+        ("Ulysses and Dubliners", ["Dubliners", "Ulysses"]),
+    ],
+)
+def test_a_title_is_one_entity(object, names):
+    with hitherto.open(llm=hitherto.ScriptedLLM(replying(said("I", "reviewed", object)))) as db:
+        db.remember(f"I reviewed {object}.", speaker="Lee")
+        found = {row[0] for row in db.cypher("MATCH (e:Entity) RETURN e.name")}
+    assert found == {"Lee", *names}

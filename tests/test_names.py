@@ -156,6 +156,10 @@ Stafford General Hospital | Stamford General Hospital
 York | University of York
 Supreme Court | Supreme Court of Canada
 Crown | Crown of Italy
+Chief of Naval Staff | Vice Chief of Naval Staff
+Harbour Tales | More Harbour Tales
+Grand Cross | Commander Grand Cross
+Air Chief Marshal | Air Marshal
 station commander | station commander in Stockholm
 New York | New York Times
 Mercy Medical Center (Ohio) | Mercy Medical Center (Iowa)

@@ -10,6 +10,7 @@ import typer
 from hitherto.cli import options, output
 from hitherto.cli.memory import spent
 from hitherto.cli.opening import opened
+from hitherto.errors import counted
 from hitherto.graph.result import printable
 
 if TYPE_CHECKING:
@@ -103,7 +104,5 @@ def _report(learned: Learned) -> None:
     output.text("\n".join(map(printable, learned.edits)))
     output.notices(learned.notices)
     output.note(
-        "; ".join(
-            [f"learned from {output.counted(learned.traces, 'trace')}", *spent(learned.usage)]
-        )
+        "; ".join([f"learned from {counted(learned.traces, 'trace')}", *spent(learned.usage)])
     )

@@ -11,6 +11,7 @@ import typer
 from hitherto.cli import options, output
 from hitherto.cli.opening import opened
 from hitherto.cli.output import Format
+from hitherto.errors import counted
 from hitherto.graph.result import Rows
 
 if TYPE_CHECKING:
@@ -167,7 +168,7 @@ def prune_traces(
     """
     with output.progress("pruning"), opened(store, space, existing=True) as db:
         count = db.prune_traces(before, dry_run=dry_run)
-    output.note(f"{'would erase' if dry_run else 'erased'} {output.counted(count, 'trace')}")
+    output.note(f"{'would erase' if dry_run else 'erased'} {counted(count, 'trace')}")
 
 
 def _tidy(store: Path, space: str | None, format: Format, work: Callable[[Database], Rows]) -> None:

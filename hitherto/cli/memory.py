@@ -13,8 +13,8 @@ import typer
 
 from hitherto.cli import options, output
 from hitherto.cli.opening import opened
-from hitherto.cli.output import Format, counted
-from hitherto.errors import Error
+from hitherto.cli.output import Format
+from hitherto.errors import Error, counted
 from hitherto.files import decode
 from hitherto.graph.result import printable
 

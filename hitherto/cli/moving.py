@@ -10,8 +10,7 @@ import typer
 
 from hitherto.cli import options, output
 from hitherto.cli.opening import opened
-from hitherto.cli.output import counted
-from hitherto.errors import InvalidError
+from hitherto.errors import InvalidError, counted
 
 if TYPE_CHECKING:
     from hitherto.extractors.tables.options import ImportReport, TableOptions

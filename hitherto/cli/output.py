@@ -68,10 +68,6 @@ def failure(error: Error | OSError | str) -> None:
     _tell(f"error: {error}", fg="red")
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 @contextmanager
 def progress(doing: str, shown: bool = True) -> Iterator[Progress | None]:
     """A bar, at a terminal. It keeps moving once it is full, while the work is committed."""

@@ -10,6 +10,7 @@ import typer
 from hitherto.cli import options, output
 from hitherto.cli.opening import opened
 from hitherto.cli.output import Format
+from hitherto.errors import counted
 from hitherto.files import replacing
 
 app = typer.Typer(
@@ -111,7 +112,7 @@ def roll_back(
       hitherto playbook roll-back team.hitherto yesterday
     """
     with opened(store, space, existing=True) as db:
-        output.note(f"changed {output.counted(db.roll_back_playbook(to, topic), 'lesson')}")
+        output.note(f"changed {counted(db.roll_back_playbook(to, topic), 'lesson')}")
 
 
 @app.command()

@@ -10,6 +10,7 @@ import typer
 import hitherto
 from hitherto.cli import options, output
 from hitherto.cli.opening import opened
+from hitherto.errors import counted
 from hitherto.graph.result import printable
 from hitherto.ontology.names import written
 
@@ -51,7 +52,7 @@ def review(
                 db.run(
                     f'{_DECISIONS[answer]} because "reviewed"', one=match.id, other=match.other_id
                 )
-        output.note(f"\n{output.counted(len(db.query(_SUGGESTED)), 'suggestion')} left")
+        output.note(f"\n{counted(len(db.query(_SUGGESTED)), 'suggestion')} left")
 
 
 def _show(db: hitherto.Database, id: str, name: str) -> None:

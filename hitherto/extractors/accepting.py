@@ -155,7 +155,8 @@ class Acceptance:
         draft = self._draft(proposal)
         timing = self._dating.timing(proposal, draft.kind == "event")
         roles, mentions = [role for role, _ in draft.mentions], [m for _, m in draft.mentions]
-        ids = self._mentions.bound(mentions, timing.start or timing.end, self._edits.stamp)
+        at = timing.start or timing.end
+        ids = self._mentions.bound(mentions, proposal.sentence, at, self._edits.stamp)
         draft = replace(draft, mentions=tuple(zip(roles, ids, strict=True)))
         if proposal.corrects:
             self._edits.replace(self._known(proposal.corrects), proposal, draft)

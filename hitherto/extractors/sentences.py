@@ -6,8 +6,11 @@ import re
 import textwrap
 from collections.abc import Iterator
 
+_ABBREVIATIONS = "Mr Mrs Ms Dr St Jr Sr Prof Gen Lt Col Capt Sgt Rev Sen Gov Mt vs".split()
 SENTENCE_END = re.compile(
-    r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b(?:Mr|Ms|Dr|St|Jr|Sr)\.)(?<!Mrs\.)\s+|(?<=[\u3002\uff01\uff1f])|\n+"
+    r"(?<=[.!?])(?<!\b[A-Z]\.)"
+    + "".join(rf"(?<!\b{word}\.)" for word in _ABBREVIATIONS)
+    + r"(?!(?<=\bNo\.) \d)\s+|(?<=[\u3002\uff01\uff1f])|\n+"
 )
 
 

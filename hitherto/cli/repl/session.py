@@ -9,11 +9,11 @@ from typing import Protocol
 from msgspec import structs
 
 from hitherto.cli import output
-from hitherto.cli.output import Format, counted
+from hitherto.cli.output import Format
 from hitherto.cli.repl.help import help_text
 from hitherto.database import Database
 from hitherto.dsl.parser import parse
-from hitherto.errors import Error, InvalidError, listed
+from hitherto.errors import Error, InvalidError, counted, listed
 from hitherto.graph.result import Rows
 from hitherto.ontology.clauses import When
 from hitherto.ontology.names import DEFAULT_SPACE

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from hitherto.errors import quoted
 from hitherto.extractors.checks.grounding import grounded
-from hitherto.extractors.checks.words import has_phrase, is_named, share_named
+from hitherto.extractors.checks.words import has_phrase, is_named, is_named_apart, share_named
 from hitherto.extractors.english.idioms import CONTRARIES, IDIOMS, wording_of
 from hitherto.extractors.english.relatives import relative_of
 from hitherto.extractors.english.relevance import relevance, stems_of
@@ -73,12 +73,12 @@ def _take_in(
 
 def _has_the_terms(model: Proposal, matched: Proposal, reading: Reading) -> bool:
     """Whether two proposals from one sentence have the same subject and object."""
-    ours, theirs = reading.others(matched.terms[:2]), " ".join([*model.terms, model.label or ""])
+    ours, theirs = reading.others(matched.terms[:2]), "; ".join([*model.terms, model.label or ""])
     if not ours:
         return model.position == matched.position
     speaks = [len(reading.others(p.terms[:2])) < len(p.terms[:2]) for p in (model, matched)]
     return speaks[0] >= speaks[1] and all(
-        is_named(theirs, term) or any(share_named(term, t) == 1 for t in model.terms)
+        is_named_apart(theirs, term) or any(share_named(term, t) == 1 for t in model.terms)
         for term in ours
     )
 

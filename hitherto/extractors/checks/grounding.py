@@ -9,7 +9,13 @@ from dataclasses import replace
 from hitherto.errors import InvalidError, quoted
 from hitherto.extractors.checks import standing
 from hitherto.extractors.checks.values import is_miscopied
-from hitherto.extractors.checks.words import has_phrase, is_named, share_named, squeezed
+from hitherto.extractors.checks.words import (
+    has_phrase,
+    is_named,
+    is_named_apart,
+    share_named,
+    squeezed,
+)
 from hitherto.extractors.english import cues
 from hitherto.extractors.english.clauses import Clause, clauses_of
 from hitherto.extractors.english.relevance import relevance, stems_of
@@ -122,7 +128,7 @@ class _Text:
         if relevance(proposal.sentence, [stems_of(f"{predicate.name} {predicate.label.words}")])[0]:
             return None
         object, text = squeezed(proposal.terms[1]), squeezed(self._text)
-        for name in (name for other in others for name in _names_in(other)):
+        for name in (name for other in others for name in other.terms):
             within = has_phrase(name, f"of {object}") and has_phrase(text, name)
             if within and not has_phrase(text.replace(squeezed(name), ""), object):
                 return name
@@ -169,13 +175,14 @@ class _Text:
         """A small model copies what it is shown, which could bring an ended fact back."""
         reading = self._reading
         absent = [term for term in terms if not is_named(self._text, term)]
-        if not absent or proposal.corrects or cues.CORRECTS.search(self._text):
+        if not terms or proposal.corrects or cues.CORRECTS.search(self._text):
             return
+        unsaid = not is_named_apart(self._text, terms[-1])
         copied = [
             known
             for known in reading.known
             if known.predicate == (proposal.predicate or "")
-            and terms[-1] in absent
+            and unsaid
             and all(has_phrase(known.text, term) for term in terms)
         ]
         if copied and (proposal.over or proposal.status in ("cancelled", "negated")):
@@ -229,12 +236,6 @@ class _Text:
 
     def _bears_on(self, known: Known, text: str) -> bool:
         return relevance(text, [stems_of(known.text) - stems_of(self._reading.turn.speaker)])[0] > 0
-
-
-def _names_in(proposal: Proposal) -> list[str]:
-    """Its terms, and the titles that its own label has cut into several."""
-    label = re.sub(r"^\{.*?\}[^{A-Z]*|[{}]", "", proposal.label or "")
-    return [*proposal.terms, label]
 
 
 def _tells_of_change(sentence: str) -> bool:

@@ -69,15 +69,17 @@ class Mentions:
             return Mention(relative.name or self.stand_in(relative), None, type)
         return Mention(self._in_full(re.sub("^(?:the|an?) ", "", name), type), None, type)
 
-    def bound(self, given: Sequence[Mention], at: Period | None, stamp: Stamp) -> list[Mention]:
-        """The ids of the participants of one statement."""
+    def bound(
+        self, given: Sequence[Mention], sentence: str, at: Period | None, stamp: Stamp
+    ) -> list[Mention]:
+        """The ids of the participants of one statement, which a sentence makes."""
         plain = {mention: self.plain(mention) for mention in given}
         if len(given) == 2 and len({name_key(own.name or "") for own in plain.values()}) == 1:
             raise InvalidError(f"it joins {quoted(given[0].name)} to itself")
         settled: dict[Mention, Mention] = {}
         for mention, own in plain.items():
             beside = [settled.get(other, plain[other]) for other in plain if other != mention]
-            context = Context(beside, self._recent(), at)
+            context = Context(beside, self._recent(), at, self._others(own.name or "", sentence))
             relative = self.relative(mention.name or "")
             if own.name == self.speaker and not self._reading.document:
                 found = self._the_speaker(own, context, stamp)
@@ -146,6 +148,13 @@ class Mentions:
 
     def _recent(self) -> frozenset[str]:
         return frozenset(e.id for e in self._writer.binder.entities().named_in(self._story))
+
+    def _others(self, name: str, sentence: str) -> frozenset[str]:
+        """Those whom a name's sentence calls something else: "Liz met Elizabeth Moss" has two."""
+        if not has_phrase(sentence, name):
+            return frozenset()
+        named = self._writer.binder.entities().named_in(sentence)
+        return frozenset(e.id for e in named if not has_phrase(e.name, name))
 
     def _the_speaker(self, mention: Mention, context: Context, stamp: Stamp) -> Mention:
         """The caller gave this name, so it is never taken for a spelling of someone else's."""

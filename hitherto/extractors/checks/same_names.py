@@ -80,7 +80,7 @@ class SameNames:
             raise InvalidError(f"the message does not name {quoted(name)}")
         writer, tie = self._writer, self._mentions.stand_in(relative)
         type = "Pet" if relative.kind in PETS else "Person"
-        [named] = self._mentions.bound([Mention(name, None, type)], None, stamp)
+        [named] = self._mentions.bound([Mention(name, None, type)], "", None, stamp)
         entities = writer.binder.entities()
         owners = entities.owners(Mention(tie))
         if any(entities.ref(owner.id) == entities.ref(str(named.id)) for owner in owners):

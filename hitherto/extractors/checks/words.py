@@ -6,6 +6,7 @@ import re
 
 from anyascii import anyascii
 
+from hitherto.extractors.english.relatives import NAME
 from hitherto.ontology.names import name_key
 
 _STEM = 4
@@ -31,6 +32,15 @@ def share_named(text: str, term: str) -> float:
 
 def is_named(text: str, term: str) -> bool:
     return share_named(text, term) >= 0.5
+
+
+def is_named_apart(text: str, term: str) -> bool:
+    """Whether it is named outside other names: "Tom Finch" does not name Betty Finch."""
+
+    def kept(name: re.Match[str]) -> str:
+        return name[0] if 1 in (share_named(name[0], term), share_named(term, name[0])) else ""
+
+    return is_named(re.sub(NAME, kept, text), term)
 
 
 def _words(text: str) -> list[str]:

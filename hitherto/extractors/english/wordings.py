@@ -7,7 +7,10 @@ import re
 from hitherto.extractors.english.relatives import NAME, TIE, relative_of
 from hitherto.extractors.english.verbs import ANY_VERB, agreeing
 
-_ENTITY = re.compile(rf"\b(?:[Mm]y {TIE}(?:,? {NAME})?|{NAME}(?:'s {TIE})?|I\b|me\b)")
+_ENTITY = re.compile(
+    rf"\b(?:[Mm]y {TIE}(?:,? {NAME})?|{NAME}(?: of the {NAME})*(?:'s {TIE})?|I\b|me\b)"
+)
+_MINOR_WORDS = frozenset("a an the and or of in on at to for from with by".split())
 _ADVERB = "(?:also|still|now|never|always|often|usually|really|just|no longer|currently)"
 _AFTER_SPEAKER = re.compile(rf"(\{{I(?::\w+)?\}} (?:{_ADVERB} )?)([a-z']+)")
 _NO_VERBS = ("and", "or", "too", "as", "at", "in", "to", "with")
@@ -17,7 +20,9 @@ _ATTRIBUTE = re.compile(r"\{1\}'s ([\w -]+?) (?:is|are) |\{1\} (weighs|earns|is 
 
 def label_of(subject: str, words: str, tail: str) -> str:
     """A label from a subject, a verb and what follows that, in which names are put in braces."""
-    if "{" not in tail:
+    if _is_a_title(tail):
+        tail = f"{{{tail}}}"
+    elif "{" not in tail:
         tail = _ENTITY.sub(r"{\g<0>}", tail.replace("}", "}}"))
     owned = re.fullmatch(r"(?:[Mm]y|[Oo]ur|(I|.+?)'s) ([a-z][\w -]*)", subject)
     if owned and not relative_of(subject):
@@ -25,6 +30,12 @@ def label_of(subject: str, words: str, tail: str) -> str:
     else:
         head = f"{{{subject.strip('{}')}}}"
     return " ".join(filter(None, (head, words, tail)))
+
+
+def _is_a_title(text: str) -> bool:
+    """Whether it is one name, as "A Year in Leeds" and "Salt and Iron: A Life" are."""
+    marked = re.fullmatch(r"(?:(?:The|An?) |[A-Z][^{}:]*: )[^{}]+", text)
+    return bool(marked) and all(not w.islower() or w in _MINOR_WORDS for w in text.split())
 
 
 def in_third_person(label: str, text: str) -> str:

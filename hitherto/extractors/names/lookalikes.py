@@ -139,7 +139,7 @@ def _is_named_after(alignment: Alignment) -> bool:
 
 
 def _is_narrowed(alignment: Alignment) -> bool:
-    """Whether one name is all of the other, and then says which: "Supreme Court of Canada"."""
+    """Whether one name is all of the other, and says which: "Vice Admiral", "Crown of Italy"."""
     sides = [
         [word for word in side if not word.aside] for side in (alignment.left, alignment.right)
     ]
@@ -147,5 +147,8 @@ def _is_narrowed(alignment: Alignment) -> bool:
         return False
     paired = (pair.left if sides[0] else pair.right for pair in alignment.main_pairs)
     last = max(word.position for words in paired for word in words)
-    after = [word.text for word in sides[0] or sides[1] if word.position > last]
+    added = sides[0] or sides[1]
+    if any(word.position < last and not word.small for word in added):
+        return True
+    after = [word.text for word in added if word.position > last]
     return len(after) > 1 and after[0] in ("of", "in")

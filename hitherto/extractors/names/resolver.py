@@ -38,6 +38,8 @@ class Context(NamedTuple):
     recent: frozenset[str] = frozenset()
     """The ids of the entities named in the same text, or just before it."""
     at: Period | None = None
+    others: frozenset[str] = frozenset()
+    """The ids of those whom its own sentence calls something else, and who are not it."""
 
 
 class Resolver:
@@ -114,9 +116,7 @@ class Resolver:
             ],
         }
         for why, fitting in evidence.items():
-            if len(fitting) == 1 and (
-                fitting[0].score >= ACCEPT or fitting[0].reason == PART.reason
-            ):
+            if len(fitting) == 1 and _needs_only_evidence(fitting[0], context):
                 return replace(fitting[0], accepted=True, reason=f"{fitting[0].reason}; {why}")
         return None
 
@@ -131,6 +131,11 @@ class Resolver:
         ids = {id for version in statements for _, id in version.content.entities}
         self._entities.load(ids)
         return {self._entities.ref(id).id for id in ids}
+
+
+def _needs_only_evidence(candidate: Candidate, context: Context) -> bool:
+    part = candidate.reason == PART.reason and candidate.entity.id not in context.others
+    return part or candidate.score >= ACCEPT
 
 
 def _could_be_at(statements: list[Version], at: Period | None) -> bool:

@@ -10,14 +10,12 @@ from typing import Any, Literal, TypeVar
 import msgspec
 
 from hitherto.errors import InvalidError, listed, quoted, suggestion
-from hitherto.extractors.checks.words import squeezed
 from hitherto.extractors.completions import Malformed, decoded
 from hitherto.extractors.dates.narrative import is_time
-from hitherto.extractors.english.relevance import stems_of
-from hitherto.extractors.english.verbs import third_person
 from hitherto.extractors.english.wordings import in_third_person, label_of
 from hitherto.extractors.offline.extractor import restated
 from hitherto.extractors.prompting.offering import slots_of
+from hitherto.extractors.prompting.verbs import predicate_for, unmixed
 from hitherto.extractors.proposals import Change, Connection, Extraction, How, Proposal, Reading
 from hitherto.ontology.claims import LinkKind
 from hitherto.ontology.content import DEFAULT_IMPORTANCE
@@ -40,7 +38,6 @@ _OTHER_STATUSES: dict[str, dict[str, Any]] = {
     "mistaken": {"mistaken": True},
 }
 _MOST_ITEMS = 200
-_BECAME = stems_of("became")
 _NOTHING = re.compile(
     r"\W*|unknown|none|null|n/a|not (?:given|stated|specified)|present", re.IGNORECASE
 )
@@ -132,6 +129,12 @@ def read_statements(statements: list[Any], reading: Reading) -> Extraction:
             found.dropped.append(f"statement {number} is malformed ({error})")
         except InvalidError as error:
             found.dropped.append(f"statement {number}: {error}")
+    for number, proposal in found.proposals.items():
+        if meant := unmixed(proposal, found.proposals.values(), reading):
+            found.proposals[number] = meant
+            found.dropped.append(
+                f"`{proposal.predicate}` of statement {number}: the text says `{meant.predicate}`"
+            )
     return found
 
 
@@ -184,10 +187,7 @@ def _sentence(
         object = object.replace("_", " ")  # it was written like a predicate's name
     # A small model puts times here too, and code reads those from the text.
     more = [item for item in statement.more if _given(item) and not is_time(item)]
-    first, joint, rest = verb.lower().replace(" ", "_").partition("_")
-    names = (verb, first + joint + rest, third_person(first) + joint + rest)
-    declared = next(filter(None, map(predicates.get, names)), None)
-    if declared := declared or _named_by_the_text(verb, object, reading):
+    if declared := predicate_for(verb, object, reading):
         return Proposal(None, declared.name, _fillers(declared, subject, object, more, unused))
     words = verb.replace("_", " ")
     unused += more
@@ -198,20 +198,6 @@ def _sentence(
     if reading.strict:
         raise InvalidError(f"there is no predicate {quoted(verb)}", suggestion(verb, predicates))
     return Proposal(None, label=label_of(subject, words, object))
-
-
-def _named_by_the_text(verb: str, object: str, reading: Reading) -> Predicate | None:
-    """ "Promotion" or "became" is `promoted_to`, if the text has "promoted to" and the object."""
-    stems, text = stems_of(verb), squeezed(reading.turn.text)
-    if not (stems and object):
-        return None
-    for name, predicate in reading.ontology.predicates.items():
-        if stems not in (stems_of(name), _BECAME):
-            continue
-        words = re.escape(name.replace("_", " ").lower())
-        if re.search(rf"\b{words} (?:(?:the|an?) )?{re.escape(squeezed(object))}", text):
-            return predicate
-    return None
 
 
 def _fillers(

@@ -1,0 +1,66 @@
+"""Which declared predicate a model's verb means, where the text has the predicate's own name."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+
+from hitherto.extractors.checks.words import squeezed
+from hitherto.extractors.english.relevance import stems_of
+from hitherto.extractors.english.verbs import third_person
+from hitherto.extractors.prompting.offering import slots_of
+from hitherto.extractors.proposals import Proposal, Reading
+from hitherto.extractors.sentences import SENTENCE_END
+from hitherto.ontology.schema import Predicate
+
+_BECAME = stems_of("became")
+_AN_OBJECT = r"(?!(?:it|them|him|her|there|here|and|or|too)\b)\w"
+
+
+def predicate_for(verb: str, object: str, reading: Reading) -> Predicate | None:
+    """The predicate of that name, or the one that the text has in the verb's place.
+
+    "Promotion" or "became" is `promoted_to`, if the text has "promoted to" and the object.
+    """
+    first, joint, rest = verb.lower().replace(" ", "_").partition("_")
+    names = (verb, first + joint + rest, third_person(first) + joint + rest)
+    if declared := next(filter(None, map(reading.ontology.predicates.get, names)), None):
+        return declared
+    stems = stems_of(verb)
+    named = _named_before(object, reading.turn.text, reading) if stems else []
+    return next((p for p in named if stems in (stems_of(p.name), _BECAME)), None)
+
+
+def unmixed(proposal: Proposal, others: Collection[Proposal], reading: Reading) -> Proposal | None:
+    """The proposal put right, if it joins one of a sentence's verbs to the object of another.
+
+    "She was appointed envoy and promoted to major" does not say that she was appointed major.
+    """
+    given = reading.ontology.predicates.get(proposal.predicate or "")
+    if given is None or len(proposal.terms) != 2:
+        return None
+    subject, object = proposal.terms
+    sentences = map(squeezed, SENTENCE_END.split(reading.turn.text))
+    text = "\n".join(sentence for sentence in sentences if squeezed(object) in sentence)
+    if text.count(squeezed(object)) != 1 or not _is_followed(given, _AN_OBJECT, text):
+        return None
+    for meant in _named_before(object, text, reading):
+        slots = slots_of(meant)
+        told = any(p.predicate == meant.name and object in p.terms for p in others)
+        if slots.object and not (told or slots.subject.many or slots.object.many):
+            fillers = {slots.subject.name: subject, slots.object.name: object}
+            return replace(proposal, predicate=meant.name, fillers=fillers)
+    return None
+
+
+def _named_before(object: str, text: str, reading: Reading) -> list[Predicate]:
+    """The predicates whose names a text has just before an object."""
+    text, pattern = squeezed(text), f"(?:(?:the|an?) )?{re.escape(squeezed(object))}"
+    predicates = reading.ontology.predicates.values() if object else ()
+    return [predicate for predicate in predicates if _is_followed(predicate, pattern, text)]
+
+
+def _is_followed(predicate: Predicate, pattern: str, text: str) -> bool:
+    words = predicate.name.replace("_", " ").lower()
+    return words in text and bool(re.search(rf"\b{re.escape(words)} {pattern}", text))
