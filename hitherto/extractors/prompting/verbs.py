@@ -40,16 +40,16 @@ def unmixed(proposal: Proposal, others: Collection[Proposal], reading: Reading) 
     given = reading.ontology.predicates.get(proposal.predicate or "")
     if given is None or len(proposal.terms) != 2:
         return None
-    subject, object = proposal.terms
+    subject, named = proposal.terms
     sentences = map(squeezed, SENTENCE_END.split(reading.turn.text))
-    text = "\n".join(sentence for sentence in sentences if squeezed(object) in sentence)
-    if text.count(squeezed(object)) != 1 or not _is_followed(given, _AN_OBJECT, text):
+    text = "\n".join(sentence for sentence in sentences if squeezed(named) in sentence)
+    if text.count(squeezed(named)) != 1 or not _is_followed(given, _AN_OBJECT, text):
         return None
-    for meant in _named_before(object, text, reading):
+    for meant in _named_before(named, text, reading):
         slots = slots_of(meant)
-        told = any(p.predicate == meant.name and object in p.terms for p in others)
+        told = any(p.predicate == meant.name and named in p.terms for p in others)
         if slots.object and not (told or slots.subject.many or slots.object.many):
-            fillers = {slots.subject.name: subject, slots.object.name: object}
+            fillers: dict[str, object] = {slots.subject.name: subject, slots.object.name: named}
             return replace(proposal, predicate=meant.name, fillers=fillers)
     return None
 
