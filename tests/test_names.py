@@ -156,6 +156,8 @@ Stafford General Hospital | Stamford General Hospital
 York | University of York
 Supreme Court | Supreme Court of Canada
 Crown | Crown of Italy
+Avon-Dale to Leeds | Leeds to Avondale
+Ferry of Leeds-York | York Leeds Ferry
 Chief of Naval Staff | Vice Chief of Naval Staff
 Harbour Tales | More Harbour Tales
 Grand Cross | Commander Grand Cross
@@ -192,6 +194,7 @@ Pinemill | Pine Mill
 Northwind Traders | Northwind Tradres
 International Bureau of Tides | IBT
 University of Oxford | Oxford University
+Bank of Avon-Dale | Avondale Bank
 carphenazine | carfenazine
 EUR/USD | EURUSD
 BRK.B | BRK-B

@@ -101,14 +101,16 @@ def _is_telling(pair: Pair, agreeing: int, unpaired: list[Word]) -> bool:
 def _reordered(a: Name, b: Name, alignment: Alignment) -> bool:
     """Whether the words' order differs in a way that may matter.
 
-    It always may in "London to Paris". Elsewhere, a comma or "of" turns a name round ("Bank of
-    Avon"), and the common words of a longer name move freely ("Hospital Kiang Wu").
+    It always may in "London to Paris" or "London-Paris", unless the other name shows that the
+    hyphen is inside one word. Elsewhere, a comma or "of" turns a name round ("Bank of Avon"), and
+    the common words of a longer name move freely ("Hospital Kiang Wu").
     """
     words = [(left[0], right[0]) for left, right, _ in alignment.main_pairs]
     words = [(one, other) for one, other in words if not (one.aside or other.aside)]
     if _in_order(words):
         return False
-    if a.directed or b.directed:
+    joined = any(pair.kind is Kind.SPACING for pair in alignment.main_pairs)
+    if (a.directed and b.directed) or ((a.directed or b.directed) and not joined):
         return True
     if a.inverted != b.inverted or any(word.text in PREPOSITIONS for word in alignment.unpaired):
         return False
