@@ -662,3 +662,21 @@ def test_a_title_is_one_entity(object, names):
         db.remember(f"I reviewed {object}.", speaker="Lee")
         found = {row[0] for row in db.cypher("MATCH (e:Entity) RETURN e.name")}
     assert found == {"Lee", *names}
+
+
+@pytest.mark.parametrize(
+    ("sequel", "start"),
+    [
+        ("His first book appeared in 1901.", "1904"),
+        ("He had met Betty in 1901.", "1901"),
+        ("They had begun their life together in 1901.", "1901"),
+    ],
+)
+def test_an_ending_takes_no_start_from_a_later_sentence_about_something_else(chat, sequel, start):
+    married = said("Tom Finch", "married_to", "Betty", start="1904")
+    chat.hear("2024-01-01", "Tom Finch married Betty in 1904.", married)
+    text = f"In 1934, Tom Finch's marriage to Betty was dissolved. {sequel}"
+    over = said("Tom Finch", "married_to", "Betty", start="1901", end="1934", status="ended")
+    report = chat.hear("2024-01-02", text, over)
+    assert ("Tom Finch is married to Betty", start, "1934") in rows(chat)
+    assert ('left out the start "1901"' in str(report.notices)) == (start == "1904")

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Literal
 
 from hitherto.errors import InvalidError, quoted
-from hitherto.extractors.checks.words import has_phrase
+from hitherto.extractors.checks.words import has_phrase, is_named
 from hitherto.extractors.dates.expressions import Span, Tense
 from hitherto.extractors.dates.languages import in_english
 from hitherto.extractors.dates.narrative import Narrative, TimePhrase, time_phrases
@@ -90,11 +90,11 @@ class Dating:
             return proposal
         if has_phrase(proposal.sentence, end[1]) or not self._is_borrowed(end[0]):
             raise InvalidError(f"`from {start[0]} until {end[0]}` ends before it starts")
-        self._leave_out_borrowed(end[0])
+        self._leave_out_borrowed("end", end[0])
         return replace(proposal, end=None)
 
-    def _leave_out_borrowed(self, end: str) -> None:
-        self._notice(f"left out the end {quoted(end)}, which is the date of something else")
+    def _leave_out_borrowed(self, bound: Bound, date: str) -> None:
+        self._notice(f"left out the {bound} {quoted(date)}, which is the date of something else")
 
     def _phrases(self, text: str) -> tuple[TimePhrase, ...]:
         return time_phrases(text if self._english else in_english(text))
@@ -155,8 +155,11 @@ class Dating:
             return given
         if bound in own and not _LEANS.search(_without(phrases, proposal.said)):
             return own[bound]
-        if bound == "end" and dated and not proposal.over and self._is_borrowed(given):
-            self._leave_out_borrowed(given)
+        if dated and (
+            (bound == "end" and not proposal.over and self._is_borrowed(given))
+            or (bound == "start" and proposal.over and self._is_from_further_on(given, proposal))
+        ):
+            self._leave_out_borrowed(bound, given)
             return None
         if has_phrase(self._text, given) or dated is None:
             return given
@@ -166,6 +169,18 @@ class Dating:
         """Whether an end is a date of other clauses, in none of which anything ends."""
         clauses = [c.text for c in clauses_of(self._text) if has_phrase(c.text, end)]
         return self._english and bool(clauses) and not any(map(cues.STOPS.search, clauses))
+
+    def _is_from_further_on(self, start: str, proposal: Proposal) -> bool:
+        """Whether the start of an ended fact is a date of later sentences about other things."""
+        clauses = [c for c in clauses_of(self._text) if has_phrase(c.text, start)]
+        related = any(
+            clause.start < proposal.position
+            or cues.BEGINS.search(clause.sentence)
+            or cues.POINTS_BACK.search(clause.sentence)
+            or any(is_named(clause.sentence, term) for term in proposal.terms[1:])
+            for clause in clauses
+        )
+        return self._english and bool(clauses) and not related
 
     def _is_the_same(
         self, phrase: TimePhrase, given: str, dated: Span | None, proposal: Proposal, bound: Bound
