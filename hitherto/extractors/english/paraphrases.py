@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from hitherto.extractors.english.relatives import NAME, TIE
 from hitherto.extractors.names.spelling import is_given_name
@@ -68,10 +69,12 @@ def _rule(line: str) -> tuple[re.Pattern[str], str]:
 _RULES = list(map(_rule, _TABLE.strip().splitlines()))
 
 
+@lru_cache(maxsize=16)  # a clause comes back after each step of tidying, most often unchanged
 def plainly(clause: str) -> str:
     """ "I am a nurse at Oakline" as "I works at Oakline as nurse". Agreement does not matter."""
     for pattern, plain in _RULES:
-        clause = pattern.sub(plain, clause, 1)
+        if pattern.search(clause):  # much quicker than a substitution that finds nothing
+            clause = pattern.sub(plain, clause, 1)
     return clause
 
 
