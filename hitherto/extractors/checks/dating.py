@@ -171,7 +171,9 @@ class Dating:
         return self._english and bool(clauses) and not any(map(cues.STOPS.search, clauses))
 
     def _is_from_further_on(self, start: str, proposal: Proposal) -> bool:
-        """Whether the start of an ended fact is a date of later sentences about other things."""
+        """Whether a sentence that dates an ending was given a later sentence's date as a start."""
+        if not (proposal.end and has_phrase(proposal.sentence, proposal.end)):
+            return False
         clauses = [c for c in clauses_of(self._text) if has_phrase(c.text, start)]
         related = any(
             clause.start < proposal.position
