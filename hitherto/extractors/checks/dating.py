@@ -13,7 +13,7 @@ from hitherto.extractors.dates.languages import in_english
 from hitherto.extractors.dates.narrative import Narrative, TimePhrase, time_phrases
 from hitherto.extractors.dates.sentences import tense_before
 from hitherto.extractors.english import cues
-from hitherto.extractors.english.clauses import clauses_of
+from hitherto.extractors.english.clauses import Clause, clauses_of
 from hitherto.extractors.proposals import Proposal, Reading
 from hitherto.ontology.instants import BEGINNING
 from hitherto.ontology.period import Period
@@ -167,14 +167,14 @@ class Dating:
 
     def _is_borrowed(self, end: str) -> bool:
         """Whether an end is a date of other clauses, in none of which anything ends."""
-        clauses = [c.text for c in clauses_of(self._text) if has_phrase(c.text, end)]
-        return self._english and bool(clauses) and not any(map(cues.STOPS.search, clauses))
+        clauses = self._clauses_with(end)
+        return bool(clauses) and not any(cues.STOPS.search(clause.text) for clause in clauses)
 
     def _is_from_further_on(self, start: str, proposal: Proposal) -> bool:
         """Whether a sentence that dates an ending was given a later sentence's date as a start."""
         if not (proposal.end and has_phrase(proposal.sentence, proposal.end)):
             return False
-        clauses = [c for c in clauses_of(self._text) if has_phrase(c.text, start)]
+        clauses = self._clauses_with(start)
         related = any(
             clause.start < proposal.position
             or cues.BEGINS.search(clause.sentence)
@@ -182,7 +182,13 @@ class Dating:
             or any(is_named(clause.sentence, term) for term in proposal.terms[1:])
             for clause in clauses
         )
-        return self._english and bool(clauses) and not related
+        return bool(clauses) and not related
+
+    def _clauses_with(self, date: str) -> list[Clause]:
+        """The clauses that give a date. Only English ones can be judged, so others give none."""
+        if not self._english:
+            return []
+        return [clause for clause in clauses_of(self._text) if has_phrase(clause.text, date)]
 
     def _is_the_same(
         self, phrase: TimePhrase, given: str, dated: Span | None, proposal: Proposal, bound: Bound
