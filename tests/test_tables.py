@@ -196,37 +196,3 @@ def test_corrections_in_any_order_and_twice(fresh_space):
         shuffled.import_table(part, **TERMS)
     assert table(shuffled, "changes") == table(straight, "changes")
     assert {"corrected", "retracted"} < set(column(straight, "changes", "change"))
-
-
-def snapshot(db, day, names, **options):
-    rows = [{"person": name, "thing": "tea"} for name in names]
-    return db.import_table(rows, predicate="likes", snapshot=day, **options)
-
-
-def test_snapshots_end_what_they_lack(db):
-    db.run('assert likes("Outsider", "tea") from 2000')
-    snapshot(db, "2020", "ABC")
-    assert snapshot(db, "2022", "ABD").ended == 1
-    assert sorted(table(db, "find likes(?p) as-of 2021 return ?p, certain")) == [
-        ("A", True),
-        ("B", True),
-        ("C", False),
-        ("D", False),
-        ("Outsider", True),
-    ]
-    with pytest.raises(hitherto.FileError, match="--force"):
-        snapshot(db, "2023", "X")
-    assert snapshot(db, "2023", "X", force=True).ended == 3
-
-
-def test_a_late_snapshot_takes_its_place(db):
-    snapshot(db, "2022", "AB")
-    snapshot(db, "2020", "ABC")
-    assert sorted(column(db, "find likes(?p) as-of 2023", "p")) == ["A", "B"]
-
-
-def test_what_is_not_from_a_snapshot_does_not_excuse_ending_most_of_one(db):
-    db.import_table([{"person": f"p{n}", "thing": "gin"} for n in range(9)], predicate="likes")
-    snapshot(db, "now", "ABC")
-    with pytest.raises(hitherto.FileError, match="3 of the 3"):
-        snapshot(db, "now", "X")

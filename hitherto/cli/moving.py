@@ -11,9 +11,14 @@ import typer
 from hitherto.cli import options, output
 from hitherto.cli.opening import opened
 from hitherto.errors import InvalidError, counted
+from hitherto.extractors.tables.report import ENTITY_COUNTS, STATEMENT_COUNTS, ImportReport
+from hitherto.files import decode, read_bytes
+from hitherto.graph.result import printable
 
 if TYPE_CHECKING:
-    from hitherto.extractors.tables.options import ImportReport, TableOptions
+    from hitherto.extractors.tables.options import TableOptions
+
+_WIDEST = 200
 
 
 def _column(help: str, *flags: str) -> Any:
@@ -23,12 +28,21 @@ def _column(help: str, *flags: str) -> Any:
 def import_(
     store: options.Store,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A table, or a claims file.")],
+    script: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Writes to run for each row.")
+    ] = None,
     predicate: Annotated[str | None, typer.Option(metavar="NAME", help="What rows state.")] = None,
     label: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Declares it. Its roles name the columns.")
     ] = None,
+    column: Annotated[
+        list[str] | None, typer.Option(metavar="ROLE=COLUMN", help="The column of a role.")
+    ] = None,
     key: Annotated[
         list[str] | None, typer.Option(metavar="ROLE=COLUMN", help="The ids of a role's entities.")
+    ] = None,
+    prefix: Annotated[
+        list[str] | None, typer.Option(metavar="ROLE=PREFIX", help="Put before its keys, or `id`.")
     ] = None,
     valid_from: Annotated[str | None, _column("When it started.", "--from")] = None,
     until: Annotated[str | None, _column("When it ended.")] = None,
@@ -37,16 +51,26 @@ def import_(
     learned: Annotated[str | None, _column("When it came to be known.")] = None,
     id: Annotated[str | None, _column("The statement's id.")] = None,
     op: Annotated[str | None, _column("assert, correct or retract.")] = None,
-    source: Annotated[str | None, _column("Where it came from.  [default: the file]")] = None,
+    source: Annotated[
+        str | None, _column("Where it came from; with --snapshot, the name of its feed.")
+    ] = None,
     snapshot: Annotated[
         str | None, typer.Option(metavar="DATE", help="The file is all that holds on this date.")
     ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Let it end over half.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Let it end, or rename, over half.")
+    ] = False,
+    keep_all: Annotated[
+        bool, typer.Option("--keep-all", help="Keep each row that shares an id, or an event.")
+    ] = False,
     fuzzy: Annotated[bool, typer.Option("--fuzzy", help="Match names spelt otherwise.")] = False,
     skip_bad: Annotated[bool, typer.Option("--skip-bad", help="List bad rows, and go on.")] = False,
     dry_run: options.DryRun = False,
     dayfirst: options.DayFirst = False,
     monthfirst: options.MonthFirst = False,
+    century: Annotated[
+        int | None, typer.Option(metavar="YEAR", help="The first year that two digits can mean.")
+    ] = None,
     decimal: Annotated[str | None, typer.Option(metavar=".|,", help="The decimal mark.")] = None,
     sheet: Annotated[str | None, typer.Option(metavar="NAME", help="A workbook's sheet.")] = None,
     encoding: options.Encoding = None,
@@ -57,14 +81,19 @@ def import_(
     """Load a table (CSV, TSV, JSON, JSON Lines, Excel, Parquet), or a claims file.
 
     \b
-    Example:
+    Examples:
+      hitherto import index.hitherto members.csv --script members.hto --snapshot 2024-03-29
       hitherto import team.hitherto jobs.csv --predicate works_at \\
         --label "{person:Person} works at {employer:Company}" --from start --until end
     """
     from hitherto.extractors.tables.options import TableOptions, check_options
 
-    arguments = locals() | {"key": options.pairs(key, "--key")}
+    arguments = dict(locals())
+    for name in ("column", "key", "prefix"):
+        arguments[name] = options.pairs(arguments[name], f"--{name}")
     given = {name: value for name in TableOptions.__annotations__ if (value := arguments.get(name))}
+    if script:
+        given["script"] = decode(script.name, read_bytes(script))
     target = None if dry_run and not store.expanduser().exists() else store
     if not given.keys() - {"dry_run"}:
         _import_claims(target, file, space, dry_run)
@@ -86,7 +115,7 @@ def _import_claims(store: Path | None, file: Path, space: str | None, dry_run: b
     from hitherto.exchange.claims_file import header_of
 
     if (header := header_of(file)) is None:
-        problem = f"a table needs it, and {file.name} is not a claims file"
+        problem = f"a table needs it or --script, and {file.name} is not a claims file"
         raise typer.BadParameter(problem, param_hint="--predicate")
     new = store is None or not store.expanduser().exists()
     settings: dict[str, Any] = {"timezone": header.timezone, "strict": header.strict} if new else {}
@@ -104,11 +133,15 @@ def _report(file: Path, report: ImportReport, dry_run: bool) -> None:
     output.notices(report.notices)
     output.notices(f"skipped {file.name}, {report.unit} {n}: {cause}" for n, cause in report.bad)
     parts = [f"{'would import' if dry_run else 'imported'} {counted(report.rows, 'row')}"]
-    if report.ended:
-        parts.append(f"{counted(report.ended, 'fact')} ended")
     if report.bad:
         parts.append(f"{counted(len(report.bad), 'bad row')} skipped")
     output.note("; ".join(parts))
+    for noun, kinds in (("statements", STATEMENT_COUNTS), ("entities", ENTITY_COUNTS)):
+        if counts := {kind: count for kind in kinds if (count := getattr(report, kind))}:
+            output.note(f"{noun}: {', '.join(f'{n:,} {kind}' for kind, n in counts.items())}")
+        for kind in counts:
+            for number, sample in enumerate(report.samples[kind]):
+                output.note(f"  {'' if number else kind:<9}  {printable(sample)[:_WIDEST]}")
 
 
 def export(

@@ -53,7 +53,7 @@ def _node(node: Node) -> str:
             return ("?" if kind == "variable" else "$") + node.text
         case "entity_id" | "statement_id":
             sigil = "@" if kind == "entity_id" else "#"
-            return sigil + parts[0] if parts else written_id(sigil, node.text)
+            return sigil + node.text + parts[0] if parts else written_id(sigil, node.text)
         case "call":
             return f"{parts[0]}({', '.join(parts[1:])})"
         case "aggregate":

@@ -17,7 +17,7 @@ from hitherto.ontology.clauses import TIME_CLAUSES, When
 from hitherto.ontology.content import Status, checked_status
 from hitherto.ontology.instants import DAY
 from hitherto.ontology.period import FIXED_UNITS
-from hitherto.ontology.schema import Ontology
+from hitherto.ontology.schema import Ontology, is_entity
 
 MAX_PATTERNS = 50
 _LONGEST = FIXED_UNITS | {"month": 31 * DAY, "year": 366 * DAY}
@@ -42,6 +42,8 @@ def question_of(command: Command, terms: Terms, ontology: Ontology) -> tuple[Que
             pattern = Pattern(None, tuple((None, terms.mention(node)) for node in operands))
             shape = Shapes(terms, Variables({}, query.STATEMENT_FIELDS)).shape(command)
             return Find((pattern,), _status(command, terms, None)), shape
+        case "history" if _is_entity(operands[0], terms):
+            question = query.Names(terms.mention(operands[0]))
         case "history":
             question = query.History(terms.target(operands[0], ontology))
         case "why":
@@ -59,6 +61,10 @@ def question_of(command: Command, terms: Terms, ontology: Ontology) -> tuple[Que
         case _:
             question = query.Schema()
     return question, Shapes(terms, None).shape(command)
+
+
+def _is_entity(node: Node, terms: Terms) -> bool:
+    return node.kind == "entity_id" or (node.kind == "parameter" and is_entity(terms.value(node)))
 
 
 def _find(command: Command, terms: Terms, ontology: Ontology) -> tuple[Find, Shape]:

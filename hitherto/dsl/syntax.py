@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 
 from hitherto.errors import Place
 from hitherto.ontology.clauses import TIME_CLAUSES
 
 Span = tuple[int, int]
+_LINE_END = re.compile(r"\r\n?|\n")
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +57,8 @@ WRITES = {
     "correct": ("to", *_STATEMENT),
     "end": ("on", *_ORIGIN),
     **dict.fromkeys(("retract", "link", "unlink"), _ORIGIN),
-    **dict.fromkeys(("alias", "unalias", "rename", "merge", "unmerge", "distinguish"), _ORIGIN),
+    **dict.fromkeys(("alias", "unalias", "merge", "unmerge", "distinguish"), _ORIGIN),
+    "rename": ("on", *_ORIGIN),
     "retract_source": ("learned", "because"),
     **dict.fromkeys(("erase", "erase_source", "erase_space"), ("dry_run",)),
 }
@@ -82,7 +85,6 @@ def spelt(kind: str) -> str:
 
 def place(script: str, span: Span) -> Place:
     start, end = span
-    first = script.rfind("\n", 0, start) + 1
-    last = script.find("\n", start)
-    line = script[first : last if last >= 0 else None].removesuffix("\r")
-    return Place(script.count("\n", 0, start) + 1, start - first + 1, end - start, line)
+    *above, opening = _LINE_END.split(script[:start])
+    line = opening + _LINE_END.split(script[start:], 1)[0]
+    return Place(len(above) + 1, len(opening) + 1, end - start, line)

@@ -11,7 +11,7 @@ from hitherto.errors import Error, InvalidError, suggestion
 from hitherto.graph.query import Pattern, StatementId, Term, Var
 from hitherto.graph.result import StatementRef
 from hitherto.ontology.clauses import ClauseReader, WordReader
-from hitherto.ontology.content import Draft, Kind, Mention, checked_number
+from hitherto.ontology.content import Draft, Kind, Mention, Value, checked_number
 from hitherto.ontology.label import Role, own_draft
 from hitherto.ontology.names import checked_name, checked_text
 from hitherto.ontology.period import Period, to_period, window
@@ -51,6 +51,10 @@ class Terms:
         self._clauses = ClauseReader(zone, now, words)
         self._script = script
         self._parameters = parameters
+
+    def given(self, parameters: Mapping[str, object]) -> Terms:
+        """The same script's terms, with other parameters."""
+        return Terms(self._script, parameters, self.zone, self.now, self._clauses.words)
 
     def at(self, node: Node | Command) -> Blame:
         return Blame(self._script, node)
@@ -126,6 +130,9 @@ class Terms:
         given = node.children[0] if node.children else node
         with self.at(node):
             value = self.value(given) if given.kind == "parameter" else given.text
+            if node.children and node.text:
+                key = str(value) if type(value) is int else checked_name(value, "an id")
+                value = node.text + key
             return checked_name(value.id if isinstance(value, StatementRef) else value, "an id")
 
     def mention(self, node: Node) -> Mention:
@@ -142,8 +149,8 @@ class Terms:
             )
             with self.at(node):
                 return own_draft(node.children[-1].text, kind)
-        predicate, arguments = self._arguments(node, ontology)
-        fillers = {role.name: self._filled(role, term) for role, term in arguments}
+        predicate, arguments = self.arguments(node, ontology)
+        fillers = {role.name: self.fillers(role, term) for role, term in arguments}
         with self.at(node):
             return predicate.draft(fillers, self.zone, self.now)
 
@@ -153,7 +160,7 @@ class Terms:
         if node.kind == "label":
             draft = self.draft(node, ontology)
             return Pattern("", draft.mentions, label=draft.label)
-        predicate, given = self._arguments(node, ontology)
+        predicate, given = self.arguments(node, ontology)
         arguments: list[tuple[str | None, Term]] = []
         for role, term in given:
             found = [
@@ -184,25 +191,27 @@ class Terms:
             return [Var(self.variable(node))]
         if node.kind == "anything":
             return []
-        fillers: list[Term] = [*self._filled(role, node)]
+        fillers: list[Term] = [*self.fillers(role, node)]
         if not fillers and not role.optional:
             raise self.error(node, f"`{role.name}` is never empty", "`_` matches anything")
         return fillers or [None]
 
-    def _filled(self, role: Role, node: Node) -> list[Term]:
+    def fillers(self, role: Role, node: Node) -> list[Mention | Value]:
+        """What a constant, or a list of them, fills a role with."""
         with self.at(node):
             if node.kind == "many":
-                return [filler for item in node.children for filler in self._filled(role, item)]
+                return [filler for item in node.children for filler in self.fillers(role, item)]
             given = (
                 self.period(node)
                 if role.type == "date" and node.kind == "number"
                 else self.value(node)
             )
-            return [*fill(role, given, self.zone, self.now)]
+            return fill(role, given, self.zone, self.now)
 
-    def _arguments(
+    def arguments(
         self, call: Node, ontology: Ontology
     ) -> tuple[Predicate, list[tuple[Role, Node]]]:
+        """A call's predicate, and each of its terms with the role that it is for."""
         name, *arguments = call.children
         with self.at(name):
             predicate = ontology.predicate(name.text)

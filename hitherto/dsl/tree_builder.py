@@ -12,7 +12,7 @@ from hitherto.dsl.syntax import CLAUSES, Command, Node, Span, spelt
 from hitherto.errors import ParseError, listed
 
 _VERBATIM = ("NAME", "COLUMN", "NUMBER", "DATE")
-_SIGILS = ("VARIABLE", "PARAMETER", "ENTITY_ID", "STATEMENT_ID")
+_PREFIX = re.compile(r"(?:[\w-]+:)?")
 _LEAVES = {
     *("name", "column", "text", "number", "variable", "parameter", "entity_id", "statement_id"),
     *("date", "unit", "link_kind", "operator", "boolean", "direction", "kind", "null", "always"),
@@ -56,15 +56,22 @@ def span_of(part: Token | Node) -> Span:
 
 def _leaf(kind: str, token: Token) -> Node:
     text = token.value
-    if token.type in _SIGILS:
+    if token.type in ("ENTITY_ID", "STATEMENT_ID"):
+        return _id(kind, token)
+    if token.type in ("VARIABLE", "PARAMETER"):
         text = text[1:]
-        if text[0] == "$":  # an id that a parameter gives
-            return Node(
-                kind, "", (Node("parameter", text[1:], (), span_of(token)),), span_of(token)
-            )
     elif token.type not in _VERBATIM and token.type != "TEXT":
         text = text.lower()
     return Node(kind, _unquoted(text, token) if text[0] in "\"'" else text, (), span_of(token))
+
+
+def _id(kind: str, token: Token) -> Node:
+    """Where a parameter gives the id, that is the node's child, and its text is any prefix."""
+    prefix = "".join(_PREFIX.findall(token.value[1:])[:1])
+    rest, span = token.value[1 + len(prefix) :], span_of(token)
+    if rest[0] == "$":
+        return Node(kind, prefix, (Node("parameter", rest[1:], (), span),), span)
+    return Node(kind, prefix + (_unquoted(rest, token) if rest[0] in "\"'" else rest), (), span)
 
 
 def _unquoted(literal: str, token: Token) -> str:

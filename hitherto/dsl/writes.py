@@ -13,6 +13,7 @@ from hitherto.graph import erasure, identity, linking
 from hitherto.graph.fields import statement_cells
 from hitherto.graph.query import STATEMENT_COLUMNS
 from hitherto.graph.result import Rows
+from hitherto.graph.transaction import Stamp
 from hitherto.graph.writer import Target, Writer
 from hitherto.ontology.claims import Correct, Declare, Erased, LinkKind, Origin
 from hitherto.ontology.content import (
@@ -27,21 +28,30 @@ from hitherto.ontology.validity import Timing
 Outcome = Callable[[], Rows]
 """A write's answer is worked out only if it is the last of its script."""
 
+_ENDINGS = ("on", "until", "through")
+
 
 class Write:
-    def __init__(self, command: Command, terms: Terms, writer: Writer) -> None:
+    def __init__(
+        self, command: Command, terms: Terms, writer: Writer, default: Stamp | None = None
+    ) -> None:
+        """`default` gives the time and the origin, as far as the command's clauses do not."""
+        default = default or writer.tx.stamp()
         self._command = command
         self._operands = command.operands
         self._terms = terms
         self._writer = writer
         source, because = self._given("source"), self._given("because")
         origin = Origin(
-            terms.name(source, "a source") if source else None,
+            terms.name(source, "a source") if source else default.origin.source,
+            default.origin.row,
             because=terms.text(because, "a reason") if because else None,
         )
         learned = self._given("learned")
-        with terms.at(learned or command):
-            self._stamp = writer.tx.stamp(learned and terms.period(learned), origin)
+        self._stamp = Stamp(default.learned, origin)
+        if learned:
+            with terms.at(learned):
+                self._stamp = writer.tx.stamp(terms.period(learned), origin)
 
     def run(self) -> Outcome:
         writer, terms, stamp, operands = self._writer, self._terms, self._stamp, self._operands
@@ -58,7 +68,7 @@ class Write:
                 return self._statement
             case "end":
                 on = self._given("on")
-                writer.end(self._target(operands[0]), self._bound(on) if on else None, stamp)
+                writer.end(self._target(operands[0]), bound(on, terms) if on else None, stamp)
                 return self._statement
             case "retract":
                 gone = writer.retract(self._target(operands[0]), stamp)
@@ -116,7 +126,8 @@ class Write:
                 owner = terms.mention(last) if last is not first else None
                 return identity.unalias(writer, terms.name(first), owner, stamp)
             case "rename":
-                return identity.rename(writer, terms.mention(first), terms.name(last), stamp)
+                on = bound(node, terms) if (node := self._given("on")) else None
+                return identity.rename(writer, terms.mention(first), terms.name(last), stamp, on)
             case "merge":
                 return identity.merge(writer, terms.mention(first), terms.mention(last), stamp)
             case "distinguish":
@@ -138,28 +149,16 @@ class Write:
 
     def _timing(self) -> dict[str, Any]:
         """The fields of a `Timing` that the clauses give."""
-        clauses = self._command.clauses
-        endings = [clauses[name] for name in ("on", "until", "through") if name in clauses]
-        clashing = [*endings, clauses["from"]] if "on" in clauses and "from" in clauses else endings
-        if len(clashing) > 1:
-            message = f"`{clashing[0].kind}` and `{clashing[1].kind}` cannot both be given"
-            raise self._terms.error(clashing[1], message)
+        check_timing(self._command, self._terms)
         fields: dict[str, Any] = {}
         if start := self._given("from") or self._given("on"):
-            fields["start"] = self._bound(start)
-        for clause in endings:
-            [node] = clause.children
-            bound = self._bound(node)
-            fields["ending"] = "unknown" if node.kind == "unknown" else bound and clause.kind
-            fields["end"] = None if clause.kind == "on" else bound
+            fields["start"] = bound(start, self._terms)
+        for ending in _ENDINGS:
+            if node := self._given(ending):
+                end = bound(node, self._terms)
+                fields["ending"] = "unknown" if node.kind == "unknown" else end and ending
+                fields["end"] = None if ending == "on" else end
         return fields
-
-    def _bound(self, node: Node) -> Period | None:
-        if node.kind in ("null", "unknown") or (
-            node.kind == "parameter" and self._terms.value(node) is None
-        ):
-            return None
-        return ALWAYS if node.kind == "always" else self._terms.period(node)
 
     def _qualities(self) -> dict[str, Any]:
         found = {}
@@ -170,11 +169,7 @@ class Write:
         return found
 
     def _as(self, kind: str) -> str | None:
-        node = self._given("as")
-        if node and node.kind not in (kind, "parameter"):
-            raise self._terms.error(
-                node, "an entity's id starts with `@`, and a statement's with `#`"
-            )
+        node = id_clause(self._command, self._terms, kind)
         return self._terms.id(node) if node else None
 
     def _target(self, node: Node) -> Target:
@@ -188,3 +183,28 @@ class Write:
         id, scene = self._writer.last_id(), self._writer.scene()
         rows = [statement_cells(scene)(version)[:-1] for version in scene.statements(id)]
         return Rows(STATEMENT_COLUMNS, rows)
+
+
+def check_timing(command: Command, terms: Terms) -> None:
+    """Refuse two ends, or a start beside `on`."""
+    clauses = command.clauses
+    endings = [clauses[name] for name in _ENDINGS if name in clauses]
+    clashing = [*endings, clauses["from"]] if "on" in clauses and "from" in clauses else endings
+    if len(clashing) > 1:
+        message = f"`{clashing[0].kind}` and `{clashing[1].kind}` cannot both be given"
+        raise terms.error(clashing[1], message)
+
+
+def bound(node: Node, terms: Terms) -> Period | None:
+    """The period that follows `from`, `until`, `through` or `on`, if one does."""
+    if node.kind in ("null", "unknown") or (node.kind == "parameter" and terms.value(node) is None):
+        return None
+    return ALWAYS if node.kind == "always" else terms.period(node)
+
+
+def id_clause(command: Command, terms: Terms, kind: str) -> Node | None:
+    """What follows `as`, which must be an id of this kind, or a parameter."""
+    node = clause.children[0] if (clause := command.clauses.get("as")) else None
+    if node and node.kind not in (kind, "parameter"):
+        raise terms.error(node, "an entity's id starts with `@`, and a statement's with `#`")
+    return node

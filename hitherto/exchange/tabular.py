@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from hitherto.exchange.picture import FIELDS, Picture
-from hitherto.graph.result import plain, printable
+from hitherto.graph.result import plain, printable, timestamps
 
 if TYPE_CHECKING:
     from _typeshed import SupportsWrite
@@ -23,7 +23,7 @@ def write_rows(file: SupportsWrite[str], rows: Iterable[Sequence[Any]]) -> None:
 
 
 def write_csv(picture: Picture, file: BinaryIO) -> None:
-    columns = _columns(picture)
+    columns = {name: plain(cells) for name, cells in _columns(picture).items()}
     write_rows(
         codecs.getwriter("utf-8")(file), [list(columns), *zip(*columns.values(), strict=True)]
     )
@@ -33,15 +33,18 @@ def write_parquet(picture: Picture, file: BinaryIO) -> None:
     import pyarrow
     from pyarrow import parquet
 
-    arrays = {}
-    for name, cells in _columns(picture).items():
+    arrays, stamps = {}, {}
+    for name, values in _columns(picture).items():
+        for extra, instants in timestamps(name, values).items():
+            stamps[extra] = pyarrow.array(instants, pyarrow.timestamp("us", "UTC"))
+        cells = plain(values)
         types = {type(cell) for cell in cells if cell is not None}
         if types == {int, float}:
             cells = [cell and float(cell) for cell in cells]
         elif len(types) > 1:  # two predicates use one role's name differently
             cells = [None if cell is None else _text(cell) for cell in cells]
         arrays[name] = pyarrow.array(cells, None if types else pyarrow.string())
-    parquet.write_table(pyarrow.table(arrays), file)
+    parquet.write_table(pyarrow.table(arrays | stamps), file)
 
 
 def _columns(picture: Picture) -> dict[str, list[Any]]:
@@ -51,7 +54,7 @@ def _columns(picture: Picture) -> dict[str, list[Any]]:
     columns.update((name, [None] * size) for name in FIELDS)
     for number, version in enumerate(picture.statements):
         for name, value in picture.fields(version).items():
-            columns[name][number] = plain(value)
+            columns[name][number] = value
         declared = predicates.get(version.content.predicate)
         fillers = [(role, "", value) for role, value in version.content.values]
         for role, entity in dict.fromkeys(picture.scene.participants(version)):
@@ -60,7 +63,7 @@ def _columns(picture: Picture) -> dict[str, list[Any]]:
             name = "participants" if not declared else f"role.{role}" if role in FIELDS else role
             cells = columns[name + suffix]
             many = not declared or declared.roles[role].many
-            cells[number] = [*(cells[number] or ()), plain(value)] if many else plain(value)
+            cells[number] = [*(cells[number] or ()), value] if many else value
     return columns
 
 

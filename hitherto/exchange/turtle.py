@@ -16,6 +16,7 @@ from hitherto.ontology.rows import Version
 from hitherto.ontology.schema import Predicate
 
 if TYPE_CHECKING:
+    from rdflib import Graph
     from rdflib.term import Node
 
 _PREFIXES = {
@@ -52,7 +53,22 @@ def write_turtle(picture: Picture, file: BinaryIO) -> None:
         triples.statement(version)
     for tail, kind, head in picture.links():
         triples.say(triples.node(tail), f"hitherto:{kind}", triples.node(head))
-    triples.graph.serialize(file, format="turtle")
+    _serialize(triples.graph, file)
+
+
+def _serialize(graph: Graph, file: BinaryIO) -> None:
+    from rdflib import XSD, Literal
+    from rdflib.plugins.serializers.turtle import TurtleSerializer
+
+    class Exact(TurtleSerializer):
+        """Spells each double out, where rdflib's short form would keep only seven digits."""
+
+        def label(self, node: Node, position: int) -> str:
+            if isinstance(node, Literal) and node.datatype == XSD.double:
+                return node.n3(graph.namespace_manager)
+            return super().label(node, position)
+
+    Exact(graph).serialize(file)
 
 
 class _Triples:

@@ -47,6 +47,11 @@ class Vetting:
                 raise InvalidError(f"no earlier line adds the entity {quoted(entity)}")
         if isinstance(act, acts.StatementAct) and act.content:
             self._check_content(act.content)
+        edition = act if isinstance(act, acts.Edition) else acts.edition_of(act)
+        if edition and edition.date.first != claim.learned_at:
+            raise InvalidError("it is not learned at the start of its edition's date")
+        if isinstance(act, acts.Assert) and edition and act.timing.ending:
+            raise InvalidError("a row of an edition has no end")
         if isinstance(act, acts.Assert) and not act.timing.can_hold(claim.learned_at):
             raise InvalidError(f"`{act.timing}` ends before it starts")
 

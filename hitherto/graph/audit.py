@@ -17,16 +17,19 @@ from hitherto.graph.stories import Stories
 from hitherto.graph.units import Units
 from hitherto.ontology import claims
 from hitherto.ontology.claims import Claim
+from hitherto.ontology.content import Mention
 from hitherto.ontology.fold import Fold
+from hitherto.ontology.instants import BEGINNING, FOREVER
 from hitherto.ontology.names import written_id
 from hitherto.ontology.period import instant_period
 from hitherto.ontology.rows import Changes, Version
 from hitherto.ontology.statement import Statement
-from hitherto.ontology.validity import Timing
+from hitherto.ontology.validity import Timing, Validity
 from hitherto.store.lookups import VERSIONS
 from hitherto.store.port import Filter
 
 HISTORY_COLUMNS = (*STATEMENT_COLUMNS, "replaced_at", "certain")
+NAME_COLUMNS = ("name", "valid_from", "valid_to")
 CHANGE_COLUMNS = ("change", *STATEMENT_COLUMNS, "certain", "was_text", "was_from", "was_to")
 WHY_COLUMNS = ("claim", "id", "text", "learned_at", "source", "row", "quote", "because", "skipped")
 
@@ -38,6 +41,19 @@ def history(scene: Scene, target: StatementId | Pattern) -> Iterator[Cells]:
             *shown, certain = cells(version)
             replaced = version.replaced_at <= scene.when.known
             yield *shown, instant_period(version.replaced_at) if replaced else None, certain
+
+
+def names(scene: Scene, entity: Mention) -> Iterator[Cells]:
+    """An entity's names that pass the validity clauses, oldest first."""
+    for found in scene.resolve(entity):
+        for naming in scene.entities[found.space].owners(Mention(id=found.id)):
+            start = None
+            for name, end in (*naming.former, (naming.name, None)):
+                first, after = start.first if start else BEGINNING, end.first if end else FOREVER
+                held = Validity(None, None, None, first, first, after, after)
+                if scene.when.judge(held, event=False):
+                    yield name, start, end
+                start = end
 
 
 def changes(scene: Scene, pattern: Pattern) -> Iterator[Cells]:
@@ -82,12 +98,26 @@ def why(scene: Scene, target: StatementId | Pattern) -> Iterator[Cells]:
         fold.feed(known, units.unit_of, Changes())
         own = {s.seq for s in units.supports if id in (s.statement, s.id)}
         sources = {claim.origin.source for claim in known if claim.seq in own}
+        statement = fold.beliefs.statements.get(id)
+        bounding = [c for c in known if statement and _bounds_start(c, statement)][-1:]
         for claim in known:
+            outcome = fold.beliefs.outcomes.get(claim.seq)
             retracts = isinstance(claim.act, claims.RetractSource) and claim.act.source in sources
-            if (claim.seq in own or retracts) and _in_range(scene, claim.learned_at):
-                yield _claim_row(scene, id, claim, fold.beliefs.outcomes.get(claim.seq))
+            shown = claim.seq in own or retracts
+            if statement and claims.edition_of(claim.act):  # a row may have had other facts
+                shown, outcome = outcome is statement or claim in bounding, None
+            if shown and _in_range(scene, claim.learned_at):
+                yield _claim_row(scene, id, claim, outcome)
         if version.replaced_at > scene.when.known:
             yield from _consequences(scene, version, fold.beliefs.statements[id])
+
+
+def _bounds_start(claim: Claim, statement: Statement) -> bool:
+    """Whether the claim says that the edition before a fact's first one lacks its row."""
+    act, spell = claim.act, statement.spell
+    if not isinstance(act, claims.Absent) or spell is None:
+        return False
+    return (act.id, act.edition.date) == (spell.row, spell.before)
 
 
 def _versions(scene: Scene, target: StatementId | Pattern) -> list[Version]:
@@ -135,7 +165,9 @@ def _said(scene: Scene, claim: Claim) -> str | None:
         parts.append(scene.ontology.render(act.content, scene.entities[claim.space].name))
     match act:
         case claims.Assert():
-            parts.append(str(act.timing))
+            parts += [str(act.timing), act.edition and f"(in the edition of {act.edition.date})"]
+        case claims.Absent():
+            parts.append(f"(not in the edition of {act.edition.date})")
         case claims.Correct():
             parts.append("from null" if act.start is None else "")
             parts += [str(Timing(act.start or None, act.end, act.ending or None))]

@@ -6,6 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from itertools import count
 
+from msgspec.structs import replace
+
 from hitherto.errors import AmbiguousError, InvalidError, NotFoundError, listed, quoted
 from hitherto.graph.entities import Entities, described, mentioned
 from hitherto.graph.transaction import Stamp, Transaction
@@ -26,6 +28,9 @@ class Binder:
         self._bound: dict[Mention, tuple[str, int]] = {}  # the id, and since when it is known
         self._named: dict[str, set[Mention]] = defaultdict(set)  # those bound by each name
         self._plain: dict[Mention, Add] = {}  # all that each needs, if it is not yet known
+        self._awaited: set[str] = set()  # the ids among those that no entity has yet
+        self.made: dict[str, str] = {}
+        """The names of the entities that it has created, by id."""
 
     def entities(self, known: int = LATEST) -> Entities:
         return Entities(self._tx.entities(self._space), self._space, known)
@@ -37,6 +42,7 @@ class Binder:
     def expect(self, mentions: Collection[Mention]) -> None:
         """Look up at once all that a load will bind, so that most need no search of their own."""
         view, space = self._tx.entities(self._space), self._space
+        self._plain = {}
         keys = {mention: name_key(mention.name or "") for mention in mentions}
         owners: dict[str, set[str]] = defaultdict(set)
         for naming in view.rows(NAMINGS_BY_NAME, space, {keys[m] for m in keys if m.id is None}):
@@ -54,9 +60,12 @@ class Binder:
         merged = {id for m in view.rows(MERGERS, space, [ALL]) for id in (m.entity, m.root)}
         uses = Counter(ids.values())
         for mention, id in ids.items():
+            if mention.id and id not in merged:
+                self._expect_by_id(mention, histories[id])
             if mention.name is None or uses[id] > 1 or id in merged or len(histories[id]) > 1:
                 continue
             if not histories[id]:
+                self._awaited.add(id)
                 self._plain[mention] = Add(id, mention.name, mention.type, implied=True)
             for only in histories[id]:
                 if name_key(only.name) == keys[mention] and self._tx.ontology.fits(
@@ -64,6 +73,15 @@ class Binder:
                 ):
                     self._plain[mention] = Add(id, only.name, only.type, implied=True)
                     self._bound[mention] = id, only.learned_at
+
+    def _expect_by_id(self, mention: Mention, history: list[Naming]) -> None:
+        """It is bound from when its entity has had its type and its name."""
+        key = mention.name and name_key(mention.name)
+        for naming in sorted(history, key=lambda naming: -naming.learned_at):
+            named = key is None or key in map(name_key, naming.names)
+            if not named or not self._tx.ontology.fits(naming.type, mention.type):
+                break
+            self._bound[mention] = naming.id, naming.learned_at
 
     def bind(self, mentions: Sequence[Mention], stamp: Stamp, implied: bool = True) -> list[str]:
         """Their ids, creating what is new. If one is refused, nothing has been created."""
@@ -90,7 +108,10 @@ class Binder:
             raise AmbiguousError(message, "give the id in place of the name")
         if not fitting:
             if owners and mention.id is not None:
-                raise InvalidError(f"{described(owners[0][1])} is not of the type {mention.type}")
+                raise InvalidError(
+                    f"{described(owners[0][1])} is not of the type {mention.type}",
+                    "if two kinds of thing have the same keys, give each a prefix",
+                )
             return None
         return min(fitting, key=lambda pair: pair[0].id != pair[1].id)[0]
 
@@ -116,6 +137,7 @@ class Binder:
         assert mention.name is not None
         id = mention.id or self._fresh_id(mention.name, mention.type)
         self._add(Add(id, mention.name, mention.type, implied), stamp)
+        self.made[id] = mention.name
         return id
 
     def _bind(self, mention: Mention, stamp: Stamp, implied: bool) -> str:
@@ -123,8 +145,10 @@ class Binder:
         if known and known[1] <= stamp.learned:
             return known[0]
         if plain := self._plain.get(mention):
-            self._add(plain, stamp)
+            self._add(plain if implied else replace(plain, implied=False), stamp)
             id = plain.entity
+            if id in self._awaited:
+                self.made[id] = plain.name
         elif (owner := self.find(mention)) is None:
             id = self.create(mention, stamp, implied)
         else:

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable
 from operator import attrgetter
 
 from hitherto.ontology.content import EntityRef, Mention
+from hitherto.ontology.instants import LATEST
 from hitherto.ontology.names import name_key, written, written_id
 from hitherto.ontology.rows import Naming
 from hitherto.store.lookups import ALL, MERGERS, NAMINGS, NAMINGS_BY_NAME
@@ -20,7 +21,9 @@ _WORD = re.compile(r"\w+")
 class Entities:
     """Remembers what it has read, so it must not outlive a change to the view."""
 
-    def __init__(self, view: Reader, space: str, known: int) -> None:
+    def __init__(self, view: Reader, space: str, known: int, at: int = LATEST) -> None:
+        """Each entity goes by the name that it had at the instant `at`."""
+        self._at = at
         self._view = view
         self._space = space
         self._where = known_at(known)
@@ -73,7 +76,7 @@ class Entities:
             self._keep(self._view.rows(NAMINGS, self._space, unread, self._where))
         for id, root in roots.items():
             naming = namings.get(root)
-            name, type = (naming.name, naming.type) if naming else (root, None)
+            name, type = (naming.name_at(self._at), naming.type) if naming else (root, None)
             refs[id] = EntityRef(root, name, type, self._space)
 
     def members(self, roots: Collection[str]) -> list[str]:

@@ -8,11 +8,21 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from msgspec.structs import replace
 
 from hitherto.errors import NotFoundError, quoted
+from hitherto.graph.editions import outlive
 from hitherto.graph.erased_names import ErasedNames
 from hitherto.graph.fields import bound
 from hitherto.graph.writer import Writer
 from hitherto.ontology import claims as acts
-from hitherto.ontology.claims import NO_SPACE, Claim, Erased, Origin, entities_in, fold_order, stem
+from hitherto.ontology.claims import (
+    NO_SPACE,
+    Claim,
+    Erased,
+    Origin,
+    edition_of,
+    entities_in,
+    fold_order,
+    stem,
+)
 from hitherto.ontology.content import Mention
 from hitherto.ontology.names import digest
 from hitherto.ontology.records import (
@@ -41,6 +51,8 @@ def erase(
     for space in spaces:
         writer.rights.check_reaches(space)
     tx = writer.tx
+    if sources and not dry_run:
+        outlive(tx, writer.space, sources)
     ledger = list(tx.settled().ledger())
     for space in sorted({*spaces} - {claim.space for claim in ledger}):
         raise NotFoundError(f"there is nothing in the space {quoted(space)}")
@@ -156,6 +168,8 @@ class _Erasure:
             for c in self._claims
             if c.seq not in statement_of and c.seq not in lost and self._keeps(c, gone)
         ]
+        listed = {c.act.id for c in kept if isinstance(c.act, acts.Assert) and c.act.edition}
+        kept = [c for c in kept if not isinstance(c.act, acts.Absent) or c.act.id in listed]
         # An entity that only erased statements brought in goes with them.
         orphans = _in_use(self._claims) - _in_use(kept)
         return [
@@ -196,11 +210,15 @@ class _Erasure:
             if claim.origin.source in self._sources:
                 damaged = True
             elif self._names_them(claim):
-                if standing and (isinstance(act, acts.Correct) or getattr(act, "named", False)):
+                if (
+                    standing
+                    and not edition_of(act)
+                    and (isinstance(act, acts.Correct) or getattr(act, "named", False))
+                ):
                     yield replace(claim, act=acts.Retract(id), origin=Origin(claim.origin.source))
                     standing = False
                 damaged, corrected_away = True, not standing
-            elif standing or not damaged:
+            elif standing or not damaged or edition_of(act):
                 standing = standing or isinstance(act, acts.Assert)
                 yield claim
             elif isinstance(act, acts.Assert):
@@ -246,6 +264,10 @@ class _Erasure:
         act = claim.act
         if isinstance(act, acts.RetractSource):
             act = acts.RetractSource(self._pseudonym(act.source))
+        elif isinstance(act, acts.Edition):
+            act = replace(act, feed=self._pseudonym(act.feed))
+        elif isinstance(act, acts.Assert | acts.Absent) and (edition := act.edition):
+            act = replace(act, edition=replace(edition, feed=self._pseudonym(edition.feed)))
         return replace(
             claim, act=act, origin=Origin(source and self._pseudonym(source), row, quote, because)
         )

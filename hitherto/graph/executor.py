@@ -26,6 +26,8 @@ def execute(scene: Scene, question: Question, shape: Shape) -> Rows:
             return tabled(
                 scene, audit.HISTORY_COLUMNS, audit.history(scene, question.target), shape
             )
+        case query.Names():
+            return tabled(scene, audit.NAME_COLUMNS, audit.names(scene, question.entity), shape)
         case query.Why():
             return tabled(scene, audit.WHY_COLUMNS, audit.why(scene, question.target), shape)
         case query.ChangesOf():

@@ -9,7 +9,7 @@ from hitherto.graph.writer import Writer
 from hitherto.ontology.claims import Act, Alias, Distinguish, Merge, Rename, Unalias, Unmerge
 from hitherto.ontology.content import EntityRef, Mention
 from hitherto.ontology.names import name_key
-from hitherto.ontology.period import instant_period
+from hitherto.ontology.period import Period, instant_period
 from hitherto.ontology.rows import Naming
 
 
@@ -25,10 +25,13 @@ def alias(writer: Writer, name: str, entity: Mention, stamp: Stamp) -> EntityRef
     return _claim(writer, Alias(id, name), id, stamp)
 
 
-def rename(writer: Writer, entity: Mention, name: str, stamp: Stamp) -> EntityRef:
+def rename(
+    writer: Writer, entity: Mention, name: str, stamp: Stamp, on: Period | None = None
+) -> EntityRef:
+    """With `on`, the name changed on that date. Without, the latest name is corrected."""
     id = writer.binder.existing(entity).id
     id = _known(writer, writer.binder.entities(stamp.learned).ref(id).id, stamp)
-    return _claim(writer, Rename(id, name), id, stamp)
+    return _claim(writer, Rename(id, name, on), id, stamp)
 
 
 def unalias(writer: Writer, name: str, entity: Mention | None, stamp: Stamp) -> EntityRef:

@@ -112,6 +112,12 @@ class History(Node, frozen=True):
     target: StatementId | Pattern
 
 
+class Names(Node, frozen=True):
+    """The names that an entity has had."""
+
+    entity: Mention
+
+
 class Why(Node, frozen=True):
     target: StatementId | Pattern
 
@@ -137,7 +143,7 @@ class Schema(Node, frozen=True):
     pass
 
 
-Question = Find | History | Why | ChangesOf | Path | Conflicts | Matches | Schema
+Question = Find | History | Names | Why | ChangesOf | Path | Conflicts | Matches | Schema
 
 STATEMENT_COLUMNS = ("id", "text", "valid_from", "valid_to", "ended", "learned_at")
 STATEMENT_FIELDS = (

@@ -7,7 +7,8 @@ from collections.abc import Collection
 
 from hitherto.graph.units import Units
 from hitherto.ontology import claims as acts
-from hitherto.ontology.claims import Claim, entities_in, fold_order
+from hitherto.ontology.beliefs import Effect
+from hitherto.ontology.claims import Claim, edition_of, entities_in, fold_order
 from hitherto.ontology.fold import Fold, fold_alone
 from hitherto.ontology.instants import BEGINNING
 from hitherto.ontology.merges import Merges
@@ -36,6 +37,7 @@ class Refolder:
         self.outcome: tuple[str, str | None] = "", None
         """The id of the statement that the last claim folded into; or why it was skipped."""
         self._last = 0
+        self._effects: dict[int, Effect] | None = None
         self._retractions: dict[str, list[Claim]] = defaultdict(list)
         self._latest_sweep = BEGINNING  # when the last merge or retraction of a source was learned
         self._warm: dict[str, Fold] = {}
@@ -90,14 +92,21 @@ class Refolder:
         self._names, self._merging = {}, []
         view.apply(changes)
 
-    def settle(self, view: Overlay, ontology: Ontology) -> None:
+    def settle(
+        self, view: Overlay, ontology: Ontology, effects: dict[int, Effect] | None = None
+    ) -> None:
+        """Fold what has been noted. `effects` gains what each claim did, by its sequence number,
+        except for an assertion that nothing else bears on, which is simply new.
+        """
         self.settle_entities(view, ontology)
+        self._effects = effects
         changes = Changes()
         if self._statements or self._sources or self._entities:
             self._settle_statements(view, ontology, changes)
         if self._links or self._sources:
             self._settle_links(view, changes)
         self._statements, self._links, self._sources, self._entities = [], set(), set(), set()
+        self._effects = None
         view.apply(changes)
 
     def bearing_on(self, claims: list[Claim]) -> list[Claim]:
@@ -125,10 +134,10 @@ class Refolder:
             if self._warm:
                 self._cool(_keys(group, units))
             if len(claims) == 1 and isinstance(first.act, acts.Assert):
-                version, support = fold_alone(first, first.act, units.unit_of[first.seq])
-                changes.added[version] = changes.added[support] = None
+                for row in fold_alone(first, first.act, units.unit_of[first.seq]):
+                    changes.added[row] = None
                 if first.seq == self._last:
-                    self.outcome = version.id, None
+                    self.outcome = first.act.id, None
                 continue
             fold = Fold(self.space, ontology, self.merges)
             self._feed(fold, claims, units, changes)
@@ -137,6 +146,8 @@ class Refolder:
         changes.remove_all(units.supports)
         stored = {support.statement for support in units.supports if support.statement}
         changes.remove_all(view.rows(lookups.VERSIONS, self.space, stored))
+        listed = {s.id for s in units.supports if edition_of(units.claims[s.seq].act)}
+        changes.remove_all(view.rows(lookups.LISTINGS, self.space, listed))
 
     def _continue(self, view: Reader, units: Units, changes: Changes) -> bool:
         """Feed the new claims to warm folds, if each comes after all that its fold has seen."""
@@ -164,6 +175,10 @@ class Refolder:
 
     def _feed(self, fold: Fold, claims: list[Claim], units: Units, changes: Changes) -> None:
         fold.feed(claims, units.unit_of, changes)
+        if self._effects is not None and self._statements:
+            for claim in claims:
+                if claim.seq in units.claims and claim.seq >= self._statements[0].seq:
+                    self._effects[claim.seq] = fold.beliefs.effect(claim.seq)
         if outcome := fold.beliefs.outcomes.get(self._last):
             self.outcome = ("", outcome) if isinstance(outcome, str) else (outcome.id, None)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
 from html import escape
 from itertools import repeat
 from typing import TYPE_CHECKING, Any, overload
@@ -10,10 +11,13 @@ from typing import TYPE_CHECKING, Any, overload
 from msgspec import Struct
 
 from hitherto.extras import require
+from hitherto.ontology.content import EntityRef
+from hitherto.ontology.period import Period
 
 if TYPE_CHECKING:
     import pandas
 
+_PERIODS = ("valid_from", "valid_to")  # even where every cell is empty
 _SHOWN = 50
 _WIDEST = 120  # a longer cell pushes its own row out, and no other
 
@@ -97,10 +101,20 @@ class Rows(Sequence[Row]):
         """Plain JSON values: an entity is its name, a statement its text, a period its literal."""
         return [dict(zip(self.columns, map(plain, row), strict=True)) for row in self._cells]
 
-    def to_pandas(self) -> pandas.DataFrame:
-        """A data frame of the same plain values."""
+    def to_pandas(self, *, typed: bool = False) -> pandas.DataFrame:
+        """A data frame of the same plain values.
+
+        With `typed`, a column `c` of entities or statements is followed by their ids as `c.id`,
+        and one of periods by their bounds as the timestamps `c.start` and `c.end`.
+        """
+        library = require("pandas", "pandas")
         rows = [list(map(plain, row)) for row in self._cells]
-        frame: pandas.DataFrame = require("pandas", "pandas").DataFrame(rows, columns=self.columns)
+        frame: pandas.DataFrame = library.DataFrame(rows, columns=self.columns)
+        for position, name in reversed(list(enumerate(self.columns))) if typed else ():
+            extras = _typed(name, [row[position] for row in self._cells])
+            for extra, (cells, dtype) in reversed(extras.items()):
+                if extra not in self.columns:
+                    frame.insert(position + 1, extra, library.Series(cells, dtype=dtype))
         return frame
 
     def __repr__(self) -> str:
@@ -123,6 +137,24 @@ class Rows(Sequence[Row]):
     def _footnotes(self) -> list[str]:
         cut = [f"(the first {_SHOWN} of {len(self):,} rows)"] if len(self) > _SHOWN else []
         return [*([] if self else ["(no rows)"]), *cut, *map(printable, self.notices)]
+
+
+def _typed(name: str, cells: list[Any]) -> dict[str, tuple[list[Any], str | None]]:
+    """The columns that go beside one in a typed data frame, each with its dtype."""
+    if any(isinstance(cell, EntityRef | StatementRef) for cell in cells):
+        return {f"{name}.id": ([cell and cell.id for cell in cells], None)}
+    return {n: (own, "datetime64[us, UTC]") for n, own in timestamps(name, cells).items()}
+
+
+def timestamps(name: str, cells: Sequence[Any]) -> dict[str, list[datetime | None]]:
+    """For a column of periods, the columns of their first instants and of those after them."""
+    types = set(map(type, cells)) - {type(None)}
+    if types != {Period} and (types or name not in _PERIODS):
+        return {}
+    return {
+        f"{name}.start": [cell and cell.start for cell in cells],
+        f"{name}.end": [cell and cell.end for cell in cells],
+    }
 
 
 def plain(value: Any) -> Any:

@@ -14,7 +14,7 @@ from hitherto.graph.transaction import Snapshot
 from hitherto.ontology.claims import stem
 from hitherto.ontology.clauses import When
 from hitherto.ontology.content import EntityRef, Mention
-from hitherto.ontology.instants import BEGINNING, FOREVER
+from hitherto.ontology.instants import BEGINNING, FOREVER, LATEST
 from hitherto.ontology.names import written, written_id
 from hitherto.ontology.rows import Support, Version
 from hitherto.ontology.validity import Truth, Validity
@@ -38,7 +38,8 @@ class Scene:
         self.when = when
         self.limits = limits or Limits()
         self.notices: dict[str, None] = {}
-        self.entities = {space: Entities(self.view, space, when.known) for space in spaces}
+        at = when.as_of.last if when.as_of else LATEST
+        self.entities = {space: Entities(self.view, space, when.known, at) for space in spaces}
         self._deadline = time.monotonic() + self.limits.seconds
 
     @property

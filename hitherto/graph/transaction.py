@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from hitherto.errors import InvalidError
 from hitherto.graph.refold import Refolder
+from hitherto.ontology.beliefs import Effect
 from hitherto.ontology.claims import NO_ORIGIN, NO_SPACE, Act, Claim, Declare, Origin, StatementAct
 from hitherto.ontology.period import to_period
 from hitherto.ontology.rows import Changes
@@ -49,6 +50,7 @@ class Transaction:
         self.zone = zone
         self.now = now
         self.overlay = Overlay(base)
+        self._effects: dict[int, Effect] | None = None
         self._seq = self.overlay.head.seq
         self._unsettled: dict[str, Refolder] = {}
 
@@ -87,8 +89,19 @@ class Transaction:
     def settled(self) -> Reader:
         """A view with everything written so far."""
         while self._unsettled:
-            self._unsettled.popitem()[1].settle(self.overlay, self.ontology)
+            self._unsettled.popitem()[1].settle(self.overlay, self.ontology, self._effects)
         return self.overlay
+
+    @contextmanager
+    def watching(self) -> Iterator[dict[int, Effect]]:
+        """Collects what the claims that are written inside do, as `Refolder.settle` gives it."""
+        self.settled()
+        self._effects = {}
+        try:
+            yield self._effects
+            self.settled()
+        finally:
+            self._effects = None
 
     def snapshot(self) -> Snapshot:
         return Snapshot(self.settled(), self.ontology, self.zone, self.now)

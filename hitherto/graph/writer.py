@@ -9,6 +9,7 @@ from msgspec.structs import astuple, replace
 from hitherto.errors import AmbiguousError, InvalidError, NotFoundError, listed, quoted
 from hitherto.graph.binding import Binder
 from hitherto.graph.declaring import declare
+from hitherto.graph.editions import outlive
 from hitherto.graph.ledger import entries, filed
 from hitherto.graph.matching import Matcher
 from hitherto.graph.query import Pattern, StatementId
@@ -77,6 +78,19 @@ class Writer:
         importance: int = DEFAULT_IMPORTANCE,
     ) -> None:
         """It is folded later, with others. A refused assertion leaves nothing behind."""
+        self.append(self.assertion(draft, stamp, timing, id, status, confidence, importance), stamp)
+
+    def assertion(
+        self,
+        draft: Draft,
+        stamp: Stamp,
+        timing: Timing = UNDATED,
+        id: str | None = None,
+        status: Status = "actual",
+        confidence: float = DEFAULT_CONFIDENCE,
+        importance: int = DEFAULT_IMPORTANCE,
+    ) -> Assert:
+        """What `assert_` would claim. Only the entities that it needs are written."""
         if timing.ending == "on" and draft.kind != "event":
             raise InvalidError("only an event happens `on` a date", "a fact holds `from` one")
         if not timing.can_hold(stamp.learned):
@@ -84,7 +98,7 @@ class Writer:
         content = self._content(draft, status, stamp)
         # The same claim gets the same id in any store, whatever else was loaded before it.
         given = id or f"s{digest(astuple(content), astuple(timing), stamp.learned)}"
-        self.append(Assert(given, content, timing, id is not None, confidence, importance), stamp)
+        return Assert(given, content, timing, id is not None, confidence, importance)
 
     def last_id(self) -> str:
         return self.tx.last_id(self.space)
@@ -119,14 +133,17 @@ class Writer:
             *(e.record.id for e in parts),
             *(e.record.id for e in chunks if e.record.document == source),
         ]
+        editions = view.rows(lookups.CLAIMS, self.space, [lookups.EDITIONS])
         cited = [
             name
             for name in dict.fromkeys(names)
-            if view.count(lookups.SUPPORTS_BY_SOURCE, self.space, name, None, 1)
+            if any(edition.origin.source == name for edition in editions)
+            or view.count(lookups.SUPPORTS_BY_SOURCE, self.space, name, None, 1)
             or view.count(lookups.CLAIMS, self.space, about("link source", name), None, 1)
         ]
         if not cited:
             raise NotFoundError(f"no statement has the source {quoted(source)}")
+        outlive(self.tx, self.space, cited)
         for name in cited:
             self.append(claims.RetractSource(name), stamp)
 

@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Self, TypeVar, Unpack
 
 from hitherto.dsl import typed
-from hitherto.extractors.tables.options import ImportReport, TableOptions
+from hitherto.extractors.tables.options import TableOptions
+from hitherto.extractors.tables.report import ImportReport
 from hitherto.files import checked_file
 from hitherto.graph import upkeep
 from hitherto.graph.collector import loading
@@ -95,7 +97,7 @@ class GraphCalls(Handle):
         return sweep(self._access, dry_run, progress)
 
     def import_table(self, table: object, /, **options: Unpack[TableOptions]) -> ImportReport:
-        """Load a file, a data frame or rows of dicts as statements of one predicate."""
+        """Load a file, a data frame or rows of dicts as one predicate, or through a row script."""
         from hitherto.extractors.tables.reading import records_of
 
         return self._import_table(
@@ -161,9 +163,11 @@ class GraphCalls(Handle):
 
     @served
     def _import_table(self, table: object, /, **options: Unpack[TableOptions]) -> ImportReport:
+        from hitherto.dsl.row_scripts import compile_script
         from hitherto.extractors.tables.importing import import_table
 
-        return import_table(self._access, table, options)
+        compiler = partial(compile_script, words=self._interpreter.words)
+        return import_table(self._access, table, options, compiler)
 
     @served
     def _import_claims(self, file: object, dry_run: bool, progress: Progress | None = None) -> int:

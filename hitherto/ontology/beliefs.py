@@ -4,18 +4,43 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from itertools import count
+from typing import Literal, NamedTuple
 
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from hitherto.ontology.claims import Assert, Claim, Correct, End, Retract, StatementAct, stem
+from hitherto.ontology.claims import (
+    Absent,
+    Assert,
+    Claim,
+    Correct,
+    End,
+    Retract,
+    StatementAct,
+    stem,
+)
 from hitherto.ontology.content import Content
+from hitherto.ontology.feeds import Spell, between, first_id
 from hitherto.ontology.merges import Merges
+from hitherto.ontology.period import Period
 from hitherto.ontology.register import Register
 from hitherto.ontology.rows import Change
 from hitherto.ontology.schema import Ontology
 from hitherto.ontology.statement import Statement
 from hitherto.ontology.validity import UNDATED, Timing
+
+EffectKind = Literal["new", "repeated", "corrected", "ended", "retracted", "skipped"]
+
+
+class Effect(NamedTuple):
+    """What one claim did when it was folded."""
+
+    kind: EffectKind
+    statement: Statement | None = None
+    twin: Statement | None = None
+    """For a new statement that is open, another open one that says the same."""
+    reason: str = ""
+    """Why it was skipped."""
 
 
 class _Skip(Exception):
@@ -36,6 +61,11 @@ class Beliefs:
         """What may have changed since the fold last looked."""
         self.unseen: set[int] = set()
         """The claims whose entities reach no version, because they were replaced at once."""
+        self._effects: dict[int, EffectKind] = {}
+        self._listed: dict[str, Statement] = {}
+        """By the id of a feed's row, its fact, while the feed lists it."""
+        self._lacked: dict[str, Period] = {}
+        """By the id of a feed's row, the last edition that lacked it."""
         self._fresh: dict[Statement, list[Claim]] = {}
         self._merges = merges
         self._heirs = heirs
@@ -52,10 +82,25 @@ class Beliefs:
         else:
             self._follow_merge()
 
+    def effect(self, seq: int) -> Effect:
+        """What the claim with this sequence number did."""
+        outcome, kind = self.outcomes[seq], self._effects.get(seq, "repeated")
+        if isinstance(outcome, str):
+            return Effect("skipped", reason=outcome)
+        return Effect(kind, outcome, self._register.open_twin(outcome) if kind == "new" else None)
+
+    def stands(self, row: Assert) -> bool:
+        """Whether the fact of a feed's row is open, and says what the row does."""
+        fact = self._listed.get(row.id)
+        return fact is not None and self._says(fact, row) and not fact.validity().ended
+
     def _fold_in(self, claim: Claim, act: StatementAct) -> None:
         self.moved[claim.seq] = claim
         try:
-            statement = self._assert(claim, act) if isinstance(act, Assert) else self._amend(act)
+            if isinstance(act, Assert):
+                statement = self._list(claim, act) if act.edition else self._assert(claim, act)
+            else:
+                statement = self._unlist(act) if isinstance(act, Absent) else self._amend(act)
         except _Skip as skip:
             self.outcomes[claim.seq] = str(skip)
             return
@@ -86,24 +131,81 @@ class Beliefs:
             self._confirm(old, now)
         return old
 
+    def _list(self, claim: Claim, act: Assert) -> Statement:
+        """An edition lists a row: its fact goes on, or one begins."""
+        assert act.edition
+        now, date, before = claim.learned_at, act.edition.date, self._lacked.get(act.id)
+        fact = self._listed.get(act.id)
+        if fact and not (self._says(fact, act) and now < fact.validity().end_max):
+            self._close(fact, date)  # another claim has ended or changed it since
+            before, fact = fact.spell.last if fact.spell else None, None
+        if fact := fact or self._adopt(act, date, before):
+            assert fact.spell
+            fact.spell.last = date
+            start = fact.spell.start(act.timing.start) if act.timing.start else fact.timing.start
+            timing = replace(fact.timing, start=start)
+            self._revise(fact, "corrected", fact.content, timing, act.confidence, act.importance)
+        else:
+            id = self._free_id(claim, first_id(act.id))
+            fact = self.statements[id] = Statement.asserted(id, act, now, before)
+            self._register.put(fact)
+            self._effects[claim.seq] = "new"
+        self._confirm(fact, date.last)
+        self._listed[act.id] = fact
+        self._touch(fact)
+        return fact
+
+    def _adopt(self, row: Assert, date: Period, before: Period | None) -> Statement | None:
+        """The fact that a row repeats, if one holds that no feed lists."""
+        now = self._cause.learned_at
+        for fact in self._register.holding(self._register.saying(row.content), now):
+            same_id = not row.named or fact.id == first_id(row.id)
+            holds = fact.start_range()[1] <= date.last and not fact.validity().ended
+            if same_id and holds and not fact.spell:
+                self._register.take(fact)
+                fact.spell = Spell(
+                    row.id, before if fact.first_learned == now else None, date, date
+                )
+                self._register.put(fact)
+                return fact
+        return None
+
+    def _unlist(self, act: Absent) -> Statement:
+        self._lacked[act.id] = act.edition.date
+        if (fact := self._listed.pop(act.id, None)) is None:
+            raise _Skip("the edition before did not list it either")
+        self._close(fact, act.edition.date)
+        return fact
+
+    def _close(self, fact: Statement, edition: Period) -> None:
+        """End a listed fact between its last edition and this one, unless it has ended by then."""
+        assert fact.spell
+        if not fact.retracted and edition.first < fact.validity().end_max:
+            ended = Timing(fact.timing.start, between(fact.spell.last, edition), "until")
+            self._revise(fact, "ended", fact.content, ended)
+
+    def _says(self, fact: Statement, row: Assert) -> bool:
+        return not fact.retracted and fact.saying == self._register.saying(row.content)
+
     def _begin(self, claim: Claim, act: Assert, retracted: Statement | None) -> Statement:
+        self._effects[claim.seq] = "new"
         if retracted:
             id = retracted.id
             for earlier in retracted.claims:
                 self._drop(earlier, "the statement was retracted, and later asserted anew")
         else:
-            id = act.id if act.named else self._free_id(claim, act)
+            id = act.id if act.named else self._free_id(claim, act.id)
         statement = self.statements[id] = Statement.asserted(id, act, claim.learned_at)
         if act.named or act.id not in self.statements:
             self.statements[act.id] = statement
         self._register.put(statement)
         return statement
 
-    def _free_id(self, claim: Claim, act: Assert) -> str:
-        for id in (self._heirs.get(claim.seq, act.id), act.id):
+    def _free_id(self, claim: Claim, wanted: str) -> str:
+        for id in (self._heirs.get(claim.seq, wanted), wanted):
             if id not in self.statements:
                 return id
-        numbered = (f"{stem(act.id)}~{number}" for number in count(2))
+        numbered = (f"{stem(wanted)}~{number}" for number in count(2))
         return next(id for id in numbered if id not in self.statements)
 
     def _amend(self, act: Correct | End | Retract) -> Statement:
@@ -114,6 +216,7 @@ class Beliefs:
             self._register.take(statement)
             self._unshow(statement)
             statement.retracted = True
+            self._effects[self._cause.seq] = "retracted"
         elif isinstance(act, Correct):
             self._correct(statement, act)
         elif (validity := statement.validity()).momentary:
@@ -154,6 +257,14 @@ class Beliefs:
         old = statement.content, statement.timing, statement.confidence, statement.importance
         new = content, timing, old[2] if confidence is None else confidence, importance or old[3]
         if new != old:
+            only_ends = new == (
+                old[0],
+                replace(old[1], end=timing.end, ending=timing.ending),
+                *old[2:],
+            )
+            self._effects[self._cause.seq] = (
+                "ended" if only_ends and not old[1].ending else "corrected"
+            )
             self._register.take(statement)
             if content.entities != statement.content.entities:
                 self._unshow(statement)

@@ -68,8 +68,14 @@ class Unalias(BaseAct, frozen=True):
 
 
 class Rename(BaseAct, frozen=True):
+    """With a date, the name changed then. Without, the latest name was wrong."""
+
     entity: str
     name: str
+    on: Period | None = None
+    by_edition: bool = False
+    """An edition of that date gave it. If that edition added the entity, it has been issued
+    again, and the first name was wrong."""
 
 
 class Merge(BaseAct, frozen=True):
@@ -98,6 +104,18 @@ class Distinguish(BaseAct, frozen=True):
     other: str
 
 
+class Edition(BaseAct, frozen=True):
+    """A feed listed all of a predicate's facts that held throughout a date.
+
+    It is learned at that date's first instant, and so are the claims about its rows.
+    """
+
+    predicate: str
+    date: Period
+    feed: str = ""
+    """Empty for the predicate's one feed that has no name."""
+
+
 class Assert(BaseAct, frozen=True):
     id: str
     content: Content
@@ -106,6 +124,16 @@ class Assert(BaseAct, frozen=True):
     """The caller chose the id, so the id decides which statement this is."""
     confidence: float = DEFAULT_CONFIDENCE
     importance: int = DEFAULT_IMPORTANCE
+    edition: Edition | None = None
+    """This edition lists it, as the row with this id. See `feeds.py`."""
+
+
+class Absent(BaseAct, frozen=True):
+    """An edition lacks the row with this id."""
+
+    id: str
+    edition: Edition
+    content: ClassVar[None] = None
 
 
 class Correct(BaseAct, frozen=True):
@@ -149,7 +177,7 @@ class Unlink(BaseAct, frozen=True):
 
 
 class Snapshot(BaseAct, frozen=True):
-    """The claim's source listed every fact of a predicate that held when it was learned."""
+    """Format 1's edition, each of whose rows is an ordinary assertion. None is written now."""
 
     predicate: str
 
@@ -163,7 +191,7 @@ class Erased(BaseAct, frozen=True):
     claims: int = 0
 
 
-StatementAct = Assert | Correct | End | Retract
+StatementAct = Assert | Absent | Correct | End | Retract
 NamingAct = Add | Alias | Unalias | Rename
 Act = (
     Declare
@@ -177,6 +205,7 @@ Act = (
     | Suggest
     | Distinguish
     | Record
+    | Edition
     | Snapshot
     | Erased
 )
@@ -210,6 +239,11 @@ def entities_in(act: Act) -> list[str]:
     if isinstance(act, Distinguish):
         return [act.entity, act.other]
     return [act.entity] if isinstance(act, NamingAct | Unmerge) else []
+
+
+def edition_of(act: Act) -> Edition | None:
+    """The edition that an act says to list a row, or to lack one."""
+    return act.edition if isinstance(act, Assert | Absent) else None
 
 
 def stem(id: str) -> str:

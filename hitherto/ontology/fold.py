@@ -5,10 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from hitherto.ontology.beliefs import Beliefs
-from hitherto.ontology.claims import Assert, Claim, RetractSource, StatementAct, entities_in
+from hitherto.ontology.claims import (
+    Assert,
+    Claim,
+    RetractSource,
+    StatementAct,
+    edition_of,
+    entities_in,
+)
+from hitherto.ontology.feeds import first_id
 from hitherto.ontology.instants import BEGINNING, FOREVER
 from hitherto.ontology.merges import Merges
-from hitherto.ontology.rows import Change, Changes, Support, Version
+from hitherto.ontology.rows import Change, Changes, Listing, Row, Support, Version
 from hitherto.ontology.schema import Ontology
 from hitherto.ontology.statement import Statement
 from hitherto.ontology.validity import Validity
@@ -34,6 +42,10 @@ class Fold:
         self._versions: dict[str, list[Version]] = {}
         self._supports: dict[int, list[Support]] = {}
         self._recorded = BEGINNING
+        self._rows: dict[str, Claim] = {}
+        """By the id of a feed's row, the last claim on it, whatever has become of its source."""
+        self._moved_rows: set[str] = set()
+        self._listings: dict[str, list[Listing]] = {}
 
     def feed(self, claims: Iterable[Claim], units: Mapping[int, str], changes: Changes) -> None:
         """Take claims in fold order: on statements, and the merges and retractions that bear.
@@ -53,22 +65,41 @@ class Fold:
                 self._forget_sources()
             if isinstance(claim.act, StatementAct):
                 self._sources.add(claim.origin.source)
+                if edition_of(claim.act):
+                    self._note_row(claim.act.id, claim)
             self._claims.append(claim)
             self._units[claim.seq] = units.get(claim.seq)
             self.beliefs.apply(claim)
         self._publish(changes)
 
+    def _note_row(self, id: str, claim: Claim) -> None:
+        """Of two claims on one row of one edition, only the later counts."""
+        earlier, self._rows[id] = self._rows.get(id), claim
+        self._moved_rows.add(id)
+        if earlier and earlier.learned_at == claim.learned_at:
+            self._believe_again([earlier], "a later claim on this edition took its place")
+
     def _forget_sources(self) -> None:
-        """Believe again from the start, without the retracted sources' claims so far."""
-        old = self.beliefs
+        lost = [
+            claim
+            for claim in self._claims
+            if isinstance(claim.act, StatementAct) and claim.origin.source in self._retracted
+        ]
+        self._believe_again(lost, "its source was retracted")
+        self._recorded = max(self._recorded, *(c.recorded_at for c in self._retracted.values()))
+        self._retracted = {}
+
+    def _believe_again(self, without: list[Claim], reason: str) -> None:
+        """Start over, and leave some of the claims so far out."""
+        old, lost = self.beliefs, {claim.seq for claim in without}
         heirs = {seq: s.id for seq, s in old.outcomes.items() if isinstance(s, Statement)}
         new = self.beliefs = Beliefs(self._ontology, self._merges, heirs)
         claims, self._claims = self._claims, []
-        new.outcomes = dict.fromkeys(old.outcomes, "its source was retracted")
+        new.outcomes = {seq: s if isinstance(s, str) else reason for seq, s in old.outcomes.items()}
         new.moved, new.unseen = old.moved, old.unseen
         for claim in claims:
-            if isinstance(claim.act, StatementAct) and claim.origin.source in self._retracted:
-                new.moved[claim.seq] = claim
+            if claim.seq in lost:
+                new.moved[claim.seq], new.outcomes[claim.seq] = claim, reason
             else:
                 self._claims.append(claim)
                 new.apply(claim)
@@ -76,8 +107,6 @@ class Fold:
             if statement.id not in new.touched:
                 statement.retracted = True
                 new.touched[statement.id] = statement
-        self._recorded = max(self._recorded, *(c.recorded_at for c in self._retracted.values()))
-        self._retracted = {}
 
     def _publish(self, changes: Changes) -> None:
         """Turn what changed at this instant into rows."""
@@ -90,7 +119,18 @@ class Fold:
             changes.advance(versions, self.now, version)
         for seq, claim in beliefs.moved.items():
             changes.advance(self._supports.setdefault(seq, []), self.now, self._support(claim))
+        if self._rows:
+            self._publish_listings(changes)
         beliefs.touched, beliefs.moved = {}, {}
+
+    def _publish_listings(self, changes: Changes) -> None:
+        touched = {s.spell.row for s in self.beliefs.touched.values() if s.spell}
+        for id in sorted(self._moved_rows | touched):
+            row, listing = self._rows[id].act, None
+            if isinstance(row, Assert):
+                listing = Listing(self._space, self.now, FOREVER, row, self.beliefs.stands(row))
+            changes.advance(self._listings.setdefault(id, []), self.now, listing)
+        self._moved_rows = set()
 
     def _version(self, statement: Statement, versions: list[Version]) -> Version:
         validity = statement.validity()
@@ -121,12 +161,16 @@ class Fold:
         )
 
 
-def fold_alone(claim: Claim, act: Assert, unit: str) -> tuple[Version, Support]:
+def fold_alone(claim: Claim, act: Assert, unit: str) -> list[Row]:
     """What a `Fold` makes of an assertion that nothing else bears on, as most in a load are."""
-    space, now, id = claim.space, claim.learned_at, act.id
+    space, now = claim.space, claim.learned_at
+    id = first_id(act.id) if act.edition else act.id
     validity = Statement.asserted(id, act, now).validity()
     qualities = act.confidence, act.importance, claim.recorded_at
-    return (
+    rows: list[Row] = [
         Version(space, now, FOREVER, id, act.content, validity, *qualities, "asserted"),
-        Support(space, now, FOREVER, claim.seq, id, id, claim.origin.source, unit, ()),
-    )
+        Support(space, now, FOREVER, claim.seq, act.id, id, claim.origin.source, unit, ()),
+    ]
+    if act.edition:
+        rows.append(Listing(space, now, FOREVER, act, True))
+    return rows

@@ -19,7 +19,7 @@ DEFAULT_SPACE = "default"
 IDENTIFIER = r"[^\W\d]\w*"
 
 _IDENTIFIER = re.compile(IDENTIFIER)
-_BARE_ID = re.compile(r"\w+(?:[-~]\w+)*")
+_BARE_ID = re.compile(r"(?:\w+(?:-\w+)*:)?\w+(?:[-~]\w+)*")
 _encode = msgspec.json.Encoder().encode
 
 

@@ -67,7 +67,7 @@ class Register:
         if timing.start or act.content.kind != "fact":
             found = list(self._by_start.get((saying, _start(timing)), ()))
         elif timing.ending is None:
-            found = self._holding(saying, now)
+            found = self.holding(saying, now)
         else:
             found = self._ending(saying, timing, now)
         if len(found) < 2:
@@ -80,7 +80,14 @@ class Register:
 
         return max(found, key=fit)
 
-    def _holding(self, saying: Hashable, now: int) -> list[Statement]:
+    def open_twin(self, statement: Statement) -> Statement | None:
+        """Another statement that says the same, if neither has ended."""
+        endless = self._by_end.get((statement.saying, _end(UNDATED)), {})
+        if statement not in endless or statement.successor:
+            return None
+        return next((s for s in endless if s is not statement and not s.successor), None)
+
+    def holding(self, saying: Hashable, now: int) -> list[Statement]:
         """Those that have not ended by now, or that this very instant has confirmed."""
         group = self._maybe_holding.get(saying, {})
         for statement in list(group):

@@ -8,9 +8,10 @@ from typing import Any, Literal, TypeVar
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
-from hitherto.ontology.claims import Claim, LinkKind
+from hitherto.ontology.claims import Assert, Claim, LinkKind
 from hitherto.ontology.content import Content
 from hitherto.ontology.instants import FOREVER
+from hitherto.ontology.period import Period
 from hitherto.ontology.validity import Validity
 
 Change = Literal["asserted", "corrected", "ended"]
@@ -65,10 +66,33 @@ class Naming(Derived, frozen=True):
     name: str
     type: str | None
     aliases: tuple[str, ...]
+    former: tuple[tuple[str, Period], ...] = ()
+    """The names that it had before `name`, oldest first, each with the date when it gave way."""
 
     @property
     def names(self) -> tuple[str, ...]:
         return self.name, *self.aliases
+
+    def name_at(self, instant: int) -> str:
+        """What it was called then. A new name counts from the first instant of its date."""
+        for name, until in self.former:
+            if instant < until.first:
+                return name
+        return self.name
+
+
+class Listing(Derived, frozen=True):
+    """A row that a feed's editions list, from the one at `learned_at` until the one at
+    `replaced_at`. A new edition is compared with these.
+    """
+
+    row: Assert
+    """As the first of those editions gave it."""
+    standing: bool
+    """Its fact is open and reads as listed: no other claim has ended or changed it."""
+
+    def state(self) -> tuple[Any, ...]:
+        return replace(self.row, edition=None), self.standing
 
 
 class Merger(Derived, frozen=True):
@@ -92,9 +116,9 @@ class Declaration(Derived, frozen=True):
     text: str
 
 
-Row = Claim | Version | Support | Naming | Merger | Linkage | Declaration
+Row = Claim | Version | Support | Naming | Listing | Merger | Linkage | Declaration
 R = TypeVar("R", bound=Row)
-D = TypeVar("D", Version, Support, Naming, Merger, Linkage, Declaration)
+D = TypeVar("D", Version, Support, Naming, Listing, Merger, Linkage, Declaration)
 
 
 class Changes:

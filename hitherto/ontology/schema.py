@@ -77,6 +77,14 @@ class Predicate:
                 if name == role.name and TYPE_OF_VALUE[type(value)] != role.type:
                     yield f"its `{name}` is a {TYPE_OF_VALUE[type(value)]} value"
 
+    def check_count(self, role: Role, count: int) -> None:
+        """Refuse too few fillers for a role, or too many."""
+        if not count and not role.optional:
+            raise InvalidError(f"`{self.name}` needs its `{role.name}`", f"write {self.signature}")
+        if count > 1 and not role.many:
+            hint = "only a role marked `+` takes several"
+            raise InvalidError(f"`{role.name}` takes one filler, not {count}", hint)
+
     def draft(self, fillers: Mapping[str, object], zone: tzinfo, now: int) -> Draft:
         """Check a caller's fillers, by role. None and an empty list leave a role empty."""
         for name in fillers.keys() - self.roles.keys():
@@ -85,11 +93,7 @@ class Predicate:
         values: list[tuple[str, Value]] = []
         for name, role in self.roles.items():
             given = fill(role, fillers.get(name), zone, now)
-            if not given and not role.optional:
-                raise InvalidError(f"`{self.name}` needs its `{name}`", f"write {self.signature}")
-            if len(given) > 1 and not role.many:
-                hint = "only a role marked `+` takes several"
-                raise InvalidError(f"`{name}` takes one filler, not {len(given)}", hint)
+            self.check_count(role, len(given))
             for filler in given:
                 if isinstance(filler, Mention):
                     mentions.append((name, filler))

@@ -17,6 +17,7 @@ from hitherto.ontology.claims import (
 )
 from hitherto.ontology.instants import FOREVER
 from hitherto.ontology.names import name_key
+from hitherto.ontology.period import Period
 from hitherto.ontology.rows import Changes, Declaration, Linkage, Naming
 from hitherto.ontology.schema import Ontology, declaration_text
 
@@ -25,6 +26,8 @@ def fold_names(claims: Iterable[Claim], ontology: Ontology, changes: Changes) ->
     """Fold the claims on one entity, in fold order. Nothing applies before it is added."""
     history: list[Naming] = []
     name, type = "", None
+    former: tuple[tuple[str, Period], ...] = ()
+    timeline = _Timeline()
     names: dict[str, str] = {}
     for claim in claims:
         act = claim.act
@@ -32,7 +35,12 @@ def fold_names(claims: Iterable[Claim], ontology: Ontology, changes: Changes) ->
             continue
         key = name_key(act.name)
         if isinstance(act, Rename) or not name:
-            name = names[key] = act.name
+            names[key] = act.name
+            born = history[0].learned_at if history else claim.learned_at
+            dated = isinstance(act, Rename) and not (act.by_edition and claim.learned_at == born)
+            timeline.rename(act.name, act.on if isinstance(act, Rename) and dated else None)
+            name, former = timeline.names()
+            names[name_key(name)] = name
         elif isinstance(act, Add | Alias):
             names.setdefault(key, act.name)
         elif key != name_key(name):
@@ -40,8 +48,39 @@ def fold_names(claims: Iterable[Claim], ontology: Ontology, changes: Changes) ->
         if isinstance(act, Add) and ontology.fits(act.type, type):
             type = act.type
         aliases = tuple([alias for alias in names.values() if alias != name])
-        row = Naming(claim.space, claim.learned_at, FOREVER, act.entity, name, type, aliases)
-        changes.advance(history, claim.learned_at, row)
+        now = claim.learned_at
+        row = Naming(claim.space, now, FOREVER, act.entity, name, type, aliases, former)
+        changes.advance(history, now, row)
+
+
+class _Timeline:
+    """An entity's first name, and those that it took on later dates."""
+
+    def __init__(self) -> None:
+        self._first = ""
+        self._changes: dict[int, tuple[Period, str]] = {}
+
+    def rename(self, name: str, on: Period | None) -> None:
+        """With no date, the latest name is corrected for all the time that it has had it."""
+        if on:
+            self._changes[on.first] = on, name
+            return
+        _, former = self.names()
+        if not former:
+            self._first, self._changes = name, {}
+            return
+        since = former[-1][1]
+        self._changes = {at: change for at, change in self._changes.items() if at < since.first}
+        self._changes[since.first] = since, name
+
+    def names(self) -> tuple[str, tuple[tuple[str, Period], ...]]:
+        """The latest name, and the former ones as a `Naming` has them."""
+        name, former = self._first, []
+        for _, (on, new) in sorted(self._changes.items()):
+            if new != name:
+                former.append((name, on))
+                name = new
+        return name, tuple(former)
 
 
 def fold_link(claims: Iterable[Claim], changes: Changes) -> None:

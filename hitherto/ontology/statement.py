@@ -8,7 +8,9 @@ from msgspec import Struct
 
 from hitherto.ontology.claims import Assert, Claim
 from hitherto.ontology.content import Content
+from hitherto.ontology.feeds import Spell
 from hitherto.ontology.instants import BEGINNING
+from hitherto.ontology.period import Period
 from hitherto.ontology.rows import Change
 from hitherto.ontology.validity import Range, Timing, Validity
 
@@ -31,6 +33,8 @@ class Statement(Struct, eq=False):
     recorded: int = BEGINNING
     change: tuple[int, Change] | None = None
     """The instant and the kind of the last change that a claim made directly."""
+    spell: Spell | None = None
+    """The editions that list it, if a feed does."""
 
     saying: Hashable = None
     """Its content, with entities as merged: equal for statements that say the same."""
@@ -43,8 +47,12 @@ class Statement(Struct, eq=False):
     """If it is undated, the first instant after its predecessors are known to have held."""
 
     @staticmethod
-    def asserted(id: str, act: Assert, now: int) -> Statement:
-        timing = act.timing
+    def asserted(id: str, act: Assert, now: int, before: Period | None = None) -> Statement:
+        """`before` is the date of the edition before the one that lists it, if any does."""
+        timing, spell = act.timing, None
+        if act.edition:
+            spell = Spell(act.id, before, act.edition.date, act.edition.date)
+            timing = Timing(spell.start(timing.start))
         undated = timing.start is None
         return Statement(
             id,
@@ -57,6 +65,7 @@ class Statement(Struct, eq=False):
             ended_by=now,
             born_ended=undated and timing.ending is not None,
             claims=[],
+            spell=spell,
         )
 
     @property
@@ -67,19 +76,25 @@ class Statement(Struct, eq=False):
             return None
         return self.first_learned, self.first_learned
 
+    @property
+    def start(self) -> Period | None:
+        """As it was stated, or else as a feed's editions bound it."""
+        return self.timing.start or (self.spell.appeared() if self.spell else None)
+
     def start_range(self) -> Range:
         if self.timing.start is None:
-            return min(self.handover, self.first_learned), self.first_learned
+            earliest = max(self.handover, start.first) if (start := self.start) else self.handover
+            return min(earliest, self.first_learned), self.first_learned
         return self.timing.start_range(self.first_learned)
 
     def validity(self) -> Validity:
         timing, start = self.timing, self.start_range()
-        valid_from = timing.start.text if timing.start else None
+        valid_from = shown.text if (shown := self.start) else None
         timeless = self.content.kind == "event" and not timing.start and not timing.ending
         if timing.ending == "on" or timeless:
             return Validity.moment(start, valid_from)
         if successor := self.successor:
-            valid_to = successor.timing.start.text if successor.timing.start else None
+            valid_to = shown.text if (shown := successor.start) else None
             end = successor.start_range()
             return Validity.between(start, end, valid_from, valid_to, "superseded")
         end = timing.end_range(self.confirmed, self.ended_by)

@@ -67,8 +67,8 @@ class Succession:
         return [self._open] if fact.timing.start else [self._open, self._open_undated]
 
     def _closes(self, fact: Statement, earlier: Statement) -> bool:
-        if fact.one == earlier.one:
-            return False
+        if fact.one == earlier.one or (fact.spell and earlier.spell):
+            return False  # what editions list ends when they stop listing it
         first, last, learned, _, _ = self._ranks[fact]
         anchor = self._ranks[earlier][1]
         if anchor < first:
@@ -83,6 +83,8 @@ class Succession:
         barrier, seen = BEGINNING, {fact.one}
         for position in reversed(range(bisect_left(self._anchored, rank))):
             barrier, _, _, _, other = self._anchored[position]
+            if other.spell and not fact.spell:
+                continue  # it has left other listed facts open
             seen.add(other.one)
             if other.one == fact.one or len(seen) > 2:
                 break

@@ -15,7 +15,7 @@ import msgspec
 
 from hitherto.database import Database
 from hitherto.errors import Error, InvalidError, StoreError, quoted
-from hitherto.extractors.tables.options import ImportReport
+from hitherto.extractors.tables.report import ImportReport
 from hitherto.graph.access import Repeated
 from hitherto.graph.result import Rows
 from hitherto.graph.rights import Rights

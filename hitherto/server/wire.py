@@ -23,12 +23,12 @@ from hitherto.ontology.period import Period
 
 _HOMES = {
     "Answer": "memory.answering.asking",
-    "BadRow": "extractors.tables.options",
+    "BadRow": "extractors.tables.report",
     "Candidate": "extractors.names.resolver",
     "Declare": "ontology.claims",
     "EntityRef": "ontology.content",
     "Hit": "memory.recall.hits",
-    "ImportReport": "extractors.tables.options",
+    "ImportReport": "extractors.tables.report",
     "Ingested": "memory.ingesting",
     "Learned": "memory.answering.learning",
     "Mention": "ontology.content",

@@ -30,7 +30,7 @@ Keyed = dict[int, Row]
 DAMAGE = (sqlite3.DatabaseError, msgspec.DecodeError, UnicodeError, TypeError)
 """What reading a damaged index raises."""
 
-LAYOUT = 1
+LAYOUT = 2
 """Raise this when the schema, the lookups or the rows change: old indexes are then rebuilt."""
 
 # A heading is a lookup, a space, a term and a predicate in one string: SQLite sorts and compares
@@ -199,10 +199,17 @@ class Index:
         """Store rows that differ from those under their keys only in `replaced_at`."""
         cells = [(row.replaced_at, _encode(row), key) for key, row in rows.items()]
         self._db.executemany("UPDATE row SET replaced = ?, body = ? WHERE key = ?", cells)
+        if any(lookup.current_only for lookup in _lookups(rows)):
+            self._unfile(rows)
+            self._insert("filing", _filings(rows))
 
     def delete(self, rows: Keyed) -> None:
-        self._db.executemany("DELETE FROM filing WHERE heading = ? AND key = ?", _filings(rows))
+        self._unfile(rows)
         self._db.executemany("DELETE FROM row WHERE key = ?", [(key,) for key in rows])
+
+    def _unfile(self, rows: Keyed) -> None:
+        query = "DELETE FROM filing WHERE heading = ? AND key = ?"
+        self._db.executemany(query, _filings(rows, ever=True))
 
     def _insert(self, table: str, rows: Sequence[tuple[object, ...]]) -> None:
         """Many rows to a statement, so that SQLite seldom has to ask for the interpreter."""
@@ -228,12 +235,18 @@ def _heading(lookup: Lookup[Any], space: str, term: str, predicate: str) -> str:
     return f"{_shelf(lookup, space)}{len(term)} {term}{predicate}"
 
 
-def _filings(rows: Keyed) -> list[tuple[str, int]]:
+def _lookups(rows: Keyed) -> list[Lookup[Any]]:
+    return LOOKUPS[type(next(iter(rows.values())))] if rows else []
+
+
+def _filings(rows: Keyed, ever: bool = False) -> list[tuple[str, int]]:
+    """Each row's headings; with `ever`, also those that it had while it was current."""
     found: list[tuple[str, int]] = []
     spaces = {row.space for row in rows.values()}
     predicates = [predicate for predicate, _, _ in map(facets, rows.values())]
-    for lookup in LOOKUPS[type(next(iter(rows.values())))] if rows else ():
-        shelves, terms = {space: _shelf(lookup, space) for space in spaces}, lookup.terms
+    for lookup in _lookups(rows):
+        shelves = {space: _shelf(lookup, space) for space in spaces}
+        terms = lookup.filed_under if lookup.current_only and not ever else lookup.terms
         found += [
             (f"{shelves[row.space]}{len(term)} {term}{predicate}", key)
             for (key, row), predicate in zip(rows.items(), predicates, strict=True)

@@ -14,14 +14,19 @@ from pathlib import Path
 from hitherto.store.engine import Engine
 
 
-def _allow_new_claims(engine: Engine) -> None:
-    """Format 2 adds descriptions, speakers' UTC offsets and failures of extraction to claims.
+def _add_feeds_and_former_names(engine: Engine) -> None:
+    """Format 2 has a table for the rows of feeds, and a column for an entity's former names.
 
-    No stored row changes. The number only keeps out a release that would lose those.
+    Its claims have new kinds and fields too, which change no stored claim.
     """
+    engine.alter("ALTER TABLE Naming ADD former STRING DEFAULT '[]'")
+    engine.alter(
+        """CREATE NODE TABLE Listing (key INT64, current BOOL, written INT64, space STRING,
+        learned_at INT64, replaced_at INT64, body STRING, standing BOOL, PRIMARY KEY (key))"""
+    )
 
 
-MIGRATIONS: list[Callable[[Engine], None]] = [_allow_new_claims]
+MIGRATIONS: list[Callable[[Engine], None]] = [_add_feeds_and_former_names]
 """The first takes format 1 to format 2, and so on."""
 
 

@@ -101,6 +101,6 @@ class Overlay:
         arrivals, done = self._arrivals.get(lookup.row, []), self._filed.get(lookup, 0)
         if done < len(arrivals):
             for row in arrivals[done:]:
-                for term in lookup.terms(row):
+                for term in lookup.filed_under(row):
                     self._shelves.setdefault((lookup, row.space, term), {})[row] = None
             self._filed[lookup] = len(arrivals)

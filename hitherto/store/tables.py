@@ -10,10 +10,20 @@ from typing import Any
 
 import msgspec
 
-from hitherto.ontology.claims import Act, Claim, Origin
+from hitherto.ontology.claims import Act, Assert, Claim, Origin
 from hitherto.ontology.content import Content, Value
 from hitherto.ontology.instants import FOREVER
-from hitherto.ontology.rows import Declaration, Linkage, Merger, Naming, Row, Support, Version
+from hitherto.ontology.period import Period
+from hitherto.ontology.rows import (
+    Declaration,
+    Linkage,
+    Listing,
+    Merger,
+    Naming,
+    Row,
+    Support,
+    Version,
+)
 from hitherto.ontology.validity import Validity
 
 Cells = Sequence[Any]
@@ -29,6 +39,8 @@ _act = msgspec.json.Decoder(Act).decode
 _origin = msgspec.json.Decoder(Origin).decode
 _entities = msgspec.json.Decoder(tuple[tuple[str, str], ...]).decode
 _values = msgspec.json.Decoder(tuple[tuple[str, Value], ...]).decode
+_assertion = msgspec.json.Decoder(Assert).decode
+_former = msgspec.json.Decoder(tuple[tuple[str, Period], ...]).decode
 _texts = msgspec.json.Decoder(tuple[str, ...]).decode
 
 
@@ -87,8 +99,19 @@ def _version(cells: Cells) -> Version:
     return Version(space, learned_at, replaced_at, id, content, validity, *cells[18:])
 
 
-def _ending_in_a_list(row: Callable[..., Row]) -> Callable[[Cells], Row]:
-    return lambda cells: row(*cells[:-1], _texts(cells[-1]))
+def _support(cells: Cells) -> Support:
+    space, learned_at, replaced_at, seq, id, statement, source, unit, unseen = cells
+    return Support(space, learned_at, replaced_at, seq, id, statement, source, unit, _texts(unseen))
+
+
+def _naming(cells: Cells) -> Naming:
+    space, learned_at, replaced_at, id, name, type, aliases, former = cells
+    return Naming(space, learned_at, replaced_at, id, name, type, _texts(aliases), _former(former))
+
+
+def _listing(cells: Cells) -> Listing:
+    space, learned_at, replaced_at, body, standing = cells
+    return Listing(space, learned_at, replaced_at, _assertion(body), standing)
 
 
 _BOOKKEEPING = ("key", "current", "written", "body_version")
@@ -121,13 +144,14 @@ TABLES: dict[type, RowTable] = {
         "Support",
         f"""{_DERIVED}, seq INT64, id STRING, statement STRING, source STRING,
         unit STRING, unseen JSON""",
-        _ending_in_a_list(Support),
+        _support,
     ),
     Naming: RowTable(
         "Naming",
-        f"{_DERIVED}, id STRING, name STRING, type STRING, aliases JSON",
-        _ending_in_a_list(Naming),
+        f"{_DERIVED}, id STRING, name STRING, type STRING, aliases JSON, former JSON",
+        _naming,
     ),
+    Listing: RowTable("Listing", f"{_DERIVED}, body JSON row, standing BOOL", _listing),
     Merger: RowTable("Merger", f"{_DERIVED}, entity STRING, root STRING", lambda c: Merger(*c)),
     Linkage: RowTable(
         "Link", f"{_DERIVED}, tail STRING, kind STRING, head STRING", lambda c: Linkage(*c)

@@ -72,7 +72,8 @@ Links are contains, clarifies, extends, causes, prevents, leads_to, precedes and
 Names are claims too, so `known-at` shows them as they were.
   add Person "D. Whitfield" as @dw
   alias "Acme Inc" for "Acme"
-  rename "Globex" to "Globex Labs"
+  rename "Globex" to "Globex Labs" on 2024-05
+  history @dw
   merge @dw into "Dana"
   unmerge @dw
   distinguish @dw from "Dana"

@@ -27,7 +27,7 @@ STYLE = Style.from_dict(
 )
 TOKEN = re.compile(
     r"""(?P<comment>--.*) | (?P<text>"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?)
-    | (?P<variable>[?$][\w.]*) | (?P<id>[@\#][\w~-]*) | (?P<number>-?\d[\w:.+-]*)
+    | (?P<variable>[?$][\w.]*) | (?P<id>[@\#][\w~:-]*) | (?P<number>-?\d[\w:.+-]*)
     | (?P<word>\w+(?:-[^\W\d]\w*)*-?) | (?P<space>\s+) | (?P<mark>.)""",
     re.VERBOSE,
 )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import deque
 from typing import BinaryIO
 
 from hitherto.cli import output
@@ -19,7 +20,7 @@ _FIRST_WORD = re.compile(r"\s*([a-z][\w-]*)", re.IGNORECASE)
 class Pipe:
     def __init__(self, stream: BinaryIO) -> None:
         self._stream = stream
-        self._ahead: str | None = None
+        self._ahead: deque[str] = deque()
         self._taken = 0
 
     def run(self, session: Session) -> bool:
@@ -67,11 +68,12 @@ class Pipe:
         )
 
     def _peek(self) -> str:
-        if self._ahead is None:
-            self._ahead = decode("standard input", self._stream.readline(MAX_SCRIPT))
-        return self._ahead
+        if not self._ahead:  # the stream knows no line that ends in CR alone
+            lines = self._stream.readline(MAX_SCRIPT).splitlines(keepends=True) or [b""]
+            self._ahead += (decode("standard input", line) for line in lines)
+        return self._ahead[0]
 
     def _take(self) -> str:
-        line, self._ahead = self._peek(), None
+        self._peek()
         self._taken += 1
-        return line
+        return self._ahead.popleft()

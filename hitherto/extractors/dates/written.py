@@ -80,6 +80,15 @@ def literal(text: str, dayfirst: bool | None = None) -> str | None:
     raise InvalidError(f"{quoted(text)} is not a date", _advice(date))
 
 
+def with_century(text: str, first_year: int) -> str:
+    """A date that ends in a two-digit year, with that year among the hundred from the first."""
+    date, time = _split(text)
+    if not _SHORT_YEAR.fullmatch(date) or re.fullmatch(r"\d+[-/. ]\d+", date):
+        return text  # 3/17 may as well be a day
+    year = first_year + (int(date[-2:]) - first_year) % 100
+    return date[:-2].removesuffix("'") + f"{year}{time}"
+
+
 def _three_numbers(text: str) -> re.Match[str] | None:
     return None if text[:4].isdigit() else _NUMERIC.fullmatch(_split(text)[0])
 
@@ -120,7 +129,7 @@ def _unmasked(text: str, year: str, month: str, day: str) -> str | None:
 
 def _advice(date: str) -> str:
     if _SHORT_YEAR.fullmatch(date):
-        return "its century cannot be told, so write the year with four digits"
+        return "its century cannot be told, so write the year with four digits, or give `--century`"
     if re.fullmatch(r"\d{5}(\.\d+)?", date):
         return "it looks like a spreadsheet's day number, so format the column as dates"
     return "write it like 2019, March 2019 or 2019-03-05"

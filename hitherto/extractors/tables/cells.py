@@ -19,7 +19,11 @@ Reader = Callable[[str], Any]
 
 _NULLS = {"NULL", "N/A", "#N/A", "\\N"}
 _BLANKS = set("null none nil n/a #n/a na nan nat \\n - -- \u2013 \u2014 ?".split())
-_NO_DATE = _BLANKS | {"present", "now", "current", "ongoing", "open", "unknown", "tbd"}
+_NO_DATE = _BLANKS | set("present now current ongoing open unknown tbd".split())
+_NO_DATE |= {"infinity", "+infinity", "-infinity", "0000-00-00", "0000-00-00 00:00:00"}
+# The last dates of databases and data frames, and the round ones that people use for "never".
+_NO_END = re.compile(r"9\d{3}|[2-8]999|[3-8]000|8888|4712-12-31|2262-04-11")
+_FAILED_FORMULAS = set("#REF! #VALUE! #DIV/0! #NAME? #NUM! #NULL! #SPILL! #CALC!".split())
 _BOOLEANS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(
     ("false", "f", "no", "n", "0"), False
 )
@@ -42,7 +46,9 @@ class Stored(str):
 def as_text(cell: Any) -> str:
     """Any cell as the text that it shows, with nothing for a gap."""
     if isinstance(cell, str):
-        return cell.strip().strip(_INVISIBLE).strip()
+        if (text := cell.strip().strip(_INVISIBLE).strip()) in _FAILED_FORMULAS:
+            raise InvalidError(f"a formula has failed with {text}", "mend it in the spreadsheet")
+        return text
     if cell is None:
         return ""
     if isinstance(cell, date):
@@ -55,6 +61,10 @@ def as_text(cell: Any) -> str:
     if isinstance(cell, dict | list | tuple | bytes):
         raise InvalidError(f"{quoted(cell)} is not a single value")
     return str(cell)
+
+
+def is_filled(cell: object) -> bool:
+    return bool(cell.strip()) if isinstance(cell, str) else cell is not None
 
 
 def as_texts(cell: Any) -> list[str]:
@@ -122,6 +132,11 @@ def _number(text: str, mark: str) -> int | float | None:
         return None
     text = text.replace("," if mark == "." else ".", "").replace(",", ".")
     return int(text) if text.lstrip("+-").isdigit() else float(text)
+
+
+def means_no_end(end: Period) -> bool:
+    """Whether it is `9999-12-31`, or another date that history tables use for "still true"."""
+    return _NO_END.match(end.text) is not None
 
 
 def date_order(texts: Iterable[str], where: str) -> bool | None:

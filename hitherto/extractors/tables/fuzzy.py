@@ -8,7 +8,7 @@ from contextlib import suppress
 from hitherto.errors import AmbiguousError, quoted
 from hitherto.extractors.names.resolver import Context
 from hitherto.extractors.names.settling import Settler
-from hitherto.extractors.tables.records import Record
+from hitherto.extractors.tables.records import Record, mentions_in
 from hitherto.graph.access import Access
 from hitherto.graph.transaction import Stamp
 from hitherto.graph.writer import Writer
@@ -25,8 +25,8 @@ def match_names(
     uses: Counter[Mention] = Counter()
     learned: dict[Mention, int] = {}
     for record in records:
-        at = min(record.learned.first, writer.tx.now) if record.learned else default.learned
-        for _, mention in record.draft.mentions if record.draft else ():
+        at = record.stamp.learned
+        for mention in mentions_in(record):
             if mention.id is None:
                 uses[mention] += 1
                 learned[mention] = min(at, learned.get(mention, at))

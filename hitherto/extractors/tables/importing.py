@@ -2,131 +2,136 @@
 
 from __future__ import annotations
 
-from itertools import islice
+from contextlib import nullcontext, suppress
 
-from hitherto.errors import Error, FileError, InvalidError, listed
-from hitherto.extractors.tables import snapshots
-from hitherto.extractors.tables.options import (
-    COLUMNS,
-    BadRow,
-    ImportReport,
-    TableOptions,
-    check_options,
-)
-from hitherto.extractors.tables.reading import Table, read_table
-from hitherto.extractors.tables.records import OPS, Record, Records
+from hitherto.errors import Error, FileError, InvalidError, quoted
+from hitherto.extractors.tables import cells, flags
+from hitherto.extractors.tables.columns import Columns, EmptyCell
+from hitherto.extractors.tables.loading import Job, Load
+from hitherto.extractors.tables.options import TableOptions, check_options
+from hitherto.extractors.tables.reading import read_table
+from hitherto.extractors.tables.records import OPS, Assertion, Record, Records, columns_read
+from hitherto.extractors.tables.report import BadRow, ImportReport, places
+from hitherto.extractors.tables.table import Table
 from hitherto.graph.access import Access
 from hitherto.graph.collector import loading
-from hitherto.graph.transaction import Stamp
+from hitherto.graph.templates import AssertTemplate, ScriptCompiler, Template, WriteTemplate
 from hitherto.graph.writer import Writer
-from hitherto.ontology.claims import Assert, Declare, Origin, Retract
-from hitherto.ontology.schema import Predicate
-from hitherto.progress import tracked
-
-_SAMPLE = 5
+from hitherto.ontology.claims import Origin
+from hitherto.ontology.names import checked_name
+from hitherto.ontology.period import to_period
 
 
-def import_table(access: Access, given: object, options: TableOptions) -> ImportReport:
+class _BadRows(Exception):
+    """Rolls back a try that wrote parts of rows which then turned out to be bad."""
+
+
+def import_table(
+    access: Access, given: object, options: TableOptions, compile_script: ScriptCompiler
+) -> ImportReport:
     check_options(options)
-    report = ImportReport()
+    notices: list[str] = []
     with loading(), access.trying(bool(options.get("dry_run"))) as writer:
-        predicate = _predicate(writer, options, report)
-        columns = [*predicate.roles, *(options.get("key") or {}).values()]
-        columns += [column for name in COLUMNS if isinstance(column := options.get(name), str)]
-        table = read_table(given, columns, options.get("sheet"), options.get("encoding"))
-        report.unit = table.unit
-        _load(access, writer, table, predicate, options, report)
+        templates: list[Template]
+        if (script := options.get("script")) is not None:
+            templates = compile_script(script, writer)
+            table = _table(given, templates, options)
+        else:
+            template = flags.template_of(writer, options, notices)
+            table = _table(given, [template], options)
+            templates = [flags.fitted(template, table, options, notices)]
+        job = _job(access, writer, table, templates, options)
+        columns = Columns(table, options, writer.tx.zone, columns_read(templates, only_dates=True))
+        records, bad, gaps = _read(
+            job, Records(columns, writer.tx, job.default, bool(script)), table
+        )
+        notices += [*table.notices, *columns.notices()]
+        report = _write(job, writer, table, records, bad, notices)
+        bad_lines = {row.line for row in report.bad}
+        report.rows = len(table.rows) - len(bad_lines)
+        skipped = [gap for gap in gaps if gap.line not in bad_lines]
+        report._count("skipped", skipped, lambda gap: f"{table.unit} {gap.line}: {gap.cause}")
     return report
 
 
-def _predicate(writer: Writer, options: TableOptions, report: ImportReport) -> Predicate:
-    name, label = options["predicate"], options.get("label")
-    old = writer.tx.ontology.predicates.get(name)
-    if label is not None:
-        declared = Declare(name, "event" if options.get("on") else "fact", label=label)
-        if old is None:
-            writer.declare(declared, writer.tx.stamp())
-        elif Predicate(declared).roles != old.roles:
-            message = f"`{name}` is already declared with other roles: {old.declared.label}"
-            raise InvalidError(message, "leave the label out, or declare the predicate anew")
-        elif label != old.declared.label:
-            report.notices.append(f"`{name}` is already declared, and keeps its wording")
-    elif old is None and not writer.tx.ontology.predicates:
-        raise InvalidError(f"there is no predicate `{name}`", "give a `label` to declare it")
-    predicate = writer.tx.ontology.predicate(name)
-    if predicate.kind == "fact" and options.get("on"):
-        raise InvalidError(f"`{name}` is a fact, and only an event happens `on` a date")
-    if predicate.kind == "event" and options.get("snapshot"):
-        raise InvalidError(f"`{name}` is an event, and a snapshot lists facts")
-    for role in map(predicate.role, options.get("key") or {}):
-        if role.takes_value:
-            raise InvalidError(f"`{role.name}` takes a {role.type} value, so it has no key")
-    return predicate
+def _table(given: object, templates: list[Template], options: TableOptions) -> Table:
+    return read_table(given, columns_read(templates), options.get("sheet"), options.get("encoding"))
 
 
-def _load(
-    access: Access,
+def _job(
+    access: Access, writer: Writer, table: Table, templates: list[Template], options: TableOptions
+) -> Job:
+    tx, source, date = writer.tx, table.name, None
+    if options.get("snapshot"):
+        date = to_period(options["snapshot"], tx.zone, tx.now)
+        if (feed := options.get("source")) and checked_name(feed, "a feed's name") != feed:
+            raise InvalidError(
+                f"a feed's name cannot start or end with a space, as {quoted(feed)} does"
+            )
+        names = [t.predicate.name for t in templates if isinstance(t, AssertTemplate)]
+        source = feed or source or f"snapshot of {names[0] if names else 'names'}"
+    return Job(access, options, templates, table.title, tx.stamp(date, Origin(source)), date)
+
+
+def _read(
+    job: Job, reader: Records, table: Table
+) -> tuple[list[Record], list[BadRow], list[BadRow]]:
+    """The records of the good rows, the bad rows, and the statements that lack a cell."""
+    scripted, width = bool(job.options.get("script")), len(table.header)
+    per_row = [t for t in job.templates if not isinstance(t, WriteTemplate) or t.columns]
+    records: list[Record] = []
+    bad: list[BadRow] = []
+    gaps: list[BadRow] = []
+    for (line, row), *made in zip(table.rows, *map(reader.of, per_row), strict=True):
+        errors = [item for item in made if isinstance(item, Error)]
+        if len(row) > width and any(map(cells.is_filled, row[width:])):
+            hint = "put a cell that holds the separator in quotes"
+            bad.append(BadRow(line, f"it has {len(row)} cells and the header {width}; {hint}"))
+        elif not errors:
+            records += made
+        elif wrong := [e for e in errors if not (scripted and isinstance(e, EmptyCell))]:
+            bad.append(BadRow(line, str(wrong[0])))
+        else:
+            records += [item for item in made if not isinstance(item, Error)]
+            gaps += [BadRow(line, str(error)) for error in errors]
+    if any(isinstance(t, AssertTemplate) and t.clauses.keys() & {"learned", "op"} for t in per_row):
+        records.sort(key=_claim_order)
+    return records, bad, gaps
+
+
+def _claim_order(record: Record) -> tuple[int, int]:
+    """Rows may come in any order, and give the same claims in the same order whatever it was."""
+    return record.stamp.learned, OPS.index(record.op) if isinstance(record, Assertion) else 0
+
+
+def _write(
+    job: Job,
     writer: Writer,
     table: Table,
-    predicate: Predicate,
-    options: TableOptions,
-    report: ImportReport,
-) -> None:
-    source = table.name or (f"snapshot of {predicate.name}" if options.get("snapshot") else None)
-    default = writer.tx.stamp(options.get("snapshot"), Origin(source))
-    reader = Records(table, predicate, options, writer.tx.zone)
-    records: list[Record] = []
-    for item in reader:
-        report.bad.append(item) if isinstance(item, BadRow) else records.append(item)
-    report.notices += reader.notices
-    # Rows may come in any order, so it is the same claims in the same order whatever it was.
-    if options.get("learned") or options.get("op"):
-        records.sort(key=lambda r: (r.learned.first if r.learned else 0, OPS.index(r.op)))
-    if options.get("fuzzy"):
-        from hitherto.extractors.tables.fuzzy import match_names
-
-        report.notices += match_names(access, writer, records, default, options.get("progress"))
-    writer.binder.expect({m for r in records if r.draft for _, m in r.draft.mentions})
-    first_seq = writer.tx.overlay.head.seq
-    for record in tracked(records, options.get("progress")):
-        try:
-            _claim(writer, record, default)
-            report.rows += 1
-        except Error as error:
-            report.bad.append(BadRow(record.line, str(error)))
-    report.bad.sort()
-    _refuse_bad(table, options, report.bad)
-    if options.get("snapshot"):
-        report.ended = snapshots.reconcile(
-            writer, predicate.name, default, bool(options.get("force"))
-        )
-    name = writer.binder.entities().name
-    asserted = (c.act for c in writer.tx.overlay.ledger(first_seq) if isinstance(c.act, Assert))
-    for act in islice(asserted, _SAMPLE):
-        report.sample.append(
-            f"{writer.tx.ontology.render(act.content, name)} {act.timing}".rstrip()
-        )
+    records: list[Record],
+    bad: list[BadRow],
+    notices: list[str],
+) -> ImportReport:
+    """A row is written whole or not at all, so the load starts over without any that fail."""
+    skipping = job.options.get("skip_bad") and not job.snapshot
+    while True:
+        report = ImportReport(bad=sorted(bad), unit=table.unit, notices=list(notices))
+        with suppress(_BadRows), writer.tx.savepoint() if skipping else nullcontext():
+            load = Load(job, writer, report)
+            load.run(records, whole=not bad)
+            causes = dict(reversed([*bad, *load.bad]))
+            bad = sorted(map(BadRow._make, causes.items()))
+            if bad and not skipping:
+                raise _refusal(job, table, bad)
+            if load.bad:
+                raise _BadRows
+            return report
+        records = [record for record in records if record.line not in causes]
 
 
-def _claim(writer: Writer, record: Record, default: Stamp) -> None:
-    origin = Origin(record.source or default.origin.source, record.line)
-    stamp = (
-        writer.tx.stamp(record.learned, origin)
-        if record.learned
-        else Stamp(default.learned, origin)
-    )
-    if record.draft:
-        writer.assert_(record.draft, stamp, record.timing, record.id)
-    else:
-        # Kept even with nothing to retract yet: an earlier assertion may be loaded later.
-        writer.append(Retract(record.id or ""), stamp)
-
-
-def _refuse_bad(table: Table, options: TableOptions, bad: list[BadRow]) -> None:
-    if bad and (options.get("snapshot") or not options.get("skip_bad")):
-        others = listed((str(row.line) for row in bad[1:]), limit=5)
-        also = f" (also bad: {table.unit}{'s' * (len(bad) > 2)} {others})" if others else ""
-        hint = "nothing was imported, and `--skip-bad` would load the other rows"
-        if options.get("snapshot"):
-            hint = "nothing was imported: a snapshot that skipped a row would end its fact"
-        raise FileError(f"{table.title}, {table.unit} {bad[0].line}: {bad[0].cause}{also}", hint)
+def _refusal(job: Job, table: Table, bad: list[BadRow]) -> FileError:
+    also = f" (also bad: {places(table.unit, (row.line for row in bad[1:]))})" if bad[1:] else ""
+    hint = "nothing was imported, and `--skip-bad` would load the other rows"
+    if job.snapshot:
+        hint = "nothing was imported: a snapshot that skipped a row would end its fact"
+    return FileError(f"{table.title}, {table.unit} {bad[0].line}: {bad[0].cause}{also}", hint)

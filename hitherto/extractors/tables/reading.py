@@ -2,53 +2,23 @@
 
 from __future__ import annotations
 
-import csv
 import io
 import json
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
-from hitherto.errors import Error, FileError, LimitError, listed, quoted, suggestion
-from hitherto.extras import require
+from hitherto.errors import Error, FileError, LimitError
+from hitherto.extractors.tables.cells import is_filled
+from hitherto.extractors.tables.delimited import read_delimited
+from hitherto.extractors.tables.spreadsheets import read_spreadsheet
+from hitherto.extractors.tables.table import Numbered, Table, column_key, limited
 from hitherto.files import Upload, decode, read_bytes
-from hitherto.ontology.names import name_key
 
-MAX_ROWS = 5_000_000
-_HEADER_WITHIN = 50
-_SEPARATORS = ",;\t|"
 _SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 T = TypeVar("T")
-Numbered = tuple[int, Sequence[Any]]
-
-
-class Table(NamedTuple):
-    name: str | None
-    unit: str
-    """What its numbers count: lines of a text file, or rows."""
-    header: list[str]
-    rows: list[Numbered]
-    separator: str | None = None
-
-    def position(self, column: str) -> int | None:
-        """An exact name wins. Otherwise case, spaces, hyphens and underscores do not matter."""
-        found = [i for i, name in enumerate(self.header) if name == column]
-        found = found or [i for i, name in enumerate(self.header) if _key(name) == _key(column)]
-        if len(found) > 1:
-            raise FileError(f"{self.title} has {len(found)} columns named {quoted(column)}")
-        return found[0] if found else None
-
-    def missing(self, column: str) -> FileError:
-        names = [name for name in self.header if name]
-        hint = suggestion(column, names, f"it has {listed(map(quoted, names), limit=20) or 'none'}")
-        return FileError(f"{self.title} has no column {quoted(column)}", hint)
-
-    @property
-    def title(self) -> str:
-        return self.name or "the table"
 
 
 def read_table(
@@ -60,18 +30,14 @@ def read_table(
     path, data = Path(str(given)), read_bytes(given)
     suffix = path.suffix.lower()
     if suffix in _SPREADSHEETS:
-        return _decoded(path, "a spreadsheet", lambda: _spreadsheet(path, data, columns, sheet))
+        return _decoded(path, "a spreadsheet", lambda: read_spreadsheet(path, data, columns, sheet))
     if suffix in (".parquet", ".pq"):
         records = _decoded(path, "Parquet", lambda: _parquet(data))
         return _from_records(path.name, "row", enumerate(records, 1))
     text = decode(path.name, data, encoding)
     if suffix in (".json", ".jsonl", ".ndjson"):
         return _json(path, text)
-    return _delimited(path, text, columns)
-
-
-def _key(name: str) -> str:
-    return re.sub(r"[\s_\-\ufeff\u200b]+", "", name_key(name))
+    return read_delimited(path, text, columns)
 
 
 def _decoded(path: Path, kind: str, read: Callable[[], T]) -> T:
@@ -81,82 +47,6 @@ def _decoded(path: Path, kind: str, read: Callable[[], T]) -> T:
         raise
     except Exception as error:  # each reader has failures of its own, with no common base
         raise FileError(f"{path.name} cannot be read as {kind}: {error}") from None
-
-
-def _header_score(cells: Iterable[Any], columns: Collection[str]) -> int:
-    return len({_key(str(cell)) for cell in cells} & set(map(_key, columns)))
-
-
-def _under_header(
-    name: str, unit: str, rows: Iterable[Numbered], columns: Collection[str]
-) -> Table:
-    filled = _limited(row for row in rows if any(map(_filled, row[1])))
-    if not filled:
-        raise FileError(f"{name} is empty")
-    scores = [_header_score(cells, columns) for _, cells in filled[:_HEADER_WITHIN]]
-    first = scores.index(max(scores))
-    header = filled[first][1]
-    # Some exports repeat the header on each page.
-    body = [row for row in filled[first + 1 :] if row[1] != header]
-    return Table(name, unit, [str(cell).strip() for cell in header], body)
-
-
-def _filled(cell: object) -> bool:
-    return bool(cell.strip()) if isinstance(cell, str) else cell is not None
-
-
-def _limited(rows: Iterable[Numbered]) -> list[Numbered]:
-    kept = list(islice(rows, MAX_ROWS + 1))
-    if len(kept) > MAX_ROWS:
-        raise LimitError(f"the table has more than {MAX_ROWS:,} rows", "import it in parts")
-    return kept
-
-
-def _delimited(path: Path, text: str, columns: Collection[str]) -> Table:
-    """The separator is the one that makes a header of the columns wanted."""
-    opening = text[:100_000].splitlines()[: 2 * _HEADER_WITHIN]
-
-    def fit(separator: str) -> tuple[int, int]:
-        rows = [[cell.strip('" ') for cell in line.split(separator)] for line in opening]
-        return max(((_header_score(row, columns), len(row)) for row in rows), default=(0, 0))
-
-    separator = max(_SEPARATORS, key=fit)
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
-    )
-
-    def rows() -> Iterator[Numbered]:
-        line = 1
-        try:
-            for cells in reader:
-                yield line, cells
-                line = reader.line_num + 1
-        except csv.Error as error:
-            hint = 'check its quotes: one inside a quoted cell is written twice, as ""'
-            raise FileError(
-                f"{path.name}, line {line}: this row cannot be read ({error})", hint
-            ) from None
-
-    return _under_header(path.name, "line", rows(), columns)._replace(separator=separator)
-
-
-def _spreadsheet(path: Path, data: bytes, columns: Collection[str], sheet: str | None) -> Table:
-    book = require("python_calamine", "files").load_workbook(io.BytesIO(data))
-    if sheet is not None and sheet not in book.sheet_names:
-        raise FileError(
-            f"{path.name} has no sheet {quoted(sheet)}", f"it has {listed(book.sheet_names)}"
-        )
-    names = book.sheet_names if sheet is None else [sheet]
-    sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
-    scores = {
-        name: max((_header_score(row, columns) for row in rows[:_HEADER_WITHIN]), default=-1)
-        for name, rows in sheets.items()
-    }
-    best = [name for name, score in scores.items() if score == max(scores.values())]
-    if len(best) > 1 and scores[best[0]] > 0:
-        message = f"the sheets {listed(map(quoted, best))} of {path.name} all have these columns"
-        raise FileError(message, "choose one with `--sheet`")
-    return _under_header(path.name, "row", enumerate(sheets[best[0]], 1), columns)
 
 
 def _parquet(data: bytes) -> list[dict[str, Any]]:
@@ -231,15 +121,15 @@ def _from_records(name: str | None, unit: str, records: Iterable[tuple[int, Any]
                 [] if record.keys() <= seen.keys() else [c for c in record if c not in seen]
             ):
                 # Another spelling of a column is that column, unless one row has both.
-                twin = positions.get(_key(str(column)))
+                twin = positions.get(column_key(str(column)))
                 if twin is None or header[twin] in record:
-                    twin = positions[_key(str(column))] = len(header)
+                    twin = positions[column_key(str(column))] = len(header)
                     header.append(str(column))
                 seen[column] = twin
             cells: list[Any] = [None] * len(header)
             for column, value in record.items():
                 cells[seen[column]] = value
-            if any(map(_filled, cells)):
+            if any(map(is_filled, cells)):
                 yield number, cells
 
-    return Table(name, unit, header, _limited(rows()))
+    return Table(name, unit, header, limited(rows()))

@@ -1,240 +1,266 @@
-"""A table's rows as checked records, ready to be claimed. Each distinct cell is read once."""
+"""Templates filled in from a table's rows: checked records, ready to be written."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import tzinfo
-from itertools import repeat
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from hitherto.errors import Error, InvalidError, quoted
 from hitherto.extractors.tables import cells
-from hitherto.extractors.tables.options import DATE_COLUMNS, BadRow, TableOptions
-from hitherto.extractors.tables.reading import Table
-from hitherto.ontology.content import Draft, Mention
-from hitherto.ontology.label import Role, check_filler_count
+from hitherto.extractors.tables.columns import (
+    Columns,
+    EmptyCell,
+    Values,
+    columns_in,
+    in_column,
+)
+from hitherto.graph.templates import (
+    AddTemplate,
+    AssertTemplate,
+    Clauses,
+    Column,
+    Slot,
+    Template,
+    WriteTemplate,
+)
+from hitherto.graph.transaction import Stamp, Transaction
+from hitherto.ontology.claims import Origin
+from hitherto.ontology.content import (
+    DEFAULT_CONFIDENCE,
+    DEFAULT_IMPORTANCE,
+    QUALITIES,
+    Draft,
+    Mention,
+    Status,
+)
+from hitherto.ontology.label import Role
 from hitherto.ontology.names import checked_name
-from hitherto.ontology.period import Period
-from hitherto.ontology.schema import Predicate
-from hitherto.ontology.validity import Timing
+from hitherto.ontology.validity import UNDATED, Timing
 
 OPS = ("assert", "correct", "retract")
+_DATES = ("from", "until", "through", "on", "learned")
+_USUAL = {"status": "actual", "confidence": DEFAULT_CONFIDENCE, "importance": DEFAULT_IMPORTANCE}
 
-Column = list[Any]
-"""For each row a value, or the `Error` that says why there is none."""
 
-
-class Record(NamedTuple):
+class Assertion(NamedTuple):
     line: int
+    stamp: Stamp
     op: str
     id: str | None
-    learned: Period | None
-    source: str | None
-    draft: Draft | None
-    """None for a retraction, whose other cells are not read."""
+    draft: Draft
+    """A retraction's has only its predicate, because its other cells are not read."""
     timing: Timing
+    qualities: tuple[Status, float, int]
+    """Its status, confidence and importance."""
+    template: AssertTemplate
+
+
+class Addition(NamedTuple):
+    line: int
+    stamp: Stamp
+    entity: Mention
+    template: AddTemplate
+
+
+class OtherWrite(NamedTuple):
+    line: int
+    stamp: Stamp
+    values: list[object]
+    template: WriteTemplate
+
+
+Record = Assertion | Addition | OtherWrite
+
+
+def mentions_in(record: Record) -> list[Mention]:
+    if isinstance(record, Assertion):
+        return [mention for _, mention in record.draft.mentions]
+    return [record.entity] if isinstance(record, Addition) else []
+
+
+def columns_read(templates: Iterable[Template], only_dates: bool = False) -> list[str]:
+    """The names of the columns that some templates read."""
+    found: list[tuple[object, bool]] = []
+    for template in templates:
+        if isinstance(template, WriteTemplate):
+            found += [(column, role.type == "date") for column, role in template.columns]
+            continue
+        found += [(given, name in _DATES) for name, given in template.clauses.items()]
+        if isinstance(template, AddTemplate):
+            found.append((template.entity, False))
+        else:
+            roles = template.predicate.roles
+            found += [
+                (s, roles[r].type == "date") for r, own in template.slots.items() for s in own
+            ]
+    return [name for slot, dated in found if dated or not only_dates for name in columns_in(slot)]
 
 
 class Records:
-    def __init__(
-        self, table: Table, predicate: Predicate, options: TableOptions, zone: tzinfo
-    ) -> None:
-        self._table = table
-        self._predicate = predicate
-        self._options = options
-        self._zone = zone
-        self.notices: list[str] = []
-        self._read_texts: dict[tuple[int, bool], Column] = {}
-        named = [options.get(name) for name in DATE_COLUMNS]
-        named += [role.name for role in predicate.roles.values() if role.type == "date"]
-        self._date_columns = [
-            n for n in named if isinstance(n, str) and table.position(n) is not None
-        ]
+    def __init__(self, columns: Columns, tx: Transaction, default: Stamp, scripted: bool) -> None:
+        """Flags insist on a cell for `learned`, which a script may go without."""
+        self._columns = columns
+        self._tx = tx
+        self._default = default
+        self._scripted = scripted
+        self._lines = [line for line, _ in columns.table.rows]
+        self._plain_stamps: Values | None = None
 
-    def __iter__(self) -> Iterator[Record | BadRow]:
-        predicate, options, width = self._predicate, self._options, len(self._table.header)
-        roles = list(predicate.roles.values())
-        mentions = _side_by_side([self._fillers(role) for role in roles if not role.takes_value])
-        values = _side_by_side([self._fillers(role) for role in roles if role.takes_value])
-        columns = (
-            self._read(options.get("op"), _op, required=True),
-            self._read(options.get("id"), _name("an id")),
-            self._dates(options.get("learned"), required=True),
-            self._read(options.get("source"), _name("a source")),
-        )
-        rows = zip(self._table.rows, *columns, self._timings(), mentions, values, strict=False)
-        for (line, row), op, id, learned, source, timing, entities, fixed in rows:
-            read = (
-                (op, id, learned, source)
-                if op == "retract"
-                else (op, id, learned, source, timing, entities, fixed)
-            )
-            problems = [cell for cell in read if isinstance(cell, Error)]
-            if len(row) > width and any(map(cells.as_text, row[width:])):
-                hint = "put a cell that holds the separator in quotes"
-                yield BadRow(line, f"it has {len(row)} cells and the header {width}; {hint}")
-            elif problems:
-                yield BadRow(line, str(problems[0]))
+    def of(self, template: Template) -> list[Record | Error]:
+        """For each row, what the template makes of it, or why it makes nothing."""
+        if isinstance(template, AssertTemplate):
+            return list(self._assertions(template))
+        if isinstance(template, AddTemplate):
+            return list(self._additions(template))
+        return list(self._other_writes(template))
+
+    def _assertions(self, template: AssertTemplate) -> Iterator[Assertion | Error]:
+        predicate, clauses = template.predicate, template.clauses
+        filled = [
+            (role.takes_value, self._fillers(role, template.slots.get(name, ())))
+            for name, role in predicate.roles.items()
+        ]
+        mentions = self._joined([column for takes_value, column in filled if not takes_value])
+        values = self._joined([column for takes_value, column in filled if takes_value])
+        ops = self._required(self._clause(clauses, "op", _op), clauses.get("op"))
+        ids = self._clause(clauses, "id", _name("an id", clauses.get("id")))
+        columns = self._stamps(clauses), ops, ids, self._timings(clauses), self._qualities(clauses)
+        for line, *read in zip(self._lines, *columns, mentions, values, strict=True):
+            stamp, op, id, timing, qualities, entities, fixed = read
+            if op == "retract":
+                read, timing, entities, fixed = read[:3], UNDATED, (), ()
+            if problems := [cell for cell in read if isinstance(cell, Error)]:
+                yield _worst(problems)
             elif op in OPS[1:] and not id:
-                yield BadRow(line, f"a `{op}` row needs an id")
-            elif op == "retract":
-                yield Record(line, op, id, learned, source, None, Timing())
+                yield InvalidError(f"a `{op}` row needs an id")
             else:
                 draft = Draft(predicate.name, entities, fixed, predicate.kind)
-                yield Record(line, op or "assert", id, learned, source, draft, timing)
+                yield Assertion(line, stamp, op or "assert", id, draft, timing, qualities, template)
 
-    def _fillers(self, role: Role) -> Column:
-        """For each row, the role's (name, filler) pairs."""
-        key = (self._options.get("key") or {}).get(role.name)
-        if role.optional and self._table.position(role.name) is None:
-            self.notices.append(f"there is no column `{role.name}`, so that role is left empty")
-            return [()] * len(self._table.rows)
-        found = self._texts(role.name, role.many)
-        if key is not None:
-            found = [
-                _paired(*pair) for pair in zip(found, self._texts(key, role.many), strict=True)
-            ]
-        read = self._reader(role, keyed=key is not None)
+    def _additions(self, template: AddTemplate) -> Iterator[Addition | Error]:
+        entities = self._fillers(Role("", template.type), [template.entity])
+        stamps = self._stamps(template.clauses)
+        for line, stamp, pairs in zip(self._lines, stamps, entities, strict=True):
+            problems = [cell for cell in (stamp, pairs) if isinstance(cell, Error)]
+            yield _worst(problems) if problems else Addition(line, stamp, pairs[0][1], template)
 
-        def pairs(texts: Any) -> tuple[tuple[str, Any], ...]:
-            if role.many:
-                check_filler_count(len(texts))
-            fillers = (
-                dict.fromkeys(map(read, texts)) if role.many else [read(texts) if texts else None]
-            )
-            pairs = tuple([(role.name, filler) for filler in fillers if filler is not None])
-            if not pairs and not role.optional:
-                raise InvalidError("it is empty")
-            return pairs
+    def _other_writes(self, template: WriteTemplate) -> Iterator[OtherWrite | Error]:
+        columns = [self._fillers(role, [column]) for column, role in template.columns]
+        for line, stamp, *read in zip(self._lines, self._stamps({}), *columns, strict=True):
+            if problems := [cell for cell in read if isinstance(cell, Error)]:
+                yield _worst(problems)
+                continue
+            fillers = [[filler for _, filler in pairs] for pairs in read]
+            values = [own[0] if len(own) == 1 else own or None for own in fillers]
+            yield OtherWrite(line, stamp, values, template)
 
-        return _each_distinct(role.name, found, pairs)
+    def _fillers(self, role: Role, slots: Sequence[Slot]) -> Values:
+        """For each row, a role's (name, filler) pairs."""
+        found = self._joined([self._columns.fillers(role, slot) for slot in slots])
+        if len(slots) > 1:
+            found = [x if isinstance(x, Error) else tuple(dict.fromkeys(x)) for x in found]
+        return found if role.optional else self._required(found, slots[0])
 
-    def _reader(self, role: Role, keyed: bool) -> Callable[[Any], Any]:
-        text, optional_text = cells.text_reader(role.optional), cells.text_reader(True)
-        if role.type == "number":
-            distinct, where = self._distinct(role.name, role.many), self._where(role.name)
-            return cells.number_reader(
-                distinct, where, self._options.get("decimal"), self._table.separator
-            )
-        if role.type == "date":
-            return self._date_reader(role.name, role.many)
-        if role.takes_value:
-            return text if role.type == "text" else cells.boolean_reader
+    def _stamps(self, clauses: Clauses) -> Values:
+        default = self._default
+        if not clauses.keys() & {"learned", "source", "because"}:
+            if self._plain_stamps is None:
+                learned, source = default.learned, default.origin.source
+                self._plain_stamps = [Stamp(learned, Origin(source, n)) for n in self._lines]
+            return self._plain_stamps
+        times = self._date(clauses.get("learned"))
+        if not self._scripted:
+            times = self._required(times, clauses.get("learned"))
+        sources = self._clause(clauses, "source", _name("a source"))
+        reasons = self._clause(clauses, "because", cells.text_reader(True))
+        return list(map(self._stamp, self._lines, times, sources, reasons))
 
-        def mention(given: Any) -> Mention | None:
-            name, id = given if keyed else (given, "")
-            name, id = text(name) or None, (id and optional_text(id)) or None
-            if name is None and id is None:
-                return None
-            return Mention(name and checked_name(name), id and checked_name(id, "an id"), role.type)
-
-        return mention
-
-    def _timings(self) -> Iterator[Timing | Error]:
-        options = self._options
-        starts = self._dates(options.get("valid_from") or options.get("on"))
-        column = options.get("until") or options.get("through")
-        texts = self._texts(column) if column else repeat("")
-        for start, end, text in zip(starts, self._dates(column), texts, strict=False):
-            if isinstance(start, Error) or isinstance(end, Error):
-                yield start if isinstance(start, Error) else end
-            elif end:
-                yield Timing(start, end, "until" if options.get("until") else "through")
-            elif start and options.get("on"):
-                yield Timing(start, None, "on")
-            else:
-                yield Timing(start, None, "unknown" if text and text.lower() == "unknown" else None)
-
-    def _dates(self, column: str | None, required: bool = False) -> Column:
-        return self._read(column, self._date_reader(column) if column else str, required)
-
-    def _date_reader(self, column: str, many: bool = False) -> cells.Reader:
-        options, texts = self._options, self._distinct(column, many)
-        dayfirst = True if options.get("dayfirst") else False if options.get("monthfirst") else None
-        if dayfirst is None and not all(text[:4].isdigit() for text in texts):
-            dayfirst = cells.date_order(texts, self._where(column))
-            if dayfirst is None:  # the file's other dates were written by the same hand
-                others = [
-                    text for other in self._date_columns for text in self._distinct(other, True)
-                ]
-                dayfirst = cells.date_order(others, self._table.title)
-        return cells.date_reader(texts, self._where(column), dayfirst, self._zone)
-
-    def _read(self, column: str | None, read: cells.Reader, required: bool = False) -> Column:
-        def value(text: str) -> Any:
-            found = read(text) if text else None
-            if found is None and required:
-                raise InvalidError("it is empty")
-            return found
-
-        if column is None:
-            return [None] * len(self._table.rows)
-        return _each_distinct(column, self._texts(column), value)
-
-    def _texts(self, column: str, many: bool = False) -> Column:
-        if (position := self._table.position(column)) is None:
-            if self._table.header or self._table.rows:
-                raise self._table.missing(column)
-            return []
-        if (position, many) not in self._read_texts:
-            found = [row[position] if position < len(row) else None for _, row in self._table.rows]
-            self._read_texts[position, many] = [_text(column, cell, many) for cell in found]
-        return self._read_texts[position, many]
-
-    def _distinct(self, column: str, many: bool) -> list[str]:
-        found = [
-            cell for cell in dict.fromkeys(self._texts(column, many)) if not isinstance(cell, Error)
-        ]
-        return [text for cell in found for text in (cell if many else [cell]) if text]
-
-    def _where(self, column: str) -> str:
-        return f"the column {quoted(column)} of {self._table.title}"
-
-
-def _text(column: str, cell: Any, many: bool) -> Any:
-    try:
-        return tuple(cells.as_texts(cell)) if many else cells.as_text(cell)
-    except Error as error:
-        return _in_column(column, error)
-
-
-def _each_distinct(column: str, found: Column, read: Callable[[Any], Any]) -> Column:
-    values = dict.fromkeys(found)
-    for cell in values:
+    def _stamp(self, line: int, learned: Any, source: Any, because: Any) -> Stamp | Error:
+        if problems := [cell for cell in (learned, source, because) if isinstance(cell, Error)]:
+            return _worst(problems)
+        origin = Origin(source or self._default.origin.source, line, because=because)
         try:
-            values[cell] = cell if isinstance(cell, Error) else read(cell)
+            return (
+                self._tx.stamp(learned, origin) if learned else Stamp(self._default.learned, origin)
+            )
         except Error as error:
-            values[cell] = _in_column(column, error)
-    return [values[cell] for cell in found]
+            return error
+
+    def _timings(self, clauses: Clauses) -> Values:
+        ending = next((name for name in ("on", "through") if name in clauses), "until")
+        starts = self._date(clauses.get("from") or clauses.get("on"))
+        last = clauses.get("until") or clauses.get("through")
+        ends = self._columns.ends(last.name) if isinstance(last, Column) else self._date(last)
+
+        def timing(start: Any, end: Any) -> Any:
+            if isinstance(start, Error) or isinstance(end, Error):
+                return start if isinstance(start, Error) else end
+            if end == "unknown":
+                return Timing(start, None, "unknown")
+            if ending == "on":
+                return Timing(start, None, "on" if start else None)
+            return Timing(
+                start, end, ("until" if ending == "until" else "through") if end else None
+            )
+
+        return list(map(timing, starts, ends))
+
+    def _qualities(self, clauses: Clauses) -> Values:
+        if not clauses.keys() & QUALITIES:
+            return self._columns.repeated(tuple(_USUAL.values()))
+        return self._joined([self._quality(name, clauses.get(name)) for name in _USUAL])
+
+    def _quality(self, name: str, given: object) -> Values:
+        if not isinstance(given, Column):
+            return self._columns.repeated((_USUAL[name] if given is None else given,))
+
+        def checked(cell: Any) -> Any:
+            try:
+                return (_USUAL[name] if cell is None else QUALITIES[name](cell),)
+            except Error as error:
+                return in_column(self._columns.heading(given.name), error)
+
+        read = self._columns.read(given.name, str) if name == "status" else None
+        found = read or self._columns.numbers(given.name)
+        return [cell if isinstance(cell, Error) else checked(cell) for cell in found]
+
+    def _date(self, given: object) -> Values:
+        if isinstance(given, Column):
+            return self._columns.dates(given.name)
+        return self._columns.repeated(given)
+
+    def _clause(self, clauses: Clauses, name: str, read: cells.Reader) -> Values:
+        if isinstance(given := clauses.get(name), Column):
+            return self._columns.read(given.name, read)
+        return self._columns.repeated(given)
+
+    def _required(self, found: Values, slot: object) -> Values:
+        if not (names := list(map(self._columns.heading, columns_in(slot)))):
+            return found
+        empty = EmptyCell(*names if self._scripted else names[:1])
+        return [cell or empty for cell in found]
+
+    def _joined(self, columns: Sequence[Values]) -> Values:
+        """Each row's tuples from several columns, joined; or the worst of their errors."""
+        joined = columns[0] if columns else self._columns.repeated(())
+        for column in columns[1:]:
+            joined = [
+                a + b
+                if type(a) is type(b) is tuple
+                else _worst([x for x in (a, b) if isinstance(x, Error)])
+                for a, b in zip(joined, column, strict=True)
+            ]
+        return joined
 
 
-def _in_column(column: str, error: Error) -> Error:
-    return InvalidError(f"in the column {quoted(column)}, {error.message}", error.hint)
+def _worst(problems: list[Error]) -> Error:
+    """The first; but a cell that is wrong comes before one that is empty."""
+    return min(problems, key=lambda problem: isinstance(problem, EmptyCell))
 
 
-def _paired(names: Any, ids: Any) -> Any:
-    if isinstance(names, Error) or isinstance(ids, Error):
-        return names if isinstance(names, Error) else ids
-    if isinstance(names, str):
-        return names, ids
-    if len(names) != len(ids):
-        return InvalidError(f"it has {len(names)} names and {len(ids)} ids for them")
-    return tuple(zip(names, ids, strict=True))
-
-
-def _side_by_side(columns: Sequence[Column]) -> Iterable[Any]:
-    """Each row's pairs from several roles, joined; or the first of their errors."""
-    joined: Iterable[Any] = columns[0] if columns else repeat(())
-    for column in columns[1:]:
-        joined = [
-            a if isinstance(a, Error) else b if isinstance(b, Error) else a + b
-            for a, b in zip(joined, column, strict=True)
-        ]
-    return joined
-
-
-def _name(what: str) -> cells.Reader:
-    return lambda text: cells.text_reader(True)(text) and checked_name(text, what)
+def _name(what: str, given: object = None) -> cells.Reader:
+    prefix = given.prefix if isinstance(given, Column) else ""
+    return lambda text: cells.text_reader(True)(text) and checked_name(prefix + text, what)
 
 
 def _op(text: str) -> str:

@@ -1,0 +1,191 @@
+"""Row scripts: writes whose parameters are a table's columns, compiled to templates."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from hitherto.dsl.parser import parse
+from hitherto.dsl.syntax import Command, Node, spelt
+from hitherto.dsl.terms import Terms
+from hitherto.dsl.writes import Write, bound, check_timing, id_clause
+from hitherto.errors import InvalidError
+from hitherto.graph.templates import (
+    AddTemplate,
+    AssertTemplate,
+    Clauses,
+    Column,
+    Keyed,
+    Slot,
+    Template,
+    WriteTemplate,
+)
+from hitherto.graph.transaction import Stamp
+from hitherto.graph.writer import Writer
+from hitherto.ontology.clauses import WordReader
+from hitherto.ontology.content import QUALITIES, Mention
+from hitherto.ontology.label import Role
+
+_DECLARATIONS = ("entity", "fact", "event")
+_DATES = ("from", "until", "through", "on", "learned")
+_CLAUSE_TYPES = dict.fromkeys(_DATES, "date") | {"confidence": "number", "importance": "number"}
+
+
+def compile_script(script: str, writer: Writer, words: WordReader) -> list[Template]:
+    """Run the script's declarations, and give a template for each of its other statements."""
+    terms = Terms(script, {}, writer.tx.zone, writer.tx.now, words)
+    templates: list[Template] = []
+    for command in parse(script):
+        with terms.at(command):
+            if not command.writes or command.verb.startswith(("erase", "retract_source")):
+                raise InvalidError(f"a row script cannot `{spelt(command.verb)}`", "use `run`")
+            if command.verb in _DECLARATIONS:
+                if any(map(_has_parameter, command.clauses.values())):
+                    raise InvalidError("a declaration is made once, so it cannot take a column")
+                Write(command, terms, writer).run()
+            else:
+                templates.append(_template(command, terms, writer))
+    if all(isinstance(t, WriteTemplate) and not t.columns for t in templates):
+        hint = "name a column as a parameter, as in: assert works_at($person, $employer)"
+        raise InvalidError("the script writes nothing from the table's rows", hint)
+    return templates
+
+
+def _template(command: Command, terms: Terms, writer: Writer) -> Template:
+    if any(map(_has_parameter, (*command.operands, *command.clauses.values()))):
+        if command.verb == "add":
+            return _addition(command, terms, writer)
+        if command.verb == "assert" and command.operands[0].kind == "call":
+            return _assertion(command, terms, writer)
+    return _RowWrite(command, terms, writer).template()
+
+
+def _addition(command: Command, terms: Terms, writer: Writer) -> AddTemplate:
+    first, last = command.operands[0], command.operands[-1]
+    type = first.text if first.kind == "name" else None
+    writer.declare_type(type, writer.tx.stamp())
+    name = Column(last.text) if last.kind == "parameter" else terms.name(last)
+    given = id_clause(command, terms, "entity_id")
+    key = _id(given, terms) if given else None
+    entity: Slot
+    if isinstance(name, str) and not isinstance(key, Column):
+        entity = Mention(name, key, type)
+    else:
+        entity = Keyed(key, name) if key else name
+    return AddTemplate(type, entity, _clauses(command, terms))
+
+
+def _assertion(command: Command, terms: Terms, writer: Writer) -> AssertTemplate:
+    [call] = command.operands
+    predicate, arguments = terms.arguments(call, writer.tx.ontology)
+    slots = {role.name: tuple(_slots(role, term, terms)) for role, term in arguments}
+    with terms.at(call):
+        for role in predicate.roles.values():
+            predicate.check_count(role, len(slots.get(role.name, ())))
+    check_timing(command, terms)
+    if "on" in command.clauses and predicate.kind == "fact":
+        message = "only an event happens `on` a date"
+        raise terms.error(command.clauses["on"], message, "a fact holds `from` one")
+    given = id_clause(command, terms, "statement_id")
+    clauses = {**_clauses(command, terms), **({"id": _id(given, terms)} if given else {})}
+    return AssertTemplate(predicate, slots, clauses)
+
+
+def _slots(role: Role, node: Node, terms: Terms) -> list[Slot]:
+    if node.kind == "many":
+        return [slot for item in node.children for slot in _slots(role, item, terms)]
+    if node.kind == "parameter":
+        return [Column(node.text)]
+    if node.kind == "entity_id" and node.children:
+        if role.takes_value:
+            raise terms.error(node, f"`{role.name}` takes a {role.type} value, not an entity")
+        return [Keyed(_id(node, terms))]
+    return [*terms.fillers(role, node)]
+
+
+def _id(node: Node, terms: Terms) -> Column | str:
+    if node.kind == "parameter":
+        return Column(node.text)
+    return Column(node.children[0].text, node.text) if node.children else terms.id(node)
+
+
+def _clauses(command: Command, terms: Terms) -> Clauses:
+    found: dict[str, object] = {}
+    for name, clause in command.clauses.items():
+        node = clause.children[0]
+        with terms.at(node):
+            if name == "as":
+                continue
+            if node.kind == "parameter":
+                found[name] = Column(node.text)
+            elif name in _DATES:
+                found[name] = "unknown" if node.kind == "unknown" else bound(node, terms)
+            elif name in QUALITIES:
+                found[name] = QUALITIES[name](terms.value(node))
+            else:
+                found[name] = terms.name(node) if name == "source" else terms.text(node, "a reason")
+    return found
+
+
+def _has_parameter(node: Node) -> bool:
+    return node.kind == "parameter" or any(map(_has_parameter, node.children))
+
+
+class _RowWrite:
+    """A write that is run as the language runs it. Its parameters are numbered, because one
+    column may be read as a date in one place and as a name in another.
+    """
+
+    def __init__(self, command: Command, terms: Terms, writer: Writer) -> None:
+        self._terms = terms
+        self._ontology = writer.tx.ontology
+        self._columns: list[tuple[Column, Role]] = []
+        operands = tuple(self._numbered(node, Role("", "text")) for node in command.operands)
+        clauses = {
+            name: self._numbered(
+                node, Role("", _CLAUSE_TYPES.get(name, "text"), False, name != "to")
+            )
+            for name, node in command.clauses.items()
+        }
+        self._command = replace(command, operands=operands, clauses=clauses)
+
+    def template(self) -> WriteTemplate:
+        return WriteTemplate(self._command.verb, tuple(self._columns), self._run)
+
+    def _numbered(self, node: Node, role: Role) -> Node:
+        if node.kind == "parameter":
+            self._columns.append((Column(node.text), role))
+            return replace(node, text=str(len(self._columns) - 1))
+        if node.kind == "call":
+            _, arguments = self._terms.arguments(node, self._ontology)
+            named = (
+                Node("role", "", (Node("name", own.name), self._numbered(term, _as_read(own))))
+                for own, term in arguments
+            )
+            return replace(node, children=(node.children[0], *named))
+        if node.kind in ("entity_id", "statement_id"):
+            role = Role("", "text")
+        return replace(node, children=tuple(self._numbered(n, role) for n in node.children))
+
+    def _run(self, writer: Writer, values: list[object], stamp: Stamp) -> None:
+        terms = self._terms.given({str(number): value for number, value in enumerate(values)})
+        clauses = {
+            name: clause
+            for name, clause in self._command.clauses.items()
+            if clause.children[0].kind != "parameter" or terms.value(clause.children[0]) is not None
+        }
+        command = replace(self._command, clauses=clauses)
+        with terms.at(command):
+            if command.verb != "alias" or not _has_alias(command, terms, writer, stamp):
+                Write(command, terms, writer, stamp).run()
+
+
+def _as_read(role: Role) -> Role:
+    """The language takes an entity's name as text."""
+    return role if role.takes_value else Role(role.name, "text", role.many, role.optional)
+
+
+def _has_alias(command: Command, terms: Terms, writer: Writer, stamp: Stamp) -> bool:
+    name, entity = command.operands
+    owner = writer.binder.existing(terms.mention(entity))
+    holders = writer.binder.entities(stamp.learned).owners(Mention(terms.name(name)))
+    return "learned" not in command.clauses and any(holder.id == owner.id for holder in holders)

@@ -1,0 +1,220 @@
+"""A table's columns as values. Each distinct cell is read once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from datetime import tzinfo
+from typing import Any
+
+from hitherto.errors import Error, InvalidError, listed, quoted
+from hitherto.extractors.dates import written
+from hitherto.extractors.tables import cells
+from hitherto.extractors.tables.options import TableOptions
+from hitherto.extractors.tables.table import Table
+from hitherto.graph.templates import Column, Keyed, Slot
+from hitherto.ontology.content import Mention
+from hitherto.ontology.label import Role, check_filler_count
+from hitherto.ontology.names import checked_name
+
+Values = list[Any]
+"""For each row a value, or the `Error` that says why there is none."""
+
+
+class EmptyCell(InvalidError):
+    """A cell that a statement needs is empty."""
+
+    def __init__(self, *columns: str) -> None:
+        names = listed(map(quoted, dict.fromkeys(columns)), "or")
+        super().__init__(f"in the column {names}, it is empty")
+
+
+class Columns:
+    def __init__(
+        self, table: Table, options: TableOptions, zone: tzinfo, date_columns: Sequence[str]
+    ) -> None:
+        """`date_columns` are all that hold dates: any may show whether the day comes first."""
+        self.table = table
+        self._endless: dict[str, None] = {}
+        self._doubtful: dict[str, None] = {}
+        self._options = options
+        self._zone = zone
+        self._date_columns = date_columns
+        self._read_texts: dict[tuple[int, bool], Values] = {}
+
+    def notices(self) -> Iterator[str]:
+        """Of the cells so far that were not taken at their word."""
+        for texts, how in ((self._endless, "to mean no end"), (self._doubtful, "without the `?`")):
+            if texts:
+                yield f"took {listed(map(quoted, texts), limit=3)} {how}"
+
+    def heading(self, column: str) -> str:
+        """A column's name as the table spells it."""
+        position = self.table.position(column)
+        return column if position is None else self.table.header[position]
+
+    def repeated(self, value: object) -> Values:
+        return [value] * len(self.table.rows)
+
+    def fillers(self, role: Role, slot: Slot) -> Values:
+        """For each row, the (role, filler) pairs that a slot gives, which may be none."""
+        if not isinstance(slot, Column | Keyed):
+            return self.repeated(((role.name, slot),))
+        column = column_of(slot)
+        if isinstance(slot, Keyed):
+            names, keys = (self._part(part, role.many) for part in (slot.name, slot.key))
+            found = [_paired(*pair) for pair in zip(names, keys, strict=True)]
+        else:
+            found = self._texts(column, role.many)
+        read = self._reader(role, slot)
+
+        def pairs(texts: Any) -> tuple[tuple[str, Any], ...]:
+            if role.many:
+                check_filler_count(len(texts))
+            fillers = dict.fromkeys(map(read, texts)) if role.many else [texts and read(texts)]
+            return tuple([(role.name, filler) for filler in fillers if filler not in (None, "")])
+
+        return _each_distinct(self.heading(column), found, pairs)
+
+    def read(self, column: str, read: cells.Reader) -> Values:
+        """None for an empty cell."""
+        texts = self._texts(column)
+        return _each_distinct(self.heading(column), texts, lambda t: read(t) if t else None)
+
+    def dates(self, column: str) -> Values:
+        return self.read(column, self._date_reader(column))
+
+    def ends(self, column: str) -> Values:
+        """Like `dates`, but a cell may say "unknown", or stand for no end."""
+        read = self._date_reader(column)
+
+        def end(text: str) -> object:
+            if text.lower() == "unknown":
+                return "unknown"
+            if (date := read(text)) and cells.means_no_end(date):
+                self._endless[text] = None
+                return None
+            return date
+
+        return self.read(column, end)
+
+    def numbers(self, column: str) -> Values:
+        return self.read(column, self._number_reader(column))
+
+    def _reader(self, role: Role, slot: Column | Keyed) -> Callable[[Any], Any]:
+        scripted, column = bool(self._options.get("script")), column_of(slot)
+        text, optional_text = cells.text_reader(role.optional or scripted), cells.text_reader(True)
+        if role.type == "number":
+            return self._number_reader(column, role.many)
+        if role.type == "date":
+            return self._date_reader(column, role.many)
+        if role.takes_value:
+            return text if role.type == "text" else cells.boolean_reader
+        keyed = slot if isinstance(slot, Keyed) else None
+        prefix = keyed.key.prefix if keyed and isinstance(keyed.key, Column) else ""
+        needs_both = scripted and keyed is not None and keyed.name is not None
+
+        def mention(given: Any) -> Mention | None:
+            name, key = given if keyed else (given, "")
+            name, key = text(name) or None, (key and optional_text(key)) or None
+            if not (name and key if needs_both else name or key):
+                return None
+            id = key and checked_name(prefix + key, "an id")
+            return Mention(name and checked_name(name), id, role.type)
+
+        return mention
+
+    def _number_reader(self, column: str, many: bool = False) -> cells.Reader:
+        texts, decimal = self._distinct(column, many), self._options.get("decimal")
+        return cells.number_reader(texts, self._where(column), decimal, self.table.separator)
+
+    def _date_reader(self, column: str, many: bool = False) -> cells.Reader:
+        options, in_full = self._options, self._dates_in_full(column, many)
+        texts = list(in_full.values())
+        dayfirst = True if options.get("dayfirst") else False if options.get("monthfirst") else None
+        if dayfirst is None and not all(text[:4].isdigit() for text in texts):
+            dayfirst = cells.date_order(texts, self._where(column))
+            if dayfirst is None:  # the file's other dates were written by the same hand
+                others = [
+                    t for c in self._date_columns for t in self._dates_in_full(c, True).values()
+                ]
+                dayfirst = cells.date_order(others, self.table.title)
+        read = cells.date_reader(texts, self._where(column), dayfirst, self._zone)
+        return lambda text: read(in_full[text])
+
+    def _dates_in_full(self, column: str, many: bool) -> dict[str, str]:
+        """Each distinct cell, without a mark of doubt, and with the century if that is given."""
+        found = {text: text for text in self._distinct(column, many)}
+        for text in [text for text in found if text[-1] == "?" and text[-2:-1].isdigit()]:
+            found[text], self._doubtful[text] = text[:-1], None
+        if century := self._options.get("century"):
+            found = {text: written.with_century(date, century) for text, date in found.items()}
+        return found
+
+    def _part(self, part: Column | str | None, many: bool) -> Values:
+        if isinstance(part, Column):
+            return self._texts(part.name, many)
+        return self.repeated(None if many else part or "")
+
+    def _texts(self, column: str, many: bool = False) -> Values:
+        if (position := self.table.position(column)) is None:
+            if self.table.header or self.table.rows:
+                raise self.table.missing(column, bool(self._options.get("script")))
+            return []
+        if (position, many) not in self._read_texts:
+            heading = self.table.header[position]
+            found = [row[position] if position < len(row) else None for _, row in self.table.rows]
+            self._read_texts[position, many] = [_text(heading, cell, many) for cell in found]
+        return self._read_texts[position, many]
+
+    def _distinct(self, column: str, many: bool) -> list[str]:
+        found = [
+            cell for cell in dict.fromkeys(self._texts(column, many)) if not isinstance(cell, Error)
+        ]
+        return [text for cell in found for text in (cell if many else [cell]) if text]
+
+    def _where(self, column: str) -> str:
+        return f"the column {quoted(self.heading(column))} of {self.table.title}"
+
+
+def columns_in(slot: object) -> list[str]:
+    """The names of the columns that a slot or a clause reads."""
+    parts = (slot.name, slot.key) if isinstance(slot, Keyed) else (slot,)
+    return [part.name for part in parts if isinstance(part, Column)]
+
+
+def column_of(slot: Column | Keyed) -> str:
+    """The column that a message about the slot names."""
+    return columns_in(slot)[0]
+
+
+def in_column(column: str, error: Error) -> Error:
+    return InvalidError(f"in the column {quoted(column)}, {error.message}", error.hint)
+
+
+def _text(column: str, cell: Any, many: bool) -> Any:
+    try:
+        return tuple(cells.as_texts(cell)) if many else cells.as_text(cell)
+    except Error as error:
+        return in_column(column, error)
+
+
+def _each_distinct(column: str, found: Values, read: Callable[[Any], Any]) -> Values:
+    values = dict.fromkeys(found)
+    for cell in values:
+        try:
+            values[cell] = cell if isinstance(cell, Error) else read(cell)
+        except Error as error:
+            values[cell] = in_column(column, error)
+    return [values[cell] for cell in found]
+
+
+def _paired(names: Any, ids: Any) -> Any:
+    if isinstance(names, Error) or isinstance(ids, Error):
+        return names if isinstance(names, Error) else ids
+    if isinstance(names, str):
+        return names, ids
+    if names is None:
+        return tuple([("", id) for id in ids])
+    if len(names) != len(ids):
+        return InvalidError(f"it has {len(names)} names and {len(ids)} ids for them")
+    return tuple(zip(names, ids, strict=True))

@@ -1,0 +1,114 @@
+"""Filling in an import's report from the claims that it wrote."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+
+from hitherto.errors import counted, quoted
+from hitherto.extractors.tables.report import ImportReport, places
+from hitherto.graph.writer import Writer
+from hitherto.ontology.beliefs import Effect
+from hitherto.ontology.claims import Assert, Claim, Merge, Rename, StatementAct, edition_of
+from hitherto.ontology.content import Content, Mention
+from hitherto.ontology.names import written_id
+
+Effects = Mapping[int, Effect]
+
+
+def text_of(writer: Writer, content: Content) -> str:
+    return writer.tx.ontology.render(content, writer.binder.entities().name)
+
+
+def described(writer: Writer, act: Assert) -> str:
+    """An assertion as it reads, with its dates."""
+    return f"{text_of(writer, act.content)} {act.timing}".rstrip()
+
+
+def count_statements(
+    writer: Writer, claims: list[Claim], effects: Effects, report: ImportReport
+) -> None:
+    """Count each claim on a statement by what it did. An edition's rows are counted apart."""
+    by_kind: dict[str, list[Claim]] = defaultdict(list)
+    for claim in claims:
+        if isinstance(claim.act, StatementAct) and not edition_of(claim.act):
+            by_kind[effect.kind if (effect := effects.get(claim.seq)) else "new"].append(claim)
+
+    def describe(claim: Claim) -> str:
+        effect = effects.get(claim.seq)
+        if effect and effect.reason:
+            return f"{places(report.unit, [claim.origin.row or 0])}: {effect.reason}"
+        if isinstance(claim.act, Assert):
+            return described(writer, claim.act)
+        assert effect and effect.statement
+        return f"{text_of(writer, effect.statement.content)} {effect.statement.timing}".rstrip()
+
+    for kind, own in by_kind.items():
+        report._count(kind, own, describe)
+    begun = [e.statement for e in effects.values() if e.kind == "new" and e.statement]
+    closed = {old: None for statement in begun for old in statement.predecessors or ()}
+    report._count("ended", closed, lambda old: f"{text_of(writer, old.content)} {old.validity()}")
+    report.notices += _twins(writer, by_kind["new"], effects, report.unit)
+    report.notices += _repeated_events(by_kind["repeated"], claims, effects, report.unit)
+
+
+def count_entities(
+    writer: Writer, claims: list[Claim], used: Collection[str], report: ImportReport
+) -> None:
+    """`used` are the ids of the entities that the rows named."""
+    entities = writer.binder.entities()
+    spellings = {c.act.entity for c in claims if isinstance(c.act, Merge) and c.act.score}
+    made = {id: name for id, name in writer.binder.made.items() if id not in spellings}
+    report._count("made", made.values(), str)
+    roots = {entities.ref(id).id if id in spellings else id: None for id in used}
+    report._count("matched", [id for id in roots if id not in made], entities.name)
+
+    def describe(act: Rename) -> str:
+        [naming] = entities.owners(Mention(id=act.entity))
+        old = (name for name, until in naming.former if until == act.on)
+        since = f" on {act.on}" if act.on else ""
+        return f"{next(old, written_id('@', act.entity))} to {act.name}{since}"
+
+    renames: dict[str, Rename] = {}
+    for claim in claims:
+        if isinstance(claim.act, Rename):
+            renames.setdefault(claim.act.entity, claim.act)
+    report._count("renamed", renames.values(), describe)
+
+
+def _repeated_events(
+    repeats: list[Claim], claims: list[Claim], effects: Effects, unit: str
+) -> list[str]:
+    """A notice of the rows that give the same event as an earlier row of the file."""
+    lines = []
+    for claim in repeats:
+        event = effects[claim.seq].statement
+        if event and event.content.kind == "event" and not getattr(claim.act, "named", False):
+            own = (c for c in event.claims if c.seq >= claims[0].seq)
+            lines += [claim.origin.row or 0] if next(own) is not claim else []
+    if not lines:
+        return []
+    return [
+        f"{counted(len(lines), 'row')} ({places(unit, lines)}) gave the same event as an earlier "
+        "row, and it is stored once; `--keep-all` stores one for each row"
+    ]
+
+
+def _twins(writer: Writer, new: list[Claim], effects: Effects, unit: str) -> list[str]:
+    """A notice of the rows that may have been meant to correct the start of an open fact."""
+    found = [
+        (claim, claim.act, effect.twin)
+        for claim in new
+        if (effect := effects.get(claim.seq)) and effect.twin and isinstance(claim.act, Assert)
+        if claim.act.content.kind == "fact" and not claim.act.named
+    ]
+    if not found:
+        return []
+    _, act, twin = found[0]
+    lines = places(unit, (claim.origin.row or 0 for claim, _, _ in found))
+    return [
+        f"{counted(len(found), 'new fact')} ({lines}) said the same as an open one with another "
+        f"start, and both stand, as {quoted(described(writer, act), 200)} does beside the one "
+        f"{twin.timing or 'with no date'}; to have a row correct its start, load each issue of "
+        "the file with `--id` or `--snapshot`"
+    ]

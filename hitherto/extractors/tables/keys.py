@@ -1,0 +1,192 @@
+"""The keys of a table's entities: two things never share one by accident."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import combinations
+from typing import NamedTuple
+
+from hitherto.errors import FileError, counted, listed, quoted
+from hitherto.extractors.tables.records import Addition, Assertion, Record
+from hitherto.extractors.tables.report import places
+from hitherto.graph.templates import Column, Keyed
+from hitherto.graph.transaction import Stamp
+from hitherto.graph.writer import Writer
+from hitherto.ontology.content import Mention
+from hitherto.ontology.names import name_key, written_id
+from hitherto.ontology.rows import Naming
+from hitherto.ontology.validity import UNDATED, Timing
+from hitherto.store.lookups import NAMINGS_BY_NAME, VERSIONS_BY_ENTITY
+from hitherto.store.port import Filter
+
+_MANY = 3
+_PREFIX_HINT = (
+    "give each kind of thing a prefix for its keys, as `--prefix ROLE=PREFIX` or `@prefix:$column` "
+    "does; or if they really are the same, give `--force`"
+)
+
+
+class Sighting(NamedTuple):
+    """A row gives a key a name."""
+
+    id: str
+    name: str
+    mention: Mention
+    slot: Keyed
+    line: int
+    stamp: Stamp
+    timing: Timing
+    corrects: bool
+
+    @property
+    def nameless(self) -> bool:
+        """The name is only the key, over again."""
+        key, name = self.slot
+        same_column = isinstance(key, Column) and isinstance(name, Column) and key.name == name.name
+        return same_column or (is_key(self.name, self.id) and self.name.isdigit())
+
+
+Sightings = Mapping[str, list[Sighting]]
+"""By id, in the order of the rows."""
+
+
+def is_key(name: str, id: str) -> bool:
+    return name in (id, id.partition(":")[2])
+
+
+def sightings_in(records: Iterable[Record]) -> Sightings:
+    found: dict[str, list[Sighting]] = defaultdict(list)
+    for record in records:
+        if isinstance(record, Addition):
+            entity, slot = record.entity, record.template.entity
+            if entity.id and entity.name and isinstance(slot, Keyed):
+                said = record.line, record.stamp, UNDATED, False
+                found[entity.id].append(Sighting(entity.id, entity.name, entity, slot, *said))
+        elif isinstance(record, Assertion):
+            for role, entity in record.draft.mentions:
+                if entity.id and entity.name:
+                    slot = record.template.slots[role][0]
+                    assert isinstance(slot, Keyed)
+                    said = record.line, record.stamp, record.timing, record.op == "correct"
+                    found[entity.id].append(Sighting(entity.id, entity.name, entity, slot, *said))
+    return found
+
+
+def check_file(sightings: Sightings, title: str, unit: str) -> None:
+    """Refuse a file in which most of the keys that come twice stand for two things."""
+    shared, clashes = 0, []
+    for own in sightings.values():
+        if len(own) > 1:
+            firsts = {s.slot.key: s for s in reversed(own) if not s.nameless}
+            if len(firsts) > 1:
+                shared += 1
+                clashes += [p for p in combinations(firsts.values(), 2) if _unlike(*p)][:1]
+    if clashes and 2 * len(clashes) >= shared:
+        a, b = sorted(clashes[0], key=lambda s: (s.line, str(s.slot.key)))
+        both = (f"{quoted(s.name)} in {_column(s)} ({unit} {s.line})" for s in (a, b))
+        message = f"in {title}, the key {quoted(a.id)} stands for {listed(both)}"
+        raise FileError(message, _PREFIX_HINT)
+    twins = [group for group in _at_one_time(sightings) if _unlike(group[0], group[1])]
+    if 2 * len(twins) > len(sightings):
+        hint = "take the keys from a column that tells them apart, or give `--force`"
+        raise FileError(f"in {title}, {_two_names(twins[0], unit)}", hint)
+
+
+def check_store(
+    writer: Writer,
+    sightings: Sightings,
+    stored: Mapping[str, Naming],
+    predicates: Collection[str],
+    title: str,
+    snapshot: bool,
+) -> None:
+    """Refuse keys that mostly belong, in the store, to things with quite other names."""
+    for key, own in _by_column(sightings, stored).items():
+        strangers = [s for s in own if _is_stranger(s, sightings[s.id], stored[s.id])]
+        if 2 * len(strangers) <= len(own):
+            continue
+        unmet = not (isinstance(key, Column) and key.prefix) and any(
+            _only_in_others(writer, s.id, predicates) for s in strangers[:_MANY]
+        )
+        if unmet or (len(strangers) >= _MANY and not snapshot):
+            first = strangers[0]
+            raise FileError(
+                f"{len(strangers):,} of the keys in {_column(first)} of {title} belong to "
+                f"something else: {written_id('@', first.id)} is {quoted(stored[first.id].name)} "
+                f"in the store, and {quoted(first.name)} here",
+                _PREFIX_HINT,
+            )
+
+
+def notices(
+    writer: Writer, sightings: Sightings, stored: Collection[str], unit: str
+) -> Iterator[str]:
+    """Of keys with two names at one time, and of new keys that are the name of an entity."""
+    if twins := list(_at_one_time(sightings)):
+        yield (
+            f"{counted(len(twins), 'key')} had two names at one time, of which one became an "
+            f"alias: {_two_names(twins[0], unit)}"
+        )
+    new = {id.partition(":")[2] or id: own[0] for id, own in sightings.items() if id not in stored}
+    view = writer.tx.entities(writer.space)
+    for naming in view.rows(NAMINGS_BY_NAME, writer.space, set(map(name_key, new))):
+        found = new.get(naming.name)
+        if found and not is_key(naming.name, naming.id) and naming.type == found.mention.type:
+            yield (
+                f"{quoted(naming.name)} is a key here, and the name of another entity, which was "
+                f"loaded with no key; if they are one, merge {written_id('@', naming.id)} into "
+                f"{written_id('@', found.id)}, and the like"
+            )
+            return
+
+
+def _at_one_time(sightings: Sightings) -> Iterator[list[Sighting]]:
+    """For each key that has several names at one time, a row for each of those."""
+    for own in sightings.values():
+        if len(own) > 1 and any(s.name != own[0].name for s in own):
+            groups: dict[object, dict[str, Sighting]] = defaultdict(dict)
+            for s in own:
+                if not s.nameless and not s.corrects:
+                    groups[s.stamp.learned, s.timing.start].setdefault(name_key(s.name), s)
+            yield from [list(group.values()) for group in groups.values() if len(group) > 1][:1]
+
+
+def _two_names(group: list[Sighting], unit: str) -> str:
+    names = listed((quoted(s.name) for s in group), limit=3)
+    return f"the key {quoted(group[0].id)} is {names} ({places(unit, (s.line for s in group))})"
+
+
+def _by_column(sightings: Sightings, stored: Collection[str]) -> dict[object, list[Sighting]]:
+    found: dict[object, list[Sighting]] = defaultdict(list)
+    for id, own in sightings.items():
+        if id in stored and not own[0].nameless:
+            found[own[0].slot.key].append(own[0])
+    return found
+
+
+def _is_stranger(first: Sighting, own: list[Sighting], naming: Naming) -> bool:
+    if first.name == naming.name or is_key(naming.name, naming.id):
+        return False
+    return _words(*naming.names).isdisjoint(_words(*(s.name for s in own)))
+
+
+def _only_in_others(writer: Writer, id: str, predicates: Collection[str]) -> bool:
+    """Whether an entity is in some statement, and in none of these predicates."""
+    view, space = writer.tx.settled(), writer.space
+    ours = (view.rows(VERSIONS_BY_ENTITY, space, [id], Filter(predicate=p)) for p in predicates)
+    return bool(view.count(VERSIONS_BY_ENTITY, space, id, None, 1)) and not any(ours)
+
+
+def _unlike(a: Sighting, b: Sighting) -> bool:
+    return a.name != b.name and _words(a.name).isdisjoint(_words(b.name))
+
+
+def _words(*names: str) -> set[str]:
+    return {word for name in names for word in re.findall(r"\w+", name_key(name))}
+
+
+def _column(sighting: Sighting) -> str:
+    key = sighting.slot.key
+    return f"the column {quoted(key.name)}" if isinstance(key, Column) else "the script"

@@ -1,0 +1,208 @@
+"""Writing a table's records: entities and their names first, and then statements."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from hitherto.errors import Error
+from hitherto.extractors.tables import counting, keys, renaming, statement_ids
+from hitherto.extractors.tables.options import TableOptions
+from hitherto.extractors.tables.records import Addition, Assertion, OtherWrite, Record
+from hitherto.extractors.tables.report import BadRow, ImportReport
+from hitherto.extractors.tables.snapshots import NewEdition, listed_predicates
+from hitherto.graph.access import Access
+from hitherto.graph.templates import AssertTemplate, Template, WriteTemplate
+from hitherto.graph.transaction import Stamp
+from hitherto.graph.writer import Writer
+from hitherto.ontology.claims import Assert, Claim, Retract
+from hitherto.ontology.content import Mention
+from hitherto.ontology.period import Period
+from hitherto.progress import tracked
+from hitherto.store.lookups import VERSIONS_BY_ENTITY
+from hitherto.store.port import Filter
+
+_SAMPLE = 5
+
+
+class Job(NamedTuple):
+    """What stays the same if an import has to start over."""
+
+    access: Access
+    options: TableOptions
+    templates: list[Template]
+    title: str
+    default: Stamp
+    snapshot: Period | None
+
+
+class Load:
+    """One try at writing some records. If it finds bad rows, it must be rolled back."""
+
+    def __init__(self, job: Job, writer: Writer, report: ImportReport) -> None:
+        self.bad: list[BadRow] = []
+        self._job = job
+        self._options = job.options
+        self._writer = Writer(writer.tx, writer.rights)
+        self._report = report
+        self._used: dict[str, None] = {}
+        self._first: list[Assert] = []
+        self._owners: dict[str, str] = {}  # the predicate of each statement's id
+        self._occurrences = statement_ids.Occurrences() if job.options.get("keep_all") else None
+        self._known_events: list[Assert] = []
+        self._edition = job.snapshot and NewEdition(
+            self._writer,
+            listed_predicates(job.templates),
+            job.snapshot,
+            job.options.get("source") or "",
+            job.default.origin.source,
+        )
+
+    def run(self, records: list[Record], whole: bool) -> None:
+        """`whole` says that no row has been left out, as an edition needs."""
+        writer, report, job = self._writer, self._report, self._job
+        first_seq = writer.tx.overlay.head.seq
+        with writer.tx.watching() as effects:
+            for template in job.templates:
+                if isinstance(template, WriteTemplate) and not template.columns:
+                    template.run(writer, [], job.default)
+            records = self._name_keyed_entities(records)
+            if self._options.get("fuzzy"):
+                from hitherto.extractors.tables.fuzzy import match_names
+
+                progress = self._options.get("progress")
+                report.notices += match_names(job.access, writer, records, job.default, progress)
+            self._add_entities([r for r in records if isinstance(r, Addition)])
+            self._write_statements([r for r in records if not isinstance(r, Addition)])
+            if self.bad or (self._edition and not whole):
+                return
+            if self._edition:
+                self._edition.publish(bool(self._options.get("force")), report)
+        self._count(list(writer.tx.overlay.ledger(first_seq)), effects)
+
+    def _name_keyed_entities(self, records: list[Record]) -> list[Record]:
+        """Rename what the rows rename. Returns the records, less names that only repeat a key."""
+        writer, job, unit = self._writer, self._job, self._report.unit
+        if not (sightings := keys.sightings_in(records)):
+            return records
+        histories = renaming.histories(writer, sightings)
+        if not self._options.get("force"):
+            stored = {id: history[-1] for id, history in histories.items()}
+            predicates = [t.predicate.name for t in job.templates if isinstance(t, AssertTemplate)]
+            keys.check_file(sightings, job.title, unit)
+            keys.check_store(writer, sightings, stored, predicates, job.title, bool(job.snapshot))
+        self._report.notices += keys.notices(writer, sightings, histories, unit)
+        bare: dict[Mention, Mention] = {}
+        for id, own in sightings.items():
+            if renaming.has_one_name(own, history := histories.get(id, [])):
+                continue
+            named = [sighting for sighting in own if not sighting.nameless]
+            bare.update((s.mention, replace(s.mention, name=None)) for s in own if s.nameless)
+            try:
+                if named:
+                    writer.binder.find(named[0].mention)  # refuses an entity of another type
+                    renamer = renaming.Renamer(writer, id, history)
+                    if self._edition:
+                        renamer.follow_edition(named, self._edition.date, self._edition.next_naming)
+                    else:
+                        renamer.follow_rows(named)
+            except Error as error:
+                self.bad.append(BadRow(named[0].line, str(error)))
+        writer.binder.forget()
+        return [_with_mentions(record, bare) for record in records] if bare else records
+
+    def _add_entities(self, additions: list[Addition]) -> None:
+        """They come first, so that a row may name an entity that a later row adds."""
+        binder = self._writer.binder
+        binder.expect({addition.entity for addition in additions})
+        for line, stamp, entity, _ in additions:
+            try:
+                self._used[binder.bind([entity], stamp, implied=False)[0]] = None
+            except Error as error:
+                self.bad.append(BadRow(line, str(error)))
+
+    def _write_statements(self, records: list[Assertion | OtherWrite]) -> None:
+        assertions = [record for record in records if isinstance(record, Assertion)]
+        if not self._edition and (ids := {record.id for record in assertions if record.id}):
+            stored = statement_ids.stored_statements(self._writer, ids)
+            self._owners = {id: version.content.predicate for id, version in stored.items()}
+            if self._options.get("keep_all"):
+                apart = statement_ids.kept_apart(assertions, stored)
+                records = [next(apart) if isinstance(r, Assertion) else r for r in records]
+                ids = {r.id for r in records if isinstance(r, Assertion) and r.id}
+                stored = statement_ids.stored_statements(self._writer, ids)
+                self._owners = {id: version.content.predicate for id, version in stored.items()}
+            else:
+                self._report.notices += statement_ids.shared_ids(assertions, self._report.unit)
+        self._writer.binder.expect({m for r in assertions for _, m in r.draft.mentions})
+        for record in tracked(records, self._options.get("progress")):
+            try:
+                if isinstance(record, Assertion):
+                    self._assert(record)
+                else:
+                    record.template.run(self._writer, record.values, record.stamp)
+            except Error as error:
+                place, error.place = error.place, None
+                where = f"at line {place.line} of the script, " if place else ""
+                self.bad.append(BadRow(record.line, f"{where}{error}"))
+
+    def _assert(self, record: Assertion) -> None:
+        writer, (_, stamp, op, id, draft, timing, qualities, _) = self._writer, record
+        if id:
+            owner = self._owners.setdefault(id, draft.predicate)
+            statement_ids.check_predicate(id, draft.predicate, owner)
+        if op == "retract":
+            # Kept even with nothing to retract yet: an earlier assertion may be loaded later.
+            writer.append(Retract(id or ""), stamp)
+            return
+        act = writer.assertion(draft, stamp, timing, id, *qualities)
+        if self._occurrences and (numbered := self._occurrences.numbered(act)):
+            act = replace(act, id=numbered, named=True)
+        for _, entity in act.content.entities:
+            self._used[entity] = None
+        if len(self._first) < _SAMPLE:
+            self._first.append(act)
+        if not self._edition:
+            writer.append(act, stamp)
+        elif draft.kind == "fact":
+            self._edition.add(act, stamp.origin)
+        elif self._is_known(act, stamp.learned):
+            self._known_events.append(act)
+        else:
+            writer.append(act, stamp)
+
+    def _is_known(self, event: Assert, instant: int) -> bool:
+        """Whether an edition's event was known by then, so that it need not be claimed again."""
+        content, timing = event.content, event.timing
+        where = Filter(learned_by=instant, replaced_after=instant, predicate=content.predicate)
+        ids = [id for _, id in content.entities[:1]]
+        dates = timing.start and timing.start.text, timing.end and timing.end.text
+        return any(
+            version.content == content
+            and (not event.named or version.id == event.id)
+            and (version.validity.valid_from, version.validity.ended and version.validity.valid_to)
+            == dates
+            for version in self._writer.tx.overlay.rows(
+                VERSIONS_BY_ENTITY, self._writer.space, ids, where
+            )
+        )
+
+    def _count(self, claims: list[Claim], effects: counting.Effects) -> None:
+        writer, report = self._writer, self._report
+        report.sample = [counting.described(writer, act) for act in self._first]
+        if self._edition:
+            self._edition.count(claims, effects, report)
+        counting.count_statements(writer, claims, effects, report)
+        report._count("repeated", self._known_events, lambda act: counting.described(writer, act))
+        counting.count_entities(writer, claims, self._used, report)
+
+
+def _with_mentions(record: Record, others: Mapping[Mention, Mention]) -> Record:
+    if isinstance(record, Addition):
+        return record._replace(entity=others.get(record.entity, record.entity))
+    if isinstance(record, Assertion):
+        mentions = tuple([(role, others.get(m, m)) for role, m in record.draft.mentions])
+        return record._replace(draft=replace(record.draft, mentions=mentions))
+    return record

@@ -1,0 +1,165 @@
+"""The names of keyed entities: each row gives the name that its entity had at the row's date."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from itertools import groupby
+
+from hitherto.extractors.tables.keys import Sighting, is_key
+from hitherto.graph.transaction import Stamp
+from hitherto.graph.writer import Writer
+from hitherto.ontology.claims import Add, Origin, Rename
+from hitherto.ontology.instants import FOREVER
+from hitherto.ontology.names import name_key
+from hitherto.ontology.period import Period, instant_period, parse_bound
+from hitherto.ontology.rows import Naming
+from hitherto.store.lookups import NAMINGS, VERSIONS_BY_ENTITY
+from hitherto.store.port import known_at
+
+NextEdition = Callable[[str], tuple[Period, Stamp] | None]
+"""Gives the date and the stamp of the next edition that names an entity."""
+
+
+def histories(writer: Writer, ids: Collection[str]) -> dict[str, list[Naming]]:
+    """By id, the namings of the entities that exist, oldest first."""
+    found: dict[str, list[Naming]] = defaultdict(list)
+    namings = writer.tx.entities(writer.space).rows(NAMINGS, writer.space, ids)
+    for naming in sorted(namings, key=lambda naming: naming.learned_at):
+        found[naming.id].append(naming)
+    return dict(found)
+
+
+def has_one_name(sightings: list[Sighting], history: list[Naming]) -> bool:
+    """Whether the rows and the store have never called an entity anything else."""
+    name = sightings[0].name
+    return all(s.name == name for s in sightings) and all(
+        n.name == name and not n.former for n in history
+    )
+
+
+class Renamer:
+    """Brings one entity's names into line with the rows that name it."""
+
+    def __init__(self, writer: Writer, id: str, history: list[Naming]) -> None:
+        self._writer = writer
+        self._id = id
+        self._history = history
+
+    def follow_edition(
+        self, sightings: list[Sighting], date: Period, next_edition: NextEdition
+    ) -> None:
+        """An edition gives the name on its date, and leaves those of later editions alone."""
+        stamp, before = sightings[0].stamp, self._history
+        then = _known(before, stamp.learned)
+        sighting = _chosen(sightings, then, date)
+        if then and then.name_at(date.last) == sighting.name:
+            return
+        # A key of letters alone may really have been the name, as a ticker may.
+        if any(map(str.isdigit, self._id)) and self._takes_first_name(sighting):
+            return
+        if then is None:
+            self._bind(sighting)
+        else:
+            self._rename(sighting.name, date, stamp, by_edition=True)
+        later = next_edition(self._id) if before else None
+        if then is None and before and (not later or before[0].learned_at < later[0].first):
+            later = instant_period(before[0].learned_at), Stamp(before[0].learned_at)
+        if later and (old := _known(before, later[0].first)):
+            self._keep(old.name_at(later[0].last), *later)
+
+    def follow_rows(self, sightings: list[Sighting]) -> None:
+        """A row gives the name from its start, or else from when it is learned."""
+        before = self._history
+        ordered = sorted(sightings, key=_when)
+        if self._takes_first_name(ordered[0]):
+            before = self._history
+        for _, group in groupby(ordered, key=_when):
+            same_time = list(group)
+            date, stamp = _date(same_time[0]), same_time[0].stamp
+            then = _known(self._history, stamp.learned)
+            sighting = _chosen(same_time, then, date)
+            if then is None:
+                self._bind(sighting)
+                if before and sighting is ordered[0]:
+                    born = before[0].learned_at
+                    self._keep(before[0].name, instant_period(born), Stamp(born))
+            elif not _goes_by(then, sighting.name, date, before):
+                self._rename(sighting.name, None if sighting.corrects else date, stamp)
+        if before and ordered[-1].timing.ending and self._history is not before:
+            self._keep_later_name(before[-1], ordered[-1])
+
+    def _takes_first_name(self, sighting: Sighting) -> bool:
+        """An entity that has gone by its key takes a name for all time."""
+        history = self._history
+        if not history or history[-1].former or not is_key(history[-1].name, self._id):
+            return False
+        if sighting.name == history[-1].name:
+            return False
+        self._bind(sighting)
+        self._rename(sighting.name, None, sighting.stamp)
+        return True
+
+    def _keep_later_name(self, old: Naming, last: Sighting) -> None:
+        """Rows that have all ended leave the name that the entity has in later facts."""
+        writer, after = self._writer, _date(last).last
+        versions = writer.tx.settled().rows(
+            VERSIONS_BY_ENTITY, writer.space, [self._id], known_at(FOREVER - 1)
+        )
+        starts = [
+            parse_bound(text, writer.tx.zone) if text else instant_period(v.validity.start_max)
+            for v in versions
+            for text in [v.validity.valid_from]
+        ]
+        if start := min((start for start in starts if start.first > after), default=None):
+            self._keep(old.name_at(start.last), start, last.stamp)
+
+    def _keep(self, name: str, date: Period, stamp: Stamp) -> None:
+        """See that it still has this name on a later date."""
+        then = _known(self._history, stamp.learned)
+        if then and then.name_at(date.last) != name:
+            self._rename(name, date, stamp)
+
+    def _bind(self, sighting: Sighting) -> None:
+        """See that the entity is known by then; if it was not, it begins under this name."""
+        stamp = sighting.stamp
+        if self._history and stamp.learned < self._history[0].learned_at:
+            added = Add(self._id, sighting.name, self._history[0].type, implied=True)
+            self._writer.append(added, Stamp(stamp.learned, Origin(stamp.origin.source)))
+        self._writer.binder.bind([sighting.mention], stamp)
+        self._history = histories(self._writer, [self._id])[self._id]
+
+    def _rename(self, name: str, on: Period | None, stamp: Stamp, by_edition: bool = False) -> None:
+        origin = Origin(stamp.origin.source, stamp.origin.row)
+        self._writer.append(Rename(self._id, name, on, by_edition), Stamp(stamp.learned, origin))
+        self._history = histories(self._writer, [self._id])[self._id]
+
+
+def _known(history: list[Naming], instant: int) -> Naming | None:
+    return next((n for n in history if n.learned_at <= instant < n.replaced_at), None)
+
+
+def _chosen(sightings: list[Sighting], naming: Naming | None, date: Period) -> Sighting:
+    """Of several names at one time, the one that it has already, or else the first."""
+    current = naming.name_at(date.last) if naming else None
+    return next((s for s in sightings if s.name == current), sightings[0])
+
+
+def _goes_by(naming: Naming, name: str, date: Period, before: list[Naming]) -> bool:
+    """Whether a name is the entity's on a date, but for case, or was already a mere alias."""
+    key = name_key(name)
+    if key == name_key(naming.name_at(date.last)):
+        return True
+    dated = {name_key(old) for old, _ in naming.former} | {name_key(naming.name)}
+    return bool(before) and key in map(name_key, before[-1].aliases) and key not in dated
+
+
+def _date(sighting: Sighting) -> Period:
+    return sighting.timing.start or instant_period(sighting.stamp.learned)
+
+
+def _when(sighting: Sighting) -> tuple[int, bool, int]:
+    start = sighting.timing.start
+    if start is None and sighting.timing.ending:  # it held until some time, so before the rest
+        return sighting.stamp.learned, sighting.corrects, -FOREVER
+    return sighting.stamp.learned, sighting.corrects, _date(sighting).first

@@ -1,0 +1,84 @@
+"""The ids of a table's statements: no row takes the place of another by accident."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+
+from msgspec.structs import astuple
+
+from hitherto.errors import InvalidError, counted, listed, quoted
+from hitherto.extractors.tables.records import Assertion
+from hitherto.extractors.tables.report import places
+from hitherto.graph.writer import Writer
+from hitherto.ontology.claims import Assert
+from hitherto.ontology.instants import LATEST
+from hitherto.ontology.names import digest, written_id
+from hitherto.ontology.rows import Version
+from hitherto.store.lookups import VERSIONS
+from hitherto.store.port import known_at
+
+
+def stored_statements(writer: Writer, ids: Collection[str]) -> dict[str, Version]:
+    """Those that now have any of these ids."""
+    versions = writer.tx.settled().rows(VERSIONS, writer.space, ids, known_at(LATEST))
+    return {version.id: version for version in versions}
+
+
+def check_predicate(id: str, predicate: str, owner: str) -> None:
+    """Refuse to give a statement the id of one of another predicate, its `owner`."""
+    if owner != predicate:
+        other = f"a statement of `{owner}`" if owner else "a statement with a label of its own"
+        raise InvalidError(
+            f"{written_id('#', id)} is the id of {other}, which this row would replace",
+            f"give these ids a prefix, as `--prefix id={predicate}` or `as #{predicate}:$id` does",
+        )
+
+
+def shared_ids(records: list[Assertion], unit: str) -> list[str]:
+    """A notice of the rows that correct one another, though nothing says that they should."""
+    groups: dict[tuple[str, int], list[Assertion]] = defaultdict(list)
+    for record in records:
+        if record.id and "op" not in record.template.clauses:
+            groups[record.id, record.stamp.learned].append(record)
+    shared = [
+        f"{quoted(id)} ({places(unit, (record.line for record in group))})"
+        for (id, _), group in groups.items()
+        if len(group) > 1 and len({(r.draft, r.timing, r.qualities) for r in group}) > 1
+    ]
+    if not shared:
+        return []
+    return [
+        f"rows that differ share {counted(len(shared), 'id')}, so only the last of each stands: "
+        f"{listed(shared, limit=5)}; `--keep-all` keeps them all"
+    ]
+
+
+def kept_apart(records: list[Assertion], stored: dict[str, Version]) -> Iterator[Assertion]:
+    """With an id of its own for each row: the file's, its start, and a number if need be.
+
+    So a later issue of a history table finds the same statements, whatever rows it has. A row
+    keeps the bare id where the statement that has it starts when the row does.
+    """
+    seen: Counter[tuple[str, int]] = Counter()
+    for record in records:
+        if record.id:
+            start, old = record.timing.start, stored.get(record.id)
+            bare = start is None or (old is not None and old.validity.valid_from == start.text)
+            id = record.id if bare else f"{record.id}~{start}"
+            seen[key := (id, record.stamp.learned)] += 1
+            record = record._replace(id=id if seen[key] == 1 else f"{id}~{seen[key]}")
+        yield record
+
+
+class Occurrences:
+    """Gives an id to each further row of an event, so that it is an event of its own."""
+
+    def __init__(self) -> None:
+        self._seen: Counter[str] = Counter()
+
+    def numbered(self, act: Assert) -> str | None:
+        if act.named or act.content.kind != "event":
+            return None
+        self._seen[key := digest(astuple(act.content), astuple(act.timing))] += 1
+        return f"s{key}-{self._seen[key]}" if self._seen[key] > 1 else None
