@@ -39,7 +39,16 @@ def ingest(
     monthfirst: options.MonthFirst = False,
     encoding: options.Encoding = None,
     space: options.Space = None,
-    timezone: options.Timezone = None,
+    timezone: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ZONE",
+            help="The zone of a chat's clock times, and of a new store.  [default: the store's]",
+        ),
+    ] = None,
+    prune: Annotated[
+        bool, typer.Option("--prune", help="Retire documents whose files have left the folder.")
+    ] = False,
     strict: options.Strict = False,
 ) -> None:
     """Store text, Markdown, HTML, PDF and chats, and extract their statements.
@@ -49,11 +58,16 @@ def ingest(
       hitherto ingest team.hitherto handbook.pdf chat.txt --dry-run
     """
     order = options.day_order(dayfirst, monthfirst)
+    is_new = not any(store.expanduser().glob("*"))
     target = None if dry_run and not store.expanduser().exists() else store
     with (
         output.progress("ingesting") as progress,
         opened(
-            target, space, read_only=bool(dry_run and target), timezone=timezone, strict=strict
+            target,
+            space,
+            read_only=bool(dry_run and target),
+            timezone=timezone if is_new else None,
+            strict=strict,
         ) as db,
     ):
         report = db.ingest(
@@ -62,6 +76,8 @@ def ingest(
             extract=extract,
             encoding=encoding,
             dayfirst=order,
+            timezone=timezone,
+            prune=prune,
             dry_run=dry_run,
             progress=progress,
         )
@@ -71,6 +87,9 @@ def ingest(
         output.notices(_first(told))
     for failure in (*(f"skipped {text}" for text in report.skipped), *_first(report.errors)):
         output.failure(failure)
+    for title, counts in (("documents", report.documents), ("passed over", report.passed_over)):
+        if counts:
+            output.note(f"{title}: {', '.join(f'{name} ({n:,})' for name, n in counts.items())}")
     stored = f"{counted(report.messages, 'message')} and {counted(report.chunks, 'chunk')}"
     parts = [
         f"{'would store' if dry_run else 'stored'} {stored}, with "

@@ -75,17 +75,28 @@ class MemoryCalls(Handle):
         wait: bool = True,
         encoding: str | None = None,
         dayfirst: bool | None = None,
+        timezone: str | None = None,
+        prune: bool = False,
         dry_run: bool = False,
         progress: Progress | None = None,
     ) -> Ingested:
-        """Store chats and documents, or folders of them. `at` dates what has no time of its own."""
-        from hitherto.extractors.texts.reading import files_in
+        """Store chats and documents, or folders of them.
 
+        Args:
+            at: dates what has no time of its own.
+            timezone: the IANA zone of a chat's clock times. By default, the store's.
+            prune: retire the documents whose files are gone from these folders.
+        """
+        from hitherto.extractors.texts.folders import list_files
+        from hitherto.extractors.texts.reading import for_sending
+
+        found, listing = list_files(files, self._document_places())
         return self._ingest(
-            list(files_in(files)),
-            (at, extract, wait, encoding, dayfirst),
+            found if self._own_mind else list(map(for_sending, found)),
+            (at, extract, wait, encoding, dayfirst, timezone, prune),
             dry_run,
             progress=progress,
+            listing=listing,
         )
 
     @served
@@ -229,13 +240,20 @@ class MemoryCalls(Handle):
         return prune_notes(self._mind, days, dry_run)
 
     @served
+    def _document_places(self) -> list[tuple[tuple[str, ...], str]]:
+        from hitherto.memory.document_files import stored_places
+
+        return stored_places(self._mind)
+
+    @served
     def _ingest(
         self,
         files: Sequence[object],
         options: Sequence[Any],
         dry_run: bool,
         progress: Progress | None = None,
+        listing: Sequence[Any] | None = None,
     ) -> Ingested:
         from hitherto.memory.ingesting import Options, ingest
 
-        return ingest(self._mind, files, Options(*options), dry_run, progress)
+        return ingest(self._mind, files, Options(*options), dry_run, progress, listing)

@@ -2,48 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import NamedTuple
+from dataclasses import replace
+from functools import cached_property, partial
+from pathlib import Path, PurePath
+from typing import Any, NamedTuple
 
 from hitherto.errors import Error, FileError, ReadOnlyError, StoreError
-from hitherto.extractors.accepting import Remembered
-from hitherto.extractors.llm import Usage
-from hitherto.extractors.texts.parts import Text
-from hitherto.extractors.texts.reading import read
+from hitherto.extractors.texts import exports
+from hitherto.extractors.texts.accounts import Accounts
+from hitherto.extractors.texts.folders import Listing, Place
+from hitherto.extractors.texts.json_chats import NoChatError
+from hitherto.extractors.texts.parts import Cause, Chat
+from hitherto.extractors.texts.reading import Reader
 from hitherto.files import File, checked_file, path_of
 from hitherto.graph.access import Access
 from hitherto.graph.graph import Graph
-from hitherto.graph.ledger import entries
-from hitherto.graph.result import StatementRef
-from hitherto.memory import documents, queue
+from hitherto.memory import chats, documents, queue
+from hitherto.memory.document_files import StoredDocuments
+from hitherto.memory.documents import DocumentFile
+from hitherto.memory.ingest_report import Ingested as Ingested
+from hitherto.memory.ingest_report import Tally
 from hitherto.memory.mind import Mind
-from hitherto.memory.remembering import remember
 from hitherto.ontology.claims import NO_SPACE
-from hitherto.ontology.records import Message
+from hitherto.ontology.instants import find_zone
+from hitherto.ontology.names import checked_name
+from hitherto.ontology.records import Document
 from hitherto.progress import Progress
 
 _STEPS = 1000  # of progress, for each file
-
-
-@dataclass
-class Ingested:
-    """What came of some files. Each text in its lists names its file."""
-
-    messages: int = 0
-    chunks: int = 0
-    """Both count only what is new."""
-    statements: list[StatementRef] = field(default_factory=list)
-    dropped: list[str] = field(default_factory=list)
-    notices: list[str] = field(default_factory=list)
-    skipped: list[str] = field(default_factory=list)
-    """Why each file that was left out could not be read."""
-    pending: list[str] = field(default_factory=list)
-    """The ids of what is stored but has yet to be extracted."""
-    errors: list[str] = field(default_factory=list)
-    usage: Usage = field(default_factory=Usage)
 
 
 class Options(NamedTuple):
@@ -52,73 +41,155 @@ class Options(NamedTuple):
     wait: bool = True
     encoding: str | None = None
     dayfirst: bool | None = None
+    timezone: str | None = None
+    prune: bool = False
 
 
 def ingest(
-    mind: Mind, given: Iterable[object], options: Options, dry_run: bool, progress: Progress | None
+    mind: Mind,
+    given: Iterable[object],
+    options: Options,
+    dry_run: bool,
+    progress: Progress | None,
+    listing: Sequence[Any] | None = None,
 ) -> Ingested:
-    """Raises only if no file at all can be read."""
-    files, report = list(map(checked_file, given)), Ingested()
+    """Raises only if no file at all can be read. `listing` has the fields of a `Listing`."""
+    files = [f.absolute() if isinstance(f, Path) else f for f in map(checked_file, given)]
     if dry_run:
         with _scratch(mind) as copy:
-            return ingest(copy, files, options._replace(wait=True), False, progress)
-    for number, file in enumerate(files):
+            return ingest(copy, files, options._replace(wait=True), False, progress, listing)
+    found = Listing(*listing) if listing else Listing.of_lone(files)
+    return _Ingesting(mind, files, found, options, progress).run()
 
-        def within(done: int, total: int, before: int = number * _STEPS) -> None:
-            if progress:
-                progress(before + done * _STEPS // max(total, 1), len(files) * _STEPS)
 
-        name = path_of(file).name
+class _Ingesting:
+    def __init__(
+        self,
+        mind: Mind,
+        files: list[File],
+        listing: Listing,
+        options: Options,
+        progress: Progress | None,
+    ) -> None:
+        self._mind, self._options, self._progress = mind, options, progress
+        self._files = list(zip(files, (Place(*place) for place in listing.places), strict=True))
+        self._presence = listing.presence
+        self._tally = Tally(listing.unread)
+        accounts = Accounts(partial(chats.stored_accounts, mind))
+        self._reader = Reader(options.encoding, options.dayfirst, accounts)
+        given = options.timezone
+        zone = None if given is None else find_zone(checked_name(given, "a time zone"))
+        self._chat_options = chats.ChatOptions(options.at, options.extract, options.wait, zone)
+        self._undecided: list[DocumentFile] = []
+        self._texts: dict[str, str] = {}
+        """By digest, the path of a file that has that text."""
+        self._done = 0
+
+    def run(self) -> Ingested:
+        folders = exports.unzipped({path_of(file) for file, _ in self._files})
+        unzipped: dict[PurePath | None, list[File]] = defaultdict(list)
+        for file, _ in self._files:
+            unzipped[folders.get(path_of(file))].append(file)
+        for file, place in self._files:
+            if (folder := folders.get(path_of(file))) is None:
+                with self._step(place.path):
+                    self._take_file(file, place)
+            elif members := unzipped.pop(folder, None):
+                with self._step(folder.name, len(members)):
+                    self._take_chat(folder.name, self._reader.read_unzipped(folder, members))
+        # Only now is it known which documents no file has unchanged.
+        self._done -= len(self._undecided)
+        edited = self._stored.take_edited(self._undecided) if self._undecided else {}
+        for index, document in enumerate(self._undecided):
+            with self._step(document.place.path):
+                self._store(document, edited.get(index) or self._stored.at(document))
+        for left in self._stored.left() if self._presence else ():
+            self._take_left(left)
+        return self._tally.finished()
+
+    @cached_property
+    def _stored(self) -> StoredDocuments:
+        places = (documents.locations(path_of(file), place) for file, place in self._files)
+        return StoredDocuments(self._mind, self._presence, {one for two in places for one in two})
+
+    @contextmanager
+    def _step(self, name: str, files: int = 1) -> Iterator[None]:
         try:
-            _take(report, name, _stored(mind, file, options, report, within))
+            yield
         except (StoreError, ReadOnlyError):
             raise
         except Error as error:
-            report.skipped.append(str(error) if name in error.message else f"{name}: {error}")
-        within(1, 1)
-    if len(report.skipped) == len(files):
-        raise FileError("\n".join(report.skipped) or "there is no chat or document to ingest")
-    return report
+            self._tally.skipped(name, str(error))
+            self._tally.passed_over[Cause.UNREADABLE] += files
+        self._done += files
+        self._advance(0, 1)
 
+    def _advance(self, done: int, total: int) -> None:
+        if self._progress:
+            steps = self._done * _STEPS + done * _STEPS // max(total, 1)
+            self._progress(steps, len(self._files) * _STEPS)
 
-def _stored(
-    mind: Mind, file: File, options: Options, report: Ingested, progress: Progress
-) -> list[Remembered]:
-    path = path_of(file.absolute() if isinstance(file, Path) else file)
-    found = read(file, options.encoding, options.dayfirst)
-    if not (found.blocks if isinstance(found, Text) else found):
-        raise FileError(f"{path.name} has no text")
-    if isinstance(found, Text):
-        notices = list(found.notices)
-        chunks, new = documents.store(
-            mind, path, found, options.at, options.extract, report.usage, notices
+    def _take_file(self, file: File, place: Place) -> None:
+        try:
+            found = self._reader.read(file)
+        except NoChatError:
+            if not place.in_folder:
+                raise
+            self._tally.unread[Cause.NO_CHAT].append(place.path)
+            return
+        if isinstance(found, Chat):
+            self._take_chat(place.path, found)
+            return
+        self._tally.notice(place.path, found.notices)
+        self._tally.passed_over.update(found.passed_over)
+        document = DocumentFile(path_of(file), place, found)
+        known = self._stored.at(document)
+        if not (known and known.pages) and document.blocks:
+            if moved := self._stored.take_moved(document):
+                known = moved
+            elif self._stored.may_be_edited(document):
+                self._undecided.append(document)
+                return
+        if document.blocks or (known and known.pages):
+            self._store(document, known)
+        elif known or place.in_folder:
+            self._tally.unread[Cause.EMPTY_FILE].append(place.path)
+            self._tally.any_read |= bool(known)
+        else:
+            raise FileError(f"{place.path} has no text")
+
+    def _take_chat(self, name: str, chat: Chat) -> None:
+        if not (chat.messages or chat.passed_over.total()):
+            raise FileError(f"{name} has no text")
+        tally = self._tally
+        new, parts = chats.store(self._mind, chat, self._chat_options, self._advance)
+        tally.any_read |= bool(parts) or not chat.odd
+        tally.report.messages += new
+        tally.passed_over.update(chat.passed_over)
+        for text in chat.odd:
+            tally.skipped(name, text)
+        tally.notice(name, chat.notices)
+        tally.extracted(name, parts)
+
+    def _store(self, file: DocumentFile, known: Document | None) -> None:
+        options, tally, name = self._options, self._tally, file.place.path
+        notices: list[str] = []
+        stored = documents.store(
+            self._mind, file, known, options.at, options.extract, tally.report.usage, notices
         )
-        report.chunks += len(chunks) * new
-        report.notices += (
-            f"{path.name}: {notice}" for notice in (notices if new else ["it is already stored"])
-        )
-        return queue.extract(mind, chunks, options.wait, progress)
-    with mind.own().scene() as scene:
-        ids = {message["id"] for message in found}
-        stored = len(entries(scene.view, scene.spaces, Message, ids))
-    for message in found:
-        message["at"] = message.get("at") or options.at
-        message["extract"] = None if options.extract else False
-    reports = remember(mind, found, options.wait, progress=progress)
-    report.messages += len(ids) - stored
-    return reports
+        self._texts[file.digest] = name
+        tally.stored(file, stored)
+        tally.notice(name, notices)
+        tally.extracted(name, queue.extract(self._mind, stored.chunks, options.wait, self._advance))
 
-
-def _take(report: Ingested, name: str, parts: list[Remembered]) -> None:
-    for part in parts:
-        report.statements += part.statements
-        report.dropped += (f"{name}: {text}" for text in part.dropped)
-        report.notices += (f"{name}: {text}" for text in part.notices)
-        if part.pending:
-            report.pending.append(part.id)
-        if part.error:
-            report.errors.append(f"{name}: {part.error}")
-        report.usage.add(part.usage)
+    def _take_left(self, document: Document) -> None:
+        """A document whose file is gone from the folder stays, unless another file has its text."""
+        notices: list[str] = []
+        path, copy = document.path or document.id, self._texts.get(document.digest)
+        if retired := bool(copy or self._options.prune):
+            documents.retire(self._mind, document, self._options.at, notices)
+        self._tally.left(path, retired, copy)
+        self._tally.notice(path, notices)
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -36,18 +36,31 @@ def remember(
     if isinstance(messages, str | Mapping) or not isinstance(messages, Iterable):
         raise InvalidError('give a list of messages, such as [{"text": "…", "speaker": "Dana"}]')
     given = list(messages)
-    trace_id = checked_name(trace_id or telemetry.new_trace_id(), "a trace's id")
+    trace_id = checked_name(trace_id, "a trace's id") if trace_id else None
     with loading():
         stored = mind.access.write(lambda writer: _store_all(writer, given))
+    pairs = list(zip(stored, (fields.get("statements") for fields in given), strict=True))
+    return extract_stored(mind, pairs, wait, trace_id, progress, started)
+
+
+def extract_stored(
+    mind: Mind,
+    pairs: Sequence[tuple[Entry[Message], Any]],
+    wait: bool,
+    trace_id: str | None,
+    progress: Progress | None,
+    started: float,
+) -> list[Remembered]:
+    """Extract stored messages, each given with its caller's own statements if it has any."""
+    trace_id = trace_id or telemetry.new_trace_id()
     reports: list[Remembered] = []
     # Those that bring their own statements need no extractor, and keep their place in the order.
-    pairs = zip(stored, (fields.get("statements") for fields in given), strict=True)
     for brought, run in groupby(pairs, key=lambda pair: bool(pair[1])):
         if brought:
             reports += (Extracting(mind).take(entry, list(own or ())) for entry, own in run)
         else:
             reports += queue.extract(mind, [entry for entry, _ in run], wait, progress)
-    for entry, report in zip(stored, reports, strict=True):
+    for (entry, _), report in zip(pairs, reports, strict=True):
         counts = {"kept": len(report.statements), "dropped": len(report.dropped), "gate": mind.gate}
         telemetry.log(
             "remember",
@@ -65,7 +78,7 @@ def _store_all(writer: Writer, given: list[Mapping[str, Any]]) -> list[Entry[Mes
     stored = []
     for number, fields in enumerate(given, 1):
         try:
-            stored.append(_store(writer, fields))
+            stored.append(store_message(writer, fields))
         except Error as error:
             if len(given) > 1:
                 error.message = f"message {number}: {error.message}"
@@ -73,7 +86,10 @@ def _store_all(writer: Writer, given: list[Mapping[str, Any]]) -> list[Entry[Mes
     return stored
 
 
-def _store(writer: Writer, fields: Mapping[str, Any]) -> Entry[Message]:
+def store_message(
+    writer: Writer, fields: Mapping[str, Any], account: str | None = None
+) -> Entry[Message]:
+    """Store one message. If it is refused, nothing has been written."""
     if not isinstance(fields, Mapping):
         raise InvalidError('a message is a dict, such as {"text": "…", "speaker": "Dana"}')
     for name in fields.keys() - set(_FIELDS):
@@ -104,7 +120,8 @@ def _store(writer: Writer, fields: Mapping[str, Any]) -> Entry[Message]:
         if fields.get("at")
         else None
     )
-    message = Message(id, text, speaker, role, conversation, extract, offset)
+    account = account and checked_name(account, "a message's account")
+    message = Message(id, text, speaker, role, conversation, extract, offset, account)
     return Entry(message, writer.tx.append(writer.space, message, stamp))
 
 

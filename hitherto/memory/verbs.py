@@ -94,11 +94,15 @@ def _notes(scene: Scene, id: str | None) -> Iterator[Fields]:
 
 
 def _documents(scene: Scene, _: str | None) -> Iterator[Fields]:
-    return map(_fields, _current(scene, Document))
+    for entry in _current(scene, Document):
+        if entry.record.pages:
+            yield _fields(entry) | {"path": entry.record.path or entry.record.id}
 
 
 def _chunks(scene: Scene, document: str | None) -> Iterator[Fields]:
     editions = list(_current(scene, Document, document))
+    if document is not None and not editions:
+        editions = [entry for entry in _current(scene, Document) if entry.record.path == document]
     if document is not None and not editions:
         scene.notice(f"there is no document {quoted(document)}; `documents` lists them")
     return (_fields(chunk) for edition in editions for chunk in chunks_of(scene.view, edition))
@@ -147,7 +151,7 @@ _VERBS = {
         "id text keywords tags context version cause learned_at",
         "links retrievals forgotten significance emotions reflection",
     ),
-    "documents": _Verb(_documents, "id title edition pages learned_at", "summary"),
+    "documents": _Verb(_documents, "id title edition pages learned_at path", "summary"),
     "chunks": _Verb(_chunks, "id document page section text", "edition learned_at"),
     "traces": _Verb(
         reviewing.traces,

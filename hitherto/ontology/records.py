@@ -29,10 +29,15 @@ class Message(BaseAct, frozen=True):
     extract: bool = True
     utc_offset: int | None = None
     """In seconds, that of the speaker's clock, where the time that was given had one."""
+    account: str | None = None
+    """The speaker's id in the service that it was exported from, such as `slack:U1`."""
 
 
 class Document(BaseAct, frozen=True):
-    """One edition of a document. Its chunks are learned with it."""
+    """One edition of a document. Its chunks are learned with it.
+
+    When its file moves, the edition is recorded again with the new place.
+    """
 
     id: str
     title: str
@@ -41,7 +46,12 @@ class Document(BaseAct, frozen=True):
     folder: str = ""
     """A digest of where it was, to tell apart two files of one name."""
     pages: int = 1
+    """0 once it is emptied or retired."""
     summary: str = ""
+    path: str = ""
+    """Its file's, under the folder that was ingested. Format 1 did not keep it."""
+    above: tuple[str, ...] = ()
+    """The digests of the folders above `folder`, from the root down."""
 
 
 class Chunk(BaseAct, frozen=True):

@@ -1,91 +1,85 @@
-"""Chats as JSON: OpenAI message lists, ChatGPT's exports, and one day of a Slack channel."""
+"""Finding the conversations in a JSON file, and the reader for each."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import PurePath
 from typing import Any
 
 from hitherto.errors import FileError, quoted
-from hitherto.extractors.texts import slack
-from hitherto.extractors.texts.json_values import shaped_as, values_in
-from hitherto.extractors.texts.parts import Chat, from_epoch, identified
+from hitherto.extractors.texts import chatgpt, claude, message_lists, slack, telegram
+from hitherto.extractors.texts.accounts import Accounts
+from hitherto.extractors.texts.json_values import expect, values_or_errors
+from hitherto.extractors.texts.parts import Cause, Chat
 
-_SPEAKING = ("user", "assistant")
-_ROLES = {
-    **dict.fromkeys(("user", "human"), "user"),
-    **dict.fromkeys(("assistant", "ai", "bot", "model"), "assistant"),
-    **dict.fromkeys(("system", "developer", "tool", "function"), ""),
-}
-_TIMES = ("at", "timestamp", "created_at", "create_time")
 _DEEPEST = 5
 
 
-def read(path: PurePath, text: str) -> Chat:
-    found = list(_conversations(values_in(path.name, text), _DEEPEST))
-    if not found:
-        hint = "it reads OpenAI message lists and ChatGPT and Slack exports; `import` loads a table"
-        raise FileError(f"{path.name} holds no chat", hint)
-    chat: Chat = []
-    for number, turns in enumerate(found, 1):
+class NoChatError(FileError):
+    """The file is JSON, but of something else."""
+
+
+def read(
+    chat: Chat, path: PurePath, text: str, accounts: Accounts, users: Mapping[str, str]
+) -> None:
+    """`users` are the names of a Claude export's accounts."""
+    found = list(_conversations(values_or_errors(path.name, text), _DEEPEST))
+    if all(isinstance(one, FileError) for one in found):
+        hint = (
+            "it reads OpenAI message lists and ChatGPT, Claude, Slack and Telegram exports; "
+            "`import` loads a table"
+        )
+        raise found[0] if found else NoChatError(f"{path.name} holds no chat", hint)
+    team = len({claude.account_of(one) for one in found if claude.fits(one)} - {None}) > 1
+    for number, one in enumerate(found, 1):
         name = path.name + (f"/{number}" if len(found) > 1 else "")
-        with shaped_as(name, "a chat"):
-            if isinstance(turns, dict):
-                chat += identified(_chatgpt(name, turns))
-            elif "ts" in turns[0]:
-                chat += slack.day(path.parent.name, turns, {})
+        place = path.name + (f", conversation {number}{_title(one)}" if len(found) > 1 else "")
+        with chat.part(place, Cause.ODD_CONVERSATION):
+            if isinstance(one, list) and any(_has(p, "ts") and "text" in p for p in one):
+                slack.Workspace(chat, accounts).day(path.parent.name, place, one)
+            elif isinstance(one, list):
+                message_lists.read(chat, name, place, one)
+            elif chatgpt.fits(expect(dict, one)):
+                chatgpt.read(chat, name, place, one)
+            elif claude.fits(one):
+                claude.read(chat, name, place, one, accounts if team else None, users)
+            elif telegram.fits(one):
+                telegram.read(chat, name, place, one, accounts)
             else:
-                chat += identified(_listed(name, turns))
-    return chat
+                raise FileError("it has no messages in the form that the others have")
 
 
 def _conversations(value: Any, depth: int) -> Iterator[Any]:
-    if (isinstance(value, dict) and "mapping" in value) or (
-        isinstance(value, list)
-        and any(isinstance(v, dict) and {"role", "ts"} & v.keys() for v in value)
-    ):
+    """Whatever stands in a list beside an exported conversation is taken for one too."""
+    if isinstance(value, FileError) or _exported(value) or _listed(value):
         yield value
-    elif isinstance(value, list | dict) and depth:
+    elif isinstance(value, list) and any(map(_exported, value)):
+        for inner in value:
+            yield from list(_conversations(inner, depth - 1)) or [inner]
+    elif isinstance(value, list | dict) and depth > 0:
         for inner in value.values() if isinstance(value, dict) else value:
             yield from _conversations(inner, depth - 1)
 
 
-def _listed(name: str, turns: list[Any]) -> Iterator[dict[str, Any]]:
-    for turn in turns:
-        if (spelt := turn["role"].strip().lower()) not in _ROLES:
-            raise FileError(f"{name} has the role {quoted(spelt)}", "use user or assistant")
-        if role := _ROLES[spelt]:
-            at = next((turn[key] for key in _TIMES if turn.get(key)), None)
-            yield {
-                "text": _text(turn["content"] if role == "user" else turn.get("content")),
-                "speaker": turn.get("name") or turn.get("speaker"),
-                "at": at if isinstance(at, str) else from_epoch(at),
-                "conversation": name,
-                "role": role,
-            }
+def _exported(value: Any) -> bool:
+    if not isinstance(value, dict):
+        return False
+    return chatgpt.fits(value) or (
+        (claude.fits(value) or telegram.fits(value))
+        and not _listed(value.get("chat_messages") or value.get("messages"))
+    )
 
 
-def _chatgpt(name: str, conversation: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """Only the branch that was last shown."""
-    nodes, branch = conversation["mapping"], {}
-    id = conversation.get("current_node") or next(reversed(nodes), None)
-    while id and id not in branch:
-        branch[id], id = nodes[id].get("message"), nodes[id].get("parent")
-    at = conversation.get("create_time")
-    for message in filter(None, reversed(branch.values())):
-        role, at = message["author"]["role"], message.get("create_time") or at
-        if role in _SPEAKING and message.get("recipient", "all") == "all":
-            yield {
-                "text": _text(message["content"].get("parts")),
-                "at": from_epoch(at),
-                "conversation": conversation.get("conversation_id")
-                or conversation.get("id")
-                or name,
-                "role": role,
-            }
+def _listed(value: Any) -> bool:
+    return isinstance(value, list) and any(_has(v, "role") or _has(v, "ts") for v in value)
 
 
-def _text(content: Any) -> str:
-    parts = content if isinstance(content, list) else [content]
-    texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
-    return "\n".join(str(text) for text in texts if text is not None)
+def _has(value: Any, key: str) -> bool:
+    return isinstance(value, dict) and key in value
+
+
+def _title(conversation: Any) -> str:
+    named = isinstance(conversation, dict) and (
+        conversation.get("title") or conversation.get("name")
+    )
+    return f" ({quoted(named)})" if named else ""

@@ -11,9 +11,10 @@ from typing import Any
 from hitherto.errors import Error, FileError
 
 _SPACE = re.compile(r"[\s\ufeff]*")
+_KINDS: dict[type, str] = {dict: "an object", list: "a list"}
 
 
-def values_in(name: str, text: str) -> list[Any]:
+def values_in(name: str, text: str, first_line: int = 1) -> list[Any]:
     """One value, or one on each line."""
     decoder, values, end = json.JSONDecoder(), [], 0
     try:
@@ -21,10 +22,27 @@ def values_in(name: str, text: str) -> list[Any]:
             value, end = decoder.raw_decode(text, space.end())
             values.append(value)
     except json.JSONDecodeError as error:
-        raise FileError(f"{name}, line {error.lineno}: this is not JSON ({error.msg})") from None
+        line = first_line + error.lineno - 1
+        raise FileError(f"{name}, line {line}: this is not JSON ({error.msg})") from None
     except (RecursionError, ValueError):
         raise FileError(f"{name} is nested too deeply, or holds too long a number") from None
     return values
+
+
+def values_or_errors(name: str, text: str) -> list[Any]:
+    """As `values_in`, but a broken line of a JSON Lines file is given as its error."""
+    try:
+        return values_in(name, text)
+    except FileError:
+        if not name.lower().endswith((".jsonl", ".ndjson")):
+            raise
+    values: list[Any] = []
+    for number, line in enumerate(text.split("\n"), 1):
+        try:
+            values += values_in(name, line, number)
+        except FileError as error:
+            values.append(error)
+    return values if any(isinstance(v, dict | list) for v in values) else values_in(name, text)
 
 
 @contextmanager
@@ -37,3 +55,19 @@ def shaped_as(name: str, kind: str) -> Iterator[None]:
         raise FileError(f"{name} is not {kind}: something in it lacks {error}") from None
     except (AttributeError, LookupError, TypeError, ValueError, OverflowError, OSError) as error:
         raise FileError(f"{name} is not {kind}: {error}") from None
+
+
+def expect(kind: type, value: Any, what: str = "it") -> Any:
+    """The value, which must be a `dict` or a `list`."""
+    if isinstance(value, FileError):
+        raise value
+    if not isinstance(value, kind):
+        raise FileError(f"{what} is not {_KINDS[kind]}")
+    return value
+
+
+def text_of(content: Any) -> str:
+    """The text of a message whose content is a string, or a list of strings and typed parts."""
+    parts = content if isinstance(content, list) else [content]
+    texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
+    return "\n".join(str(text) for text in texts if text is not None)

@@ -7,19 +7,21 @@ from html.parser import HTMLParser
 
 from markdown_it import MarkdownIt
 
+from hitherto.extractors.texts import front_matter
+from hitherto.extractors.texts.html_elements import OpenElements
+from hitherto.extractors.texts.html_tables import Cell, Table
 from hitherto.extractors.texts.parts import Block, Text
 
-_FRONT_MATTER = re.compile(r"\A---\n((?:[\w-]+:.*\n|[ -].*\n)+?)---\n")
 _HEADING = re.compile(r"[^\n]{1,80}(?<![.!?,;:\u3002])")
 _LONGEST_HEADING = 200
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
-_UNSEEN = frozenset(["script", "style", "nav", "template", "noscript", "svg"])
 _BREAKS = frozenset(
     (
         "p div li dt dd pre blockquote section article header footer "
-        "main aside caption figcaption hr body"
+        "main aside caption figcaption hr body address summary option"
     ).split()
 )
+_ROW_GROUPS = ("thead", "tbody", "tfoot")
 
 
 def plain(text: str) -> Text:
@@ -37,12 +39,13 @@ def plain(text: str) -> Text:
 
 
 def markdown(text: str) -> Text:
-    front = _FRONT_MATTER.match(text)
-    title = front and re.search(r"^title: *(.+)", front[1], re.MULTILINE)
-    found = html(
-        MarkdownIt("commonmark").enable("table").render(text[front.end() if front else 0 :])
-    )
-    return found._replace(title=title[1].strip("\"' ")) if title else found
+    """Front matter gives the title, and its other fields come first, as `name: value`."""
+    fields, body = front_matter.split(text)
+    found = html(MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(body))
+    found.title = dict(fields).get("title", found.title)
+    kept = (field for field in fields if field[0] != "title" or not found.blocks)
+    found.blocks = [*(Block(f"{name}: {value}") for name, value in kept), *found.blocks]
+    return found
 
 
 def html(text: str) -> Text:
@@ -50,85 +53,94 @@ def html(text: str) -> Text:
     # Some Pythons stop at a marked section that they do not know.
     parser.feed(text.replace("<![", "<!"))
     parser.close()
-    parser.flush()
-    return Text(parser.title, parser.blocks)
+    return parser.text
 
 
 class _Blocks(HTMLParser):
-    """A table's row becomes `Column: cell; Column: cell`, so that it can be read by itself."""
-
     def __init__(self) -> None:
         super().__init__()
-        self.title: str | None = None
-        self.blocks: list[Block] = []
+        self.text = Text(None, [])
+        self._elements = OpenElements(self.text.passed_over)
         self._words: list[str] = []
         self._headings: dict[int, str] = {}
-        self._unseen = 0
-        self._columns: list[str] = []
-        self._row: list[str] | None = None
-        self._all_headers = True
+        self._tables = [Table()]  # the first is for rows that are in none
+        self._raised = False
 
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        if tag in _UNSEEN:
-            self._unseen += 1
-        elif tag in ("tr", "table"):
-            self.flush()
-            self._row, self._all_headers = [] if tag == "tr" else None, True
-            self._columns *= tag == "tr"
-        elif tag in ("td", "th") and self._row is not None:
-            self._end_cell()
-            self._row.append("")
-            self._all_headers &= tag == "th"
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        attributes = dict(attrs)
+        self._elements.start(tag, attributes)
+        table = self._tables[-1]
+        self._raised |= tag == "sup"
+        if tag == "table":
+            self._flush() if table.row is None else self._end_cell()
+            self._tables.append(Table())
+        elif tag == "tr":
+            self._flush()
+            table.row = []
+        elif tag in ("td", "th"):
+            self._flush() if table.row is None else self._end_cell()
+            columns, rows = (_number(attributes.get(name)) for name in ("colspan", "rowspan"))
+            table.row = table.row or []
+            table.row.append(Cell(tag == "th", columns, rows))
         else:
             self._break(tag)
 
     def handle_endtag(self, tag: str) -> None:
-        if tag in _UNSEEN:
-            self._unseen = max(0, self._unseen - 1)
-        elif tag in ("tr", "table"):
-            self.flush()
-        elif (tag == "title" or tag in _LEVELS) and self._row is None and not self._unseen:
-            self._end_heading(_LEVELS.get(tag, 0))
+        unseen = self._elements.unseen
+        self._elements.end(tag)
+        self._raised &= tag != "sup"
+        if tag in ("tr", "table"):
+            self._flush()
+            if tag == "table" and len(self._tables) > 1:
+                self._tables.pop()
+        elif (tag == "title" or tag in _LEVELS) and self._tables[-1].row is None:
+            if not (unseen and self._elements.unseen):
+                self._end_heading(_LEVELS.get(tag, 0))
         else:
             self._break(tag)
 
     def handle_data(self, data: str) -> None:
-        if not self._unseen:
-            self._words.append(data)
+        if not self._elements.unseen:
+            # An exponent, or a footnote's number, is not more digits of the number before it.
+            after_digit = self._raised and "".join(self._words[-1:])[-1:].isdigit()
+            self._words.append(f"^{data}" if after_digit and re.match(r"\W?\d", data) else data)
 
-    def flush(self) -> None:
-        if self._row is None:
+    def close(self) -> None:
+        super().close()
+        while self._tables:
+            self._flush()
+            self._tables.pop()
+
+    def _flush(self) -> None:
+        if self._tables[-1].row is None:
             text = self._taken()
         else:
             self._end_cell()
-            row, self._row = self._row, None
-            if self._all_headers and not self._columns:
-                self._columns = row
-                return
-            names = [*self._columns, *[""] * len(row)]
-            text = "; ".join(
-                f"{n}: {cell}" if n else cell for n, cell in zip(names, row, strict=False) if cell
-            )
+            text = self._tables[-1].end_row()
         if text:
-            section = " > ".join(h for h in self._headings.values() if h != self.title)
-            self.blocks.append(Block(text, section))
+            section = " > ".join(h for h in self._headings.values() if h != self.text.title)
+            self.text.blocks.append(Block(text, section))
 
     def _break(self, tag: str) -> None:
-        if tag in _BREAKS or tag in _LEVELS or tag == "br":
+        if tag in _ROW_GROUPS:
+            self._flush()
+            self._tables[-1].end_group()
+        elif tag in _BREAKS or tag in _LEVELS or tag == "br":
             self._words.append(" ")
-            if tag != "br" and self._row is None:
-                self.flush()
+            if tag != "br" and self._tables[-1].row is None:
+                self._flush()
 
     def _end_cell(self) -> None:
         text = self._taken()
-        if self._row:
-            self._row[-1] = text
+        if row := self._tables[-1].row:
+            row[-1].text = f"{row[-1].text} {text}".strip()
 
     def _end_heading(self, level: int) -> None:
         if len("".join(self._words)) > _LONGEST_HEADING:
-            self.flush()
+            self._flush()
         elif heading := self._taken():
-            self.title = self.title or (heading if level <= 1 and not self.blocks else None)
+            if level <= 1 and not (self.text.title or self.text.blocks):
+                self.text.title = heading
             self._headings = {n: h for n, h in self._headings.items() if n < level} | {
                 level: heading
             }
@@ -136,3 +148,8 @@ class _Blocks(HTMLParser):
     def _taken(self) -> str:
         text, self._words = " ".join("".join(self._words).split()), []
         return text
+
+
+def _number(span: str | None) -> int:
+    found = re.match(r"\s*(\d{1,9})", span or "")
+    return int(found[1]) if found else 1

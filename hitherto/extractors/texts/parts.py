@@ -3,14 +3,46 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from enum import StrEnum
 from typing import Any, NamedTuple
 
+from hitherto.errors import Error, FileError, quoted
 from hitherto.ontology.names import digest
 
-Chat = list[dict[str, Any]]
-"""Messages, as `remember_many` takes them."""
+
+class Cause(StrEnum):
+    """Why something was passed over."""
+
+    SYSTEM = "system messages"
+    TOOL = "tool calls and results"
+    HIDDEN = "hidden messages"
+    REASONING = "reasoning steps"
+    BRANCH = "messages on other branches"
+    MEDIA = "media and attached files"
+    PREVIEW = "link previews"
+    DELETED = "deleted messages"
+    JOIN = "joins and leaves"
+    EMPTY = "empty messages"
+    CITATION = "citation marks"
+    PREAMBLE = "lines before the first message"
+    ODD_MESSAGE = "odd messages"
+    ODD_CONVERSATION = "odd conversations"
+    STORED = "messages already stored"
+    STRUCK = "struck-out passages"
+    UNSEEN = "hidden elements and menus"
+    BLANK_PAGE = "pages with no text"
+    UNCHANGED = "unchanged documents"
+    OTHER_KIND = "files of other kinds"
+    HIDDEN_FILE = "hidden files and folders"
+    LINK = "links to folders"
+    NO_CHAT = "JSON files with no chat"
+    EXTRA = "other files of an export"
+    EMPTY_FILE = "empty files"
+    UNREADABLE = "unreadable files"
 
 
 class Block(NamedTuple):
@@ -22,23 +54,80 @@ class Block(NamedTuple):
     """Where the file has pages of its own."""
 
 
-class Text(NamedTuple):
+@dataclass
+class Text:
     title: str | None
     blocks: list[Block]
-    notices: tuple[str, ...] = ()
+    notices: list[str] = field(default_factory=list)
+    passed_over: Counter[Cause] = field(default_factory=Counter)
 
 
-def identified(messages: Iterable[dict[str, Any]]) -> Chat:
-    """With ids that stay the same when the chat is exported again, later and longer."""
-    seen: Counter[str] = Counter()
-    chat = []
-    for message in messages:
-        if message["text"].strip():
-            key = digest(ascii(sorted(message.items())))
-            seen[key] += 1
-            chat.append(message | {"id": f"m{digest(key, seen[key])}"})
-    return chat
+class ChatMessage(NamedTuple):
+    fields: dict[str, Any]
+    """As `remember_many` takes them."""
+    ids: list[str]
+    """Its id, and then the others under which a store may hold it."""
+    place: str
+    account: str | None
+
+
+@dataclass
+class Chat:
+    messages: list[ChatMessage] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    passed_over: Counter[Cause] = field(default_factory=Counter)
+    odd: list[str] = field(default_factory=list)
+    """The place and the fault of each part that could not be read."""
+    _seen: Counter[str] = field(default_factory=Counter)
+    _place: str = ""
+
+    @contextmanager
+    def part(self, place: str, cause: Cause = Cause.ODD_MESSAGE) -> Iterator[None]:
+        """Reads one message, conversation or file. If that fails, the others go on."""
+        self._place = place
+        if cause is not Cause.ODD_MESSAGE:
+            self._seen.clear()
+        try:
+            yield
+        except Error as error:
+            self.refuse(place, error, cause)
+        except KeyError as error:
+            self.refuse(place, f"it lacks {error}", cause)
+        except (AttributeError, LookupError, TypeError, ValueError, OverflowError) as error:
+            self.refuse(place, f"it has a value of the wrong kind ({error})", cause)
+
+    def refuse(self, place: str, fault: object, cause: Cause = Cause.ODD_MESSAGE) -> None:
+        self.odd.append(str(fault) if str(fault).startswith(place) else f"{place}: {fault}")
+        self.passed_over[cause] += 1
+
+    def skip(self, cause: Cause, count: int = 1) -> None:
+        self.passed_over[cause] += count
+
+    def add(
+        self,
+        fields: dict[str, Any],
+        *,
+        identity: Mapping[str, Any] | None = None,
+        formerly: Iterable[Mapping[str, Any]] = (),
+        account: str | None = None,
+    ) -> None:
+        """Add a message, with an id that stays the same when the chat is exported again.
+
+        The id is a digest of `identity`, or else of the fields. `formerly` gives the fields that
+        were read otherwise by an earlier release, or from another form of the same export.
+        """
+        if not fields["text"].strip():
+            self.skip(Cause.EMPTY)
+            return
+        readings = [identity or fields, *({**fields, **other} for other in formerly)]
+        keys = list(dict.fromkeys(digest(ascii(sorted(one.items()))) for one in readings))
+        self._seen.update(keys)
+        ids = [f"m{digest(key, self._seen[key])}" for key in keys]
+        self.messages.append(ChatMessage(fields, ids, self._place, account))
 
 
 def from_epoch(seconds: object) -> datetime | None:
-    return datetime.fromtimestamp(float(str(seconds)), UTC) if seconds else None
+    try:
+        return datetime.fromtimestamp(float(str(seconds)), UTC) if seconds else None
+    except (ValueError, OverflowError, OSError):
+        raise FileError(f"{quoted(seconds)} is not a time in seconds since 1970") from None

@@ -8,7 +8,7 @@ from io import BytesIO
 from typing import Any
 
 from hitherto.errors import Error, FileError, listed
-from hitherto.extractors.texts.parts import Block, Text
+from hitherto.extractors.texts.parts import Block, Cause, Text
 from hitherto.extras import require
 
 _WRAPPED = re.compile(r"(?<![.!?:\n])\n(?!\n)")
@@ -42,11 +42,12 @@ def read(name: str, data: bytes) -> Text:
         ]
     if not blocks:
         raise FileError(f"{name} has no text, so it is probably scanned", "run OCR on it first")
-    blank = listed(
-        (str(number) for number, page in enumerate(pages, 1) if not page.strip()), limit=10
-    )
-    notices = (f"these pages have no text, and may be scanned: {blank}",) * bool(blank)
-    return Text(_valid(str(title or "")).strip() or None, blocks, notices)
+    found = Text(_valid(str(title or "")).strip() or None, blocks)
+    if blank := [str(number) for number, page in enumerate(pages, 1) if not page.strip()]:
+        numbers = listed(blank, limit=10)
+        found.notices.append(f"these pages have no text, and may be scanned: {numbers}")
+        found.passed_over[Cause.BLANK_PAGE] = len(blank)
+    return found
 
 
 def _outline(reader: Any, items: list[Any]) -> dict[int, str]:

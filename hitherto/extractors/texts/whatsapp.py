@@ -1,98 +1,132 @@
-"""WhatsApp's exports, which spell their times as the phone's locale does."""
+"""WhatsApp's exports: lines of a time, a speaker and a text, among lines that the app wrote."""
 
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator
-from datetime import datetime, timedelta
-from itertools import pairwise
-from typing import Any
+from datetime import datetime
 
-from hitherto.errors import FileError, quoted
-from hitherto.extractors.texts.parts import Chat, identified
+from hitherto.errors import FileError, listed
+from hitherto.extractors.texts.parts import Cause, Chat
+from hitherto.extractors.texts.tildes import without_struck
+from hitherto.extractors.texts.whatsapp_times import MARKS, Head, heads_in, times_of
 
-_HEAD = re.compile(
-    r"""^[\u200e\u200f]?\[?(?P<a>\d{1,4})(?P<mark>[./-])\ ?(?P<b>\d\d?)[./-]\ ?(?P<c>\d{1,4})\.?,?\s
-    (?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d))?
-    (?:[\s_]?(?P<half>[ap])\.?\s?m\.?)?(?:\]|\s[-\u2013])\s""",
-    re.VERBOSE | re.IGNORECASE | re.MULTILINE,
+OPENING = 10_000
+"""The characters that tell whether a text is a chat."""
+
+_SAID = re.compile(
+    r'(?:~\s)?((?:[^:\n"\u201c]|["\u201c][^:\n"\u201c\u201d]*["\u201d]){1,100}):\s?(.*)', re.DOTALL
 )
-_SAID = re.compile(r'(?:~\s)?([^:\n"\u201c]{1,100}):\s?(.*)', re.DOTALL)
-_NOT_SAID = re.compile(
-    r"\u200e.*|<[^<>]*>|(This message was deleted|You deleted this message)\.?", re.DOTALL
+_DELETED = re.compile(
+    r"""(This\ message\ was\ deleted | You\ deleted\ this\ message
+    | Diese\ Nachricht\ wurde\ gelöscht | Du\ hast\ diese\ Nachricht\ gelöscht
+    | Se\ eliminó\ este\ mensaje | Eliminaste\ este\ mensaje
+    | Ce\ message\ a\ été\ supprimé | Vous\ avez\ supprimé\ ce\ message
+    | Mensagem\ apagada | Es[st]a\ mensagem\ foi\ apagada | Questo\ messaggio\ è\ stato\ eliminato
+    | Dit\ bericht\ is\ verwijderd | Это\ сообщение\ было\ удалено | Bu\ mesaj\ silindi
+    | このメッセージは削除されました | 此訊息已刪除 | 삭제된\ 메시지입니다
+    | تم\ حذف\ هذه\ الرسالة)\.?""",
+    re.VERBOSE,
 )
-_EDITED = re.compile(r"\s*\u200e?<This message was edited>$")
-_OPENING = 1000
+# A placeholder is on the first line, above any caption; or, from an iPhone, behind the caption.
+_MEDIA = re.compile(
+    r"\A(?:<[^<>]*>|[^\n]{1,200}\.\w{2,5} \(file attached\)|\S+-WA\d+\.\w+ \(.*\))$", re.M
+)
+_IPHONE_MEDIA = re.compile(r"[\u200e\u200f][^\u200e\u200f\n]*\Z")
+_EDITED = re.compile(r"(?:\u200e?<This message was edited>|\u200e<[^<>:]*>)\Z")
+_JOIN = re.compile(r"\b(?:added|joined|left|removed)\b")
+_SYSTEM = re.compile(r"\b(?:end-to-end|calls?|created|changed|admin|is a contact|pinned|turned o)")
 
 
 def fits(text: str) -> bool:
     """A message heads one of its first lines, and what follows names speakers."""
-    first = _HEAD.search(text[:_OPENING])
-    heads = _HEAD.finditer(text[: 10 * _OPENING])
-    early = first and len(text[: first.start()].strip().splitlines()) <= 2
+    heads = list(heads_in(text[:OPENING]))
+    early = heads and len(text[: heads[0].found.start()].strip().splitlines()) <= 2
     return bool(early) and any(
-        _SAID.match(text, head.end(), head.end() + _OPENING) for head in heads
+        _SAID.match(text, head.found.end(), head.found.end() + 1000) for head in heads
     )
 
 
 def read(name: str, text: str, dayfirst: bool | None) -> Chat:
-    return identified(_messages(name, text, dayfirst))
-
-
-def _messages(name: str, text: str, dayfirst: bool | None) -> Iterator[dict[str, Any]]:
-    heads = list(_HEAD.finditer(text))
-    by_mark = defaultdict(list)
-    for head in heads:
-        by_mark[head["mark"]].append(head)
-    orders = {
-        mark: _order(name, own) if dayfirst is None else dayfirst for mark, own in by_mark.items()
-    }
-    for head, end in zip(heads, [*(head.start() for head in heads[1:]), len(text)], strict=True):
-        if (at := _time(head, orders[head["mark"]])) is None:
-            raise FileError(f"{_place(name, head)} is not a time that exists")
-        said = _SAID.fullmatch(text[head.end() : end].strip())
-        if said and not _NOT_SAID.fullmatch(body := _EDITED.sub("", said[2])):
-            speaker = said[1].strip(" \u200e\u202a\u202c")
-            yield {"text": body, "speaker": speaker, "at": at, "conversation": name}
-
-
-def _order(name: str, heads: list[re.Match[str]]) -> bool:
-    """Whether the day comes first, by which reading has real, past dates in order."""
-    readings = {dayfirst: [_time(head, dayfirst) for head in heads] for dayfirst in (True, False)}
-    if readings[True] == readings[False] or heads[0]["mark"] == ".":
-        return readings[True].count(None) <= readings[False].count(None)
-    tomorrow = datetime.now() + timedelta(days=1)
-    faults = {
-        dayfirst: (
-            times.count(None),
-            any(at > tomorrow for at in filter(None, times)),
-            any(a - b > timedelta(days=1) for a, b in pairwise(filter(None, times))),
+    reader = _Reader(name, text)
+    for index, at in enumerate(times_of(name, reader.heads, dayfirst)):
+        with reader.chat.part(f"{name}, line {reader.heads[index].line}"):
+            reader.add(index, at)
+    if lines := listed(map(str, reader.unsure), limit=10):
+        reader.chat.notices.append(
+            f"these lines are marked as WhatsApp's own, and left out: {lines}"
         )
-        for dayfirst, times in readings.items()
-    }
-    if faults[True] == faults[False]:
-        unclear = next(head for head in heads if _time(head, True) != _time(head, False))
-        raise FileError(
-            f"{_place(name, unclear)} may have its day or its month first",
-            "give `--dayfirst` or `--monthfirst`",
-        )
-    return faults[True] < faults[False]
+    return reader.chat
 
 
-def _time(head: re.Match[str], dayfirst: bool) -> datetime | None:
-    a, b, c, hour, minute, second = (
-        int(head[n] or 0) for n in ("a", "b", "c", "hour", "minute", "second")
-    )
-    year, month, day = (a, b, c) if len(head["a"]) == 4 else (c, b, a) if dayfirst else (c, a, b)
-    if head["half"]:
-        hour = hour % 12 + 12 * (head["half"].lower() == "p")
-    try:
-        return datetime(year + 2000 * (year < 100), month, day, hour, minute, second)
-    except ValueError:
-        return None
+class _Reader:
+    def __init__(self, name: str, text: str) -> None:
+        self._name, self._text = name, text
+        self.chat = Chat()
+        self.heads = list(heads_in(text))
+        self.unsure: list[int] = []
+        self._starts = [*(head.found.start() for head in self.heads), len(text)]
+        self.chat.skip(Cause.PREAMBLE, len(text[: self._starts[0]].strip().splitlines()))
+        # The chat goes by its file's name, which is another once it is zipped or unzipped.
+        stem = re.sub(r"\.(?:txt|zip)$", "", name)
+        self._names = [stem + suffix for suffix in ("", ".txt", ".zip")]
 
+    def add(self, index: int, at: datetime | None) -> None:
+        head = self.heads[index]
+        if at is None:
+            raise FileError(f"{head} is not a time that exists")
+        whole = self._text[head.found.end() : self._starts[index + 1]].strip()
+        if not (said := _SAID.fullmatch(whole)):
+            self.chat.skip(Cause.JOIN if _JOIN.search(whole) else Cause.SYSTEM)
+        elif text := self._spoken(head, said[2]):
+            speaker = said[1].strip(f" {MARKS}").removeprefix("~").strip()
+            fields = {"text": text, "speaker": speaker or said[1], "at": at}
+            readings = (fields, self._first_reading(index, said))
+            self.chat.add(
+                fields | {"conversation": self._name},
+                formerly=[one | {"conversation": n} for one in readings for n in self._names],
+            )
 
-def _place(name: str, head: re.Match[str]) -> str:
-    line = head.string.count("\n", 0, head.start()) + 1
-    return f"{name}, line {line}: {quoted(head[0].strip(' -[]'))}"
+    def _spoken(self, head: Head, body: str) -> str:
+        """What the speaker wrote. All else is counted."""
+        body = _EDITED.sub("", body).rstrip() or body
+        iphone, text = "]" in head.found[0], body.strip(MARKS)
+        if _DELETED.fullmatch(text):
+            self.chat.skip(Cause.DELETED)
+            return ""
+        text, media = _MEDIA.subn("", text)
+        if iphone and not media and head.found[0].startswith("\u200e"):
+            text, media = _IPHONE_MEDIA.subn("", body)
+        if media:
+            self.chat.skip(Cause.MEDIA)
+            text = text.strip(f" \n{MARKS}")
+        elif iphone and body.startswith("\u200e"):  # how an iPhone marks what the app wrote
+            self.chat.skip(self._cause(head, text))
+            return ""
+        elif not text.strip():
+            self.chat.skip(Cause.EMPTY)
+        text = without_struck(self.chat, text)
+        return text if text.strip() else ""
+
+    def _cause(self, head: Head, text: str) -> Cause:
+        if text.endswith("omitted"):
+            return Cause.MEDIA
+        if _JOIN.search(text):
+            return Cause.JOIN
+        if not _SYSTEM.search(text):
+            self.unsure.append(head.line)
+        return Cause.SYSTEM
+
+    def _first_reading(self, index: int, said: re.Match[str]) -> dict[str, object]:
+        """The text and the speaker as the first release stored them. It kept placeholders and
+        marks, and took a line that starts with a byte-order mark for more of the text.
+        """
+        text, head = self._text, self.heads[index]
+        end = index + 1
+        if not text.startswith("\ufeff", head.found.start()):
+            while text.startswith("\ufeff", self._starts[end]):
+                end += 1
+        body = text[head.found.end() : self._starts[end]].strip()[said.start(2) :]
+        before, edited, _ = body.rpartition("<This message was edited>")
+        if edited and body.endswith(edited):
+            body = before.removesuffix("\u200e").rstrip()
+        return {"text": body, "speaker": said[1].strip(" \u200e\u202a\u202c")}

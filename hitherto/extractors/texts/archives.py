@@ -1,0 +1,64 @@
+"""Zip archives, of which only the members that are asked for are unpacked."""
+
+from __future__ import annotations
+
+import zipfile
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from io import BytesIO
+
+from hitherto.errors import Error, FileError, LimitError
+from hitherto.files import File, path_of, reading
+
+MAX_BYTES = 2**28
+
+
+class Archive:
+    def __init__(self, name: str, archive: zipfile.ZipFile) -> None:
+        self._name, self._archive = name, archive
+        self._sizes = {
+            member.filename: member.file_size
+            for member in archive.infolist()
+            if not member.filename.endswith("/") and "__MACOSX" not in member.filename
+        }
+        self.members = sorted(self._sizes)
+
+    def read(self, member: str, size: int | None = None) -> bytes:
+        with _in_words(f"{self._name}/{member}"), self._archive.open(member) as file:
+            return file.read(self._sizes[member] if size is None else size)
+
+    def check_size(self, members: Collection[str]) -> None:
+        check_size(self._name, sum(self._sizes[member] for member in members))
+
+    def reduced_to(self, members: Collection[str]) -> bytes:
+        """A copy in which all other members are empty."""
+        self.check_size(members)
+        with zipfile.ZipFile(data := BytesIO(), "w", zipfile.ZIP_DEFLATED) as copy:
+            for member in self.members:
+                copy.writestr(member, self.read(member) if member in members else b"")
+        return data.getvalue()
+
+
+@contextmanager
+def opened(file: File) -> Iterator[Archive]:
+    name = path_of(file).name
+    with reading(file) as stream:
+        with _in_words(name):
+            archive = zipfile.ZipFile(stream)
+        with archive:
+            yield Archive(name, archive)
+
+
+def check_size(name: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise LimitError(f"{name} holds more than the limit of {MAX_BYTES >> 20} MiB", "split it")
+
+
+@contextmanager
+def _in_words(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Error:
+        raise
+    except Exception as error:  # damage shows as any of a dozen errors
+        raise FileError(f"{name} cannot be read as a zip archive: {error}") from None

@@ -1,0 +1,118 @@
+"""Listing the files and folders that are to be ingested, in the process that has them."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from hitherto.errors import InvalidError
+from hitherto.extractors.texts.parts import Cause
+from hitherto.extractors.texts.places import Finder, folder_digests, location, spelt
+from hitherto.extractors.texts.reading import IN_FOLDERS
+from hitherto.files import File, Upload, path_of, uploaded
+
+
+class Place(NamedTuple):
+    """Where a file is."""
+
+    path: str
+    """Under the folder that was given; or its name, if it was given by itself."""
+    folders: tuple[str, ...]
+    """The digests of the folders from the root down to its own."""
+    in_folder: bool = False
+
+    @property
+    def location(self) -> str:
+        return location(self.folders[-1], self.path)
+
+
+class Listing(NamedTuple):
+    """What a store needs to know besides the files' content. It holds only plain values."""
+
+    places: Sequence[Place]
+    """One for each file."""
+    presence: dict[str, str]
+    """By location, what has become of stored documents' files, where that can be told."""
+    unread: dict[str, list[str]]
+    """By cause, the paths of what the folders hold besides."""
+
+    @classmethod
+    def of_lone(cls, files: Iterable[File]) -> Listing:
+        """For files of which nothing is known but their paths."""
+        paths = map(path_of, files)
+        return cls([Place(path.name, folder_digests(path.parent)) for path in paths], {}, {})
+
+
+def list_files(
+    given: Iterable[object], stored: Iterable[tuple[Sequence[str], str]]
+) -> tuple[list[File], Listing]:
+    """A folder stands for the chats and documents under it. No file is listed twice.
+
+    `stored` has the folders' digests and the path of each document that the store holds.
+    """
+    walk, near = _Walk(), []
+    for one in given:
+        if not isinstance(one, str | os.PathLike):
+            raise InvalidError(f"a file to ingest is a path, not {type(one).__name__}")
+        path = Path(one).expanduser().absolute()
+        is_folder = os.path.isdir(path)  # noqa: PTH112  (it never raises)
+        near.append(path if is_folder else path.parent)
+        if is_folder:
+            walk.add_folder(path)
+        else:
+            walk.add(path, path.name, in_folder=False)
+    finder = Finder(walk.folders, near)
+    presence = {
+        location(folders[-1], path): found.value
+        for folders, path in stored
+        if (found := finder.presence(folders, path))
+    }
+    files, places = [file for file, _ in walk.files.values()], [p for _, p in walk.files.values()]
+    return files, Listing(places, presence, dict(walk.unread))
+
+
+class _Walk:
+    def __init__(self) -> None:
+        self.files: dict[str, tuple[File, Place]] = {}
+        self.folders: list[Path] = []
+        self.unread: dict[str, list[str]] = defaultdict(list)
+        self._digests: dict[Path, tuple[str, ...]] = {}
+
+    def add(self, path: Path, under: str, in_folder: bool, failure: str = "") -> None:
+        if path.parent not in self._digests:
+            self._digests[path.parent] = folder_digests(Path(os.path.realpath(path.parent)))
+        file: File = Upload(spelt(path), b"", spelt(failure)) if failure else path
+        if not failure and spelt(path) != str(path):
+            read = uploaded(path)
+            file = Upload(spelt(path), read.data, spelt(read.failure))
+        place = Place(spelt(under), self._digests[path.parent], in_folder)
+        self.files.setdefault(f"{place.folders[-1]}/{path.name}", (file, place))
+
+    def add_folder(self, root: Path) -> None:
+        waiting = [root]
+        while waiting:
+            path = waiting.pop()
+            under = path.relative_to(root).as_posix()
+            try:
+                if path is not root and (cause := _why_unread(path)):
+                    self.unread[cause.value].append(spelt(under))
+                elif path.is_dir():
+                    waiting += sorted(path.iterdir(), reverse=True)
+                    self.folders.append(path)
+                else:
+                    self.add(path, under, in_folder=True)
+            except OSError as error:
+                name = path.name if path is root else under
+                self.add(path, name, True, f"cannot read {path}: {error.strerror}")
+
+
+def _why_unread(path: Path) -> Cause | None:
+    if path.name.startswith(".") or path.name == "__MACOSX":
+        return Cause.HIDDEN_FILE
+    if path.is_dir():
+        return Cause.LINK if path.is_symlink() else None
+    special = path.exists() and not path.is_file()  # reading a pipe would wait for ever
+    return Cause.OTHER_KIND if special or path.suffix.lower() not in IN_FOLDERS else None

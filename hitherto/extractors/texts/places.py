@@ -1,0 +1,90 @@
+"""Where documents' files are, and whether they are there still.
+
+A store keeps only digests of the folders, since their names may be private. They are found again by
+going down from the root, which only the process that has the files can do.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+from pathlib import Path, PurePath
+
+from hitherto.ontology.names import digest
+
+
+class Presence(StrEnum):
+    THERE = "there"
+    LEFT = "left"
+    """It is gone from a folder that is being ingested."""
+    GONE = "gone"
+    """It is gone from somewhere else."""
+
+
+def spelt(path: object) -> str:
+    """A path as valid Unicode, which not every file's name is."""
+    return str(path).encode(errors="backslashreplace").decode()
+
+
+def folder_digest(folder: PurePath) -> str:
+    return digest(spelt(folder))
+
+
+def folder_digests(folder: PurePath) -> tuple[str, ...]:
+    """Those of the folders from the root down to this one."""
+    return tuple(map(folder_digest, [*reversed(folder.parents), folder]))
+
+
+def location(folder: str, path: str) -> str:
+    """What tells a file from all others: the digest of its folder, and its name."""
+    return f"{folder}/{path.rpartition('/')[2].strip()}"
+
+
+class Finder:
+    """Looks for stored documents' files. It lists each folder at most once."""
+
+    def __init__(self, ingested: Iterable[Path], near: Iterable[Path]) -> None:
+        """`ingested` has the folders that are being ingested, and `near` those of single files."""
+        self._folders: dict[str, Path] = {}
+        self._names: dict[Path, set[str] | None] = {}
+        self._ingested = {d for folder in ingested for d in self._learn(folder)}
+        self._near = {*near}
+        for folder in self._near:
+            self._learn(folder)
+            self._learn(Path(folder.anchor))
+
+    def presence(self, folders: Sequence[str], path: str) -> Presence | None:
+        """None if it cannot be told. `folders` are the digests that the store has for it."""
+        while self._near and folders[0] not in self._folders:  # stored without those above it
+            self._listed(self._near.pop().parent)
+        known = [number for number, folder in enumerate(folders) if folder in self._folders]
+        if not known:
+            return None
+        for number in range(known[-1], len(folders)):
+            if folders[number] not in self._folders:
+                break
+            if (names := self._listed(self._folders[folders[number]])) is None:
+                return None
+            if number == len(folders) - 1 and path.rpartition("/")[2] in names:
+                return Presence.THERE
+        return Presence.GONE if self._ingested.isdisjoint(folders) else Presence.LEFT
+
+    def _learn(self, folder: Path) -> list[str]:
+        """The digests of a folder, as it was spelt and as it really is."""
+        spellings = {folder_digest(one): one for one in (folder, Path(os.path.realpath(folder)))}
+        self._folders |= spellings
+        return list(spellings)
+
+    def _listed(self, folder: Path) -> set[str] | None:
+        if folder not in self._names:
+            try:
+                with os.scandir(folder) as listing:
+                    entries = list(listing)
+            except OSError:
+                self._names[folder] = None
+            else:
+                self._names[folder] = {spelt(entry.name).strip() for entry in entries}
+                inner = (folder / e.name for e in entries if os.path.isdir(e))  # noqa: PTH112
+                self._folders |= {folder_digest(one): one for one in inner}
+        return self._names[folder]
