@@ -2,13 +2,13 @@
 
 import io
 import json
-import zipfile
 
 import pypdf
 import pytest
 from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
 import hitherto
+from exports import zipped
 from helpers import BOTH_WAYS, column, table
 
 SAID = [
@@ -27,13 +27,6 @@ Leave is {} days a year. Ask a week ahead.
 |---|---|---|
 | Dana | {} | 2019 |
 """
-
-
-def zipped(**members):
-    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
-        for name, value in members.items():
-            archive.writestr(name, value if isinstance(value, str) else json.dumps(value))
-    return data.getvalue()
 
 
 def pdf(*pages, password=None):

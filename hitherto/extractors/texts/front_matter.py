@@ -8,6 +8,7 @@ _FENCED = re.compile(
     r"\A(?:---[ \t]*\n(.*?\n)(?:---|\.\.\.)|\+\+\+[ \t]*\n(.*?\n)\+\+\+)[ \t]*$", re.S | re.M
 )
 _FIELD = re.compile(r"""["']?(\w[\w .-]{0,80}?)["']? ?(?::(?!/)|=)\s*(.*)""")
+_HEADING = re.compile(r"\s*#.*\n\n")
 _BLOCK_SCALAR = re.compile(r"[|>][+-]?")
 
 
@@ -16,7 +17,8 @@ def split(text: str) -> tuple[list[tuple[str, str]], str]:
 
     Prose between two rules is not front matter, and stays in the text.
     """
-    if not (found := _FENCED.match(text)):
+    found = _FENCED.match(text)
+    if not found or _HEADING.match(found[1] or found[2]):
         return [], text
     fields: list[tuple[str, list[str]]] = []
     for line in (found[1] or found[2]).splitlines():
@@ -24,7 +26,7 @@ def split(text: str) -> tuple[list[tuple[str, str]], str]:
             fields.append((field[1], [] if _BLOCK_SCALAR.fullmatch(field[2]) else [field[2]]))
         elif fields and line.startswith((" ", "\t", "-", "[", "]")):
             fields[-1][1].append(line.strip())
-        elif line.strip() and not (line.startswith("#") and (fields or "\n\n" not in found[0])):
+        elif line.strip() and not line.startswith("#"):
             return [], text
     if not fields:
         return [], text

@@ -151,7 +151,7 @@ def _gregorian(year: int, month: int, day: int) -> date:
     """Thai and Persian phones count the years otherwise, which shows in the number."""
     if year in _PERSIAN_YEARS and 1 <= month <= 12 and 1 <= day <= 30 + (month <= 6):
         years = year - 1399  # which began on 20 March 2020; 8 years in 33 are leap years
-        days = 365 * years + (8 * years + 32) // 33 + 30 * (month - 1) + min(month - 1, 6)
+        days = 365 * years + (8 * years + 26) // 33 + 30 * (month - 1) + min(month - 1, 6)
         return date(2020, 3, 20) + timedelta(days + day - 1)
     if 52 <= year < 100:  # 2552 is 2009, WhatsApp's first year
         year += 2500
