@@ -107,6 +107,12 @@ def test_a_broken_line_is_named_and_can_be_mended(ingest):
     report = ingest("log.jsonl", "\n".join([lines[0], lines[1][:-4], lines[2]]))
     assert report.messages == 2 and "line 2: this is not JSON" in report.skipped[0]
     assert ingest("log.jsonl", "\n".join(lines)).messages == 1
+    report = ingest("log.jsonl", "\n".join([*lines, '{"messages": [{"content": "d"}]}']))
+    assert report.passed_over == {"messages already stored": 3, "JSON records with no chat": 1}
+
+
+def test_a_long_run_of_direction_marks_is_read_quickly(ingest):
+    assert ingest("marks.txt", "\u200e" * 200_000, extract=False).chunks == 200
 
 
 @BOTH_WAYS

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import PurePath
 from typing import Any
 
@@ -23,7 +23,7 @@ def read(
     chat: Chat, path: PurePath, text: str, accounts: Accounts, users: Mapping[str, str]
 ) -> None:
     """`users` are the names of a Claude export's accounts."""
-    found = list(_conversations(values_or_errors(path.name, text), _DEEPEST))
+    found = _conversations(chat, values_or_errors(path.name, text), _DEEPEST)
     if all(isinstance(one, FileError) for one in found):
         hint = (
             "it reads OpenAI message lists and ChatGPT, Claude, Slack and Telegram exports; "
@@ -49,16 +49,21 @@ def read(
                 raise FileError("it has no messages in the form that the others have")
 
 
-def _conversations(value: Any, depth: int) -> Iterator[Any]:
-    """Whatever stands in a list beside an exported conversation is taken for one too."""
+def _conversations(chat: Chat, value: Any, depth: int) -> list[Any]:
+    """Whatever stands in a list beside an exported conversation is taken for one too. Beside other
+    conversations, it is counted.
+    """
     if isinstance(value, FileError) or _exported(value) or _listed(value):
-        yield value
-    elif isinstance(value, list) and any(map(_exported, value)):
-        for inner in value:
-            yield from list(_conversations(inner, depth - 1)) or [inner]
-    elif isinstance(value, list | dict) and depth > 0:
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _conversations(inner, depth - 1)
+        return [value]
+    if not (isinstance(value, list | dict) and depth):
+        return []
+    inners = list(value.values()) if isinstance(value, dict) else value
+    found = [_conversations(chat, inner, depth - 1) for inner in inners]
+    if isinstance(value, list) and any(map(_exported, value)):
+        found = [some or [inner] for some, inner in zip(found, inners, strict=True)]
+    elif isinstance(value, list) and any(found):
+        chat.skip(Cause.OTHER_RECORD, found.count([]))
+    return [one for some in found for one in some]
 
 
 def _exported(value: Any) -> bool:

@@ -40,6 +40,7 @@ class Cause(StrEnum):
     HIDDEN_FILE = "hidden files and folders"
     LINK = "links to folders"
     NO_CHAT = "JSON files with no chat"
+    OTHER_RECORD = "JSON records with no chat"
     EXTRA = "other files of an export"
     EMPTY_FILE = "empty files"
     UNREADABLE = "unreadable files"

@@ -16,9 +16,11 @@ _MEDIA = frozenset(["photo", "file", "poll", "location_information", "contact_in
 
 def fits(conversation: dict[str, Any]) -> bool:
     messages = conversation.get("messages")
-    if isinstance(messages, list) and messages:
-        return any(isinstance(m, dict) and {"type", "date", "text"} <= m.keys() for m in messages)
-    return "messages" in conversation and str(conversation.get("type")).endswith(_TYPES)
+    if "messages" in conversation and str(conversation.get("type")).endswith(_TYPES):
+        return True
+    return isinstance(messages, list) and any(
+        isinstance(m, dict) and {"type", "date", "text"} <= m.keys() for m in messages
+    )
 
 
 def read(

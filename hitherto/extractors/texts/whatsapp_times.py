@@ -15,7 +15,7 @@ MARKS = "\u200e\u200f\u061c\ufeff\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u206
 """Invisible characters: those that set the direction of writing, and the byte-order mark."""
 
 _LINE = re.compile(
-    rf"^[{MARKS}]*\[?[{MARKS}]*(\d[^\]\n]{{7,60}}?)(?:\]|\s[{MARKS}]*[-\u2013])[{MARKS}]*\s",
+    rf"^[{MARKS}]*+\[?[{MARKS}]*+(\d[^\]\n]{{7,60}}?)(?:\]|\s[{MARKS}]*[-\u2013])[{MARKS}]*\s",
     re.MULTILINE,
 )
 _UNMARKED = dict.fromkeys(map(ord, MARKS))
