@@ -98,6 +98,27 @@ def test_parquet_at_a_time(full):
     assert NASTY in set(whole.thing) and set(whole.amount.dropna()) == {5, -0.5}
 
 
+def test_parquet_and_pandas_have_ids_and_timestamps(db):
+    db.run("""add Person "Bo" as @a; add Person "Bo" as @b
+        assert likes(@a, "tea") from 2019-03; assert likes(@b, "tea") from -0044""")
+    answer = db.query(
+        "find likes(?person) return ?person, valid_from, valid_to order by ?person.id"
+    )
+    parquet = pandas.read_parquet(exported(db, "parquet")).sort_values("person.id")
+    for frame in (answer.to_pandas(typed=True), parquet):
+        assert list(frame["person.id"]) == ["a", "b"]
+        assert list(frame["valid_from"]) == ["2019-03", "-0044"]
+        assert list(frame["valid_from.end"].dropna()) == [pandas.Timestamp("2019-04", tz="UTC")]
+        assert frame["valid_to.start"].dt.year.isna().all()
+
+
+@pytest.mark.parametrize("number", [1234567.89, 0.1 + 0.2, 1e-300, -2.5e300])
+def test_turtle_keeps_every_digit(empty, number):
+    empty.run('fact has "{who} has {n:number}"; assert has("Bo", $n)', n=number)
+    graph = rdflib.Graph().parse(exported(empty, "turtle"), format="turtle")
+    assert [row.n.value for row in graph.query("SELECT ?n { ?s role:has.n ?n }")] == [number]
+
+
 def test_graphml(full):
     graph = networkx.read_graphml(exported(full, "graphml"))
     met = graph["statement:default:met"]

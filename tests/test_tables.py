@@ -196,3 +196,59 @@ def test_corrections_in_any_order_and_twice(fresh_space):
         shuffled.import_table(part, **TERMS)
     assert table(shuffled, "changes") == table(straight, "changes")
     assert {"corrected", "retracted"} < set(column(straight, "changes", "change"))
+
+
+@pytest.mark.parametrize(
+    "end",
+    ["9999-12-31", "31.12.9999 23:59:59", "2999-12-31", "4712-12-31", "infinity", date.max, 9999],
+)
+def test_an_end_that_never_comes_is_no_end(load, end):
+    assert load([RECORDS[1] | {"end": end}]) == EXPECTED[1:]
+
+
+@pytest.mark.parametrize(
+    ("cell", "century", "literal"),
+    [
+        ("1/20/17", 2000, "2017-01-20"),
+        ("1/20/17", 1900, "1917-01-20"),
+        ("20-Jan-89", 1950, "1989-01-20"),
+        ("Mar-17", 1950, "2017-03"),
+        ("1/20/17 2:30 PM", 2000, "2017-01-20T14:30"),
+        ("2001?", None, "2001"),
+    ],
+)
+def test_dates_that_lack_something(load, cell, century, literal):
+    assert load([RECORDS[1] | {"start": cell}], century=century)[0][1] == literal
+
+
+def test_merged_cells_and_failed_formulas(load, tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["Staff"], HEADER, CELLS[1], ["Cy", "Acme"], ["Di", "Acme", None, "#REF!"]):
+        book.active.append(row)
+    book.active.merge_cells("A1:E1")
+    book.active.merge_cells("D3:D4")
+    book.save(tmp_path / "jobs.xlsx")
+    assert [start for _, start, _ in load(tmp_path / "jobs.xlsx", skip_bad=True)] == [
+        "2020-06-01"
+    ] * 2
+    assert [(row.line, "#REF!" in row.cause) for row in load.report.bad] == [(5, True)]
+
+
+def test_a_long_cell(load):
+    notes = "x" * 200_000
+    assert load(CLEAN.replace("end", "end,notes").replace("04-02", f"04-02,{notes}")) == EXPECTED
+    )
+
+
+@pytest.mark.parametrize(
+    ("cells", "names"),
+    [
+        (['"Weird Al" Yankovic', "Bo"], None),
+        (['"Al', 'Bo"'], None),
+        (['"Al ""Y"", Jr"', '"B\no"'], ['Al "Y", Jr', "B\no"]),
+    ],
+)
+def test_quotes_in_tsv(load, cells, names):
+    text = "person\temployer\tstart\tend\n" + "".join(f"{c}\tAcme\t2020\t\n" for c in cells)
+    load(text, "jobs.tsv")
+    assert sorted(column(load.db, "find job(?p)", "p")) == (names or cells)

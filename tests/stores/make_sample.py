@@ -23,6 +23,7 @@ retract source "gossip" learned 2025
 end lives_in("Alex", "Oslo") on 2025
 retract met()
 erase "Secret"
+rename "Acme" to "Acme Labs" on 2024-02
 entity Place description "A town, and not a building."
 """
 QUERIES = [
@@ -31,6 +32,7 @@ QUERIES = [
     "why #globex",
     "find ?a leads_to ?b known-at 2024-03",
     'about "D. W." known-at 2023',
+    "find works_at() as-of 2022",
     "matches",
     "notes return id, text, tags, links, forgotten",
     "chunks",
@@ -43,7 +45,9 @@ with tempfile.TemporaryDirectory() as folder:
         Path(folder, "store"), timezone="Europe/Oslo", llm=False, embedder=False
     ) as db:
         db.run((HERE.parent.parent / "examples/team.hto").read_text() + MORE)
-        db.import_table([{"person": "Bo", "place": "Rome"}], predicate="lives_in", snapshot="2024")
+        for year, place in (("2024", "Rome"), ("2022", "Pisa")):
+            rows = [{"person": "Bo", "place": place}]
+            db.import_table(rows, predicate="lives_in", snapshot=year, force=True)
         db.remember(
             "I moved to Bergen in March 2025.", speaker="Alex", at="2025-04-01T09:00+09:00", id="m1"
         )
