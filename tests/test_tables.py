@@ -237,7 +237,6 @@ def test_merged_cells_and_failed_formulas(load, tmp_path):
 def test_a_long_cell(load):
     notes = "x" * 200_000
     assert load(CLEAN.replace("end", "end,notes").replace("04-02", f"04-02,{notes}")) == EXPECTED
-    )
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,9 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Mapping
+from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -56,16 +58,19 @@ class Feed:
         last_issues = {claim.learned_at: claim for claim in self._claims}
         self.editions = [_stored(claim, retractions) for claim in last_issues.values()]
         """Oldest first. One that was issued again is here as it was last."""
+        self._standing = [edition for edition in self.editions if not edition.retracted]
 
     def around(
         self, instant: int
     ) -> tuple[StoredEdition | None, StoredEdition | None, StoredEdition | None]:
         """The editions before an instant, at it and after it, but for retracted ones."""
-        standing = [e for e in self.editions if not e.retracted]
+        standing = self._standing
+        first = bisect_left(standing, instant, key=attrgetter("instant"))
+        after = bisect_right(standing, instant, key=attrgetter("instant"))
         return (
-            next((e for e in reversed(standing) if e.instant < instant), None),
-            next((e for e in standing if e.instant == instant), None),
-            next((e for e in standing if e.instant > instant), None),
+            standing[first - 1] if first else None,
+            standing[first] if first < after else None,
+            standing[after] if after < len(standing) else None,
         )
 
     def rows(self, edition: StoredEdition | None) -> dict[str, Listing]:
@@ -115,9 +120,7 @@ class Feed:
     def outlive(self, sources: Collection[str | None]) -> None:
         """Write out the editions that lean on those of some sources, which are about to go."""
         lost = {claim.learned_at for claim in self._claims if claim.origin.source in sources}
-        self.editions = [
-            e._replace(retracted=e.retracted or e.source in sources) for e in self.editions
-        ]
+        self._standing = [edition for edition in self._standing if edition.source not in sources]
         needed: dict[StoredEdition | None, set[str]] = {}
         for window in dict.fromkeys(map(self.around, sorted(lost))):
             earlier, _, later = window

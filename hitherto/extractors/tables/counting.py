@@ -7,22 +7,27 @@ from collections.abc import Collection, Mapping
 
 from hitherto.errors import counted, quoted
 from hitherto.extractors.tables.report import ImportReport, places
+from hitherto.graph.entities import Entities
 from hitherto.graph.writer import Writer
 from hitherto.ontology.beliefs import Effect
 from hitherto.ontology.claims import Assert, Claim, Merge, Rename, StatementAct, edition_of
 from hitherto.ontology.content import Content, Mention
+from hitherto.ontology.instants import LATEST
 from hitherto.ontology.names import written_id
+from hitherto.ontology.period import Period
 
 Effects = Mapping[int, Effect]
 
 
-def text_of(writer: Writer, content: Content) -> str:
-    return writer.tx.ontology.render(content, writer.binder.entities().name)
+def text_of(writer: Writer, content: Content, date: Period | None = None) -> str:
+    """With the names of that date, or else the latest."""
+    view, at = writer.tx.entities(writer.space), date.last if date else LATEST
+    return writer.tx.ontology.render(content, Entities(view, writer.space, LATEST, at).name)
 
 
-def described(writer: Writer, act: Assert) -> str:
-    """An assertion as it reads, with its dates."""
-    return f"{text_of(writer, act.content)} {act.timing}".rstrip()
+def described(writer: Writer, act: Assert, date: Period | None = None) -> str:
+    """An assertion with its dates, and the names of a date, or else of its start."""
+    return f"{text_of(writer, act.content, date or act.timing.start)} {act.timing}".rstrip()
 
 
 def count_statements(
@@ -49,7 +54,7 @@ def count_statements(
     closed = {old: None for statement in begun for old in statement.predecessors or ()}
     report._count("ended", closed, lambda old: f"{text_of(writer, old.content)} {old.validity()}")
     report.notices += _twins(writer, by_kind["new"], effects, report.unit)
-    report.notices += _repeated_events(by_kind["repeated"], claims, effects, report.unit)
+    report.notices += _repeated_events(by_kind["new"], by_kind["repeated"], effects, report.unit)
 
 
 def count_entities(
@@ -77,15 +82,16 @@ def count_entities(
 
 
 def _repeated_events(
-    repeats: list[Claim], claims: list[Claim], effects: Effects, unit: str
+    new: list[Claim], repeats: list[Claim], effects: Effects, unit: str
 ) -> list[str]:
-    """A notice of the rows that give the same event as an earlier row of the file."""
+    """A notice of the rows that give the same event as another row of the file."""
+    seen = {effect.statement for claim in new if (effect := effects.get(claim.seq))}
     lines = []
     for claim in repeats:
-        event = effects[claim.seq].statement
-        if event and event.content.kind == "event" and not getattr(claim.act, "named", False):
-            own = (c for c in event.claims if c.seq >= claims[0].seq)
-            lines += [claim.origin.row or 0] if next(own) is not claim else []
+        event, act = effects[claim.seq].statement, claim.act
+        if isinstance(act, Assert) and act.content.kind == "event" and not act.named:
+            lines += [claim.origin.row or 0] if event in seen else []
+            seen.add(event)
     if not lines:
         return []
     return [

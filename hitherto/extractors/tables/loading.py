@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from hitherto.errors import Error
 from hitherto.extractors.tables import counting, keys, renaming, statement_ids
 from hitherto.extractors.tables.options import TableOptions
-from hitherto.extractors.tables.records import Addition, Assertion, OtherWrite, Record
+from hitherto.extractors.tables.records import Addition, Assertion, OtherWrite, Record, mentions_in
 from hitherto.extractors.tables.report import BadRow, ImportReport
 from hitherto.extractors.tables.snapshots import NewEdition, listed_predicates
 from hitherto.graph.access import Access
@@ -21,8 +21,6 @@ from hitherto.ontology.claims import Assert, Claim, Retract
 from hitherto.ontology.content import Mention
 from hitherto.ontology.period import Period
 from hitherto.progress import tracked
-from hitherto.store.lookups import VERSIONS_BY_ENTITY
-from hitherto.store.port import Filter
 
 _SAMPLE = 5
 
@@ -51,7 +49,6 @@ class Load:
         self._first: list[Assert] = []
         self._owners: dict[str, str] = {}  # the predicate of each statement's id
         self._occurrences = statement_ids.Occurrences() if job.options.get("keep_all") else None
-        self._known_events: list[Assert] = []
         self._edition = job.snapshot and NewEdition(
             self._writer,
             listed_predicates(job.templates),
@@ -124,19 +121,9 @@ class Load:
                 self.bad.append(BadRow(line, str(error)))
 
     def _write_statements(self, records: list[Assertion | OtherWrite]) -> None:
-        assertions = [record for record in records if isinstance(record, Assertion)]
-        if not self._edition and (ids := {record.id for record in assertions if record.id}):
-            stored = statement_ids.stored_statements(self._writer, ids)
-            self._owners = {id: version.content.predicate for id, version in stored.items()}
-            if self._options.get("keep_all"):
-                apart = statement_ids.kept_apart(assertions, stored)
-                records = [next(apart) if isinstance(r, Assertion) else r for r in records]
-                ids = {r.id for r in records if isinstance(r, Assertion) and r.id}
-                stored = statement_ids.stored_statements(self._writer, ids)
-                self._owners = {id: version.content.predicate for id, version in stored.items()}
-            else:
-                self._report.notices += statement_ids.shared_ids(assertions, self._report.unit)
-        self._writer.binder.expect({m for r in assertions for _, m in r.draft.mentions})
+        if not self._edition:
+            records = self._with_ids_checked(records)
+        self._writer.binder.expect({m for record in records for m in mentions_in(record)})
         for record in tracked(records, self._options.get("progress")):
             try:
                 if isinstance(record, Assertion):
@@ -147,6 +134,21 @@ class Load:
                 place, error.place = error.place, None
                 where = f"at line {place.line} of the script, " if place else ""
                 self.bad.append(BadRow(record.line, f"{where}{error}"))
+
+    def _with_ids_checked(
+        self, records: list[Assertion | OtherWrite]
+    ) -> list[Assertion | OtherWrite]:
+        """Keep apart the rows that share an id, or warn of them; and note whose each id is."""
+        writer, assertions = self._writer, [r for r in records if isinstance(r, Assertion) and r.id]
+        if self._options.get("keep_all"):
+            assertions = list(statement_ids.kept_apart(writer, assertions))
+            apart = iter(assertions)
+            records = [next(apart) if isinstance(r, Assertion) and r.id else r for r in records]
+        else:
+            self._report.notices += statement_ids.shared_ids(assertions, self._report.unit)
+        stored = statement_ids.stored_statements(writer, {r.id for r in assertions if r.id})
+        self._owners = {id: version.content.predicate for id, version in stored.items()}
+        return records
 
     def _assert(self, record: Assertion) -> None:
         writer, (_, stamp, op, id, draft, timing, qualities, _) = self._writer, record
@@ -164,38 +166,17 @@ class Load:
             self._used[entity] = None
         if len(self._first) < _SAMPLE:
             self._first.append(act)
-        if not self._edition:
-            writer.append(act, stamp)
-        elif draft.kind == "fact":
+        if self._edition:
             self._edition.add(act, stamp.origin)
-        elif self._is_known(act, stamp.learned):
-            self._known_events.append(act)
         else:
             writer.append(act, stamp)
 
-    def _is_known(self, event: Assert, instant: int) -> bool:
-        """Whether an edition's event was known by then, so that it need not be claimed again."""
-        content, timing = event.content, event.timing
-        where = Filter(learned_by=instant, replaced_after=instant, predicate=content.predicate)
-        ids = [id for _, id in content.entities[:1]]
-        dates = timing.start and timing.start.text, timing.end and timing.end.text
-        return any(
-            version.content == content
-            and (not event.named or version.id == event.id)
-            and (version.validity.valid_from, version.validity.ended and version.validity.valid_to)
-            == dates
-            for version in self._writer.tx.overlay.rows(
-                VERSIONS_BY_ENTITY, self._writer.space, ids, where
-            )
-        )
-
     def _count(self, claims: list[Claim], effects: counting.Effects) -> None:
         writer, report = self._writer, self._report
-        report.sample = [counting.described(writer, act) for act in self._first]
+        report.sample = [counting.described(writer, act, self._job.snapshot) for act in self._first]
         if self._edition:
             self._edition.count(claims, effects, report)
         counting.count_statements(writer, claims, effects, report)
-        report._count("repeated", self._known_events, lambda act: counting.described(writer, act))
         counting.count_entities(writer, claims, self._used, report)
 
 

@@ -10,7 +10,7 @@ from hitherto.extractors.tables.keys import Sighting, is_key
 from hitherto.graph.transaction import Stamp
 from hitherto.graph.writer import Writer
 from hitherto.ontology.claims import Add, Origin, Rename
-from hitherto.ontology.instants import FOREVER
+from hitherto.ontology.instants import BEGINNING, LATEST
 from hitherto.ontology.names import name_key
 from hitherto.ontology.period import Period, instant_period, parse_bound
 from hitherto.ontology.rows import Naming
@@ -84,7 +84,7 @@ class Renamer:
                 if before and sighting is ordered[0]:
                     born = before[0].learned_at
                     self._keep(before[0].name, instant_period(born), Stamp(born))
-            elif not _goes_by(then, sighting.name, date, before):
+            elif _is_dated(sighting) and not _goes_by(then, sighting.name, date, before):
                 self._rename(sighting.name, None if sighting.corrects else date, stamp)
         if before and ordered[-1].timing.ending and self._history is not before:
             self._keep_later_name(before[-1], ordered[-1])
@@ -104,12 +104,13 @@ class Renamer:
         """Rows that have all ended leave the name that the entity has in later facts."""
         writer, after = self._writer, _date(last).last
         versions = writer.tx.settled().rows(
-            VERSIONS_BY_ENTITY, writer.space, [self._id], known_at(FOREVER - 1)
+            VERSIONS_BY_ENTITY, writer.space, [self._id], known_at(LATEST)
         )
         starts = [
-            parse_bound(text, writer.tx.zone) if text else instant_period(v.validity.start_max)
-            for v in versions
-            for text in [v.validity.valid_from]
+            parse_bound(v.valid_from, writer.tx.zone)
+            if v.valid_from
+            else instant_period(v.start_max)
+            for v in (version.validity for version in versions)
         ]
         if start := min((start for start in starts if start.first > after), default=None):
             self._keep(old.name_at(start.last), start, last.stamp)
@@ -159,7 +160,10 @@ def _date(sighting: Sighting) -> Period:
 
 
 def _when(sighting: Sighting) -> tuple[int, bool, int]:
-    start = sighting.timing.start
-    if start is None and sighting.timing.ending:  # it held until some time, so before the rest
-        return sighting.stamp.learned, sighting.corrects, -FOREVER
-    return sighting.stamp.learned, sighting.corrects, _date(sighting).first
+    since = _date(sighting).first if _is_dated(sighting) else BEGINNING
+    return sighting.stamp.learned, sighting.corrects, since
+
+
+def _is_dated(sighting: Sighting) -> bool:
+    """A row with an end and no start gives a name of some unknown time in the past."""
+    return sighting.timing.start is not None or not sighting.timing.ending

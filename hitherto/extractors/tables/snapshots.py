@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 
 from msgspec.structs import replace
 
@@ -20,7 +20,7 @@ from hitherto.ontology.claims import Assert, Claim, Edition, Origin
 from hitherto.ontology.feeds import first_id, row_id
 from hitherto.ontology.period import Period, instant_period
 from hitherto.store import lookups
-from hitherto.store.port import Filter
+from hitherto.store.port import Filter, known_at
 
 
 def listed_predicates(templates: Iterable[Template]) -> list[str]:
@@ -54,6 +54,8 @@ class NewEdition:
         self._writer = writer
         self._source = source
         self._parts = {p: _Part(writer, Edition(p, date, feed)) for p in predicates or [""]}
+        self._events: dict[str, set[tuple[object, ...]]] = {}
+        self._repeated_events: list[Assert] = []
         retraction = latest_retractions(writer.tx, writer.space).get(source)
         if retraction and retraction.learned_at > date.first:
             raise InvalidError(
@@ -63,7 +65,26 @@ class NewEdition:
             )
 
     def add(self, act: Assert, origin: Origin) -> None:
-        self._parts[act.content.predicate].add(act, origin)
+        """Take a row's fact; or claim its event, unless that was known by this date."""
+        if act.content.kind == "fact":
+            self._parts[act.content.predicate].add(act, origin)
+        elif self._is_known(act):
+            self._repeated_events.append(act)
+        else:
+            self._writer.append(act, Stamp(self.date.first, origin))
+
+    def _is_known(self, event: Assert) -> bool:
+        writer, predicate, timing = self._writer, event.content.predicate, event.timing
+        if predicate not in self._events:
+            where = replace(known_at(self.date.first), predicate=predicate)
+            versions = writer.tx.overlay.rows(lookups.VERSIONS, writer.space, [lookups.ALL], where)
+            self._events[predicate] = {
+                (id, v.content, v.validity.valid_from, v.validity.ended and v.validity.valid_to)
+                for v in versions
+                for id in (v.id, None)
+            }
+        dates = timing.start and timing.start.text, timing.end and timing.end.text
+        return (event.id if event.named else None, event.content, *dates) in self._events[predicate]
 
     def next_naming(self, entity: str) -> tuple[Period, Stamp] | None:
         """The next edition with a fact about an entity; or any next one, if this lists no facts."""
@@ -101,6 +122,7 @@ class NewEdition:
         }
         for part in self._parts.values():
             part.count(kinds, report)
+        report._count("repeated", self._repeated_events, partial(described, self._writer))
         overruled = {act.id: (claim, act) for claim, act in said if _overruled(claim, act, effects)}
         if overruled:
             _, act = next(iter(overruled.values()))
@@ -214,10 +236,15 @@ class _Part:
                 found["new" if is_new else "repeated"].append(act)
         found["repeated"] += self._repeats
         for kind, acts in found.items():
-            report._count(kind, acts, lambda act: described(writer, act))
+            report._count(kind, acts, partial(described, writer, date=self.edition.date))
+        was = self._neighbours[1] or self._neighbours[0]
         for id in sorted(self.base.keys() - self.rows.keys()):
             kind = "ended" if id in self._earlier else "retracted"
-            report._count(kind, [self.base[id].row.content], lambda c: text_of(writer, c))
+            report._count(
+                kind,
+                [self.base[id].row],
+                lambda act: text_of(writer, act.content, was and was.edition.date),
+            )
 
 
 def _overruled(claim: Claim, act: Assert, effects: Effects) -> bool:

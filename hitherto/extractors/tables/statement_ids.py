@@ -54,12 +54,13 @@ def shared_ids(records: list[Assertion], unit: str) -> list[str]:
     ]
 
 
-def kept_apart(records: list[Assertion], stored: dict[str, Version]) -> Iterator[Assertion]:
+def kept_apart(writer: Writer, records: list[Assertion]) -> Iterator[Assertion]:
     """With an id of its own for each row: the file's, its start, and a number if need be.
 
     So a later issue of a history table finds the same statements, whatever rows it has. A row
     keeps the bare id where the statement that has it starts when the row does.
     """
+    stored = stored_statements(writer, {record.id for record in records if record.id})
     seen: Counter[tuple[str, int]] = Counter()
     for record in records:
         if record.id:
