@@ -63,7 +63,8 @@ def decode(name: str, data: bytes, encoding: str | None = None) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         hint = (
-            "save it as UTF-8; or if the command has the option, give one like `--encoding cp1252`"
+            "save it as UTF-8; or if the command has the option, give one like `--encoding cp1252` "
+            "or `--encoding utf-16`"
         )
         raise FileError(f"{name}, line {line}: this is not {error.encoding} text", hint) from None
 

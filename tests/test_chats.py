@@ -201,13 +201,16 @@ def test_telegram_as_one_chat_or_a_whole_account(empty, ingest):
         telegram_message(6, "I live in Lima.", forwarded_from=None),
         telegram_message(7, "I like tea.", sender="user2"),
     )
-    assert ingest("result.json", chat).passed_over == {
+    report = ingest("result.json", chat)
+    assert any("nothing is extracted from 2 forwarded" in notice for notice in report.notices)
+    assert said(empty)[1:3] == [("Bo", "I live in Rome."), ("Someone", "I live in Lima.")]
+    assert report.passed_over == {
         "joins and leaves": 1,
         "system messages": 1,
         "struck-out passages": 1,
         "media and attached files": 1,
     }
-    assert facts(empty) == ["Ann (user2) likes tea", "Ann works at Acme", "Bo lives in Rome"]
+    assert facts(empty) == ["Ann (user2) likes tea", "Ann works at Acme"]
     assert set(column(empty, "find *", "learned_at")) == {"2023-03-14T12:00:00Z"}
     bot = telegram(9, telegram_message(1, "I like jam.", "Robot", "user9"), type="bot_chat")
     old = telegram(8, telegram_message(1, "I like figs.", "Annie", 1, date_unixtime=None))
@@ -278,6 +281,23 @@ def test_slack_attachments_and_blocks(empty, ingest):
     )
 
 
+def test_a_shared_message_is_from_when_it_was_written(empty, ingest):
+    shared = {"is_share": True, "author_id": "U2"}
+    dated = shared | {"text": "I like tea.", "ts": "1577836800.0"}
+    post = {"user": "U1", "attachments": [dated, shared | {"text": "I like jam."}]}
+    assert ingest("slack.zip", zipped(**slack({"U1": "Ann", "U2": "Bo"}, post))).messages == 2
+    assert table(empty, "find * return text, learned_at") == [
+        ("Bo likes tea", "2020-01-01T00:00:00Z")
+    ]
+
+
+def test_every_chat_in_a_zip_is_read_unless_it_is_an_attachment(empty, ingest):
+    ann, bo = (f"2023-01-24 19:00 - {name}: I like tea." for name in ("Ann", "Bo"))
+    assert ingest("ann.zip", zipped(**{"bo.txt": bo, "ann.txt": ann})).messages == 1
+    assert facts(empty) == ["Ann likes tea"]
+    assert ingest("all.zip", zipped(**{"bo.txt": bo, "ann.txt": ann})).messages == 2
+
+
 @pytest.mark.parametrize(
     "head",
     [
@@ -332,6 +352,9 @@ def test_whatsapp_keeps_what_people_wrote_and_counts_the_rest(empty, ingest):
     text = "".join(f"\ufeff24/01/2023, 19:02 - {line}\n" for line in android)
     report = ingest("android.txt", text + "31/02/2023, 19:02 - Bo: When?\n")
     assert report.skipped == ['android.txt, line 10: "31/02/2023, 19:02" is not a time that exists']
+    assert not any("left out" in notice for notice in report.notices)
+    odd = ingest("odd.txt", "2023-01-24 19:00 - ~ Zoe: <Media omitted>\n2023-01-24 19:01 - Ring me")
+    assert odd.notices[0].endswith("and left out: 2")
     assert report.passed_over == {"media and attached files": 2} | dict.fromkeys(
         [
             "joins and leaves",

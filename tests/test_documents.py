@@ -12,7 +12,7 @@ from msgspec.structs import replace
 import hitherto
 from exports import ingested, write
 from helpers import BOTH_WAYS, ROOT, column, stored_bytes, table
-from hitherto.extractors.texts import markup
+from hitherto.extractors.texts import markdown, markup
 from hitherto.memory import documents
 
 LEASE = "The tenant rents the flat for a year, and pays on the first day of each month. {}."
@@ -95,9 +95,24 @@ def test_a_file_that_is_gone_is_kept_unless_pruned(empty, ingest, notes, tmp_pat
 def test_a_file_that_is_renamed_and_edited_at_once(empty, ingest, notes):
     ingest({"a.md": ANA})
     (notes / "a.md").unlink()
-    report = ingest({"b.md": BO, "c.md": ANA.replace("Bergen", "Oslo")})
+    report = ingest({"b.md": BO, "c.md": ANA.replace("Bergen", "Oslo")}, prune=True)
     assert 'c.md: it is taken for a.md, moved and edited: edition 2 of "a.md"' in report.notices
     assert facts(empty) == ["Ana lives in Oslo", "Bo lives in Porto"]
+
+
+def test_an_inboxs_next_letter_does_not_replace_the_last(empty, ingest, notes):
+    ingest({"a.md": ANA})
+    (notes / "a.md").unlink()
+    assert ingest({"b.md": BO}).documents == {"new": 1, "kept": 1}
+    assert facts(empty) == ["Ana lives in Bergen", "Bo lives in Porto"]
+    ingest({"done/a.md": ANA.replace("Bergen", "Oslo")})
+    assert facts(empty) == ["Ana lives in Oslo", "Bo lives in Porto"]
+
+
+def test_a_document_that_becomes_a_chat_is_retired(empty, ingest):
+    ingest({"a.txt": "Ana speaks Dutch."})
+    assert ingest({"a.txt": "2023-01-24 19:00 - Bo: I like tea."}).documents == {"retired": 1}
+    assert facts(empty) == ["Bo likes tea"]
 
 
 def test_the_same_text_counts_for_more_than_a_likeness(empty, ingest, notes):
@@ -115,14 +130,34 @@ def test_a_file_moved_over_another_leaves_no_copy(empty, ingest, notes):
 
 
 @BOTH_WAYS
-@pytest.mark.parametrize("calls", [[""], ["ana", "bo"], ["ana/lease.md", "bo/lease.md"]])
+@pytest.mark.parametrize("calls", [[[""]], [["ana"], ["bo"]], [["ana/lease.md", "bo/lease.md"]]])
 @pytest.mark.parametrize("second", [ANA, BO], ids=["same", "alike"])
 def test_namesakes_that_both_exist_are_two_documents(empty, notes, calls, second):
     write(notes, {"ana/lease.md": ANA, "bo/lease.md": second})
     for call in calls:
-        empty.ingest(notes / call)
+        empty.ingest(*(notes / path for path in call))
     assert empty.ingest(write(notes, {"bo/lease.md": BO})).passed_over["unchanged documents"]
     assert (len(listed(empty)), facts(empty)) == (2, ["Ana lives in Bergen", "Bo lives in Porto"])
+
+
+def test_a_file_given_alone_is_the_next_edition_of_a_like_namesake(empty, notes):
+    later = ANA.replace("Bergen", "Oslo")
+    write(notes, {"1/lease.md": ANA, "2/lease.md": later, "3/lease.md": "Cy speaks Welsh."})
+    reports = [empty.ingest(notes / folder / "lease.md") for folder in "123"]
+    assert "kept apart if they are ingested together" in reports[1].notices[0]
+    assert facts(empty) == ["Ana lives in Oslo", "Cy speaks Welsh"]
+
+
+@BOTH_WAYS
+def test_all_that_changed_in_a_moved_folder_is_followed(empty, ingest, notes, tmp_path):
+    speakers = {"a.md": "Ana", "b.md": "Bo", "c.md": "Cy", "x/d.md": "Di"}
+    ingest({path: f"{name} speaks Welsh." for path, name in speakers.items()})
+    moved = notes.rename(tmp_path / "elsewhere")
+    shutil.rmtree(moved / "x")
+    report = ingest({"a.md": "", "b.md": "Eve likes figs."}, moved)
+    assert report.documents == {"moved": 2, "emptied": 1, "changed": 1, "kept": 1}
+    assert ingest({}, moved, prune=True).documents == {"retired": 1}
+    assert facts(empty) == ["Cy speaks Welsh", "Eve likes figs"]
 
 
 def test_a_folder_that_has_moved(empty, ingest, notes, tmp_path):
@@ -219,25 +254,25 @@ def test_front_matter_can_be_recalled(empty, ingest):
 @pytest.mark.parametrize(
     ("text", "title", "blocks"),
     [
-        ('---\ntitle: "Jam"\nby: Ann\n---\nBoil.', "Jam", ["by: Ann", "Boil."]),
+        ('---\ntitle: "Jam"\n---\nBoil.', "Jam", ['title: "Jam"', "Boil."]),
+        ("--- \n# note\ntags:\n  - a\n...", None, ["# note\ntags:\n  - a"]),
+        ("---\nby:\n  title: Dr\nold: 'a, b'\n---\n", None, ["by:\n  title: Dr\nold: 'a, b'"]),
+        ("---\ntitle: >\n  Jam\n---\n", None, ["title: >\n  Jam"]),
+        ('+++\n[by]\ntitle = "Dr"\n+++\n# Jam\nBoil.', "Jam", ['[by]\ntitle = "Dr"', "Boil."]),
+        ("---\ntitle: Jam\n---\n# Ask Ann", "Jam", ["title: Jam", "Ask Ann"]),
         (
-            "--- \n# note\ntags:\n  - a\n  - 'b'\n\nlast seen: 2020\n...",
-            None,
-            ["tags: a, b", "last seen: 2020"],
+            "# Jam\n## Ann left\n## Next\n### Now\nBoil.\n## End",
+            "Jam",
+            ["Ann left", "Boil.", "End"],
         ),
-        (
-            "---\nabout: >\n  Two\n  lines\nurl: http://a.b\n---\n",
-            None,
-            ["about: Two lines", "url: http://a.b"],
-        ),
-        ('+++\ntitle = "Jam"\ntags = ["a", "b"]\n+++\nBoil.', "Jam", ["tags: a, b", "Boil."]),
-        ("---\ntitle: Jam\n---\n", "Jam", ["title: Jam"]),
+        ("2*3*4 in __init__.py, *so* **b**ig", None, ["2*3*4 in __init__.py, so big"]),
+        ("Use List<String>, <b>not</b> <name>", None, ["Use List<String>, not <name>"]),
         ("---\nJust prose.\n\n---\nMore.", None, ["Just prose.", "More."]),
         ("Rent is ~~900~~ 950.\n\nA <s> token.\n\nMore.", None, ["Rent is 950.", "A", "More."]),
     ],
 )
 def test_markdown(text, title, blocks):
-    found = markup.markdown(text)
+    found = markdown.read(text)
     assert (found.title, [block.text for block in found.blocks]) == (title, blocks)
 
 
@@ -277,11 +312,28 @@ HEAD = "<table><tr><th>Party<th>Name<th>Year"
             f"{HEAD}<tbody><tr><td rowspan=0>Red<td>Ana<tr><td>Bo<tbody><tr><td>Blue<td>Cy",
             ["Party: Red; Name: Ana", "Party: Red; Name: Bo", "Party: Blue; Name: Cy"],
         ),
+        ("<table><thead><tr><td>Name<td>Age<tbody><tr><td>Ana<td>7", ["Name: Ana; Age: 7"]),
+        (
+            "<table><tr><th>Name<th>Height<tr><th><th>cm<tr><td>Ana<td>170<tr><th>Sum<th>170"
+            "<tr><th>Town<th>Size<tr><td>Oslo<td>Big",
+            ["Name: Ana; Height cm: 170", "Name: Sum; Height cm: 170", "Town: Oslo; Size: Big"],
+        ),
+        ("<table><tr><th>Closed<th>Ask Ana</table>", ["Closed; Ask Ana"]),
+        (
+            f"{HEAD}<tr hidden><td rowspan=2>Red<td>Ana<tr><td>Blue<td>Bo",
+            ["Party: Blue; Name: Bo"],
+        ),
         ("<table><tr><td colspan=999999999 rowspan=x>A<td>B</table>", ["A; B"]),
     ],
 )
 def test_html(text, blocks):
     assert [block.text for block in markup.html(text).blocks] == blocks
+
+
+def test_what_markdown_drops_is_told():
+    found = markdown.read("---\nby: Ann\n---\n<!-- soon -->\n\n|a|\n|-|\n|1|\n|2|3|\n|4\\|5||")
+    assert found.notices[0].endswith("are left out: 9")
+    assert +found.passed_over == {"comments in markup": 1}
 
 
 def test_struck_out_text_is_counted_and_gives_no_statement(empty, ingest):

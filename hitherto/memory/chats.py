@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from hitherto.extractors.texts.parts import Cause, Chat, ChatMessage
 from hitherto.graph.collector import loading
 from hitherto.graph.ledger import Entry, entries, latest
 from hitherto.graph.writer import Writer
+from hitherto.memory.conversations import Conversations, Identified, Said
 from hitherto.memory.mind import Mind
 from hitherto.memory.remembering import extract_stored, store_message
 from hitherto.ontology.instants import DAY, to_datetime
@@ -41,13 +43,23 @@ def stored_accounts(mind: Mind) -> Iterator[tuple[str, str]]:
 
 
 def store(
-    mind: Mind, chat: Chat, options: ChatOptions, progress: Progress
+    mind: Mind,
+    chat: Chat,
+    folder: str,
+    conversations: Conversations,
+    options: ChatOptions,
+    progress: Progress,
 ) -> tuple[int, list[Remembered]]:
-    """How many messages were new, and what came of all. The rest is told in `chat`."""
+    """How many messages were new, and what came of all. The rest is told in `chat`.
+
+    `folder` is the one that its file is in.
+    """
     started = time.perf_counter()
     with loading():
-        done = mind.access.write(lambda writer: _Storing(writer, chat.messages, options))
-    chat.skip(Cause.STORED, len(done.stored) - done.new)
+        done = mind.access.write(lambda w: _Storing(w, options).run(chat, folder, conversations))
+    conversations.add(done.new)
+    chat.skip(Cause.STORED, len(done.stored) - len(done.new))
+    chat.notices += done.notices
     for place, error in done.refused:
         chat.refuse(place, error)
     if done.assumed_zone:
@@ -61,18 +73,36 @@ def store(
             "zone; to move them, `erase source` the conversation and ingest it again"
         )
     pairs = [(entry, None) for entry in dict.fromkeys(done.stored)]
-    return done.new, extract_stored(mind, pairs, options.wait, None, progress, started)
+    return len(done.new), extract_stored(mind, pairs, options.wait, None, progress, started)
 
 
 class _Storing:
-    def __init__(self, writer: Writer, messages: list[ChatMessage], options: ChatOptions) -> None:
+    def __init__(self, writer: Writer, options: ChatOptions) -> None:
         self._writer, self._options = writer, options
         self.stored: list[Entry[Message]] = []
         self.refused: list[tuple[str, Exception]] = []
-        self.new = self.at_other_times = 0
+        self.new: list[Entry[Message]] = []
+        self.notices: list[str] = []
+        self.at_other_times = 0
         self.assumed_zone: tzinfo | None = None
-        if not all(message.fields.get("at") for message in messages):
-            writer.tx.stamp(options.at)  # if that is wrong, it is no one message's fault
+        self._known: dict[str, Entry[Message]] = {}
+
+    def run(self, chat: Chat, folder: str, conversations: Conversations) -> _Storing:
+        writer = self._writer
+        if not all(message.fields.get("at") for message in chat.messages):
+            writer.tx.stamp(self._options.at)  # if that is wrong, it is no one message's fault
+        by_name: dict[str, list[ChatMessage]] = defaultdict(list)
+        for message in chat.messages:
+            by_name[str(message.fields["conversation"])].append(message)
+        messages = []
+        for name, own in by_name.items():
+            found = Identified(own)
+            if name in chat.without_id and all(message.fields.get("at") for message in own):
+                found = conversations.identify_timed(writer, name, own, [*map(self._said, own)])
+            elif name in chat.without_id:
+                found = conversations.identify_untimed(writer, name, folder, own)
+            messages += found.messages
+            self.notices += filter(None, [found.notice])
         ids = {id for message in messages for id in message.ids}
         self._known = latest(writer.tx.overlay, [writer.space], Message, ids)
         for message in messages:
@@ -80,6 +110,15 @@ class _Storing:
                 self._store(message)
             except (InvalidError, LimitError) as error:
                 self.refused.append((message.place, error))
+        return self
+
+    def _said(self, message: ChatMessage) -> Said:
+        tx, at = self._writer.tx, message.fields["at"]
+        try:
+            instant = to_period(at, self._options.zone or tx.zone, tx.now).first
+        except InvalidError:  # it is refused when its turn comes
+            instant = tx.now
+        return Said(message.fields["text"], instant)
 
     def _store(self, message: ChatMessage) -> None:
         options, tx = self._options, self._writer.tx
@@ -103,7 +142,7 @@ class _Storing:
             fields["extract"] = False
         entry = self._known[message.ids[0]] = store_message(self._writer, fields, message.account)
         self.stored.append(entry)
-        self.new += 1
+        self.new.append(entry)
 
     def _from_clock(self, at: object) -> int | None:
         """The instant of a time that has no zone of its own; None for any other."""

@@ -1,12 +1,13 @@
 """Which stored document a file is: the one that was read from its place, or one that has moved.
 
-Only a document whose own file is gone is ever taken for another file's.
+A file in a folder is only ever taken for a document whose own file is gone. A file that is given
+alone is known by its name, wherever it is.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import pairwise
 
 from hitherto.extractors.texts.places import Presence
@@ -28,27 +29,41 @@ def stored_places(mind: Mind) -> list[tuple[tuple[str, ...], str]]:
 class StoredDocuments:
     """The documents of a space as they were when an ingest began."""
 
-    def __init__(self, mind: Mind, presence: Mapping[str, str], listed: set[str]) -> None:
+    def __init__(
+        self, mind: Mind, presence: Mapping[str, str], listed: set[str], prune: bool
+    ) -> None:
         """`listed` has the locations of the files that are being ingested."""
-        self._mind = mind
+        self._mind, self._prune = mind, prune
         self._by_location: dict[str, Document] = {}
-        self._fileless: dict[str, Entry[Document]] = {}
+        self._free: dict[str, Entry[Document]] = {}
+        """Those that a file from another place may be taken for."""
+        self._with_files: set[str] = set()
         self._by_text: dict[str, list[Document]] = defaultdict(list)
         self._by_name: dict[str, list[Document]] = defaultdict(list)
         self._left: dict[str, Document] = {}
+        self._standing: set[str] = set()
+        """The ingested folders of the past in which some document's file may be still."""
+        self._moved: dict[str, DocumentFile] = {}
+        """Those that have moved, each with a file from its new place."""
         for entry in sorted(_stored(mind), key=lambda entry: bool(entry.record.pages)):
             document = entry.record
             self._by_location[where := location_of(document)] = document
             found = Presence.THERE if where in listed else presence.get(where)
             # The first release kept too little for its files to be looked for everywhere.
             untraceable = found is None and not document.path
-            if document.pages and (untraceable or found in (Presence.LEFT, Presence.GONE)):
-                self._fileless[document.id] = entry
+            if not document.pages:
+                continue
+            if where not in listed:
+                self._free[document.id] = entry
                 self._by_name[_name(document)].append(document)
-                if not untraceable:
-                    self._by_text[document.digest].append(document)
-                if found == Presence.LEFT:
-                    self._left[document.id] = document
+            if found in (Presence.LEFT, Presence.GONE):
+                self._by_text[document.digest].append(document)
+            elif not untraceable:
+                self._with_files.add(document.id)
+            if found == Presence.LEFT:
+                self._left[document.id] = document
+            if found != Presence.GONE:
+                self._standing.add(_root(document))
 
     def at(self, file: DocumentFile) -> Document | None:
         """The document that was last read from the file's place."""
@@ -58,28 +73,29 @@ class StoredDocuments:
     def take_moved(self, file: DocumentFile) -> Document | None:
         """A document that has lost its file, and has this one's text."""
         candidates = [*self._namesakes(file), *self._by_text.get(file.digest, ())]
-        same = (d for d in candidates if d.digest == file.digest and d.id in self._fileless)
-        return self._take(next(same, None))
+        same = (d for d in candidates if d.digest == file.digest and d.id in self._free)
+        if document := next(same, None):
+            self._take(document, file)
+        return document
 
     def may_be_edited(self, file: DocumentFile) -> bool:
         """Whether there is any document that the file could be a moved and edited form of."""
-        return bool(
-            file.blocks and (self._namesakes(file) or (file.place.in_folder and self._left))
-        )
+        return bool(self._namesakes(file) or self._under_any_name(file))
 
     def take_edited(self, files: Sequence[DocumentFile]) -> dict[int, Document]:
         """By index, the document that each file most resembles, if it does so enough.
 
-        Under the same path, they share half their words; under another, half their pairs of words.
+        Under the same name, they share half their words; under another, half their pairs of words.
+        In a folder that has moved, the same path is enough.
         """
         stored: dict[str, _Wording] = {}
         scores = []
         for index, file in enumerate(files):
             ours = _Wording(block.text for block in file.blocks)
             namesakes = {document.id for document in self._namesakes(file)}
-            for id in {*namesakes, *(self._left if file.place.in_folder else ())}:
+            for id in {*namesakes, *self._under_any_name(file)}:
                 if id not in stored:
-                    stored[id] = self._wording(self._fileless[id])
+                    stored[id] = self._wording(self._free[id])
                 theirs = stored[id]
                 score = (
                     _share(ours.words, theirs.words)
@@ -90,25 +106,45 @@ class StoredDocuments:
                     scores.append((-score, index, id))
         found: dict[int, Document] = {}
         for _, index, id in sorted(scores):
-            if index not in found and id in self._fileless:
-                found[index] = self._fileless[id].record
-                self._take(found[index])
+            if index not in found and id in self._free:
+                found[index] = self._free[id].record
+                self._take(found[index], files[index])
+        for index, file in enumerate(files):
+            for document in self._namesakes(file):
+                if index not in found and _root(document) in self._moved:
+                    found[index] = document
+                    self._take(document, file)
         return found
 
     def left(self) -> list[Document]:
         """Those whose files are gone from the ingested folders, and were not found again."""
         return list(self._left.values())
 
-    def _namesakes(self, file: DocumentFile) -> list[Document]:
-        """Those without a file that had this one's path; or its name, where no path was kept."""
-        named = self._by_name.get(file.path.name, ())
-        return [d for d in named if d.id in self._fileless and d.path in ("", file.place.path)]
+    def left_in_moving(self) -> list[tuple[Document, DocumentFile]]:
+        """Those that a moved folder no longer has, each with a file that it does have."""
+        free = (entry.record for entry in self._free.values())
+        return [(d, self._moved[_root(d)]) for d in free if _root(d) in self._moved]
 
-    def _take(self, document: Document | None) -> Document | None:
-        if document:
-            del self._fileless[document.id]
-            self._left.pop(document.id, None)
-        return document
+    def _namesakes(self, file: DocumentFile) -> list[Document]:
+        """Those of the file's name that had its path, or no path, or have left its folder."""
+        return [
+            document
+            for document in self._by_name.get(file.path.name, ())
+            if document.id in self._free
+            and (document.path in ("", file.place.path) or document.id in self._left)
+            and not (file.place.in_folder and document.id in self._with_files)
+        ]
+
+    def _under_any_name(self, file: DocumentFile) -> Collection[str]:
+        """Only if what is gone is to be retired anyway: an inbox's letters are often alike."""
+        return self._left if self._prune and file.place.in_folder and file.blocks else ()
+
+    def _take(self, document: Document, file: DocumentFile) -> None:
+        del self._free[document.id]
+        self._left.pop(document.id, None)
+        in_place = file.place.in_folder and document.path == file.place.path
+        if in_place and _root(document) not in self._standing:
+            self._moved[_root(document)] = file
 
     def _wording(self, entry: Entry[Document]) -> _Wording:
         with self._mind.own().scene() as scene:
@@ -128,6 +164,11 @@ def _share(ours: set[int], theirs: set[int]) -> float:
 
 def _name(document: Document) -> str:
     return (document.path or document.id).rpartition("/")[2]
+
+
+def _root(document: Document) -> str:
+    """The digest of the folder that its path is under."""
+    return (*document.above, document.folder)[-1 - document.path.count("/") :][0]
 
 
 def _stored(mind: Mind) -> Iterable[Entry[Document]]:

@@ -15,7 +15,7 @@ from hitherto.extractors.llm import Usage
 from hitherto.extractors.texts.chunking import chunked
 from hitherto.extractors.texts.folders import Place
 from hitherto.extractors.texts.parts import Block, Text
-from hitherto.extractors.texts.places import folder_digest, location
+from hitherto.extractors.texts.places import folder_digest, folder_digests, location
 from hitherto.graph.ledger import Entry, filed, latest
 from hitherto.graph.transaction import Stamp
 from hitherto.graph.writer import Writer
@@ -110,6 +110,23 @@ def retire(mind: Mind, document: Document, at: object, notices: list[str]) -> No
             _write_edition(writer, empty, old, [], False, _stamp(writer, old, at, notices))
 
     mind.access.write(write)
+
+
+def move_with_folder(mind: Mind, document: Document, neighbour: DocumentFile) -> Document:
+    """Place a document that has no file in the folder in which another file was ingested."""
+    depth = neighbour.place.path.count("/")
+    root = neighbour.place.folders[: len(neighbour.place.folders) - depth]
+    inner = folder_digests((neighbour.path.parents[depth] / document.path).parent)
+    *above, folder = (*root, *inner[len(inner) - document.path.count("/") :])
+    moved = replace(document, folder=folder, above=tuple(above))
+
+    def write(writer: Writer) -> None:
+        old = latest(writer.tx.overlay, [writer.space], Document, [document.id]).get(document.id)
+        if old and old.record == document:
+            writer.append(moved, Stamp(old.learned_at))
+
+    mind.access.write(write)
+    return moved
 
 
 def chunks_of(

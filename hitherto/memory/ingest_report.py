@@ -75,6 +75,10 @@ class Tally:
         kept = "but the document is kept; `--prune` retires it"
         self.notice(path, [f"{gone}, {'so the document is retired' if retired else kept}"])
 
+    def retired(self, path: str, notices: Iterable[str]) -> None:
+        self._documents["retired"] += 1
+        self.notice(path, notices)
+
     def extracted(self, name: str, parts: list[Remembered]) -> None:
         report = self.report
         for part in parts:
@@ -120,5 +124,8 @@ def _outcomes(stored: Stored, file: DocumentFile) -> tuple[list[str], str | None
         return ["emptied"], "it is empty now, so its text and statements are no longer current"
     edition = f"edition {new.edition} of {quoted(new.id)}"
     if moved:
-        return ["moved", "changed"], f"it is taken for {source}, moved and edited: {edition}"
-    return ["changed"], f"it has changed, and is {edition}"
+        taken = f"it is taken for {source}, moved and edited: {edition}"
+        apart = "; two files of one name are kept apart if they are ingested together"
+        return ["moved", "changed"], taken + ("" if file.place.in_folder else apart)
+    changed = "it has changed" if old.path else "it has changed or is read more fully now"
+    return ["changed"], f"{changed}, and is {edition}"

@@ -15,12 +15,13 @@ from hitherto.extractors.texts import exports
 from hitherto.extractors.texts.accounts import Accounts
 from hitherto.extractors.texts.folders import Listing, Place
 from hitherto.extractors.texts.json_chats import NoChatError
-from hitherto.extractors.texts.parts import Cause, Chat
+from hitherto.extractors.texts.parts import Cause, Chat, Text
 from hitherto.extractors.texts.reading import Reader
 from hitherto.files import File, checked_file, path_of
 from hitherto.graph.access import Access
 from hitherto.graph.graph import Graph
 from hitherto.memory import chats, documents, queue
+from hitherto.memory.conversations import Conversations
 from hitherto.memory.document_files import StoredDocuments
 from hitherto.memory.documents import DocumentFile
 from hitherto.memory.ingest_report import Ingested as Ingested
@@ -80,6 +81,7 @@ class _Ingesting:
         given = options.timezone
         zone = None if given is None else find_zone(checked_name(given, "a time zone"))
         self._chat_options = chats.ChatOptions(options.at, options.extract, options.wait, zone)
+        self._conversations = Conversations()
         self._undecided: list[DocumentFile] = []
         self._texts: dict[str, str] = {}
         """By digest, the path of a file that has that text."""
@@ -96,21 +98,26 @@ class _Ingesting:
                     self._take_file(file, place)
             elif members := unzipped.pop(folder, None):
                 with self._step(folder.name, len(members)):
-                    self._take_chat(folder.name, self._reader.read_unzipped(folder, members))
+                    chat = self._reader.read_unzipped(folder, members)
+                    self._take_chat(folder.name, folder.name, chat)
         # Only now is it known which documents no file has unchanged.
         self._done -= len(self._undecided)
         edited = self._stored.take_edited(self._undecided) if self._undecided else {}
         for index, document in enumerate(self._undecided):
             with self._step(document.place.path):
-                self._store(document, edited.get(index) or self._stored.at(document))
-        for left in self._stored.left() if self._presence else ():
-            self._take_left(left)
+                self._take_document(document, edited.get(index) or self._stored.at(document))
+        if self._presence:
+            for left in self._stored.left():
+                self._take_left(left)
+            for left, neighbour in self._stored.left_in_moving():
+                self._take_left(documents.move_with_folder(self._mind, left, neighbour))
         return self._tally.finished()
 
     @cached_property
     def _stored(self) -> StoredDocuments:
         places = (documents.locations(path_of(file), place) for file, place in self._files)
-        return StoredDocuments(self._mind, self._presence, {one for two in places for one in two})
+        listed = {one for two in places for one in two}
+        return StoredDocuments(self._mind, self._presence, listed, self._options.prune)
 
     @contextmanager
     def _step(self, name: str, files: int = 1) -> Iterator[None]:
@@ -138,18 +145,24 @@ class _Ingesting:
             self._tally.unread[Cause.NO_CHAT].append(place.path)
             return
         if isinstance(found, Chat):
-            self._take_chat(place.path, found)
+            folder = place.path.rpartition("/")[0] or path_of(file).parent.name
+            self._take_chat(place.path, folder, found)
+            self._retire_replaced(DocumentFile(path_of(file), place, Text(None, [])))
             return
         self._tally.notice(place.path, found.notices)
         self._tally.passed_over.update(found.passed_over)
         document = DocumentFile(path_of(file), place, found)
         known = self._stored.at(document)
-        if not (known and known.pages) and document.blocks:
+        if not (known and known.pages):
             if moved := self._stored.take_moved(document):
                 known = moved
             elif self._stored.may_be_edited(document):
                 self._undecided.append(document)
                 return
+        self._take_document(document, known)
+
+    def _take_document(self, document: DocumentFile, known: Document | None) -> None:
+        place = document.place
         if document.blocks or (known and known.pages):
             self._store(document, known)
         elif known or place.in_folder:
@@ -158,11 +171,13 @@ class _Ingesting:
         else:
             raise FileError(f"{place.path} has no text")
 
-    def _take_chat(self, name: str, chat: Chat) -> None:
+    def _take_chat(self, name: str, folder: str, chat: Chat) -> None:
         if not (chat.messages or chat.passed_over.total()):
             raise FileError(f"{name} has no text")
         tally = self._tally
-        new, parts = chats.store(self._mind, chat, self._chat_options, self._advance)
+        new, parts = chats.store(
+            self._mind, chat, folder, self._conversations, self._chat_options, self._advance
+        )
         tally.any_read |= bool(parts) or not chat.odd
         tally.report.messages += new
         tally.passed_over.update(chat.passed_over)
@@ -170,6 +185,13 @@ class _Ingesting:
             tally.skipped(name, text)
         tally.notice(name, chat.notices)
         tally.extracted(name, parts)
+
+    def _retire_replaced(self, file: DocumentFile) -> None:
+        """A file that is a chat now is no longer the document that it was."""
+        if (known := self._stored.at(file)) and known.pages:
+            notices = ["it is a chat now, so the document that it was is retired"]
+            documents.retire(self._mind, known, self._options.at, notices)
+            self._tally.retired(file.place.path, notices)
 
     def _store(self, file: DocumentFile, known: Document | None) -> None:
         options, tally, name = self._options, self._tally, file.place.path

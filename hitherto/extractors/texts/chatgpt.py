@@ -17,8 +17,8 @@ _UNSPOKEN = {
 }
 # Marks are in private-use characters. Those of entities and links hold words of the sentence.
 _WORDED_MARK = re.compile(
-    r'\ue200(?:entity\ue202\["[^"\ue200]*", ?"([^"\ue200]*+)"'
-    r"|(?:entity|url)\ue202([^\ue200-\ue202]*+))[^\ue200\ue201]*\ue201"
+    r'\ue200(?:\w{0,20}entity\ue202\["[^"\ue200]*", ?"([^"\ue200]*+)"'
+    r"|(?:\w{0,20}entity|url)\ue202([^\ue200-\ue202]*+))[^\ue200\ue201]*\ue201"
 )
 _CITATION = re.compile(
     r" ?(?:\ue200[^\ue200\ue201]*\ue201|\u3010[\d:]+\u2020[^\u3010\u3011]*\u3011)"

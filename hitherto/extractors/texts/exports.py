@@ -45,10 +45,8 @@ def used_members(name: str, archive: Archive) -> list[str]:
             return users + chats
         if days and (users or "channels.json" in names):
             return users + days
-        texts = (member for member in members if member.endswith(".txt"))
-        for member in sorted(texts, key=lambda member: paths[member].name != "_chat.txt"):
-            if whatsapp.fits(archive.read(member, whatsapp.OPENING).decode(errors="replace")):
-                return [member]
+        if chats := _whatsapp_chats(name, archive, members):
+            return chats
         if chats := [member for member in members if paths[member].name == "result.json"]:
             return chats
     raise FileError(f"{name} is not an export from ChatGPT, Claude, Slack, Telegram or WhatsApp")
@@ -75,6 +73,18 @@ def read(
             else:
                 json_chats.read(chat, path, text_of(member), accounts, users)
     return chat
+
+
+def _whatsapp_chats(name: str, archive: Archive, members: list[str]) -> list[str]:
+    """Beside the chat of one export, other texts are attachments. Otherwise each is a chat."""
+    chats = [
+        member
+        for member in members
+        if member.endswith(".txt")
+        and whatsapp.fits(archive.read(member, whatsapp.OPENING).decode(errors="replace"))
+    ]
+    own = ("_chat", PurePosixPath(name).stem)
+    return [member for member in chats if PurePosixPath(member).stem in own] or chats
 
 
 def _has_conversations(path: PurePath) -> bool:

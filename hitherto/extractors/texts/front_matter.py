@@ -1,48 +1,33 @@
-"""The fields at the top of a Markdown file, in YAML or TOML. They are kept as text."""
+"""The fields at the top of a Markdown file, in YAML or TOML. They are kept as they are written."""
 
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 _FENCED = re.compile(
     r"\A(?:---[ \t]*\n(.*?\n)(?:---|\.\.\.)|\+\+\+[ \t]*\n(.*?\n)\+\+\+)[ \t]*$", re.S | re.M
 )
-_FIELD = re.compile(r"""["']?(\w[\w .-]{0,80}?)["']? ?(?::(?!/)|=)\s*(.*)""")
+_FIELD = re.compile(r"""["']?\w[\w .-]{0,80}["']? ?(?::(?!/)|=)|\[[\w.-]+\]$""")
 _HEADING = re.compile(r"\s*#.*\n\n")
-_BLOCK_SCALAR = re.compile(r"[|>][+-]?")
+_TITLE = re.compile(
+    r"""^title ?[:=] *(?:"([^"\\\n]+)"|'([^'\n]+)'|(\w[^#\n]*))\n(?![ \t])""", re.M | re.I
+)
 
 
-def split(text: str) -> tuple[list[tuple[str, str]], str]:
-    """The names and values of the fields, and the rest of the text.
+class FrontMatter(NamedTuple):
+    text: str = ""
+    title: str | None = None
+    """If it is a plain text on one line."""
 
-    Prose between two rules is not front matter, and stays in the text.
-    """
+
+def split(text: str) -> tuple[FrontMatter, str]:
+    """The front matter, and the rest. Prose between two rules stays with the rest."""
     found = _FENCED.match(text)
-    if not found or _HEADING.match(found[1] or found[2]):
-        return [], text
-    fields: list[tuple[str, list[str]]] = []
-    for line in (found[1] or found[2]).splitlines():
-        if field := _FIELD.fullmatch(line):
-            fields.append((field[1], [] if _BLOCK_SCALAR.fullmatch(field[2]) else [field[2]]))
-        elif fields and line.startswith((" ", "\t", "-", "[", "]")):
-            fields[-1][1].append(line.strip())
-        elif line.strip() and not line.startswith("#"):
-            return [], text
-    if not fields:
-        return [], text
-    values = ((name, _value(lines)) for name, lines in fields)
-    return [(name, value) for name, value in values if value], text[found.end() :]
-
-
-def _value(lines: list[str]) -> str:
-    lines = [line.strip() for line in lines if line.strip()]
-    if all(line.startswith("- ") for line in lines):
-        return ", ".join(_unquoted(line[2:]) for line in lines)
-    value = " ".join(lines)
-    if value.startswith("[") and value.endswith("]") and value.count("[") == 1:
-        return ", ".join(filter(None, map(_unquoted, value[1:-1].split(","))))
-    return _unquoted(value)
-
-
-def _unquoted(value: str) -> str:
-    return value.strip("\"' ")
+    inner = (found[1] or found[2]) if found else ""
+    first = next((line for line in inner.splitlines() if line.partition("#")[0].strip()), "")
+    if not found or _HEADING.match(inner) or not _FIELD.match(first):
+        return FrontMatter(), text
+    titled = _TITLE.search(f"\n{inner}".partition("\n[")[0] + "\n")  # above TOML's tables
+    title = "".join(titled.groups("")).strip() if titled else None
+    return FrontMatter(inner.strip(), title), text[found.end() :]

@@ -20,32 +20,52 @@ class Table:
     def __init__(self) -> None:
         self.row: list[Cell] | None = None
         """The cells so far of the row that is open."""
+        self.row_is_hidden = self.in_thead = False
         self._headings: dict[int, list[Cell]] = {}
         self._in_head = True
+        """No row has come under the headings yet."""
         self._from_above: dict[int, tuple[Cell, int]] = {}
 
     def end_group(self) -> None:
         """No cell spans from one group of rows into the next."""
-        self._from_above = {}
+        self._from_above, self.in_thead = {}, False
+
+    def unused_headings(self) -> str:
+        """The text of headings that have no row under them."""
+        headings = map(self._heading, self._headings if self._in_head else ())
+        return "; ".join(dict.fromkeys(filter(None, headings)))
 
     def end_row(self) -> str:
         """The row's text. A row of headings has none."""
         own, self.row = self.row or [], None
-        grid = self._placed(own)
+        grid = {} if self.row_is_hidden else self._placed(own)
+        self.row_is_hidden = False
         if not any(cell.text for cell in own):
             return ""
         if len(set(grid.values())) == 1 and len(grid) > 1:  # a title, or a note, across the table
             return own[0].text
-        corner = not own[0].text
-        if all(cell.header for cell in own[corner:]) and (self._in_head or not self._headings):
+        if self._are_headings(own):
+            if not self._in_head:  # they replace those further up
+                self._headings, self._in_head = {}, True
             for column, cell in grid.items():
                 above = self._headings.setdefault(column, [])
                 above += [cell] * (cell not in above[-1:])
-            self._in_head = any(cell.columns > 1 or cell.rows != 1 for cell in own)
             return ""
         self._in_head = False
         named = dict.fromkeys((self._heading(n), cell) for n, cell in grid.items() if cell.text)
         return "; ".join(f"{name}: {cell.text}" if name else cell.text for name, cell in named)
+
+    def _are_headings(self, cells: list[Cell]) -> bool:
+        """Under other headings, a row of figures in heading cells is a row of totals."""
+        corner = not cells[0].text
+        if not all(cell.header for cell in cells[corner:]):
+            return False
+        is_first = not self._headings or (self._in_head and (self.in_thead or self._spanning()))
+        return is_first or all(any(map(str.isalpha, cell.text)) for cell in cells[corner:])
+
+    def _spanning(self) -> bool:
+        lowest = (above[-1] for above in self._headings.values())
+        return any(cell.columns > 1 or cell.rows != 1 for cell in lowest)
 
     def _heading(self, column: int) -> str:
         return " ".join(cell.text for cell in self._headings.get(column, ()) if cell.text)

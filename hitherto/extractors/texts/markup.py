@@ -1,16 +1,13 @@
-"""Plain text, Markdown and HTML, as blocks under their headings."""
+"""Plain text and HTML, as blocks under their headings."""
 
 from __future__ import annotations
 
 import re
 from html.parser import HTMLParser
 
-from markdown_it import MarkdownIt
-
-from hitherto.extractors.texts import front_matter
 from hitherto.extractors.texts.html_elements import OpenElements
 from hitherto.extractors.texts.html_tables import Cell, Table
-from hitherto.extractors.texts.parts import Block, Text
+from hitherto.extractors.texts.parts import Block, Cause, Text
 
 _HEADING = re.compile(r"[^\n]{1,80}(?<![.!?,;:\u3002])")
 _LONGEST_HEADING = 200
@@ -38,18 +35,8 @@ def plain(text: str) -> Text:
     return Text(first if titled else None, blocks)
 
 
-def markdown(text: str) -> Text:
-    """Front matter gives the title, and its other fields come first, as `name: value`."""
-    fields, body = front_matter.split(text)
-    found = html(MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(body))
-    found.title = dict(fields).get("title", found.title)
-    kept = (field for field in fields if field[0] != "title" or not found.blocks)
-    found.blocks = [*(Block(f"{name}: {value}") for name, value in kept), *found.blocks]
-    return found
-
-
-def html(text: str) -> Text:
-    parser = _Blocks()
+def html(text: str, title: str | None = None) -> Text:
+    parser = _Blocks(title)
     # Some Pythons stop at a marked section that they do not know.
     parser.feed(text.replace("<![", "<!"))
     parser.close()
@@ -57,12 +44,14 @@ def html(text: str) -> Text:
 
 
 class _Blocks(HTMLParser):
-    def __init__(self) -> None:
+    def __init__(self, title: str | None) -> None:
         super().__init__()
-        self.text = Text(None, [])
+        self.text = Text(title, [])
         self._elements = OpenElements(self.text.passed_over)
         self._words: list[str] = []
         self._headings: dict[int, str] = {}
+        self._bare: int | None = None
+        """The level of the last heading, while there is no text under it."""
         self._tables = [Table()]  # the first is for rows that are in none
         self._raised = False
 
@@ -76,14 +65,16 @@ class _Blocks(HTMLParser):
             self._tables.append(Table())
         elif tag == "tr":
             self._flush()
-            table.row = []
+            table.row, table.row_is_hidden = [], self._elements.unseen
         elif tag in ("td", "th"):
             self._flush() if table.row is None else self._end_cell()
             columns, rows = (_number(attributes.get(name)) for name in ("colspan", "rowspan"))
             table.row = table.row or []
-            table.row.append(Cell(tag == "th", columns, rows))
+            table.row.append(Cell(tag == "th" or table.in_thead, columns, rows))
         else:
             self._break(tag)
+            if tag in _ROW_GROUPS:
+                table.in_thead = tag == "thead"
 
     def handle_endtag(self, tag: str) -> None:
         unseen = self._elements.unseen
@@ -92,7 +83,7 @@ class _Blocks(HTMLParser):
         if tag in ("tr", "table"):
             self._flush()
             if tag == "table" and len(self._tables) > 1:
-                self._tables.pop()
+                self._add(self._tables.pop().unused_headings())
         elif (tag == "title" or tag in _LEVELS) and self._tables[-1].row is None:
             if not (unseen and self._elements.unseen):
                 self._end_heading(_LEVELS.get(tag, 0))
@@ -105,21 +96,33 @@ class _Blocks(HTMLParser):
             after_digit = self._raised and "".join(self._words[-1:])[-1:].isdigit()
             self._words.append(f"^{data}" if after_digit and re.match(r"\W?\d", data) else data)
 
+    def handle_comment(self, data: str) -> None:
+        self.text.passed_over[Cause.COMMENT] += bool(data.strip()) and not self._elements.unseen
+
     def close(self) -> None:
         super().close()
         while self._tables:
             self._flush()
-            self._tables.pop()
+            self._add(self._tables.pop().unused_headings())
+        self._keep_bare_heading(0)
 
     def _flush(self) -> None:
         if self._tables[-1].row is None:
-            text = self._taken()
+            self._add(self._taken())
         else:
             self._end_cell()
-            text = self._tables[-1].end_row()
+            self._add(self._tables[-1].end_row())
+
+    def _add(self, text: str) -> None:
         if text:
             section = " > ".join(h for h in self._headings.values() if h != self.text.title)
             self.text.blocks.append(Block(text, section))
+            self._bare = None
+
+    def _keep_bare_heading(self, next_level: int) -> None:
+        """A heading with nothing under it would be in no block's section, so it is a block."""
+        if self._bare and self._bare >= next_level:
+            self._add(self._headings.pop(self._bare))
 
     def _break(self, tag: str) -> None:
         if tag in _ROW_GROUPS:
@@ -139,6 +142,8 @@ class _Blocks(HTMLParser):
         if len("".join(self._words)) > _LONGEST_HEADING:
             self._flush()
         elif heading := self._taken():
+            self._keep_bare_heading(level)
+            self._bare = level
             if level <= 1 and not (self.text.title or self.text.blocks):
                 self.text.title = heading
             self._headings = {n: h for n, h in self._headings.items() if n < level} | {

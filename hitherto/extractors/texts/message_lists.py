@@ -23,6 +23,7 @@ _TIMES = ("at", "timestamp", "created_at", "create_time")
 
 
 def read(chat: Chat, name: str, place: str, turns: list[Any]) -> None:
+    chat.without_id.add(name)
     for number, turn in enumerate(turns, 1):
         with chat.part(f"{place}, message {number}"):
             if not (role := role_of(chat, expect(dict, turn)["role"])):

@@ -34,6 +34,7 @@ class Cause(StrEnum):
     STORED = "messages already stored"
     STRUCK = "struck-out passages"
     UNSEEN = "hidden elements and menus"
+    COMMENT = "comments in markup"
     BLANK_PAGE = "pages with no text"
     UNCHANGED = "unchanged documents"
     OTHER_KIND = "files of other kinds"
@@ -79,6 +80,8 @@ class Chat:
     passed_over: Counter[Cause] = field(default_factory=Counter)
     odd: list[str] = field(default_factory=list)
     """The place and the fault of each part that could not be read."""
+    without_id: set[str] = field(default_factory=set)
+    """The conversations that have only a name, which another may have too, or which may change."""
     _seen: Counter[str] = field(default_factory=Counter)
     _place: str = ""
 
@@ -94,11 +97,12 @@ class Chat:
             self.refuse(place, error, cause)
         except KeyError as error:
             self.refuse(place, f"it lacks {error}", cause)
-        except (AttributeError, LookupError, TypeError, ValueError, OverflowError) as error:
-            self.refuse(place, f"it has a value of the wrong kind ({error})", cause)
+        except (AttributeError, LookupError, TypeError, ValueError, OverflowError):
+            self.refuse(place, "it has a value of the wrong kind", cause)
 
     def refuse(self, place: str, fault: object, cause: Cause = Cause.ODD_MESSAGE) -> None:
-        self.odd.append(str(fault) if str(fault).startswith(place) else f"{place}: {fault}")
+        placed = str(fault).startswith(place.partition(", ")[0])
+        self.odd.append(str(fault) if placed else f"{place}: {fault}")
         self.passed_over[cause] += 1
 
     def skip(self, cause: Cause, count: int = 1) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from hitherto.errors import Error, FileError, quoted
-from hitherto.extractors.texts import archives, exports, json_chats, markup, pdf, whatsapp
+from hitherto.extractors.texts import archives, exports, json_chats, markdown, markup, pdf, whatsapp
 from hitherto.extractors.texts.accounts import Accounts
 from hitherto.extractors.texts.parts import Cause, Chat, Text
 from hitherto.extractors.texts.whatsapp_times import unknown_time
@@ -45,10 +45,11 @@ class Reader(NamedTuple):
         if suffix in _HTML:
             return markup.html(text)
         if suffix in _MARKDOWN:
-            return markup.markdown(text)
+            return markdown.read(text)
         if whatsapp.fits(text):
             name = path.parent.name if name == "_chat.txt" else name
-            return whatsapp.read(name, text, self.dayfirst)
+            whatsapp.read(chat := Chat(), name, text, self.dayfirst)
+            return chat
         found = markup.plain(text)
         if time := unknown_time(text):
             found.notices.append(f"it is read as a document, as {quoted(time)} is no known time")
@@ -71,7 +72,11 @@ class Reader(NamedTuple):
 
             archive.check_size(used := exports.used_members(name, archive))
             if used[0].endswith(".txt"):
-                chat = whatsapp.read(name, text_of(used[0]), self.dayfirst)
+                chat = Chat()
+                for member in used:
+                    own = name if len(used) == 1 else f"{name}/{member}"
+                    with chat.part(own, Cause.UNREADABLE):
+                        whatsapp.read(chat, own, text_of(member), self.dayfirst)
             else:
                 chat = exports.read(name, used, text_of, self.accounts)
             chat.skip(Cause.EXTRA, len(archive.members) - len(used))

@@ -36,6 +36,7 @@ class Workspace:
 
     def day(self, channel: str, place: str, posts: list[Any]) -> None:
         """People who are not among the users are added from the profiles on their posts."""
+        self._chat.without_id.add(f"#{channel}")
         profiles: dict[str, str] = {}
         for post in posts:
             if isinstance(post, dict) and (name := _name(post.get("user_profile"))):
@@ -56,11 +57,11 @@ class Workspace:
         speaker = self._named(user, post.get("username")) if user else unnamed
         account = f"slack:{user}" if user else None
 
-        def add(marked: str, speaker: str | None, account: str | None, **more: Any) -> None:
+        def add(marked: str, author: dict[str, Any], account: str | None, **more: Any) -> None:
             text = without_struck(chat, _plain(marked, self._named))
             identity = fields | {"text": marked, "speaker": user}
             if text.strip():
-                own = fields | {"text": text, "speaker": speaker}
+                own = fields | author | {"text": text}
                 chat.add(own, identity=identity, account=account, **more)
 
         marked = post.get("text") or "\n".join(_texts(post.get("blocks"), _DEEPEST))
@@ -69,7 +70,7 @@ class Workspace:
             {"text": _plain(marked, names.get), "speaker": names.get(user or "", unnamed)}
             for names in (self._users, profiles)
         ]
-        add(marked, speaker, account, formerly=formerly)
+        add(marked, {"speaker": speaker}, account, formerly=formerly)
         attachments, files = post.get("attachments") or (), post.get("files") or ()
         chat.skip(Cause.MEDIA, len(files))
         chat.skip(Cause.EMPTY, not (marked.strip() or attachments or files))
@@ -78,15 +79,25 @@ class Workspace:
             if not words:
                 chat.skip(Cause.MEDIA)
             elif attachment.get("is_share") or attachment.get("is_msg_unfurl"):
-                author, name = attachment.get("author_id"), attachment.get("author_name")
-                if author:  # its "I" is whoever wrote it
-                    add(words, self._named(author, name), f"slack:{author}")
-                else:
-                    add(words, name or "Someone", None)
+                add(words, *self._shared(attachment))
             elif marked and (attachment.get("from_url") or attachment.get("original_url")):
                 chat.skip(Cause.PREVIEW)
             else:
-                add(words, speaker, account)
+                add(words, {"speaker": speaker}, account)
+
+    def _shared(self, attachment: dict[str, Any]) -> tuple[dict[str, Any], str | None]:
+        """The fields and the account of a shared message.
+
+        Its "I" is whoever wrote it, and its "now" is when they did. Without both, nothing is
+        extracted from it.
+        """
+        author, name = attachment.get("author_id"), attachment.get("author_name")
+        speaker = self._named(author, name) if author else name
+        at = from_epoch(attachment.get("ts"))
+        fields: dict[str, Any] = {"speaker": speaker or "Someone"} | ({"at": at} if at else {})
+        if not (speaker and at):
+            fields["extract"] = False
+        return fields, f"slack:{author}" if author else None
 
     def _named(self, user: str, otherwise: str | None) -> str:
         given = self._users.get(user, otherwise)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from datetime import datetime
 from typing import Any
 
+from hitherto.errors import counted
 from hitherto.extractors.texts.accounts import Accounts
 from hitherto.extractors.texts.json_values import expect
 from hitherto.extractors.texts.parts import Cause, Chat, from_epoch
@@ -29,12 +30,18 @@ def read(
     id = conversation.get("id")
     name = f"telegram:{id or conversation.get('name') or name}"
     bot = f"user{id}" if conversation.get("type") == "bot_chat" else None
-    for number, message in enumerate(expect(list, conversation["messages"], "its `messages`"), 1):
+    messages = expect(list, conversation["messages"], "its `messages`")
+    for number, message in enumerate(messages, 1):
         with chat.part(f"{place}, message {number}"):
             if expect(dict, message).get("type") == "service":
                 chat.skip(Cause.JOIN if message.get("action") in _JOINS else Cause.SYSTEM)
             else:
                 _add(chat, message, name, bot, accounts)
+    if forwards := sum(isinstance(m, dict) and "forwarded_from" in m for m in messages):
+        chat.notices.append(
+            f"nothing is extracted from {counted(forwards, 'forwarded message')} in {name}, "
+            "since the export does not say when the words were first written"
+        )
 
 
 def _add(
@@ -51,8 +58,8 @@ def _add(
     sender = str(message.get("from_id") or "")
     sender = f"user{sender}" if sender.isdecimal() else sender  # as older exports have it
     account, speaker = None, message.get("from")
-    if "forwarded_from" in message:  # its "I" is whoever wrote it
-        speaker = message["forwarded_from"]
+    if forwarded := "forwarded_from" in message:  # its "I" is whoever wrote it
+        speaker = message["forwarded_from"] or "Someone"
         sender = message.get("forwarded_from_id") or ""
     if sender:
         account = f"telegram:{sender}"
@@ -62,7 +69,7 @@ def _add(
     role = "assistant" if sender == bot else "user"
     fields = {"text": text, "speaker": speaker, "at": at, "conversation": name, "role": role}
     chat.add(
-        fields | ({} if speaker else {"extract": False}),
+        fields | ({} if speaker and not forwarded else {"extract": False}),
         identity={"text": text, "conversation": name, "number": message.get("id") or at},
         account=account,
     )

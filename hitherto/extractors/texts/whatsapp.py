@@ -46,26 +46,23 @@ def fits(text: str) -> bool:
     )
 
 
-def read(name: str, text: str, dayfirst: bool | None) -> Chat:
-    reader = _Reader(name, text)
+def read(chat: Chat, name: str, text: str, dayfirst: bool | None) -> None:
+    reader = _Reader(chat, name, text)
+    chat.without_id.add(name)
     for index, at in enumerate(times_of(name, reader.heads, dayfirst)):
-        with reader.chat.part(f"{name}, line {reader.heads[index].line}"):
+        with chat.part(f"{name}, line {reader.heads[index].line}"):
             reader.add(index, at)
     if lines := listed(map(str, reader.unsure), limit=10):
-        reader.chat.notices.append(
-            f"these lines are marked as WhatsApp's own, and left out: {lines}"
-        )
-    return reader.chat
+        chat.notices.append(f"these lines are taken for WhatsApp's own, and left out: {lines}")
 
 
 class _Reader:
-    def __init__(self, name: str, text: str) -> None:
-        self._name, self._text = name, text
-        self.chat = Chat()
+    def __init__(self, chat: Chat, name: str, text: str) -> None:
+        self._chat, self._name, self._text = chat, name, text
         self.heads = list(heads_in(text))
         self.unsure: list[int] = []
         self._starts = [*(head.found.start() for head in self.heads), len(text)]
-        self.chat.skip(Cause.PREAMBLE, len(text[: self._starts[0]].strip().splitlines()))
+        self._chat.skip(Cause.PREAMBLE, len(text[: self._starts[0]].strip().splitlines()))
         # The chat goes by its file's name, which is another once it is zipped or unzipped.
         stem = re.sub(r"\.(?:txt|zip)$", "", name)
         self._names = [stem + suffix for suffix in ("", ".txt", ".zip")]
@@ -76,12 +73,12 @@ class _Reader:
             raise FileError(f"{head} is not a time that exists")
         whole = self._text[head.found.end() : self._starts[index + 1]].strip()
         if not (said := _SAID.fullmatch(whole)):
-            self.chat.skip(Cause.JOIN if _JOIN.search(whole) else Cause.SYSTEM)
+            self._chat.skip(self._cause(head, whole))
         elif text := self._spoken(head, said[2]):
             speaker = said[1].strip(f" {MARKS}").removeprefix("~").strip()
             fields = {"text": text, "speaker": speaker or said[1], "at": at}
             readings = (fields, self._first_reading(index, said))
-            self.chat.add(
+            self._chat.add(
                 fields | {"conversation": self._name},
                 formerly=[one | {"conversation": n} for one in readings for n in self._names],
             )
@@ -91,20 +88,20 @@ class _Reader:
         body = _EDITED.sub("", body).rstrip() or body
         iphone, text = "]" in head.found[0], body.strip(MARKS)
         if _DELETED.fullmatch(text):
-            self.chat.skip(Cause.DELETED)
+            self._chat.skip(Cause.DELETED)
             return ""
         text, media = _MEDIA.subn("", text)
         if iphone and not media and head.found[0].startswith("\u200e"):
             text, media = _IPHONE_MEDIA.subn("", body)
         if media:
-            self.chat.skip(Cause.MEDIA)
+            self._chat.skip(Cause.MEDIA)
             text = text.strip(f" \n{MARKS}")
         elif iphone and body.startswith("\u200e"):  # how an iPhone marks what the app wrote
-            self.chat.skip(self._cause(head, text))
+            self._chat.skip(self._cause(head, text))
             return ""
         elif not text.strip():
-            self.chat.skip(Cause.EMPTY)
-        text = without_struck(self.chat, text)
+            self._chat.skip(Cause.EMPTY)
+        text = without_struck(self._chat, text)
         return text if text.strip() else ""
 
     def _cause(self, head: Head, text: str) -> Cause:
