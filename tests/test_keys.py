@@ -157,3 +157,34 @@ def test_what_ends_a_fact_is_counted(db):
 def test_a_retraction_of_nothing_is_counted(db):
     report = db.import_table([HISTORY[0] | {"op": "retract"}], **DATED, id="no", op="op")
     assert report.samples == {"skipped": ["row 1: there was no such statement at that time"]}
+
+
+def firms(db, *pairs):
+    rows = [{"key": key, "firm": name} for key, name in pairs]
+    return db.import_table(rows, predicate="listed", label="{firm} is listed", key={"firm": "key"})
+
+
+def test_a_word_that_most_names_have_hides_no_clash(db):
+    firms(db, *enumerate(["Acme Ltd", "Bolt Ltd", "Crux Ltd"]))
+    with pytest.raises(hitherto.FileError, match="belong to something else"):
+        firms(db, *enumerate(["Dyne Ltd", "Ekko Ltd", "Fog Ltd"]))
+
+
+def test_a_row_with_no_key_is_told_of(db):
+    assert 'took "Acme" for any entity' in firms(db, (1, "Acme"), ("", "Acme")).notices[0]
+
+
+def spells(db, *ends, **options):
+    rows = [{"person": "Al", "thing": "tea", "from": 2020, "to": end} for end in ends]
+    return db.import_table(rows, predicate="likes", valid_from="from", until="to", **options)
+
+
+def test_a_row_with_no_end_does_not_reopen_in_silence(db):
+    spells(db, 2021)
+    assert "it stays ended" in spells(db, "9999-12-31").notices[1]
+
+
+def test_rows_that_differ_only_in_their_ends(fresh_space):
+    assert "different ends" in spells(fresh_space(), 2021, 2022).notices[0]
+    db = fresh_space()
+    assert [spells(db, 2021, 2022, keep_all=True).new for _ in range(2)] == [2, 0]

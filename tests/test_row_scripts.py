@@ -125,3 +125,40 @@ def test_lines_may_end_in_cr_alone(cli, command):
     script = '-- first\rassert "{Ana} hums" -- then\rfind * return text\r'
     assert "text\nAna hums" in cli(command, script).out
     assert "line 2, column 1" in cli(command, "-- first\rfnid *\r", status=1).err
+
+
+def test_an_end_needs_its_date(db):
+    ends = {"A": "2021", "B": "", "C": "present", "D": "9999-12-31", "E": "unknown"}
+    rows = [{"name": name, "left": left} for name, left in ends.items()]
+    script = 'assert likes($name, "tea") from 2019  end likes($name) on $left'
+    assert db.import_table(rows, script=script).skipped == 3
+    assert sorted(column(db, "find likes(?p) as-of now", "p")) == ["B", "C", "D"]
+    report = db.import_table(rows, script="correct likes($name) until $left")
+    assert (report.skipped, report.bad) == (3, [])
+
+
+def test_a_script_that_renames_can_be_loaded_twice(db):
+    script = "add Person $name as @s:$no  rename @s:$no to $new on $day"
+    for _ in range(2):
+        db.import_table([{"no": 1, "name": "Ann", "new": "Zed", "day": 2020}], script=script)
+    assert column(db, "history @s:1", "name") == ["Ann", "Zed"]
+
+
+@pytest.mark.parametrize("end", ["", "until $end"])
+def test_a_history_tables_names_go_by_the_rows_own_period(db, end):
+    script = f"""add Person $name as @s:$no
+        assert likes(@s:$no, "tea") from $hired
+        assert works_at(@s:$no, $firm) from $start {end}"""
+    rows = [
+        {"no": 1, "name": "Ann Ray", "hired": 2010, "firm": "B", "start": 2021, "end": ""},
+        {"no": 1, "name": "Ann Lee", "hired": 2010, "firm": "A", "start": 2020, "end": 2021},
+    ]
+    for _ in range(2):
+        assert db.import_table(rows, script=script).notices == []
+    assert table(db, "history @s:1")[1] == ("Ann Ray", "2021", None)
+
+
+def test_an_entity_that_was_not_added_names_the_empty_cell(db):
+    script = 'add Person $name as @s:$no  assert likes(@s:$no, "tea")'
+    with pytest.raises(hitherto.FileError, match='no Person @s:1.*"name" or "no", it is empty'):
+        db.import_table([{"no": 1, "name": ""}], script=script)

@@ -297,3 +297,36 @@ def test_a_feed_goes_on_from_a_released_store(released, editions, homes):
         rows = [{"person": "Bo", "place": place}]
         released.import_table(rows, predicate="lives_in", snapshot=day, force=True)
     assert table(released, 'find lives_in("Bo", ?p) return ?p, valid_to') == homes
+
+
+def job(db, employer, **options):
+    rows = [{"id": 1, "person": "Al", "employer": employer}]
+    return db.import_table(rows, predicate="works_at", id="id", **options)
+
+
+def test_a_row_follows_the_plain_fact_that_has_its_id(db):
+    db.run('assert works_at("Al", "Acme") as #1 learned 2020')
+    report = job(db, "Globex", snapshot="2024")
+    assert (report.new, report.ended) == (1, 1)
+    assert column(db, "find works_at() as-of 2024") == ["Al works at Globex"]
+
+
+def test_claims_that_were_learned_after_an_edition_are_told_of(db):
+    job(db, "Acme")
+    assert "change or double" in job(db, "Globex", snapshot="2024").notices[0]
+    db.run('assert likes("A", "tea") from 2010')
+    assert "change or double the facts of 1 row" in snapshot(db, "2024", "AB").notices[0]
+
+
+def test_starts_that_an_edition_does_not_take_are_told_of(db):
+    def load(day, *starts):
+        rows = [{"person": p, "thing": "tea", "since": since} for p, since in starts]
+        return db.import_table(rows, predicate="likes", valid_from="since", snapshot=day)
+
+    assert "the earliest stands" in load("2024", ("A", 2015), ("A", 2010), ("B", 2010)).notices[0]
+    assert "rule out the start of 1 row" in load("2023", ("A", 2010)).notices[0]
+    assert load("2025", ("A", None), ("B", 2010)).corrected == 0
+
+
+def test_an_empty_date_is_told_of(db):
+    assert "loaded as a plain table" in snapshot(db, "", "A").notices[0]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from hitherto.dsl.parser import parse
@@ -27,6 +28,7 @@ from hitherto.ontology.label import Role
 
 _DECLARATIONS = ("entity", "fact", "event")
 _DATES = ("from", "until", "through", "on", "learned")
+_ORIGIN = ("learned", "source", "because")
 _CLAUSE_TYPES = dict.fromkeys(_DATES, "date") | {"confidence": "number", "importance": "number"}
 
 
@@ -149,7 +151,20 @@ class _RowWrite:
         self._command = replace(command, operands=operands, clauses=clauses)
 
     def template(self) -> WriteTemplate:
-        return WriteTemplate(self._command.verb, tuple(self._columns), self._run)
+        """An `end` needs its date, and a `correct` something to correct."""
+        verb, clauses = self._command.verb, self._command.clauses
+        ends = self._positions(("on",) if verb == "end" else ("until", "through"))
+        said = [name for name in clauses if name not in _ORIGIN]
+        needed = self._positions(said) if verb in ("end", "correct") else frozenset()
+        if len(needed) < len(said):
+            needed = frozenset()
+        return WriteTemplate(verb, tuple(self._columns), self._run, ends, needed)
+
+    def _positions(self, names: Iterable[str]) -> frozenset[int]:
+        """Of the columns that are the whole of these clauses."""
+        clauses = self._command.clauses
+        nodes = (clauses[name].children[0] for name in names if name in clauses)
+        return frozenset(int(node.text) for node in nodes if node.kind == "parameter")
 
     def _numbered(self, node: Node, role: Role) -> Node:
         if node.kind == "parameter":
@@ -173,6 +188,10 @@ class _RowWrite:
             for name, clause in self._command.clauses.items()
             if clause.children[0].kind != "parameter" or terms.value(clause.children[0]) is not None
         }
+        for name, clause in clauses.items():
+            node = clause.children[0]
+            if name in _DATES and node.kind == "parameter" and terms.value(node) == "unknown":
+                clauses[name] = replace(clause, children=(replace(node, kind="unknown"),))
         command = replace(self._command, clauses=clauses)
         with terms.at(command):
             if command.verb != "alias" or not _has_alias(command, terms, writer, stamp):

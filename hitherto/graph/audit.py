@@ -103,7 +103,7 @@ def why(scene: Scene, target: StatementId | Pattern) -> Iterator[Cells]:
         for claim in known:
             outcome = fold.beliefs.outcomes.get(claim.seq)
             retracts = isinstance(claim.act, claims.RetractSource) and claim.act.source in sources
-            shown = claim.seq in own or retracts
+            shown = (claim.seq in own or retracts) and not isinstance(claim.act, claims.Withdraw)
             if statement and claims.edition_of(claim.act):  # a row may have had other facts
                 shown, outcome = outcome is statement or claim in bounding, None
             if shown and _in_range(scene, claim.learned_at):

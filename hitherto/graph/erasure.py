@@ -24,6 +24,7 @@ from hitherto.ontology.claims import (
     stem,
 )
 from hitherto.ontology.content import Mention
+from hitherto.ontology.feeds import is_withdrawn, withdrawal_key
 from hitherto.ontology.names import digest
 from hitherto.ontology.records import (
     ANYTHING,
@@ -102,8 +103,13 @@ def _by_space(claims: Iterable[Claim]) -> Iterable[tuple[str, list[Claim]]]:
 
 
 def _statements_of(writer: Writer, space: str, claims: Iterable[Claim]) -> dict[int, str]:
-    """By sequence number, the statement that each claim on one last stood behind, or named."""
-    ids = {c.seq: c.act.id for c in claims if isinstance(c.act, acts.StatementAct)}
+    """By sequence number, the statement that each claim on one last stood behind, or named.
+
+    What is withdrawn is part of no statement's story.
+    """
+    said = [(c, c.act) for c in claims if isinstance(c.act, acts.StatementAct)]
+    withdrawn = {withdrawal_key(c, act) for c, act in said if isinstance(act, acts.Withdraw)}
+    ids = {c.seq: act.id for c, act in said if not is_withdrawn(c, act, withdrawn)}
     supports = writer.tx.settled().rows(SUPPORTS_BY_STEM, space, set(map(stem, ids.values())))
     supports.sort(key=lambda support: support.learned_at)
     return ids | {s.seq: s.statement for s in supports if s.statement and s.seq in ids}
@@ -170,6 +176,8 @@ class _Erasure:
         ]
         listed = {c.act.id for c in kept if isinstance(c.act, acts.Assert) and c.act.edition}
         kept = [c for c in kept if not isinstance(c.act, acts.Absent) or c.act.id in listed]
+        said = {c.act.id for c in kept if isinstance(c.act, acts.Assert | acts.End)}
+        kept = [c for c in kept if not isinstance(c.act, acts.Withdraw) or c.act.id in said]
         # An entity that only erased statements brought in goes with them.
         orphans = _in_use(self._claims) - _in_use(kept)
         return [

@@ -1,64 +1,134 @@
-"""Taking up a feed that format 1 began, whose editions asserted every row each time."""
+"""Taking up a feed that format 1 began, whose snapshots asserted every row each time."""
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Collection
 
 from msgspec.structs import replace
 
+from hitherto.errors import InvalidError
 from hitherto.graph.editions import Feed, ListedRow
 from hitherto.graph.transaction import Stamp, Transaction
-from hitherto.ontology.claims import Assert, Claim, Edition, Origin, Retract, fold_order
+from hitherto.ontology.claims import (
+    Assert,
+    Claim,
+    Edition,
+    End,
+    Origin,
+    StatementAct,
+    Withdraw,
+    edition_of,
+    fold_order,
+    stem,
+)
+from hitherto.ontology.content import Content
 from hitherto.ontology.feeds import row_id
+from hitherto.ontology.names import written_id
 from hitherto.ontology.period import instant_period, shifted
-from hitherto.store.lookups import CLAIMS, SUPPORTS_BY_SOURCE, VERSIONS, about
+from hitherto.store.lookups import CLAIMS, SUPPORTS_BY_SOURCE, SUPPORTS_BY_STEM, about
 from hitherto.store.port import Filter
 
 
-def take_up(tx: Transaction, space: str, new: Edition, ids: Collection[str]) -> bool:
-    """Write the old snapshots as editions, from the one before a new edition on.
+class OldSnapshots:
+    """The snapshots of format 1 that a predicate has."""
 
-    `ids` are the new edition's rows. The facts that the old ones made go on as they are.
-    Returns whether there were any.
-    """
-    snapshots = tx.settled().rows(CLAIMS, space, [about("snapshot", new.predicate)])
-    if new.feed or not snapshots:
-        return False
-    snapshots.sort(key=fold_order)
-    done = {stored.instant for stored in Feed(tx, space, new.predicate, "").editions}
-    instants = {claim.learned_at for claim in snapshots}
-    since = max((at for at in instants | done if at < new.date.first), default=new.date.first)
-    wanted = sorted(at for at in instants - done if at >= since)
-    for instant in wanted:
-        sources = [claim.origin.source for claim in snapshots if claim.learned_at == instant]
-        day = shifted(instant, 0, "day", tx.zone)
-        edition = Edition(new.predicate, day if day.first == instant else instant_period(instant))
-        rows: dict[str, ListedRow] = {}
-        for claim, act in _assertions(tx, space, edition, sources):
-            id = row_id(edition, act.content, act.id if act.named else None)
-            rows[id] = ListedRow(replace(act, id=id, edition=edition), claim.origin)
-            if instant == new.date.first and id not in ids and _began(tx, claim, act):
-                origin = Origin(claim.origin.source, because="the edition was issued again")
-                tx.append(space, Retract(act.id), Stamp(instant, origin))
-        Feed(tx, space, new.predicate, "").publish(edition, sources[-1], rows)
-    return bool(wanted)
+    def __init__(self, tx: Transaction, space: str, predicate: str) -> None:
+        self._tx, self._space, self._predicate = tx, space, predicate
+        self._sources: dict[int, list[str]] = defaultdict(list)
+        """By instant, oldest first."""
+        claims = tx.settled().rows(CLAIMS, space, [about("snapshot", predicate)])
+        for claim in sorted(claims, key=fold_order):
+            self._sources[claim.learned_at].append(claim.origin.source or "")
 
+    def take_up(self, new: Edition, ids: Collection[str]) -> bool:
+        """Prepare for an edition, whose rows have these ids. Returns whether all were rewritten.
 
-def _assertions(
-    tx: Transaction, space: str, edition: Edition, sources: list[str | None]
-) -> list[tuple[Claim, Assert]]:
-    view, instant = tx.settled(), edition.date.first
-    names = [source for source in sources if source]
-    supports = view.rows(SUPPORTS_BY_SOURCE, space, names, Filter(instant, instant))
-    return [
-        (claim, claim.act)
-        for claim in sorted(view.claims({support.seq for support in supports}), key=fold_order)
-        if isinstance(claim.act, Assert)
-        and (claim.learned_at, claim.act.content.predicate) == (instant, edition.predicate)
-        and not claim.act.edition
-    ]
+        For one that follows them, or only repeats the last, the last is written as an edition, and
+        the facts go on as they are. For any other, all of them become editions.
+        """
+        if new.feed or not self._sources:
+            return False
+        last, instant = max(self._sources), new.date.first
+        done = {stored.instant for stored in self._feed().editions}
+        if instant > last or (instant == last and self._rows(last).keys() == {*ids}):
+            if last not in done:
+                self._publish(last)
+            return False
+        claims = [claim for at in self._sources for claim in self._claims(at)]
+        if any(isinstance(claim.act, Withdraw) for claim in claims):
+            return False
+        self._withdraw(claims)
+        for at in self._sources:
+            if at not in done:
+                self._publish(at)
+        return True
 
+    def _withdraw(self, claims: list[Claim]) -> None:
+        self._check_ids(claims)
+        for claim in claims:
+            if isinstance(claim.act, Assert | End):
+                stamp = Stamp(claim.learned_at, Origin(claim.origin.source))
+                self._tx.append(self._space, Withdraw(claim.act.id), stamp)
 
-def _began(tx: Transaction, claim: Claim, act: Assert) -> bool:
-    versions = tx.overlay.rows(VERSIONS, claim.space, [act.id])
-    return bool(versions) and min(v.learned_at for v in versions) == claim.learned_at
+    def _check_ids(self, claims: list[Claim]) -> None:
+        """A row that changed under its id becomes several facts, so a claim on it may go astray."""
+        contents: dict[str, set[Content]] = defaultdict(set)
+        for claim in claims:
+            if isinstance(claim.act, Assert) and claim.act.named:
+                contents[claim.act.id].add(claim.act.content)
+        view, changed = self._tx.settled(), [id for id, own in contents.items() if len(own) > 1]
+        others = {s.seq for s in view.rows(SUPPORTS_BY_STEM, self._space, changed)}
+        for claim in view.claims(others - {claim.seq for claim in claims}):
+            if isinstance(claim.act, StatementAct) and not edition_of(claim.act):
+                raise InvalidError(
+                    f"{written_id('#', claim.act.id)} has claims from snapshots of format 1 and "
+                    "from elsewhere, so no edition can be put among those snapshots",
+                    "load the editions as a feed of their own, with `--source`",
+                )
+
+    def _publish(self, instant: int) -> None:
+        self._feed().publish(
+            self._edition(instant), self._sources[instant][-1], self._rows(instant)
+        )
+
+    def _feed(self) -> Feed:
+        return Feed(self._tx, self._space, self._predicate, "")
+
+    def _edition(self, instant: int) -> Edition:
+        """Only its first instant was kept."""
+        day = shifted(instant, 0, "day", self._tx.zone)
+        return Edition(self._predicate, day if day.first == instant else instant_period(instant))
+
+    def _rows(self, instant: int) -> dict[str, ListedRow]:
+        edition, rows = self._edition(instant), {}
+        for claim in self._claims(instant):
+            if isinstance(act := claim.act, Assert):
+                id = row_id(edition, act.content, act.id if act.named else None)
+                row = ListedRow(replace(act, id=id, edition=edition), claim.origin)
+                rows[act.id if act.named else id] = row  # the last with an id stood
+        return {row.act.id: row for row in rows.values()}
+
+    def _claims(self, instant: int) -> list[Claim]:
+        """What a snapshot claimed, and any withdrawals of that."""
+        view, space = self._tx.settled(), self._space
+        at = Filter(instant, instant)
+        supports = view.rows(SUPPORTS_BY_SOURCE, space, self._sources[instant], at)
+        claims = [c for c in view.claims({s.seq for s in supports}) if c.learned_at == instant]
+        # One file may have been a snapshot of several predicates.
+        ids = {c.act.id for c in claims if isinstance(c.act, End | Withdraw)}
+        named = view.claims({s.seq for s in view.rows(SUPPORTS_BY_STEM, space, {*map(stem, ids)})})
+        ours = {
+            c.act.id
+            for c in (*claims, *named)
+            if isinstance(c.act, Assert)
+            and c.act.content.predicate == self._predicate
+            and not c.act.edition
+        }
+        return [
+            claim
+            for claim in sorted(claims, key=fold_order)
+            if isinstance(claim.act, Assert | End | Withdraw)
+            and not edition_of(claim.act)
+            and (claim.act.id in ours or stem(claim.act.id) in ours)
+        ]

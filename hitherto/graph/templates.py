@@ -57,6 +57,10 @@ class WriteTemplate(NamedTuple):
     """Each is read as the filler of such a role would be."""
     run: Callable[[Writer, list[object], Stamp], None]
     """Takes a value for each column, and the stamp for what the write leaves unsaid."""
+    ends: frozenset[int] = frozenset()
+    """The positions of the columns that give an end, which may be "unknown"."""
+    needed: frozenset[int] = frozenset()
+    """The positions of the columns of clauses, of which a row must fill at least one."""
 
 
 Template = AssertTemplate | AddTemplate | WriteTemplate

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Hashable, Mapping
 from itertools import count
 from typing import Literal, NamedTuple
 
@@ -17,10 +17,11 @@ from hitherto.ontology.claims import (
     End,
     Retract,
     StatementAct,
+    Withdraw,
     stem,
 )
 from hitherto.ontology.content import Content
-from hitherto.ontology.feeds import Spell, between, first_id
+from hitherto.ontology.feeds import Spell, between, first_id, is_withdrawn
 from hitherto.ontology.merges import Merges
 from hitherto.ontology.period import Period
 from hitherto.ontology.register import Register
@@ -50,8 +51,16 @@ class _Skip(Exception):
 class Beliefs:
     """The state of a fold. It is given claims in fold order."""
 
-    def __init__(self, ontology: Ontology, merges: Merges, heirs: Mapping[int, str]) -> None:
-        """`heirs` gives, by sequence number, the id to keep if that claim starts a statement."""
+    def __init__(
+        self,
+        ontology: Ontology,
+        merges: Merges,
+        heirs: Mapping[int, str],
+        withdrawn: Collection[Hashable],
+    ) -> None:
+        """`heirs` gives, by sequence number, the id to keep if that claim starts a statement.
+        `withdrawn` has the `withdrawal_key` of each `Withdraw`.
+        """
         self.statements: dict[str, Statement] = {}
         """By id, and by the generated id of each claim that has folded into one."""
         self.outcomes: dict[int, Statement | str] = {}
@@ -69,6 +78,9 @@ class Beliefs:
         self._fresh: dict[Statement, list[Claim]] = {}
         self._merges = merges
         self._heirs = heirs
+        self._withdrawn = withdrawn
+        self._old_ids: dict[tuple[Hashable, int], str] = {}
+        """By what it said and when, the id that a withdrawn assertion would have given."""
         self._register = Register(ontology, self._merged, self._touch)
         self._borrowed: list[tuple[Claim, Content]] = []
         self._cause: Claim
@@ -97,6 +109,9 @@ class Beliefs:
     def _fold_in(self, claim: Claim, act: StatementAct) -> None:
         self.moved[claim.seq] = claim
         try:
+            if isinstance(act, Withdraw) or is_withdrawn(claim, act, self._withdrawn):
+                self._pass_on_id(act)
+                raise _Skip("an edition has taken the place of its snapshot")
             if isinstance(act, Assert):
                 statement = self._list(claim, act) if act.edition else self._assert(claim, act)
             else:
@@ -110,6 +125,14 @@ class Beliefs:
             self._fresh.setdefault(statement, []).append(claim)
         else:
             self.unseen.add(claim.seq)
+
+    def _pass_on_id(self, act: StatementAct) -> None:
+        """The listed fact answers to the id of a withdrawn assertion, which other claims use."""
+        if isinstance(act, Assert) and not act.named:
+            saying, now = self._register.saying(act.content), self._cause.learned_at
+            self._old_ids[saying, now] = act.id
+            for fact in self._register.holding(saying, now):
+                self.statements.setdefault(act.id, fact)
 
     def _assert(self, claim: Claim, act: Assert) -> Statement:
         now, timing = claim.learned_at, act.timing
@@ -146,7 +169,9 @@ class Beliefs:
             timing = replace(fact.timing, start=start)
             self._revise(fact, "corrected", fact.content, timing, act.confidence, act.importance)
         else:
-            id = self._free_id(claim, first_id(act.id))
+            self._end_namesake(act)
+            old_id = self._old_ids.pop((self._register.saying(act.content), now), None)
+            id = self._free_id(claim, old_id or first_id(act.id))
             fact = self.statements[id] = Statement.asserted(id, act, now, before)
             self._register.put(fact)
             self._effects[claim.seq] = "new"
@@ -169,6 +194,14 @@ class Beliefs:
                 self._register.put(fact)
                 return fact
         return None
+
+    def _end_namesake(self, row: Assert) -> None:
+        """A row that has the id of a fact of no feed, and says something else, follows it."""
+        fact = self.statements.get(first_id(row.id)) if row.named else None
+        if fact and not (fact.spell or fact.retracted or fact.validity().ended):
+            ended = Timing(fact.timing.start, None, "unknown")
+            if ended.can_hold(self._cause.learned_at):
+                self._revise(fact, "ended", fact.content, ended)
 
     def _unlist(self, act: Absent) -> Statement:
         self._lacked[act.id] = act.edition.date

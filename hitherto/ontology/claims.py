@@ -136,6 +136,15 @@ class Absent(BaseAct, frozen=True):
     content: ClassVar[None] = None
 
 
+class Withdraw(BaseAct, frozen=True):
+    """An edition takes the place of a snapshot of format 1. What the snapshot claimed of this id
+    no longer counts. It has the snapshot's source, and is learned at the same instant.
+    """
+
+    id: str
+    content: ClassVar[None] = None
+
+
 class Correct(BaseAct, frozen=True):
     """What is left unset stays. `end` goes with `ending`, and `content` keeps the old status."""
 
@@ -191,7 +200,7 @@ class Erased(BaseAct, frozen=True):
     claims: int = 0
 
 
-StatementAct = Assert | Absent | Correct | End | Retract
+StatementAct = Assert | Absent | Withdraw | Correct | End | Retract
 NamingAct = Add | Alias | Unalias | Rename
 Act = (
     Declare

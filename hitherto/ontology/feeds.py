@@ -7,11 +7,12 @@ themselves, and stay true whatever editions are loaded between them.
 
 from __future__ import annotations
 
+from collections.abc import Collection, Hashable
 from datetime import UTC
 
 from msgspec import Struct
 
-from hitherto.ontology.claims import Edition
+from hitherto.ontology.claims import Assert, Claim, Edition, End, StatementAct, Withdraw, edition_of
 from hitherto.ontology.content import Content
 from hitherto.ontology.instants import BEGINNING, DAY, day_text
 from hitherto.ontology.names import digest
@@ -50,6 +51,18 @@ def row_id(edition: Edition, content: Content, given: str | None) -> str:
 def first_id(row: str) -> str:
     """The id of a row's first fact: the file's, if it gave one. Later ones are numbered."""
     return row.rpartition("~")[0] or row
+
+
+def withdrawal_key(claim: Claim, act: StatementAct) -> Hashable:
+    """What a `Withdraw` has in common with the claims that it withdraws."""
+    return act.id, claim.learned_at, claim.origin.source
+
+
+def is_withdrawn(claim: Claim, act: StatementAct, keys: Collection[Hashable]) -> bool:
+    """Whether it is a `Withdraw` with one of these keys, or a claim that such a one withdraws."""
+    if withdrawal_key(claim, act) not in keys:
+        return False
+    return isinstance(act, Assert | End | Withdraw) and not edition_of(act)
 
 
 def between(earlier: Period, later: Period) -> Period:

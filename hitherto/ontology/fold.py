@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 
 from hitherto.ontology.beliefs import Beliefs
 from hitherto.ontology.claims import (
@@ -10,10 +10,11 @@ from hitherto.ontology.claims import (
     Claim,
     RetractSource,
     StatementAct,
+    Withdraw,
     edition_of,
     entities_in,
 )
-from hitherto.ontology.feeds import first_id
+from hitherto.ontology.feeds import first_id, withdrawal_key
 from hitherto.ontology.instants import BEGINNING, FOREVER
 from hitherto.ontology.merges import Merges
 from hitherto.ontology.rows import Change, Changes, Listing, Row, Support, Version
@@ -31,7 +32,8 @@ class Fold:
 
     def __init__(self, space: str, ontology: Ontology, merges: Merges) -> None:
         self.now = BEGINNING
-        self.beliefs = Beliefs(ontology, merges, {})
+        self._withdrawn: set[Hashable] = set()
+        self.beliefs = Beliefs(ontology, merges, {}, self._withdrawn)
         self._space = space
         self._ontology = ontology
         self._merges = merges
@@ -47,11 +49,14 @@ class Fold:
         self._moved_rows: set[str] = set()
         self._listings: dict[str, list[Listing]] = {}
 
-    def feed(self, claims: Iterable[Claim], units: Mapping[int, str], changes: Changes) -> None:
+    def feed(self, claims: Sequence[Claim], units: Mapping[int, str], changes: Changes) -> None:
         """Take claims in fold order: on statements, and the merges and retractions that bear.
 
         `units` gives the unit of each claim with content, by its sequence number.
         """
+        if withdrawn := {withdrawal_key(c, c.act) for c in claims if isinstance(c.act, Withdraw)}:
+            self._withdrawn |= withdrawn
+            self._believe_again([], "")
         for claim in claims:
             if claim.learned_at != self.now:
                 self._publish(changes)
@@ -93,7 +98,7 @@ class Fold:
         """Start over, and leave some of the claims so far out."""
         old, lost = self.beliefs, {claim.seq for claim in without}
         heirs = {seq: s.id for seq, s in old.outcomes.items() if isinstance(s, Statement)}
-        new = self.beliefs = Beliefs(self._ontology, self._merges, heirs)
+        new = self.beliefs = Beliefs(self._ontology, self._merges, heirs, self._withdrawn)
         claims, self._claims = self._claims, []
         new.outcomes = {seq: s if isinstance(s, str) else reason for seq, s in old.outcomes.items()}
         new.moved, new.unseen = old.moved, old.unseen

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
@@ -194,6 +195,11 @@ class KuzuStore:
                 migrations.migrate(folder / GRAPH_FILE, copy / GRAPH_FILE, old.format)
         finally:
             self._directory.sweep()
+        logging.getLogger("hitherto.store").warning(
+            "%s is upgraded to format %d, which earlier releases cannot open",
+            self._name,
+            new.format,
+        )
         return self._open()
 
     def _generate(self, number: int, changes: Changes, head: Head) -> Manifest:

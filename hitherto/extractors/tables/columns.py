@@ -36,6 +36,7 @@ class Columns:
         self.table = table
         self._endless: dict[str, None] = {}
         self._doubtful: dict[str, None] = {}
+        self._keyless: dict[str, None] = {}
         self._options = options
         self._zone = zone
         self._date_columns = date_columns
@@ -43,7 +44,11 @@ class Columns:
 
     def notices(self) -> Iterator[str]:
         """Of the cells so far that were not taken at their word."""
-        for texts, how in ((self._endless, "to mean no end"), (self._doubtful, "without the `?`")):
+        for texts, how in (
+            (self._endless, "to mean no end"),
+            (self._doubtful, "without the `?`"),
+            (self._keyless, "for any entity of that name, in rows that have no key"),
+        ):
             if texts:
                 yield f"took {listed(map(quoted, texts), limit=3)} {how}"
 
@@ -118,6 +123,8 @@ class Columns:
             name, key = text(name) or None, (key and optional_text(key)) or None
             if not (name and key if needs_both else name or key):
                 return None
+            if keyed and name and not key:
+                self._keyless[name] = None
             id = key and checked_name(prefix + key, "an id")
             return Mention(name and checked_name(name), id, role.type)
 

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from hitherto.errors import counted, quoted
 from hitherto.extractors.tables.report import ImportReport, places
 from hitherto.graph.entities import Entities
 from hitherto.graph.writer import Writer
 from hitherto.ontology.beliefs import Effect
-from hitherto.ontology.claims import Assert, Claim, Merge, Rename, StatementAct, edition_of
+from hitherto.ontology.claims import Assert, Claim, Correct, End, Merge, Rename, Retract, edition_of
 from hitherto.ontology.content import Content, Mention
 from hitherto.ontology.instants import LATEST
 from hitherto.ontology.names import written_id
 from hitherto.ontology.period import Period
+from hitherto.ontology.statement import Statement
 
 Effects = Mapping[int, Effect]
 
@@ -36,7 +37,7 @@ def count_statements(
     """Count each claim on a statement by what it did. An edition's rows are counted apart."""
     by_kind: dict[str, list[Claim]] = defaultdict(list)
     for claim in claims:
-        if isinstance(claim.act, StatementAct) and not edition_of(claim.act):
+        if isinstance(claim.act, Assert | Correct | End | Retract) and not edition_of(claim.act):
             by_kind[effect.kind if (effect := effects.get(claim.seq)) else "new"].append(claim)
 
     def describe(claim: Claim) -> str:
@@ -54,6 +55,7 @@ def count_statements(
     closed = {old: None for statement in begun for old in statement.predecessors or ()}
     report._count("ended", closed, lambda old: f"{text_of(writer, old.content)} {old.validity()}")
     report.notices += _twins(writer, by_kind["new"], effects, report.unit)
+    report.notices += _other_ends(writer, claims, effects, report.unit)
     report.notices += _repeated_events(by_kind["new"], by_kind["repeated"], effects, report.unit)
 
 
@@ -98,6 +100,40 @@ def _repeated_events(
         f"{counted(len(lines), 'row')} ({places(unit, lines)}) gave the same event as an earlier "
         "row, and it is stored once; `--keep-all` stores one for each row"
     ]
+
+
+def _other_ends(writer: Writer, claims: list[Claim], effects: Effects, unit: str) -> Iterator[str]:
+    """Notices of the rows with no id whose statement does not end as they say."""
+    rows: dict[Statement, list[tuple[Claim, Assert]]] = defaultdict(list)
+    for claim in claims:
+        act, effect = claim.act, effects.get(claim.seq)
+        if not (effect and effect.statement and effect.statement.timing.end):
+            continue
+        if isinstance(act, Assert) and act.timing.start and not (act.named or act.edition):
+            rows[effect.statement].append((claim, act))
+    still_open = [own[0] for own in rows.values() if not any(act.timing.ending for _, act in own)]
+    rivals = [
+        row
+        for own in rows.values()
+        if len({act.timing for c, act in own if c.learned_at == own[-1][0].learned_at}) > 1
+        for row in own
+    ]
+    for found, told in (
+        (
+            still_open,
+            "gave no end for a fact that has ended, and it stays ended: {} is one; "
+            "`correct … until null` reopens it, as does a row with an `--id`",
+        ),
+        (
+            rivals,
+            "gave one statement different ends, and the last that is stated stands: {} is "
+            "one; `--keep-all` keeps them all",
+        ),
+    ):
+        if found:
+            lines = places(unit, (claim.origin.row or 0 for claim, _ in found))
+            first = quoted(described(writer, found[0][1]), 200)
+            yield f"{counted(len(found), 'row')} ({lines}) {told.format(first)}"
 
 
 def _twins(writer: Writer, new: list[Claim], effects: Effects, unit: str) -> list[str]:

@@ -31,6 +31,8 @@ def import_table(
 ) -> ImportReport:
     check_options(options)
     notices: list[str] = []
+    if options.get("snapshot") == "":
+        notices.append("the date of the snapshot is empty, so the file is loaded as a plain table")
     with loading(), access.trying(bool(options.get("dry_run"))) as writer:
         templates: list[Template]
         if (script := options.get("script")) is not None:
@@ -46,7 +48,7 @@ def import_table(
             job, Records(columns, writer.tx, job.default, bool(script)), table
         )
         notices += [*table.notices, *columns.notices()]
-        report = _write(job, writer, table, records, bad, notices)
+        report = _write(job, writer, table, records, bad, gaps, notices)
         bad_lines = {row.line for row in report.bad}
         report.rows = len(table.rows) - len(bad_lines)
         skipped = [gap for gap in gaps if gap.line not in bad_lines]
@@ -110,6 +112,7 @@ def _write(
     table: Table,
     records: list[Record],
     bad: list[BadRow],
+    gaps: list[BadRow],
     notices: list[str],
 ) -> ImportReport:
     """A row is written whole or not at all, so the load starts over without any that fail."""
@@ -119,7 +122,7 @@ def _write(
         with suppress(_BadRows), writer.tx.savepoint() if skipping else nullcontext():
             load = Load(job, writer, report)
             load.run(records, whole=not bad)
-            causes = dict(reversed([*bad, *load.bad]))
+            causes = dict(reversed([*bad, *_with_gaps(load.bad, gaps)]))
             bad = sorted(map(BadRow._make, causes.items()))
             if bad and not skipping:
                 raise _refusal(job, table, bad)
@@ -127,6 +130,17 @@ def _write(
                 raise _BadRows
             return report
         records = [record for record in records if record.line not in causes]
+
+
+def _with_gaps(bad: list[BadRow], gaps: list[BadRow]) -> list[BadRow]:
+    """A statement may have failed because another of its row was skipped."""
+    skipped = dict(reversed(gaps)) if bad else {}
+    return [
+        BadRow(line, f"{cause} (another write of the row was skipped: {skipped[line]})")
+        if line in skipped
+        else BadRow(line, cause)
+        for line, cause in bad
+    ]
 
 
 def _refusal(job: Job, table: Table, bad: list[BadRow]) -> FileError:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -56,13 +56,19 @@ def is_key(name: str, id: str) -> bool:
     return name in (id, id.partition(":")[2])
 
 
-def sightings_in(records: Iterable[Record]) -> Sightings:
+def sightings_in(records: Sequence[Record]) -> Sightings:
     found: dict[str, list[Sighting]] = defaultdict(list)
+    spans = _spans(records)
     for record in records:
         if isinstance(record, Addition):
             entity, slot = record.entity, record.template.entity
             if entity.id and entity.name and isinstance(slot, Keyed):
-                said = record.line, record.stamp, UNDATED, False
+                said = (
+                    record.line,
+                    record.stamp,
+                    spans.get((record.line, entity.id), UNDATED),
+                    False,
+                )
                 found[entity.id].append(Sighting(entity.id, entity.name, entity, slot, *said))
         elif isinstance(record, Assertion):
             for role, entity in record.draft.mentions:
@@ -72,6 +78,27 @@ def sightings_in(records: Iterable[Record]) -> Sightings:
                     said = record.line, record.stamp, record.timing, record.op == "correct"
                     found[entity.id].append(Sighting(entity.id, entity.name, entity, slot, *said))
     return found
+
+
+def _spans(records: Sequence[Record]) -> dict[tuple[int, str | None], Timing]:
+    """By line and id, the time that a row of a history table is about: that of its statement with
+    a column for the end; or, if the file gives the key several names, with the latest start.
+    """
+    names: dict[str | None, set[str | None]] = defaultdict(set)
+    for record in records:
+        if isinstance(record, Addition):
+            names[record.entity.id].add(record.entity.name)
+    dated = [r for r in records if isinstance(r, Assertion) and r.timing.start] if names else []
+    spans = {}
+    for record in sorted(dated, key=lambda r: (_can_end(r), r.timing.start)):
+        for _, entity in record.draft.mentions:
+            if _can_end(record) or len(names.get(entity.id, ())) > 1:
+                spans[record.line, entity.id] = record.timing
+    return spans
+
+
+def _can_end(record: Assertion) -> bool:
+    return not record.template.clauses.keys().isdisjoint(("until", "through"))
 
 
 def check_file(sightings: Sightings, title: str, unit: str) -> None:
@@ -104,7 +131,11 @@ def check_store(
 ) -> None:
     """Refuse keys that mostly belong, in the store, to things with quite other names."""
     for key, own in _by_column(sightings, stored).items():
-        strangers = [s for s in own if _is_stranger(s, sightings[s.id], stored[s.id])]
+        if 2 * sum(s.name != stored[s.id].name for s in own) <= len(own):
+            continue
+        counts = Counter(word for s in own for word in _words(s.name))
+        common = {word for word, n in counts.items() if n >= _MANY and 2 * n > len(own)}  # "Ltd"
+        strangers = [s for s in own if _is_stranger(s, sightings[s.id], stored[s.id], common)]
         if 2 * len(strangers) <= len(own):
             continue
         unmet = not (isinstance(key, Column) and key.prefix) and any(
@@ -166,10 +197,11 @@ def _by_column(sightings: Sightings, stored: Collection[str]) -> dict[object, li
     return found
 
 
-def _is_stranger(first: Sighting, own: list[Sighting], naming: Naming) -> bool:
+def _is_stranger(first: Sighting, own: list[Sighting], naming: Naming, common: set[str]) -> bool:
     if first.name == naming.name or is_key(naming.name, naming.id):
         return False
-    return _words(*naming.names).isdisjoint(_words(*(s.name for s in own)))
+    theirs, ours = _words(*naming.names), _words(*(s.name for s in own))
+    return theirs & ours <= common and not (ours <= theirs or theirs <= ours)
 
 
 def _only_in_others(writer: Writer, id: str, predicates: Collection[str]) -> bool:

@@ -20,6 +20,7 @@ from hitherto.graph.writer import Writer
 from hitherto.ontology.claims import Assert, Claim, Retract
 from hitherto.ontology.content import Mention
 from hitherto.ontology.period import Period
+from hitherto.ontology.rows import Naming
 from hitherto.progress import tracked
 
 _SAMPLE = 5
@@ -85,6 +86,9 @@ class Load:
         if not (sightings := keys.sightings_in(records)):
             return records
         histories = renaming.histories(writer, sightings)
+        renames_itself = any(
+            isinstance(t, WriteTemplate) and t.verb == "rename" and t.columns for t in job.templates
+        )
         if not self._options.get("force"):
             stored = {id: history[-1] for id, history in histories.items()}
             predicates = [t.predicate.name for t in job.templates if isinstance(t, AssertTemplate)]
@@ -93,7 +97,8 @@ class Load:
         self._report.notices += keys.notices(writer, sightings, histories, unit)
         bare: dict[Mention, Mention] = {}
         for id, own in sightings.items():
-            if renaming.has_one_name(own, history := histories.get(id, [])):
+            history = histories.get(id, [])
+            if renaming.has_one_name(own, history) or (renames_itself and _known_as(own, history)):
                 continue
             named = [sighting for sighting in own if not sighting.nameless]
             bare.update((s.mention, replace(s.mention, name=None)) for s in own if s.nameless)
@@ -160,7 +165,8 @@ class Load:
             writer.append(Retract(id or ""), stamp)
             return
         act = writer.assertion(draft, stamp, timing, id, *qualities)
-        if self._occurrences and (numbered := self._occurrences.numbered(act)):
+        is_listed = self._edition and draft.kind == "fact"
+        if self._occurrences and not is_listed and (numbered := self._occurrences.numbered(act)):
             act = replace(act, id=numbered, named=True)
         for _, entity in act.content.entities:
             self._used[entity] = None
@@ -178,6 +184,11 @@ class Load:
             self._edition.count(claims, effects, report)
         counting.count_statements(writer, claims, effects, report)
         counting.count_entities(writer, claims, self._used, report)
+
+
+def _known_as(sightings: list[keys.Sighting], history: list[Naming]) -> bool:
+    """Whether the rows give only names that the entity has, or has had."""
+    return bool(history) and all(s.name in history[-1].names for s in sightings)
 
 
 def _with_mentions(record: Record, others: Mapping[Mention, Mention]) -> Record:

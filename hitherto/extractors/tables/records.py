@@ -145,14 +145,26 @@ class Records:
             yield _worst(problems) if problems else Addition(line, stamp, pairs[0][1], template)
 
     def _other_writes(self, template: WriteTemplate) -> Iterator[OtherWrite | Error]:
-        columns = [self._fillers(role, [column]) for column, role in template.columns]
+        columns = [
+            self._ends(column) if position in template.ends else self._fillers(role, [column])
+            for position, (column, role) in enumerate(template.columns)
+        ]
+        needed = [self._columns.heading(template.columns[at][0].name) for at in template.needed]
         for line, stamp, *read in zip(self._lines, self._stamps({}), *columns, strict=True):
             if problems := [cell for cell in read if isinstance(cell, Error)]:
                 yield _worst(problems)
                 continue
             fillers = [[filler for _, filler in pairs] for pairs in read]
             values = [own[0] if len(own) == 1 else own or None for own in fillers]
-            yield OtherWrite(line, stamp, values, template)
+            if needed and all(values[at] is None for at in template.needed):
+                yield EmptyCell(*needed)
+            else:
+                yield OtherWrite(line, stamp, values, template)
+
+    def _ends(self, column: Column) -> Values:
+        """As `_fillers` gives them."""
+        ends = self._columns.ends(column.name)
+        return [end if isinstance(end, Error) else (("", end),) * bool(end) for end in ends]
 
     def _fillers(self, role: Role, slots: Sequence[Slot]) -> Values:
         """For each row, a role's (name, filler) pairs."""

@@ -12,15 +12,18 @@ from hitherto.extractors.tables import statement_ids
 from hitherto.extractors.tables.counting import Effects, described, text_of
 from hitherto.extractors.tables.report import ImportReport, places
 from hitherto.graph.editions import Feed, ListedRow, StoredEdition, latest_retractions, same_details
-from hitherto.graph.old_snapshots import take_up
+from hitherto.graph.old_snapshots import OldSnapshots
 from hitherto.graph.templates import AssertTemplate, Template, WriteTemplate
 from hitherto.graph.transaction import Stamp
 from hitherto.graph.writer import Writer
+from hitherto.ontology.beliefs import Effect
 from hitherto.ontology.claims import Assert, Claim, Edition, Origin
 from hitherto.ontology.feeds import first_id, row_id
 from hitherto.ontology.period import Period, instant_period
 from hitherto.store import lookups
 from hitherto.store.port import Filter, known_at
+
+_Said = list[tuple[Claim, Assert]]
 
 
 def listed_predicates(templates: Iterable[Template]) -> list[str]:
@@ -123,14 +126,32 @@ class NewEdition:
         for part in self._parts.values():
             part.count(kinds, report)
         report._count("repeated", self._repeated_events, partial(described, self._writer))
-        overruled = {act.id: (claim, act) for claim, act in said if _overruled(claim, act, effects)}
-        if overruled:
-            _, act = next(iter(overruled.values()))
-            lines = [claim.origin.row for claim, _ in overruled.values() if claim.origin.row]
-            where = f" ({places(report.unit, lines)})" if lines else ""
-            report.notices.append(
-                f"the editions rule out the start of {counted(len(overruled), 'row')}{where}, and "
-                f"date those themselves: {quoted(described(self._writer, act), 200)} is one"
+        report.notices += self._overruled_starts(said, effects, report.unit)
+        own = [(claim, act) for claim, act in said if claim.learned_at == self.date.first]
+        report.notices += self._later_claims(own, effects, report.unit)
+
+    def _overruled_starts(self, said: _Said, effects: Effects, unit: str) -> Iterator[str]:
+        claimed = [(claim, act) for claim, act in said if _overruled(claim, act, effects)]
+        rows = {act.id: act for _, act in claimed}
+        rows |= {act.id: act for part in self._parts.values() for act in part.begun_but_lacked()}
+        if rows:
+            lines = [claim.origin.row for claim, _ in claimed if claim.origin.row]
+            where = f" ({places(unit, lines)})" if lines else ""
+            first = described(self._writer, next(iter(rows.values())))
+            yield (
+                f"the editions rule out the start of {counted(len(rows), 'row')}{where}, and "
+                f"date those themselves: {quoted(first, 200)} is one"
+            )
+
+    def _later_claims(self, said: _Said, effects: Effects, unit: str) -> Iterator[str]:
+        """A notice of new rows that meet what the store learned after the edition's date."""
+        met = [(claim, act) for claim, act in said if _met_later(act, effects.get(claim.seq))]
+        if met:
+            lines = places(unit, (claim.origin.row or 0 for claim, _ in met))
+            yield (
+                f"claims that were learned after the start of {self.date} change or double the "
+                f"facts of {counted(len(met), 'row')} ({lines}), and they stand: "
+                f"{quoted(described(self._writer, met[0][1]), 200)} is one"
             )
 
 
@@ -143,6 +164,7 @@ class _Part:
         self.feed = Feed(writer.tx, writer.space, edition.predicate, edition.feed)
         self._writer = writer
         self._repeats: list[Assert] = []
+        self._other_starts: list[Assert] = []
 
     def add(self, act: Assert, origin: Origin) -> None:
         id = row_id(self.edition, act.content, act.id if act.named else None)
@@ -150,6 +172,7 @@ class _Part:
         if (first := self.rows.setdefault(id, row)) is not row:
             self._repeats.append(act)
             start, other = act.timing.start, first.act.timing.start
+            self._other_starts += [act] if start and other and start != other else []
             if start and (other is None or start < other):
                 self.rows[id] = row
 
@@ -177,16 +200,20 @@ class _Part:
     def compare(self) -> None:
         """Read the editions that this one is counted against. Call it once all rows are listed."""
         writer, edition = self._writer, self.edition
-        if take_up(writer.tx, writer.space, edition, self.rows):
-            self.feed = Feed(writer.tx, writer.space, edition.predicate, edition.feed)
+        old_snapshots = OldSnapshots(writer.tx, writer.space, edition.predicate)
+        self._rewrote = old_snapshots.take_up(edition, self.rows)
+        self.feed = Feed(writer.tx, writer.space, edition.predicate, edition.feed)
         earlier, old, later = self._neighbours = self.feed.around(edition.date.first)
         self.base = self.feed.rows(old or earlier)
         self._earlier, self._later = self.feed.rows(earlier), self.feed.rows(later)
         given = {
             first_id(id) for id, row in self.rows.items() if row.act.named and id not in self.base
         }
-        for id, version in statement_ids.stored_statements(writer, given).items():
+        stored = statement_ids.stored_statements(writer, given)
+        for id, version in stored.items():
             statement_ids.check_predicate(id, edition.predicate, version.content.predicate)
+        listed_ids = {*map(first_id, (*self.base, *self._later))} if stored else set()
+        self._unlisted = {id for id, v in stored.items() if not v.validity.ended} - listed_ids
 
     def lost(self) -> int:
         """How many rows are gone. One that keeps its id has only changed."""
@@ -197,8 +224,19 @@ class _Part:
     def notices(self) -> Iterator[str]:
         edition, writer, (earlier, old, later) = self.edition, self._writer, self._neighbours
         date = edition.date
+        if self._rewrote:
+            yield (
+                f"the snapshots of `{edition.predicate}` from format 1 are editions now, "
+                "and date their facts as editions do"
+            )
         if old:
-            yield f"this replaces the edition of {old.edition.date} that was loaded before"
+            yield f"this replaces the facts of the edition of {old.edition.date}, loaded before"
+        if self._other_starts:
+            yield (
+                f"{counted(len(self._other_starts), 'row')} gave the same fact as another with a "
+                "different start, and the earliest stands: "
+                f"{quoted(text_of(writer, self._other_starts[0].content), 200)} is one"
+            )
         for other in filter(None, (earlier, later)):
             if other.edition.date.first <= date.last and date.first <= other.edition.date.last:
                 yield (
@@ -222,12 +260,22 @@ class _Part:
                 f"or retracted, such as {quoted(described(writer, overtaken[0]), 200)}"
             )
 
+    def begun_but_lacked(self) -> list[Assert]:
+        """The rows of the next edition that had started by this one's date, and are not in it."""
+        has_earlier = self._neighbours[0] is not None
+        return [
+            listing.row
+            for id, listing in self._later.items()
+            if id not in self.rows and (id in self._earlier or not has_earlier)
+            if (start := listing.row.timing.start) and start.last <= self.edition.date.last
+        ]
+
     def count(self, kinds: Mapping[str, str], report: ImportReport) -> None:
         """`kinds` gives what the fold made of the rows that were claimed, by id."""
         writer, reissued = self._writer, self._neighbours[1] is not None
         found: dict[str, list[Assert]] = {"new": [], "repeated": [], "corrected": []}
         for id, (act, _) in self.rows.items():
-            if id in self.base and not same_details(act, self.base[id].row):
+            if id in self.base and _corrects(act, self.base[id].row):
                 found["corrected"].append(act)
             elif reissued:
                 found["repeated" if id in self.base else "new"].append(act)
@@ -237,6 +285,9 @@ class _Part:
         found["repeated"] += self._repeats
         for kind, acts in found.items():
             report._count(kind, acts, partial(described, writer, date=self.edition.date))
+        followed = statement_ids.stored_statements(writer, self._unlisted).values()
+        ended = [version.content for version in followed if version.validity.ended]
+        report._count("ended", ended, partial(text_of, writer))
         was = self._neighbours[1] or self._neighbours[0]
         for id in sorted(self.base.keys() - self.rows.keys()):
             kind = "ended" if id in self._earlier else "retracted"
@@ -245,6 +296,18 @@ class _Part:
                 [self.base[id].row],
                 lambda act: text_of(writer, act.content, was and was.edition.date),
             )
+
+
+def _corrects(row: Assert, before: Assert) -> bool:
+    """A row that leaves out its start leaves it as it was."""
+    return not same_details(row if row.timing.start else replace(row, timing=before.timing), before)
+
+
+def _met_later(row: Assert, effect: Effect | None) -> bool:
+    """Whether a claim of no feed has replaced a new row's fact, or says the same beside it."""
+    if not (effect and effect.kind == "new" and effect.statement):
+        return False
+    return effect.statement.content != row.content or bool(effect.twin and not effect.twin.spell)
 
 
 def _overruled(claim: Claim, act: Assert, effects: Effects) -> bool:

@@ -15,6 +15,7 @@ from hitherto.ontology.claims import Assert
 from hitherto.ontology.instants import LATEST
 from hitherto.ontology.names import digest, written_id
 from hitherto.ontology.rows import Version
+from hitherto.ontology.validity import Timing
 from hitherto.store.lookups import VERSIONS
 from hitherto.store.port import known_at
 
@@ -73,13 +74,16 @@ def kept_apart(writer: Writer, records: list[Assertion]) -> Iterator[Assertion]:
 
 
 class Occurrences:
-    """Gives an id to each further row of an event, so that it is an event of its own."""
+    """Gives an id to each further row of an event, and to each further end of a dated statement."""
 
     def __init__(self) -> None:
         self._seen: Counter[str] = Counter()
+        self._first_timings: dict[object, Timing] = {}
 
     def numbered(self, act: Assert) -> str | None:
-        if act.named or act.content.kind != "event":
+        if act.named or not (act.timing.start or act.content.kind == "event"):
             return None
         self._seen[key := digest(astuple(act.content), astuple(act.timing))] += 1
-        return f"s{key}-{self._seen[key]}" if self._seen[key] > 1 else None
+        number = self._seen[key] if act.content.kind == "event" else 1
+        first = self._first_timings.setdefault((act.content, act.timing.start), act.timing)
+        return f"s{key}-{number}" if number > 1 or first != act.timing else None
