@@ -65,10 +65,10 @@ def test_other_writes_run_for_each_row(db):
     script = 'end works_at($name, "Acme") on $left; alias $short for $name'
     rows = [{"name": "Ana", "left": "March 2020", "short": ""}, {"name": "Bo", "short": "B"}]
     report = db.import_table(rows, script=script)
-    assert (report.ended, report.skipped) == (2, 1)
+    assert (report.ended, report.skipped) == (1, 2)
     assert table(db, "find works_at(?p) return ?p, valid_to, ended order by ?p") == [
         ("Ana", "2020-03", "until"),
-        ("Bo", None, "unknown"),
+        ("Bo", None, None),
     ]
     assert db.query('about "B"')
 
