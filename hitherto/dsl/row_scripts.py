@@ -11,6 +11,7 @@ from hitherto.dsl.terms import Terms
 from hitherto.dsl.writes import Write, bound, check_timing, id_clause
 from hitherto.errors import InvalidError
 from hitherto.graph.templates import (
+    DATE_CLAUSES,
     AddTemplate,
     AssertTemplate,
     Clauses,
@@ -27,9 +28,11 @@ from hitherto.ontology.content import QUALITIES, Mention
 from hitherto.ontology.label import Role
 
 _DECLARATIONS = ("entity", "fact", "event")
-_DATES = ("from", "until", "through", "on", "learned")
 _ORIGIN = ("learned", "source", "because")
-_CLAUSE_TYPES = dict.fromkeys(_DATES, "date") | {"confidence": "number", "importance": "number"}
+_CLAUSE_TYPES = dict.fromkeys(DATE_CLAUSES, "date") | {
+    "confidence": "number",
+    "importance": "number",
+}
 
 
 def compile_script(script: str, writer: Writer, words: WordReader) -> list[Template]:
@@ -119,7 +122,7 @@ def _clauses(command: Command, terms: Terms) -> Clauses:
                 continue
             if node.kind == "parameter":
                 found[name] = Column(node.text)
-            elif name in _DATES:
+            elif name in DATE_CLAUSES:
                 found[name] = "unknown" if node.kind == "unknown" else bound(node, terms)
             elif name in QUALITIES:
                 found[name] = QUALITIES[name](terms.value(node))
@@ -190,7 +193,7 @@ class _RowWrite:
         }
         for name, clause in clauses.items():
             node = clause.children[0]
-            if name in _DATES and node.kind == "parameter" and terms.value(node) == "unknown":
+            if name in DATE_CLAUSES and node.kind == "parameter" and terms.value(node) == "unknown":
                 clauses[name] = replace(clause, children=(replace(node, kind="unknown"),))
         command = replace(self._command, clauses=clauses)
         with terms.at(command):

@@ -35,6 +35,8 @@ Clauses = Mapping[str, object]
 """By the name of a clause of `assert`, a `Column` or a constant. `id` stands for `as`, and the
 flags also have `op`."""
 
+DATE_CLAUSES = ("from", "until", "through", "on", "learned")
+
 
 class AssertTemplate(NamedTuple):
     predicate: Predicate

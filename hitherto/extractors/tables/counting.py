@@ -118,22 +118,18 @@ def _other_ends(writer: Writer, claims: list[Claim], effects: Effects, unit: str
         if len({act.timing for c, act in own if c.learned_at == own[-1][0].learned_at}) > 1
         for row in own
     ]
-    for found, told in (
-        (
-            still_open,
-            "gave no end for a fact that has ended, and it stays ended: {} is one; "
-            "`correct … until null` reopens it, as does a row with an `--id`",
-        ),
-        (
-            rivals,
-            "gave one statement different ends, and the last that is stated stands: {} is "
-            "one; `--keep-all` keeps them all",
-        ),
-    ):
-        if found:
-            lines = places(unit, (claim.origin.row or 0 for claim, _ in found))
-            first = quoted(described(writer, found[0][1]), 200)
-            yield f"{counted(len(found), 'row')} ({lines}) {told.format(first)}"
+
+    def told(found: list[tuple[Claim, Assert]], what: str) -> str:
+        lines = places(unit, (claim.origin.row or 0 for claim, _ in found))
+        first = quoted(described(writer, found[0][1]), 200)
+        return f"{counted(len(found), 'row')} ({lines}) {what}: {first} is one"
+
+    if still_open:
+        what = "gave no end for a fact that has ended, and it stays ended"
+        yield f"{told(still_open, what)}; `correct … until null` reopens it"
+    if rivals:
+        what = "gave one statement different ends, and the last that is stated stands"
+        yield f"{told(rivals, what)}; `--keep-all` keeps them all"
 
 
 def _twins(writer: Writer, new: list[Claim], effects: Effects, unit: str) -> list[str]:

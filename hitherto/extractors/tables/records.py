@@ -15,6 +15,7 @@ from hitherto.extractors.tables.columns import (
     in_column,
 )
 from hitherto.graph.templates import (
+    DATE_CLAUSES,
     AddTemplate,
     AssertTemplate,
     Clauses,
@@ -38,7 +39,6 @@ from hitherto.ontology.names import checked_name
 from hitherto.ontology.validity import UNDATED, Timing
 
 OPS = ("assert", "correct", "retract")
-_DATES = ("from", "until", "through", "on", "learned")
 _USUAL = {"status": "actual", "confidence": DEFAULT_CONFIDENCE, "importance": DEFAULT_IMPORTANCE}
 
 
@@ -85,7 +85,7 @@ def columns_read(templates: Iterable[Template], only_dates: bool = False) -> lis
         if isinstance(template, WriteTemplate):
             found += [(column, role.type == "date") for column, role in template.columns]
             continue
-        found += [(given, name in _DATES) for name, given in template.clauses.items()]
+        found += [(given, name in DATE_CLAUSES) for name, given in template.clauses.items()]
         if isinstance(template, AddTemplate):
             found.append((template.entity, False))
         else:

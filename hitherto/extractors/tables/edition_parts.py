@@ -1,0 +1,168 @@
+"""What a new edition lists of one predicate, beside the editions on either side of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property, partial
+
+from msgspec.structs import replace
+
+from hitherto.errors import counted, listed, quoted
+from hitherto.extractors.tables import statement_ids
+from hitherto.extractors.tables.counting import described, text_of
+from hitherto.extractors.tables.report import ImportReport
+from hitherto.graph.editions import Feed, ListedRow, StoredEdition, same_details
+from hitherto.graph.old_snapshots import OldSnapshots
+from hitherto.graph.writer import Writer
+from hitherto.ontology.claims import Assert, Edition, Origin
+from hitherto.ontology.feeds import first_id, row_id
+from hitherto.store import lookups
+from hitherto.store.port import Filter
+
+
+class EditionPart:
+    """Takes the rows, compares them with the stored editions, and says what differs."""
+
+    def __init__(self, writer: Writer, edition: Edition) -> None:
+        self.edition = edition
+        self.rows: dict[str, ListedRow] = {}
+        self.feed = Feed(writer.tx, writer.space, edition.predicate, edition.feed)
+        self._writer = writer
+        self._repeats: list[Assert] = []
+        self._other_starts: list[Assert] = []
+
+    def add(self, act: Assert, origin: Origin) -> None:
+        id = row_id(self.edition, act.content, act.id if act.named else None)
+        row = ListedRow(replace(act, id=id, edition=self.edition), origin)
+        if (first := self.rows.setdefault(id, row)) is not row:
+            self._repeats.append(act)
+            start, other = act.timing.start, first.act.timing.start
+            self._other_starts += [act] if start and other and start != other else []
+            if start and (other is None or start < other):
+                self.rows[id] = row
+
+    def next_with(self, entity: str) -> StoredEdition | None:
+        if not self.edition.predicate:
+            return self.feed.around(self.edition.date.first)[2]
+        return self._next_editions.get(entity)
+
+    @cached_property
+    def _next_editions(self) -> dict[str, StoredEdition]:
+        """By entity, the first later edition that lists a fact about it."""
+        instant = self.edition.date.first
+        found: dict[str, StoredEdition] = {}
+        if self.feed.around(instant)[2]:
+            term = lookups.feed_term(self.edition.predicate, self.edition.feed)
+            listings = self._writer.tx.overlay.rows(
+                lookups.LISTINGS_BY_FEED, self._writer.space, [term], Filter(replaced_after=instant)
+            )
+            for listing in sorted(listings, key=lambda listing: -listing.learned_at):
+                stored = self.feed.around(max(instant, listing.learned_at - 1))[2]
+                if stored and stored.instant < listing.replaced_at:
+                    found.update((id, stored) for _, id in listing.row.content.entities)
+        return found
+
+    def compare(self) -> None:
+        """Read the editions that this one is counted against. Call it once all rows are listed."""
+        writer, edition = self._writer, self.edition
+        old_snapshots = OldSnapshots(writer.tx, writer.space, edition.predicate)
+        self._rewrote = old_snapshots.take_up(edition, self.rows)
+        self.feed = Feed(writer.tx, writer.space, edition.predicate, edition.feed)
+        earlier, old, later = self._neighbours = self.feed.around(edition.date.first)
+        self.base = self.feed.rows(old or earlier)
+        self._earlier, self._later = self.feed.rows(earlier), self.feed.rows(later)
+        given = {
+            first_id(id) for id, row in self.rows.items() if row.act.named and id not in self.base
+        }
+        stored = statement_ids.stored_statements(writer, given)
+        for id, version in stored.items():
+            statement_ids.check_predicate(id, edition.predicate, version.content.predicate)
+        listed_ids = {*map(first_id, (*self.base, *self._later))} if stored else set()
+        self._unlisted = {id for id, v in stored.items() if not v.validity.ended} - listed_ids
+
+    def lost(self) -> int:
+        """How many rows are gone. One that keeps its id has only changed."""
+        gone = self.base.keys() - self.rows.keys()
+        ids = {first_id(id) for id in self.rows} if gone else set()
+        return sum(first_id(id) not in ids for id in gone)
+
+    def notices(self) -> Iterator[str]:
+        edition, writer, (earlier, old, later) = self.edition, self._writer, self._neighbours
+        date = edition.date
+        if self._rewrote:
+            yield (
+                f"the snapshots of `{edition.predicate}` from format 1 are editions now, "
+                "and date their facts as editions do"
+            )
+        if old:
+            yield f"this replaces the facts of the edition of {old.edition.date}, loaded before"
+        if self._other_starts:
+            yield (
+                f"{counted(len(self._other_starts), 'row')} gave the same fact as another with a "
+                "different start, and the earliest stands: "
+                f"{quoted(text_of(writer, self._other_starts[0].content), 200)} is one"
+            )
+        for other in filter(None, (earlier, later)):
+            if other.edition.date.first <= date.last and date.first <= other.edition.date.last:
+                yield (
+                    f"{date} overlaps the edition of {other.edition.date}, "
+                    "and the one that starts later holds from its start"
+                )
+        if not self.feed.editions:
+            claims = writer.tx.overlay.rows(lookups.CLAIMS, writer.space, [lookups.EDITIONS])
+            editions = (c.act for c in claims if isinstance(c.act, Edition))
+            if feeds := sorted({e.feed for e in editions if e.predicate == edition.predicate}):
+                names = listed((quoted(f) if f else "the one with no name" for f in feeds), limit=5)
+                yield f"this starts a new feed, which ends nothing of {names}"
+        overtaken = [
+            x.row
+            for id, x in self.base.items()
+            if not x.standing and id in self.rows and (old or x.learned_at > date.first)
+        ]
+        if overtaken:
+            yield (
+                f"it lists {counted(len(overtaken), 'fact')} that later claims have ended, changed "
+                f"or retracted, such as {quoted(described(writer, overtaken[0]), 200)}"
+            )
+
+    def begun_but_lacked(self) -> list[Assert]:
+        """The rows of the next edition that had started by this one's date, and are not in it."""
+        has_earlier = self._neighbours[0] is not None
+        return [
+            listing.row
+            for id, listing in self._later.items()
+            if id not in self.rows and (id in self._earlier or not has_earlier)
+            if (start := listing.row.timing.start) and start.last <= self.edition.date.last
+        ]
+
+    def count(self, kinds: Mapping[str, str], report: ImportReport) -> None:
+        """`kinds` gives what the fold made of the rows that were claimed, by id."""
+        writer, reissued = self._writer, self._neighbours[1] is not None
+        found: dict[str, list[Assert]] = {"new": [], "repeated": [], "corrected": []}
+        for id, (act, _) in self.rows.items():
+            if id in self.base and _corrects(act, self.base[id].row):
+                found["corrected"].append(act)
+            elif reissued:
+                found["repeated" if id in self.base else "new"].append(act)
+            else:
+                is_new = kinds.get(id) == "new" and (id in self.base or id not in self._later)
+                found["new" if is_new else "repeated"].append(act)
+        found["repeated"] += self._repeats
+        for kind, acts in found.items():
+            report._count(kind, acts, partial(described, writer, date=self.edition.date))
+        followed = statement_ids.stored_statements(writer, self._unlisted).values()
+        ended = [version.content for version in followed if version.validity.ended]
+        report._count("ended", ended, partial(text_of, writer))
+        was = self._neighbours[1] or self._neighbours[0]
+        for id in sorted(self.base.keys() - self.rows.keys()):
+            kind = "ended" if id in self._earlier else "retracted"
+            report._count(
+                kind,
+                [self.base[id].row],
+                lambda act: text_of(writer, act.content, was and was.edition.date),
+            )
+
+
+def _corrects(row: Assert, before: Assert) -> bool:
+    """A row that leaves out its start leaves it as it was."""
+    return not same_details(row if row.timing.start else replace(row, timing=before.timing), before)
