@@ -62,50 +62,65 @@ def load_by_hand(table: sqlite3.Connection, file: Path, day: str) -> None:
         table.executemany(query, [(*row, day) for row in rows - held])
 
 
-def year(folder: Path, size: int, count: int, rule: str) -> list[dict[str, object]]:
-    """The store is opened for each edition, as a daily job would, so that no cache flatters it."""
-    file, store, peer = folder / "edition.csv", folder / "store", folder / "peer"
-    peer.mkdir()
-    with hitherto.open(store, embedder=False) as db:
-        db.run(_ONTOLOGY + rule)
-    script = _ADD + _STATEMENTS["in_sector"]
-    times: list[tuple[float, float]] = []
-    sizes, kept = [], {}
-    with closing(sqlite3.connect(peer / "history.sqlite")) as table:
-        table.executescript(
-            """CREATE TABLE history (symbol, name, sector, since, until);
-            CREATE INDEX open_rows ON history (symbol, name, sector) WHERE until IS NULL"""
+class Stores:
+    """Hitherto's store and the peer's table, in one folder, and what each edition cost them."""
+
+    def __init__(self, folder: Path, rule: str) -> None:
+        self.store, self._peer = folder / "store", folder / "peer"
+        self._file = folder / "edition.csv"
+        self._peer.mkdir(parents=True)
+        self.figures: list[dict[str, float]] = []
+        with hitherto.open(self.store, embedder=False) as db:
+            db.run(_ONTOLOGY + rule)
+        with closing(sqlite3.connect(self._peer / "history.sqlite")) as table:
+            table.executescript(
+                """CREATE TABLE history (symbol, name, sector, since, until);
+                CREATE INDEX open_rows ON history (symbol, name, sector) WHERE until IS NULL"""
+            )
+
+    def load(self, day: str, rows: Rows) -> None:
+        """Each is opened for the edition, as a daily job would, so that no cache flatters it."""
+        write(self._file, rows)
+        script = _ADD + _STATEMENTS["in_sector"]
+        with hitherto.open(self.store, embedder=False) as db:
+            ours = seconds(partial(db.import_table, self._file, script=script, snapshot=day))
+            claims = db.cypher("MATCH (c:Claim) RETURN count(*)")[0][0]
+        with closing(sqlite3.connect(self._peer / "history.sqlite")) as table:
+            theirs = seconds(partial(load_by_hand, table, self._file, day))
+        self.figures.append(
+            {
+                "ms": 1000 * ours,
+                "claims": claims,
+                "disk MB": disk_mb(self.store),
+                "SQLite, ms": 1000 * theirs,
+                "SQLite, MB": disk_mb(self._peer),
+            }
         )
-        for number, (day, rows) in enumerate(editions(size, count)):
-            write(file, rows)
-            with hitherto.open(store, embedder=False) as db:
-                ours = seconds(partial(db.import_table, file, script=script, snapshot=day))
-                claims = db.cypher("MATCH (c:Claim) RETURN count(*)")[0][0]
-            times.append((ours, seconds(partial(load_by_hand, table, file, day))))
-            sizes.append((claims, disk_mb(store), disk_mb(peer)))
-            if number % 30 == 0:
-                kept[day] = sorted((name, sector, True) for _, name, sector in rows)
-    with hitherto.open(store, embedder=False) as db:
+
+    def at(self, number: int) -> dict[str, float]:
+        """The sizes after an edition, and the median times of those around it."""
+        near = self.figures[: number + _NEAR][-2 * _NEAR - 1 :]
+        times = {name: statistics.median(f[name] for f in near) for name in ("ms", "SQLite, ms")}
+        return self.figures[number - 1] | times
+
+
+def year(folder: Path, size: int, count: int, rule: str) -> list[dict[str, object]]:
+    """A machine's speed drifts, so a second store takes the first editions between the last."""
+    old, young = Stores(folder / "old", rule), Stores(folder / "young", rule)
+    first_editions, kept = editions(size, 10 + _NEAR), {}
+    for number, (day, rows) in enumerate(editions(size, count)):
+        old.load(day, rows)
+        if count - number <= 10 + _NEAR:
+            young.load(*next(first_editions))
+        if number % 30 == 0:
+            kept[day] = sorted((name, sector, True) for _, name, sector in rows)
+    with hitherto.open(old.store, embedder=False) as db:
         for day, expected in kept.items():
             found = db.query("find in_sector(?s, ?c) as-of $day return ?s, ?c, certain", day=day)
             if sorted((row.s.name, row.c.name, row.certain) for row in found) != expected:
                 raise SystemExit(f"the edition of {day} is not what holds on that day")
-    results: list[dict[str, object]] = []
-    for number in (1, 10, count // 2, count):
-        near = times[:1] if number == 1 else times[: number + _NEAR][-2 * _NEAR - 1 :]
-        claims, disk, peer_disk = sizes[number - 1]
-        results.append(
-            {
-                "rule": rule or "none",
-                "edition": number,
-                "ms": 1000 * statistics.median(ours for ours, _ in near),
-                "claims": claims,
-                "disk MB": disk,
-                "SQLite, ms": 1000 * statistics.median(theirs for _, theirs in near),
-                "SQLite, MB": peer_disk,
-            }
-        )
-    return results
+    results = {1: young.figures[0], 10: young.at(10), count: old.at(count)}
+    return [{"rule": rule or "none", "edition": n, **figures} for n, figures in results.items()]
 
 
 def script_and_flags(folder: Path, size: int) -> list[dict[str, object]]:

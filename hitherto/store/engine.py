@@ -34,7 +34,8 @@ Writes = Mapping[Table, Iterable[Columns]]
 BULK = 1000
 """From this many rows, `COPY` and the checkpoint that it forces beat one `CREATE` a row."""
 
-_KEY_LOOKUPS = 200  # above this many keys, one scan is quicker
+_KEY_LOOKUPS = 200  # above this many keys, one scan of a small table is quicker
+_SCANNED_PER_LOOKUP = 600  # the claims that a scan passes in the time of one look-up
 _PAGE = 100_000
 _BUFFER_POOL = 2**30
 _ADDRESS_SPACE = 2**38
@@ -77,7 +78,7 @@ class Engine:
         return int(max(key or KEY_BASE for key in keys) - KEY_BASE)
 
     def claims(self, seqs: Collection[int]) -> list[Claim]:
-        if len(seqs) > _KEY_LOOKUPS:
+        if len(seqs) > _KEY_LOOKUPS and len(seqs) * _SCANNED_PER_LOOKUP > max(seqs):
             query = f"UNWIND $keys AS key MATCH (n:Claim) WHERE n.key = key RETURN {_own(CLAIM)}"
             found = self._all(query, {"keys": [KEY_BASE + seq for seq in seqs]})
         else:
