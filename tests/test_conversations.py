@@ -1,5 +1,6 @@
 """Chats that have no id of their own: which are one conversation, and which are two."""
 
+import json
 from collections import Counter
 
 import pytest
@@ -75,15 +76,31 @@ def test_a_renamed_channel(empty, ingest):
     assert sizes(empty) == {"#general": 2}
 
 
+def test_two_chats_of_one_name_and_one_time(empty, ingest):
+    for folder, reply in ("a", "Thanks"), ("b", "Who is this?"), ("b", "Who is this?"):
+        ingest(f"{folder}/Bo.txt", whatsapp(["Me: Happy new year", f"Bo: {reply}"]))
+    assert sizes(empty) == {"Bo.txt": 2, "b/Bo.txt": 2}
+
+
+@pytest.mark.parametrize("timed", [False, True])
+def test_lines_that_come_and_go_in_a_log(empty, ingest, timed):
+    def chat(name):
+        at = {"at": f"2023-01-24T19:{ord(name) % 60}Z"} if timed else {}
+        return [{"role": role, "content": name + role} | at for role in ("user", "assistant")]
+
+    for names in ("a", "ab", "cab", "dcab", "b"):
+        ingest("log.jsonl", "\n".join(json.dumps(chat(name)) for name in names))
+    assert sizes(empty).total() == 8
+
+
 def test_a_greeting_sent_to_two_people_does_not_join_their_chats(empty, ingest):
     for name in ("Bo", "Cy"):
-        ingest(f"{name}.txt", whatsapp(["Ann: Happy new year", "Ann: Cheers", f"{name}: Thanks"]))
-    assert sizes(empty) == {"Bo.txt": 3, "Cy.txt": 3}
+        ingest(f"{name}.txt", whatsapp([*(f"Ann: {n}" for n in range(6)), f"{name}: I am {name}"]))
+    assert sizes(empty) == {"Bo.txt": 7, "Cy.txt": 7}
 
 
 def test_what_may_not_belong_to_the_conversation_of_its_name_is_told(ingest):
     ingest("chat.txt", whatsapp(TALK, "01/02/2023"), dayfirst=False)
-    assert ingest("chat.txt", whatsapp(["Bo: Later"], "2023-05-01")) == (1, "")
-    assert "from the same time" in ingest("chat.txt", whatsapp(["Cy: Who?"], "2023-01-02"))[1]
+    assert "for its name alone" in ingest("chat.txt", whatsapp(["Bo: Later"], "2023-05-01"))[1]
     _, told = ingest("chat.txt", whatsapp(TALK, "01/02/2023"), dayfirst=True)
     assert "already has 4 messages of it at other dates or times" in told

@@ -151,13 +151,21 @@ def test_a_file_given_alone_is_the_next_edition_of_a_like_namesake(empty, notes)
 @BOTH_WAYS
 def test_all_that_changed_in_a_moved_folder_is_followed(empty, ingest, notes, tmp_path):
     speakers = {"a.md": "Ana", "b.md": "Bo", "c.md": "Cy", "x/d.md": "Di"}
+    ingest({f"{n}.md": f"Page {n}." for n in range(3)})
     ingest({path: f"{name} speaks Welsh." for path, name in speakers.items()})
     moved = notes.rename(tmp_path / "elsewhere")
     shutil.rmtree(moved / "x")
     report = ingest({"a.md": "", "b.md": "Eve likes figs."}, moved)
-    assert report.documents == {"moved": 2, "emptied": 1, "changed": 1, "kept": 1}
+    assert report.documents == {"moved": 5, "emptied": 1, "changed": 1, "kept": 1}
     assert ingest({}, moved, prune=True).documents == {"retired": 1}
     assert facts(empty) == ["Cy speaks Welsh", "Eve likes figs"]
+
+
+def test_one_file_in_common_does_not_make_a_moved_folder(empty, ingest, notes, tmp_path):
+    ingest({"licence.txt": "Free to use.", "report.md": "Ana speaks Dutch."})
+    shutil.rmtree(notes)
+    ingest({"licence.txt": "Free to use.", "report.md": "Bo likes figs."}, tmp_path / "next")
+    assert facts(empty) == ["Ana speaks Dutch", "Bo likes figs"]
 
 
 def test_a_folder_that_has_moved(empty, ingest, notes, tmp_path):
@@ -266,9 +274,18 @@ def test_front_matter_can_be_recalled(empty, ingest):
             ["Ann left", "Boil.", "End"],
         ),
         ("2*3*4 in __init__.py, *so* **b**ig", None, ["2*3*4 in __init__.py, so big"]),
+        ("In a <script> tag.\n\nMore.", None, ["In a <script> tag.", "More."]),
+        ("<style> is a tag.\n\nMore.", None, ["<style> is a tag. More."]),
+        ("cp <source> if a<b and c>d<br>so", None, ["cp <source> if a<b and c>d so"]),
+        ("<div>\n\nText\n\n</div>\n\n<name>", None, ["Text", "<name>"]),
+        ('---\ntitle: "A: b" # c\n---\n', "A: b", ['title: "A: b" # c']),
         ("Use List<String>, <b>not</b> <name>", None, ["Use List<String>, not <name>"]),
         ("---\nJust prose.\n\n---\nMore.", None, ["Just prose.", "More."]),
-        ("Rent is ~~900~~ 950.\n\nA <s> token.\n\nMore.", None, ["Rent is 950.", "A", "More."]),
+        (
+            "Rent is ~~900~~ 950.\n\nA <s> token.\n\nMore.",
+            None,
+            ["Rent is 950.", "A <s> token.", "More."],
+        ),
     ],
 )
 def test_markdown(text, title, blocks):

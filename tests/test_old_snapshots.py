@@ -71,6 +71,18 @@ def test_a_claim_by_hand_on_a_row_that_changed_under_its_id_is_not_put_at_risk()
         load(db, "mended", "2020-03-01", "AX")
 
 
+def test_a_later_snapshot_keeps_its_names():
+    with released() as db:
+        [(id,)] = table(db, 'find plain(?p) as-of 2020-04-01 where ?p = "B" return ?p.id')
+        rows = [{"key": id, "person": "Holt", "firm": "X"}]
+        options = {"predicate": "plain", "key": {"person": "key"}, "force": True}
+        db.import_table(rows, snapshot="2020-03-01", **options)
+        assert [held(db, "plain", day) for day in ("2020-03-01", "2020-04-01")] == [
+            "HoltX",
+            "AY BX",
+        ]
+
+
 def test_erasing_and_copying_keep_the_editions(tmp_path):
     with released() as db:
         load(db, "keyed", "2020-03-01", "AX")

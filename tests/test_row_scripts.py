@@ -133,14 +133,19 @@ def test_an_end_needs_its_date(db):
     script = 'assert likes($name, "tea") from 2019  end likes($name) on $left'
     assert db.import_table(rows, script=script).skipped == 3
     assert sorted(column(db, "find likes(?p) as-of now", "p")) == ["B", "C", "D"]
+    db.run('end likes("C") on 2022  end likes("D") on 2022')
     report = db.import_table(rows, script="correct likes($name) until $left")
-    assert (report.skipped, report.bad) == (3, [])
+    assert (report.skipped, report.corrected) == (1, 2)
+    assert sorted(column(db, "find likes(?p) as-of now", "p")) == ["B", "C", "D"]
 
 
 def test_a_script_that_renames_can_be_loaded_twice(db):
     script = "add Person $name as @s:$no  rename @s:$no to $new on $day"
     for _ in range(2):
         db.import_table([{"no": 1, "name": "Ann", "new": "Zed", "day": 2020}], script=script)
+    assert db.import_table(
+        [{"no": 1, "name": "Ann", "new": "Jo", "day": ""}], script=script
+    ).skipped
     assert column(db, "history @s:1", "name") == ["Ann", "Zed"]
 
 

@@ -28,6 +28,7 @@ from hitherto.ontology.content import QUALITIES, Mention
 from hitherto.ontology.label import Role
 
 _DECLARATIONS = ("entity", "fact", "event")
+_NO_DATES = ("unknown", "null")
 _ORIGIN = ("learned", "source", "because")
 _CLAUSE_TYPES = dict.fromkeys(DATE_CLAUSES, "date") | {
     "confidence": "number",
@@ -154,11 +155,11 @@ class _RowWrite:
         self._command = replace(command, operands=operands, clauses=clauses)
 
     def template(self) -> WriteTemplate:
-        """An `end` needs its date, and a `correct` something to correct."""
+        """An `end` or a `rename` needs its date, and a `correct` something to correct."""
         verb, clauses = self._command.verb, self._command.clauses
         ends = self._positions(("on",) if verb == "end" else ("until", "through"))
         said = [name for name in clauses if name not in _ORIGIN]
-        needed = self._positions(said) if verb in ("end", "correct") else frozenset()
+        needed = self._positions(said) if verb in ("end", "rename", "correct") else frozenset()
         if len(needed) < len(said):
             needed = frozenset()
         return WriteTemplate(verb, tuple(self._columns), self._run, ends, needed)
@@ -193,8 +194,10 @@ class _RowWrite:
         }
         for name, clause in clauses.items():
             node = clause.children[0]
-            if name in DATE_CLAUSES and node.kind == "parameter" and terms.value(node) == "unknown":
-                clauses[name] = replace(clause, children=(replace(node, kind="unknown"),))
+            if name in DATE_CLAUSES and node.kind == "parameter" and terms.value(node) in _NO_DATES:
+                clauses[name] = replace(
+                    clause, children=(replace(node, kind=str(terms.value(node))),)
+                )
         command = replace(self._command, clauses=clauses)
         with terms.at(command):
             if command.verb != "alias" or not _has_alias(command, terms, writer, stamp):

@@ -41,6 +41,10 @@ class OldSnapshots:
         for claim in sorted(claims, key=fold_order):
             self._sources[claim.learned_at].append(claim.origin.source or "")
 
+    def follow(self, new: Edition) -> bool:
+        """Whether any is later than an edition of their feed."""
+        return not new.feed and any(instant > new.date.first for instant in self._sources)
+
     def take_up(self, new: Edition, ids: Collection[str]) -> bool:
         """Prepare for an edition, whose rows have these ids. Returns whether all were rewritten.
 

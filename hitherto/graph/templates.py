@@ -60,7 +60,7 @@ class WriteTemplate(NamedTuple):
     run: Callable[[Writer, list[object], Stamp], None]
     """Takes a value for each column, and the stamp for what the write leaves unsaid."""
     ends: frozenset[int] = frozenset()
-    """The positions of the columns that give an end, which may be "unknown"."""
+    """The positions of the columns that give an end, which may be "unknown" or "null"."""
     needed: frozenset[int] = frozenset()
     """The positions of the columns of clauses, of which a row must fill at least one."""
 

@@ -14,7 +14,8 @@ from hitherto.extractors.texts.parts import Cause, Chat, ChatMessage
 from hitherto.graph.collector import loading
 from hitherto.graph.ledger import Entry, entries, latest
 from hitherto.graph.writer import Writer
-from hitherto.memory.conversations import Conversations, Identified, Said
+from hitherto.memory.chat_identity import Identified, identify_timed, identify_untimed
+from hitherto.memory.conversations import Conversations, Said
 from hitherto.memory.mind import Mind
 from hitherto.memory.remembering import extract_stored, store_message
 from hitherto.ontology.instants import DAY, to_datetime
@@ -94,13 +95,14 @@ class _Storing:
         by_name: dict[str, list[ChatMessage]] = defaultdict(list)
         for message in chat.messages:
             by_name[str(message.fields["conversation"])].append(message)
-        messages = []
+        messages, stored = [], conversations.seen_by(writer)
         for name, own in by_name.items():
             found = Identified(own)
             if name in chat.without_id and all(message.fields.get("at") for message in own):
-                found = conversations.identify_timed(writer, name, own, [*map(self._said, own)])
+                said, in_parts = [*map(self._said, own)], name in chat.in_parts
+                found = identify_timed(stored, name, folder, own, said, in_parts)
             elif name in chat.without_id:
-                found = conversations.identify_untimed(writer, name, folder, own)
+                found = identify_untimed(stored, name, folder, own)
             messages += found.messages
             self.notices += filter(None, [found.notice])
         ids = {id for message in messages for id in message.ids}

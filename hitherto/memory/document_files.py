@@ -6,7 +6,7 @@ alone is known by its name, wherever it is.
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import pairwise
 
@@ -43,8 +43,9 @@ class StoredDocuments:
         self._left: dict[str, Document] = {}
         self._standing: set[str] = set()
         """The ingested folders of the past in which some document's file may be still."""
-        self._moved: dict[str, DocumentFile] = {}
-        """Those that have moved, each with a file from its new place."""
+        self._sizes: Counter[str] = Counter()
+        self._found: dict[str, list[DocumentFile]] = defaultdict(list)
+        """By such a folder, how many documents it had, and the files that are those elsewhere."""
         for entry in sorted(_stored(mind), key=lambda entry: bool(entry.record.pages)):
             document = entry.record
             self._by_location[where := location_of(document)] = document
@@ -62,6 +63,7 @@ class StoredDocuments:
                 self._with_files.add(document.id)
             if found == Presence.LEFT:
                 self._left[document.id] = document
+            self._sizes[_root(document)] += 1
             if found != Presence.GONE:
                 self._standing.add(_root(document))
 
@@ -111,7 +113,7 @@ class StoredDocuments:
                 self._take(found[index], files[index])
         for index, file in enumerate(files):
             for document in self._namesakes(file):
-                if index not in found and _root(document) in self._moved:
+                if index not in found and self._has_moved(_root(document)):
                     found[index] = document
                     self._take(document, file)
         return found
@@ -123,7 +125,10 @@ class StoredDocuments:
     def left_in_moving(self) -> list[tuple[Document, DocumentFile]]:
         """Those that a moved folder no longer has, each with a file that it does have."""
         free = (entry.record for entry in self._free.values())
-        return [(d, self._moved[_root(d)]) for d in free if _root(d) in self._moved]
+        return [(d, self._found[_root(d)][0]) for d in free if self._has_moved(_root(d))]
+
+    def _has_moved(self, root: str) -> bool:
+        return 2 * len(self._found[root]) > self._sizes[root]
 
     def _namesakes(self, file: DocumentFile) -> list[Document]:
         """Those of the file's name that had its path, or no path, or have left its folder."""
@@ -144,7 +149,7 @@ class StoredDocuments:
         self._left.pop(document.id, None)
         in_place = file.place.in_folder and document.path == file.place.path
         if in_place and _root(document) not in self._standing:
-            self._moved[_root(document)] = file
+            self._found[_root(document)].append(file)
 
     def _wording(self, entry: Entry[Document]) -> _Wording:
         with self._mind.own().scene() as scene:

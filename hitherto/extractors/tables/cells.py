@@ -19,8 +19,9 @@ Reader = Callable[[str], Any]
 
 _NULLS = {"NULL", "N/A", "#N/A", "\\N"}
 _BLANKS = set("null none nil n/a #n/a na nan nat \\n - -- \u2013 \u2014 ?".split())
-_NO_DATE = _BLANKS | set("present now current ongoing open unknown tbd".split())
-_NO_DATE |= {"infinity", "+infinity", "-infinity", "0000-00-00", "0000-00-00 00:00:00"}
+STILL_OPEN = set("present now current ongoing open infinity +infinity".split())
+_NO_DATE = _BLANKS | STILL_OPEN
+_NO_DATE |= {"unknown", "tbd", "-infinity", "0000-00-00", "0000-00-00 00:00:00"}
 # The last dates of databases and data frames, and the round ones that people use for "never".
 _NO_END = re.compile(r"9\d{3}|[2-8]999|[3-8]000|8888|4712-12-31|2262-04-11")
 _FAILED_FORMULAS = set("#REF! #VALUE! #DIV/0! #NAME? #NUM! #NULL! #SPILL! #CALC!".split())

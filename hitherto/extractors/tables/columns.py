@@ -23,9 +23,9 @@ Values = list[Any]
 class EmptyCell(InvalidError):
     """A cell that a statement needs is empty."""
 
-    def __init__(self, *columns: str) -> None:
+    def __init__(self, *columns: str, fault: str = "is empty") -> None:
         names = listed(map(quoted, dict.fromkeys(columns)), "or")
-        super().__init__(f"in the column {names}, it is empty")
+        super().__init__(f"in the column {names}, it {fault}")
 
 
 class Columns:
@@ -88,8 +88,8 @@ class Columns:
     def dates(self, column: str) -> Values:
         return self.read(column, self._date_reader(column))
 
-    def ends(self, column: str) -> Values:
-        """Like `dates`, but a cell may say "unknown", or stand for no end."""
+    def ends(self, column: str, no_end: object = None) -> Values:
+        """Like `dates`, but a cell may say "unknown", or that there is `no_end`."""
         read = self._date_reader(column)
 
         def end(text: str) -> object:
@@ -97,8 +97,8 @@ class Columns:
                 return "unknown"
             if (date := read(text)) and cells.means_no_end(date):
                 self._endless[text] = None
-                return None
-            return date
+                return no_end
+            return no_end if text.lower() in cells.STILL_OPEN else date
 
         return self.read(column, end)
 

@@ -26,6 +26,9 @@ class EditionPart:
     def __init__(self, writer: Writer, edition: Edition) -> None:
         self.edition = edition
         self.rows: dict[str, ListedRow] = {}
+        self._old = OldSnapshots(writer.tx, writer.space, edition.predicate)
+        # Later ones must be editions before this one renames anything, to keep their own names.
+        self._rewrote = self._old.follow(edition) and self._old.take_up(edition, ())
         self.feed = Feed(writer.tx, writer.space, edition.predicate, edition.feed)
         self._writer = writer
         self._repeats: list[Assert] = []
@@ -65,8 +68,8 @@ class EditionPart:
     def compare(self) -> None:
         """Read the editions that this one is counted against. Call it once all rows are listed."""
         writer, edition = self._writer, self.edition
-        old_snapshots = OldSnapshots(writer.tx, writer.space, edition.predicate)
-        self._rewrote = old_snapshots.take_up(edition, self.rows)
+        if not self._old.follow(edition):
+            self._rewrote = self._old.take_up(edition, self.rows)
         self.feed = Feed(writer.tx, writer.space, edition.predicate, edition.feed)
         earlier, old, later = self._neighbours = self.feed.around(edition.date.first)
         self.base = self.feed.rows(old or earlier)

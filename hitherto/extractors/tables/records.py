@@ -146,7 +146,9 @@ class Records:
 
     def _other_writes(self, template: WriteTemplate) -> Iterator[OtherWrite | Error]:
         columns = [
-            self._ends(column) if position in template.ends else self._fillers(role, [column])
+            self._ends(column, template.verb)
+            if position in template.ends
+            else self._fillers(role, [column])
             for position, (column, role) in enumerate(template.columns)
         ]
         needed = [self._columns.heading(template.columns[at][0].name) for at in template.needed]
@@ -161,9 +163,10 @@ class Records:
             else:
                 yield OtherWrite(line, stamp, values, template)
 
-    def _ends(self, column: Column) -> Values:
-        """As `_fillers` gives them."""
-        ends = self._columns.ends(column.name)
+    def _ends(self, column: Column, verb: str) -> Values:
+        """As `_fillers` gives them. Where there is no end, there is nothing for `end` to do."""
+        nothing = EmptyCell(self._columns.heading(column.name), fault="gives no end")
+        ends = self._columns.ends(column.name, nothing if verb == "end" else "null")
         return [end if isinstance(end, Error) else (("", end),) * bool(end) for end in ends]
 
     def _fillers(self, role: Role, slots: Sequence[Slot]) -> Values:

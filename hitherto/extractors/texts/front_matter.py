@@ -11,7 +11,7 @@ _FENCED = re.compile(
 _FIELD = re.compile(r"""["']?\w[\w .-]{0,80}["']? ?(?::(?!/)|=)|\[[\w.-]+\]$""")
 _HEADING = re.compile(r"\s*#.*\n\n")
 _TITLE = re.compile(
-    r"""^title ?[:=] *(?:"([^"\\\n]+)"|'([^'\n]+)'|(\w[^#\n]*))\n(?![ \t])""", re.M | re.I
+    r"""^title ?[:=] *(?:"([^"\\\n]+)"|'([^'\n]+)'|(\w[^#\n]*))(?: +#.*)?\n(?![ \t])""", re.M | re.I
 )
 
 

@@ -14,13 +14,9 @@ from hitherto.errors import listed
 from hitherto.extractors.texts import front_matter, markup
 from hitherto.extractors.texts.parts import Block, Text
 
-_ELEMENTS = frozenset(block_names) | frozenset(
-    (
-        "a abbr audio b big br cite code del em font i img ins kbd mark picture pre q s samp "
-        "script small source span strike strong style sub sup svg time tt u var video wbr"
-    ).split()
-)
-_TAG = re.compile(r"</?([A-Za-z][\w-]*)")
+_TAG = re.compile(r"\s*<(/?)([A-Za-z][\w-]*)")
+_EMPTY_ELEMENT = re.compile(r"<(?:[bh]r|wbr)\s*/?>|<(?:img|input|source)\s.*=", re.I | re.S)
+_RAW = ("script", "style", "textarea")
 _JOINED_BEFORE = re.compile(r"[A-Za-z0-9/]\Z")
 _JOINED_AFTER = re.compile(r"\.?[A-Za-z0-9]")
 
@@ -31,7 +27,11 @@ def read(text: str) -> Text:
     parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
     tokens = parser.parse(body)
     for token in tokens:
-        _keep_literal(token.children or [token])
+        if token.children:
+            _keep_lone_tags(token.children)
+            _keep_joined_marks(token.children)
+        elif token.type == "html_block" and _is_prose(token.content):
+            token.type = "code_block"
     found = markup.html(parser.renderer.render(tokens, parser.options, {}), matter.title)
     if matter.text:
         found.blocks.insert(0, Block(matter.text))
@@ -44,16 +44,28 @@ def read(text: str) -> Text:
     return found
 
 
-def _keep_literal(tokens: list[Token]) -> None:
-    """Turn back into text the marks of `2*3*4` and `__init__.py`, and a tag like `<name>`."""
+def _keep_lone_tags(tokens: list[Token]) -> None:
+    """In a paragraph, a tag that nothing closes is text, as in `cp <source> <target>`."""
+    tags = [(t, _TAG.match(t.content)) for t in tokens if t.type == "html_inline"]
+    closed = {tag[2].lower() for _, tag in tags if tag and tag[1]}
+    for token, tag in tags:
+        if tag and tag[2].lower() not in closed and not _EMPTY_ELEMENT.match(token.content):
+            token.type = "text"
+
+
+def _is_prose(block: str) -> bool:
+    """Whether it starts with a placeholder, or with a tag that would hide all the rest."""
+    if not (tag := _TAG.match(block)) or tag[1] or _EMPTY_ELEMENT.match(block.lstrip()):
+        return False
+    name, is_closed = tag[2].lower(), f"</{tag[2].lower()}" in block.lower()
+    return not is_closed and (name in _RAW or not (name in block_names or "=" in block))
+
+
+def _keep_joined_marks(tokens: list[Token]) -> None:
+    """Turn back into text the marks of `2*3*4` and `__init__.py`."""
     opened: list[int] = []
     for index, token in enumerate(tokens):
-        if token.type in ("html_inline", "html_block"):
-            if (tag := _TAG.fullmatch(token.content.strip().removesuffix(">"))) and (
-                tag[1].lower() not in _ELEMENTS
-            ):
-                token.type = "text"
-        elif token.type in ("em_open", "strong_open"):
+        if token.type in ("em_open", "strong_open"):
             opened.append(index)
         elif token.type in ("em_close", "strong_close"):
             start = opened.pop()

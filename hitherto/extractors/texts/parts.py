@@ -82,6 +82,8 @@ class Chat:
     """The place and the fault of each part that could not be read."""
     without_id: set[str] = field(default_factory=set)
     """The conversations that have only a name, which another may have too, or which may change."""
+    in_parts: set[str] = field(default_factory=set)
+    """Those of them that come as many files, which have no message in common."""
     _seen: Counter[str] = field(default_factory=Counter)
     _place: str = ""
 

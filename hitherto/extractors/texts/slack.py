@@ -37,6 +37,7 @@ class Workspace:
     def day(self, channel: str, place: str, posts: list[Any]) -> None:
         """People who are not among the users are added from the profiles on their posts."""
         self._chat.without_id.add(f"#{channel}")
+        self._chat.in_parts.add(f"#{channel}")
         profiles: dict[str, str] = {}
         for post in posts:
             if isinstance(post, dict) and (name := _name(post.get("user_profile"))):
