@@ -61,7 +61,7 @@ class Conversations:
         return self._having
 
     def from_file(self, name: str) -> Mapping[int, _ByTexts]:
-        """By their length and texts, those that came from a file of the same name as this one does."""
+        """By their length and texts, those from a file of the same name as this one."""
         if (file := _file_of(name)) not in self._by_file:
             found = self._by_file[file] = defaultdict(lambda: defaultdict(list))
             if self.messages(file) or self.messages(f"{file}/1"):
