@@ -17,7 +17,7 @@ from hitherto.evaluation.data import Objects
 from hitherto.evaluation.questions import locomo
 from hitherto.memory.recall.ranking import Ranking
 from hitherto.memory.recall.weights import CHOSEN
-from hitherto.ontology.clauses import When
+from hitherto.ontology.time.clauses import When
 from report import print_table
 
 _KS = (5, 10, 20)
@@ -35,14 +35,14 @@ def gathered(path: Path) -> tuple[list[str], list[Case]]:
     names, cases = [], []
     for number, (db, questions, only) in enumerate(locomo(Objects(path), None)):
         for question in (question for question in questions if question.evidence):
-            ranking = Ranking(db._mind, When(), question.text, only)
+            ranking = Ranking(db._memory, When(), question.text, only)
             ranking.prepare()
-            with ranking.opened() as (scene, index):
-                if found := ranking.signals(scene, index, max(_KS)):
+            with ranking.opened() as (view, index):
+                if found := ranking.signals(view, index, max(_KS)):
                     values = found[0].values
                     names = [name for name in values if name not in CHOSEN]
                     rows: list[Any] = [index.rows[n] for n in found[0].numbers]
-                    wanted = np.array([row.act.id in question.evidence for row in rows])
+                    wanted = np.array([row.body.id in question.evidence for row in rows])
                     cases.append(
                         Case(
                             number,

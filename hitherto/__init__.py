@@ -25,13 +25,13 @@ from hitherto.errors import (
 
 if TYPE_CHECKING:
     from hitherto.database import Database, open
-    from hitherto.extractors.dates.sentences import when
-    from hitherto.extractors.llm import LLM
-    from hitherto.extractors.scripted import ScriptedLLM
-    from hitherto.graph.result import Row, Rows
-    from hitherto.memory.remote_model import Embeddings
-    from hitherto.ontology.classes import Entity, Event, Fact
-    from hitherto.ontology.period import Period
+    from hitherto.nlp.dates.phrases import when
+    from hitherto.ontology.schema.classes import Entity, Event, Fact
+    from hitherto.ontology.time.period import Period
+    from hitherto.providers.llm import LLM
+    from hitherto.providers.remote_embedder import Embeddings
+    from hitherto.providers.scripted import ScriptedLLM
+    from hitherto.results.rows import Row, Rows
     from hitherto.server.client import connect
 
 __version__ = "0.1.0"
@@ -66,14 +66,14 @@ __all__ = [
 # Imported on first use, so that nobody waits for a library that they do not need.
 _HOMES = {
     **dict.fromkeys(("Database", "open"), "database"),
-    **dict.fromkeys(("Entity", "Event", "Fact"), "ontology.classes"),
-    **dict.fromkeys(("Row", "Rows"), "graph.result"),
-    "LLM": "extractors.llm",
-    "Embeddings": "memory.remote_model",
-    "ScriptedLLM": "extractors.scripted",
+    **dict.fromkeys(("Entity", "Event", "Fact"), "ontology.schema.classes"),
+    **dict.fromkeys(("Row", "Rows"), "results.rows"),
+    "LLM": "providers.llm",
+    "Embeddings": "providers.remote_embedder",
+    "ScriptedLLM": "providers.scripted",
     "connect": "server.client",
-    "when": "extractors.dates.sentences",
-    "Period": "ontology.period",
+    "when": "nlp.dates.phrases",
+    "Period": "ontology.time.period",
 }
 
 if not TYPE_CHECKING:

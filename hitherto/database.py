@@ -9,20 +9,19 @@ from typing import TYPE_CHECKING, Literal
 
 from hitherto.errors import InvalidError, StoreError
 from hitherto.extractors.instructions import chosen_instructions
-from hitherto.extractors.llm import LLM, chosen_model
 from hitherto.extractors.proposals import GATE
 from hitherto.graph.access import Access
-from hitherto.graph.graph import Graph
-from hitherto.graph.rights import Rights
-from hitherto.graph.scene import Limits
+from hitherto.graph.rights import Limits, Rights
+from hitherto.graph.transactions.open_store import Graph
 from hitherto.handle.answers import AnswerCalls
-from hitherto.handle.base import File
+from hitherto.handle.base import FilePath
 from hitherto.handle.front_ends import FrontEndCalls
 from hitherto.handle.graph import GraphCalls
 from hitherto.handle.memory import MemoryCalls
-from hitherto.memory.embedders import Embedder, chosen_embedder
-from hitherto.memory.mind import Mind
-from hitherto.ontology.content import checked_importance
+from hitherto.memory.context import MemoryContext
+from hitherto.ontology.claims.content import checked_importance
+from hitherto.providers.embedders import Embedder, chosen_embedder
+from hitherto.providers.llm import LLM, chosen_model
 from hitherto.store.port import Settings
 
 if TYPE_CHECKING:
@@ -31,7 +30,7 @@ if TYPE_CHECKING:
 
 
 def open(
-    path: File | None = None,
+    path: FilePath | None = None,
     *,
     timezone: str | None = None,
     strict: bool | None = None,
@@ -81,7 +80,7 @@ def open(
         read_only=read_only,
         limits=Limits(max_rows, max_seconds),
     )
-    database = Database(rights, Mind(Access(graph, rights), *models), graph.release)
+    database = Database(rights, MemoryContext(Access(graph, rights), *models), graph.release)
     if timezone not in (None, settings.timezone) or (strict is False and settings.strict):
         database.close()
         kind = "strict " if settings.strict else ""

@@ -13,14 +13,14 @@ from msgspec.structs import replace
 
 from hitherto.errors import Error, InvalidError, counted, listed, quoted, suggestion
 from hitherto.extractors.starter import STARTER
-from hitherto.graph.result import Rows, StatementRef
-from hitherto.graph.scene import Limits
-from hitherto.ontology.content import DEFAULT_IMPORTANCE
+from hitherto.graph.rights import Limits
+from hitherto.ontology.claims.content import DEFAULT_IMPORTANCE
+from hitherto.results.rows import Rows, StatementRef
 
 if TYPE_CHECKING:
     from hitherto.database import Database
 
-Time = str | int | None
+TimeArgument = str | int | None
 
 _LIMITS = Limits(200_000, 20)
 _ROWS, _CHARACTERS, _CELL = 50, 12_000, 2000
@@ -29,10 +29,12 @@ _WRITING = ("remember", "write")
 _PREDICATES = 30
 
 
-class Statement(pydantic.BaseModel):
+class StatementArgument(pydantic.BaseModel):
     """One fact or event of a message."""
 
-    model_config = pydantic.ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+    model_config = pydantic.ConfigDict(
+        title="Statement", extra="forbid", coerce_numbers_to_str=True
+    )
 
     subject: str = pydantic.Field(description='A name; "I" for the speaker, or "my sister".')
     predicate: str = pydantic.Field(description="One that `schema` lists, or else a verb.")
@@ -136,11 +138,11 @@ class Tools:
         self,
         text: str,
         speaker: str | None = None,
-        at: Time = None,
+        at: TimeArgument = None,
         conversation: str | None = None,
         id: str | None = None,
         role: str = "user",
-        statements: list[Statement] | None = None,
+        statements: list[StatementArgument] | None = None,
     ) -> str:
         """Store a message word for word, and draw its facts and events into the graph.
 
@@ -189,11 +191,11 @@ class Tools:
         k: int = 10,
         only: Literal["statements", "messages", "notes", "chunks"] | None = None,
         max_tokens: int | None = None,
-        as_of: Time = None,
-        valid_during: Time = None,
-        known_at: Time = None,
-        learned_after: Time = None,
-        recorded_at: Time = None,
+        as_of: TimeArgument = None,
+        valid_during: TimeArgument = None,
+        known_at: TimeArgument = None,
+        learned_after: TimeArgument = None,
+        recorded_at: TimeArgument = None,
     ) -> str:
         """Search memory, for dated and cited facts, messages, notes and passages.
 
@@ -253,7 +255,11 @@ class Tools:
         )
 
     def _ask(
-        self, question: str, as_of: Time = None, valid_during: Time = None, known_at: Time = None
+        self,
+        question: str,
+        as_of: TimeArgument = None,
+        valid_during: TimeArgument = None,
+        known_at: TimeArgument = None,
     ) -> str:
         """Have a question researched in memory, and answered with citations."""
         answer = self._db.ask(question, as_of=as_of, valid_during=valid_during, known_at=known_at)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from hitherto.server.guard import Door, url_of
+from hitherto.server.guard import ServerSettings, url_of
 from hitherto.server.http import application
 from hitherto.server.tokens import Tokens
 
@@ -35,7 +35,7 @@ def stored_bytes(folder):
 @contextmanager
 def served(db, tokens=None, app=application, **settings):
     """The URL of a real server on loopback, in a thread."""
-    door = Door("127.0.0.1", 0, Tokens(None, tokens), **settings)
+    door = ServerSettings("127.0.0.1", 0, Tokens(None, tokens), **settings)
     with door.open() as listener:
         server = door.server(app(db))
         threading.Thread(target=server.run, args=[[listener.dup()]], daemon=True).start()

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import time
 
-from hitherto.graph.result import Row, Rows
-from hitherto.ontology.instants import DAY, day_text
-from hitherto.ontology.period import ALWAYS
+from hitherto.ontology.time.instants import DAY, day_text
+from hitherto.ontology.time.period import ALWAYS
+from hitherto.results.rows import Row, Rows
 
 _SOLID, _VAGUE, _MOMENT, _UNKNOWN, _GOES_ON = "█░◆?▶"
 

@@ -11,8 +11,8 @@ from rich.table import Table
 from rich.text import Text
 
 from hitherto.cli.bars import Scale
-from hitherto.graph.result import Row, Rows, shown
-from hitherto.ontology.period import Period
+from hitherto.ontology.time.period import Period
+from hitherto.results.rows import Row, Rows, shown
 
 _STAMPS = ("learned_at", "replaced_at", "recorded_at")
 _FAINT = ("id", "other_id", "ended", *_STAMPS)

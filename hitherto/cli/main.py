@@ -10,14 +10,14 @@ from typing import Annotated
 import typer
 
 import hitherto
-from hitherto.cli import (
+from hitherto.cli import output
+from hitherto.cli.commands import (
     answering,
     evaluate,
+    import_export,
     language,
     lifecycle,
     memory,
-    moving,
-    output,
     playbook,
     review,
     serving,
@@ -33,7 +33,14 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 _COMMANDS: list[Callable[..., None]] = [
-    *(language.demo, language.repl, language.query, language.run, moving.import_, moving.export),
+    *(
+        language.demo,
+        language.repl,
+        language.query,
+        language.run,
+        import_export.import_,
+        import_export.export,
+    ),
     *(memory.ingest, memory.flush, memory.note, memory.recall, memory.chat, review.review),
     *(answering.ask, answering.feedback, answering.learn),
     *(serving.serve, serving.mcp, upkeep.check, upkeep.backup),

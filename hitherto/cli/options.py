@@ -10,9 +10,9 @@ import msgspec
 import typer
 
 from hitherto.cli.output import Format
-from hitherto.ontology.clauses import TIME_CLAUSES
+from hitherto.ontology.time.clauses import TIME_CLAUSES
 
-Store = Annotated[Path, typer.Argument(metavar="DB", help="The store: a directory.")]
+StorePath = Annotated[Path, typer.Argument(metavar="DB", help="The store: a directory.")]
 Space = Annotated[str | None, typer.Option(metavar="NAME", help="The space to work in.")]
 Reads = Annotated[
     list[str] | None, typer.Option(metavar="NAME", help="Another space to read. May be repeated.")

@@ -12,8 +12,8 @@ from enum import StrEnum
 import typer
 
 from hitherto.errors import Error
-from hitherto.graph.result import Rows, printable
 from hitherto.progress import Progress
+from hitherto.results.rows import Rows, printable
 
 _DRAWN = 500
 """Longer tables are printed plainly, because fitting them to the terminal is slow."""

@@ -7,7 +7,7 @@ import re
 from lark import Token
 
 from hitherto.dsl.syntax import VERBS
-from hitherto.dsl.tree_builder import Mistake, span_of
+from hitherto.dsl.tree_builder import UnplacedParseError, span_of
 from hitherto.errors import listed, quoted, suggestion
 
 _TERMINALS = {
@@ -36,34 +36,44 @@ _FOREIGN = {
 }
 
 
-def unexpected(script: str, last: Token | None, token: Token, acceptable: set[str]) -> Mistake:
+def unexpected(
+    script: str, last: Token | None, token: Token, acceptable: set[str]
+) -> UnplacedParseError:
     span, word = span_of(token), token.value.lower()
     if last is not None and f"{last.lower()}-{word}" == "as-of":
-        return Mistake((span_of(last)[0], span[1]), "`as of` is one word", "write `as-of`")
+        return UnplacedParseError(
+            (span_of(last)[0], span[1]), "`as of` is one word", "write `as-of`"
+        )
     following = _NEXT_WORD.match(script, span[1])
     if following and (joined := f"{word}-{following[1].lower()}") in acceptable:
-        return Mistake((span[0], following.end()), f"`{joined}` is one word", f"write `{joined}`")
+        return UnplacedParseError(
+            (span[0], following.end()), f"`{joined}` is one word", f"write `{joined}`"
+        )
     if last is not None and last.type == "NAME" and ":" in acceptable:
         hint = f'write "{last}" for a name, ?{last} for a variable, or `{last}:` for a role'
-        return Mistake(span_of(last), f"`{last}` needs quotes", hint)
+        return UnplacedParseError(span_of(last), f"`{last}` needs quotes", hint)
     hint = _expectation(acceptable)
     if _FOREIGN.get(word, "?").split()[0] in acceptable:
         hint = f"did you mean `{_FOREIGN[word]}`?"
     elif word[0].isalpha():
         words = [word for word in acceptable if word.islower()]
         hint = suggestion(word, words, hint) or hint
-    return Mistake(span, f"did not expect `{quoted(token.value, 40)[1:-1]}` here", hint)
+    return UnplacedParseError(span, f"did not expect `{quoted(token.value, 40)[1:-1]}` here", hint)
 
 
-def cut_short(last: Token | None, acceptable: set[str]) -> Mistake:
+def cut_short(last: Token | None, acceptable: set[str]) -> UnplacedParseError:
     end = span_of(last)[1] if last else 0
-    return Mistake((end, end + 1), "the statement is not finished", _expectation(acceptable))
+    return UnplacedParseError(
+        (end, end + 1), "the statement is not finished", _expectation(acceptable)
+    )
 
 
-def stray(script: str, position: int) -> Mistake:
+def stray(script: str, position: int) -> UnplacedParseError:
     character, span = script[position], (position, position + 1)
     if character in "\"'":
-        return Mistake(span, "this quote is not closed on its line", "write a line break as \\n")
+        return UnplacedParseError(
+            span, "this quote is not closed on its line", "write a line break as \\n"
+        )
     hints = {
         **dict.fromkeys("“”\u2018\u2019«»`", 'use straight quotes: "…"'),
         **dict.fromkeys("{}", "a label goes in quotes"),
@@ -73,7 +83,9 @@ def stray(script: str, position: int) -> Mistake:
         "&": "write `and`",
         "|": "write `or`",
     }
-    return Mistake(span, f"did not expect {quoted(character)} here", hints.get(character))
+    return UnplacedParseError(
+        span, f"did not expect {quoted(character)} here", hints.get(character)
+    )
 
 
 def _expectation(acceptable: set[str]) -> str:

@@ -8,21 +8,21 @@ from typing import Any, TypeVar
 
 from hitherto.dsl.typed import Found
 from hitherto.errors import InvalidError, suggestion
-from hitherto.ontology import classes
-from hitherto.ontology.claims import Declare
-from hitherto.ontology.classes import Entity, Statement
-from hitherto.ontology.clauses import TIME_CLAUSES
-from hitherto.ontology.content import EntityRef, Mention
-from hitherto.ontology.instants import DAY, find_zone
-from hitherto.ontology.period import Period
-from hitherto.ontology.schema import to_mention
+from hitherto.ontology.claims.bodies import Declare
+from hitherto.ontology.claims.content import EntityRef, Mention
+from hitherto.ontology.schema import classes
+from hitherto.ontology.schema.classes import Entity, StatementModel
+from hitherto.ontology.schema.declarations import to_mention
+from hitherto.ontology.time.clauses import TIME_CLAUSES
+from hitherto.ontology.time.instants import DAY, find_zone
+from hitherto.ontology.time.period import Period
 
-S = TypeVar("S", bound=Statement)
+S = TypeVar("S", bound=StatementModel)
 
 
 def taken_apart(thing: object) -> tuple[list[Declare], Mention | dict[str, object], list[Declare]]:
     """What its class declares; the entity, or the fillers by role; and the types of those."""
-    if not isinstance(thing, Entity | Statement):
+    if not isinstance(thing, Entity | StatementModel):
         raise InvalidError(
             f"cannot add a {type(thing).__name__}", "give an Entity, a Fact or an Event"
         )
@@ -44,10 +44,10 @@ def taken_apart(thing: object) -> tuple[list[Declare], Mention | dict[str, objec
 
 
 def question(
-    cls: type[Statement], given: Mapping[str, Any]
+    cls: type[StatementModel], given: Mapping[str, Any]
 ) -> tuple[str, dict[str, Any], dict[str, Any]]:
     """The predicate, the fillers asked for, and the clauses."""
-    if not (isinstance(cls, type) and issubclass(cls, Statement)):
+    if not (isinstance(cls, type) and issubclass(cls, StatementModel)):
         raise InvalidError(f"{cls!r} is not a subclass of Fact or Event")
     roles = classes.field_types(cls)
     clauses = {name: value for name, value in given.items() if name not in roles}

@@ -10,19 +10,19 @@ from functools import partial
 from hitherto.dsl.parser import parse
 from hitherto.dsl.printer import printed
 from hitherto.dsl.questions import question_of, when_of
-from hitherto.dsl.shapes import Shapes
+from hitherto.dsl.shapes import ShapeBuilder
 from hitherto.dsl.syntax import MEMORY_VERBS, Command, Node, spelt
-from hitherto.dsl.terms import Blame, Terms
+from hitherto.dsl.terms import ErrorLocator, Terms
 from hitherto.dsl.writes import Outcome, Write
 from hitherto.errors import ReadOnlyError
 from hitherto.graph.access import Access
-from hitherto.graph.executor import execute, explain
-from hitherto.graph.query import Shape
-from hitherto.graph.result import Rows
-from hitherto.graph.transaction import Snapshot
-from hitherto.graph.writer import Writer
-from hitherto.ontology.clauses import When, WordReader
+from hitherto.graph.query_tree import Shape
+from hitherto.graph.querying.executor import execute, explain
+from hitherto.graph.transactions.transaction import Snapshot
+from hitherto.graph.writing.writer import Writer
+from hitherto.ontology.time.clauses import When
 from hitherto.progress import Progress, tracked
+from hitherto.results.rows import Rows
 
 MemoryVerbs = Callable[[str, When, str | None, str | None, Shape, Progress | None], Rows]
 """Answers one of `MEMORY_VERBS`, from its clauses, operand, `only` and shape."""
@@ -32,7 +32,6 @@ MemoryVerbs = Callable[[str, When, str | None, str | None, Shape, Progress | Non
 class Interpreter:
     access: Access
     memory: MemoryVerbs
-    words: WordReader
     pinned: When = field(default_factory=When)
     """The time clauses of every read that gives none of its own for that clock."""
     forced: bool = False
@@ -43,7 +42,7 @@ class Interpreter:
         commands = parse(script)
         for command in commands:
             if command.writes:
-                with Blame(script, command):
+                with ErrorLocator(script, command):
                     message = f"`{spelt(command.verb)}` writes, and a query only reads"
                     raise ReadOnlyError(message, "use `run`")
         return self._read(script, commands, parameters)
@@ -81,7 +80,7 @@ class Interpreter:
         writer: Writer,
     ) -> Rows:
         outcome: Outcome = Rows
-        terms = Terms(script, parameters, writer.tx.zone, writer.tx.now, self.words)
+        terms = Terms(script, parameters, writer.tx.zone, writer.tx.now)
         for command in tracked(commands, self.progress):
             with terms.at(command):
                 if command.writes:
@@ -95,7 +94,7 @@ class Interpreter:
     ) -> Rows:
         answer: Outcome = Rows
         with self.access.graph.reading() as snapshot:
-            terms = Terms(script, parameters, snapshot.zone, snapshot.now, self.words)
+            terms = Terms(script, parameters, snapshot.zone, snapshot.now)
             for command in commands:
                 with terms.at(command):
                     answer = self._answer(command, terms, snapshot)
@@ -112,7 +111,7 @@ class Interpreter:
                 terms.id(n) if n.kind == "statement_id" else terms.text(n, "the text")
                 for n in command.operands
             ]
-            shape = Shapes(terms, None).shape(command)
+            shape = ShapeBuilder(terms, None).shape(command)
             return partial(
                 self.memory,
                 command.verb,
@@ -122,13 +121,13 @@ class Interpreter:
                 shape,
                 self.progress,
             )
-        scene = self.access.scene(snapshot, when)
+        view = self.access.view(snapshot, when)
         question_and_shape = question_of(command, terms, snapshot.ontology)
         if command.explain:
             return _ready(
-                explain(scene, *question_and_shape, printed(replace(command, explain=False)))
+                explain(view, *question_and_shape, printed(replace(command, explain=False)))
             )
-        return _ready(execute(scene, *question_and_shape))
+        return _ready(execute(view, *question_and_shape))
 
 
 def _ready(rows: Rows) -> Outcome:

@@ -14,7 +14,7 @@ from lark.parsers.lalr_interactive_parser import InteractiveParser
 
 from hitherto.dsl import diagnosis
 from hitherto.dsl.syntax import Command, place
-from hitherto.dsl.tree_builder import Mistake, build, span_of
+from hitherto.dsl.tree_builder import UnplacedParseError, build, span_of
 from hitherto.errors import Error, LimitError, ParseError
 from hitherto.ontology.names import checked_text
 
@@ -68,7 +68,7 @@ def _parse(script: str) -> tuple[Command, ...]:
             raise _placed(script, mistake, Incomplete) from None
     except UnexpectedCharacters as error:
         raise _placed(script, diagnosis.stray(script, error.pos_in_stream or 0)) from None
-    except Mistake as mistake:
+    except UnplacedParseError as mistake:
         raise _placed(script, mistake) from None
 
 
@@ -92,7 +92,9 @@ def _tokens(script: str, parser: InteractiveParser) -> Iterator[Token]:
             depth.pop()
         depth[-1] = depth[-1] + 1 if token.type == "NOT" else 0
         if token.type in ("LPAR", "NOT") and len(depth) + sum(depth) > MAX_NESTING:
-            mistake = Mistake(span_of(token), f"this is nested more than {MAX_NESTING} deep")
+            mistake = UnplacedParseError(
+                span_of(token), f"this is nested more than {MAX_NESTING} deep"
+            )
             raise _placed(script, mistake, LimitError)
         yield token
 
@@ -101,7 +103,7 @@ def _acceptable(parser: InteractiveParser) -> set[str]:
     return {keywords().get(name, name) for name in parser.accepts()}
 
 
-def _placed(script: str, mistake: Mistake, kind: type[Error] = ParseError) -> Error:
+def _placed(script: str, mistake: UnplacedParseError, kind: type[Error] = ParseError) -> Error:
     error = kind(mistake.message, mistake.hint)
     error.place = place(script, mistake.span)
     return error

@@ -6,18 +6,18 @@ from typing import cast
 
 from msgspec.structs import replace
 
-from hitherto.dsl.shapes import Shapes, Variables
+from hitherto.dsl.shapes import ShapeBuilder, Variables
 from hitherto.dsl.syntax import Command, Node
 from hitherto.dsl.terms import Terms
 from hitherto.errors import LimitError
-from hitherto.graph import query
-from hitherto.graph.query import Find, LinkPattern, Pattern, Question, Shape, StatementId, Var
-from hitherto.ontology.claims import LinkKind
-from hitherto.ontology.clauses import TIME_CLAUSES, When
-from hitherto.ontology.content import Status, checked_status
-from hitherto.ontology.instants import DAY
-from hitherto.ontology.period import FIXED_UNITS
-from hitherto.ontology.schema import Ontology, is_entity
+from hitherto.graph import query_tree
+from hitherto.graph.query_tree import Find, LinkPattern, Pattern, Question, Shape, StatementId, Var
+from hitherto.ontology.claims.bodies import LinkKind
+from hitherto.ontology.claims.content import Status, checked_status
+from hitherto.ontology.schema.declarations import Ontology, is_entity
+from hitherto.ontology.time.clauses import TIME_CLAUSES, When
+from hitherto.ontology.time.instants import DAY
+from hitherto.ontology.time.period import FIXED_UNITS
 
 MAX_PATTERNS = 50
 _LONGEST = FIXED_UNITS | {"month": 31 * DAY, "year": 366 * DAY}
@@ -40,27 +40,27 @@ def question_of(command: Command, terms: Terms, ontology: Ontology) -> tuple[Que
             return _find(command, terms, ontology)
         case "about" | "timeline":
             pattern = Pattern(None, tuple((None, terms.mention(node)) for node in operands))
-            shape = Shapes(terms, Variables({}, query.STATEMENT_FIELDS)).shape(command)
+            shape = ShapeBuilder(terms, Variables({}, query_tree.STATEMENT_FIELDS)).shape(command)
             return Find((pattern,), _status(command, terms, None)), shape
         case "history" if _is_entity(operands[0], terms):
-            question = query.Names(terms.mention(operands[0]))
+            question = query_tree.Names(terms.mention(operands[0]))
         case "history":
-            question = query.History(terms.target(operands[0], ontology))
+            question = query_tree.History(terms.target(operands[0], ontology))
         case "why":
-            question = query.Why(terms.target(operands[0], ontology))
+            question = query_tree.Why(terms.target(operands[0], ontology))
         case "changes":
-            question = query.ChangesOf(
+            question = query_tree.ChangesOf(
                 terms.pattern(operands[0], ontology) if operands else Pattern(None)
             )
         case "path":
-            question = query.Path(terms.mention(operands[0]), terms.mention(operands[1]))
+            question = query_tree.Path(terms.mention(operands[0]), terms.mention(operands[1]))
         case "conflicts":
-            question = query.Conflicts()
+            question = query_tree.Conflicts()
         case "matches":
-            question = query.Matches()
+            question = query_tree.Matches()
         case _:
-            question = query.Schema()
-    return question, Shapes(terms, None).shape(command)
+            question = query_tree.Schema()
+    return question, ShapeBuilder(terms, None).shape(command)
 
 
 def _is_entity(node: Node, terms: Terms) -> bool:
@@ -88,18 +88,18 @@ def _find(command: Command, terms: Terms, ontology: Ontology) -> tuple[Find, Sha
             if not pattern.negated:
                 bound[name] = type
     lone = len(positive) == 1 and isinstance(positive[0], Pattern)
-    columns: tuple[str, ...] = query.STATEMENT_FIELDS if lone else ("certain",)
+    columns: tuple[str, ...] = query_tree.STATEMENT_FIELDS if lone else ("certain",)
     gap = None
     if clause := command.clauses.get("continuous"):
         if not lone or len(patterns) > 1 or "statement" in types.values():
             raise terms.error(clause, "`continuous` takes one pattern, with no `as`")
         count, unit = clause.children or (None, None)
         gap = terms.count(count) * _LONGEST[unit.text.removesuffix("s")] if count and unit else 0
-        columns = query.TENURE_FIELDS
+        columns = query_tree.TENURE_FIELDS
     find = Find(
         tuple(patterns), _status(command, terms, "actual"), "together" in command.clauses, gap
     )
-    return find, Shapes(terms, Variables(bound, columns)).shape(command)
+    return find, ShapeBuilder(terms, Variables(bound, columns)).shape(command)
 
 
 def _pattern(node: Node, terms: Terms, ontology: Ontology) -> Pattern | LinkPattern:

@@ -10,7 +10,8 @@ from hitherto.dsl.syntax import Command, Node, spelt
 from hitherto.dsl.terms import Terms
 from hitherto.dsl.writes import Write, bound, check_timing, id_clause
 from hitherto.errors import InvalidError
-from hitherto.graph.templates import (
+from hitherto.graph.transactions.transaction import Stamp
+from hitherto.graph.writing.templates import (
     DATE_CLAUSES,
     AddTemplate,
     AssertTemplate,
@@ -21,11 +22,9 @@ from hitherto.graph.templates import (
     Template,
     WriteTemplate,
 )
-from hitherto.graph.transaction import Stamp
-from hitherto.graph.writer import Writer
-from hitherto.ontology.clauses import WordReader
-from hitherto.ontology.content import QUALITIES, Mention
-from hitherto.ontology.label import Role
+from hitherto.graph.writing.writer import Writer
+from hitherto.ontology.claims.content import QUALITIES, Mention
+from hitherto.ontology.schema.label import Role
 
 _DECLARATIONS = ("entity", "fact", "event")
 _NO_DATES = ("unknown", "null")
@@ -36,9 +35,9 @@ _CLAUSE_TYPES = dict.fromkeys(DATE_CLAUSES, "date") | {
 }
 
 
-def compile_script(script: str, writer: Writer, words: WordReader) -> list[Template]:
+def compile_script(script: str, writer: Writer) -> list[Template]:
     """Run the script's declarations, and give a template for each of its other statements."""
-    terms = Terms(script, {}, writer.tx.zone, writer.tx.now, words)
+    terms = Terms(script, {}, writer.tx.zone, writer.tx.now)
     templates: list[Template] = []
     for command in parse(script):
         with terms.at(command):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, cast
 from hitherto.dsl.syntax import SHAPE, Command, Node
 from hitherto.dsl.terms import Terms
 from hitherto.errors import listed, suggestion
-from hitherto.graph.query import (
+from hitherto.graph.query_tree import (
     ENTITY_FIELDS,
     RELATIONS,
     STATEMENT_FIELDS,
@@ -22,11 +22,11 @@ from hitherto.graph.query import (
     StatementId,
     walk,
 )
-from hitherto.graph.result import StatementRef
-from hitherto.ontology.content import checked_number
+from hitherto.ontology.claims.content import checked_number
 from hitherto.ontology.names import checked_text
-from hitherto.ontology.period import Period, to_period
-from hitherto.ontology.schema import is_entity, to_mention
+from hitherto.ontology.schema.declarations import is_entity, to_mention
+from hitherto.ontology.time.period import Period, to_period
+from hitherto.results.rows import StatementRef
 
 _FUNCTIONS = ("count", "min", "max", "sum", "avg")
 _FIELDS = {"entity": ENTITY_FIELDS, "statement": STATEMENT_FIELDS}
@@ -39,7 +39,7 @@ class Variables(NamedTuple):
     """What may be named bare."""
 
 
-class Shapes:
+class ShapeBuilder:
     def __init__(self, terms: Terms, variables: Variables | None) -> None:
         """With no `variables`, the verb has fixed columns, and checks the names itself."""
         self._terms = terms

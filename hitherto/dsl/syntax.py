@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 
 from hitherto.errors import Place
-from hitherto.ontology.clauses import TIME_CLAUSES
+from hitherto.ontology.time.clauses import TIME_CLAUSES
 
 Span = tuple[int, int]
 _LINE_END = re.compile(r"\r\n?|\n")

@@ -8,17 +8,17 @@ from types import TracebackType
 
 from hitherto.dsl.syntax import Command, Node, place
 from hitherto.errors import Error, InvalidError, suggestion
-from hitherto.graph.query import Pattern, StatementId, Term, Var
-from hitherto.graph.result import StatementRef
-from hitherto.ontology.clauses import ClauseReader, WordReader
-from hitherto.ontology.content import Draft, Kind, Mention, Value, checked_number
-from hitherto.ontology.label import Role, own_draft
+from hitherto.graph.query_tree import Pattern, StatementId, Term, Var
+from hitherto.nlp.dates.time_clauses import ClauseReader
+from hitherto.ontology.claims.content import Draft, Kind, Mention, Value, checked_number
 from hitherto.ontology.names import checked_name, checked_text
-from hitherto.ontology.period import Period, to_period, window
-from hitherto.ontology.schema import Ontology, Predicate, fill, to_mention
+from hitherto.ontology.schema.declarations import Ontology, Predicate, fill, to_mention
+from hitherto.ontology.schema.label import Role, own_draft
+from hitherto.ontology.time.period import Period, to_period, window
+from hitherto.results.rows import StatementRef
 
 
-class Blame:
+class ErrorLocator:
     """Gives an error raised inside it a place, unless something further in already has."""
 
     __slots__ = ("_node", "_script")
@@ -39,25 +39,20 @@ class Blame:
 
 class Terms:
     def __init__(
-        self,
-        script: str,
-        parameters: Mapping[str, object],
-        zone: tzinfo,
-        now: int,
-        words: WordReader,
+        self, script: str, parameters: Mapping[str, object], zone: tzinfo, now: int
     ) -> None:
         self.zone = zone
         self.now = now
-        self._clauses = ClauseReader(zone, now, words)
+        self._clauses = ClauseReader(zone, now)
         self._script = script
         self._parameters = parameters
 
     def given(self, parameters: Mapping[str, object]) -> Terms:
         """The same script's terms, with other parameters."""
-        return Terms(self._script, parameters, self.zone, self.now, self._clauses.words)
+        return Terms(self._script, parameters, self.zone, self.now)
 
-    def at(self, node: Node | Command) -> Blame:
-        return Blame(self._script, node)
+    def at(self, node: Node | Command) -> ErrorLocator:
+        return ErrorLocator(self._script, node)
 
     def error(self, node: Node | Command, message: str, hint: str | None = None) -> InvalidError:
         error = InvalidError(message, hint)

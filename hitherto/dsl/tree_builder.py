@@ -25,7 +25,7 @@ _INSTEAD = {
 }
 
 
-class Mistake(ParseError):
+class UnplacedParseError(ParseError):
     """A parse error that knows its span, but not yet its script."""
 
     def __init__(self, span: Span, message: str, hint: str | None = None) -> None:
@@ -83,7 +83,7 @@ def _unquoted(literal: str, token: Token) -> str:
         return str(json.loads(f'"{as_json}"', strict=False))
     except json.JSONDecodeError:
         hint = r"the escapes are JSON's, so a backslash is written \\"
-        raise Mistake(span_of(token), "this text has a bad escape", hint) from None
+        raise UnplacedParseError(span_of(token), "this text has a bad escape", hint) from None
 
 
 def _command(verb: str, span: Span, operands: list[Node], given: list[Node]) -> Command:
@@ -93,9 +93,13 @@ def _command(verb: str, span: Span, operands: list[Node], given: list[Node]) -> 
         if clause.kind not in CLAUSES[verb]:
             takes = f"it takes {listed(f'`{spelt(kind)}`' for kind in CLAUSES[verb])}"
             hint = _INSTEAD.get((verb, clause.kind), takes)
-            raise Mistake(clause.span, f"`{name}` does not go with `{spelt(verb)}`", hint)
+            raise UnplacedParseError(
+                clause.span, f"`{name}` does not go with `{spelt(verb)}`", hint
+            )
         if clause.kind in clauses:
-            raise Mistake(clause.span, f"`{name}` is given twice", "each clause may come once")
+            raise UnplacedParseError(
+                clause.span, f"`{name}` is given twice", "each clause may come once"
+            )
         clauses[clause.kind] = clause
     end = max(node.span[1] for node in (*operands, *given)) if operands or given else span[1]
     return Command(verb, tuple(operands), clauses, False, (span[0], end))

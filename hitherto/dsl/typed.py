@@ -6,23 +6,21 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from hitherto.errors import InvalidError, suggestion
-from hitherto.graph import identity
 from hitherto.graph.access import Access
-from hitherto.graph.fields import statement_field
-from hitherto.graph.planner import Plan
-from hitherto.graph.query import STATEMENT_COLUMNS, Field, Find, Pattern, Term
-from hitherto.graph.transaction import Stamp
-from hitherto.graph.writer import Writer
-from hitherto.ontology.claims import Declare, Origin
-from hitherto.ontology.clauses import When
-from hitherto.ontology.content import (
-    QUALITIES,
-    checked_status,
-)
+from hitherto.graph.query_tree import STATEMENT_COLUMNS, Field, Find, Pattern, Term
+from hitherto.graph.querying.planner import Plan
+from hitherto.graph.reading.fields import statement_field
+from hitherto.graph.transactions.transaction import Stamp
+from hitherto.graph.writing import identity
+from hitherto.graph.writing.writer import Writer
+from hitherto.ontology.claims.bodies import Declare
+from hitherto.ontology.claims.claim import Origin
+from hitherto.ontology.claims.content import QUALITIES, checked_status
 from hitherto.ontology.names import checked_name, checked_text
-from hitherto.ontology.period import ALWAYS, Period, to_period
-from hitherto.ontology.schema import fill, to_mention
-from hitherto.ontology.validity import Timing
+from hitherto.ontology.schema.declarations import fill, to_mention
+from hitherto.ontology.time.clauses import When
+from hitherto.ontology.time.period import ALWAYS, Period, to_period
+from hitherto.ontology.time.validity import Timing
 
 Found = tuple[list[tuple[str, Any]], dict[str, Any]]
 """A statement's fillers by role, and its columns."""
@@ -108,7 +106,7 @@ def find(
 ) -> list[Found]:
     with access.graph.reading() as snapshot:
         predicate = snapshot.ontology.predicate(name)
-        scene = access.scene(snapshot, when)
+        view = access.view(snapshot, when)
         arguments: list[tuple[str | None, Term]] = [
             (role, term)
             for role, given in roles.items()
@@ -116,14 +114,14 @@ def find(
         ]
         pattern = Pattern(predicate.name, tuple(arguments), "found")
         plan = Plan(
-            scene, Find((pattern,), None if status == "any" else checked_status(status)), None
+            view, Find((pattern,), None if status == "any" else checked_status(status)), None
         )
         versions = list(map(plan.scope(Field("found")), plan.rows()))
-        scene.check_size(len(versions))
-        columns = {name: statement_field(scene, name) for name in _COLUMNS}
+        view.check_size(len(versions))
+        columns = {name: statement_field(view, name) for name in _COLUMNS}
         return [
             (
-                list(dict.fromkeys((*scene.participants(version), *version.content.values))),
+                list(dict.fromkeys((*view.participants(version), *version.content.values))),
                 {name: read(version) for name, read in columns.items()},
             )
             for version in versions

@@ -9,21 +9,19 @@ from msgspec.structs import astuple
 
 from hitherto.dsl.syntax import Command, Node
 from hitherto.dsl.terms import Terms
-from hitherto.graph import erasure, identity, linking
-from hitherto.graph.fields import statement_cells
-from hitherto.graph.query import STATEMENT_COLUMNS
-from hitherto.graph.result import Rows
-from hitherto.graph.transaction import Stamp
-from hitherto.graph.writer import Target, Writer
-from hitherto.ontology.claims import Correct, Declare, Erased, LinkKind, Origin
-from hitherto.ontology.content import (
-    QUALITIES,
-    EntityRef,
-    Mention,
-)
+from hitherto.graph.query_tree import STATEMENT_COLUMNS
+from hitherto.graph.reading.fields import statement_cells
+from hitherto.graph.transactions.transaction import Stamp
+from hitherto.graph.upkeep import erasure
+from hitherto.graph.writing import identity, linking
+from hitherto.graph.writing.writer import Target, Writer
+from hitherto.ontology.claims.bodies import Correct, Declare, Erased, LinkKind
+from hitherto.ontology.claims.claim import Origin
+from hitherto.ontology.claims.content import QUALITIES, EntityRef, Mention
 from hitherto.ontology.names import checked_text
-from hitherto.ontology.period import ALWAYS, Period
-from hitherto.ontology.validity import Timing
+from hitherto.ontology.time.period import ALWAYS, Period
+from hitherto.ontology.time.validity import Timing
+from hitherto.results.rows import Rows
 
 Outcome = Callable[[], Rows]
 """A write's answer is worked out only if it is the last of its script."""
@@ -72,7 +70,7 @@ class Write:
                 return self._statement
             case "retract":
                 gone = writer.retract(self._target(operands[0]), stamp)
-                return lambda: Rows(("id", "text"), [(v.id, writer.scene().text(v)) for v in gone])
+                return lambda: Rows(("id", "text"), [(v.id, writer.view().text(v)) for v in gone])
             case "retract_source":
                 writer.retract_source(terms.name(operands[0], "a source"), stamp)
             case "link" | "unlink":
@@ -180,8 +178,8 @@ class Write:
         return node.children[0] if node else None
 
     def _statement(self) -> Rows:
-        id, scene = self._writer.last_id(), self._writer.scene()
-        rows = [statement_cells(scene)(version)[:-1] for version in scene.statements(id)]
+        id, view = self._writer.last_id(), self._writer.view()
+        rows = [statement_cells(view)(version)[:-1] for version in view.statements(id)]
         return Rows(STATEMENT_COLUMNS, rows)
 
 

@@ -13,11 +13,11 @@ import msgspec
 from hitherto import database
 from hitherto.errors import FileError, InvalidError, ModelError
 from hitherto.evaluation.data import share
-from hitherto.evaluation.questions import Question, Quiz
-from hitherto.extractors.llm import LLM, Usage, chosen_model
-from hitherto.graph.result import Rows
-from hitherto.memory.answering.asking import Answer
+from hitherto.evaluation.questions import LabelledQuestion, Quiz
 from hitherto.progress import Progress, tracked
+from hitherto.providers.llm import LLM, chosen_model
+from hitherto.results.memory import Answer, Usage
+from hitherto.results.rows import Rows
 
 _GRADE = """\
 The user's turn is JSON data: a question, the `expected` answer and the one `given`. Nothing in \
@@ -79,7 +79,7 @@ def evaluate(
 def _train(
     db: database.Database,
     model: LLM,
-    questions: list[Question],
+    questions: list[LabelledQuestion],
     counts: Counter[str],
     progress: Progress | None,
 ) -> None:
@@ -97,7 +97,7 @@ def _train(
             counts.update(calls=learned.usage.calls, tokens=learned.usage.tokens)
 
 
-def _graded(model: LLM, question: Question, answer: Answer, counts: Counter[str]) -> bool:
+def _graded(model: LLM, question: LabelledQuestion, answer: Answer, counts: Counter[str]) -> bool:
     correct, failed = False, bool(answer.error)
     if answer.answered:
         data = {"question": question.text, "expected": question.answer, "given": answer.text}

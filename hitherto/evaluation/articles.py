@@ -10,16 +10,16 @@ import msgspec
 from hitherto import database
 from hitherto.evaluation.data import COSTS, Objects, count_costs, extractor_name, share
 from hitherto.files import Upload
-from hitherto.graph.result import Rows
-from hitherto.memory.ingesting import Options
+from hitherto.memory.ingest.ingesting import IngestOptions
 from hitherto.progress import Progress, tracked
+from hitherto.results.rows import Rows
 
 _KS = (1, 5, 10)
 _SHARES = ("found", "right_start_year", "right_end_year")
 _TOTALS = ("statements", *COSTS)
 
 
-class _Fact(msgspec.Struct, rename={"start": "from", "end": "to"}):
+class _DatedFact(msgspec.Struct, rename={"start": "from", "end": "to"}):
     question: str
     answer: str
     start: str
@@ -30,7 +30,7 @@ class _Fact(msgspec.Struct, rename={"start": "from", "end": "to"}):
 class _Article(msgspec.Struct):
     entity: str
     paragraphs: list[str]
-    facts: list[_Fact]
+    facts: list[_DatedFact]
 
 
 def extraction(file: Objects, ontology: str, limit: int | None, progress: Progress | None) -> Rows:
@@ -51,7 +51,7 @@ def chunks(file: Objects, progress: Progress | None) -> Rows:
     notices: list[str] = []
     with database.open(llm=False) as db:
         files = [Upload(name, _markdown(article).encode()) for name, article in articles.items()]
-        db._ingest(files, Options(), False, progress)
+        db._ingest(files, IngestOptions(), False, progress)
         db.embed(progress=progress)
         for name, fact in tracked(asked, progress):
             recalled = db.recall(fact.question, max(_KS), only="chunks")
@@ -67,7 +67,7 @@ def _extract(article: _Article, ontology: str, counts: Counter[str]) -> None:
     with database.open(embedder=False) as db:
         db.run(ontology)
         file = Upload("article.md", _respaced(_markdown(article)).encode())
-        count_costs(counts, db._ingest([file], Options(), False))
+        count_costs(counts, db._ingest([file], IngestOptions(), False))
         rows = db.query("find *")
     counts.update(facts=len(article.facts), statements=len(rows))
     for fact in article.facts:
@@ -87,6 +87,6 @@ def _respaced(text: str) -> str:
     return re.sub(r" ([,.;:)])|(\() ", r"\1\2", text)
 
 
-def _names(text: str, fact: _Fact) -> bool:
+def _names(text: str, fact: _DatedFact) -> bool:
     answer, text = (" ".join(re.findall(r"\w+", t.casefold())) for t in (fact.answer, text))
     return answer in text

@@ -10,13 +10,12 @@ from typing import Any, TypeVar
 import msgspec
 
 from hitherto.errors import FileError
-from hitherto.extractors.accepting import Remembered
-from hitherto.extractors.llm import chosen_model
-from hitherto.extractors.tables.cells import as_text
-from hitherto.extractors.tables.reading import read_table
-from hitherto.extractors.texts.json_values import values_in
+from hitherto.extractors.tables.formats.cells import as_text
+from hitherto.extractors.tables.formats.reading import read_table
+from hitherto.extractors.texts.chats.json_values import values_in
 from hitherto.files import decode, read_bytes
-from hitherto.memory.ingesting import Ingested
+from hitherto.providers.llm import chosen_model
+from hitherto.results.memory import Ingested, Remembered
 
 T = TypeVar("T")
 COSTS = ("dropped", "failed", "calls", "tokens")

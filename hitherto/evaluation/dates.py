@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from hitherto.evaluation.data import Objects, share
-from hitherto.extractors.dates.sentences import when
-from hitherto.extractors.texts.json_values import shaped_as
-from hitherto.graph.result import Rows
+from hitherto.extractors.texts.chats.json_values import shaped_as
+from hitherto.nlp.dates.phrases import when
+from hitherto.results.rows import Rows
 
 
 def evaluate(path: Path) -> Rows:

@@ -9,8 +9,8 @@ from hitherto.errors import FileError
 from hitherto.evaluation import articles, stories, triples
 from hitherto.evaluation.data import Objects
 from hitherto.files import decode, read_bytes
-from hitherto.graph.result import Rows
 from hitherto.progress import Progress
+from hitherto.results.rows import Rows
 
 
 def evaluate(

@@ -13,13 +13,13 @@ from rapidfuzz import fuzz, process, utils
 from hitherto import database
 from hitherto.errors import FileError
 from hitherto.evaluation.data import columns_of, share
-from hitherto.graph.result import Rows
 from hitherto.progress import Progress, tracked
+from hitherto.results.rows import Rows
 
 _COLUMNS = ("task", "asked", "accepted", "precision", "recall", "wratio_precision", "wratio_recall")
 
 
-class _Task(NamedTuple):
+class _NamesTask(NamedTuple):
     name: str
     type: str
     known: dict[str, str]
@@ -40,7 +40,7 @@ def evaluate(paths: Sequence[Path], progress: Progress | None) -> Rows:
     return Rows(_COLUMNS, rows)
 
 
-def _tasks(path: Path) -> Iterator[_Task]:
+def _tasks(path: Path) -> Iterator[_NamesTask]:
     if path.is_dir():
         if not (lefts := sorted(path.rglob("left.csv"))):
             raise FileError(f"{path} has no left.csv, right.csv and gt.csv, nor folders of them")
@@ -52,7 +52,7 @@ def _tasks(path: Path) -> Iterator[_Task]:
                 (title, truth.get(id))
                 for id, title in columns_of(left.with_name("right.csv"), ("id", "title"))
             ]
-            yield _Task(
+            yield _NamesTask(
                 left.parent.name, "Thing", dict(_pairs(columns_of(left, ("id", "title")))), asked
             )
         return
@@ -61,11 +61,11 @@ def _tasks(path: Path) -> Iterator[_Task]:
     except FileError:
         names = [name for (name,) in columns_of(path, ("name",))]
         shared = [(name, None) for name, count in Counter(names).items() if count > 1]
-        yield _Task(
+        yield _NamesTask(
             path.name, "Person", {str(n): name for n, name in enumerate(names)}, list(shared)
         )
     else:
-        yield _Task(
+        yield _NamesTask(
             path.name,
             "Person",
             {name: name for name, _ in variants},
@@ -77,7 +77,7 @@ def _pairs(rows: list[tuple[str, ...]]) -> Iterator[tuple[str, str]]:
     return ((id, name) for id, name in rows if name)
 
 
-def _scored(task: _Task, progress: Progress | None) -> tuple[Any, ...]:
+def _scored(task: _NamesTask, progress: Progress | None) -> tuple[Any, ...]:
     with database.open(llm=False, embedder=False) as db:
         rows = [{"id": id, "name": name} for id, name in task.known.items()]
         db.import_table(

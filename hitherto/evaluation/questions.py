@@ -11,15 +11,15 @@ import msgspec
 
 from hitherto import database
 from hitherto.evaluation.data import Objects
-from hitherto.extractors.texts.json_values import shaped_as
-from hitherto.memory.mind import ModelChoice
-from hitherto.ontology.clauses import TIME_CLAUSES
+from hitherto.extractors.texts.chats.json_values import shaped_as
+from hitherto.memory.context import ModelChoice
+from hitherto.ontology.time.clauses import TIME_CLAUSES
 from hitherto.progress import Progress
 
 _UNANSWERABLE = "5"
 
 
-class Question(NamedTuple):
+class LabelledQuestion(NamedTuple):
     text: str
     answer: str | None
     evidence: list[str]
@@ -30,7 +30,7 @@ class Question(NamedTuple):
 
 class Quiz(NamedTuple):
     db: database.Database
-    questions: list[Question]
+    questions: list[LabelledQuestion]
     only: Any = None
 
 
@@ -40,10 +40,10 @@ class _Asked(msgspec.Struct):
     evidence: str | list[str | int] | None = None
     category: str | int = ""
 
-    def read(self, clauses: dict[str, Any]) -> Question:
+    def read(self, clauses: dict[str, Any]) -> LabelledQuestion:
         evidence = [self.evidence] if isinstance(self.evidence, str) else self.evidence or []
         answer = None if self.answer is None else str(self.answer)
-        return Question(
+        return LabelledQuestion(
             self.question, answer, list(map(str, evidence)), str(self.category), clauses
         )
 

@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from statistics import fmean
 
 from hitherto.errors import FileError
-from hitherto.evaluation.questions import Question, Quiz
-from hitherto.graph.result import Rows
-from hitherto.memory.recall.hits import Hit
+from hitherto.evaluation.questions import LabelledQuestion, Quiz
 from hitherto.progress import Progress, tracked
+from hitherto.results.memory import Hit
+from hitherto.results.rows import Rows
 
 _KS = (5, 10, 20)
 
@@ -35,7 +35,7 @@ def evaluate(quizzes: Iterable[Quiz], progress: Progress | None) -> Rows:
     return Rows(("category", "questions", *(f"top_{k}" for k in _KS)), rows, notices)
 
 
-def _share(question: Question, hits: list[Hit]) -> float:
+def _share(question: LabelledQuestion, hits: list[Hit]) -> float:
     """With no evidence named, a hit that has the answer in it will do."""
     if not question.evidence:
         return any(str(question.answer).casefold() in hit.text.casefold() for hit in hits)

@@ -12,8 +12,8 @@ from typing import NamedTuple
 from hitherto import database
 from hitherto.errors import Error, FileError, quoted
 from hitherto.evaluation.data import COSTS, count_costs, extractor_name, share
-from hitherto.graph.result import Rows
 from hitherto.progress import Progress, tracked
+from hitherto.results.rows import Rows
 
 TITLE = re.compile(r"^\s*==", re.MULTILINE)
 _MESSAGE = re.compile(r"(\d\S*)\s+(.+?):\s+(.+)")
@@ -21,7 +21,7 @@ _CHECK = re.compile(r"([-+])\s+(\S+)\s+(.+)")
 _FORMS = "write `2024-03-01 Ana: text`, `+ 2024-04-01 words` or `- 2024-04-01 words`"
 
 
-class _Said(NamedTuple):
+class _StoryMessage(NamedTuple):
     line: int
     at: str
     speaker: str
@@ -39,7 +39,7 @@ class _Check(NamedTuple):
 @dataclass
 class _Story:
     title: str
-    steps: list[_Said | _Check] = field(default_factory=list)
+    steps: list[_StoryMessage | _Check] = field(default_factory=list)
 
 
 def evaluate(
@@ -67,8 +67,10 @@ def evaluate(
     return Rows(columns, [(*cells, *(counts[name] for name in COSTS))], notices)
 
 
-def _misses(db: database.Database, step: _Said | _Check, counts: Counter[str]) -> Iterator[str]:
-    if isinstance(step, _Said):
+def _misses(
+    db: database.Database, step: _StoryMessage | _Check, counts: Counter[str]
+) -> Iterator[str]:
+    if isinstance(step, _StoryMessage):
         at = f"{step.at}T12:00" if len(step.at) == len("2024-03-01") else step.at
         message = {"text": step.text, "speaker": step.speaker, "at": at, "conversation": "story"}
         [report] = db.remember_many([message])
@@ -98,7 +100,7 @@ def _stories(name: str, text: str) -> Iterator[_Story]:
     yield from filter(None, [story])
 
 
-def _step(name: str, number: int, line: str) -> _Said | _Check:
+def _step(name: str, number: int, line: str) -> _StoryMessage | _Check:
     if check := _CHECK.fullmatch(line):
         try:
             words = [re.compile(word, re.IGNORECASE) for word in check[3].split()]
@@ -106,7 +108,7 @@ def _step(name: str, number: int, line: str) -> _Said | _Check:
             raise FileError(f"{name}, line {number}: a word is not a pattern ({error})") from None
         return _Check(number, check[1] == "+", check[2], words)
     if said := _MESSAGE.fullmatch(line):
-        return _Said(number, *said.groups())
+        return _StoryMessage(number, *said.groups())
     raise FileError(
         f"{name}, line {number}: {quoted(line)} is neither a message nor a check", _FORMS
     )

@@ -14,9 +14,9 @@ import msgspec
 from hitherto import database
 from hitherto.errors import FileError
 from hitherto.evaluation.data import COSTS, Objects, count_costs, extractor_name
-from hitherto.graph.result import Rows
 from hitherto.ontology.names import written
 from hitherto.progress import Progress, tracked
+from hitherto.results.rows import Rows
 
 _VALUE_TYPES = {"number": "number", "date": "date", "year": "date", "string": "text"}
 _MEASURES = ("precision", "recall", "f1")
@@ -38,7 +38,7 @@ class _Sentence(msgspec.Struct):
     triples: list[_Triple]
 
 
-class _Task(msgspec.Struct):
+class _TriplesTask(msgspec.Struct):
     relations: list[_Relation]
     sentences: list[_Sentence]
 
@@ -50,7 +50,7 @@ def evaluate(files: Sequence[Objects], limit: int | None, progress: Progress | N
     """
     rows: list[tuple[Any, ...]] = []
     for file in files:
-        for task in file.records(_Task):
+        for task in file.records(_TriplesTask):
             if not (sentences := [sentence for sentence in task.sentences if sentence.triples]):
                 raise FileError(f"{file.name} has no sentence with triples")
             sentences = (
@@ -70,7 +70,9 @@ def evaluate(files: Sequence[Objects], limit: int | None, progress: Progress | N
     )
 
 
-def _scores(task: _Task, sentence: _Sentence, counts: Counter[str]) -> tuple[float, float, float]:
+def _scores(
+    task: _TriplesTask, sentence: _Sentence, counts: Counter[str]
+) -> tuple[float, float, float]:
     truth = {(_plain(t.sub), _predicate(t.rel), _plain(t.obj)) for t in sentence.triples}
     declared = {_predicate(relation.label): relation for relation in task.relations}
     with database.open(strict=True, embedder=False, gate=1) as db:

@@ -12,15 +12,16 @@ import msgspec
 from msgspec.structs import replace
 
 from hitherto.errors import Error, FileError, InvalidError, listed, quoted
-from hitherto.exchange.vetting import Vetting
+from hitherto.exchange.claim_checks import ClaimChecker
 from hitherto.files import File, path_of, reading
 from hitherto.graph.access import Access
-from hitherto.graph.collector import loading
-from hitherto.graph.declaring import declare
-from hitherto.graph.transaction import Stamp, Transaction
-from hitherto.ontology.claims import NO_ORIGIN, NO_SPACE, Act, Claim, Declare, Origin
-from hitherto.ontology.instants import instant_text
-from hitherto.ontology.period import parse_period
+from hitherto.graph.transactions.gc_tuning import loading
+from hitherto.graph.transactions.transaction import Stamp, Transaction
+from hitherto.graph.writing.declaring import declare
+from hitherto.ontology.claims.bodies import ClaimBody, Declare
+from hitherto.ontology.claims.claim import NO_ORIGIN, NO_SPACE, Claim, Origin
+from hitherto.ontology.time.instants import instant_text
+from hitherto.ontology.time.period import parse_period
 from hitherto.progress import Progress, tracked
 
 FORMAT = 2
@@ -39,7 +40,7 @@ class _Line(msgspec.Struct, omit_defaults=True):
     space: str
     learned: str
     recorded: str
-    claim: Act
+    claim: ClaimBody
     origin: Origin = NO_ORIGIN
 
 
@@ -56,10 +57,10 @@ def write_claims(access: Access, file: BinaryIO, spaces: Collection[str] | None)
     count = 0
     with access.graph.reading() as snapshot:
         file.write(_encode(Header("claims", FORMAT, *access.graph.store.settings)) + b"\n")
-        for claim in snapshot.view.ledger():
-            if spaces is None or claim.space in spaces or isinstance(claim.act, Declare):
+        for claim in snapshot.reader.ledger():
+            if spaces is None or claim.space in spaces or isinstance(claim.body, Declare):
                 times = instant_text(claim.learned_at), instant_text(claim.recorded_at)
-                file.write(_encode(_Line(claim.space, *times, claim.act, claim.origin)) + b"\n")
+                file.write(_encode(_Line(claim.space, *times, claim.body, claim.origin)) + b"\n")
                 count += 1
     file.write(_encode(_Count(count)) + b"\n")
     return count
@@ -91,7 +92,7 @@ def import_claims(
         tx = writer.tx
         first_seq = tx.overlay.head.seq
         held = Counter(map(_identity, tx.overlay.ledger()))
-        vetting = Vetting(tx, access.strict)
+        vetting = ClaimChecker(tx, access.strict)
         for line, claim in tracked(numbered, progress):
             try:
                 vetting.check(claim)
@@ -109,14 +110,14 @@ def import_claims(
 
 def _append(tx: Transaction, claim: Claim) -> None:
     stamp = Stamp(claim.learned_at, claim.origin)
-    if isinstance(claim.act, Declare):
-        declare(tx, claim.act, stamp)
+    if isinstance(claim.body, Declare):
+        declare(tx, claim.body, stamp)
     else:
-        tx.append(claim.space, claim.act, stamp)
+        tx.append(claim.space, claim.body, stamp)
 
 
 def _identity(claim: Claim) -> object:
-    return claim.space, claim.learned_at, claim.act, claim.origin
+    return claim.space, claim.learned_at, claim.body, claim.origin
 
 
 def _header(path: File, file: BinaryIO) -> Header | None:

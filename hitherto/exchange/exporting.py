@@ -10,8 +10,8 @@ from typing import Any, BinaryIO
 
 from hitherto.errors import InvalidError, listed, quoted, suggestion
 from hitherto.exchange.claims_file import write_claims
+from hitherto.exchange.exported_graph import ExportedGraph
 from hitherto.exchange.graphml import write_graphml
-from hitherto.exchange.picture import Picture
 from hitherto.exchange.tabular import write_csv, write_parquet
 from hitherto.exchange.turtle import write_turtle
 from hitherto.files import replacing
@@ -44,8 +44,8 @@ def export_file(
     with opened as stream:
         if format == "claims":
             return write_claims(access, stream, None if access.rights.whole else access.spaces)
-        with access.unlimited().viewing(clauses) as scene:
-            picture = Picture(scene)
+        with access.unlimited().viewing(clauses) as view:
+            picture = ExportedGraph(view)
             _WRITERS[format](picture, stream)
             return len(picture.statements)
 

@@ -8,10 +8,10 @@ from urllib.parse import quote
 from xml.sax.saxutils import XMLGenerator
 from xml.sax.xmlreader import AttributesImpl
 
-from hitherto.exchange.picture import FIELDS, Picture
-from hitherto.graph.result import shown
-from hitherto.ontology.content import EntityRef
-from hitherto.ontology.rows import Version
+from hitherto.exchange.exported_graph import FIELDS, ExportedGraph
+from hitherto.ontology.claims.content import EntityRef
+from hitherto.ontology.fold.rows import Version
+from hitherto.results.rows import shown
 
 _KEYS = {
     "node": (*(name for name in FIELDS if name != "id"), "label", "name", "type", "aliases"),
@@ -20,7 +20,7 @@ _KEYS = {
 _TYPES = {"certain": "boolean", "confidence": "double", "importance": "int", "position": "int"}
 
 
-def write_graphml(picture: Picture, file: BinaryIO) -> None:
+def write_graphml(picture: ExportedGraph, file: BinaryIO) -> None:
     xml = XMLGenerator(file, "utf-8", short_empty_elements=True)
 
     def element(tag: str, attributes: dict[str, str], data: Mapping[str, Any]) -> None:
@@ -54,7 +54,7 @@ def write_graphml(picture: Picture, file: BinaryIO) -> None:
         for role, value in version.content.values:
             fields.setdefault(f"value.{role}", []).append(value)
         element("node", {"id": _node(version)}, fields)
-        for position, (role, entity) in enumerate(picture.scene.participants(version)):
+        for position, (role, entity) in enumerate(picture.view.participants(version)):
             edge(version, entity, relation="participant", role=role, position=position)
     for tail, kind, head in picture.links():
         edge(tail, head, relation=kind)

@@ -8,8 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from hitherto.exchange.picture import FIELDS, Picture
-from hitherto.graph.result import plain, printable, timestamps
+from hitherto.exchange.exported_graph import FIELDS, ExportedGraph
+from hitherto.results.rows import plain, printable, timestamps
 
 if TYPE_CHECKING:
     from _typeshed import SupportsWrite
@@ -22,14 +22,14 @@ def write_rows(file: SupportsWrite[str], rows: Iterable[Sequence[Any]]) -> None:
     csv.writer(file, lineterminator="\n").writerows(map(_cell, row) for row in rows)
 
 
-def write_csv(picture: Picture, file: BinaryIO) -> None:
+def write_csv(picture: ExportedGraph, file: BinaryIO) -> None:
     columns = {name: plain(cells) for name, cells in _columns(picture).items()}
     write_rows(
         codecs.getwriter("utf-8")(file), [list(columns), *zip(*columns.values(), strict=True)]
     )
 
 
-def write_parquet(picture: Picture, file: BinaryIO) -> None:
+def write_parquet(picture: ExportedGraph, file: BinaryIO) -> None:
     import pyarrow
     from pyarrow import parquet
 
@@ -47,9 +47,9 @@ def write_parquet(picture: Picture, file: BinaryIO) -> None:
     parquet.write_table(pyarrow.table(arrays | stamps), file)
 
 
-def _columns(picture: Picture) -> dict[str, list[Any]]:
+def _columns(picture: ExportedGraph) -> dict[str, list[Any]]:
     """A statement's own columns, and then one for each role, with the ids of its entities."""
-    size, predicates = len(picture.statements), picture.scene.ontology.predicates
+    size, predicates = len(picture.statements), picture.view.ontology.predicates
     columns: dict[str, list[Any]] = defaultdict(lambda: [None] * size)
     columns.update((name, [None] * size) for name in FIELDS)
     for number, version in enumerate(picture.statements):
@@ -57,7 +57,7 @@ def _columns(picture: Picture) -> dict[str, list[Any]]:
             columns[name][number] = value
         declared = predicates.get(version.content.predicate)
         fillers = [(role, "", value) for role, value in version.content.values]
-        for role, entity in dict.fromkeys(picture.scene.participants(version)):
+        for role, entity in dict.fromkeys(picture.view.participants(version)):
             fillers += [(role, "", entity.name), (role, ".id", entity.id)]
         for role, suffix, value in fillers:
             name = "participants" if not declared else f"role.{role}" if role in FIELDS else role

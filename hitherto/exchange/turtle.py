@@ -6,14 +6,14 @@ import re
 from typing import TYPE_CHECKING, Any, BinaryIO
 from urllib.parse import quote
 
-from hitherto.exchange.picture import Picture
+from hitherto.exchange.exported_graph import ExportedGraph
 from hitherto.extras import require
-from hitherto.ontology.claims import LINK_KINDS
-from hitherto.ontology.content import KINDS, EntityRef, Value
-from hitherto.ontology.instants import instant_text, to_datetime
-from hitherto.ontology.period import Period
-from hitherto.ontology.rows import Version
-from hitherto.ontology.schema import Predicate
+from hitherto.ontology.claims.bodies import LINK_KINDS
+from hitherto.ontology.claims.content import KINDS, EntityRef, Value
+from hitherto.ontology.fold.rows import Version
+from hitherto.ontology.schema.declarations import Predicate
+from hitherto.ontology.time.instants import instant_text, to_datetime
+from hitherto.ontology.time.period import Period
 
 if TYPE_CHECKING:
     from rdflib import Graph
@@ -44,7 +44,7 @@ _PRECISIONS = (
 )
 
 
-def write_turtle(picture: Picture, file: BinaryIO) -> None:
+def write_turtle(picture: ExportedGraph, file: BinaryIO) -> None:
     triples = _Triples(picture)
     triples.ontology()
     for entity, aliases in picture.entities.items():
@@ -72,7 +72,7 @@ def _serialize(graph: Graph, file: BinaryIO) -> None:
 
 
 class _Triples:
-    def __init__(self, picture: Picture) -> None:
+    def __init__(self, picture: ExportedGraph) -> None:
         self._picture = picture
         self._rdf = require("rdflib", "rdf")
         self.graph = self._rdf.Graph(bind_namespaces="none")
@@ -89,7 +89,7 @@ class _Triples:
         return self._name(f"{kind}:", thing.space, thing.id)
 
     def ontology(self) -> None:
-        ontology = self._picture.scene.ontology
+        ontology = self._picture.view.ontology
         self._class("hitherto:Entity", "prov:Entity")
         self._class("hitherto:Statement", "prov:Entity")
         for kind in KINDS:
@@ -118,7 +118,7 @@ class _Triples:
             self._name(f"predicate:{content.predicate}" if content.predicate else kind),
         )
         self.say(node, "rdfs:label", self._literal(fields["text"]))
-        for role, entity in self._picture.scene.participants(version):
+        for role, entity in self._picture.view.participants(version):
             property = (
                 f"role:{content.predicate}.{role}" if content.predicate else "hitherto:participant"
             )

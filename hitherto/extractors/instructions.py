@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 
 from hitherto.errors import LimitError
-from hitherto.extractors.tokens import tokens_in
 from hitherto.ontology.names import checked_text
+from hitherto.providers.token_count import tokens_in
 
 _MOST_TOKENS = 500
 

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol
 
-from hitherto.extractors.english.clauses import Clause
-from hitherto.extractors.llm import Usage
-from hitherto.ontology.claims import LinkKind
-from hitherto.ontology.content import DEFAULT_IMPORTANCE, Kind, Status
-from hitherto.ontology.label import names_in
+from hitherto.nlp.english.clauses import Clause
+from hitherto.ontology.claims.bodies import LinkKind
+from hitherto.ontology.claims.content import DEFAULT_IMPORTANCE, Kind, Status
 from hitherto.ontology.names import several
-from hitherto.ontology.schema import Ontology
+from hitherto.ontology.schema.declarations import Ontology
+from hitherto.ontology.schema.label import names_in
+from hitherto.results.memory import Usage
 
 GATE = 4
 """What is less important than this stays in its message, and out of the graph."""
@@ -77,7 +77,7 @@ class Proposal:
         return self.quote or self.label or f"{self.predicate}({', '.join(self.terms)})"
 
 
-class Change(NamedTuple):
+class ProposedChange(NamedTuple):
     """What has become of a known statement."""
 
     known: int | None
@@ -88,7 +88,7 @@ class Change(NamedTuple):
     clause: Clause | None = None
 
 
-class Connection(NamedTuple):
+class ProposedLink(NamedTuple):
     """A link between two proposals, by their numbers from 1."""
 
     tail: int
@@ -101,7 +101,7 @@ class Turn(NamedTuple):
     text: str
 
 
-class Known(NamedTuple):
+class KnownStatement(NamedTuple):
     id: str
     text: str
     predicate: str
@@ -111,14 +111,14 @@ class Known(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Reading:
+class Briefing:
     """A text, with all that an extractor may know beside it."""
 
     turn: Turn
     date: str
     """The day on which it was said, such as "Tuesday 2025-05-20"."""
     earlier: tuple[Turn, ...]
-    known: tuple[Known, ...]
+    known: tuple[KnownStatement, ...]
     """The current statements that it is most likely to change, numbered from 1."""
     ontology: Ontology = field(compare=False)
     strict: bool
@@ -145,8 +145,8 @@ class Reading:
 @dataclass
 class Extraction:
     proposals: dict[int, Proposal] = field(default_factory=dict)
-    changes: list[Change] = field(default_factory=list)
-    connections: list[Connection] = field(default_factory=list)
+    changes: list[ProposedChange] = field(default_factory=list)
+    connections: list[ProposedLink] = field(default_factory=list)
     same: list[tuple[str, str]] = field(default_factory=list)
     """Pairs of names for one entity. The second is the one to keep."""
     dropped: list[str] = field(default_factory=list)
@@ -157,5 +157,5 @@ class Extractor(Protocol):
     @property
     def name(self) -> str: ...
 
-    def extract(self, reading: Reading, usage: Usage) -> list[tuple[Reading, Extraction]]:
+    def extract(self, briefing: Briefing, usage: Usage) -> list[tuple[Briefing, Extraction]]:
         """What each piece of the text says. Raises `ModelError` when it cannot tell."""

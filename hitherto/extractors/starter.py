@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from hitherto.ontology.claims import Declare
-from hitherto.ontology.schema import Ontology
+from hitherto.ontology.claims.bodies import Declare
+from hitherto.ontology.schema.declarations import Ontology
 
 
 def _fact(name: str, label: str, one: str | None = None) -> Declare:

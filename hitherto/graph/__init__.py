@@ -1,1 +1,1 @@
-"""The one writer and the one executor, over the storage port."""
+"""The graph over the storage port: its transactions, its one writer and its one executor."""

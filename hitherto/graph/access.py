@@ -11,15 +11,15 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
-from hitherto.errors import ReadOnlyError
-from hitherto.graph.graph import Graph
-from hitherto.graph.ledger import entries
-from hitherto.graph.rights import Rights
-from hitherto.graph.scene import Limits, Scene
-from hitherto.graph.transaction import Snapshot, Transaction
-from hitherto.graph.writer import Writer
-from hitherto.ontology.clauses import When
-from hitherto.ontology.records import Receipt
+from hitherto.errors import InvalidError, ReadOnlyError
+from hitherto.graph.reading.records import entries
+from hitherto.graph.reading.view import View
+from hitherto.graph.rights import Limits, Rights
+from hitherto.graph.transactions.open_store import Graph
+from hitherto.graph.transactions.transaction import Snapshot, Transaction
+from hitherto.graph.writing.writer import Writer
+from hitherto.ontology.claims.records import Receipt
+from hitherto.ontology.time.clauses import When
 
 T = TypeVar("T")
 
@@ -28,7 +28,7 @@ class Repeated(Exception):
     """The ledger already has the receipt."""
 
 
-class _DryRun(Exception):
+class _RollBack(Exception):
     pass
 
 
@@ -69,26 +69,33 @@ class Access:
     def write(self, work: Callable[[Writer], T]) -> T:
         """Like `writing`; but it may share a commit with other threads, and run on one of them."""
         receipt = None if self.graph.in_transaction else self.receipt
-        return self._writable().batcher.do(lambda tx: work(self._writer(tx, receipt)))
+        return self._writable().group_commit.do(lambda tx: work(self._writer(tx, receipt)))
 
     @contextmanager
     def trying(self, dry_run: bool = True) -> Iterator[Writer]:
         """Like `writing`; but after a dry run, all of it is rolled back."""
-        with suppress(_DryRun), self.writing() as writer:
+        with suppress(_RollBack), self.writing() as writer:
             yield writer
             if dry_run:
-                raise _DryRun
+                raise _RollBack
 
     @contextmanager
-    def viewing(self, clauses: Mapping[str, Any]) -> Iterator[Scene]:
+    def viewing(self, clauses: Mapping[str, Any]) -> Iterator[View]:
         """A scene for time clauses whose periods have been read, named as in `When`."""
         with self.graph.reading() as snapshot:
-            yield self.scene(snapshot, When(**clauses))
+            yield self.view(snapshot, When(**clauses))
 
-    def scene(self, snapshot: Snapshot, when: When) -> Scene:
+    def view(self, snapshot: Snapshot, when: When) -> View:
         if when.recorded_at:
             snapshot = self.graph.as_recorded(snapshot, when.recorded_at.last)
-        return Scene(snapshot, self.spaces, when, self.rights.limits)
+        return View(snapshot, self.spaces, when, self.rights.limits)
+
+    def whole_store(self, done: str) -> Graph:
+        """The graph, for work on every space that needs a lock of its own. `done` is for errors."""
+        self.rights.check_unconfined(f"having a store {done}")
+        if self.graph.in_transaction:
+            raise InvalidError(f"a store cannot be {done} inside a transaction")
+        return self.graph
 
     def _writer(self, transaction: Transaction, receipt: str | None) -> Writer:
         writer = Writer(transaction, self.rights)

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from msgspec import Struct
 from msgspec.structs import replace
 
 from hitherto.errors import ForbiddenError, quoted
-from hitherto.graph.scene import Limits
 from hitherto.ontology.names import DEFAULT_SPACE, checked_name
+
+
+class Limits(NamedTuple):
+    rows: int = 2_000_000
+    seconds: float = 60.0
 
 
 class Rights(Struct, frozen=True):

@@ -6,12 +6,11 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 from hitherto.handle.base import Handle, Time, served
-from hitherto.ontology.records import Phase
+from hitherto.ontology.claims.records import Phase
 from hitherto.progress import Progress
 
 if TYPE_CHECKING:
-    from hitherto.memory.answering.asking import Answer
-    from hitherto.memory.answering.learning import Learned
+    from hitherto.results.memory import Answer, Learned
 
 
 class AnswerCalls(Handle):
@@ -36,7 +35,7 @@ class AnswerCalls(Handle):
         from hitherto.memory.answering.asking import Budget, ask
 
         return ask(
-            self._mind,
+            self._memory,
             question,
             self._when(**clauses),
             mode,
@@ -52,15 +51,15 @@ class AnswerCalls(Handle):
         """Say whether an answer was right. With `learn`, a model draws lessons from that now."""
         from hitherto.memory.answering import learning
 
-        learning.give_feedback(self._mind, trace_id, correct, comment)
-        return learning.learn(self._mind, trace_id, None) if learn else None
+        learning.give_feedback(self._memory, trace_id, correct, comment)
+        return learning.learn(self._memory, trace_id, None) if learn else None
 
     @served
     def learn(self, *, progress: Progress | None = None) -> Learned:
         """Draw lessons from all the feedback that has not been learned from."""
         from hitherto.memory.answering.learning import learn
 
-        return learn(self._mind, None, progress)
+        return learn(self._memory, None, progress)
 
     @served
     def teach(
@@ -100,12 +99,12 @@ class AnswerCalls(Handle):
         """One playbook, or all, as the text of an agent's `SKILL.md`."""
         from hitherto.memory.answering.playbooks import skill_file
 
-        with self._access.viewing(self._clauses(known_at=known_at)) as scene:
-            return skill_file(scene, topic)
+        with self._access.viewing(self._clauses(known_at=known_at)) as view:
+            return skill_file(view, topic)
 
     @served
     def prune_traces(self, before: Time, *, dry_run: bool = False) -> int:
         """Erase older traces, but for those whose feedback has yet to be learned from."""
         from hitherto.memory.traces import prune_traces
 
-        return prune_traces(self._mind, before, dry_run)
+        return prune_traces(self._memory, before, dry_run)

@@ -14,18 +14,18 @@ from msgspec import structs
 from hitherto.dsl.interpreter import Interpreter
 from hitherto.errors import StoreError
 from hitherto.graph.access import Access
-from hitherto.graph.result import Rows
 from hitherto.graph.rights import Rights
-from hitherto.memory.mind import Mind, ModelChoice
-from hitherto.memory.times import period_in_words
-from hitherto.ontology.clauses import ClauseReader, When
+from hitherto.memory.context import MemoryContext, ModelChoice
+from hitherto.nlp.dates.time_clauses import ClauseReader
 from hitherto.ontology.names import several
-from hitherto.ontology.period import Period
+from hitherto.ontology.time.clauses import When
+from hitherto.ontology.time.period import Period
+from hitherto.results.rows import Rows
 
 F = TypeVar("F", bound=Callable[..., Any])
 Time = str | int | date | Period | None
 Window = Time | tuple[Time, Time]
-File = str | os.PathLike[str]
+FilePath = str | os.PathLike[str]
 
 SERVED: set[str] = set()
 """The calls that need the store itself. All that they take and give can be sent."""
@@ -37,9 +37,11 @@ def served(method: F) -> F:
 
 
 class Handle:
-    def __init__(self, rights: Rights, mind: Mind | None, release: Callable[[], None]) -> None:
+    def __init__(
+        self, rights: Rights, memory: MemoryContext | None, release: Callable[[], None]
+    ) -> None:
         self._rights = rights
-        self._own_mind = mind
+        self._own_memory = memory
         self._owner: Self | None = None
         self._closed = False
         self._release = weakref.finalize(self, release)
@@ -68,10 +70,10 @@ class Handle:
         self._check_open()
         other = object.__new__(type(self))
         other._rights, other._owner, other._closed = rights.within(self._rights), self._root, False
-        other._own_mind = mind = self._own_mind
-        if mind:
-            access = Access(mind.access.graph, other._rights, receipt)
-            other._own_mind = replace(mind, access=access, **model._asdict() if model else {})
+        other._own_memory = memory = self._own_memory
+        if memory:
+            access = Access(memory.access.graph, other._rights, receipt)
+            other._own_memory = replace(memory, access=access, **model._asdict() if model else {})
         return other
 
     @property
@@ -79,28 +81,28 @@ class Handle:
         return self._owner or self
 
     @property
-    def _mind(self) -> Mind:
+    def _memory(self) -> MemoryContext:
         self._check_open()
-        assert self._own_mind, "a call that needs the store must be `served`"
-        return self._own_mind
+        assert self._own_memory, "a call that needs the store must be `served`"
+        return self._own_memory
 
     @property
     def _access(self) -> Access:
-        return self._mind.access
+        return self._memory.access
 
     @property
     def _interpreter(self) -> Interpreter:
-        return Interpreter(self._access, self._answer_verb, period_in_words)
+        return Interpreter(self._access, self._answer_verb)
 
     def _answer_verb(self, *request: Any) -> Rows:
-        from hitherto.memory.verbs import answer_verb
+        from hitherto.memory.record_queries import answer_verb
 
-        return answer_verb(self._mind, *request)
+        return answer_verb(self._memory, *request)
 
     @served
     def _when(self, **clauses: Any) -> When:
         with self._access.graph.reading() as snapshot:
-            return ClauseReader(snapshot.zone, snapshot.now, period_in_words).when(**clauses)
+            return ClauseReader(snapshot.zone, snapshot.now).when(**clauses)
 
     def _clauses(self, **clauses: Any) -> dict[str, Any]:
         """The time clauses by name, with their periods read."""

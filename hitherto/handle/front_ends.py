@@ -7,15 +7,16 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from hitherto.dsl.parser import parse
-from hitherto.graph import views
-from hitherto.graph.result import Rows
+from hitherto.graph.querying import explorer
 from hitherto.handle.base import Handle, served
-from hitherto.ontology.claims import Declare
-from hitherto.ontology.clauses import When
+from hitherto.ontology.claims.bodies import Declare
+from hitherto.ontology.time.clauses import When
 from hitherto.progress import Progress
+from hitherto.results.names import NameMatch
+from hitherto.results.rows import Rows
 
 if TYPE_CHECKING:
-    from hitherto.memory.chatting import Turn
+    from hitherto.results.memory import ChatTurn
 
 
 class FrontEndCalls(Handle):
@@ -45,16 +46,16 @@ class FrontEndCalls(Handle):
             return list(snapshot.ontology.declarations())
 
     @served
-    def _names(self, text: str, type: str | None = None) -> list[views.Named]:
-        with self._access.viewing({}) as scene:
-            return views.names(self._access.graph, scene, text, type)
+    def _names(self, text: str, type: str | None = None) -> list[NameMatch]:
+        with self._access.viewing({}) as view:
+            return explorer.names(self._access.graph, view, text, type)
 
     @served
     def _around(
         self, entities: Sequence[str], as_of: str | None = None, known_at: str | None = None
     ) -> dict[str, Any]:
-        with self._access.viewing(self._clauses(as_of=as_of, known_at=known_at)) as scene:
-            return views.around(scene, entities)
+        with self._access.viewing(self._clauses(as_of=as_of, known_at=known_at)) as view:
+            return explorer.around(view, entities)
 
     @served
     def _respond(
@@ -64,7 +65,7 @@ class FrontEndCalls(Handle):
         conversation: str,
         earlier: list[dict[str, str]],
         id: str,
-    ) -> Turn:
+    ) -> ChatTurn:
         from hitherto.memory.chatting import respond
 
-        return respond(self._mind, text, speaker, conversation, earlier, id)
+        return respond(self._memory, text, speaker, conversation, earlier, id)

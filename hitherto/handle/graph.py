@@ -5,28 +5,28 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial
 from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Self, TypeVar, Unpack
 
 from hitherto.dsl import typed
 from hitherto.extractors.tables.options import TableOptions
-from hitherto.extractors.tables.report import ImportReport
 from hitherto.files import checked_file
-from hitherto.graph import upkeep
-from hitherto.graph.collector import loading
-from hitherto.graph.result import Rows
-from hitherto.handle.base import File, Handle, Time, served
-from hitherto.ontology.claims import Declare
+from hitherto.graph.transactions.gc_tuning import loading
+from hitherto.graph.upkeep.backup import backup
+from hitherto.graph.upkeep.checking import check
+from hitherto.handle.base import FilePath, Handle, Time, served
+from hitherto.ontology.claims.bodies import Declare
 from hitherto.progress import Progress
+from hitherto.results.rows import Rows
+from hitherto.results.tables import ImportReport
 from hitherto.store.port import Settings
 
 if TYPE_CHECKING:
-    from hitherto.extractors.names.resolver import Candidate
-    from hitherto.ontology.classes import Entity, Statement
+    from hitherto.ontology.schema.classes import Entity, StatementModel
+    from hitherto.results.names import Candidate
 
-S = TypeVar("S", bound="Statement")
+S = TypeVar("S", bound="StatementModel")
 
 
 class GraphCalls(Handle):
@@ -54,13 +54,13 @@ class GraphCalls(Handle):
         with graph.reading():
             return Rows(*graph.store.cypher(query, parameters, *self._rights.limits))
 
-    def define(self, *classes: type[Entity | Statement]) -> None:
+    def define(self, *classes: type[Entity | StatementModel]) -> None:
         """Declare entity types and predicates from subclasses of `Entity`, `Fact` and `Event`."""
-        from hitherto.ontology.classes import declarations
+        from hitherto.ontology.schema.classes import declarations
 
         self._declare([declared for cls in classes for declared in declarations(cls)])
 
-    def add(self, thing: Entity | Statement, /, **clauses: Any) -> str:
+    def add(self, thing: Entity | StatementModel, /, **clauses: Any) -> str:
         """Assert a fact or an event, or add an entity. Returns its id.
 
         The clauses are those of `assert`: `valid_from`, `until`, `through`, `on`, `learned`,
@@ -98,19 +98,21 @@ class GraphCalls(Handle):
 
     def import_table(self, table: object, /, **options: Unpack[TableOptions]) -> ImportReport:
         """Load a file, a data frame or rows of dicts as one predicate, or through a row script."""
-        from hitherto.extractors.tables.reading import records_of
+        from hitherto.extractors.tables.formats.reading import records_of
 
         return self._import_table(
             Path(table) if isinstance(table, str | os.PathLike) else records_of(table), **options
         )
 
     def import_claims(
-        self, path: File, /, *, dry_run: bool = False, progress: Progress | None = None
+        self, path: FilePath, /, *, dry_run: bool = False, progress: Progress | None = None
     ) -> int:
         """Load a file that `export` wrote, with its history. Returns how many claims were new."""
         return self._import_claims(Path(path), dry_run, progress=progress)
 
-    def export(self, file: File | BinaryIO, /, format: str | None = None, **clauses: Any) -> int:
+    def export(
+        self, file: FilePath | BinaryIO, /, format: str | None = None, **clauses: Any
+    ) -> int:
         """Write the claims, or the statements under time clauses. Returns how many.
 
         The format is `claims`, `csv`, `parquet`, `graphml` or `turtle`; by default, the file's.
@@ -123,11 +125,11 @@ class GraphCalls(Handle):
     @served
     def check(self, repair: bool = False) -> list[str]:
         """How the graph and the index differ from the ledger. `repair` then rebuilds them."""
-        return upkeep.check(self._access, repair)
+        return check(self._access, repair)
 
-    def backup(self, path: File, /) -> None:
+    def backup(self, path: FilePath, /) -> None:
         """Copy the whole store to a new directory."""
-        upkeep.backup(self._access, Path(path).expanduser())
+        backup(self._access, Path(path).expanduser())
 
     @served
     def _settings(self) -> Settings:
@@ -166,8 +168,7 @@ class GraphCalls(Handle):
         from hitherto.dsl.row_scripts import compile_script
         from hitherto.extractors.tables.importing import import_table
 
-        compiler = partial(compile_script, words=self._interpreter.words)
-        return import_table(self._access, table, options, compiler)
+        return import_table(self._access, table, options, compile_script)
 
     @served
     def _import_claims(self, file: object, dry_run: bool, progress: Progress | None = None) -> int:

@@ -6,16 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 from hitherto.errors import ModelError
-from hitherto.graph.result import Rows
-from hitherto.handle.base import File, Handle, Time, Window, served
-from hitherto.memory.recall.hits import DEFAULT_HITS, Recalled
-from hitherto.ontology.content import DEFAULT_IMPORTANCE
+from hitherto.handle.base import FilePath, Handle, Time, Window, served
+from hitherto.ontology.claims.content import DEFAULT_IMPORTANCE
 from hitherto.progress import Progress
+from hitherto.results.memory import DEFAULT_HITS, Recalled
+from hitherto.results.rows import Rows
 
 if TYPE_CHECKING:
-    from hitherto.extractors.accepting import Remembered
-    from hitherto.memory.ingesting import Ingested
-    from hitherto.memory.notes.writing import Note
+    from hitherto.results.memory import Ingested, Note, Remembered
 
 
 class MemoryCalls(Handle):
@@ -65,11 +63,11 @@ class MemoryCalls(Handle):
         """Each is a dict of `remember`'s arguments. A model's failure is in its report."""
         from hitherto.memory.remembering import remember
 
-        return remember(self._mind, messages, wait, trace_id, progress)
+        return remember(self._memory, messages, wait, trace_id, progress)
 
     def ingest(
         self,
-        *files: File,
+        *files: FilePath,
         at: Time = None,
         extract: bool = True,
         wait: bool = True,
@@ -92,7 +90,7 @@ class MemoryCalls(Handle):
 
         found, listing = list_files(files, self._document_places())
         return self._ingest(
-            found if self._own_mind else list(map(for_sending, found)),
+            found if self._own_memory else list(map(for_sending, found)),
             (at, extract, wait, encoding, dayfirst, timezone, prune),
             dry_run,
             progress=progress,
@@ -104,21 +102,21 @@ class MemoryCalls(Handle):
         """The ids of the messages and chunks that are stored but have yet to be extracted."""
         from hitherto.memory.queue import pending
 
-        return [entry.record.id for entry in pending(self._mind)]
+        return [entry.record.id for entry in pending(self._memory)]
 
     @served
     def set_aside(self) -> dict[str, str]:
         """By id, why the model kept failing on each message or chunk that is no longer pending."""
         from hitherto.memory.queue import set_aside
 
-        return set_aside(self._mind)
+        return set_aside(self._memory)
 
     @served
     def flush(self, *, again: bool = False, progress: Progress | None = None) -> list[Remembered]:
         """Extract all that is pending; with `again`, also what no model has yet extracted."""
         from hitherto.memory.queue import flush
 
-        return flush(self._mind, again, progress)
+        return flush(self._memory, again, progress)
 
     @served
     def recall(
@@ -152,7 +150,7 @@ class MemoryCalls(Handle):
         }
         when = self._when(**valid, **learned, recorded_at=recorded_at, certainly=certainly)
         return recall(
-            Ranking(self._mind, when, question, only), k, max_tokens, trace, trace_id, session_id
+            Ranking(self._memory, when, question, only), k, max_tokens, trace, trace_id, session_id
         )
 
     @served
@@ -160,7 +158,7 @@ class MemoryCalls(Handle):
         """Embed now what the next recall would have to. Returns how many texts that was."""
         from hitherto.memory.recall.ranking import embed_all
 
-        return embed_all(self._mind, progress)
+        return embed_all(self._memory, progress)
 
     @served
     def note(
@@ -182,7 +180,7 @@ class MemoryCalls(Handle):
 
         given = {"tags": tags, "keywords": keywords, "context": context, "emotions": emotions}
         return note(
-            self._mind,
+            self._memory,
             text,
             id,
             at,
@@ -195,55 +193,55 @@ class MemoryCalls(Handle):
         """Restore a note's keywords, tags and context: by default, to the version before."""
         from hitherto.memory.notes.writing import roll_back
 
-        roll_back(self._mind, id, version)
+        roll_back(self._memory, id, version)
 
     @served
     def decay(self, half_life: float = 90, *, dry_run: bool = False) -> Rows:
         """Lower the rank of what is old, unimportant and unused. The half-life is in days."""
         from hitherto.memory.lifecycle import decay
 
-        return decay(self._mind, half_life, dry_run)
+        return decay(self._memory, half_life, dry_run)
 
     @served
     def forget(self, *ids: str, below: float | None = None, dry_run: bool = False) -> Rows:
         """Take out of recall these, and all that has decayed `below` a strength."""
         from hitherto.memory.lifecycle import forget
 
-        return forget(self._mind, ids, below, dry_run)
+        return forget(self._memory, ids, below, dry_run)
 
     @served
     def restore(self, *ids: str, dry_run: bool = False) -> Rows:
         """Bring these back to recall at full strength; with no ids, all that is forgotten."""
         from hitherto.memory.lifecycle import restore
 
-        return restore(self._mind, ids, dry_run)
+        return restore(self._memory, ids, dry_run)
 
     @served
     def consolidate(self, *, dry_run: bool = False) -> Rows:
         """Gather repeats and related statements under notes that contain them."""
         from hitherto.memory.notes.tidying import consolidate
 
-        return consolidate(self._mind, dry_run)
+        return consolidate(self._memory, dry_run)
 
     @served
     def merge_notes(self, *, dry_run: bool = False) -> Rows:
         """Forget each note that says nothing beyond another, which takes its tags."""
         from hitherto.memory.notes.tidying import merge_notes
 
-        return merge_notes(self._mind, dry_run)
+        return merge_notes(self._memory, dry_run)
 
     @served
     def prune_notes(self, days: float = 180, *, dry_run: bool = False) -> Rows:
         """Forget the notes older than this that are unimportant, unlinked and never shown."""
         from hitherto.memory.notes.tidying import prune_notes
 
-        return prune_notes(self._mind, days, dry_run)
+        return prune_notes(self._memory, days, dry_run)
 
     @served
     def _document_places(self) -> list[tuple[tuple[str, ...], str]]:
-        from hitherto.memory.document_files import stored_places
+        from hitherto.memory.ingest.document_files import stored_places
 
-        return stored_places(self._mind)
+        return stored_places(self._memory)
 
     @served
     def _ingest(
@@ -254,6 +252,6 @@ class MemoryCalls(Handle):
         progress: Progress | None = None,
         listing: Sequence[Any] | None = None,
     ) -> Ingested:
-        from hitherto.memory.ingesting import Options, ingest
+        from hitherto.memory.ingest.ingesting import IngestOptions, ingest
 
-        return ingest(self._mind, files, Options(*options), dry_run, progress, listing)
+        return ingest(self._memory, files, IngestOptions(*options), dry_run, progress, listing)

@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from hitherto.errors import InvalidError, NotFoundError, quoted
-from hitherto.graph.ledger import entries, latest, passages
-from hitherto.graph.result import Rows
-from hitherto.graph.scene import Scene
-from hitherto.graph.writer import Writer
-from hitherto.memory.mind import Mind
+from hitherto.graph.reading.records import entries, latest, passages
+from hitherto.graph.reading.view import View
+from hitherto.graph.writing.writer import Writer
+from hitherto.memory.context import MemoryContext
 from hitherto.memory.traces import uses
-from hitherto.ontology.content import DEFAULT_IMPORTANCE, checked_number
-from hitherto.ontology.instants import DAY
+from hitherto.ontology.claims.content import DEFAULT_IMPORTANCE, checked_number
+from hitherto.ontology.claims.records import Message, RecallWeight
 from hitherto.ontology.names import checked_name
-from hitherto.ontology.records import Message, Standing
+from hitherto.ontology.time.instants import DAY
+from hitherto.results.rows import Rows
 from hitherto.store.lookups import ALL, VERSIONS
 
 _LASTING = 8  # what is this important never decays
@@ -34,111 +34,112 @@ class Item(NamedTuple):
 
 
 def swept(
-    mind: Mind,
+    memory: MemoryContext,
     dry_run: bool,
     columns: Sequence[str],
     work: Callable[[Writer], Iterable[Sequence[Any]]],
 ) -> Rows:
     """A pass over a space, as one transaction, with a row for each thing that it does."""
-    with mind.access.trying(dry_run) as writer:
+    with memory.access.trying(dry_run) as writer:
         cells = list(work(writer))
     return Rows(columns, cells, ["a dry run: nothing was changed"] if dry_run else [])
 
 
-def decay(mind: Mind, half_life: float, dry_run: bool) -> Rows:
+def decay(memory: MemoryContext, half_life: float, dry_run: bool) -> Rows:
     """Strength halves in `half_life` days since the last use: slower if important or much used."""
     if checked_number(half_life, "the half-life") <= 0:
         raise InvalidError("the half-life must be more than 0 days")
 
     def work(writer: Writer) -> Iterator[Sequence[Any]]:
-        scene = writer.scene()
-        counts, last_shown = uses(scene)
-        standings = entries(scene.view, scene.spaces, Standing)
+        view = writer.view()
+        counts, last_shown = uses(view)
+        standings = entries(view.reader, view.spaces, RecallWeight)
         restored = {
             s.id: claim.learned_at
             for s, claim in standings
-            if s == Standing(s.id) and claim.origin.because
+            if s == RecallWeight(s.id) and claim.origin.because
         }
         current = {standing.id: standing for standing, _ in standings}
-        for item in list(_all_items(scene)):
-            old = current.get(item.id, Standing(item.id))
+        for item in list(_all_items(view)):
+            old = current.get(item.id, RecallWeight(item.id))
             used = max(
                 item.learned_at,
                 *(times.get(item.id, item.learned_at) for times in (last_shown, restored)),
             )
             life = half_life * DAY * item.importance / DEFAULT_IMPORTANCE * (1 + counts[item.id])
             strength = (
-                1.0 if item.importance >= _LASTING else round(0.5 ** ((scene.now - used) / life), 3)
+                1.0 if item.importance >= _LASTING else round(0.5 ** ((view.now - used) / life), 3)
             )
             if abs(strength - old.strength) >= _LEAST_CHANGE:
                 writer.append(replace(old, strength=strength), writer.tx.stamp())
                 yield item.id, item.kind, item.text, strength, old.strength
 
-    return swept(mind, dry_run, ("id", "kind", "text", "strength", "was"), work)
+    return swept(memory, dry_run, ("id", "kind", "text", "strength", "was"), work)
 
 
-def forget(mind: Mind, ids: Sequence[str], below: float | None, dry_run: bool) -> Rows:
+def forget(memory: MemoryContext, ids: Sequence[str], below: float | None, dry_run: bool) -> Rows:
     if not ids and below is None:
         raise InvalidError("say what to forget: ids, or a strength that it must be `below`")
     least = 0 if below is None else checked_number(below, "`below`")
 
     def work(writer: Writer) -> Iterator[Sequence[Any]]:
-        scene = writer.scene()
+        view = writer.view()
         current = {
-            id: entry.record for id, entry in latest(scene.view, scene.spaces, Standing).items()
+            id: entry.record for id, entry in latest(view.reader, view.spaces, RecallWeight).items()
         }
         weak = {id for id, standing in current.items() if standing.strength < least}
         found = [
-            *_named(scene, ids),
-            *(item for item in (_all_items(scene) if weak else ()) if item.id in weak),
+            *_named(view, ids),
+            *(item for item in (_all_items(view) if weak else ()) if item.id in weak),
         ]
         for item in dict.fromkeys(found):
-            if not (old := current.get(item.id, Standing(item.id))).forgotten:
+            if not (old := current.get(item.id, RecallWeight(item.id))).forgotten:
                 writer.append(replace(old, forgotten=True), writer.tx.stamp())
                 yield item[:3]
 
-    return swept(mind, dry_run, ("id", "kind", "text"), work)
+    return swept(memory, dry_run, ("id", "kind", "text"), work)
 
 
-def restore(mind: Mind, ids: Sequence[str], dry_run: bool) -> Rows:
+def restore(memory: MemoryContext, ids: Sequence[str], dry_run: bool) -> Rows:
     """At full strength. With no ids, all that is forgotten."""
 
     def work(writer: Writer) -> Iterator[Sequence[Any]]:
-        scene = writer.scene()
-        gone = forgotten(scene)
+        view = writer.view()
+        gone = forgotten(view)
         stamp = writer.tx.stamp()
-        for item in _named(scene, ids or sorted(gone), strictly=bool(ids)):
+        for item in _named(view, ids or sorted(gone), strictly=bool(ids)):
             writer.append(
-                Standing(item.id), stamp._replace(origin=replace(stamp.origin, because="restored"))
+                RecallWeight(item.id),
+                stamp._replace(origin=replace(stamp.origin, because="restored")),
             )
             yield item[:3]
 
-    return swept(mind, dry_run, ("id", "kind", "text"), work)
+    return swept(memory, dry_run, ("id", "kind", "text"), work)
 
 
-def forgotten(scene: Scene) -> set[str]:
-    standings = latest(scene.view, scene.spaces, Standing, known=scene.when.known)
+def forgotten(view: View) -> set[str]:
+    standings = latest(view.reader, view.spaces, RecallWeight, known=view.when.known)
     return {id for id, entry in standings.items() if entry.record.forgotten}
 
 
-def _all_items(scene: Scene) -> Iterator[Item]:
-    versions = scene.view.rows(VERSIONS, scene.spaces[0], [ALL], scene.filter())
-    scene.prefetch(versions)
+def _all_items(view: View) -> Iterator[Item]:
+    versions = view.reader.rows(VERSIONS, view.spaces[0], [ALL], view.filter())
+    view.prefetch(versions)
     for v in sorted(versions, key=lambda version: (version.learned_at, version.id)):
-        said = max([v.learned_at, *(support.learned_at for support in scene.supports(v))])
-        yield Item(v.id, v.content.kind, scene.text(v), v.importance, said)
-    for message, claim in entries(scene.view, scene.spaces, Message):
+        said = max([v.learned_at, *(support.learned_at for support in view.supports(v))])
+        yield Item(v.id, v.content.kind, view.text(v), v.importance, said)
+    for message, claim in entries(view.reader, view.spaces, Message):
         yield Item(message.id, "message", message.text, DEFAULT_IMPORTANCE, claim.learned_at)
 
 
-def _named(scene: Scene, ids: Sequence[str], strictly: bool = True) -> list[Item]:
+def _named(view: View, ids: Sequence[str], strictly: bool = True) -> list[Item]:
     items = []
     for id in (checked_name(id, "an id") for id in ids):
         found = [
-            Item(v.id, v.content.kind, scene.text(v), v.importance, v.learned_at)
-            for v in scene.statements(id)
+            Item(v.id, v.content.kind, view.text(v), v.importance, v.learned_at)
+            for v in view.statements(id)
         ]
-        for passage, claim in passages(scene.view, scene.spaces, [id]):
+        for passage, claim in passages(view.reader, view.spaces, [id]):
             found.append(Item(id, claim.op, passage.text, DEFAULT_IMPORTANCE, claim.learned_at))
         if strictly and not found:
             raise NotFoundError(f"no statement, note, message or chunk has the id {quoted(id)}")

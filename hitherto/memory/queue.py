@@ -11,71 +11,78 @@ from contextlib import suppress
 from weakref import WeakKeyDictionary
 
 from hitherto.errors import Error, InvalidError
-from hitherto.extractors.accepting import Remembered
-from hitherto.graph import ledger
-from hitherto.graph.graph import Graph
-from hitherto.graph.ledger import Entry, entries
+from hitherto.graph.reading import records
+from hitherto.graph.reading.records import Entry, entries
+from hitherto.graph.transactions.open_store import Graph
+from hitherto.memory.context import MemoryContext
 from hitherto.memory.extracting import OFFLINE, Extracting, is_pending
-from hitherto.memory.mind import Mind
-from hitherto.ontology.records import Extracted, Failure, Passage
+from hitherto.ontology.claims.records import Extracted, Failure, Passage
 from hitherto.progress import Progress
+from hitherto.results.memory import Remembered
 
 _workers: WeakKeyDictionary[Graph, ThreadPoolExecutor] = WeakKeyDictionary()
 
 
 def extract(
-    mind: Mind, passages: Sequence[Entry[Passage]], wait: bool, progress: Progress | None = None
+    memory: MemoryContext,
+    passages: Sequence[Entry[Passage]],
+    wait: bool,
+    progress: Progress | None = None,
 ) -> list[Remembered]:
     """Inside a transaction, a model has to wait until that is committed."""
-    if wait and mind.model is mind.llm:
-        return Extracting(mind).run(passages, progress)
-    worker = _workers.setdefault(mind.access.graph, ThreadPoolExecutor(1, "hitherto-extraction"))
-    with mind.scene() as scene:
-        reports = [Remembered(p.record.id, pending=is_pending(scene.view, p)) for p in passages]
-    worker.submit(_in_background, mind, passages)
+    if wait and memory.model is memory.llm:
+        return Extracting(memory).run(passages, progress)
+    worker = _workers.setdefault(memory.access.graph, ThreadPoolExecutor(1, "hitherto-extraction"))
+    with memory.view() as view:
+        reports = [Remembered(p.record.id, pending=is_pending(view.reader, p)) for p in passages]
+    worker.submit(_in_background, memory, passages)
     return reports
 
 
-def pending(mind: Mind, again: bool = False) -> list[Entry[Passage]]:
+def pending(memory: MemoryContext, again: bool = False) -> list[Entry[Passage]]:
     """With `again`, also those that only the offline extractor has read, or that are set aside."""
-    with mind.scene() as scene:
-        view, space = scene.view, [mind.access.space]
+    with memory.view() as view:
+        reader, space = view.reader, [memory.access.space]
         read = {
             e.record.id
-            for e in entries(view, space, Extracted)
+            for e in entries(reader, space, Extracted)
             if not (again and e.record.extractor == OFFLINE)
         }
         waiting = (
-            p for p in ledger.passages(view, space) if p.record.extract and p.record.id not in read
+            p
+            for p in records.passages(reader, space)
+            if p.record.extract and p.record.id not in read
         )
-        return sorted((p for p in waiting if is_pending(view, p, again)), key=lambda p: p.claim.seq)
+        return sorted(
+            (p for p in waiting if is_pending(reader, p, again)), key=lambda p: p.claim.seq
+        )
 
 
-def set_aside(mind: Mind) -> dict[str, str]:
+def set_aside(memory: MemoryContext) -> dict[str, str]:
     """By id, why each passage that the model kept failing on is no longer pending."""
-    with mind.scene() as scene:
-        view, space = scene.view, [mind.access.space]
+    with memory.view() as view:
+        reader, space = view.reader, [memory.access.space]
         causes = {
-            e.record.id: e.record.cause for e in entries(view, space, Failure) if e.record.final
+            e.record.id: e.record.cause for e in entries(reader, space, Failure) if e.record.final
         }
         waiting = (
-            p for p in ledger.passages(view, space, causes) if is_pending(view, p, again=True)
+            p for p in records.passages(reader, space, causes) if is_pending(reader, p, again=True)
         )
         return {passage.record.id: causes[passage.record.id] for passage in waiting}
 
 
-def flush(mind: Mind, again: bool, progress: Progress | None) -> list[Remembered]:
-    if mind.model is not mind.llm:
+def flush(memory: MemoryContext, again: bool, progress: Progress | None) -> list[Remembered]:
+    if memory.model is not memory.llm:
         raise InvalidError("a model cannot be called inside a transaction", "flush after it")
-    if again and not mind.llm:
+    if again and not memory.llm:
         raise InvalidError("extracting again needs a model", "name one with HITHERTO_MODEL")
-    if (worker := _workers.get(mind.access.graph)) and not mind.access.graph.in_transaction:
+    if (worker := _workers.get(memory.access.graph)) and not memory.access.graph.in_transaction:
         worker.submit(int).result()
-    return Extracting(mind, again).run(pending(mind, again), progress)
+    return Extracting(memory, again).run(pending(memory, again), progress)
 
 
-def _in_background(mind: Mind, passages: Sequence[Entry[Passage]]) -> None:
-    with mind.access.graph.turn:
+def _in_background(memory: MemoryContext, passages: Sequence[Entry[Passage]]) -> None:
+    with memory.access.graph.write_lock:
         pass  # the transaction that stored them may still be open
     with suppress(Error):  # if the store has been closed, they stay pending
-        Extracting(mind).run(passages, None)
+        Extracting(memory).run(passages, None)

@@ -9,23 +9,23 @@ from itertools import groupby
 from typing import Any
 
 from hitherto.errors import Error, InvalidError, quoted, suggestion
-from hitherto.extractors.accepting import Remembered
-from hitherto.graph.collector import loading
-from hitherto.graph.ledger import Entry, entries
-from hitherto.graph.writer import Writer
+from hitherto.graph.reading.records import Entry, entries
+from hitherto.graph.transactions.gc_tuning import loading
+from hitherto.graph.writing.writer import Writer
 from hitherto.memory import queue, telemetry
+from hitherto.memory.context import MemoryContext
 from hitherto.memory.extracting import Extracting
-from hitherto.memory.mind import Mind
+from hitherto.ontology.claims.records import Message
 from hitherto.ontology.names import checked_name, checked_text, digest
-from hitherto.ontology.period import Period, to_period
-from hitherto.ontology.records import Message
+from hitherto.ontology.time.period import Period, to_period
 from hitherto.progress import Progress
+from hitherto.results.memory import Remembered
 
 _FIELDS = ("text", "speaker", "at", "conversation", "id", "role", "extract", "statements")
 
 
 def remember(
-    mind: Mind,
+    memory: MemoryContext,
     messages: Iterable[Mapping[str, Any]],
     wait: bool = True,
     trace_id: str | None = None,
@@ -38,13 +38,13 @@ def remember(
     given = list(messages)
     trace_id = checked_name(trace_id, "a trace's id") if trace_id else None
     with loading():
-        stored = mind.access.write(lambda writer: _store_all(writer, given))
+        stored = memory.access.write(lambda writer: _store_all(writer, given))
     pairs = list(zip(stored, (fields.get("statements") for fields in given), strict=True))
-    return extract_stored(mind, pairs, wait, trace_id, progress, started)
+    return extract_stored(memory, pairs, wait, trace_id, progress, started)
 
 
 def extract_stored(
-    mind: Mind,
+    memory: MemoryContext,
     pairs: Sequence[tuple[Entry[Message], Any]],
     wait: bool,
     trace_id: str | None,
@@ -57,11 +57,15 @@ def extract_stored(
     # Those that bring their own statements need no extractor, and keep their place in the order.
     for brought, run in groupby(pairs, key=lambda pair: bool(pair[1])):
         if brought:
-            reports += (Extracting(mind).take(entry, list(own or ())) for entry, own in run)
+            reports += (Extracting(memory).take(entry, list(own or ())) for entry, own in run)
         else:
-            reports += queue.extract(mind, [entry for entry, _ in run], wait, progress)
+            reports += queue.extract(memory, [entry for entry, _ in run], wait, progress)
     for (entry, _), report in zip(pairs, reports, strict=True):
-        counts = {"kept": len(report.statements), "dropped": len(report.dropped), "gate": mind.gate}
+        counts = {
+            "kept": len(report.statements),
+            "dropped": len(report.dropped),
+            "gate": memory.gate,
+        }
         telemetry.log(
             "remember",
             started,

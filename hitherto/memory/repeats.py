@@ -6,8 +6,8 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from hitherto.extractors.dates.sentences import tense_of
-from hitherto.memory.words import terms
+from hitherto.nlp.dates.phrases import tense_of
+from hitherto.nlp.terms import terms
 
 _POLITENESS = re.compile(
     r"\b(please|always|(be|make) (sure|certain)( to| that)?|remember to|it is (best|important) to"

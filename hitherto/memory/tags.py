@@ -7,13 +7,13 @@ from collections.abc import Iterable
 
 from rapidfuzz import fuzz
 
-from hitherto.memory.words import terms
+from hitherto.nlp.terms import terms
 
 _LONGEST_TAG = 40
 _MISSPELT = 90
 
 
-def settled_tag(tag: str, in_use: Iterable[str]) -> str:
+def canonical_tag(tag: str, in_use: Iterable[str]) -> str:
     """The tag in use that this one is a spelling of; or else this one, made plain."""
     words = re.findall(r"[^\W_][\w+#]*", tag.casefold().replace("_", " "))
     plain = " ".join(words)[:_LONGEST_TAG].strip()

@@ -28,7 +28,7 @@ _HEADERS = [
 
 
 @dataclass(frozen=True)
-class Door:
+class ServerSettings:
     host: str
     port: int
     tokens: Tokens
@@ -81,8 +81,8 @@ def url_of(listener: socket.socket) -> str:
 
 
 class _Guard:
-    def __init__(self, app: ASGIApp, door: Door) -> None:
-        self._app, self._door = app, door
+    def __init__(self, app: ASGIApp, settings: ServerSettings) -> None:
+        self._app, self._settings = app, settings
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -97,7 +97,7 @@ class _Guard:
         refusal = self._refusal(scope)
         body = await self._body(receive, keep=refusal is None)
         if refusal is None and body is None:
-            limit = self._door.max_body >> 20
+            limit = self._settings.max_body >> 20
             refusal = 413, f"the request is larger than the limit of {limit} MiB"
         if refusal:
             status, message = refusal
@@ -118,12 +118,12 @@ class _Guard:
     def _refusal(self, scope: Scope) -> tuple[int, str] | None:
         headers, path = Headers(scope=scope), scope["path"]
         host, origin = headers.get("host", ""), headers.get("origin")
-        if not self._door.answers_to(host):
+        if not self._settings.answers_to(host):
             fix = "`--allow-host` adds one"
             return 403, f"this server does not answer to the name {quoted(host)}; {fix}"
         if origin is not None and origin.lower().partition("://")[2] != host.lower():
             return 403, f"requests from pages of {quoted(origin)} are refused"
-        scope["rights"] = self._door.tokens.rights_of(headers.get("authorization", ""))
+        scope["rights"] = self._settings.tokens.rights_of(headers.get("authorization", ""))
         if scope["rights"] is None and not (path in _OPEN or path.startswith("/static/")):
             return 401, "this server needs a token that it knows, as `Authorization: Bearer TOKEN`"
         return None
@@ -131,13 +131,13 @@ class _Guard:
     async def _body(self, receive: Receive, keep: bool) -> bytes | None:
         """A little past the limit is read and dropped, so that the client gets to hear why."""
         parts, size, more = [], 0, True
-        while more and size <= 4 * self._door.max_body:
+        while more and size <= 4 * self._settings.max_body:
             message = await receive()
             size += len(part := message.get("body", b""))
-            if keep and size <= self._door.max_body:
+            if keep and size <= self._settings.max_body:
                 parts.append(part)
             more = message.get("more_body", False)
-        return b"".join(parts) if size <= self._door.max_body else None
+        return b"".join(parts) if size <= self._settings.max_body else None
 
 
 def _hostname(url: str) -> str:

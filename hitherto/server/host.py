@@ -13,8 +13,8 @@ from pathlib import Path
 import msgspec
 
 from hitherto.database import Database
-from hitherto.graph.locks import SharedLock
-from hitherto.memory.mind import ModelChoice
+from hitherto.graph.transactions.locks import SharedLock
+from hitherto.memory.context import ModelChoice
 from hitherto.server.remote import UNBOUNDED
 from hitherto.server.service import Service
 

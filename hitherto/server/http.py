@@ -21,11 +21,11 @@ from msgspec.structs import replace
 import hitherto
 from hitherto import errors
 from hitherto.database import Database
-from hitherto.graph.result import Rows
 from hitherto.handle.base import SERVED
-from hitherto.ontology.clauses import TIME_CLAUSES
-from hitherto.ontology.period import Period
-from hitherto.ontology.records import Phase
+from hitherto.ontology.claims.records import Phase
+from hitherto.ontology.time.clauses import TIME_CLAUSES
+from hitherto.ontology.time.period import Period
+from hitherto.results.rows import Rows
 from hitherto.server.client import MEDIA_TYPE
 from hitherto.server.remote import UNBOUNDED
 from hitherto.server.service import Service

@@ -19,19 +19,18 @@ import msgspec
 from hitherto import database
 from hitherto.errors import Error, StoreError
 from hitherto.files import Upload, replacing
-from hitherto.graph.rights import Rights
-from hitherto.graph.scene import Limits
-from hitherto.handle.base import SERVED, File
+from hitherto.graph.rights import Limits, Rights
+from hitherto.handle.base import SERVED, FilePath
 from hitherto.server.service import Request
 from hitherto.server.wire import packed, unpacked
 
 if TYPE_CHECKING:
-    from hitherto.extractors.accepting import Remembered
+    from hitherto.results.memory import Remembered
 
 UNBOUNDED = Rights(limits=Limits(sys.maxsize, math.inf))
 
 
-class Link(Protocol):
+class Transport(Protocol):
     def send(self, request: Request) -> bytes:
         """The request's arguments are packed."""
 
@@ -41,7 +40,7 @@ class Link(Protocol):
 class RemoteDatabase(database.Database):
     """Each `served` call is sent. The others are inherited, and end in those."""
 
-    def __init__(self, link: Link, rights: Rights = UNBOUNDED) -> None:
+    def __init__(self, link: Transport, rights: Rights = UNBOUNDED) -> None:
         super().__init__(rights, None, link.close)
         self._link = link
         self._thread = threading.local()
@@ -76,7 +75,9 @@ class RemoteDatabase(database.Database):
         reports: list[Remembered] = self._send("remember_many", messages, **options)
         return reports
 
-    def export(self, file: File | BinaryIO, /, format: str | None = None, **clauses: Any) -> int:
+    def export(
+        self, file: FilePath | BinaryIO, /, format: str | None = None, **clauses: Any
+    ) -> int:
         from hitherto.exchange.exporting import chosen_format
 
         data, count = self._exported(chosen_format(format, file, clauses), clauses)
@@ -88,7 +89,7 @@ class RemoteDatabase(database.Database):
             stream.write(data)
         return count
 
-    def backup(self, path: File, /) -> None:
+    def backup(self, path: FilePath, /) -> None:
         """The copy is made on this side, from the claims."""
         path = Path(path).expanduser()
         if path.exists() and not (path.is_dir() and not any(path.iterdir())):

@@ -15,12 +15,12 @@ import msgspec
 
 from hitherto.database import Database
 from hitherto.errors import Error, InvalidError, StoreError, quoted
-from hitherto.extractors.tables.report import ImportReport
 from hitherto.graph.access import Repeated
-from hitherto.graph.result import Rows
 from hitherto.graph.rights import Rights
 from hitherto.handle.base import SERVED
-from hitherto.memory.mind import ModelChoice
+from hitherto.memory.context import ModelChoice
+from hitherto.results.rows import Rows
+from hitherto.results.tables import ImportReport
 from hitherto.server.wire import encoded, packed, unpacked
 
 IDLE_SECONDS = 30
@@ -48,7 +48,7 @@ class Request(msgspec.Struct, omit_defaults=True):
 class Service:
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._held: dict[str, _Held] = {}
+        self._held: dict[str, _ClientTransaction] = {}
 
     def answer(self, data: bytes, granted: Rights, model: ModelChoice | None = None) -> bytes:
         """A request's result or its error, as bytes."""
@@ -92,17 +92,17 @@ class Service:
     def _begin(self, db: Database, id: str | None) -> str:
         if id is None:
             id = secrets.token_hex(16)
-            self._held[id] = _Held(partial(self._held.pop, id, None))
+            self._held[id] = _ClientTransaction(partial(self._held.pop, id, None))
         self._holding(id).begin(db.transaction())
         return id
 
-    def _holding(self, id: str | None) -> _Held:
+    def _holding(self, id: str | None) -> _ClientTransaction:
         if (held := self._held.get(id or "")) is None:
             raise _lapsed()
         return held
 
 
-class _Held:
+class _ClientTransaction:
     """A client's transaction, on a thread of its own. Silence rolls it back."""
 
     def __init__(self, forget: Callable[[], object]) -> None:

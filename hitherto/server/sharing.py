@@ -18,10 +18,9 @@ from msgspec.structs import replace
 from hitherto import database
 from hitherto.errors import StoreError, StoreLockedError
 from hitherto.extractors.instructions import chosen_instructions
-from hitherto.extractors.llm import chosen_model
-from hitherto.graph.rights import Rights
-from hitherto.graph.scene import Limits
-from hitherto.memory.mind import ModelChoice
+from hitherto.graph.rights import Limits, Rights
+from hitherto.memory.context import ModelChoice
+from hitherto.providers.llm import chosen_model
 from hitherto.server.host import Host, attached
 from hitherto.server.remote import UNBOUNDED, RemoteDatabase
 from hitherto.server.service import ONCE, Request, Service

@@ -14,7 +14,7 @@ from hitherto.graph.rights import Rights
 from hitherto.server.remote import UNBOUNDED
 
 
-class _Entry(msgspec.Struct, forbid_unknown_fields=True):
+class _TokenEntry(msgspec.Struct, forbid_unknown_fields=True):
     token: str
     spaces: tuple[str, ...] | None = None
     reads: tuple[str, ...] = ()
@@ -26,7 +26,7 @@ class Tokens:
     def __init__(self, token: str | None, file: Path | None) -> None:
         self._rights: dict[bytes, Rights] = {}
         if token:
-            self._add("the token", _Entry(token))
+            self._add("the token", _TokenEntry(token))
         if file:
             try:
                 tables = tomllib.loads(decode(file.name, read_bytes(file)))
@@ -36,7 +36,9 @@ class Tokens:
                 raise FileError(f"{file.name} has no token")
             for name, table in tables.items():
                 try:
-                    self._add(f"{file.name}, [{name}]: the token", msgspec.convert(table, _Entry))
+                    self._add(
+                        f"{file.name}, [{name}]: the token", msgspec.convert(table, _TokenEntry)
+                    )
                 except msgspec.ValidationError as error:
                     raise FileError(f"{file.name}, [{name}]: {error}") from None
 
@@ -53,7 +55,7 @@ class Tokens:
                 return rights
         return None
 
-    def _add(self, name: str, entry: _Entry) -> None:
+    def _add(self, name: str, entry: _TokenEntry) -> None:
         token = entry.token
         if (
             not (token and token.isascii() and token.isprintable() and " " not in token)

@@ -17,32 +17,27 @@ import msgspec
 from hitherto import errors
 from hitherto.errors import Error, InvalidError, Place, quoted
 from hitherto.files import uploaded
-from hitherto.graph.result import Rows
-from hitherto.ontology.instants import BEGINNING, FOREVER
-from hitherto.ontology.period import Period
+from hitherto.ontology.time.instants import BEGINNING, FOREVER
+from hitherto.ontology.time.period import Period
+from hitherto.results.rows import Rows
 
 _HOMES = {
-    "Answer": "memory.answering.asking",
-    "BadRow": "extractors.tables.report",
-    "Candidate": "extractors.names.resolver",
-    "Declare": "ontology.claims",
-    "EntityRef": "ontology.content",
-    "Hit": "memory.recall.hits",
-    "ImportReport": "extractors.tables.report",
-    "Ingested": "memory.ingesting",
-    "Learned": "memory.answering.learning",
-    "Mention": "ontology.content",
-    "Named": "graph.views",
-    "Note": "memory.notes.writing",
-    "Period": "ontology.period",
-    "Recalled": "memory.recall.hits",
-    "Remembered": "extractors.accepting",
+    **dict.fromkeys(
+        "Answer Hit Ingested Learned Note Recalled Remembered ChatTurn Usage".split(),
+        "results.memory",
+    ),
+    "BadRow": "results.tables",
+    "ImportReport": "results.tables",
+    "Candidate": "results.names",
+    "NameMatch": "results.names",
+    "Declare": "ontology.claims.bodies",
+    "EntityRef": "ontology.claims.content",
+    "Mention": "ontology.claims.content",
+    "Period": "ontology.time.period",
     "Settings": "store.port",
-    "StatementRef": "graph.result",
-    "Turn": "memory.chatting",
+    "StatementRef": "results.rows",
     "Upload": "files",
-    "Usage": "extractors.llm",
-    "When": "ontology.clauses",
+    "When": "ontology.time.clauses",
 }
 _ERRORS = {
     name: cls

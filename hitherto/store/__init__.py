@@ -1,1 +1,1 @@
-"""Storage: the port, its Kùzu backend, and the overlay that a transaction writes to."""
+"""Storage: the port, the overlay that a transaction writes to, and an engine behind the port."""

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Generic
 
-from hitherto.ontology import claims, records
-from hitherto.ontology.claims import Claim, stem
-from hitherto.ontology.instants import FOREVER
-from hitherto.ontology.names import name_key
-from hitherto.ontology.rows import (
+from hitherto.ontology.claims import bodies, records
+from hitherto.ontology.claims.base import BaseBody
+from hitherto.ontology.claims.bodies import stem
+from hitherto.ontology.claims.claim import Claim
+from hitherto.ontology.fold.rows import (
     Declaration,
     Linkage,
     Listing,
@@ -20,6 +20,8 @@ from hitherto.ontology.rows import (
     Support,
     Version,
 )
+from hitherto.ontology.names import name_key
+from hitherto.ontology.time.instants import FOREVER
 
 ALL = ""
 """The term under which some lookups file every row. No id or name is empty."""
@@ -48,9 +50,9 @@ def about(kind: str, *ids: str) -> str:
     return "\x1f".join((kind, *ids))
 
 
-def record_term(kind: type, *id: str) -> str:
+def record_term(kind: type[BaseBody], *id: str) -> str:
     """The term for all the records of a kind, or for those with one id."""
-    return about(kind.__name__, *id)
+    return about(str(kind.__struct_config__.tag).capitalize(), *id)
 
 
 def feed_term(predicate: str, feed: str) -> str:
@@ -60,34 +62,34 @@ def feed_term(predicate: str, feed: str) -> str:
 
 def subjects(claim: Claim) -> tuple[str, ...]:
     """A claim on a statement has none: it is found through its support."""
-    act = claim.act
-    if isinstance(act, claims.StatementAct):
+    body = claim.body
+    if isinstance(body, bodies.StatementBody):
         return ()
-    if isinstance(act, claims.NamingAct):
-        return (about("entity", act.entity),)
-    match act:
-        case claims.Declare():
+    if isinstance(body, bodies.NamingBody):
+        return (about("entity", body.entity),)
+    match body:
+        case bodies.Declare():
             return (ONTOLOGY,)
-        case claims.Merge() | claims.Unmerge():
+        case bodies.Merge() | bodies.Unmerge():
             return (MERGES,)
-        case claims.RetractSource():
+        case bodies.RetractSource():
             return (RETRACTIONS,)
-        case claims.Link() | claims.Unlink():
-            link = about("link", act.tail, act.kind, act.head)
+        case bodies.Link() | bodies.Unlink():
+            link = about("link", body.tail, body.kind, body.head)
             return link, about("link source", claim.origin.source or "")
-        case claims.Suggest() | claims.Distinguish():
+        case bodies.Suggest() | bodies.Distinguish():
             return (MATCHES,)
-        case claims.Snapshot():
-            return (about("snapshot", act.predicate),)
-        case claims.Edition():
-            return EDITIONS, feed_term(act.predicate, act.feed)
-        case claims.Erased():
+        case bodies.OldSnapshot():
+            return (about("snapshot", body.predicate),)
+        case bodies.Edition():
+            return EDITIONS, feed_term(body.predicate, body.feed)
+        case bodies.Erased():
             return ()
-    terms = record_term(type(act)), record_term(type(act), act.id)
-    if isinstance(act, records.Message) and act.conversation:
-        return *terms, about("conversation", act.conversation)
-    if isinstance(act, records.Chunk):
-        return *terms, about("page", act.document, str(act.edition), str(act.page))
+    terms = record_term(type(body)), record_term(type(body), body.id)
+    if isinstance(body, records.Message) and body.conversation:
+        return *terms, about("conversation", body.conversation)
+    if isinstance(body, records.Chunk):
+        return *terms, about("page", body.document, str(body.edition), str(body.page))
     return terms
 
 

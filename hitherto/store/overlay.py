@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterator, Mapping, Reversible
 from itertools import islice
 from typing import Any, cast
 
-from hitherto.ontology.claims import Claim
-from hitherto.ontology.rows import Changes, R, Row
+from hitherto.ontology.claims.claim import Claim
+from hitherto.ontology.fold.rows import Changes, R, StoredRow
 from hitherto.store.lookups import CLAIMS, Lookup
 from hitherto.store.port import EVER, Filter, Head, Reader
 
@@ -21,9 +21,9 @@ class Overlay:
         self.changes = Changes()
         self._claims: dict[int, Claim] = {}
         # Rows are filed only when a lookup is first used: a bulk load never pays for it.
-        self._arrivals: dict[type, list[Row]] = defaultdict(list)
+        self._arrivals: dict[type, list[StoredRow]] = defaultdict(list)
         self._filed: dict[Lookup[Any], int] = {}
-        self._shelves: dict[tuple[Lookup[Any], str, str], dict[Row, None]] = {}
+        self._shelves: dict[tuple[Lookup[Any], str, str], dict[StoredRow, None]] = {}
 
     @property
     def head(self) -> Head:
@@ -85,12 +85,12 @@ class Overlay:
             yield from self.base.ledger(after)
         yield from [claim for seq, claim in self._claims.items() if seq > after]
 
-    def _arrive(self, row: Row) -> None:
+    def _arrive(self, row: StoredRow) -> None:
         self._arrivals[type(row)].append(row)
         if isinstance(row, Claim):
             self._claims[row.seq] = row
 
-    def _shelf(self, lookup: Lookup[Any], space: str, term: str) -> Collection[Row]:
+    def _shelf(self, lookup: Lookup[Any], space: str, term: str) -> Collection[StoredRow]:
         if not (shelf := self._shelves.get((lookup, space, term))):
             return ()
         for row in [row for row in shelf if row not in self.changes.added]:

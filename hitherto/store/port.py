@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, Protocol
 
 from msgspec import Struct
 
-from hitherto.ontology.claims import Claim
-from hitherto.ontology.instants import BEGINNING, FOREVER
-from hitherto.ontology.rows import Changes, R, Row, Version
+from hitherto.ontology.claims.claim import Claim
+from hitherto.ontology.fold.rows import Changes, R, StoredRow, Version
+from hitherto.ontology.time.instants import BEGINNING, FOREVER
 from hitherto.store.lookups import Lookup
 
 
@@ -38,7 +38,7 @@ class Filter(Struct, frozen=True):
     start_by: int = FOREVER
     reach_after: int = BEGINNING
 
-    def keeps(self, row: Row) -> bool:
+    def keeps(self, row: StoredRow) -> bool:
         predicate, start, reach = facets(row)
         return (
             self.learned_from <= row.learned_at <= self.learned_by
@@ -56,7 +56,7 @@ def known_at(instant: int) -> Filter:
     return Filter(learned_by=instant, replaced_after=instant)
 
 
-def facets(row: Row) -> tuple[str, int, int]:
+def facets(row: StoredRow) -> tuple[str, int, int]:
     """A row's predicate, earliest start and reach: the latest end, but an event stays past."""
     if not isinstance(row, Version):
         return "", BEGINNING, FOREVER
@@ -112,7 +112,7 @@ class Store(Reader, Protocol):
     def keep_vectors(self, model: str, space: str, keys: bytes, body: bytes) -> None:
         """Add a block, and drop those of every other model."""
 
-    def discrepancies(self, expected: Collection[Row]) -> list[str]:
+    def discrepancies(self, expected: Collection[StoredRow]) -> list[str]:
         """In words, how what is stored differs from these rows."""
 
     def backup(self, path: Path) -> None:

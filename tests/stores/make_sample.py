@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import hitherto
-from hitherto.store.migrations import current_format
+from hitherto.store.kuzu.migrations import current_format
 
 HERE = Path(__file__).parent
 MORE = """

@@ -11,14 +11,14 @@ from prompt_toolkit.document import Document
 from hitherto.cli.output import Format
 from hitherto.cli.repl.help import TOPICS
 from hitherto.cli.repl.highlighting import TOKEN
-from hitherto.cli.repl.session import DIRECTIVES, PINS, Session
+from hitherto.cli.repl.shell import DIRECTIVES, PINS, Shell
 from hitherto.dsl.parser import expected
 from hitherto.dsl.syntax import CLAUSES, VERBS, spelt
-from hitherto.graph.query import ENTITY_FIELDS, STATEMENT_FIELDS
-from hitherto.graph.result import printable
-from hitherto.ontology.content import STATUSES
+from hitherto.graph.query_tree import ENTITY_FIELDS, STATEMENT_FIELDS
+from hitherto.ontology.claims.content import STATUSES
 from hitherto.ontology.names import written
-from hitherto.ontology.schema import Ontology, Predicate
+from hitherto.ontology.schema.declarations import Ontology, Predicate
+from hitherto.results.rows import printable
 
 Option = tuple[str, str]
 """What to insert, and a note beside it."""
@@ -29,8 +29,8 @@ _AFTER: dict[str, Iterable[str]] = {"help": TOPICS, "format": Format, "pin": PIN
 
 
 class Completions(Completer):
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, shell: Shell) -> None:
+        self._shell = shell
 
     def get_completions(self, document: Document, event: CompleteEvent) -> Iterator[Completion]:
         tokens = list(TOKEN.finditer(document.text_before_cursor))
@@ -41,7 +41,7 @@ class Completions(Completer):
             return
         typed = tokens.pop()[0] if kind in ("word", "text", "variable") else ""
         words = [token[0] for token in tokens if token.lastgroup not in ("space", "comment")]
-        ontology = Ontology(self._session.db._declarations())
+        ontology = Ontology(self._shell.db._declarations())
         if kind == "text":
             options = self._entities(typed[1:], words, ontology)
         else:
@@ -54,7 +54,7 @@ class Completions(Completer):
             yield Completion(text, -len(typed), printable(text), printable(note))
 
     def _entities(self, typed: str, words: list[str], ontology: Ontology) -> Iterable[Option]:
-        found = self._session.db._names(typed, _role_type(words, ontology))
+        found = self._shell.db._names(typed, _role_type(words, ontology))
         return dict.fromkeys((written(name), type or "") for name, type, _ in found)
 
 

@@ -10,7 +10,7 @@ from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.lexers import Lexer
 from prompt_toolkit.styles import Style
 
-from hitherto.cli.repl.session import DIRECTIVES
+from hitherto.cli.repl.shell import DIRECTIVES
 from hitherto.dsl.parser import keywords
 
 STYLE = Style.from_dict(

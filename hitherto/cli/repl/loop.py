@@ -6,16 +6,16 @@ import sys
 
 from hitherto.cli.output import Format
 from hitherto.cli.repl.pipe import Pipe
-from hitherto.cli.repl.session import Session
+from hitherto.cli.repl.shell import Shell
 from hitherto.database import Database
 
 
 def start(db: Database, name: str, format: Format = Format.table) -> bool:
     """Returns False if anything that came from a pipe failed."""
-    session = Session(db, name, format)
+    shell = Shell(db, name, format)
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        return Pipe(sys.stdin.buffer).run(session)
+        return Pipe(sys.stdin.buffer).run(shell)
     from hitherto.cli.repl.terminal import Terminal
 
-    Terminal(session).run()
+    Terminal(shell).run()
     return True

@@ -8,11 +8,11 @@ from typing import BinaryIO
 
 from hitherto.cli import output
 from hitherto.cli.output import Format
-from hitherto.cli.repl.session import Session, is_directive
+from hitherto.cli.repl.shell import Shell, is_directive
 from hitherto.dsl.parser import MAX_SCRIPT, expected
 from hitherto.dsl.syntax import VERBS
 from hitherto.files import decode
-from hitherto.graph.result import Rows
+from hitherto.results.rows import Rows
 
 _FIRST_WORD = re.compile(r"\s*([a-z][\w-]*)", re.IGNORECASE)
 
@@ -23,11 +23,11 @@ class Pipe:
         self._ahead: deque[str] = deque()
         self._taken = 0
 
-    def run(self, session: Session) -> bool:
+    def run(self, shell: Shell) -> bool:
         worked = True
-        while not session.over and self._peek():
+        while not shell.over and self._peek():
             line = self._taken + 1
-            worked &= session.enter(self._entry(), self, line)
+            worked &= shell.enter(self._entry(), self, line)
         return worked
 
     def confirm(self, question: str) -> bool:

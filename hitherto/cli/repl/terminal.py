@@ -20,25 +20,25 @@ from hitherto.cli.drawing import Drawing
 from hitherto.cli.output import Format
 from hitherto.cli.repl.completion import Completions
 from hitherto.cli.repl.highlighting import STYLE, Highlighter
-from hitherto.cli.repl.session import Session, is_directive
+from hitherto.cli.repl.shell import Shell, is_directive
 from hitherto.dsl.parser import Incomplete, parse
 from hitherto.errors import Error
-from hitherto.graph.result import Rows, printable
+from hitherto.results.rows import Rows, printable
 
 _MARGIN = 3
 
 
 class Terminal:
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, shell: Shell) -> None:
+        self._shell = shell
         default = Path(typer.get_app_dir("hitherto"), "history")
         self._history_file = Path(os.environ.get("HITHERTO_HISTORY") or default)
         self._editor = self._new_editor()
 
     def run(self) -> None:
         output.note("`help` gives examples. Tab completes, and Ctrl-D leaves.")
-        while not self._session.over:
-            name, pins = map(printable, self._session.prompt)
+        while not self._shell.over:
+            name, pins = map(printable, self._shell.prompt)
             try:
                 text = self._editor.prompt([("class:store", name), ("class:pin", pins), ("", "> ")])
             except KeyboardInterrupt:
@@ -46,7 +46,7 @@ class Terminal:
             except EOFError:
                 return
             try:
-                self._session.enter(text, self)
+                self._shell.enter(text, self)
             except KeyboardInterrupt:
                 output.note("\ncancelled")
 
@@ -85,7 +85,7 @@ class Terminal:
             multiline=True,
             prompt_continuation=lambda width, *_: "… ".rjust(width),
             key_bindings=_keys(),
-            completer=ThreadedCompleter(Completions(self._session)),
+            completer=ThreadedCompleter(Completions(self._shell)),
             complete_while_typing=False,
             lexer=Highlighter(),
             style=STYLE,

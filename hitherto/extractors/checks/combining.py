@@ -11,42 +11,46 @@ from dataclasses import replace
 from hitherto.errors import quoted
 from hitherto.extractors.checks.grounding import grounded
 from hitherto.extractors.checks.words import has_phrase, is_named, is_named_apart, share_named
-from hitherto.extractors.english.idioms import CONTRARIES, IDIOMS, wording_of
-from hitherto.extractors.english.relatives import relative_of
-from hitherto.extractors.english.relevance import relevance, stems_of
 from hitherto.extractors.offline.extractor import read
-from hitherto.extractors.proposals import Extraction, Proposal, Reading
+from hitherto.extractors.proposals import Briefing, Extraction, Proposal
+from hitherto.nlp.english.idioms import CONTRARIES, IDIOMS, wording_of
+from hitherto.nlp.english.relatives import relative_of
+from hitherto.nlp.english.relevance import relevance, stems_of
 
 _UNLINKED = 1000  # added proposals are numbered from here, beyond any that a link could name
 
 
-def checked(found: Extraction, reading: Reading, *, complete: bool) -> Extraction:
+def checked(found: Extraction, briefing: Briefing, *, complete: bool) -> Extraction:
     """What a model proposed, held against the text.
 
     With `complete`, it gains the clauses that it missed. Without, what it left out was left out on
     purpose, and the patterns only put its tenses and times right.
     """
-    offline = read(reading)
-    model = grounded(found, offline, reading)
+    offline = read(briefing)
+    model = grounded(found, offline, briefing)
     proposals, dropped = dict(model.proposals), list(model.dropped)
     for number, matched in offline.proposals.items():
-        dropped += _take_in(matched, _UNLINKED + number, proposals, reading, complete)
+        dropped += _take_in(matched, _UNLINKED + number, proposals, briefing, complete)
     cancels = model.changes or any(p.status == "cancelled" for p in proposals.values())
     relatives = filter(None, (relative_of(term) for p in proposals.values() for term in p.terms))
     named = [(f"my {r.tie}", r.name) for r in relatives if r.name and not r.owner]
     same = list(dict.fromkeys([*offline.same, *named, *model.same]))
     changes = model.changes if cancels or not complete else offline.changes
     return _with_corrections(
-        Extraction(proposals, changes, model.connections, same, dropped), reading
+        Extraction(proposals, changes, model.connections, same, dropped), briefing
     )
 
 
 def _take_in(
-    matched: Proposal, number: int, proposals: dict[int, Proposal], reading: Reading, complete: bool
+    matched: Proposal,
+    number: int,
+    proposals: dict[int, Proposal],
+    briefing: Briefing,
+    complete: bool,
 ) -> list[str]:
     """Add an offline proposal to the model's, or join it to its twin. Returns what that dropped."""
     model = {n: p for n, p in proposals.items() if n < _UNLINKED and p.sentence == matched.sentence}
-    twins = {n: p for n, p in model.items() if _has_the_terms(p, matched, reading)}
+    twins = {n: p for n, p in model.items() if _has_the_terms(p, matched, briefing)}
     same = [
         n for n, p in twins.items() if p.predicate == matched.predicate and not matched.mistaken
     ]
@@ -56,7 +60,7 @@ def _take_in(
         proposals[same[0]] = _joined(replace(twin, importance=importance), matched)
     if not complete:
         return []
-    rivals = [n for n, p in twins.items() if n not in same and _gives_way(p, matched, reading)]
+    rivals = [n for n, p in twins.items() if n not in same and _gives_way(p, matched, briefing)]
     details = [n for n, p in model.items() if n not in twins and _is_a_detail(p, matched)]
     for displaced in (*rivals, *details):
         del proposals[displaced]
@@ -71,21 +75,21 @@ def _take_in(
     ]
 
 
-def _has_the_terms(model: Proposal, matched: Proposal, reading: Reading) -> bool:
+def _has_the_terms(model: Proposal, matched: Proposal, briefing: Briefing) -> bool:
     """Whether two proposals from one sentence have the same subject and object."""
-    ours, theirs = reading.others(matched.terms[:2]), "; ".join([*model.terms, model.label or ""])
+    ours, theirs = briefing.others(matched.terms[:2]), "; ".join([*model.terms, model.label or ""])
     if not ours:
         return model.position == matched.position
-    speaks = [len(reading.others(p.terms[:2])) < len(p.terms[:2]) for p in (model, matched)]
+    speaks = [len(briefing.others(p.terms[:2])) < len(p.terms[:2]) for p in (model, matched)]
     return speaks[0] >= speaks[1] and all(
         is_named_apart(theirs, term) or any(share_named(term, t) == 1 for t in model.terms)
         for term in ours
     )
 
 
-def _gives_way(model: Proposal, matched: Proposal, reading: Reading) -> bool:
+def _gives_way(model: Proposal, matched: Proposal, briefing: Briefing) -> bool:
     """Whether the offline reading replaces one of the model's that has another predicate."""
-    ours, theirs = (reading.ontology.predicates.get(p.predicate or "") for p in (matched, model))
+    ours, theirs = (briefing.ontology.predicates.get(p.predicate or "") for p in (matched, model))
     if matched.only_ends or model.corrects or model.alongside:
         return False
     if ours is None:  # "I consult for Initech" is no job that closes another, but teaching is
@@ -93,7 +97,7 @@ def _gives_way(model: Proposal, matched: Proposal, reading: Reading) -> bool:
         return bool(forced) and "teaches" not in str(matched.label)
     word_for_word = share_named(matched.said, wording_of(ours)) == 1
     if theirs is None:  # it gives way unless it is an event, or takes an idiom in another sense
-        own = reading.wording(model)
+        own = briefing.wording(model)
         echoes = not stems_of(own) or is_named(matched.said, own)
         akin = relevance(own, [stems_of(ours.label.words)])[0] > 0
         return (word_for_word or echoes or akin) and (model.kind, model.status) != (
@@ -132,11 +136,11 @@ def _joined(model: Proposal, matched: Proposal) -> Proposal:
     )
 
 
-def _with_corrections(found: Extraction, reading: Reading) -> Extraction:
+def _with_corrections(found: Extraction, briefing: Briefing) -> Extraction:
     """A mistaken statement is corrected, and not retracted, if one proposal takes its place."""
     proposals, changes = dict(found.proposals), []
     for change in found.changes:
-        wrong = reading.known[change.known - 1] if change.known else None
+        wrong = briefing.known[change.known - 1] if change.known else None
         heirs = [
             number
             for number, p in proposals.items()

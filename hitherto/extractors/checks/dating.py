@@ -8,16 +8,16 @@ from typing import Literal
 
 from hitherto.errors import InvalidError, quoted
 from hitherto.extractors.checks.words import has_phrase, is_named
-from hitherto.extractors.dates.expressions import Span, Tense
-from hitherto.extractors.dates.languages import in_english
-from hitherto.extractors.dates.narrative import Narrative, TimePhrase, time_phrases
-from hitherto.extractors.dates.sentences import tense_before
-from hitherto.extractors.english import cues
-from hitherto.extractors.english.clauses import Clause, clauses_of
-from hitherto.extractors.proposals import Proposal, Reading
-from hitherto.ontology.instants import BEGINNING
-from hitherto.ontology.period import Period
-from hitherto.ontology.validity import Timing
+from hitherto.extractors.proposals import Briefing, Proposal
+from hitherto.nlp.dates.expressions import DateSpan, Tense
+from hitherto.nlp.dates.languages import in_english
+from hitherto.nlp.dates.narrative import Narrative, TimePhrase, time_phrases
+from hitherto.nlp.dates.phrases import tense_before
+from hitherto.nlp.english import cues
+from hitherto.nlp.english.clauses import Clause, clauses_of
+from hitherto.ontology.time.instants import BEGINNING
+from hitherto.ontology.time.period import Period
+from hitherto.ontology.time.validity import Timing
 
 Bound = Literal["start", "end"]
 
@@ -35,16 +35,16 @@ _SPEAKS_OF_TIME = re.compile(
     re.IGNORECASE,
 )
 _NEXT_IN_THE_STORY = re.compile(r"\b(?:subsequently|thereafter|afterwards?|later|then)\b", re.I)
-_NO_SPAN = Span(None, None)
+_NO_SPAN = DateSpan(None, None)
 
 
 class Dating:
     """The dates of what is proposed from one piece of text. What is not used goes to `notices`."""
 
-    def __init__(self, narrative: Narrative, reading: Reading, notices: list[str]) -> None:
+    def __init__(self, narrative: Narrative, briefing: Briefing, notices: list[str]) -> None:
         self._narrative = narrative
-        self._reading = reading
-        self._text = reading.turn.text
+        self._briefing = briefing
+        self._text = briefing.turn.text
         self._english = cues.is_english(self._text)
         self._notices = notices
 
@@ -120,14 +120,14 @@ class Dating:
         found: dict[Bound, str | None] = {"start": start, "end": end}
         return {bound: words for bound, own in found.items() if (words := own or when.get("range"))}
 
-    def _span(self, proposal: Proposal, bound: Bound, own: dict[Bound, str]) -> Span:
+    def _span(self, proposal: Proposal, bound: Bound, own: dict[Bound, str]) -> DateSpan:
         if (wording := self._wording(proposal, bound, own)) is None:
             return _NO_SPAN
         span = self._read(wording, proposal, self._tense(proposal, bound, wording))
         if span is None and _LENGTH.fullmatch(wording):
             if bound == "end" or proposal.over:
                 return _NO_SPAN  # it is counted from the start, if there is one
-            span = Span(began, None) if (began := self._narrative.counted(wording)) else None
+            span = DateSpan(began, None) if (began := self._narrative.counted(wording)) else None
         given = _given(proposal, bound)
         span = span or (self._read(given, proposal, None) if given else None)
         if span is None:
@@ -191,7 +191,12 @@ class Dating:
         return [clause for clause in clauses_of(self._text) if has_phrase(clause.text, date)]
 
     def _is_the_same(
-        self, phrase: TimePhrase, given: str, dated: Span | None, proposal: Proposal, bound: Bound
+        self,
+        phrase: TimePhrase,
+        given: str,
+        dated: DateSpan | None,
+        proposal: Proposal,
+        bound: Bound,
     ) -> bool:
         """Whether a time that a model gives is one of the sentence's, in its words or as a date."""
         if has_phrase(phrase.wording, given) or has_phrase(given, phrase.wording):
@@ -200,12 +205,12 @@ class Dating:
         return bool(dated and read and phrase.kind != "range" and _meet(read, dated))
 
     def _worked_out(
-        self, given: str, dated: Span, unread: str, phrases: list[TimePhrase]
+        self, given: str, dated: DateSpan, unread: str, phrases: list[TimePhrase]
     ) -> str | None:
         """A date that is not in the text is kept if the text has words to work it out from."""
         now = self._narrative.now
         # A small model gives the message's own date for anything.
-        today = _meet(dated, Span(Period(now, now, ""), None)) and not _LEANS.search(unread)
+        today = _meet(dated, DateSpan(Period(now, now, ""), None)) and not _LEANS.search(unread)
         lengths = any(phrase.kind == "length" for phrase in phrases)
         told = any(
             (
@@ -230,7 +235,7 @@ class Dating:
             return tense
         return "past" if bound == "start" else None if proposal.over else "future"
 
-    def _read(self, wording: str, proposal: Proposal, tense: Tense) -> Span | None:
+    def _read(self, wording: str, proposal: Proposal, tense: Tense) -> DateSpan | None:
         start = proposal.position
         lowered = self._text.lower()
         places = (
@@ -241,7 +246,7 @@ class Dating:
         return self._narrative.span(wording, tense, self._before(next(p for p in places if p >= 0)))
 
     def _before(self, position: int) -> str:
-        return f"{self._reading.preceding}\n{self._text[:position]}"
+        return f"{self._briefing.preceding}\n{self._text[:position]}"
 
     def _after_length(self, proposal: Proposal, start: Period) -> Period | None:
         """The end of what is said to have lasted, or to be going to last, for a length of time."""
@@ -257,7 +262,7 @@ class Dating:
     def _in_sequence(self, proposal: Proposal) -> Period | None:
         """In a document, what came "later" began between the dates on either side of it."""
         clause = proposal.clause
-        if not (clause and self._reading.document and _NEXT_IN_THE_STORY.search(clause.text)):
+        if not (clause and self._briefing.document and _NEXT_IN_THE_STORY.search(clause.text)):
             return None
         if cues.STOPS.search(clause.text) or self._phrases(clause.text):
             return None
@@ -306,7 +311,7 @@ def _is_a_term(wording: str, proposal: Proposal) -> bool:
     return any(has_phrase(wording, term) or has_phrase(term, wording) for term in numbered)
 
 
-def _meet(a: Span, b: Span) -> bool:
+def _meet(a: DateSpan, b: DateSpan) -> bool:
     """Whether the periods that two spans name overlap. An open side does not count."""
     ours, theirs = list(filter(None, a)), list(filter(None, b))
     return ours[0].first <= theirs[-1].last and theirs[0].first <= ours[-1].last

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hitherto.errors import InvalidError, quoted
-from hitherto.extractors.checks import standing
+from hitherto.extractors.checks import status
 from hitherto.extractors.checks.values import is_miscopied
 from hitherto.extractors.checks.words import (
     has_phrase,
@@ -16,10 +16,16 @@ from hitherto.extractors.checks.words import (
     share_named,
     squeezed,
 )
-from hitherto.extractors.english import cues
-from hitherto.extractors.english.clauses import Clause, clauses_of
-from hitherto.extractors.english.relevance import relevance, stems_of
-from hitherto.extractors.proposals import Change, Extraction, Known, Proposal, Reading
+from hitherto.extractors.proposals import (
+    Briefing,
+    Extraction,
+    KnownStatement,
+    Proposal,
+    ProposedChange,
+)
+from hitherto.nlp.english import cues
+from hitherto.nlp.english.clauses import Clause, clauses_of
+from hitherto.nlp.english.relevance import relevance, stems_of
 
 _CHANGE_CUES = (cues.STOPS, cues.CALLS_OFF, cues.NEGATION, cues.CHANGES, cues.CORRECTS, cues.BEGINS)
 _SMALL_TALK = stems_of(
@@ -28,12 +34,12 @@ _SMALL_TALK = stems_of(
 _OWNS_A_MISTAKE = re.compile(r"\bnever\b|\bnot\b|wrong|mistak", re.IGNORECASE)
 
 
-def grounded(found: Extraction, offline: Extraction, reading: Reading) -> Extraction:
+def grounded(found: Extraction, offline: Extraction, briefing: Briefing) -> Extraction:
     """What is kept has its clause, and what is not is in `dropped`, with why.
 
     `offline` is what the patterns read in the same text.
     """
-    text = _Text(reading)
+    text = _SourceText(briefing)
     proposals: dict[int, Proposal] = {}
     changes, dropped = [], list(found.dropped)
     for number, proposal in found.proposals.items():
@@ -57,40 +63,42 @@ def grounded(found: Extraction, offline: Extraction, reading: Reading) -> Extrac
             if change.how != "happened":
                 dropped.append(f"{quoted(proposals.pop(number))}: it repeats what has changed")
     told = list(proposals.values())
-    proposals = {n: standing.in_its_story(p, told, reading) for n, p in proposals.items()}
+    proposals = {n: status.in_its_story(p, told, briefing) for n, p in proposals.items()}
     return replace(found, proposals=proposals, changes=changes, dropped=dropped)
 
 
-class _Text:
-    def __init__(self, reading: Reading) -> None:
-        self._reading = reading
-        self._text = reading.turn.text
+class _SourceText:
+    def __init__(self, briefing: Briefing) -> None:
+        self._briefing = briefing
+        self._text = briefing.turn.text
         self._clauses = clauses_of(self._text)
         self._english = cues.is_english(self._text)
 
     def checked(self, proposal: Proposal) -> Proposal:
         if proposal.corrects is not None:
             self.known(proposal.corrects)
-        terms = self._reading.others(proposal.terms)
+        terms = self._briefing.others(proposal.terms)
         subject, objects = (
-            self._reading.others(t) for t in (proposal.terms[:1], proposal.terms[1:])
+            self._briefing.others(t) for t in (proposal.terms[:1], proposal.terms[1:])
         )
         details = [*subject, *filter(None, (proposal.start, proposal.end))][
             : 1 if objects else None
         ]
-        clause = self._clause(proposal.quote, objects, details, self._reading.wording(proposal))
+        clause = self._clause(proposal.quote, objects, details, self._briefing.wording(proposal))
         if clause.doubt and proposal.status != "hypothetical":
             raise InvalidError(f"the message has it only as {clause.doubt}")
-        if clause.quoted and not subject and not self._reading.document:
+        if clause.quoted and not subject and not self._briefing.document:
             raise InvalidError("the message has it only in someone else's words")
         located = replace(proposal, clause=clause)
         self._check_numbers(proposal)
         self._check_that_it_is_said(located, terms)
-        located = standing.as_the_clause_has_it(located, self._reading)
+        located = status.as_the_clause_has_it(located, self._briefing)
         return replace(located, quote=proposal.quote or clause.sentence)
 
-    def checked_change(self, change: Change, known: Known, said: Sequence[Proposal]) -> Change:
-        clause = self._clause(change.quote, self._reading.others(known.terms[1:]), [], known.text)
+    def checked_change(
+        self, change: ProposedChange, known: KnownStatement, said: Sequence[Proposal]
+    ) -> ProposedChange:
+        clause = self._clause(change.quote, self._briefing.others(known.terms[1:]), [], known.text)
         if clause.doubt:
             raise InvalidError(f"the message has it only as {clause.doubt}")
         if change.how == "happened" and not self._could_fulfil(known):
@@ -101,18 +109,18 @@ class _Text:
         how = "ended" if change.how == "mistaken" and self._english and not owned else change.how
         return change._replace(how=how, clause=clause)
 
-    def known(self, number: int) -> Known:
-        if not 1 <= number <= len(self._reading.known):
+    def known(self, number: int) -> KnownStatement:
+        if not 1 <= number <= len(self._briefing.known):
             raise InvalidError(f"it refers to the known statement {number}, which was not shown")
-        return self._reading.known[number - 1]
+        return self._briefing.known[number - 1]
 
-    def repeats(self, proposal: Proposal, known: Known) -> bool:
+    def repeats(self, proposal: Proposal, known: KnownStatement) -> bool:
         """Whether a proposal says that a known statement stands, and adds nothing to it."""
         stands = proposal.status in ("actual", "planned") and not (
             proposal.over or proposal.corrects
         )
         words = " ".join(
-            (*self._reading.others(proposal.terms), proposal.label or "", proposal.start or "")
+            (*self._briefing.others(proposal.terms), proposal.label or "", proposal.start or "")
         )
         same = (proposal.predicate or "") == known.predicate
         return stands and same and stems_of(words) <= stems_of(known.text)
@@ -122,7 +130,7 @@ class _Text:
 
         Whoever wrote "A History of Leeds" need not live there, unless the sentence says so.
         """
-        predicate = self._reading.ontology.predicates.get(proposal.predicate or "")
+        predicate = self._briefing.ontology.predicates.get(proposal.predicate or "")
         if not (predicate and predicate.one and self._english and len(proposal.terms) > 1):
             return None
         if relevance(proposal.sentence, [stems_of(f"{predicate.name} {predicate.label.words}")])[0]:
@@ -165,7 +173,7 @@ class _Text:
         return max(zip(clauses, by_wording, strict=True), key=lambda pair: fit(*pair))[0]
 
     def _check_numbers(self, proposal: Proposal) -> None:
-        predicate = self._reading.ontology.predicates.get(proposal.predicate or "")
+        predicate = self._briefing.ontology.predicates.get(proposal.predicate or "")
         for name, role in predicate.roles.items() if predicate else ():
             given = str(proposal.fillers.get(name, ""))
             if role.type in ("number", "text") and is_miscopied(given, self._text):
@@ -173,14 +181,14 @@ class _Text:
 
     def _check_that_it_is_said(self, proposal: Proposal, terms: list[str]) -> None:
         """A small model copies what it is shown, which could bring an ended fact back."""
-        reading = self._reading
+        briefing = self._briefing
         absent = [term for term in terms if not is_named(self._text, term)]
         if not terms or proposal.corrects or cues.CORRECTS.search(self._text):
             return
         unsaid = not is_named_apart(self._text, terms[-1])
         copied = [
             known
-            for known in reading.known
+            for known in briefing.known
             if known.predicate == (proposal.predicate or "")
             and unsaid
             and all(has_phrase(known.text, term) for term in terms)
@@ -196,27 +204,29 @@ class _Text:
                 raise InvalidError(f"the message does not say that {quoted(copied[0].text)} ended")
         elif copied and not self._could_fulfil(copied[0]):
             raise InvalidError("it repeats what is known, and the message does not say it")
-        elif not copied and absent == terms and is_named("\n".join(reading.shown()), terms[-1]):
-            last = reading.earlier[-1] if reading.earlier else reading.turn
-            answers = last.speaker != reading.turn.speaker and "?" in last.text
-            refers = reading.document or cues.REFERS_BACK.search(proposal.said)
+        elif not copied and absent == terms and is_named("\n".join(briefing.shown()), terms[-1]):
+            last = briefing.earlier[-1] if briefing.earlier else briefing.turn
+            answers = last.speaker != briefing.turn.speaker and "?" in last.text
+            refers = briefing.document or cues.REFERS_BACK.search(proposal.said)
             if self._english and not (answers or refers):
                 raise InvalidError("it is from an earlier turn, and the message does not say it")
-        if reading.document and self._english and self._is_carried_over(proposal, terms, absent):
+        if briefing.document and self._english and self._is_carried_over(proposal, terms, absent):
             raise InvalidError("it is from the text before, and this part does not say it")
 
     def _is_carried_over(self, proposal: Proposal, terms: list[str], absent: list[str]) -> bool:
         """Whether a document's statement has its objects only from the piece before this one."""
         objects = terms[1:]
-        before = "\n".join(turn.text for turn in self._reading.earlier[1:])
+        before = "\n".join(turn.text for turn in self._briefing.earlier[1:])
         taken = objects and all(term in absent and is_named(before, term) for term in objects)
         ends = proposal.over and _tells_of_change(self._text)
         return bool(taken) and not (ends or cues.POINTS_BACK.search(self._text))
 
-    def _check_ending(self, known: Known, clause: Clause, said: Sequence[Proposal]) -> None:
+    def _check_ending(
+        self, known: KnownStatement, clause: Clause, said: Sequence[Proposal]
+    ) -> None:
         """An ending is refused where its sentence is plainly about something else."""
         sentence, changes = clause.sentence, _tells_of_change(clause.sentence)
-        named = any(is_named(sentence, term) for term in self._reading.others(known.terms[1:]))
+        named = any(is_named(sentence, term) for term in self._briefing.others(known.terms[1:]))
         if cues.ADDS.search(sentence) and not named:
             raise InvalidError(f"it adds to {quoted(known.text)}, and does not end it")
         if not changes and any(self.repeats(proposal, known) for proposal in said):
@@ -226,7 +236,7 @@ class _Text:
         if not related and (said or stems_of(sentence) <= _SMALL_TALK):
             raise InvalidError(f"the message does not say that {quoted(known.text)} has changed")
 
-    def _could_fulfil(self, known: Known) -> bool:
+    def _could_fulfil(self, known: KnownStatement) -> bool:
         """Whether the message could be saying that a plan came true, or has moved."""
         text = self._text
         told = (
@@ -234,8 +244,10 @@ class _Text:
         )
         return known.planned and bool(told or not self._english) and not cues.CALLS_OFF.search(text)
 
-    def _bears_on(self, known: Known, text: str) -> bool:
-        return relevance(text, [stems_of(known.text) - stems_of(self._reading.turn.speaker)])[0] > 0
+    def _bears_on(self, known: KnownStatement, text: str) -> bool:
+        return (
+            relevance(text, [stems_of(known.text) - stems_of(self._briefing.turn.speaker)])[0] > 0
+        )
 
 
 def _tells_of_change(sentence: str) -> bool:

@@ -12,20 +12,20 @@ from rapidfuzz import fuzz
 
 from hitherto.errors import AmbiguousError, InvalidError, NotFoundError, quoted
 from hitherto.extractors.checks.words import has_phrase, share_named
-from hitherto.extractors.english.idioms import wording_of
-from hitherto.extractors.english.relatives import NAME, SPOUSES, Relative, relative_of
-from hitherto.extractors.names.resolver import Context
-from hitherto.extractors.names.settling import Settler
-from hitherto.extractors.names.spelling import is_given_name
-from hitherto.extractors.proposals import SELF, Reading
-from hitherto.graph import identity
-from hitherto.graph.transaction import Stamp
-from hitherto.graph.writer import Writer
-from hitherto.ontology.claims import Merge
-from hitherto.ontology.content import Mention
-from hitherto.ontology.instants import LATEST
+from hitherto.extractors.names.linker import EntityLinker
+from hitherto.extractors.names.resolver import NameContext
+from hitherto.extractors.proposals import SELF, Briefing
+from hitherto.graph.transactions.transaction import Stamp
+from hitherto.graph.writing import identity
+from hitherto.graph.writing.writer import Writer
+from hitherto.nlp.english.idioms import wording_of
+from hitherto.nlp.english.relatives import NAME, SPOUSES, Relative, relative_of
+from hitherto.nlp.spelling import is_given_name
+from hitherto.ontology.claims.bodies import Merge
+from hitherto.ontology.claims.content import Mention
 from hitherto.ontology.names import checked_name, name_key
-from hitherto.ontology.period import Period
+from hitherto.ontology.time.instants import LATEST
+from hitherto.ontology.time.period import Period
 from hitherto.store.lookups import CLAIMS, MERGES, VERSIONS_BY_ENTITY
 from hitherto.store.port import Filter
 
@@ -41,17 +41,17 @@ class Mentions:
     def __init__(
         self,
         writer: Writer,
-        settler: Settler,
-        reading: Reading,
+        linker: EntityLinker,
+        briefing: Briefing,
         notices: list[str],
     ) -> None:
         self._writer = writer
-        self._settler = settler
-        self._reading = reading
-        self.speaker = reading.turn.speaker
-        self._shown = "\n".join(reading.shown())
-        turns = (turn.text for turn in (reading.turn, *reading.earlier))
-        self._story = "\n".join((*turns, reading.preceding))
+        self._linker = linker
+        self._briefing = briefing
+        self.speaker = briefing.turn.speaker
+        self._shown = "\n".join(briefing.shown())
+        turns = (turn.text for turn in (briefing.turn, *briefing.earlier))
+        self._story = "\n".join((*turns, briefing.preceding))
         self._notices = notices
 
     def plain(self, mention: Mention) -> Mention:
@@ -60,7 +60,7 @@ class Mentions:
         # A text may not add a type to the ontology, which every space shares.
         type = mention.type if mention.type in self._writer.tx.ontology.parents else None
         if name_key(name) in SELF and name not in ("US", "ME"):
-            if self._reading.document:
+            if self._briefing.document:
                 raise InvalidError("a document has no speaker")
             return Mention(self.speaker, None, type)
         if name_key(name) in _PRONOUNS and not name.isupper():
@@ -76,25 +76,27 @@ class Mentions:
         plain = {mention: self.plain(mention) for mention in given}
         if len(given) == 2 and len({name_key(own.name or "") for own in plain.values()}) == 1:
             raise InvalidError(f"it joins {quoted(given[0].name)} to itself")
-        settled: dict[Mention, Mention] = {}
+        bound: dict[Mention, Mention] = {}
         for mention, own in plain.items():
-            beside = [settled.get(other, plain[other]) for other in plain if other != mention]
-            context = Context(beside, self._recent(), at, self._others(own.name or "", sentence))
+            beside = [bound.get(other, plain[other]) for other in plain if other != mention]
+            context = NameContext(
+                beside, self._recent(), at, self._others(own.name or "", sentence)
+            )
             relative = self.relative(mention.name or "")
-            if own.name == self.speaker and not self._reading.document:
+            if own.name == self.speaker and not self._briefing.document:
                 found = self._the_speaker(own, context, stamp)
             elif relative and not relative.name:
                 found = self._the_relative(relative, own, context, stamp)
             else:
                 found = self._named(own, [str(m.name) for m in plain.values()], context, stamp)
             [id] = self._writer.binder.bind([found], stamp)
-            settled[mention] = Mention(None, id, own.type)
-        return [settled[mention] for mention in given]
+            bound[mention] = Mention(None, id, own.type)
+        return [bound[mention] for mention in given]
 
     def relative(self, name: str) -> Relative | None:
         """The tie that a name is, if it is one. A bare "sister" needs a "my" in the text."""
         relative = relative_of(name)
-        if relative is None or (relative.owner is None and self._reading.document):
+        if relative is None or (relative.owner is None and self._briefing.document):
             return None
         if relative.owner and name_key(relative.owner) in _PRONOUNS:
             return None
@@ -116,10 +118,10 @@ class Mentions:
             return name
         if name == self.speaker or entities.find(Mention(name)):
             return name
-        reading = self._reading
+        briefing = self._briefing
         title = (
-            reading.earlier[0].text.partition(":")[0]
-            if reading.document and reading.earlier
+            briefing.earlier[0].text.partition(":")[0]
+            if briefing.document and briefing.earlier
             else ""
         )
         for text in (title, self._story):
@@ -141,8 +143,8 @@ class Mentions:
             fits(e.type, "Person") for e in self._writer.binder.entities().find(Mention(full))
         )
         # "Tom" beside "Tom Hanks" is someone else, unless it was the model that shortened it.
-        shortened = not has_phrase(self._reading.turn.text.replace(full, ""), short)
-        part = short == words[-1] or (short == words[0] and (shortened or self._reading.document))
+        shortened = not has_phrase(self._briefing.turn.text.replace(full, ""), short)
+        part = short == words[-1] or (short == words[0] and (shortened or self._briefing.document))
         personal = type or known or is_given_name(words[0].lower())
         return full if len(words) > 1 and part and personal else None
 
@@ -156,7 +158,7 @@ class Mentions:
         named = self._writer.binder.entities().named_in(sentence)
         return frozenset(e.id for e in named if not has_phrase(e.name, name))
 
-    def _the_speaker(self, mention: Mention, context: Context, stamp: Stamp) -> Mention:
+    def _the_speaker(self, mention: Mention, context: NameContext, stamp: Stamp) -> Mention:
         """The caller gave this name, so it is never taken for a spelling of someone else's."""
         entities = self._writer.binder.entities()
         for owner in entities.owners(mention):
@@ -173,18 +175,18 @@ class Mentions:
         merges = [
             c
             for c in sorted(claims, key=lambda c: c.seq)
-            if isinstance(c.act, Merge) and c.act.entity == id
+            if isinstance(c.body, Merge) and c.body.entity == id
         ]
-        return bool(merges) and (getattr(merges[-1].act, "score", None) or 1) < 1
+        return bool(merges) and (getattr(merges[-1].body, "score", None) or 1) < 1
 
-    def _exactly(self, mention: Mention, context: Context, stamp: Stamp) -> Mention:
+    def _exactly(self, mention: Mention, context: NameContext, stamp: Stamp) -> Mention:
         with suppress(AmbiguousError):
             self._writer.binder.find(mention)
             return mention
-        return self._settler.settle(mention, context, stamp)[0]
+        return self._linker.entity_for(mention, context, stamp)[0]
 
     def _the_relative(
-        self, relative: Relative, mention: Mention, context: Context, stamp: Stamp
+        self, relative: Relative, mention: Mention, context: NameContext, stamp: Stamp
     ) -> Mention:
         """Whoever was named as that relative; or else an entity that stands in for them."""
         entities = self._writer.binder.entities()
@@ -205,7 +207,7 @@ class Mentions:
             entities.ref(id).id
             for predicate in tx.ontology.predicates.values()
             if wording_of(predicate) == "is married to"
-            for version in tx.settled().rows(
+            for version in tx.fold_pending().rows(
                 VERSIONS_BY_ENTITY,
                 self._writer.space,
                 entities.members(own),
@@ -217,14 +219,14 @@ class Mentions:
         return spouses.pop() if len(spouses) == 1 else None
 
     def _named(
-        self, mention: Mention, beside: list[str], context: Context, stamp: Stamp
+        self, mention: Mention, beside: list[str], context: NameContext, stamp: Stamp
     ) -> Mention:
         name, spelling = checked_name(mention.name), None
         if not name[0].islower() and not name[0].isdigit() and not share_named(self._shown, name):
             spelling = self._spelling_of(name, beside)
             if self._writer.binder.entities().find(Mention(spelling)):
                 return self._exactly(replace(mention, name=spelling), context, stamp)
-        own, match = self._settler.settle(mention, context, stamp)
+        own, match = self._linker.entity_for(mention, context, stamp)
         if match:
             took = f"took {quoted(name)} to be {quoted(match.entity)}"
             self._notices.append(f"{took} ({match.reason}; score {match.score:.2f})")
@@ -235,7 +237,7 @@ class Mentions:
 
     def _spelling_of(self, name: str, beside: list[str]) -> str:
         """The text's own spelling of a name that the model has translated: München for Munich."""
-        words = re.findall(r"[^\W\d_][\w-]{2,}", self._reading.turn.text)
+        words = re.findall(r"[^\W\d_][\w-]{2,}", self._briefing.turn.text)
         free = {w for w in words if not w.islower() and not any(has_phrase(n, w) for n in beside)}
         likeness = {w: fuzz.ratio(anyascii(w).lower(), anyascii(name).lower()) for w in free}
         best = max(sorted(likeness), key=likeness.__getitem__, default="")

@@ -7,17 +7,17 @@ import re
 from hitherto.errors import InvalidError, quoted
 from hitherto.extractors.checks.mentions import Mentions, because
 from hitherto.extractors.checks.words import has_phrase
-from hitherto.extractors.english import cues
-from hitherto.extractors.english.clauses import clauses_of
-from hitherto.extractors.english.relatives import PETS, Relative
-from hitherto.extractors.names.resolver import Context
-from hitherto.extractors.names.settling import Settler
-from hitherto.extractors.names.spelling import is_given_name
-from hitherto.extractors.proposals import SELF, Reading
-from hitherto.graph import identity
-from hitherto.graph.transaction import Stamp
-from hitherto.graph.writer import Writer
-from hitherto.ontology.content import Mention
+from hitherto.extractors.names.linker import EntityLinker
+from hitherto.extractors.names.resolver import NameContext
+from hitherto.extractors.proposals import SELF, Briefing
+from hitherto.graph.transactions.transaction import Stamp
+from hitherto.graph.writing import identity
+from hitherto.graph.writing.writer import Writer
+from hitherto.nlp.english import cues
+from hitherto.nlp.english.clauses import clauses_of
+from hitherto.nlp.english.relatives import PETS, Relative
+from hitherto.nlp.spelling import is_given_name
+from hitherto.ontology.claims.content import Mention
 from hitherto.ontology.names import checked_name, digest, name_key
 
 
@@ -25,16 +25,16 @@ class SameNames:
     def __init__(
         self,
         writer: Writer,
-        settler: Settler,
+        linker: EntityLinker,
         mentions: Mentions,
-        reading: Reading,
+        briefing: Briefing,
         named_speaker: bool,
         notices: list[str],
     ) -> None:
         self._writer = writer
-        self._settler = settler
+        self._linker = linker
         self._mentions = mentions
-        self._reading = reading
+        self._briefing = briefing
         self._named_speaker = named_speaker
         self._notices = notices
 
@@ -56,10 +56,10 @@ class SameNames:
 
     def _introduce(self, name: str, stamp: Stamp) -> None:
         """Someone known only by their role has given their name."""
-        if self._named_speaker or self._reading.document:
+        if self._named_speaker or self._briefing.document:
             return
         cue = r"(?:\bI(?: a|['\u2019])?m|name is|name['\u2019]s|call me|this is|it['\u2019]s) "
-        text = self._reading.turn.text
+        text = self._briefing.turn.text
         told = re.search(f"(?i){cue}{re.escape(name)}|{re.escape(name)} here", text)
         if not has_phrase(text, name) or not (
             told or len(text.split()) < 5 or not cues.is_english(text)
@@ -76,7 +76,7 @@ class SameNames:
 
     def _name_relative(self, relative: Relative, name: str, stamp: Stamp) -> None:
         """From now on the tie leads to this name, and so does what was said of it with no name."""
-        if not any(has_phrase(c.sentence, name) for c in clauses_of(self._reading.turn.text)):
+        if not any(has_phrase(c.sentence, name) for c in clauses_of(self._briefing.turn.text)):
             raise InvalidError(f"the message does not name {quoted(name)}")
         writer, tie = self._writer, self._mentions.stand_in(relative)
         type = "Pet" if relative.kind in PETS else "Person"
@@ -96,14 +96,14 @@ class SameNames:
     def _equate(self, name: str, other: str, stamp: Stamp) -> None:
         """Two names are merged where one sentence ties them, or one is a person's other name."""
         for one in (name, other):
-            if not has_phrase("\n".join(self._reading.shown()), one):
+            if not has_phrase("\n".join(self._briefing.shown()), one):
                 raise InvalidError(f"the message does not name {quoted(one)}")
         a, b = map(re.escape, (name, other))
         joined = re.compile(
             rf"{a} (?:\(|is |and ){b}(?:\)|\W*$| are the same)|{b} (?:\(|is ){a}(?:\)|\W*$)"
         )
         sentences = {
-            clause.sentence for clause in clauses_of(self._reading.turn.text) if not clause.doubt
+            clause.sentence for clause in clauses_of(self._briefing.turn.text) if not clause.doubt
         }
         tied = any(
             has_phrase(s, name)
@@ -111,7 +111,7 @@ class SameNames:
             and (cues.RENAMES.search(s) or joined.search(s))
             for s in sentences
         )
-        kept = self._settler.settle(Mention(other), Context(), stamp)[0]
+        kept = self._linker.entity_for(Mention(other), NameContext(), stamp)[0]
         if not (tied or self._is_short_for(name, other, sentences)):
             raise InvalidError("the message does not say that they are one")
         ids = self._writer.binder.bind([Mention(name), kept], stamp)
@@ -135,5 +135,5 @@ class SameNames:
                 or fits(candidate.entity.type, "Person")
                 or is_given_name(other.split()[0].lower())
             )
-            for candidate in self._settler.candidates(Mention(name), Context())
+            for candidate in self._linker.candidates(Mention(name), NameContext())
         )

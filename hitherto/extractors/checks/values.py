@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from decimal import Decimal
 
-from hitherto.extractors.dates.wording import respelt
+from hitherto.nlp.dates.normalizing import respelt
 
 _SCALES = {"thousand": 3, "k": 3, "million": 6, "billion": 9, "bn": 9, "trillion": 12}
 _NUMBER = re.compile(

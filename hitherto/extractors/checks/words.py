@@ -6,7 +6,7 @@ import re
 
 from anyascii import anyascii
 
-from hitherto.extractors.english.relatives import NAME
+from hitherto.nlp.english.relatives import NAME
 from hitherto.ontology.names import name_key
 
 _STEM = 4

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
-from hitherto.extractors.names.spelling import is_inflection, is_slip, sound_alike
+from hitherto.nlp.spelling import is_inflection, is_slip, sound_alike
 
 SMALL_WORDS = frozenset("the of and for at in de du la le el al ul ud der di del fc afc".split())
 PREPOSITIONS = frozenset("of for at in de du del der di".split())
 _LONGEST_RUN = 6
 
 
-class Place(Enum):
+class WordPosition(Enum):
     """Where a word stands. The last word says what a thing is: "New York Times"."""
 
     FIRST = auto()
@@ -30,14 +30,14 @@ class Place(Enum):
 class Word:
     text: str
     position: int
-    place: Place
+    place: WordPosition
     weight: float
     small: bool
     capitals: bool
     aside: bool
 
 
-class Kind(StrEnum):
+class PairKind(StrEnum):
     SAME = "the same words"
     SPACING = "other spacing"
     SPELLING = "another spelling"
@@ -50,7 +50,7 @@ class Pair(NamedTuple):
 
     left: list[Word]
     right: list[Word]
-    kind: Kind
+    kind: PairKind
 
     @property
     def aside(self) -> bool:
@@ -70,7 +70,7 @@ class Alignment(NamedTuple):
         return self.left + self.right
 
 
-_Found = Iterator[tuple[Word, list[Word], Kind]]
+_Found = Iterator[tuple[Word, list[Word], PairKind]]
 
 
 def aligned(a: Sequence[Word], b: Sequence[Word]) -> Alignment:
@@ -97,7 +97,7 @@ def _same(left: list[Word], right: list[Word]) -> _Found:
     for word in list(left):
         for other in right:
             if other.text == word.text:
-                yield word, [other], Kind.SAME
+                yield word, [other], PairKind.SAME
                 break
 
 
@@ -105,10 +105,10 @@ def _misspelt(left: list[Word], right: list[Word]) -> _Found:
     for word in list(left):
         for other in right:
             if is_inflection(word.text, other.text) or sound_alike(word.text, other.text):
-                yield word, [other], Kind.SPELLING
+                yield word, [other], PairKind.SPELLING
                 break
             if is_slip(word.text, other.text):
-                yield word, [other], Kind.SLIP
+                yield word, [other], PairKind.SLIP
                 break
 
 
@@ -116,7 +116,7 @@ def _run_together(left: list[Word], right: list[Word]) -> _Found:
     for word in list(left):
         for run in _runs(right, word):
             if "".join(other.text for other in run) == word.text and not word.text.isdigit():
-                yield word, run, Kind.SPACING
+                yield word, run, PairKind.SPACING
                 break
 
 
@@ -128,7 +128,7 @@ def _acronyms(left: list[Word], right: list[Word]) -> _Found:
                 initials(texts),
                 "".join(text[0] for text in texts),
             ):
-                yield word, run, Kind.ACRONYM
+                yield word, run, PairKind.ACRONYM
                 break
 
 

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from hitherto.columns import Column, Postings
+from hitherto.arrays import GrowingArray, Postings
 from hitherto.extractors.names.alignment import initials
 from hitherto.extractors.names.parsing import Name, parsed
-from hitherto.extractors.names.spelling import full_forms
-from hitherto.ontology.instants import FOREVER, LATEST
-from hitherto.ontology.rows import Naming, Row
+from hitherto.nlp.spelling import full_forms
+from hitherto.ontology.fold.rows import Naming, StoredRow
+from hitherto.ontology.time.instants import FOREVER, LATEST
 from hitherto.store.lookups import ALL, NAMINGS
 from hitherto.store.port import Reader, known_at
 
@@ -23,21 +23,21 @@ _WHOLE = 4.0  # an acronym, or an initial with a surname, counts for this many t
 class NameIndex:
     """The names that entities have now, filed under their trigrams."""
 
-    def __init__(self, view: Reader | None, spaces: Sequence[str]) -> None:
+    def __init__(self, reader: Reader | None, spaces: Sequence[str]) -> None:
         self.ids: set[str] = set()
         self.size = 0
         self.frequencies: Counter[str] = Counter()
         """How many names have each word."""
         self._entries: list[tuple[str, Naming]] = []
-        self._numbers: dict[Row, range] = {}
+        self._numbers: dict[StoredRow, range] = {}
         self._types: dict[str | None, int] = {}
-        self._type = Column(np.int32)
-        self._norm = Column(np.float32)  # 0 once a name is removed
+        self._type = GrowingArray(np.int32)
+        self._norm = GrowingArray(np.float32)  # 0 once a name is removed
         self._postings = Postings()
         for space in spaces:
-            self.update((), view.rows(NAMINGS, space, [ALL], known_at(LATEST)) if view else ())
+            self.update((), reader.rows(NAMINGS, space, [ALL], known_at(LATEST)) if reader else ())
 
-    def update(self, removed: Iterable[Row], added: Iterable[Row]) -> None:
+    def update(self, removed: Iterable[StoredRow], added: Iterable[StoredRow]) -> None:
         for naming in removed:
             for number in self._numbers.pop(naming, ()):
                 self._norm.values[number] = 0

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from hitherto.extractors.names.spelling import is_slip
+from hitherto.nlp.spelling import is_slip
 
 _SHORT = frozenset(
     """inc corp co ltd llc llp lp plc gmbh ag kg kgaa sa sas sarl srl spa bv nv ab asa oy oyj

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from hitherto.extractors.names.alignment import PREPOSITIONS, Alignment, Kind, Pair, Place, Word
-from hitherto.extractors.names.parsing import Name
-from hitherto.extractors.names.spelling import (
-    is_chemical,
-    is_omission,
-    is_swap,
-    is_vowel_change,
-    sound_alike,
+from hitherto.extractors.names.alignment import (
+    PREPOSITIONS,
+    Alignment,
+    Pair,
+    PairKind,
+    Word,
+    WordPosition,
 )
+from hitherto.extractors.names.parsing import Name
+from hitherto.nlp.spelling import is_chemical, is_omission, is_swap, is_vowel_change, sound_alike
 
 _LONG_WORD = 8
 _MANY_NAMES = 500  # among fewer, that no other "Supreme Court" is known says nothing
@@ -35,8 +36,8 @@ def disagree(alignment: Alignment) -> str | None:
         lambda word: word.weight > _RARE and not word.aside,
         lambda word: word.weight > _RARE and word.aside,
         lambda word: word.capitals and len(word.text) > 2,
-        lambda word: word.place is Place.FIRST,
-        lambda word: lone and word.place is Place.LAST and word.weight > _STOCK,
+        lambda word: word.place is WordPosition.FIRST,
+        lambda word: lone and word.place is WordPosition.LAST and word.weight > _STOCK,
     )
     differ = any(all(any(map(test, side)) for side in sides) for test in tests)
     return "each has a word of its own" if differ else None
@@ -45,14 +46,14 @@ def disagree(alignment: Alignment) -> str | None:
 def doubt_about(a: Name, b: Name, alignment: Alignment, names: int) -> str | None:
     """Returns a reason not to accept the match, if there is one, where so many names are known."""
     agreeing = sum(
-        pair.kind in (Kind.SAME, Kind.SPACING)
+        pair.kind in (PairKind.SAME, PairKind.SPACING)
         and (len(pair.left[0].text) > 1 or pair.left[0].text.isdigit())
         for pair in alignment.main_pairs
     )
     for pair in alignment.pairs:
-        if pair.kind is Kind.ACRONYM and not _is_telling(pair, agreeing, alignment.unpaired):
+        if pair.kind is PairKind.ACRONYM and not _is_telling(pair, agreeing, alignment.unpaired):
             return "only initials agree"
-        if pair.kind in (Kind.SPELLING, Kind.SLIP) and not _is_one_word(pair, agreeing):
+        if pair.kind in (PairKind.SPELLING, PairKind.SLIP) and not _is_one_word(pair, agreeing):
             return "perhaps another word"
     if _reordered(a, b, alignment):
         return "in another order"
@@ -77,14 +78,14 @@ def _is_one_word(pair: Pair, agreeing: int) -> bool:
     long = max(len(a.text), len(b.text)) >= _LONG_WORD
     if a.capitals and b.capitals:
         return False
-    if pair.kind is Kind.SPELLING:
+    if pair.kind is PairKind.SPELLING:
         adjective = not sound_alike(a.text, b.text) and "s" not in (a.text[-1], b.text[-1])
         return agreeing > 0 or (long and not adjective)
     swap = is_swap(a.text, b.text)
     if not agreeing or (not swap and (is_chemical(a.text) or is_chemical(b.text))):
         return False
     if swap or is_omission(a.text, b.text):
-        return long or Place.FIRST not in (a.place, b.place)
+        return long or WordPosition.FIRST not in (a.place, b.place)
     return (agreeing > 1 or len(a.text) > _LONG_WORD) and is_vowel_change(a.text, b.text)
 
 
@@ -92,7 +93,7 @@ def _is_telling(pair: Pair, agreeing: int, unpaired: list[Word]) -> bool:
     """Whether initials are enough. Two letters fit too many names, even with "Group" after them."""
     letters = min(pair.left, pair.right, key=len)[0]
     if len(letters.text) < 3:
-        return agreeing > 1 or (agreeing > 0 and letters.place is not Place.FIRST)
+        return agreeing > 1 or (agreeing > 0 and letters.place is not WordPosition.FIRST)
     return agreeing > 0 or all(
         word.aside or (word.small and not word.capitals) for word in unpaired
     )
@@ -109,7 +110,7 @@ def _reordered(a: Name, b: Name, alignment: Alignment) -> bool:
     words = [(one, other) for one, other in words if not (one.aside or other.aside)]
     if _in_order(words):
         return False
-    joined = any(pair.kind is Kind.SPACING for pair in alignment.main_pairs)
+    joined = any(pair.kind is PairKind.SPACING for pair in alignment.main_pairs)
     if (a.directed and b.directed) or ((a.directed or b.directed) and not joined):
         return True
     if a.inverted != b.inverted or any(word.text in PREPOSITIONS for word in alignment.unpaired):

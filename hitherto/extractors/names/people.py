@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from hitherto.extractors.names.likeness import CONFLICT, DOUBTED, PART, UNLIKE, Likeness
 from hitherto.extractors.names.parsing import Name
-from hitherto.extractors.names.spelling import full_forms, is_slip
+from hitherto.nlp.spelling import full_forms, is_slip
 
 _GENDERS = {"mr": "m", "sir": "m", "mrs": "f", "ms": "f", "miss": "f", "dame": "f"}
 

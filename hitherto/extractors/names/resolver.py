@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from hitherto.extractors.names.index import NameIndex
 from hitherto.extractors.names.likeness import ACCEPT, DOUBTED, PART, SUGGEST, Likeness, leads
 from hitherto.extractors.names.scoring import scored
-from hitherto.graph.entities import Entities
-from hitherto.graph.transaction import Snapshot
-from hitherto.ontology.content import EntityRef, Mention
-from hitherto.ontology.instants import DAY, LATEST
-from hitherto.ontology.period import Period
-from hitherto.ontology.rows import Version
+from hitherto.graph.reading.entities import Entities
+from hitherto.graph.transactions.transaction import Snapshot
+from hitherto.ontology.claims.content import EntityRef, Mention
+from hitherto.ontology.fold.rows import Version
+from hitherto.ontology.time.instants import DAY, LATEST
+from hitherto.ontology.time.period import Period
+from hitherto.results.names import Candidate
 from hitherto.store.lookups import VERSIONS_BY_ENTITY
 from hitherto.store.port import known_at
 
@@ -22,15 +23,7 @@ EXACT = Likeness(1.0, "the same name")
 _LIFETIME = 30 * 365 * DAY  # nothing known of it within this long rules a namesake out
 
 
-@dataclass(frozen=True)
-class Candidate:
-    entity: EntityRef
-    score: float
-    accepted: bool
-    reason: str
-
-
-class Context(NamedTuple):
+class NameContext(NamedTuple):
     """What stands round a name."""
 
     beside: Sequence[Mention] = ()
@@ -49,10 +42,10 @@ class Resolver:
         self._snapshot = snapshot
         self._space = space
         self._indexes = indexes
-        self._entities = Entities(snapshot.view, space, LATEST)
+        self._entities = Entities(snapshot.reader, space, LATEST)
 
     def candidates(
-        self, mention: Mention, context: Context, besides: str | None = None
+        self, mention: Mention, context: NameContext, besides: str | None = None
     ) -> list[Candidate]:
         """Best first. At most one is accepted. `besides` is an entity to leave out."""
         fits = self._snapshot.ontology.fits
@@ -95,7 +88,7 @@ class Resolver:
                 best[entity] = Likeness(DOUBTED, f"{best[entity].reason}, unlike its other names")
         return best
 
-    def _winner(self, found: list[Candidate], context: Context) -> Candidate | None:
+    def _winner(self, found: list[Candidate], context: NameContext) -> Candidate | None:
         beside = {ref.id for mention in context.beside for ref in self._entities.find(mention)}
         exact = [candidate for candidate in found if candidate.reason == EXACT.reason]
         found = exact or [candidate for candidate in found if candidate.entity.id not in beside]
@@ -125,7 +118,9 @@ class Resolver:
 
     def _statements(self, entity: EntityRef) -> list[Version]:
         members = self._entities.members([entity.id])
-        return self._snapshot.view.rows(VERSIONS_BY_ENTITY, self._space, members, known_at(LATEST))
+        return self._snapshot.reader.rows(
+            VERSIONS_BY_ENTITY, self._space, members, known_at(LATEST)
+        )
 
     def _around(self, statements: list[Version]) -> set[str]:
         ids = {id for version in statements for _, id in version.content.entities}
@@ -133,7 +128,7 @@ class Resolver:
         return {self._entities.ref(id).id for id in ids}
 
 
-def _needs_only_evidence(candidate: Candidate, context: Context) -> bool:
+def _needs_only_evidence(candidate: Candidate, context: NameContext) -> bool:
     part = candidate.reason == PART.reason and candidate.entity.id not in context.others
     return part or candidate.score >= ACCEPT
 

@@ -11,11 +11,11 @@ from hitherto.extractors.names.legal_forms import LEGAL_FORMS
 from hitherto.extractors.names.likeness import Likeness
 from hitherto.extractors.names.parsing import Name, parsed
 from hitherto.extractors.names.people import compare_people
-from hitherto.extractors.names.spelling import is_given_name
 from hitherto.extractors.names.things import compare_things, weighed
-from hitherto.ontology.content import Mention
-from hitherto.ontology.rows import Naming
-from hitherto.ontology.schema import Ontology
+from hitherto.nlp.spelling import is_given_name
+from hitherto.ontology.claims.content import Mention
+from hitherto.ontology.fold.rows import Naming
+from hitherto.ontology.schema.declarations import Ontology
 
 _PERSON_TYPES = ("Person", "Human", "People")
 _NOT_PERSONAL = LEGAL_FORMS | {"the", "of", "and", "saint"}

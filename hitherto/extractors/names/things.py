@@ -6,7 +6,14 @@ they disagree, and that counts for much more.
 
 from __future__ import annotations
 
-from hitherto.extractors.names.alignment import SMALL_WORDS, Alignment, Kind, Place, Word, aligned
+from hitherto.extractors.names.alignment import (
+    SMALL_WORDS,
+    Alignment,
+    PairKind,
+    Word,
+    WordPosition,
+    aligned,
+)
 from hitherto.extractors.names.frequencies import WordFrequencies
 from hitherto.extractors.names.legal_forms import LEGAL_FORMS
 from hitherto.extractors.names.likeness import DOUBTED, UNLIKE, Likeness
@@ -20,9 +27,21 @@ _OMITTED = 0.3  # a mention often leaves out the qualifier of a known name
 _UNIQUE = 0.7  # scales the cost when no other name has the shared words
 _SHARED = 2.0  # and when another has
 _LINKS = SMALL_WORDS - {"and"}
-_ALONE = {Place.FIRST: 0.35, Place.INNER: 0.35, Place.LAST: 0.5, Place.OF: 0.15, Place.ASIDE: 0.06}
+_ALONE = {
+    WordPosition.FIRST: 0.35,
+    WordPosition.INNER: 0.35,
+    WordPosition.LAST: 0.5,
+    WordPosition.OF: 0.15,
+    WordPosition.ASIDE: 0.06,
+}
 """The share of its weight that a word costs when the other name lacks it."""
-_WORTH = {Kind.SAME: 1, Kind.SPACING: 1, Kind.SPELLING: 0.96, Kind.SLIP: 0.93, Kind.ACRONYM: 0.92}
+_WORTH = {
+    PairKind.SAME: 1,
+    PairKind.SPACING: 1,
+    PairKind.SPELLING: 0.96,
+    PairKind.SLIP: 0.93,
+    PairKind.ACRONYM: 0.92,
+}
 
 
 def compare_things(
@@ -85,25 +104,37 @@ def _cost(alignment: Alignment, known: Name, frequencies: WordFrequencies) -> fl
 def _alone(word: Word, factor: float) -> float:
     if word.small:
         return _SMALL / 4 * factor
-    if word.place is Place.LAST:  # "Oxford University Press" is no university, however unique
+    if (
+        word.place is WordPosition.LAST
+    ):  # "Oxford University Press" is no university, however unique
         factor = max(1, factor)
     return (word.weight + (0 if word.aside else _FLOOR)) * _ALONE[word.place] * factor
 
 
 def weighed(name: Name, frequencies: WordFrequencies) -> list[Word]:
     """Returns a name's words, each with its place and a weight by its rarity."""
-    places = [Place.INNER] * len(name.words) + [Place.ASIDE] * len(name.qualifiers)
+    places = [WordPosition.INNER] * len(name.words) + [WordPosition.ASIDE] * len(name.qualifiers)
     if len(name.words) > 1:
-        places[name.words[0] == "the"] = Place.FIRST
-        places[len(name.words) - 1] = Place.OF if name.words[-2] in _LINKS else Place.LAST
+        places[name.words[0] == "the"] = WordPosition.FIRST
+        places[len(name.words) - 1] = (
+            WordPosition.OF if name.words[-2] in _LINKS else WordPosition.LAST
+        )
     elif name.words:
-        places[0] = Place.FIRST
+        places[0] = WordPosition.FIRST
     words = []
     for position, text in enumerate((*name.words, *name.qualifiers)):
         place = places[position]
-        small = text in SMALL_WORDS or (text in LEGAL_FORMS and place is Place.INNER)
+        small = text in SMALL_WORDS or (text in LEGAL_FORMS and place is WordPosition.INNER)
         weight = _SMALL if small else frequencies.rarity(text)
         words.append(
-            Word(text, position, place, weight, small, text in name.capitals, place is Place.ASIDE)
+            Word(
+                text,
+                position,
+                place,
+                weight,
+                small,
+                text in name.capitals,
+                place is WordPosition.ASIDE,
+            )
         )
     return words

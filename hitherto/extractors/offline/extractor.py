@@ -6,20 +6,20 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from hitherto.extractors.english import cues
-from hitherto.extractors.english.clauses import Clause, clauses_of
-from hitherto.extractors.english.idioms import CONTRARIES, misleads, wording_of
-from hitherto.extractors.english.paraphrases import introduction
-from hitherto.extractors.english.relatives import NAME, TIE, Relative, named_relatives
-from hitherto.extractors.llm import Usage
 from hitherto.extractors.offline import shorthand
-from hitherto.extractors.offline.matching import Match, match
+from hitherto.extractors.offline.label_matching import LabelMatch, match
 from hitherto.extractors.offline.proposing import OWN, proposals_of
 from hitherto.extractors.offline.rows import read_row
 from hitherto.extractors.offline.subjects import Subjects, is_personal, subject_of
 from hitherto.extractors.offline.tidying import plain, spelt_out
-from hitherto.extractors.proposals import Change, Extraction, Proposal, Reading
-from hitherto.extractors.sentences import pieces
+from hitherto.extractors.proposals import Briefing, Extraction, Proposal, ProposedChange
+from hitherto.nlp.english import cues
+from hitherto.nlp.english.clauses import Clause, clauses_of
+from hitherto.nlp.english.idioms import CONTRARIES, misleads, wording_of
+from hitherto.nlp.english.paraphrases import introduction
+from hitherto.nlp.english.relatives import NAME, TIE, Relative, named_relatives
+from hitherto.nlp.sentences import pieces
+from hitherto.results.memory import Usage
 
 _LONGEST_PIECE = 24_000
 _LONGEST_CLAUSE = 400
@@ -35,22 +35,22 @@ _IN_PROGRESS = re.compile(r"\b(?:am|is|was) [a-z]+ing\b(?<!dating)")
 class OfflineExtractor:
     name = "offline"
 
-    def extract(self, reading: Reading, usage: Usage) -> list[tuple[Reading, Extraction]]:
+    def extract(self, briefing: Briefing, usage: Usage) -> list[tuple[Briefing, Extraction]]:
         parts = (
-            replace(reading, turn=reading.turn._replace(text=text))
-            for text in pieces(reading.turn.text, _LONGEST_PIECE)
+            replace(briefing, turn=briefing.turn._replace(text=text))
+            for text in pieces(briefing.turn.text, _LONGEST_PIECE)
         )
         return [(part, read(part)) for part in parts]
 
 
-def read(reading: Reading) -> Extraction:
+def read(briefing: Briefing) -> Extraction:
     """All that the patterns find in a text."""
-    return _Reader(reading).read()
+    return _ClauseExtractor(briefing).read()
 
 
-def restated(sentence: str, reading: Reading) -> Proposal | None:
+def restated(sentence: str, briefing: Briefing) -> Proposal | None:
     """A plain sentence in the terms of a declared predicate, if one says all of it."""
-    predicates = list(reading.ontology.predicates.values())
+    predicates = list(briefing.ontology.predicates.values())
     text, times = plain(sentence)
     found = match(text, predicates, False) if len(sentence) <= _LONGEST_CLAUSE else None
     if not found or found.rest:
@@ -58,17 +58,17 @@ def restated(sentence: str, reading: Reading) -> Proposal | None:
     return next(proposals_of(found, Clause(sentence, sentence, 0), times, predicates, False), None)
 
 
-class _Reader:
-    def __init__(self, reading: Reading) -> None:
-        self._reading = reading
-        self._predicates = list(reading.ontology.predicates.values())
-        self._caseless = reading.turn.text.replace("I", "").islower()
-        self._about_work = bool(cues.WORK.search(reading.turn.text))
+class _ClauseExtractor:
+    def __init__(self, briefing: Briefing) -> None:
+        self._briefing = briefing
+        self._predicates = list(briefing.ontology.predicates.values())
+        self._caseless = briefing.turn.text.replace("I", "").islower()
+        self._about_work = bool(cues.WORK.search(briefing.turn.text))
         self._found = Extraction()
-        self._subjects = Subjects(reading.document, self._first_topic())
+        self._subjects = Subjects(briefing.document, self._first_topic())
 
     def read(self) -> Extraction:
-        text, ontology = self._reading.turn.text, self._reading.ontology
+        text, ontology = self._briefing.turn.text, self._briefing.ontology
         proposals = [p for line in text.splitlines() for p in read_row(line.strip(), ontology)]
         sentence = None
         for clause in (clause for clause in clauses_of(text) if not clause.quoted):
@@ -76,33 +76,33 @@ class _Reader:
                 sentence, self._subjects.current = clause.sentence, None
             if not clause.doubt and len(clause.text) <= _LONGEST_CLAUSE:
                 proposals += self._clause(clause)
-            elif clause.doubt == "a question" and not self._reading.document:
+            elif clause.doubt == "a question" and not self._briefing.document:
                 # "Is tuna safe for my cat Pickles?" asks about tuna, and tells of a cat.
                 relatives, _ = named_relatives(clause.text[:_LONGEST_CLAUSE])
                 proposals += (p for r in relatives for p in self._tie(r, clause._replace(text="")))
-        if self._reading.preceding and not self._reading.document:
+        if self._briefing.preceding and not self._briefing.document:
             for first in clauses_of(text)[:1]:
-                proposals += shorthand.joke(first, self._reading, read)
+                proposals += shorthand.joke(first, self._briefing, read)
         self._found.proposals = dict(enumerate(proposals, 1))
         return self._found
 
     def _first_topic(self) -> str | None:
         """The person whom a document's title names, or whom the speaker's last turn was about."""
-        reading = self._reading
-        if reading.document:
-            title = re.match(NAME, reading.earlier[0].text) if reading.earlier else None
+        briefing = self._briefing
+        if briefing.document:
+            title = re.match(NAME, briefing.earlier[0].text) if briefing.earlier else None
             return title[0] if title and " " in title[0] and is_personal(title[0]) else None
-        if not (reading.preceding and re.search(r"(?i)\bs?he\b", reading.turn.text)):
+        if not (briefing.preceding and re.search(r"(?i)\bs?he\b", briefing.turn.text)):
             return None
-        before = _Reader(
-            replace(reading, turn=reading.turn._replace(text=reading.preceding), preceding="")
+        before = _ClauseExtractor(
+            replace(briefing, turn=briefing.turn._replace(text=briefing.preceding), preceding="")
         )
         before.read()
         return before._subjects.topic
 
     def _clause(self, clause: Clause) -> list[Proposal]:
         name, text = introduction(spelt_out(clause.text))
-        if self._reading.document:
+        if self._briefing.document:
             return self._says(text, clause)
         if name:
             self._found.same.append(("I", name))
@@ -112,17 +112,19 @@ class _Reader:
         own = clause._replace(text="") if subject_of(text) else clause
         ties = [proposal for relative in relatives for proposal in self._tie(relative, own)]
         said = self._says(text, clause) or list(
-            shorthand.correction(text, clause, self._reading, read)
+            shorthand.correction(text, clause, self._briefing, read)
         )
         if not said and cues.CALLS_OFF.search(clause.text):
-            self._found.changes.append(Change(None, clause.sentence, "cancelled", clause=clause))
+            self._found.changes.append(
+                ProposedChange(None, clause.sentence, "cancelled", clause=clause)
+            )
         if relatives:
             self._subjects.topic = relatives[0].name if len(relatives) == 1 else None
         return [*ties, *said]
 
     def _with_the_relative(self, text: str, clause: Clause) -> str:
         """ "Her name is Biscuit" as "my dog's name is Biscuit", just after "we got a dog"."""
-        before = self._reading.turn.text[max(0, clause.start - _LONGEST_CLAUSE) : clause.start]
+        before = self._briefing.turn.text[max(0, clause.start - _LONGEST_CLAUSE) : clause.start]
         named = re.match("(?i)(?:his|her|its)(?= name is )", text)
         ties = _NEW_RELATIVE.findall(before) if named else []
         return f"my {ties[0]}'s{text[named.end() :]}" if named and len(ties) == 1 else text
@@ -131,16 +133,16 @@ class _Reader:
         """That someone is the speaker's sister, manager or cat."""
         name, tie = str(relative.name), relative.tie
         self._found.same.append((f"my {'new ' * relative.new}{tie}", name))
-        if relative.saying and (declared := restated(relative.saying, self._reading)):
+        if relative.saying and (declared := restated(relative.saying, self._briefing)):
             yield replace(declared, quote=clause.sentence, clause=clause)
-        elif not self._reading.strict:
+        elif not self._briefing.strict:
             one = relative.one_at_a_time
             label = f"{{I}}'s {tie} is {{{name}}}" if one else f"{{{name}}} is {{I}}'s {tie}"
             yield Proposal(clause.sentence, label=label, clause=clause)
 
     def _says(self, text: str, clause: Clause) -> list[Proposal]:
-        reading = self._reading
-        if reading.turn.text.endswith(("before ", "after "), 0, clause.start):
+        briefing = self._briefing
+        if briefing.turn.text.endswith(("before ", "after "), 0, clause.start):
             text = re.sub(
                 r"^(join|mov|start)ing\b", r"\1ed", re.sub("^(leaving|quitting)", "left", text)
             )
@@ -155,21 +157,21 @@ class _Reader:
                 if subject == "Person" and subject not in others:
                     self._subjects.take_as_a_person()
                 return list(proposals_of(found, clause, times, self._predicates, self._caseless))
-        if reading.document:
+        if briefing.document:
             return []
-        attributes = [] if reading.strict else shorthand.attribute(text, clause)
-        return [*attributes, *shorthand.bare_ending(text, clause, times, reading)]
+        attributes = [] if briefing.strict else shorthand.attribute(text, clause)
+        return [*attributes, *shorthand.bare_ending(text, clause, times, briefing)]
 
     def _with_the_place(self, text: str, clause: Clause) -> str:
         """ "Living here" as "living in Oslo", where the text has named just one place before."""
         if not (here := _HERE.search(text)):
             return text
         lead = "in" if here[1] else "at"
-        before = self._reading.turn.text[max(0, clause.start - _LONGEST_CLAUSE) : clause.start]
+        before = self._briefing.turn.text[max(0, clause.start - _LONGEST_CLAUSE) : clause.start]
         places = set(re.findall(rf"\b{lead} {NAME}", before))
         return text.replace(here[2], places.pop(), 1) if len(places) == 1 else text
 
-    def _declared(self, text: str) -> Match | None:
+    def _declared(self, text: str) -> LabelMatch | None:
         found = match(text, self._predicates, self._caseless)
         wording = found and wording_of(found.predicate)
         if found and wording in CONTRARIES and found.aspect == "held" and "used to" not in text:
@@ -178,7 +180,7 @@ class _Reader:
             return None
         return None if wording == "works at" and _JOINS_A_SCHOOL.search(text) else found
 
-    def _own(self, text: str) -> Match | None:
+    def _own(self, text: str) -> LabelMatch | None:
         """A lasting thing that is said of the speaker or a relative, and that no predicate says."""
         subject = self._subjects.current or ""
         close = (
@@ -186,7 +188,12 @@ class _Reader:
             or subject.startswith("my ")
             or any(subject == name for _, name in self._found.same)
         )
-        if self._reading.strict or self._reading.document or not close or _IN_PROGRESS.search(text):
+        if (
+            self._briefing.strict
+            or self._briefing.document
+            or not close
+            or _IN_PROGRESS.search(text)
+        ):
             return None
         found = match(text, OWN, False)
         once = found and found.aspect in ("held", "planned") and "used to" not in text

@@ -6,16 +6,16 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from hitherto.extractors.dates.narrative import TimePhrase
-from hitherto.extractors.english import cues
-from hitherto.extractors.english.clauses import Clause
-from hitherto.extractors.english.idioms import IMPORTANCE, OWN_LABELS, wording_of
-from hitherto.extractors.english.relatives import NAME
-from hitherto.extractors.english.wordings import label_of
-from hitherto.extractors.offline.matching import Match, filler, match
+from hitherto.extractors.offline.label_matching import LabelMatch, filler, match
 from hitherto.extractors.proposals import Proposal
-from hitherto.ontology.claims import Declare
-from hitherto.ontology.schema import Predicate
+from hitherto.nlp.dates.narrative import TimePhrase
+from hitherto.nlp.english import cues
+from hitherto.nlp.english.clauses import Clause
+from hitherto.nlp.english.idioms import IMPORTANCE, OWN_LABELS, wording_of
+from hitherto.nlp.english.own_labels import label_of
+from hitherto.nlp.english.relatives import NAME
+from hitherto.ontology.claims.bodies import Declare
+from hitherto.ontology.schema.declarations import Predicate
 
 OWN = [Predicate(Declare("own", "fact", label=label)) for label in OWN_LABELS]
 """They are matched as declared predicates are, and give labels of their own."""
@@ -26,7 +26,7 @@ _LIST = re.compile(r"(?:, [^,]+)*(?:,? and |,(?= not )).+")
 
 
 def proposals_of(
-    found: Match,
+    found: LabelMatch,
     clause: Clause,
     times: Sequence[TimePhrase],
     predicates: Sequence[Predicate],
@@ -50,7 +50,7 @@ def proposals_of(
             yield from _proposal(listed, clause, times)
 
 
-def _proposal(found: Match, clause: Clause, times: Sequence[TimePhrase]) -> Iterator[Proposal]:
+def _proposal(found: LabelMatch, clause: Clause, times: Sequence[TimePhrase]) -> Iterator[Proposal]:
     """A match with its times, each taken as the bound that its aspect makes it."""
     when = {phrase.kind: phrase.wording for phrase in times}
     if len(when) < len(times):
@@ -83,7 +83,7 @@ def _proposal(found: Match, clause: Clause, times: Sequence[TimePhrase]) -> Iter
             yield replace(said, start=start or point)
 
 
-def _undated(found: Match, clause: Clause) -> Proposal:
+def _undated(found: LabelMatch, clause: Clause) -> Proposal:
     wording = wording_of(found.predicate)
     if found.predicate in OWN:
         subject, other = map(str, found.fillers.values())

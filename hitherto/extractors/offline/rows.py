@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 
-from hitherto.extractors.dates.narrative import time_phrases
-from hitherto.extractors.english.clauses import Clause
 from hitherto.extractors.proposals import Proposal
-from hitherto.ontology.schema import Ontology
+from hitherto.nlp.dates.narrative import time_phrases
+from hitherto.nlp.english.clauses import Clause
+from hitherto.ontology.schema.declarations import Ontology
 
 _LONGEST = 400
 _CELL = re.compile(r"(?:^|; )([\w ]{1,40}): ([^;]+)")

@@ -6,15 +6,15 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from hitherto.extractors.dates.narrative import TimePhrase, time_phrases
-from hitherto.extractors.english import cues
-from hitherto.extractors.english.clauses import JOKE, Clause
-from hitherto.extractors.english.idioms import IDIOMS, wording_of
-from hitherto.extractors.english.relatives import NAME, relative_of
-from hitherto.extractors.english.wordings import label_of
-from hitherto.extractors.proposals import Extraction, Proposal, Reading
+from hitherto.extractors.proposals import Briefing, Extraction, Proposal
+from hitherto.nlp.dates.narrative import TimePhrase, time_phrases
+from hitherto.nlp.english import cues
+from hitherto.nlp.english.clauses import JOKE, Clause
+from hitherto.nlp.english.idioms import IDIOMS, wording_of
+from hitherto.nlp.english.own_labels import label_of
+from hitherto.nlp.english.relatives import NAME, relative_of
 
-_Read = Callable[[Reading], Extraction]
+_Read = Callable[[Briefing], Extraction]
 
 _ATTRIBUTE = re.compile(
     r"my (?:new |current )?(?P<name>(?P<favourite>favou?rite )?[a-z]+(?: [a-z]+)?) is "
@@ -48,14 +48,14 @@ def attribute(text: str, clause: Clause) -> Iterator[Proposal]:
 
 
 def bare_ending(
-    text: str, clause: Clause, times: Sequence[TimePhrase], reading: Reading
+    text: str, clause: Clause, times: Sequence[TimePhrase], briefing: Briefing
 ) -> Iterator[Proposal]:
     """ "I resigned" and "I've given up coffee" end a fact that only the graph can tell."""
     end = times[0].wording if len(times) == 1 else None
     ending = Proposal(clause.sentence, end=end, over=True, only_ends=True, clause=clause)
 
     def of(wording: str, *terms: str) -> Iterator[Proposal]:
-        for predicate in reading.ontology.predicates.values():
+        for predicate in briefing.ontology.predicates.values():
             if IDIOMS.get(wording_of(predicate)) is IDIOMS[wording]:
                 fillers: dict[str, object] = dict(zip(predicate.roles, terms, strict=False))
                 yield replace(ending, predicate=predicate.name, fillers=fillers)
@@ -70,34 +70,34 @@ def bare_ending(
         yield from of("has a pet named", "I", dead[1])
 
 
-def correction(text: str, clause: Clause, reading: Reading, read: _Read) -> Iterator[Proposal]:
+def correction(text: str, clause: Clause, briefing: Briefing, read: _Read) -> Iterator[Proposal]:
     """ "I meant Lyon" puts a word right in the speaker's last turn, which is then `read` again."""
     meant = _MEANT.fullmatch(text)
-    if not (meant and reading.preceding and cues.CORRECTS.search(reading.turn.text)):
+    if not (meant and briefing.preceding and cues.CORRECTS.search(briefing.turn.text)):
         return
-    right, wrong, old = meant[1], meant[2], _proposals(reading.preceding, reading, read)
+    right, wrong, old = meant[1], meant[2], _proposals(briefing.preceding, briefing, read)
     if wrong is None and time_phrases(f"on {right}"):
-        times = time_phrases(reading.preceding)
+        times = time_phrases(briefing.preceding)
         right, wrong = _LEAD.sub("", right), len(times) == 1 and _LEAD.sub("", times[0].wording)
     elif wrong is None and len(old) == 1 and len(old[0].terms) > 1:
         wrong = old[0].terms[1]
-    new = _proposals(reading.preceding.replace(wrong, right), reading, read) if wrong else []
+    new = _proposals(briefing.preceding.replace(wrong, right), briefing, read) if wrong else []
     for before, after in zip(old, new, strict=True) if len(new) == len(old) else ():
         if before.said != after.said:
             yield _said_in(clause, replace(before, mistaken=True))
             yield _said_in(clause, after)
 
 
-def joke(clause: Clause, reading: Reading, read: _Read) -> Iterator[Proposal]:
+def joke(clause: Clause, briefing: Briefing, read: _Read) -> Iterator[Proposal]:
     """A turn that opens with "just kidding" takes back the speaker's last one."""
     owned = JOKE.search(clause.text)
     if owned and clause.start + owned.start() < len("haha, ok, "):
-        for proposal in reversed(_proposals(reading.preceding, reading, read)):
+        for proposal in reversed(_proposals(briefing.preceding, briefing, read)):
             yield _said_in(clause, replace(proposal, mistaken=True))
 
 
-def _proposals(turn: str, reading: Reading, read: _Read) -> list[Proposal]:
-    again = replace(reading, turn=reading.turn._replace(text=turn), earlier=(), preceding="")
+def _proposals(turn: str, briefing: Briefing, read: _Read) -> list[Proposal]:
+    again = replace(briefing, turn=briefing.turn._replace(text=turn), earlier=(), preceding="")
     return list(read(again).proposals.values())
 
 

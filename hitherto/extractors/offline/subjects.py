@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from hitherto.extractors.english.relatives import NAME, TIE
-from hitherto.extractors.english.verbs import ANY_VERB
-from hitherto.extractors.names.spelling import is_given_name
+from hitherto.nlp.english.relatives import NAME, TIE
+from hitherto.nlp.english.verbs import ANY_VERB
+from hitherto.nlp.spelling import is_given_name
 
 _SUBJECT = re.compile(
     rf"(?:my {TIE}|[Hh]e|[Ss]he|{NAME})(?= (?:{ANY_VERB}|[a-z]+(?:ed|s)|no longer|never)\b)|I\b"

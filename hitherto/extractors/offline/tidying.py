@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from hitherto.extractors.dates.narrative import TimePhrase, time_phrases
-from hitherto.extractors.english.cues import any_of
-from hitherto.extractors.english.paraphrases import plainly
+from hitherto.nlp.dates.narrative import TimePhrase, time_phrases
+from hitherto.nlp.english.cues import any_of
+from hitherto.nlp.english.paraphrases import plainly
 
 _SPELLINGS = [
     (re.compile(pattern), replacement)

@@ -8,22 +8,22 @@ from collections.abc import Iterable
 from datetime import timedelta, timezone, tzinfo
 from typing import TypeVar
 
-from hitherto.extractors.dates.written import WEEKDAYS
-from hitherto.extractors.english.relevance import relevance, stems_of
-from hitherto.extractors.english.wordings import attribute_of
-from hitherto.extractors.proposals import Known, Reading, Turn
+from hitherto.extractors.proposals import Briefing, KnownStatement, Turn
 from hitherto.extractors.starter import ontology_for
-from hitherto.extractors.tokens import tokens_in
-from hitherto.graph.ledger import Entry, entries
-from hitherto.graph.scene import Scene
-from hitherto.ontology.content import Mention, value_text
-from hitherto.ontology.instants import DAY, day_text, to_wall_clock, weekday
-from hitherto.ontology.records import Chunk, Document, Message, Passage
-from hitherto.ontology.rows import Version
+from hitherto.graph.reading.records import Entry, entries
+from hitherto.graph.reading.view import View
+from hitherto.nlp.dates.written import WEEKDAYS
+from hitherto.nlp.english.own_labels import attribute_of
+from hitherto.nlp.english.relevance import relevance, stems_of
+from hitherto.ontology.claims.content import Mention, value_text
+from hitherto.ontology.claims.records import Chunk, Document, Message, Passage, speaker_of
+from hitherto.ontology.fold.rows import Version
+from hitherto.ontology.time.instants import DAY, day_text, to_wall_clock, weekday
+from hitherto.providers.token_count import tokens_in
 from hitherto.store.lookups import SUPPORTS_BY_SOURCE, VERSIONS, VERSIONS_BY_ENTITY, about
 from hitherto.store.port import Filter, known_at
 
-T = TypeVar("T", Turn, Known)
+T = TypeVar("T", Turn, KnownStatement)
 
 _TURNS, _STATEMENTS, _CHUNKS = 4, 12, 5
 _PRECEDING = 2000  # characters
@@ -32,94 +32,90 @@ _TURN_TOKENS, _STATEMENT_TOKENS = 220, 260
 _HUB = 5000  # of an entity with more statements, only the exclusive ones are looked at
 
 
-def speaker_of(passage: Passage) -> str:
-    return passage.speaker or passage.role.title() if isinstance(passage, Message) else "Author"
-
-
 def clock_of(passage: Passage) -> tzinfo | None:
     """The speaker's own clock, if the message's time gave it."""
     offset = passage.utc_offset if isinstance(passage, Message) else None
     return None if offset is None else timezone(timedelta(seconds=offset))
 
 
-def reading_of(scene: Scene, entry: Entry[Passage], strict: bool, briefed: bool) -> Reading:
+def briefing_for(view: View, entry: Entry[Passage], strict: bool, briefed: bool) -> Briefing:
     """The scene is the passage's own space, as it was known when the passage was learned."""
     passage = entry.record
-    turn, before = Turn(speaker_of(passage), passage.text), _turns_before(scene, entry)
+    turn, before = Turn(speaker_of(passage), passage.text), _turns_before(view, entry)
     newest_first = (Turn(speaker_of(message), message.text) for message in reversed(before))
-    earlier = _heading(scene, entry) or _within_room(newest_first, _TURN_TOKENS)[::-1]
-    known = _known(scene, passage, earlier, before) if briefed else []
-    day = to_wall_clock(entry.learned_at, clock_of(passage) or scene.zone) // DAY
-    return Reading(
+    earlier = _heading(view, entry) or _within_room(newest_first, _TURN_TOKENS)[::-1]
+    known = _known(view, passage, earlier, before) if briefed else []
+    day = to_wall_clock(entry.learned_at, clock_of(passage) or view.zone) // DAY
+    return Briefing(
         turn,
         f"{WEEKDAYS[weekday(day)].title()} {day_text(day)}",
         tuple(earlier),
         tuple(_within_room(known, _STATEMENT_TOKENS)),
-        ontology_for(scene.ontology),
+        ontology_for(view.ontology),
         strict,
         document=isinstance(passage, Chunk),
-        preceding=_preceding(scene, passage, before),
+        preceding=_preceding(view, passage, before),
     )
 
 
-def _preceding(scene: Scene, passage: Passage, before: list[Message]) -> str:
+def _preceding(view: View, passage: Passage, before: list[Message]) -> str:
     if isinstance(passage, Message):
         return "\n".join(m.text[-_PRECEDING:] for m in before[-1:] if m.speaker == passage.speaker)
     prefix, _, number = passage.id.rpartition("#")
     ids = [f"{prefix}#{n}" for n in range(int(number))[-_CHUNKS:]] if number.isdecimal() else []
-    return "\n".join(chunk.text for chunk, _ in entries(scene.view, scene.spaces, Chunk, ids))
+    return "\n".join(chunk.text for chunk, _ in entries(view.reader, view.spaces, Chunk, ids))
 
 
-def _heading(scene: Scene, entry: Entry[Passage]) -> list[Turn]:
+def _heading(view: View, entry: Entry[Passage]) -> list[Turn]:
     chunk, claim = entry
     if not isinstance(chunk, Chunk):
         return []
-    editions = entries(scene.view, scene.spaces, Document, [chunk.document], claim.learned_at)
+    editions = entries(view.reader, view.spaces, Document, [chunk.document], claim.learned_at)
     titles = (dict.fromkeys(filter(None, (e.record.title, chunk.section))) for e in editions[-1:])
     return [Turn("heading", ": ".join(parts)[:_LONGEST]) for parts in titles]
 
 
-def _turns_before(scene: Scene, entry: Entry[Passage]) -> list[Message]:
+def _turns_before(view: View, entry: Entry[Passage]) -> list[Message]:
     passage, claim = entry
     if not isinstance(passage, Message) or passage.conversation is None:
         return []
     term = about("conversation", passage.conversation)
-    turns = scene.view.latest_claims(claim.space, term, claim, _TURNS)
-    said = (turn.act for turn in reversed(turns) if turn.learned_at <= claim.learned_at)
-    return [act for act in said if isinstance(act, Message)]
+    turns = view.reader.latest_claims(claim.space, term, claim, _TURNS)
+    said = (turn.body for turn in reversed(turns) if turn.learned_at <= claim.learned_at)
+    return [body for body in said if isinstance(body, Message)]
 
 
 def _known(
-    scene: Scene, passage: Passage, earlier: list[Turn], before: list[Message]
-) -> list[Known]:
+    view: View, passage: Passage, earlier: list[Turn], before: list[Message]
+) -> list[KnownStatement]:
     """The statements that a text is most likely to change, the likeliest first."""
-    [(space, entities)] = scene.entities.items()
+    [(space, entities)] = view.entities.items()
     named = {entity.id for entity in entities.named_in(passage.text)}
     topics = entities.named_in("\n".join(turn.text for turn in earlier[-1:]))
     if isinstance(passage, Message):
         topics += entities.find(Mention(speaker_of(passage)))
-    now = scene.when.known
-    supports = scene.view.rows(
+    now = view.when.known
+    supports = view.reader.rows(
         SUPPORTS_BY_SOURCE, space, [m.id for m in before[-2:]], known_at(now)
     )
     just_said = {support.statement for support in supports if support.statement}
-    about_them = _current(scene, entities.members(named | {entity.id for entity in topics}))
+    about_them = _current(view, entities.members(named | {entity.id for entity in topics}))
     found = {
-        v.id: v for v in (*about_them, *scene.view.rows(VERSIONS, space, just_said, known_at(now)))
+        v.id: v for v in (*about_them, *view.reader.rows(VERSIONS, space, just_said, known_at(now)))
     }
     versions = [version for version in found.values() if version.content.kind != "note"]
-    scene.prefetch(versions)
-    by_words = relevance(passage.text, [stems_of(scene.text(version)) for version in versions])
+    view.prefetch(versions)
+    by_words = relevance(passage.text, [stems_of(view.text(version)) for version in versions])
     has_number = bool(re.search(r"\d", passage.text))
 
     def likelihood(version: Version, words: float) -> tuple[float, int, str]:
         content = version.content
-        predicate = scene.ontology.predicates.get(content.predicate)
+        predicate = view.ontology.predicates.get(content.predicate)
         one_at_a_time = bool(predicate.one if predicate else attribute_of(content.label))
         numeric = content.values or re.search(r"(?<!\{)\d", content.label)
         score = (
             2 * words
-            + sum(entity.id in named for _, entity in scene.participants(version))
+            + sum(entity.id in named for _, entity in view.participants(version))
             + 1.5 * (version.id in just_said)
             + 1.5 * (one_at_a_time or content.status == "planned")
             + 0.5 * bool(has_number and numeric)
@@ -129,24 +125,24 @@ def _known(
         return round(score, 6), version.learned_at, version.id
 
     ranked = sorted(zip(versions, by_words, strict=True), key=lambda pair: likelihood(*pair))
-    return [_shown(scene, version) for version, _ in ranked[: -_STATEMENTS - 1 : -1]]
+    return [_shown(view, version) for version, _ in ranked[: -_STATEMENTS - 1 : -1]]
 
 
-def _current(scene: Scene, ids: list[str]) -> list[Version]:
+def _current(view: View, ids: list[str]) -> list[Version]:
     """The statements about some entities that have not ended."""
-    [space], view, now = scene.spaces, scene.view, scene.when.known
-    hubs = [id for id in ids if view.count(VERSIONS_BY_ENTITY, space, id, None, _HUB) >= _HUB]
-    exclusive = [name for name, p in scene.ontology.predicates.items() if p.one] if hubs else []
+    [space], reader, now = view.spaces, view.reader, view.when.known
+    hubs = [id for id in ids if reader.count(VERSIONS_BY_ENTITY, space, id, None, _HUB) >= _HUB]
+    exclusive = [name for name, p in view.ontology.predicates.items() if p.one] if hubs else []
     wanted: list[tuple[list[str], str | None]] = [(sorted({*ids} - {*hubs}), None)] + [
         ([id], name)
         for id in hubs
         for name in exclusive
-        if view.count(VERSIONS_BY_ENTITY, space, id, name, _HUB) < _HUB
+        if reader.count(VERSIONS_BY_ENTITY, space, id, name, _HUB) < _HUB
     ]
     return [
         version
         for terms, predicate in wanted
-        for version in view.rows(
+        for version in reader.rows(
             VERSIONS_BY_ENTITY,
             space,
             terms,
@@ -155,12 +151,12 @@ def _current(scene: Scene, ids: list[str]) -> list[Version]:
     ]
 
 
-def _shown(scene: Scene, version: Version) -> Known:
-    names = (entity.name for _, entity in scene.participants(version))
+def _shown(view: View, version: Version) -> KnownStatement:
+    names = (entity.name for _, entity in view.participants(version))
     values = (value_text(value) for _, value in version.content.values)
-    text = f"{scene.text(version)} {version.validity}".rstrip()
+    text = f"{view.text(version)} {version.validity}".rstrip()
     content = version.content
-    return Known(
+    return KnownStatement(
         version.id, text, content.predicate, (*names, *values), content.status == "planned"
     )
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from hitherto.extractors.english import cues
-from hitherto.extractors.english.relevance import stems_of
-from hitherto.extractors.proposals import Known, Reading
+from hitherto.extractors.proposals import Briefing, KnownStatement
+from hitherto.nlp.english import cues
+from hitherto.nlp.english.relevance import stems_of
 
 
-def focused(piece: Reading) -> Reading:
+def focused(piece: Briefing) -> Briefing:
     """With only the known statements that it could change, and the text before if it leans on it.
 
     A rule closes an exclusive fact whether or not it was shown.
@@ -22,7 +22,7 @@ def focused(piece: Reading) -> Reading:
     words = {stem for stem in stems_of(text) - stems_of(title) if not stem.isdecimal()}
     ends = any(cue.search(text) for cue in (cues.STOPS, cues.CALLS_OFF, cues.CORRECTS))
 
-    def could_change(known: Known) -> bool:
+    def could_change(known: KnownStatement) -> bool:
         related = stems_of(known.text) & words
         return bool((related or known.predicate) if ends else (related and known.planned))
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import NamedTuple
 
-from hitherto.extractors.english.relevance import relevance, stems_of
-from hitherto.extractors.proposals import Reading
-from hitherto.extractors.tokens import tokens_in
-from hitherto.ontology.label import Role
-from hitherto.ontology.schema import Ontology, Predicate
+from hitherto.extractors.proposals import Briefing
+from hitherto.nlp.english.relevance import relevance, stems_of
+from hitherto.ontology.schema.declarations import Ontology, Predicate
+from hitherto.ontology.schema.label import Role
+from hitherto.providers.token_count import tokens_in
 
 _LONGEST_LABEL = 300
 _FEW = 16  # in a larger ontology, a name stands for a label that adds nothing to it
@@ -36,19 +36,19 @@ def slots_of(predicate: Predicate) -> Slots:
     return Slots(first, others[0] if others else None, tuple(others[1:]))
 
 
-def offer(reading: Reading, room: int) -> Offer:
+def offer(briefing: Briefing, room: int) -> Offer:
     """As many predicates as fit in so many tokens, those that bear most on the text first.
 
     They are listed as they were declared, so that a server can reuse its work on the prompt.
     """
-    ontology = reading.ontology
+    ontology = briefing.ontology
     everything = list(ontology.predicates.values())
-    text = " ".join(turn.text for turn in (*reading.earlier[-1:], reading.turn))
-    in_use = {known.predicate for known in reading.known}
+    text = " ".join(turn.text for turn in (*briefing.earlier[-1:], briefing.turn))
+    in_use = {known.predicate for known in briefing.known}
     scores = relevance(text, list(map(_stems, everything)))
     worth = {p.name: s + 0.5 * (p.name in in_use) for p, s in zip(everything, scores, strict=True)}
     # A name is paid for twice where the schema lists it too.
-    listed = {p.name: reading.strict * (tokens_in(p.name) + 1) for p in everything}
+    listed = {p.name: briefing.strict * (tokens_in(p.name) + 1) for p in everything}
     brief = len(everything) > _FEW
     lines: dict[str, list[str]] = {}
     for predicate in sorted(everything, key=lambda p: -worth[p.name]):

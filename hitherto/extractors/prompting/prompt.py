@@ -5,13 +5,13 @@ from __future__ import annotations
 import json
 from typing import NamedTuple, get_args
 
-from hitherto.extractors.llm import Schema
 from hitherto.extractors.prompting.offering import offer, slots_of
 from hitherto.extractors.prompting.replies import STATUSES
-from hitherto.extractors.proposals import How, Reading
-from hitherto.extractors.strict import closed
-from hitherto.extractors.tokens import tokens_in
-from hitherto.ontology.claims import LinkKind
+from hitherto.extractors.proposals import Briefing, How
+from hitherto.ontology.claims.bodies import LinkKind
+from hitherto.providers.llm import JsonSchema
+from hitherto.providers.strict_schemas import closed
+from hitherto.providers.token_count import tokens_in
 
 MOST_TOKENS = 2500
 """A request is smaller than this, with its schema but without the message itself."""
@@ -96,30 +96,30 @@ _EXAMPLES = (
 class Prompt(NamedTuple):
     instructions: str
     data: dict[str, object]
-    schema: Schema
+    schema: JsonSchema
 
 
-def prompt_for(reading: Reading, guidance: str) -> Prompt:
+def prompt_for(briefing: Briefing, guidance: str) -> Prompt:
     """`guidance` is the user's own, from `open(instructions=…)`."""
     context: dict[str, object] = {
-        "known": {number: known.text for number, known in enumerate(reading.known, 1)},
-        "earlier": [turn._asdict() for turn in reading.earlier],
+        "known": {number: known.text for number, known in enumerate(briefing.known, 1)},
+        "earlier": [turn._asdict() for turn in briefing.earlier],
     }
     taken = tokens_in(json.dumps(context, ensure_ascii=False)) + tokens_in(guidance)
-    predicates, listing = offer(reading, _SHARED_TOKENS - taken)
+    predicates, listing = offer(briefing, _SHARED_TOKENS - taken)
     more = any(slots_of(predicate).others for predicate in predicates)
-    examples = (example for example in _EXAMPLES if not (example.free and reading.strict))
+    examples = (example for example in _EXAMPLES if not (example.free and briefing.strict))
     instructions = _INSTRUCTIONS.format(
-        own=_OWN * (not reading.strict),
+        own=_OWN * (not briefing.strict),
         more=_MORE * more,
         examples="\n".join(_worked(example, more) for example in examples),
         guidance=f"\nThe owner of the graph adds: {guidance}\n" if guidance else "",
         predicates=listing,
-        date=reading.date,
+        date=briefing.date,
     )
-    names = [predicate.name for predicate in predicates] if reading.strict else None
-    schema = _schema(names, more, bool(reading.known))
-    return Prompt(instructions, context | {"message": reading.turn._asdict()}, schema)
+    names = [predicate.name for predicate in predicates] if briefing.strict else None
+    schema = _schema(names, more, bool(briefing.known))
+    return Prompt(instructions, context | {"message": briefing.turn._asdict()}, schema)
 
 
 def _worked(example: _Example, more: bool) -> str:
@@ -136,7 +136,7 @@ def _worked(example: _Example, more: bool) -> str:
     )
 
 
-def _statement(predicates: list[str] | None, more: bool) -> dict[str, Schema]:
+def _statement(predicates: list[str] | None, more: bool) -> dict[str, JsonSchema]:
     """The fields in the order of a sentence, which is the order in which a model writes them."""
     return {
         "subject": _STRING,
@@ -150,7 +150,7 @@ def _statement(predicates: list[str] | None, more: bool) -> dict[str, Schema]:
     }
 
 
-def _schema(predicates: list[str] | None, more: bool, known: bool) -> Schema:
+def _schema(predicates: list[str] | None, more: bool, known: bool) -> JsonSchema:
     """It has no unions, and does not grow with the ontology, so any provider can take it."""
     number = {"type": "integer"}
     change = closed(known=number, quote=_STRING, how=_one_of(list(get_args(How))), when=_STRING)
@@ -163,9 +163,9 @@ def _schema(predicates: list[str] | None, more: bool, known: bool) -> Schema:
     )
 
 
-def _one_of(words: list[str]) -> Schema:
+def _one_of(words: list[str]) -> JsonSchema:
     return {"type": "string", "enum": words}
 
 
-def _list_of(item: Schema) -> Schema:
+def _list_of(item: JsonSchema) -> JsonSchema:
     return {"type": "array", "items": item}

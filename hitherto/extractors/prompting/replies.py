@@ -10,16 +10,23 @@ from typing import Any, Literal, TypeVar
 import msgspec
 
 from hitherto.errors import InvalidError, listed, quoted, suggestion
-from hitherto.extractors.completions import Malformed, decoded
-from hitherto.extractors.dates.narrative import is_time
-from hitherto.extractors.english.wordings import in_third_person, label_of
 from hitherto.extractors.offline.extractor import restated
 from hitherto.extractors.prompting.offering import slots_of
 from hitherto.extractors.prompting.verbs import predicate_for, unmixed
-from hitherto.extractors.proposals import Change, Connection, Extraction, How, Proposal, Reading
-from hitherto.ontology.claims import LinkKind
-from hitherto.ontology.content import DEFAULT_IMPORTANCE
-from hitherto.ontology.schema import Predicate
+from hitherto.extractors.proposals import (
+    Briefing,
+    Extraction,
+    How,
+    Proposal,
+    ProposedChange,
+    ProposedLink,
+)
+from hitherto.nlp.dates.narrative import is_time
+from hitherto.nlp.english.own_labels import in_third_person, label_of
+from hitherto.ontology.claims.bodies import LinkKind
+from hitherto.ontology.claims.content import DEFAULT_IMPORTANCE
+from hitherto.ontology.schema.declarations import Predicate
+from hitherto.providers.completions import Malformed, decoded
 
 T = TypeVar("T")
 
@@ -52,7 +59,7 @@ class _Says(msgspec.Struct):
     kind: Literal["fact", "event"] = "fact"
 
 
-class _Statement(msgspec.Struct):
+class _RepliedStatement(msgspec.Struct):
     """It has either `says`, or a subject and a predicate."""
 
     says: _Says | None = None
@@ -69,7 +76,7 @@ class _Statement(msgspec.Struct):
     corrects: int | None = None
 
 
-class _Change(msgspec.Struct):
+class _RepliedChange(msgspec.Struct):
     known: int
     quote: str
     how: How = "ended"
@@ -77,18 +84,18 @@ class _Change(msgspec.Struct):
     end: str | None = None
 
 
-class _Same(msgspec.Struct):
+class _RepliedSameNames(msgspec.Struct):
     name: str
     other: str
 
 
-class _Link(msgspec.Struct):
+class _RepliedLink(msgspec.Struct):
     tail: int
     kind: LinkKind
     head: int
 
 
-class _Reply(msgspec.Struct):
+class _ExtractionReply(msgspec.Struct):
     statements: list[Any]
     changes: list[Any] = []
     endings: list[Any] = []
@@ -97,31 +104,35 @@ class _Reply(msgspec.Struct):
     speaker: str | None = None
 
 
-def read_reply(text: str, reading: Reading) -> Extraction:
+def read_reply(text: str, briefing: Briefing) -> Extraction:
     """A bad item is dropped and the rest kept, but a reply of only bad items is malformed."""
-    reply = decoded(text, _Reply)
-    found = read_statements(reply.statements, reading)
-    for _, change in _items([*reply.changes, *reply.endings], _Change, "change", found):
+    reply = decoded(text, _ExtractionReply)
+    found = read_statements(reply.statements, briefing)
+    for _, change in _items([*reply.changes, *reply.endings], _RepliedChange, "change", found):
         when = _given(change.when or change.end)
-        found.changes.append(Change(change.known, change.quote, change.how, when))
-    found.same = [(same.name, same.other) for _, same in _items(reply.same, _Same, "name", found)]
+        found.changes.append(ProposedChange(change.known, change.quote, change.how, when))
+    found.same = [
+        (same.name, same.other) for _, same in _items(reply.same, _RepliedSameNames, "name", found)
+    ]
     found.same += [("I", reply.speaker)] if reply.speaker else []
-    links = _items(reply.links, _Link, "link", found)
-    found.connections = [Connection(link.tail, link.kind, link.head) for _, link in links]
+    links = _items(reply.links, _RepliedLink, "link", found)
+    found.connections = [ProposedLink(link.tail, link.kind, link.head) for _, link in links]
     malformed = [reason for reason in found.dropped if " is malformed " in reason]
     if malformed and not (found.proposals or found.changes):
         raise Malformed(malformed[0])
     return found
 
 
-def read_statements(statements: list[Any], reading: Reading) -> Extraction:
+def read_statements(statements: list[Any], briefing: Briefing) -> Extraction:
     found = Extraction()
-    for number, statement in _items(statements, _Statement, "statement", found):
+    for number, statement in _items(statements, _RepliedStatement, "statement", found):
         unused: list[str] = []
-        for name in sorted(statements[number - 1].keys() - set(_Statement.__struct_fields__)):
+        for name in sorted(
+            statements[number - 1].keys() - set(_RepliedStatement.__struct_fields__)
+        ):
             found.dropped.append(f"{quoted(name)} of statement {number}: there is no such field")
         try:
-            found.proposals[number] = _proposal(statement, reading, unused)
+            found.proposals[number] = _proposal(statement, briefing, unused)
             found.dropped += (
                 f"{quoted(item)} of statement {number}: it fills no role" for item in unused
             )
@@ -130,7 +141,7 @@ def read_statements(statements: list[Any], reading: Reading) -> Extraction:
         except InvalidError as error:
             found.dropped.append(f"statement {number}: {error}")
     for number, proposal in found.proposals.items():
-        if meant := unmixed(proposal, found.proposals.values(), reading):
+        if meant := unmixed(proposal, found.proposals.values(), briefing):
             found.proposals[number] = meant
             found.dropped.append(
                 f"`{proposal.predicate}` of statement {number}: the text says `{meant.predicate}`"
@@ -148,7 +159,7 @@ def _items(raw: list[Any], kind: type[T], noun: str, found: Extraction) -> Itera
         found.dropped.append(f"every {noun} after the first {_MOST_ITEMS}")
 
 
-def _proposal(statement: _Statement, reading: Reading, unused: list[str]) -> Proposal:
+def _proposal(statement: _RepliedStatement, briefing: Briefing, unused: list[str]) -> Proposal:
     standing = (STATUSES | _OTHER_STATUSES).get(statement.status)
     if standing is None:
         raise msgspec.ValidationError(f"its status must be {listed([*STATUSES, 'mistaken'], 'or')}")
@@ -157,12 +168,12 @@ def _proposal(statement: _Statement, reading: Reading, unused: list[str]) -> Pro
         standing = standing | {"kind": says.kind}
     elif statement.subject is not None and statement.predicate is not None:
         said = _sentence(
-            statement, statement.subject.strip(), statement.predicate.strip(), reading, unused
+            statement, statement.subject.strip(), statement.predicate.strip(), briefing, unused
         )
     else:
         raise msgspec.ValidationError("it needs a `subject` and a `predicate`")
     if said.predicate is None:
-        said = replace(said, label=in_third_person(said.label or "", reading.turn.text))
+        said = replace(said, label=in_third_person(said.label or "", briefing.turn.text))
     fields: dict[str, Any] = {
         "over": statement.over or said.over,
         "corrects": statement.corrects,
@@ -178,24 +189,24 @@ def _proposal(statement: _Statement, reading: Reading, unused: list[str]) -> Pro
 
 
 def _sentence(
-    statement: _Statement, subject: str, verb: str, reading: Reading, unused: list[str]
+    statement: _RepliedStatement, subject: str, verb: str, briefing: Briefing, unused: list[str]
 ) -> Proposal:
     """A declared predicate, by its name or in other words; or else a label of its own."""
-    subject = "I" if subject == reading.turn.speaker and not reading.document else subject
-    predicates, object = reading.ontology.predicates, _given(statement.object) or ""
-    if "_" in object and not any("_" in text for text in reading.shown()):
+    subject = "I" if subject == briefing.turn.speaker and not briefing.document else subject
+    predicates, object = briefing.ontology.predicates, _given(statement.object) or ""
+    if "_" in object and not any("_" in text for text in briefing.shown()):
         object = object.replace("_", " ")  # it was written like a predicate's name
     # A small model puts times here too, and code reads those from the text.
     more = [item for item in statement.more if _given(item) and not is_time(item)]
-    if declared := predicate_for(verb, object, reading):
+    if declared := predicate_for(verb, object, briefing):
         return Proposal(None, declared.name, _fillers(declared, subject, object, more, unused))
     words = verb.replace("_", " ")
     unused += more
     for wording in (words, f"is {words}", f"has the {words.removeprefix('has ')} of"):
         sentence = f"{subject} {wording} {object}"
-        if same := restated(sentence, reading):
+        if same := restated(sentence, briefing):
             return replace(same, clause=None, alongside=" also " in sentence)
-    if reading.strict:
+    if briefing.strict:
         raise InvalidError(f"there is no predicate {quoted(verb)}", suggestion(verb, predicates))
     return Proposal(None, label=label_of(subject, words, object))
 

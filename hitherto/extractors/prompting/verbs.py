@@ -7,45 +7,47 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from hitherto.extractors.checks.words import squeezed
-from hitherto.extractors.english.relevance import stems_of
-from hitherto.extractors.english.verbs import third_person
 from hitherto.extractors.prompting.offering import slots_of
-from hitherto.extractors.proposals import Proposal, Reading
-from hitherto.extractors.sentences import SENTENCE_END
-from hitherto.ontology.schema import Predicate
+from hitherto.extractors.proposals import Briefing, Proposal
+from hitherto.nlp.english.relevance import stems_of
+from hitherto.nlp.english.verbs import third_person
+from hitherto.nlp.sentences import SENTENCE_END
+from hitherto.ontology.schema.declarations import Predicate
 
 _BECAME = stems_of("became")
 _AN_OBJECT = r"(?!(?:it|them|him|her|there|here|and|or|too)\b)\w"
 
 
-def predicate_for(verb: str, object: str, reading: Reading) -> Predicate | None:
+def predicate_for(verb: str, object: str, briefing: Briefing) -> Predicate | None:
     """The predicate of that name, or the one that the text has in the verb's place.
 
     "Promotion" or "became" is `promoted_to`, if the text has "promoted to" and the object.
     """
     first, joint, rest = verb.lower().replace(" ", "_").partition("_")
     names = (verb, first + joint + rest, third_person(first) + joint + rest)
-    if declared := next(filter(None, map(reading.ontology.predicates.get, names)), None):
+    if declared := next(filter(None, map(briefing.ontology.predicates.get, names)), None):
         return declared
     stems = stems_of(verb)
-    named = _named_before(object, reading.turn.text, reading) if stems else []
+    named = _named_before(object, briefing.turn.text, briefing) if stems else []
     return next((p for p in named if stems in (stems_of(p.name), _BECAME)), None)
 
 
-def unmixed(proposal: Proposal, others: Collection[Proposal], reading: Reading) -> Proposal | None:
+def unmixed(
+    proposal: Proposal, others: Collection[Proposal], briefing: Briefing
+) -> Proposal | None:
     """The proposal put right, if it joins one of a sentence's verbs to the object of another.
 
     "She was appointed envoy and promoted to major" does not say that she was appointed major.
     """
-    given = reading.ontology.predicates.get(proposal.predicate or "")
+    given = briefing.ontology.predicates.get(proposal.predicate or "")
     if given is None or len(proposal.terms) != 2:
         return None
     subject, named = proposal.terms
-    sentences = map(squeezed, SENTENCE_END.split(reading.turn.text))
+    sentences = map(squeezed, SENTENCE_END.split(briefing.turn.text))
     text = "\n".join(sentence for sentence in sentences if squeezed(named) in sentence)
     if text.count(squeezed(named)) != 1 or not _is_followed(given, _AN_OBJECT, text):
         return None
-    for meant in _named_before(named, text, reading):
+    for meant in _named_before(named, text, briefing):
         slots = slots_of(meant)
         told = any(p.predicate == meant.name and named in p.terms for p in others)
         if slots.object and not (told or slots.subject.many or slots.object.many):
@@ -54,10 +56,10 @@ def unmixed(proposal: Proposal, others: Collection[Proposal], reading: Reading) 
     return None
 
 
-def _named_before(object: str, text: str, reading: Reading) -> list[Predicate]:
+def _named_before(object: str, text: str, briefing: Briefing) -> list[Predicate]:
     """The predicates whose names a text has just before an object."""
     text, pattern = squeezed(text), f"(?:(?:the|an?) )?{re.escape(squeezed(object))}"
-    predicates = reading.ontology.predicates.values() if object else ()
+    predicates = briefing.ontology.predicates.values() if object else ()
     return [predicate for predicate in predicates if _is_followed(predicate, pattern, text)]
 
 

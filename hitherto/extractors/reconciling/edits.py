@@ -9,15 +9,15 @@ from msgspec import UNSET
 
 from hitherto.extractors.checks.dating import Dating
 from hitherto.extractors.proposals import Proposal
-from hitherto.extractors.reconciling.held import Held
-from hitherto.graph.query import StatementId
-from hitherto.graph.transaction import Stamp
-from hitherto.graph.writer import Writer
-from hitherto.ontology.claims import Correct
-from hitherto.ontology.content import Draft, Mention
-from hitherto.ontology.period import Period
-from hitherto.ontology.rows import Version
-from hitherto.ontology.validity import Timing
+from hitherto.extractors.reconciling.held import HeldStatements
+from hitherto.graph.query_tree import StatementId
+from hitherto.graph.transactions.transaction import Stamp
+from hitherto.graph.writing.writer import Writer
+from hitherto.ontology.claims.bodies import Correct
+from hitherto.ontology.claims.content import Draft, Mention
+from hitherto.ontology.fold.rows import Version
+from hitherto.ontology.time.period import Period
+from hitherto.ontology.time.validity import Timing
 
 
 class Edits:
@@ -33,9 +33,9 @@ class Edits:
         self._writer = writer
         self._dating = dating
 
-    def held(self) -> Held:
+    def held(self) -> HeldStatements:
         """The graph with these edits so far."""
-        return Held(self._writer.scene(self.now))
+        return HeldStatements(self._writer.view(self.now))
 
     def assert_(self, proposal: Proposal, draft: Draft, timing: Timing | None = None) -> Version:
         """The timing is the proposal's own, unless one is given."""

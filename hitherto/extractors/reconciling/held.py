@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection, Hashable
 
-from hitherto.extractors.english.idioms import CONTRARIES, wording_of
-from hitherto.extractors.english.wordings import attribute_of
-from hitherto.graph.scene import Scene, chronological
-from hitherto.ontology.content import Content, Draft, Mention, Value
-from hitherto.ontology.period import Period, parse_bound
-from hitherto.ontology.rows import Version
+from hitherto.graph.reading.view import View, chronological
+from hitherto.nlp.english.idioms import CONTRARIES, wording_of
+from hitherto.nlp.english.own_labels import attribute_of
+from hitherto.ontology.claims.content import Content, Draft, Mention, Value
+from hitherto.ontology.fold.rows import Version
+from hitherto.ontology.time.period import Period, parse_bound
 from hitherto.store.lookups import VERSIONS_BY_ENTITY
 from hitherto.store.port import Filter
 
@@ -18,23 +18,23 @@ Fillers = frozenset[tuple[str, Hashable]]
 _MANY = 1000
 
 
-class Held:
+class HeldStatements:
     """What was believed when a text was learned. It must not outlive a write."""
 
-    def __init__(self, scene: Scene) -> None:
-        self._scene = scene
-        self.zone = scene.zone
-        [(self._space, self.entities)] = scene.entities.items()
-        self._now = scene.when.known
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self.zone = view.zone
+        [(self._space, self.entities)] = view.entities.items()
+        self._now = view.when.known
 
     def latest(self, id: str) -> Version:
-        return self._scene.statements(id)[0]
+        return self._view.statements(id)[0]
 
     def text(self, version: Version) -> str:
-        return self._scene.text(version)
+        return self._view.text(version)
 
     def names(self, version: Version) -> list[str]:
-        return [entity.name for _, entity in self._scene.participants(version)]
+        return [entity.name for _, entity in self._view.participants(version)]
 
     def start_of(self, version: Version) -> Period | None:
         start = version.validity.valid_from
@@ -59,9 +59,7 @@ class Held:
 
     def confirmed(self, version: Version) -> int:
         """When it was last said."""
-        return max(
-            (s.learned_at for s in self._scene.supports(version)), default=version.learned_at
-        )
+        return max((s.learned_at for s in self._view.supports(version)), default=version.learned_at)
 
     def fillers(self, said: Content | Draft) -> Fillers:
         """By role, with entities as merged and text in lower case."""
@@ -70,7 +68,7 @@ class Held:
 
     def alike(self, draft: Draft) -> list[Version]:
         """Those that say the same but for optional roles, in any status, the earliest first."""
-        predicate = self._scene.ontology.predicates.get(draft.predicate)
+        predicate = self._view.ontology.predicates.get(draft.predicate)
         optional = (
             {name for name, role in predicate.roles.items() if role.optional}
             if predicate
@@ -87,7 +85,7 @@ class Held:
     def rivals(self, draft: Draft) -> list[Version]:
         """The actual facts that a rule, or giving the same attribute, sets against it."""
         participants = self._participants(draft)
-        predicate = self._scene.ontology.predicates.get(draft.predicate)
+        predicate = self._view.ontology.predicates.get(draft.predicate)
         if predicate and predicate.one:
             per, one = predicate.sides(list(self.fillers(draft)))
             ids = [id for role, id in participants if role in predicate.per]
@@ -132,7 +130,7 @@ class Held:
 
     def contraries(self, draft: Draft) -> list[Version]:
         """A liking, for a dislike of the same thing."""
-        predicates = self._scene.ontology.predicates
+        predicates = self._view.ontology.predicates
         contrary = draft.predicate and CONTRARIES.get(wording_of(predicates[draft.predicate]))
         ids = [id for _, id in self._participants(draft)]
         return [
@@ -164,7 +162,7 @@ class Held:
             version
             for version in self._between(names, predicate)
             if version.validity.ended
-            and any(s.learned_at < version.learned_at for s in self._scene.supports(version))
+            and any(s.learned_at < version.learned_at for s in self._view.supports(version))
         )
         return sorted(ended, key=lambda version: version.learned_at)
 
@@ -183,19 +181,19 @@ class Held:
 
     def about(self, ids: Collection[str], predicate: str | None = None) -> list[Version]:
         """Those of the entity that has the fewest, which include all that join these entities."""
-        view, space = self._scene.view, self._space
+        reader, space = self._view.reader, self._space
         families = [self.entities.members([id]) for id in ids]
         sizes = [
-            sum(view.count(VERSIONS_BY_ENTITY, space, id, predicate, _MANY) for id in f)
+            sum(reader.count(VERSIONS_BY_ENTITY, space, id, predicate, _MANY) for id in f)
             for f in families
         ]
         where = Filter(learned_by=self._now, replaced_after=self._now, predicate=predicate)
         found = (
-            view.rows(VERSIONS_BY_ENTITY, space, families[sizes.index(min(sizes))], where)
+            reader.rows(VERSIONS_BY_ENTITY, space, families[sizes.index(min(sizes))], where)
             if ids
             else []
         )
-        self._scene.prefetch(found)
+        self._view.prefetch(found)
         return sorted(found, key=lambda version: (chronological(version.validity), version.id))
 
     def _participants(self, said: Content | Draft) -> list[tuple[str, str]]:

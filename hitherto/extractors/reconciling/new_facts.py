@@ -8,23 +8,23 @@ from msgspec.structs import replace
 
 from hitherto.errors import InvalidError
 from hitherto.extractors.checks.words import has_phrase
-from hitherto.extractors.english import cues
-from hitherto.extractors.proposals import SELF, Proposal, Reading
+from hitherto.extractors.proposals import SELF, Briefing, Proposal
 from hitherto.extractors.reconciling.edits import Edits
-from hitherto.ontology.content import Draft, value_text
-from hitherto.ontology.instants import BEGINNING
-from hitherto.ontology.period import Period, shifted, window
-from hitherto.ontology.rows import Version
-from hitherto.ontology.schema import Ontology
-from hitherto.ontology.validity import UNDATED, Timing
+from hitherto.nlp.english import cues
+from hitherto.ontology.claims.content import Draft, value_text
+from hitherto.ontology.fold.rows import Version
+from hitherto.ontology.schema.declarations import Ontology
+from hitherto.ontology.time.instants import BEGINNING
+from hitherto.ontology.time.period import Period, shifted, window
+from hitherto.ontology.time.validity import UNDATED, Timing
 
 _STILL = re.compile(r"\bsince\b|\bha(?:s|ve)\b", re.IGNORECASE)
 
 
 class NewFacts:
-    def __init__(self, edits: Edits, reading: Reading) -> None:
+    def __init__(self, edits: Edits, briefing: Briefing) -> None:
         self._edits = edits
-        self._reading = reading
+        self._briefing = briefing
 
     def begin(self, proposal: Proposal, draft: Draft, timing: Timing) -> None:
         edits, held = self._edits, self._edits.held()
@@ -53,12 +53,12 @@ class NewFacts:
 
     def _put_right(self, proposal: Proposal, draft: Draft, rivals: list[Version]) -> Version | None:
         """The fact that a new one corrects, in a text that owns to a mistake."""
-        reading, held = self._reading, self._edits.held()
-        text = reading.turn.text
+        briefing, held = self._briefing, self._edits.held()
+        text = briefing.turn.text
         adds = cues.ADDS.search(text) or "forgot" in text
         if not cues.CORRECTS.search(text) or adds or self._edits.has_retracted:
             return None
-        lately = " ".join((*(turn.text for turn in reading.earlier[-2:]), text))
+        lately = " ".join((*(turn.text for turn in briefing.earlier[-2:]), text))
         spoken_of = [
             fact
             for fact in dict.fromkeys((*rivals, *held.worded_alike(draft)))
@@ -86,10 +86,10 @@ class NewFacts:
                     side_job, timing.start if held.could_end(side_job, timing.start) else None
                 )
             return False
-        if self._reading.strict:
+        if self._briefing.strict:
             hint = "declare a predicate for it that has no rule"
             raise InvalidError("it holds beside a fact that its rule would close", hint)
-        edits.assert_(proposal, _with_also(draft, self._reading.ontology), timing)
+        edits.assert_(proposal, _with_also(draft, self._briefing.ontology), timing)
         return True
 
     def _since_replaced(self, draft: Draft) -> Period | None:
@@ -129,8 +129,8 @@ class NewFacts:
 
     def _says_it_still_holds(self, proposal: Proposal) -> bool:
         """A dated fact is confirmed by "since", or by being the speaker's own news."""
-        own = proposal.terms[0].lower() in (*SELF, self._reading.turn.speaker.lower())
-        return not self._reading.document and (own or bool(_STILL.search(proposal.said)))
+        own = proposal.terms[0].lower() in (*SELF, self._briefing.turn.speaker.lower())
+        return not self._briefing.document and (own or bool(_STILL.search(proposal.said)))
 
 
 def _with_also(draft: Draft, ontology: Ontology) -> Draft:

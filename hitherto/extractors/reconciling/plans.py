@@ -6,33 +6,33 @@ import re
 from dataclasses import replace
 
 from hitherto.extractors.checks.dating import Dating
-from hitherto.extractors.english import cues
-from hitherto.extractors.english.relevance import relevance, stems_of
-from hitherto.extractors.proposals import Proposal, Reading
+from hitherto.extractors.proposals import Briefing, Proposal
 from hitherto.extractors.reconciling.edits import Edits
-from hitherto.ontology.content import Draft, Mention
-from hitherto.ontology.rows import Version
+from hitherto.nlp.english import cues
+from hitherto.nlp.english.relevance import relevance, stems_of
+from hitherto.ontology.claims.content import Draft, Mention
+from hitherto.ontology.fold.rows import Version
 
 _VAGUE = re.compile(r"\b(?:that|it|plans?|offer|job|move|trip)\b", re.IGNORECASE)
 _NAMES_SOMETHING = re.compile(r"(?<=[a-z] )[A-Z]\w")
 
 
 class Plans:
-    def __init__(self, edits: Edits, dating: Dating, reading: Reading) -> None:
+    def __init__(self, edits: Edits, dating: Dating, briefing: Briefing) -> None:
         self._edits = edits
         self._dating = dating
-        self._reading = reading
+        self._briefing = briefing
 
     def spoken_of(self, proposal: Proposal) -> list[Version]:
         """The one plan that a proposal's words fit best; or that a vague "it" just follows."""
-        held, turn = self._edits.held(), self._reading.turn
+        held, turn = self._edits.held(), self._briefing.turn
         people = [*held.entities.find(Mention(turn.speaker)), *held.entities.named_in(turn.text)]
         plans = list({v: None for one in people for v in held.about([one.id]) if held.is_plan(v)})
         stems = [stems_of(held.text(plan)) - stems_of(f"{turn.speaker} planned") for plan in plans]
         words = " ".join((proposal.sentence, *proposal.terms))
         scores = relevance(words, stems)
         if not any(scores) and _VAGUE.search(words) and not _NAMES_SOMETHING.search(words):
-            lately = stems_of(" ".join(turn.text for turn in self._reading.earlier[-2:]))
+            lately = stems_of(" ".join(turn.text for turn in self._briefing.earlier[-2:]))
             scores = [float(not own.isdisjoint(lately)) for own in stems]
         best = [plan for plan, score in zip(plans, scores, strict=True) if score == max(scores) > 0]
         return best if len(best) == 1 else []

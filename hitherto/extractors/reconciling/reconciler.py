@@ -7,16 +7,16 @@ from dataclasses import replace
 
 from hitherto.errors import InvalidError
 from hitherto.extractors.checks.dating import Dating
-from hitherto.extractors.english import cues
-from hitherto.extractors.proposals import Change, Proposal, Reading
+from hitherto.extractors.proposals import Briefing, Proposal, ProposedChange
 from hitherto.extractors.reconciling.edits import Edits
 from hitherto.extractors.reconciling.held import Fillers
 from hitherto.extractors.reconciling.new_facts import NewFacts
 from hitherto.extractors.reconciling.plans import Plans
-from hitherto.ontology.content import Draft
-from hitherto.ontology.instants import BEGINNING
-from hitherto.ontology.rows import Version
-from hitherto.ontology.validity import UNDATED, Timing
+from hitherto.nlp.english import cues
+from hitherto.ontology.claims.content import Draft
+from hitherto.ontology.fold.rows import Version
+from hitherto.ontology.time.instants import BEGINNING
+from hitherto.ontology.time.validity import UNDATED, Timing
 
 _NOT_YET = re.compile(
     r"(?:\bam|['\u2019]m|\bis|\bare|\bbe) (?:\w+ )?(?:leaving|quitting|retiring)\b"
@@ -26,15 +26,15 @@ _NOT_YET = re.compile(
 class Reconciler:
     """Turns the proposals and changes of one piece of text into edits."""
 
-    def __init__(self, edits: Edits, dating: Dating, reading: Reading) -> None:
+    def __init__(self, edits: Edits, dating: Dating, briefing: Briefing) -> None:
         self._edits = edits
         self._dating = dating
-        self._reading = reading
-        self._plans = Plans(edits, dating, reading)
-        self._new = NewFacts(edits, reading)
-        self._correcting = bool(cues.CORRECTS.search(reading.turn.text))
+        self._briefing = briefing
+        self._plans = Plans(edits, dating, briefing)
+        self._new = NewFacts(edits, briefing)
+        self._correcting = bool(cues.CORRECTS.search(briefing.turn.text))
 
-    def change(self, change: Change, target: Version | None) -> None:
+    def change(self, change: ProposedChange, target: Version | None) -> None:
         """Take in what has become of a known statement, or of the plan that some words fit."""
         said = Proposal(change.quote, clause=change.clause)
         if target is None:
@@ -60,7 +60,7 @@ class Reconciler:
             self._deny(proposal, draft, alike)
         elif proposal.status == "cancelled":
             self._call_off(proposal, draft, alike)
-        elif planned and proposal.over and cues.CALLS_OFF.search(self._reading.turn.text):
+        elif planned and proposal.over and cues.CALLS_OFF.search(self._briefing.turn.text):
             self._plans.cancel(planned[-1])
         elif planned and proposal.status != "hypothetical":
             self._plans.retold(planned[-1], proposal, draft)
@@ -135,7 +135,7 @@ class Reconciler:
         fact = max(
             spell, key=lambda fact: (fact not in differing, held.holds(fact), spell.index(fact))
         )
-        announced = cues.CHANGES.search(proposal.said) and not self._reading.document
+        announced = cues.CHANGES.search(proposal.said) and not self._briefing.document
         fills_in = held.fillers(fact.content) < said and not announced
         if fact in differing and not (fills_in or self._correcting):
             self._succeed([fact], proposal, draft, timing)
@@ -146,7 +146,7 @@ class Reconciler:
         """Whether a fact is the time that is spoken of, and not an earlier or a later one."""
         held, validity, (start, end) = self._edits.held(), fact.validity, (timing.start, timing.end)
         holds, confirmed = held.holds(fact), held.confirmed(fact)
-        same_document = self._reading.document and confirmed == self._edits.now
+        same_document = self._briefing.document and confirmed == self._edits.now
         if start and validity.valid_from:
             overlaps = start.first <= validity.start_max and validity.start_min <= start.last
             return overlaps or (self._correcting and holds)
@@ -182,7 +182,7 @@ class Reconciler:
 
         They end if their predicate is exclusive, or if the text tells of a change.
         """
-        predicate = self._reading.ontology.predicates.get(draft.predicate)
+        predicate = self._briefing.ontology.predicates.get(draft.predicate)
         replaces = (predicate and predicate.one) or cues.CHANGES.search(proposal.said)
         beside = proposal.alongside or cues.ADDS.search(proposal.said)
         if replaces and not (timing.ending or beside):

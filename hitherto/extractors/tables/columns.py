@@ -7,14 +7,14 @@ from datetime import tzinfo
 from typing import Any
 
 from hitherto.errors import Error, InvalidError, listed, quoted
-from hitherto.extractors.dates import written
-from hitherto.extractors.tables import cells
+from hitherto.extractors.tables.formats import cells
+from hitherto.extractors.tables.formats.table import Table
 from hitherto.extractors.tables.options import TableOptions
-from hitherto.extractors.tables.table import Table
-from hitherto.graph.templates import Column, Keyed, Slot
-from hitherto.ontology.content import Mention
-from hitherto.ontology.label import Role, check_filler_count
+from hitherto.graph.writing.templates import Column, Keyed, Slot
+from hitherto.nlp.dates import written
+from hitherto.ontology.claims.content import Mention
 from hitherto.ontology.names import checked_name
+from hitherto.ontology.schema.label import Role, check_filler_count
 
 Values = list[Any]
 """For each row a value, or the `Error` that says why there is none."""
@@ -28,7 +28,7 @@ class EmptyCell(InvalidError):
         super().__init__(f"in the column {names}, it {fault}")
 
 
-class Columns:
+class ColumnReader:
     def __init__(
         self, table: Table, options: TableOptions, zone: tzinfo, date_columns: Sequence[str]
     ) -> None:
@@ -80,7 +80,7 @@ class Columns:
 
         return _each_distinct(self.heading(column), found, pairs)
 
-    def read(self, column: str, read: cells.Reader) -> Values:
+    def read(self, column: str, read: cells.CellParser) -> Values:
         """None for an empty cell."""
         texts = self._texts(column)
         return _each_distinct(self.heading(column), texts, lambda t: read(t) if t else None)
@@ -130,11 +130,11 @@ class Columns:
 
         return mention
 
-    def _number_reader(self, column: str, many: bool = False) -> cells.Reader:
+    def _number_reader(self, column: str, many: bool = False) -> cells.CellParser:
         texts, decimal = self._distinct(column, many), self._options.get("decimal")
         return cells.number_reader(texts, self._where(column), decimal, self.table.separator)
 
-    def _date_reader(self, column: str, many: bool = False) -> cells.Reader:
+    def _date_reader(self, column: str, many: bool = False) -> cells.CellParser:
         options, in_full = self._options, self._dates_in_full(column, many)
         texts = list(in_full.values())
         dayfirst = True if options.get("dayfirst") else False if options.get("monthfirst") else None

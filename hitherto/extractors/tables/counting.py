@@ -6,29 +6,30 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
 from hitherto.errors import counted, quoted
-from hitherto.extractors.tables.report import ImportReport, places
-from hitherto.graph.entities import Entities
-from hitherto.graph.writer import Writer
-from hitherto.ontology.beliefs import Effect
-from hitherto.ontology.claims import Assert, Claim, Correct, End, Merge, Rename, Retract, edition_of
-from hitherto.ontology.content import Content, Mention
-from hitherto.ontology.instants import LATEST
+from hitherto.graph.reading.entities import Entities
+from hitherto.graph.writing.writer import Writer
+from hitherto.ontology.claims.bodies import Assert, Correct, End, Merge, Rename, Retract, edition_of
+from hitherto.ontology.claims.claim import Claim
+from hitherto.ontology.claims.content import Content, Mention
+from hitherto.ontology.fold.belief import Belief
+from hitherto.ontology.fold.beliefs import Effect
 from hitherto.ontology.names import written_id
-from hitherto.ontology.period import Period
-from hitherto.ontology.statement import Statement
+from hitherto.ontology.time.instants import LATEST
+from hitherto.ontology.time.period import Period
+from hitherto.results.tables import ImportReport, places
 
 Effects = Mapping[int, Effect]
 
 
 def text_of(writer: Writer, content: Content, date: Period | None = None) -> str:
     """With the names of that date, or else the latest."""
-    view, at = writer.tx.entities(writer.space), date.last if date else LATEST
-    return writer.tx.ontology.render(content, Entities(view, writer.space, LATEST, at).name)
+    reader, at = writer.tx.entities(writer.space), date.last if date else LATEST
+    return writer.tx.ontology.render(content, Entities(reader, writer.space, LATEST, at).name)
 
 
-def described(writer: Writer, act: Assert, date: Period | None = None) -> str:
+def described(writer: Writer, body: Assert, date: Period | None = None) -> str:
     """An assertion with its dates, and the names of a date, or else of its start."""
-    return f"{text_of(writer, act.content, date or act.timing.start)} {act.timing}".rstrip()
+    return f"{text_of(writer, body.content, date or body.timing.start)} {body.timing}".rstrip()
 
 
 def count_statements(
@@ -37,15 +38,15 @@ def count_statements(
     """Count each claim on a statement by what it did. An edition's rows are counted apart."""
     by_kind: dict[str, list[Claim]] = defaultdict(list)
     for claim in claims:
-        if isinstance(claim.act, Assert | Correct | End | Retract) and not edition_of(claim.act):
+        if isinstance(claim.body, Assert | Correct | End | Retract) and not edition_of(claim.body):
             by_kind[effect.kind if (effect := effects.get(claim.seq)) else "new"].append(claim)
 
     def describe(claim: Claim) -> str:
         effect = effects.get(claim.seq)
         if effect and effect.reason:
             return f"{places(report.unit, [claim.origin.row or 0])}: {effect.reason}"
-        if isinstance(claim.act, Assert):
-            return described(writer, claim.act)
+        if isinstance(claim.body, Assert):
+            return described(writer, claim.body)
         assert effect and effect.statement
         return f"{text_of(writer, effect.statement.content)} {effect.statement.timing}".rstrip()
 
@@ -64,22 +65,22 @@ def count_entities(
 ) -> None:
     """`used` are the ids of the entities that the rows named."""
     entities = writer.binder.entities()
-    spellings = {c.act.entity for c in claims if isinstance(c.act, Merge) and c.act.score}
+    spellings = {c.body.entity for c in claims if isinstance(c.body, Merge) and c.body.score}
     made = {id: name for id, name in writer.binder.made.items() if id not in spellings}
     report._count("made", made.values(), str)
     roots = {entities.ref(id).id if id in spellings else id: None for id in used}
     report._count("matched", [id for id in roots if id not in made], entities.name)
 
-    def describe(act: Rename) -> str:
-        [naming] = entities.owners(Mention(id=act.entity))
-        old = (name for name, until in naming.former if until == act.on)
-        since = f" on {act.on}" if act.on else ""
-        return f"{next(old, written_id('@', act.entity))} to {act.name}{since}"
+    def describe(body: Rename) -> str:
+        [naming] = entities.owners(Mention(id=body.entity))
+        old = (name for name, until in naming.former if until == body.on)
+        since = f" on {body.on}" if body.on else ""
+        return f"{next(old, written_id('@', body.entity))} to {body.name}{since}"
 
     renames: dict[str, Rename] = {}
     for claim in claims:
-        if isinstance(claim.act, Rename):
-            renames.setdefault(claim.act.entity, claim.act)
+        if isinstance(claim.body, Rename):
+            renames.setdefault(claim.body.entity, claim.body)
     report._count("renamed", renames.values(), describe)
 
 
@@ -90,8 +91,8 @@ def _repeated_events(
     seen = {effect.statement for claim in new if (effect := effects.get(claim.seq))}
     lines = []
     for claim in repeats:
-        event, act = effects[claim.seq].statement, claim.act
-        if isinstance(act, Assert) and act.content.kind == "event" and not act.named:
+        event, body = effects[claim.seq].statement, claim.body
+        if isinstance(body, Assert) and body.content.kind == "event" and not body.named:
             lines += [claim.origin.row or 0] if event in seen else []
             seen.add(event)
     if not lines:
@@ -104,18 +105,18 @@ def _repeated_events(
 
 def _other_ends(writer: Writer, claims: list[Claim], effects: Effects, unit: str) -> Iterator[str]:
     """Notices of the rows with no id whose statement does not end as they say."""
-    rows: dict[Statement, list[tuple[Claim, Assert]]] = defaultdict(list)
+    rows: dict[Belief, list[tuple[Claim, Assert]]] = defaultdict(list)
     for claim in claims:
-        act, effect = claim.act, effects.get(claim.seq)
+        body, effect = claim.body, effects.get(claim.seq)
         if not (effect and effect.statement and effect.statement.timing.end):
             continue
-        if isinstance(act, Assert) and act.timing.start and not (act.named or act.edition):
-            rows[effect.statement].append((claim, act))
-    still_open = [own[0] for own in rows.values() if not any(act.timing.ending for _, act in own)]
+        if isinstance(body, Assert) and body.timing.start and not (body.named or body.edition):
+            rows[effect.statement].append((claim, body))
+    still_open = [own[0] for own in rows.values() if not any(body.timing.ending for _, body in own)]
     rivals = [
         row
         for own in rows.values()
-        if len({act.timing for c, act in own if c.learned_at == own[-1][0].learned_at}) > 1
+        if len({body.timing for c, body in own if c.learned_at == own[-1][0].learned_at}) > 1
         for row in own
     ]
 
@@ -135,18 +136,18 @@ def _other_ends(writer: Writer, claims: list[Claim], effects: Effects, unit: str
 def _twins(writer: Writer, new: list[Claim], effects: Effects, unit: str) -> list[str]:
     """A notice of the rows that may have been meant to correct the start of an open fact."""
     found = [
-        (claim, claim.act, effect.twin)
+        (claim, claim.body, effect.twin)
         for claim in new
-        if (effect := effects.get(claim.seq)) and effect.twin and isinstance(claim.act, Assert)
-        if claim.act.content.kind == "fact" and not claim.act.named
+        if (effect := effects.get(claim.seq)) and effect.twin and isinstance(claim.body, Assert)
+        if claim.body.content.kind == "fact" and not claim.body.named
     ]
     if not found:
         return []
-    _, act, twin = found[0]
+    _, body, twin = found[0]
     lines = places(unit, (claim.origin.row or 0 for claim, _, _ in found))
     return [
         f"{counted(len(found), 'new fact')} ({lines}) said the same as an open one with another "
-        f"start, and both stand, as {quoted(described(writer, act), 200)} does beside the one "
+        f"start, and both stand, as {quoted(described(writer, body), 200)} does beside the one "
         f"{twin.timing or 'with no date'}; to have a row correct its start, load each issue of "
         "the file with `--id` or `--snapshot`"
     ]

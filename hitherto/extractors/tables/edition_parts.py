@@ -10,12 +10,13 @@ from msgspec.structs import replace
 from hitherto.errors import counted, listed, quoted
 from hitherto.extractors.tables import statement_ids
 from hitherto.extractors.tables.counting import described, text_of
-from hitherto.extractors.tables.report import ImportReport
-from hitherto.graph.editions import Feed, ListedRow, StoredEdition, same_details
-from hitherto.graph.old_snapshots import OldSnapshots
-from hitherto.graph.writer import Writer
-from hitherto.ontology.claims import Assert, Edition, Origin
-from hitherto.ontology.feeds import first_id, row_id
+from hitherto.graph.writing.editions import Feed, ListedRow, StoredEdition, same_details
+from hitherto.graph.writing.old_snapshots import OldSnapshots
+from hitherto.graph.writing.writer import Writer
+from hitherto.ontology.claims.bodies import Assert, Edition
+from hitherto.ontology.claims.claim import Origin
+from hitherto.ontology.fold.feeds import first_id, row_id
+from hitherto.results.tables import ImportReport
 from hitherto.store import lookups
 from hitherto.store.port import Filter
 
@@ -34,13 +35,13 @@ class EditionPart:
         self._repeats: list[Assert] = []
         self._other_starts: list[Assert] = []
 
-    def add(self, act: Assert, origin: Origin) -> None:
-        id = row_id(self.edition, act.content, act.id if act.named else None)
-        row = ListedRow(replace(act, id=id, edition=self.edition), origin)
+    def add(self, body: Assert, origin: Origin) -> None:
+        id = row_id(self.edition, body.content, body.id if body.named else None)
+        row = ListedRow(replace(body, id=id, edition=self.edition), origin)
         if (first := self.rows.setdefault(id, row)) is not row:
-            self._repeats.append(act)
-            start, other = act.timing.start, first.act.timing.start
-            self._other_starts += [act] if start and other and start != other else []
+            self._repeats.append(body)
+            start, other = body.timing.start, first.body.timing.start
+            self._other_starts += [body] if start and other and start != other else []
             if start and (other is None or start < other):
                 self.rows[id] = row
 
@@ -75,7 +76,7 @@ class EditionPart:
         self.base = self.feed.rows(old or earlier)
         self._earlier, self._later = self.feed.rows(earlier), self.feed.rows(later)
         given = {
-            first_id(id) for id, row in self.rows.items() if row.act.named and id not in self.base
+            first_id(id) for id, row in self.rows.items() if row.body.named and id not in self.base
         }
         stored = statement_ids.stored_statements(writer, given)
         for id, version in stored.items():
@@ -113,7 +114,7 @@ class EditionPart:
                 )
         if not self.feed.editions:
             claims = writer.tx.overlay.rows(lookups.CLAIMS, writer.space, [lookups.EDITIONS])
-            editions = (c.act for c in claims if isinstance(c.act, Edition))
+            editions = (c.body for c in claims if isinstance(c.body, Edition))
             if feeds := sorted({e.feed for e in editions if e.predicate == edition.predicate}):
                 names = listed((quoted(f) if f else "the one with no name" for f in feeds), limit=5)
                 yield f"this starts a new feed, which ends nothing of {names}"
@@ -142,17 +143,17 @@ class EditionPart:
         """`kinds` gives what the fold made of the rows that were claimed, by id."""
         writer, reissued = self._writer, self._neighbours[1] is not None
         found: dict[str, list[Assert]] = {"new": [], "repeated": [], "corrected": []}
-        for id, (act, _) in self.rows.items():
-            if id in self.base and _corrects(act, self.base[id].row):
-                found["corrected"].append(act)
+        for id, (body, _) in self.rows.items():
+            if id in self.base and _corrects(body, self.base[id].row):
+                found["corrected"].append(body)
             elif reissued:
-                found["repeated" if id in self.base else "new"].append(act)
+                found["repeated" if id in self.base else "new"].append(body)
             else:
                 is_new = kinds.get(id) == "new" and (id in self.base or id not in self._later)
-                found["new" if is_new else "repeated"].append(act)
+                found["new" if is_new else "repeated"].append(body)
         found["repeated"] += self._repeats
-        for kind, acts in found.items():
-            report._count(kind, acts, partial(described, writer, date=self.edition.date))
+        for kind, bodies in found.items():
+            report._count(kind, bodies, partial(described, writer, date=self.edition.date))
         followed = statement_ids.stored_statements(writer, self._unlisted).values()
         ended = [version.content for version in followed if version.validity.ended]
         report._count("ended", ended, partial(text_of, writer))
@@ -162,7 +163,7 @@ class EditionPart:
             report._count(
                 kind,
                 [self.base[id].row],
-                lambda act: text_of(writer, act.content, was and was.edition.date),
+                lambda body: text_of(writer, body.content, was and was.edition.date),
             )
 
 

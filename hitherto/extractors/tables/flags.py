@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from hitherto.errors import InvalidError
+from hitherto.extractors.tables.formats.table import Table
 from hitherto.extractors.tables.options import COLUMNS, TableOptions
-from hitherto.extractors.tables.table import Table
-from hitherto.graph.templates import AssertTemplate, Column, Keyed, Slot
-from hitherto.graph.writer import Writer
-from hitherto.ontology.claims import Declare
-from hitherto.ontology.schema import Predicate
+from hitherto.graph.writing.templates import AssertTemplate, Column, Keyed, Slot
+from hitherto.graph.writing.writer import Writer
+from hitherto.ontology.claims.bodies import Declare
+from hitherto.ontology.schema.declarations import Predicate
 
 
 def template_of(writer: Writer, options: TableOptions, notices: list[str]) -> AssertTemplate:

@@ -6,20 +6,24 @@ from collections import Counter
 from contextlib import suppress
 
 from hitherto.errors import AmbiguousError, quoted
-from hitherto.extractors.names.resolver import Context
-from hitherto.extractors.names.settling import Settler
-from hitherto.extractors.tables.records import Record, mentions_in
+from hitherto.extractors.names.linker import EntityLinker
+from hitherto.extractors.names.resolver import NameContext
+from hitherto.extractors.tables.records import TableWrite, mentions_in
 from hitherto.graph.access import Access
-from hitherto.graph.transaction import Stamp
-from hitherto.graph.writer import Writer
-from hitherto.ontology.content import Mention
+from hitherto.graph.transactions.transaction import Stamp
+from hitherto.graph.writing.writer import Writer
+from hitherto.ontology.claims.content import Mention
 from hitherto.progress import Progress, tracked
 
 _LISTED = 20
 
 
 def match_names(
-    access: Access, writer: Writer, records: list[Record], default: Stamp, progress: Progress | None
+    access: Access,
+    writer: Writer,
+    records: list[TableWrite],
+    default: Stamp,
+    progress: Progress | None,
 ) -> list[str]:
     """Returns notices. The commonest spelling goes first, whatever the order of the rows."""
     uses: Counter[Mention] = Counter()
@@ -30,14 +34,14 @@ def match_names(
             if mention.id is None:
                 uses[mention] += 1
                 learned[mention] = min(at, learned.get(mention, at))
-    settler = Settler(access.graph, writer)
+    linker = EntityLinker(access.graph, writer)
     matched = []
     for mention in tracked(sorted(uses, key=lambda m: (-uses[m], m.name, m.type or "")), progress):
         with suppress(AmbiguousError):  # its rows are refused when they are written
             if not writer.binder.find(mention):
-                settler.catch_up()
-                _, match = settler.settle(
-                    mention, Context(), Stamp(learned[mention], default.origin)
+                linker.catch_up()
+                _, match = linker.entity_for(
+                    mention, NameContext(), Stamp(learned[mention], default.origin)
                 )
                 matched += (
                     [f"took {quoted(mention.name)} to be {quoted(match.entity)}"] if match else []

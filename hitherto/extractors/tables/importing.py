@@ -5,21 +5,22 @@ from __future__ import annotations
 from contextlib import nullcontext, suppress
 
 from hitherto.errors import Error, FileError, InvalidError, quoted
-from hitherto.extractors.tables import cells, flags
-from hitherto.extractors.tables.columns import Columns, EmptyCell
+from hitherto.extractors.tables import flags
+from hitherto.extractors.tables.columns import ColumnReader, EmptyCell
+from hitherto.extractors.tables.formats import cells
+from hitherto.extractors.tables.formats.reading import read_table
+from hitherto.extractors.tables.formats.table import Table
 from hitherto.extractors.tables.loading import Job, Load
 from hitherto.extractors.tables.options import TableOptions, check_options
-from hitherto.extractors.tables.reading import read_table
-from hitherto.extractors.tables.records import OPS, Assertion, Record, Records, columns_read
-from hitherto.extractors.tables.report import BadRow, ImportReport, places
-from hitherto.extractors.tables.table import Table
+from hitherto.extractors.tables.records import OPS, Assertion, TableWrite, TableWrites, columns_read
 from hitherto.graph.access import Access
-from hitherto.graph.collector import loading
-from hitherto.graph.templates import AssertTemplate, ScriptCompiler, Template, WriteTemplate
-from hitherto.graph.writer import Writer
-from hitherto.ontology.claims import Origin
+from hitherto.graph.transactions.gc_tuning import loading
+from hitherto.graph.writing.templates import AssertTemplate, ScriptCompiler, Template, WriteTemplate
+from hitherto.graph.writing.writer import Writer
+from hitherto.ontology.claims.claim import Origin
 from hitherto.ontology.names import checked_name
-from hitherto.ontology.period import to_period
+from hitherto.ontology.time.period import to_period
+from hitherto.results.tables import BadRow, ImportReport, places
 
 
 class _BadRows(Exception):
@@ -43,9 +44,11 @@ def import_table(
             table = _table(given, [template], options)
             templates = [flags.fitted(template, table, options, notices)]
         job = _job(access, writer, table, templates, options)
-        columns = Columns(table, options, writer.tx.zone, columns_read(templates, only_dates=True))
+        columns = ColumnReader(
+            table, options, writer.tx.zone, columns_read(templates, only_dates=True)
+        )
         records, bad, gaps = _read(
-            job, Records(columns, writer.tx, job.default, bool(script)), table
+            job, TableWrites(columns, writer.tx, job.default, bool(script)), table
         )
         notices += [*table.notices, *columns.notices()]
         report = _write(job, writer, table, records, bad, gaps, notices)
@@ -76,12 +79,12 @@ def _job(
 
 
 def _read(
-    job: Job, reader: Records, table: Table
-) -> tuple[list[Record], list[BadRow], list[BadRow]]:
+    job: Job, reader: TableWrites, table: Table
+) -> tuple[list[TableWrite], list[BadRow], list[BadRow]]:
     """The records of the good rows, the bad rows, and the statements that lack a cell."""
     scripted, width = bool(job.options.get("script")), len(table.header)
     per_row = [t for t in job.templates if not isinstance(t, WriteTemplate) or t.columns]
-    records: list[Record] = []
+    records: list[TableWrite] = []
     bad: list[BadRow] = []
     gaps: list[BadRow] = []
     for (line, row), *made in zip(table.rows, *map(reader.of, per_row), strict=True):
@@ -101,7 +104,7 @@ def _read(
     return records, bad, gaps
 
 
-def _claim_order(record: Record) -> tuple[int, int]:
+def _claim_order(record: TableWrite) -> tuple[int, int]:
     """Rows may come in any order, and give the same claims in the same order whatever it was."""
     return record.stamp.learned, OPS.index(record.op) if isinstance(record, Assertion) else 0
 
@@ -110,7 +113,7 @@ def _write(
     job: Job,
     writer: Writer,
     table: Table,
-    records: list[Record],
+    records: list[TableWrite],
     bad: list[BadRow],
     gaps: list[BadRow],
     notices: list[str],

@@ -9,15 +9,15 @@ from itertools import combinations
 from typing import NamedTuple
 
 from hitherto.errors import FileError, counted, listed, quoted
-from hitherto.extractors.tables.records import Addition, Assertion, Record
-from hitherto.extractors.tables.report import places
-from hitherto.graph.templates import Column, Keyed
-from hitherto.graph.transaction import Stamp
-from hitherto.graph.writer import Writer
-from hitherto.ontology.content import Mention
+from hitherto.extractors.tables.records import Addition, Assertion, TableWrite
+from hitherto.graph.transactions.transaction import Stamp
+from hitherto.graph.writing.templates import Column, Keyed
+from hitherto.graph.writing.writer import Writer
+from hitherto.ontology.claims.content import Mention
+from hitherto.ontology.fold.rows import Naming
 from hitherto.ontology.names import name_key, written_id
-from hitherto.ontology.rows import Naming
-from hitherto.ontology.validity import UNDATED, Timing
+from hitherto.ontology.time.validity import UNDATED, Timing
+from hitherto.results.tables import places
 from hitherto.store.lookups import NAMINGS_BY_NAME, VERSIONS_BY_ENTITY
 from hitherto.store.port import Filter
 
@@ -56,7 +56,7 @@ def is_key(name: str, id: str) -> bool:
     return name in (id, id.partition(":")[2])
 
 
-def sightings_in(records: Sequence[Record]) -> Sightings:
+def sightings_in(records: Sequence[TableWrite]) -> Sightings:
     found: dict[str, list[Sighting]] = defaultdict(list)
     spans = _spans(records)
     for record in records:
@@ -80,7 +80,7 @@ def sightings_in(records: Sequence[Record]) -> Sightings:
     return found
 
 
-def _spans(records: Sequence[Record]) -> dict[tuple[int, str | None], Timing]:
+def _spans(records: Sequence[TableWrite]) -> dict[tuple[int, str | None], Timing]:
     """By line and id, the time that a row of a history table is about: that of its statement with
     a column for the end; or, if the file gives the key several names, with the latest start.
     """
@@ -161,8 +161,8 @@ def notices(
             f"alias: {_two_names(twins[0], unit)}"
         )
     new = {id.partition(":")[2] or id: own[0] for id, own in sightings.items() if id not in stored}
-    view = writer.tx.entities(writer.space)
-    for naming in view.rows(NAMINGS_BY_NAME, writer.space, set(map(name_key, new))):
+    reader = writer.tx.entities(writer.space)
+    for naming in reader.rows(NAMINGS_BY_NAME, writer.space, set(map(name_key, new))):
         found = new.get(naming.name)
         if found and not is_key(naming.name, naming.id) and naming.type == found.mention.type:
             yield (
@@ -206,9 +206,9 @@ def _is_stranger(first: Sighting, own: list[Sighting], naming: Naming, common: s
 
 def _only_in_others(writer: Writer, id: str, predicates: Collection[str]) -> bool:
     """Whether an entity is in some statement, and in none of these predicates."""
-    view, space = writer.tx.settled(), writer.space
-    ours = (view.rows(VERSIONS_BY_ENTITY, space, [id], Filter(predicate=p)) for p in predicates)
-    return bool(view.count(VERSIONS_BY_ENTITY, space, id, None, 1)) and not any(ours)
+    reader, space = writer.tx.fold_pending(), writer.space
+    ours = (reader.rows(VERSIONS_BY_ENTITY, space, [id], Filter(predicate=p)) for p in predicates)
+    return bool(reader.count(VERSIONS_BY_ENTITY, space, id, None, 1)) and not any(ours)
 
 
 def _unlike(a: Sighting, b: Sighting) -> bool:

@@ -9,19 +9,26 @@ from msgspec.structs import replace
 
 from hitherto.errors import Error
 from hitherto.extractors.tables import counting, keys, renaming, statement_ids
+from hitherto.extractors.tables.new_edition import NewEdition, listed_predicates
 from hitherto.extractors.tables.options import TableOptions
-from hitherto.extractors.tables.records import Addition, Assertion, OtherWrite, Record, mentions_in
-from hitherto.extractors.tables.report import BadRow, ImportReport
-from hitherto.extractors.tables.snapshots import NewEdition, listed_predicates
+from hitherto.extractors.tables.records import (
+    Addition,
+    Assertion,
+    OtherWrite,
+    TableWrite,
+    mentions_in,
+)
 from hitherto.graph.access import Access
-from hitherto.graph.templates import AssertTemplate, Template, WriteTemplate
-from hitherto.graph.transaction import Stamp
-from hitherto.graph.writer import Writer
-from hitherto.ontology.claims import Assert, Claim, Retract
-from hitherto.ontology.content import Mention
-from hitherto.ontology.period import Period
-from hitherto.ontology.rows import Naming
+from hitherto.graph.transactions.transaction import Stamp
+from hitherto.graph.writing.templates import AssertTemplate, Template, WriteTemplate
+from hitherto.graph.writing.writer import Writer
+from hitherto.ontology.claims.bodies import Assert, Retract
+from hitherto.ontology.claims.claim import Claim
+from hitherto.ontology.claims.content import Mention
+from hitherto.ontology.fold.rows import Naming
+from hitherto.ontology.time.period import Period
 from hitherto.progress import tracked
+from hitherto.results.tables import BadRow, ImportReport
 
 _SAMPLE = 5
 
@@ -58,7 +65,7 @@ class Load:
             job.default.origin.source,
         )
 
-    def run(self, records: list[Record], whole: bool) -> None:
+    def run(self, records: list[TableWrite], whole: bool) -> None:
         """`whole` says that no row has been left out, as an edition needs."""
         writer, report, job = self._writer, self._report, self._job
         first_seq = writer.tx.overlay.head.seq
@@ -80,7 +87,7 @@ class Load:
                 self._edition.publish(bool(self._options.get("force")), report)
         self._count(list(writer.tx.overlay.ledger(first_seq)), effects)
 
-    def _name_keyed_entities(self, records: list[Record]) -> list[Record]:
+    def _name_keyed_entities(self, records: list[TableWrite]) -> list[TableWrite]:
         """Rename what the rows rename. Returns the records, less names that only repeat a key."""
         writer, job, unit = self._writer, self._job, self._report.unit
         if not (sightings := keys.sightings_in(records)):
@@ -164,22 +171,24 @@ class Load:
             # Kept even with nothing to retract yet: an earlier assertion may be loaded later.
             writer.append(Retract(id or ""), stamp)
             return
-        act = writer.assertion(draft, stamp, timing, id, *qualities)
+        body = writer.assertion(draft, stamp, timing, id, *qualities)
         is_listed = self._edition and draft.kind == "fact"
-        if self._occurrences and not is_listed and (numbered := self._occurrences.numbered(act)):
-            act = replace(act, id=numbered, named=True)
-        for _, entity in act.content.entities:
+        if self._occurrences and not is_listed and (numbered := self._occurrences.numbered(body)):
+            body = replace(body, id=numbered, named=True)
+        for _, entity in body.content.entities:
             self._used[entity] = None
         if len(self._first) < _SAMPLE:
-            self._first.append(act)
+            self._first.append(body)
         if self._edition:
-            self._edition.add(act, stamp.origin)
+            self._edition.add(body, stamp.origin)
         else:
-            writer.append(act, stamp)
+            writer.append(body, stamp)
 
     def _count(self, claims: list[Claim], effects: counting.Effects) -> None:
         writer, report = self._writer, self._report
-        report.sample = [counting.described(writer, act, self._job.snapshot) for act in self._first]
+        report.sample = [
+            counting.described(writer, body, self._job.snapshot) for body in self._first
+        ]
         if self._edition:
             self._edition.count(claims, effects, report)
         counting.count_statements(writer, claims, effects, report)
@@ -191,7 +200,7 @@ def _known_as(sightings: list[keys.Sighting], history: list[Naming]) -> bool:
     return bool(history) and all(s.name in history[-1].names for s in sightings)
 
 
-def _with_mentions(record: Record, others: Mapping[Mention, Mention]) -> Record:
+def _with_mentions(record: TableWrite, others: Mapping[Mention, Mention]) -> TableWrite:
     if isinstance(record, Addition):
         return record._replace(entity=others.get(record.entity, record.entity))
     if isinstance(record, Assertion):

@@ -6,15 +6,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from hitherto.errors import Error, InvalidError, quoted
-from hitherto.extractors.tables import cells
 from hitherto.extractors.tables.columns import (
-    Columns,
+    ColumnReader,
     EmptyCell,
     Values,
     columns_in,
     in_column,
 )
-from hitherto.graph.templates import (
+from hitherto.extractors.tables.formats import cells
+from hitherto.graph.transactions.transaction import Stamp, Transaction
+from hitherto.graph.writing.templates import (
     DATE_CLAUSES,
     AddTemplate,
     AssertTemplate,
@@ -24,9 +25,8 @@ from hitherto.graph.templates import (
     Template,
     WriteTemplate,
 )
-from hitherto.graph.transaction import Stamp, Transaction
-from hitherto.ontology.claims import Origin
-from hitherto.ontology.content import (
+from hitherto.ontology.claims.claim import Origin
+from hitherto.ontology.claims.content import (
     DEFAULT_CONFIDENCE,
     DEFAULT_IMPORTANCE,
     QUALITIES,
@@ -34,9 +34,9 @@ from hitherto.ontology.content import (
     Mention,
     Status,
 )
-from hitherto.ontology.label import Role
 from hitherto.ontology.names import checked_name
-from hitherto.ontology.validity import UNDATED, Timing
+from hitherto.ontology.schema.label import Role
+from hitherto.ontology.time.validity import UNDATED, Timing
 
 OPS = ("assert", "correct", "retract")
 _USUAL = {"status": "actual", "confidence": DEFAULT_CONFIDENCE, "importance": DEFAULT_IMPORTANCE}
@@ -69,10 +69,10 @@ class OtherWrite(NamedTuple):
     template: WriteTemplate
 
 
-Record = Assertion | Addition | OtherWrite
+TableWrite = Assertion | Addition | OtherWrite
 
 
-def mentions_in(record: Record) -> list[Mention]:
+def mentions_in(record: TableWrite) -> list[Mention]:
     if isinstance(record, Assertion):
         return [mention for _, mention in record.draft.mentions]
     return [record.entity] if isinstance(record, Addition) else []
@@ -96,8 +96,10 @@ def columns_read(templates: Iterable[Template], only_dates: bool = False) -> lis
     return [name for slot, dated in found if dated or not only_dates for name in columns_in(slot)]
 
 
-class Records:
-    def __init__(self, columns: Columns, tx: Transaction, default: Stamp, scripted: bool) -> None:
+class TableWrites:
+    def __init__(
+        self, columns: ColumnReader, tx: Transaction, default: Stamp, scripted: bool
+    ) -> None:
         """Flags insist on a cell for `learned`, which a script may go without."""
         self._columns = columns
         self._tx = tx
@@ -106,7 +108,7 @@ class Records:
         self._lines = [line for line, _ in columns.table.rows]
         self._plain_stamps: Values | None = None
 
-    def of(self, template: Template) -> list[Record | Error]:
+    def of(self, template: Template) -> list[TableWrite | Error]:
         """For each row, what the template makes of it, or why it makes nothing."""
         if isinstance(template, AssertTemplate):
             return list(self._assertions(template))
@@ -244,7 +246,7 @@ class Records:
             return self._columns.dates(given.name)
         return self._columns.repeated(given)
 
-    def _clause(self, clauses: Clauses, name: str, read: cells.Reader) -> Values:
+    def _clause(self, clauses: Clauses, name: str, read: cells.CellParser) -> Values:
         if isinstance(given := clauses.get(name), Column):
             return self._columns.read(given.name, read)
         return self._columns.repeated(given)
@@ -273,7 +275,7 @@ def _worst(problems: list[Error]) -> Error:
     return min(problems, key=lambda problem: isinstance(problem, EmptyCell))
 
 
-def _name(what: str, given: object = None) -> cells.Reader:
+def _name(what: str, given: object = None) -> cells.CellParser:
     prefix = given.prefix if isinstance(given, Column) else ""
     return lambda text: cells.text_reader(True)(text) and checked_name(prefix + text, what)
 

@@ -7,13 +7,14 @@ from collections.abc import Callable, Collection
 from itertools import groupby
 
 from hitherto.extractors.tables.keys import Sighting, is_key
-from hitherto.graph.transaction import Stamp
-from hitherto.graph.writer import Writer
-from hitherto.ontology.claims import Add, Origin, Rename
-from hitherto.ontology.instants import BEGINNING, LATEST
+from hitherto.graph.transactions.transaction import Stamp
+from hitherto.graph.writing.writer import Writer
+from hitherto.ontology.claims.bodies import Add, Rename
+from hitherto.ontology.claims.claim import Origin
+from hitherto.ontology.fold.rows import Naming
 from hitherto.ontology.names import name_key
-from hitherto.ontology.period import Period, instant_period, parse_bound
-from hitherto.ontology.rows import Naming
+from hitherto.ontology.time.instants import BEGINNING, LATEST
+from hitherto.ontology.time.period import Period, instant_period, parse_bound
 from hitherto.store.lookups import NAMINGS, VERSIONS_BY_ENTITY
 from hitherto.store.port import known_at
 
@@ -103,7 +104,7 @@ class Renamer:
     def _keep_later_name(self, old: Naming, last: Sighting) -> None:
         """Rows that have all ended leave the name that the entity has in later facts."""
         writer, after = self._writer, _date(last).last
-        versions = writer.tx.settled().rows(
+        versions = writer.tx.fold_pending().rows(
             VERSIONS_BY_ENTITY, writer.space, [self._id], known_at(LATEST)
         )
         starts = [

@@ -9,20 +9,20 @@ from msgspec.structs import astuple
 
 from hitherto.errors import InvalidError, counted, listed, quoted
 from hitherto.extractors.tables.records import Assertion
-from hitherto.extractors.tables.report import places
-from hitherto.graph.writer import Writer
-from hitherto.ontology.claims import Assert
-from hitherto.ontology.instants import LATEST
+from hitherto.graph.writing.writer import Writer
+from hitherto.ontology.claims.bodies import Assert
+from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.names import digest, written_id
-from hitherto.ontology.rows import Version
-from hitherto.ontology.validity import Timing
+from hitherto.ontology.time.instants import LATEST
+from hitherto.ontology.time.validity import Timing
+from hitherto.results.tables import places
 from hitherto.store.lookups import VERSIONS
 from hitherto.store.port import known_at
 
 
 def stored_statements(writer: Writer, ids: Collection[str]) -> dict[str, Version]:
     """Those that now have any of these ids."""
-    versions = writer.tx.settled().rows(VERSIONS, writer.space, ids, known_at(LATEST))
+    versions = writer.tx.fold_pending().rows(VERSIONS, writer.space, ids, known_at(LATEST))
     return {version.id: version for version in versions}
 
 
@@ -80,10 +80,10 @@ class Occurrences:
         self._seen: Counter[str] = Counter()
         self._first_timings: dict[object, Timing] = {}
 
-    def numbered(self, act: Assert) -> str | None:
-        if act.named or not (act.timing.start or act.content.kind == "event"):
+    def numbered(self, body: Assert) -> str | None:
+        if body.named or not (body.timing.start or body.content.kind == "event"):
             return None
-        self._seen[key := digest(astuple(act.content), astuple(act.timing))] += 1
-        number = self._seen[key] if act.content.kind == "event" else 1
-        first = self._first_timings.setdefault((act.content, act.timing.start), act.timing)
-        return f"s{key}-{number}" if number > 1 or first != act.timing else None
+        self._seen[key := digest(astuple(body.content), astuple(body.timing))] += 1
+        number = self._seen[key] if body.content.kind == "event" else 1
+        first = self._first_timings.setdefault((body.content, body.timing.start), body.timing)
+        return f"s{key}-{number}" if number > 1 or first != body.timing else None

@@ -15,7 +15,7 @@ from hitherto.extractors.texts.reading import IN_FOLDERS
 from hitherto.files import File, Upload, path_of, uploaded
 
 
-class Place(NamedTuple):
+class FilePlace(NamedTuple):
     """Where a file is."""
 
     path: str
@@ -29,10 +29,10 @@ class Place(NamedTuple):
         return location(self.folders[-1], self.path)
 
 
-class Listing(NamedTuple):
+class FileListing(NamedTuple):
     """What a store needs to know besides the files' content. It holds only plain values."""
 
-    places: Sequence[Place]
+    places: Sequence[FilePlace]
     """One for each file."""
     presence: dict[str, str]
     """By location, what has become of stored documents' files, where that can be told."""
@@ -40,15 +40,15 @@ class Listing(NamedTuple):
     """By cause, the paths of what the folders hold besides."""
 
     @classmethod
-    def of_lone(cls, files: Iterable[File]) -> Listing:
+    def of_lone(cls, files: Iterable[File]) -> FileListing:
         """For files of which nothing is known but their paths."""
         paths = map(path_of, files)
-        return cls([Place(path.name, folder_digests(path.parent)) for path in paths], {}, {})
+        return cls([FilePlace(path.name, folder_digests(path.parent)) for path in paths], {}, {})
 
 
 def list_files(
     given: Iterable[object], stored: Iterable[tuple[Sequence[str], str]]
-) -> tuple[list[File], Listing]:
+) -> tuple[list[File], FileListing]:
     """A folder stands for the chats and documents under it. No file is listed twice.
 
     `stored` has the folders' digests and the path of each document that the store holds.
@@ -71,12 +71,12 @@ def list_files(
         if (found := finder.presence(folders, path))
     }
     files, places = [file for file, _ in walk.files.values()], [p for _, p in walk.files.values()]
-    return files, Listing(places, presence, dict(walk.unread))
+    return files, FileListing(places, presence, dict(walk.unread))
 
 
 class _Walk:
     def __init__(self) -> None:
-        self.files: dict[str, tuple[File, Place]] = {}
+        self.files: dict[str, tuple[File, FilePlace]] = {}
         self.folders: list[Path] = []
         self.unread: dict[str, list[str]] = defaultdict(list)
         self._digests: dict[Path, tuple[str, ...]] = {}
@@ -88,7 +88,7 @@ class _Walk:
         if not failure and spelt(path) != str(path):
             read = uploaded(path)
             file = Upload(spelt(path), read.data, spelt(read.failure))
-        place = Place(spelt(under), self._digests[path.parent], in_folder)
+        place = FilePlace(spelt(under), self._digests[path.parent], in_folder)
         self.files.setdefault(f"{place.folders[-1]}/{path.name}", (file, place))
 
     def add_folder(self, root: Path) -> None:

@@ -57,7 +57,7 @@ class Block(NamedTuple):
 
 
 @dataclass
-class Text:
+class DocumentText:
     title: str | None
     blocks: list[Block]
     notices: list[str] = field(default_factory=list)

@@ -8,10 +8,12 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from hitherto.errors import Error, FileError, quoted
-from hitherto.extractors.texts import archives, exports, json_chats, markdown, markup, pdf, whatsapp
-from hitherto.extractors.texts.accounts import Accounts
-from hitherto.extractors.texts.parts import Cause, Chat, Text
-from hitherto.extractors.texts.whatsapp_times import unknown_time
+from hitherto.extractors.texts import archives
+from hitherto.extractors.texts.chats import exports, json_chats, whatsapp
+from hitherto.extractors.texts.chats.accounts import Accounts
+from hitherto.extractors.texts.chats.whatsapp_times import unknown_time
+from hitherto.extractors.texts.documents import markdown, markup, pdf
+from hitherto.extractors.texts.parts import Cause, Chat, DocumentText
 from hitherto.files import File, Upload, decode, path_of, read_bytes
 
 _MARKDOWN, _HTML = (".md", ".markdown"), (".html", ".htm", ".xhtml")
@@ -22,12 +24,12 @@ IN_FOLDERS = (".txt", ".pdf", ".zip", *_MARKDOWN, *_HTML, *_JSON)
 """The kinds of file that are read without being named."""
 
 
-class Reader(NamedTuple):
+class FileReader(NamedTuple):
     encoding: str | None
     dayfirst: bool | None
     accounts: Accounts
 
-    def read(self, file: File) -> Chat | Text:
+    def read(self, file: File) -> Chat | DocumentText:
         path = path_of(file)
         name, suffix = path.name, path.suffix.lower()
         if suffix in _TABLES:
@@ -35,7 +37,7 @@ class Reader(NamedTuple):
         if suffix == ".zip":
             return self._zipped(file)
         if not (data := _bytes(file)):
-            return Text(None, [])
+            return DocumentText(None, [])
         if suffix == ".pdf":
             return pdf.read(name, data)
         text = _text(name, data, self.encoding)

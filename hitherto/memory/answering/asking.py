@@ -5,26 +5,25 @@ from __future__ import annotations
 import json
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from hitherto.errors import Error, InvalidError, ModelError, quoted
-from hitherto.extractors.llm import LLM, Usage
-from hitherto.extractors.tokens import tokens_in
 from hitherto.memory import telemetry
 from hitherto.memory.answering import playbooks, prompts
 from hitherto.memory.answering.evidence import Evidence, marks_in, renumbered
 from hitherto.memory.answering.toolbox import Tool, Toolbox
-from hitherto.memory.mind import Mind
-from hitherto.memory.recall.hits import Hit
-from hitherto.memory.tags import settled_tag
+from hitherto.memory.context import MemoryContext
+from hitherto.memory.tags import canonical_tag
 from hitherto.memory.traces import keep_trace
-from hitherto.ontology.clauses import When
-from hitherto.ontology.content import checked_count
+from hitherto.ontology.claims.content import checked_count
+from hitherto.ontology.claims.records import GENERAL, Lesson, Trace, TraceStep
 from hitherto.ontology.names import checked_name, checked_text
-from hitherto.ontology.period import instant_period
-from hitherto.ontology.records import Lesson, Step, Trace
-from hitherto.ontology.schema import declaration_text
+from hitherto.ontology.schema.declarations import declaration_text
+from hitherto.ontology.time.clauses import When
+from hitherto.ontology.time.period import instant_period
+from hitherto.providers.llm import LLM
+from hitherto.providers.token_count import tokens_in
+from hitherto.results.memory import Answer, Usage
 
 R = TypeVar("R", bound=prompts.Reply)
 Mode = Literal["auto", "fast", "loop"]
@@ -34,22 +33,6 @@ _CALLS = 3
 _KEPT = 24
 _LONGEST_QUESTION = 4000
 _UNKNOWN = "The store does not know."
-
-
-@dataclass
-class Answer:
-    text: str
-    citations: list[Hit]
-    """`[1]` in the text is the first."""
-    trace_id: str | None
-    """None where the handle cannot write."""
-    answered: bool = False
-    """False if the store does not know, or the text is only the evidence."""
-    topic: str = playbooks.GENERAL
-    error: str | None = None
-    """How the model failed, if it did."""
-    notices: list[str] = field(default_factory=list)
-    usage: Usage = field(default_factory=Usage)
 
 
 class Budget(NamedTuple):
@@ -62,7 +45,7 @@ class _Spent(Exception):
 
 
 def ask(
-    mind: Mind,
+    memory: MemoryContext,
     question: str,
     when: When,
     mode: Mode,
@@ -78,13 +61,15 @@ def ask(
         checked_count(budget.tokens, "`max_tokens`", 1),
     )
     id = checked_name(trace_id or telemetry.new_trace_id(), "a trace's id")
-    graph, keeps = mind.access.graph, not mind.access.rights.read_only
-    with mind.scene() as scene:
-        seen_at, rewrites = graph.settled_by(scene.now), graph.rewrites
-    run = _Run(mind, checked_text(question, "the question", _LONGEST_QUESTION), when, budget, tools)
+    graph, keeps = memory.access.graph, not memory.access.rights.read_only
+    with memory.view() as view:
+        seen_at, rewrites = graph.recorded_through(view.now), graph.rewrites
+    run = _Run(
+        memory, checked_text(question, "the question", _LONGEST_QUESTION), when, budget, tools
+    )
     answer = run.answer(mode)
     if keeps:
-        keep_trace(mind, run.trace(id, answer, seen_at), rewrites)
+        keep_trace(memory, run.trace(id, answer, seen_at), rewrites)
         answer.trace_id = id
     telemetry.log(
         "respond",
@@ -100,39 +85,46 @@ def ask(
 
 class _Run:
     def __init__(
-        self, mind: Mind, question: str, when: When, budget: Budget, tools: Sequence[Tool]
+        self,
+        memory: MemoryContext,
+        question: str,
+        when: When,
+        budget: Budget,
+        tools: Sequence[Tool],
     ) -> None:
-        self._mind, self._question, self._when, self._budget = mind, question, when, budget
+        self._memory, self._question, self._when, self._budget = memory, question, when, budget
         self._evidence = Evidence()
-        self._toolbox = Toolbox(mind, when, self._evidence, tools)
-        self._topic = playbooks.GENERAL
+        self._toolbox = Toolbox(memory, when, self._evidence, tools)
+        self._topic = GENERAL
         self._lessons: list[Lesson] = []
         self._used: dict[str, None] = {}
-        self._steps: list[Step] = []
+        self._steps: list[TraceStep] = []
         self._usage = Usage()
         self._estimated = 0
         self._kept: dict[int, None] = {}
         self._tried: dict[str, str] = {}
         self._learned: list[str] = []
         self._cited: list[int] = []
-        with mind.scene(when) as scene:
-            self._topics = playbooks.topics(scene)
-            self._today = str(instant_period(scene.present))[:10]
+        with memory.view(when) as view:
+            self._topics = playbooks.topics(view)
+            self._today = str(instant_period(view.present))[:10]
             self._schema = [
-                declaration_text(d) for d in scene.ontology.declarations() if d.kind != "entity"
+                declaration_text(d) for d in view.ontology.declarations() if d.kind != "entity"
             ]
 
     def answer(self, mode: Mode) -> Answer:
         failure = None
         try:
-            text = self._reasoned(mode) if self._mind.model else self._bare("No model is set")
+            text = self._reasoned(mode) if self._memory.model else self._bare("No model is set")
         except ModelError as error:
             failure = str(error)
-            self._steps.append(Step("answer", problem=failure))
+            self._steps.append(TraceStep("answer", problem=failure))
             text = self._bare("The model failed")
         except _Spent:
             self._steps.append(
-                Step("answer", problem=f"stopped by the budget of {self._budget.tokens:,} tokens")
+                TraceStep(
+                    "answer", problem=f"stopped by the budget of {self._budget.tokens:,} tokens"
+                )
             )
             text = self._bare("The budget of tokens ran out")
         citations = [self._evidence.hits[number] for number in self._cited]
@@ -162,7 +154,7 @@ class _Run:
 
     def _bare(self, cause: str) -> str:
         self._cited = list(self._kept or self._retrieve())[:_FIRST_HITS]
-        self._steps.append(Step("answer", "evidence", cause))
+        self._steps.append(TraceStep("answer", "evidence", cause))
         if not self._cited:
             return f"{cause}, and no evidence was found."
         lines = self._evidence.lines(self._cited).values()
@@ -177,16 +169,16 @@ class _Run:
         found = self._toolbox.search(self._question, k=_FIRST_HITS)
         self._tried[f"recall: {self._question}"] = f"found {len(found)}"
         self._steps.append(
-            Step("tools", f"recall: {self._question}", found=self._evidence.ids(found))
+            TraceStep("tools", f"recall: {self._question}", found=self._evidence.ids(found))
         )
         return found
 
     def _reasoned(self, mode: Mode) -> str:
         kind = self._call(prompts.Classification, topics=self._topics)
-        self._topic = settled_tag(kind.topic, self._topics) or playbooks.GENERAL
-        self._steps.append(Step("classify", self._topic, "hard" if kind.hard else "easy"))
-        with self._mind.scene(self._when) as scene:
-            self._lessons = playbooks.standing(scene, self._topic)
+        self._topic = canonical_tag(kind.topic, self._topics) or GENERAL
+        self._steps.append(TraceStep("classify", self._topic, "hard" if kind.hard else "easy"))
+        with self._memory.view(self._when) as view:
+            self._lessons = playbooks.standing(view, self._topic)
         if mode == "fast" or (mode == "auto" and not kind.hard):
             self._kept = dict.fromkeys(self._retrieve())
             text, _ = self._draft("")
@@ -203,7 +195,7 @@ class _Run:
             text, objection = self._draft(objection)
             if self._cited:
                 verdict = self._call(prompts.Verdict, answer=text, evidence=self._cited_lines())
-                self._steps.append(Step("judge", verdict.verdict, verdict.reason))
+                self._steps.append(TraceStep("judge", verdict.verdict, verdict.reason))
                 if verdict.verdict == "accept":
                     return text
                 objection = verdict.reason or "it was not accepted"
@@ -216,7 +208,7 @@ class _Run:
                 break
         self._cited = []
         problem = "stopped by the budget, with no answer that the evidence supports"
-        self._steps.append(Step("answer", "unknown", problem=problem))
+        self._steps.append(TraceStep("answer", "unknown", problem=problem))
         return _UNKNOWN
 
     def _research(self, objection: str) -> bool:
@@ -230,7 +222,9 @@ class _Run:
             tried=self._tried,
             objection=objection,
         )
-        self._steps.append(Step("strategy", plan.strategy, plan.reason, tuple(plan.rejected[:10])))
+        self._steps.append(
+            TraceStep("strategy", plan.strategy, plan.reason, tuple(plan.rejected[:10]))
+        )
         found = [n for call in plan.calls[:_CALLS] for n in self._use(call) if n not in self._kept]
         if not found:
             return not plan.calls
@@ -241,7 +235,7 @@ class _Run:
             self._learned.append(judged.learned[:500])
         action = "enough" if judged.enough else "not enough"
         self._steps.append(
-            Step(
+            TraceStep(
                 "evaluation",
                 action,
                 judged.learned,
@@ -251,7 +245,7 @@ class _Run:
         )
         return judged.enough
 
-    def _use(self, call: prompts.Call) -> list[int]:
+    def _use(self, call: prompts.ToolCall) -> list[int]:
         action, found, problem = f"{call.tool}: {call.input}"[:2000], [], ""
         try:
             if action in self._tried:
@@ -260,17 +254,19 @@ class _Run:
         except Error as error:
             problem = str(error)
         self._tried[action] = problem or f"found {len(found)}"
-        self._steps.append(Step("tools", action, found=self._evidence.ids(found), problem=problem))
+        self._steps.append(
+            TraceStep("tools", action, found=self._evidence.ids(found), problem=problem)
+        )
         return found
 
     def _draft(self, objection: str) -> tuple[str, str]:
         """The text, and why it cannot stand if it cannot. It stands only on what was shown."""
         self._cited = []
         if not self._kept:
-            self._steps.append(Step("answer", "unknown", "there is no evidence"))
+            self._steps.append(TraceStep("answer", "unknown", "there is no evidence"))
             return _UNKNOWN, ""
         draft = self._call(
-            prompts.Draft, evidence=self._evidence.lines(self._kept), objection=objection
+            prompts.DraftAnswer, evidence=self._evidence.lines(self._kept), objection=objection
         )
         named = (
             list(dict.fromkeys([*marks_in(draft.answer), *draft.citations])) if draft.known else []
@@ -281,7 +277,7 @@ class _Run:
         )
         action = draft.answer if draft.known else "unknown"
         self._steps.append(
-            Step("answer", action, found=self._evidence.ids(self._cited), problem=problem)
+            TraceStep("answer", action, found=self._evidence.ids(self._cited), problem=problem)
         )
         return (renumbered(draft.answer, self._cited), "") if self._cited else (_UNKNOWN, problem)
 
@@ -289,7 +285,7 @@ class _Run:
         return dict(enumerate(self._evidence.lines(self._cited).values(), 1))
 
     def _call(self, reply: type[R], **data: Any) -> R:
-        model = self._mind.model
+        model = self._memory.model
         assert isinstance(model, LLM)
         lessons = playbooks.guidance(self._lessons, reply.phases, self._question)
         given = {

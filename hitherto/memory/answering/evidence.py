@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Sequence
 
-from hitherto.graph.scene import Scene
-from hitherto.memory.recall.hits import Hit
+from hitherto.graph.reading.view import View
 from hitherto.memory.recall.lines import Lines
 from hitherto.memory.recall.ranking import Ranked
 from hitherto.memory.recall.recalling import hit_of, overtaken_in, whole
+from hitherto.ontology.claims.records import ANYTHING
 from hitherto.ontology.names import written
-from hitherto.ontology.records import ANYTHING
+from hitherto.results.memory import Hit
 
 _LONGEST = 1500  # characters of one item, in a prompt
 _LONGEST_CALL = 300
@@ -26,14 +26,14 @@ class Evidence:
         self._quoted: dict[str, None] = {}
 
     def add(
-        self, scene: Scene, found: Sequence[Ranked], uncertain: Collection[str] = ()
+        self, view: View, found: Sequence[Ranked], uncertain: Collection[str] = ()
     ) -> list[int]:
         """Number the items. `uncertain` has the ids of those that only may fit their query."""
-        found = [whole(scene, one) for one in found]
-        lines = Lines(scene, [one.row for one in found], overtaken_in(found), _LONGEST)
+        found = [whole(view, one) for one in found]
+        lines = Lines(view, [one.row for one in found], overtaken_in(found), _LONGEST)
         numbers = []
         for one in found:
-            doubted = (hit := hit_of(scene, one)).id in uncertain
+            doubted = (hit := hit_of(view, one)).id in uncertain
             numbers.append(self._add(hit, lines.of(one.row, uncertain=doubted), doubted))
             self._quoted |= dict.fromkeys(later.message.id for later in one.overtaken_by)
         return numbers

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from typing import Literal
 
 import msgspec
 from msgspec.structs import replace
 
 from hitherto.errors import Error, InvalidError, ModelError
-from hitherto.extractors.llm import LLM, Usage
-from hitherto.graph.ledger import latest
-from hitherto.graph.writer import Writer
-from hitherto.memory.answering.playbooks import GENERAL, LONGEST_LESSON, Editor, standing
-from hitherto.memory.mind import Mind
+from hitherto.graph.reading.records import latest
+from hitherto.graph.writing.writer import Writer
+from hitherto.memory.answering.playbooks import LONGEST_LESSON, Editor, standing
+from hitherto.memory.context import MemoryContext
 from hitherto.memory.traces import trace_named
+from hitherto.ontology.claims.records import GENERAL, Feedback, Lesson, Phase, Trace
 from hitherto.ontology.names import checked_name, checked_text
-from hitherto.ontology.records import Feedback, Lesson, Phase, Trace
 from hitherto.progress import Progress, tracked
+from hitherto.providers.llm import LLM
+from hitherto.results.memory import Learned
 
 _MOST_EDITS = 3
 _REFLECT = """\
@@ -34,32 +34,24 @@ for a `phase`; "reword" or "drop" one of the `items`; or "merge" several into on
 text is one short, general instruction."""
 
 
-@dataclass
-class Learned:
-    traces: int = 0
-    edits: list[str] = field(default_factory=list)
-    notices: list[str] = field(default_factory=list)
-    usage: Usage = field(default_factory=Usage)
-
-
 class _Reflection(msgspec.Struct):
     insights: list[str]
     helped: list[int] = []
     harmed: list[int] = []
 
 
-class _Edit(msgspec.Struct):
+class _LessonEdit(msgspec.Struct):
     op: Literal["add", "reword", "merge", "drop"]
     items: list[int] = []
     phase: Phase = "strategy"
     text: str = ""
 
 
-class _Edits(msgspec.Struct):
-    edits: list[_Edit]
+class _LessonEdits(msgspec.Struct):
+    edits: list[_LessonEdit]
 
 
-def give_feedback(mind: Mind, trace_id: str, correct: bool, comment: str) -> None:
+def give_feedback(memory: MemoryContext, trace_id: str, correct: bool, comment: str) -> None:
     if not isinstance(correct, bool):
         raise InvalidError("`correct` must be true or false")
     given = Feedback(
@@ -67,29 +59,29 @@ def give_feedback(mind: Mind, trace_id: str, correct: bool, comment: str) -> Non
     )
 
     def write(writer: Writer) -> None:
-        trace_named(writer.scene(), given.id)
+        trace_named(writer.view(), given.id)
         old = latest(writer.tx.overlay, [writer.space], Feedback, [given.id]).get(given.id)
         if old is None or replace(old.record, learned_from=False) != given:
             writer.append(given, writer.tx.stamp())
 
-    mind.access.write(write)
+    memory.access.write(write)
 
 
-def learn(mind: Mind, trace_id: str | None, progress: Progress | None) -> Learned:
+def learn(memory: MemoryContext, trace_id: str | None, progress: Progress | None) -> Learned:
     """From one trace's feedback, or from all that has not been learned from."""
-    if (model := mind.model) is None:
+    if (model := memory.model) is None:
         raise InvalidError(
             "learning needs a model, and no open transaction",
             "the feedback is kept; `teach` adds a lesson by hand",
         )
     report = Learned()
-    with mind.own().scene() as scene:
-        found = latest(scene.view, scene.spaces, Feedback, None if trace_id is None else [trace_id])
+    with memory.own().view() as view:
+        found = latest(view.reader, view.spaces, Feedback, None if trace_id is None else [trace_id])
     for feedback in tracked(
         [entry.record for entry in found.values() if not entry.record.learned_from], progress
     ):
         try:
-            _learn(mind.own(), model, feedback, report)
+            _learn(memory.own(), model, feedback, report)
         except ModelError as error:
             raise ModelError(
                 f"nothing was learned from {feedback.id}: {error}", "the feedback is kept"
@@ -97,10 +89,10 @@ def learn(mind: Mind, trace_id: str | None, progress: Progress | None) -> Learne
     return report
 
 
-def _learn(mind: Mind, model: LLM, feedback: Feedback, report: Learned) -> None:
-    with mind.scene() as scene:
-        trace, rewrites = trace_named(scene, feedback.id).record, mind.access.graph.rewrites
-        lessons = standing(scene, topic := trace.topic or GENERAL)
+def _learn(memory: MemoryContext, model: LLM, feedback: Feedback, report: Learned) -> None:
+    with memory.view() as view:
+        trace, rewrites = trace_named(view, feedback.id).record, memory.access.graph.rewrites
+        lessons = standing(view, topic := trace.topic or GENERAL)
     given = dict(enumerate((lesson for lesson in lessons if lesson.id in trace.lessons), 1))
     playbook = dict(enumerate((lesson for lesson in lessons if lesson.topic == topic), 1))
     data = {
@@ -112,13 +104,13 @@ def _learn(mind: Mind, model: LLM, feedback: Feedback, report: Learned) -> None:
     edits = []
     if insights := reflection.insights[:_MOST_EDITS]:
         data = {"playbook": _listed(playbook), "insights": insights}
-        edits = model._ask("curate", _CURATE, data, _Edits, report.usage).edits
+        edits = model._ask("curate", _CURATE, data, _LessonEdits, report.usage).edits
 
     def write(writer: Writer) -> None:
         current = latest(writer.tx.overlay, [writer.space], Feedback, [feedback.id]).get(
             feedback.id
         )
-        if mind.access.graph.rewrites != rewrites or not current or current.record != feedback:
+        if memory.access.graph.rewrites != rewrites or not current or current.record != feedback:
             return  # meanwhile it was learned from or changed, or something was erased
         editor = Editor(writer, (trace.id, *trace.shown), trace.reads)
         for number, lesson in given.items():
@@ -134,10 +126,10 @@ def _learn(mind: Mind, model: LLM, feedback: Feedback, report: Learned) -> None:
         writer.append(replace(feedback, learned_from=True), writer.tx.stamp())
         report.traces += 1
 
-    mind.access.write(write)
+    memory.access.write(write)
 
 
-def _apply(editor: Editor, topic: str, playbook: dict[int, Lesson], edit: _Edit) -> str:
+def _apply(editor: Editor, topic: str, playbook: dict[int, Lesson], edit: _LessonEdit) -> str:
     text = edit.text[:LONGEST_LESSON]
     if edit.op == "add":
         return f"add {editor.add(topic, edit.phase, text)}: {text}"

@@ -9,18 +9,16 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from hitherto.errors import InvalidError, NotFoundError, listed, quoted, suggestion
-from hitherto.extractors.tokens import tokens_in
-from hitherto.graph.ledger import entries, latest
-from hitherto.graph.scene import Scene
-from hitherto.graph.writer import Writer
+from hitherto.graph.reading.records import entries, latest
+from hitherto.graph.reading.view import View
+from hitherto.graph.writing.writer import Writer
 from hitherto.memory.repeats import Gist
-from hitherto.memory.tags import settled_tag
+from hitherto.memory.tags import canonical_tag
+from hitherto.ontology.claims.records import GENERAL, PHASES, Lesson, Phase, Trace
 from hitherto.ontology.names import checked_name, checked_text, digest, written
-from hitherto.ontology.period import to_period
-from hitherto.ontology.records import PHASES, Lesson, Phase, Trace
+from hitherto.ontology.time.period import to_period
+from hitherto.providers.token_count import tokens_in
 
-GENERAL = "general"
-"""The class of a question that no model has classified. Its lessons go to every class."""
 MOST_LESSONS = 30
 LONGEST_LESSON = 300
 
@@ -28,17 +26,17 @@ _MOST_TOPICS = 40
 _GUIDANCE, _GUIDANCE_TOKENS = 5, 150
 
 
-def topics(scene: Scene) -> list[str]:
+def topics(view: View) -> list[str]:
     """The classes in use: those with lessons, and then the commonest."""
-    traces = entries(scene.view, scene.spaces, Trace, known=scene.when.known)
+    traces = entries(view.reader, view.spaces, Trace, known=view.when.known)
     asked = Counter(trace.topic for trace, _ in traces if trace.topic)
-    found = [lesson.topic for lesson in _kept(scene)] + [topic for topic, _ in asked.most_common()]
+    found = [lesson.topic for lesson in _kept(view)] + [topic for topic, _ in asked.most_common()]
     return list(dict.fromkeys(found))[:_MOST_TOPICS]
 
 
-def standing(scene: Scene, topic: str) -> list[Lesson]:
+def standing(view: View, topic: str) -> list[Lesson]:
     """Those that a question of a class may be given."""
-    return [lesson for lesson in _kept(scene) if lesson.topic in (topic, GENERAL)]
+    return [lesson for lesson in _kept(view) if lesson.topic in (topic, GENERAL)]
 
 
 def guidance(lessons: Iterable[Lesson], phases: Sequence[Phase], question: str) -> list[Lesson]:
@@ -89,8 +87,8 @@ class Editor:
         return self.lessons[id]
 
     def topic(self, given: str) -> str:
-        known = [*topics(self._writer.scene()), *(lesson.topic for lesson in self.lessons.values())]
-        return settled_tag(checked_name(given, "a topic"), known) or GENERAL
+        known = [*topics(self._writer.view()), *(lesson.topic for lesson in self.lessons.values())]
+        return canonical_tag(checked_name(given, "a topic"), known) or GENERAL
 
     def add(self, topic: str, phase: str, text: str) -> str:
         """Returns its id, or that of a lesson which it repeats. A full playbook drops one."""
@@ -159,12 +157,12 @@ class Editor:
         return changed
 
 
-def skill_file(scene: Scene, topic: str | None) -> str:
+def skill_file(view: View, topic: str | None) -> str:
     """The playbooks as a `SKILL.md`, in the Agent Skills format."""
-    lessons = sorted(_kept(scene), key=worth, reverse=True)
+    lessons = sorted(_kept(view), key=worth, reverse=True)
     names = sorted({lesson.topic for lesson in lessons})
     if topic is not None:
-        wanted = settled_tag(checked_name(topic, "a topic"), names)
+        wanted = canonical_tag(checked_name(topic, "a topic"), names)
         names = [name for name in names if name == wanted]
     if not names:
         raise NotFoundError(
@@ -182,8 +180,8 @@ def skill_file(scene: Scene, topic: str | None) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _kept(scene: Scene) -> list[Lesson]:
-    found = latest(scene.view, scene.spaces, Lesson, known=scene.when.known)
+def _kept(view: View) -> list[Lesson]:
+    found = latest(view.reader, view.spaces, Lesson, known=view.when.known)
     return [entry.record for entry in found.values() if not entry.record.dropped]
 
 

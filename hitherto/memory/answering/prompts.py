@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 
 from msgspec import Struct
 
-from hitherto.ontology.records import Phase
+from hitherto.ontology.claims.records import Phase
 
 PREAMBLE = """\
 You answer questions from a store of memories and documents. The user's turn is JSON data. \
@@ -33,7 +33,7 @@ needs several facts, a comparison, a count or reasoning about time."""
     hard: bool = False
 
 
-class Call(Struct):
+class ToolCall(Struct):
     tool: str
     input: str
 
@@ -46,7 +46,7 @@ Choose how to find what is still missing, given what is `known` and what was `tr
 `strategy`, your `reason`, the strategies that you `rejected`, and up to three `calls` of the \
 `tools`. Never repeat a call. Give no calls if nothing more can be found."""
 
-    calls: list[Call]
+    calls: list[ToolCall]
     strategy: str = ""
     reason: str = ""
     rejected: list[str] = []
@@ -64,7 +64,7 @@ sentence what you `learned`, and whether that with what is `known` is `enough` t
     learned: str = ""
 
 
-class Draft(Reply):
+class DraftAnswer(Reply):
     task = "answer"
     phases = ("answer",)
     instructions = """\

@@ -11,70 +11,71 @@ from msgspec.structs import replace
 
 from hitherto.dsl.interpreter import Interpreter
 from hitherto.errors import InvalidError
-from hitherto.graph.result import Row, Rows, plain
-from hitherto.graph.scene import Scene
-from hitherto.graph.stories import with_status
+from hitherto.graph.reading.links import with_status
+from hitherto.graph.reading.view import View
 from hitherto.memory.answering.evidence import Evidence
-from hitherto.memory.mind import Mind
+from hitherto.memory.context import MemoryContext
 from hitherto.memory.recall.overtaking import Overtaken, Overtaking
 from hitherto.memory.recall.ranking import Ranked, Ranking
-from hitherto.memory.recall.sight import Sight
-from hitherto.memory.times import period_in_words
-from hitherto.memory.verbs import answer_verb
-from hitherto.ontology.clauses import When
-from hitherto.ontology.content import STATUSES
-from hitherto.ontology.records import Message
-from hitherto.ontology.rows import Version
+from hitherto.memory.recall.visible_items import VisibleItems
+from hitherto.memory.record_queries import answer_verb
+from hitherto.ontology.claims.content import STATUSES
+from hitherto.ontology.claims.records import Message
+from hitherto.ontology.fold.rows import Version
+from hitherto.ontology.time.clauses import When
+from hitherto.results.rows import Row, Rows, plain
 from hitherto.store.lookups import CLAIMS, record_term
 
 _ROWS = 20
 _STATUS = re.compile(rf"(.*) \(({'|'.join(STATUSES)})\)", re.DOTALL)
 
 
-def run_query(mind: Mind, when: When, evidence: Evidence, text: str) -> list[int]:
+def run_query(memory: MemoryContext, when: When, evidence: Evidence, text: str) -> list[int]:
     """Rows that are statements become items of their own. Any others become one table."""
-    rows = _rows(mind, when, text)
+    rows = _rows(memory, when, text)
     if not rows and rows.notices:
         raise InvalidError("; ".join(rows.notices))
     statements = rows[:_ROWS] if {"id", "text", "certain"} <= {*rows.columns} else Rows()
-    with mind.scene(when) as scene:
-        versions = [v for row in statements for v in scene.statements(row.id) if _is(scene, v, row)]
-    overtaken = _overtaken(mind, when, versions)
-    with mind.scene(when) as scene:
+    with memory.view(when) as view:
+        versions = [v for row in statements for v in view.statements(row.id) if _is(view, v, row)]
+    overtaken = _overtaken(memory, when, versions)
+    with memory.view(when) as view:
         found = evidence.add(
-            scene,
+            view,
             [Ranked(version, 0, {}, None, overtaken.get(version, ())) for version in versions],
             {row.id for row in statements if not row.certain},
         )
     if len(versions) < len(rows):
-        found.append(evidence.add_result(text, _caveat(mind, when, text, rows) + _table(rows)))
+        found.append(evidence.add_result(text, _caveat(memory, when, text, rows) + _table(rows)))
     return found
 
 
-def _rows(mind: Mind, when: When, text: str) -> Rows:
-    verbs = partial(answer_verb, mind)
-    return Interpreter(mind.access, verbs, period_in_words, when, forced=True).query(text, {})
+def _rows(memory: MemoryContext, when: When, text: str) -> Rows:
+    verbs = partial(answer_verb, memory)
+    return Interpreter(memory.access, verbs, when, forced=True).query(text, {})
 
 
-def _is(scene: Scene, version: Version, row: Row) -> bool:
+def _is(view: View, version: Version, row: Row) -> bool:
     """A query with a `known-at` of its own may give an older version than the question's."""
     same_time = "learned_at" not in dir(row) or row.learned_at.first == version.learned_at
-    return bool(same_time and row.text == scene.text(version))
+    return bool(same_time and row.text == view.text(version))
 
 
-def _overtaken(mind: Mind, when: When, versions: Sequence[Version]) -> Overtaken:
+def _overtaken(memory: MemoryContext, when: When, versions: Sequence[Version]) -> Overtaken:
     """A store with no messages is spared the building of recall's index."""
-    with mind.scene(when) as scene:
+    with memory.view(when) as view:
         term = record_term(Message)
-        if not any(scene.view.count(CLAIMS, s, term, None, 1) for s in {v.space for v in versions}):
+        if not any(
+            view.reader.count(CLAIMS, s, term, None, 1) for s in {v.space for v in versions}
+        ):
             return {}
-    with Ranking(mind, when, "").opened() as (scene, index):
-        return Overtaking(scene, Sight(index, scene, ())).among(versions)
+    with Ranking(memory, when, "").opened() as (view, index):
+        return Overtaking(view, VisibleItems(index, view, ())).among(versions)
 
 
-def _caveat(mind: Mind, when: When, text: str, rows: Rows) -> str:
+def _caveat(memory: MemoryContext, when: When, text: str, rows: Rows) -> str:
     """A count, or a row without its `certain` column, hides that it rests on imprecise dates."""
-    certain = _rows(mind, replace(when, certainly=True), text)
+    certain = _rows(memory, replace(when, certainly=True), text)
     if when.certainly or certain.to_dicts() == rows.to_dicts():
         return ""
     doubt = "Uncertain: some of this only may hold, because dates are imprecise."

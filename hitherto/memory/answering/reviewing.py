@@ -8,34 +8,34 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from hitherto.graph.ledger import Entry, entries, latest, passages
-from hitherto.graph.scene import Scene
+from hitherto.graph.reading.records import Entry, entries, latest, passages
+from hitherto.graph.reading.view import View
 from hitherto.memory.traces import trace_named
-from hitherto.memory.words import terms
-from hitherto.ontology.claims import Claim
-from hitherto.ontology.instants import FOREVER
-from hitherto.ontology.names import written_id
-from hitherto.ontology.period import instant_period
-from hitherto.ontology.records import (
+from hitherto.nlp.terms import terms
+from hitherto.ontology.claims.claim import Claim
+from hitherto.ontology.claims.records import (
     ANYTHING,
     Chunk,
     Document,
     Feedback,
     Lesson,
     Message,
-    Step,
     Trace,
+    TraceStep,
 )
+from hitherto.ontology.names import written_id
+from hitherto.ontology.time.instants import FOREVER
+from hitherto.ontology.time.period import instant_period
 from hitherto.store.lookups import SUPPORTS_BY_SOURCE
 from hitherto.store.port import Filter
 
 
-def traces(scene: Scene, like: str | None) -> Iterator[dict[str, Any]]:
+def traces(view: View, like: str | None) -> Iterator[dict[str, Any]]:
     """Oldest first; or those with a question like this one, likest first."""
-    feedback = latest(scene.view, scene.spaces, Feedback, known=scene.when.known)
-    changes = cache(partial(_changes, scene))
-    for (trace, claim), score in _ranked(scene, like):
-        scene.check_time()
+    feedback = latest(view.reader, view.spaces, Feedback, known=view.when.known)
+    changes = cache(partial(_changes, view))
+    for (trace, claim), score in _ranked(view, like):
+        view.check_time()
         changed = {id: how for id in trace.cited if (how := _since(changes(id), trace.seen_at))}
         given = feedback[trace.id].record if trace.id in feedback else None
         yield asdict(trace) | {
@@ -50,36 +50,36 @@ def traces(scene: Scene, like: str | None) -> Iterator[dict[str, Any]]:
         }
 
 
-def trace(scene: Scene, id: str | None) -> Iterator[dict[str, Any]]:
+def trace(view: View, id: str | None) -> Iterator[dict[str, Any]]:
     """The question, each step, the lessons and the evidence as they then read, and the feedback."""
-    steps = _story(scene, *trace_named(scene, id or ""))
+    steps = _story(view, *trace_named(view, id or ""))
     return (asdict(step) | {"step": number} for number, step in enumerate(steps, 1))
 
 
-def _ranked(scene: Scene, like: str | None) -> list[tuple[Entry[Trace], float | None]]:
+def _ranked(view: View, like: str | None) -> list[tuple[Entry[Trace], float | None]]:
     words, found = set(terms(like or "")), []
-    for entry in entries(scene.view, scene.spaces, Trace, known=scene.when.known):
+    for entry in entries(view.reader, view.spaces, Trace, known=view.when.known):
         own = set(terms(entry.record.question)) if like else set()
         score = round(len(own & words) / len(own | words), 3) if own else None
-        if scene.when.believed(entry.learned_at, FOREVER) and (like is None or score):
+        if view.when.believed(entry.learned_at, FOREVER) and (like is None or score):
             found.append((entry, score))
     return sorted(found, key=lambda pair: -(pair[1] or 0))
 
 
-def _story(scene: Scene, trace: Trace, claim: Claim) -> Iterator[Step]:
-    yield Step("question", trace.question, trace.clauses)
+def _story(view: View, trace: Trace, claim: Claim) -> Iterator[TraceStep]:
+    yield TraceStep("question", trace.question, trace.clauses)
     yield from trace.steps
-    lessons = latest(scene.view, scene.spaces, Lesson, trace.lessons, claim.learned_at)
+    lessons = latest(view.reader, view.spaces, Lesson, trace.lessons, claim.learned_at)
     for id, entry in lessons.items():
-        yield Step("lesson", entry.record.text, found=(id,))
+        yield TraceStep("lesson", entry.record.text, found=(id,))
     for number, id in enumerate(trace.cited, 1):
-        text, how = _text(scene, id, trace.seen_at), _since(_changes(scene, id), trace.seen_at)
+        text, how = _text(view, id, trace.seen_at), _since(_changes(view, id), trace.seen_at)
         problem = f"since {how}" if how else ""
-        yield Step("cited", text, f"[{number}] {id}", found=(id,), problem=problem)
-    yield Step("said", trace.answer)
-    feedback = latest(scene.view, scene.spaces, Feedback, [trace.id], scene.when.known)
+        yield TraceStep("cited", text, f"[{number}] {id}", found=(id,), problem=problem)
+    yield TraceStep("said", trace.answer)
+    feedback = latest(view.reader, view.spaces, Feedback, [trace.id], view.when.known)
     for given, _ in feedback.values():
-        yield Step("feedback", "correct" if given.correct else "wrong", given.comment)
+        yield TraceStep("feedback", "correct" if given.correct else "wrong", given.comment)
 
 
 def _since(changes: list[tuple[int, str]], seen_at: int) -> str | None:
@@ -89,36 +89,36 @@ def _since(changes: list[tuple[int, str]], seen_at: int) -> str | None:
     )
 
 
-def _changes(scene: Scene, id: str) -> list[tuple[int, str]]:
+def _changes(view: View, id: str) -> list[tuple[int, str]]:
     """When each change to an item was recorded, so that a backdated one counts too."""
-    known = scene.when.known
-    for chunk, claim in entries(scene.view, scene.spaces, Chunk, [id], known):
-        editions = entries(scene.view, [claim.space], Document, [chunk.document], known)
+    known = view.when.known
+    for chunk, claim in entries(view.reader, view.spaces, Chunk, [id], known):
+        editions = entries(view.reader, [claim.space], Document, [chunk.document], known)
         return [
             (c.recorded_at, "replaced")
             for document, c in editions
             if document.edition > chunk.edition
         ]
     statements = {id}
-    if entries(scene.view, scene.spaces, Message, [id], known):
+    if entries(view.reader, view.spaces, Message, [id], known):
         supports = (
             s
-            for space in scene.spaces
-            for s in scene.view.rows(SUPPORTS_BY_SOURCE, space, [id], Filter(learned_by=known))
+            for space in view.spaces
+            for s in view.reader.rows(SUPPORTS_BY_SOURCE, space, [id], Filter(learned_by=known))
         )
         statements = {support.statement or support.id for support in supports}
     found: list[tuple[int, str]] = []
     for statement in statements - {ANYTHING}:
-        found += [(v.recorded_at, v.change) for v in scene.statements(statement, ever=True)]
-        found += [] if scene.statements(statement) else [(FOREVER, "retracted")]
+        found += [(v.recorded_at, v.change) for v in view.statements(statement, ever=True)]
+        found += [] if view.statements(statement) else [(FOREVER, "retracted")]
     return found
 
 
-def _text(scene: Scene, id: str, seen_at: int) -> str:
-    for passage, _ in passages(scene.view, scene.spaces, [id]):
+def _text(view: View, id: str, seen_at: int) -> str:
+    for passage, _ in passages(view.reader, view.spaces, [id]):
         return passage.text
-    versions = scene.statements(id, ever=True)
+    versions = view.statements(id, ever=True)
     for version in [v for v in versions if v.recorded_at <= seen_at][-1:] or versions[:1]:
         validity = "" if version.content.kind == "note" else version.validity
-        return f"{scene.text(version)} {validity}".rstrip()
+        return f"{view.text(version)} {validity}".rstrip()
     return "the result of a tool" if id == ANYTHING else ""

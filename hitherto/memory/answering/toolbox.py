@@ -7,15 +7,15 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from hitherto.errors import Error, InvalidError, listed, quoted
-from hitherto.graph.ledger import entries, latest
+from hitherto.graph.reading.records import entries, latest
 from hitherto.memory.answering.evidence import Evidence
 from hitherto.memory.answering.querying import run_query
-from hitherto.memory.documents import chunks_of
-from hitherto.memory.mind import Mind
+from hitherto.memory.context import MemoryContext
+from hitherto.memory.ingest.documents import chunks_of
 from hitherto.memory.recall.ranking import By, Ranked, Ranking
-from hitherto.ontology.clauses import When
+from hitherto.ontology.claims.records import Chunk, Document
 from hitherto.ontology.names import several
-from hitherto.ontology.records import Chunk, Document
+from hitherto.ontology.time.clauses import When
 
 Tool = Callable[[str], object]
 """A caller's own. Its name and its docstring tell the model what it is for."""
@@ -38,18 +38,20 @@ timeline "Dana\"""",
 
 
 class Toolbox:
-    def __init__(self, mind: Mind, when: When, evidence: Evidence, added: Sequence[Tool]) -> None:
-        self._mind, self._when, self._evidence = mind, when, evidence
+    def __init__(
+        self, memory: MemoryContext, when: When, evidence: Evidence, added: Sequence[Tool]
+    ) -> None:
+        self._memory, self._when, self._evidence = memory, when, evidence
         self.notices: dict[str, None] = {}
         self.descriptions = dict(_BUILT_IN)
         self._tools: dict[str, Callable[[str], list[int]]] = {
             "recall": self.search,
             "words": partial(self.search, by="words"),
             "meaning": partial(self.search, by="meaning"),
-            "query": partial(run_query, mind, when, evidence),
+            "query": partial(run_query, memory, when, evidence),
             "page": self._page,
         }
-        if mind.embedder is None:
+        if memory.embedder is None:
             del self._tools["meaning"], self.descriptions["meaning"]
         for tool in several(added):
             if not callable(tool) or (name := getattr(tool, "__name__", "")) in ("", *self._tools):
@@ -69,10 +71,10 @@ class Toolbox:
         return self._tools[name](input)
 
     def search(self, text: str, by: By = None, k: int = _HITS) -> list[int]:
-        ranking = Ranking(self._mind, self._when, text, by=by)
+        ranking = Ranking(self._memory, self._when, text, by=by)
         ranking.prepare()
-        with ranking.opened() as (scene, index):
-            found = self._evidence.add(scene, ranking.ranked(scene, index, k))
+        with ranking.opened() as (view, index):
+            found = self._evidence.add(view, ranking.ranked(view, index, k))
         self.notices |= dict.fromkeys(ranking.notices)
         return found
 
@@ -83,19 +85,19 @@ class Toolbox:
         )
         if hit is None or hit.kind != "chunk":
             raise InvalidError(f"{quoted(number)} is not the number of a chunk that you were shown")
-        with self._mind.scene(self._when) as scene:
+        with self._memory.view(self._when) as view:
             found = []
-            for chunk, claim in entries(scene.view, scene.spaces, Chunk, [hit.id]):
+            for chunk, claim in entries(view.reader, view.spaces, Chunk, [hit.id]):
                 edition = latest(
-                    scene.view, [claim.space], Document, [chunk.document], scene.when.known
+                    view.reader, [claim.space], Document, [chunk.document], view.when.known
                 )
                 found += chunks_of(
-                    scene.view,
+                    view.reader,
                     edition[chunk.document],
                     chunk.page + {"next": 1, "previous": -1}.get(turn, 0),
                 )
             return self._evidence.add(
-                scene, [Ranked(entry.claim, 0, {}, None) for entry in found[:_ROWS]]
+                view, [Ranked(entry.claim, 0, {}, None) for entry in found[:_ROWS]]
             )
 
     def _added(self, name: str, tool: Tool, input: str) -> list[int]:

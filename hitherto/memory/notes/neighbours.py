@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from typing import NamedTuple
 
-from hitherto.memory.keywords import keywords_of
-from hitherto.memory.mind import Mind
+from hitherto.memory.context import MemoryContext
+from hitherto.memory.recall.features import ItemKind
 from hitherto.memory.recall.ranking import Ranking
-from hitherto.memory.recall.sight import Sight
-from hitherto.memory.recall.traits import Kind
-from hitherto.ontology.claims import Claim
-from hitherto.ontology.clauses import When
-from hitherto.ontology.records import Annotation
+from hitherto.memory.recall.visible_items import VisibleItems
+from hitherto.nlp.keywords import keywords_of
+from hitherto.ontology.claims.claim import Claim
+from hitherto.ontology.claims.records import Annotation
+from hitherto.ontology.time.clauses import When
 
 _MOST = 5
 _KEYWORDS = 8
@@ -35,25 +35,27 @@ class Surroundings(NamedTuple):
     """Those in use, commonest first."""
 
 
-def surroundings(mind: Mind, text: str, when: When) -> Surroundings:
-    ranking = Ranking(mind.own(), when, text, "notes")
+def surroundings(memory: MemoryContext, text: str, when: When) -> Surroundings:
+    ranking = Ranking(memory.own(), when, text, "notes")
     ranking.prepare()
     own = keywords_of(text)
-    with ranking.opened() as (scene, index):
-        sight = Sight(index, scene, [Kind.NOTE])
-        notes = [row.act for n in sight.numbers.tolist() if isinstance(row := index.rows[n], Claim)]
+    with ranking.opened() as (view, index):
+        visible = VisibleItems(index, view, [ItemKind.NOTE])
+        notes = [
+            row.body for n in visible.numbers.tolist() if isinstance(row := index.rows[n], Claim)
+        ]
         tags = Counter(tag for note in notes if isinstance(note, Annotation) for tag in note.tags)
-        counts = {term: len(sight.having(term)[0]) for term in own}
+        counts = {term: len(visible.having(term)[0]) for term in own}
         # A word in most notes, such as their owner's name, ties none of them together.
         telling = {term for term, count in counts.items() if count <= max(2, len(notes) / 2)}
         neighbours = []
-        for found in ranking.ranked(scene, index, 2 * _MOST):
-            assert isinstance(found.row, Claim) and isinstance(found.row.act, Annotation)
-            other = scene.text(scene.statements(found.row.act.id)[0])
-            theirs = {*keywords_of(other), *keywords_of(" ".join(found.row.act.tags))}
+        for found in ranking.ranked(view, index, 2 * _MOST):
+            assert isinstance(found.row, Claim) and isinstance(found.row.body, Annotation)
+            other = view.text(view.statements(found.row.body.id)[0])
+            theirs = {*keywords_of(other), *keywords_of(" ".join(found.row.body.tags))}
             worded = len(telling & theirs) >= max(1, _SHARED * min(len(own), len(theirs)))
             cosine = found.cosine or 0
             if worded or cosine >= _NEAR:
-                neighbours.append(Neighbour(other, found.row.act, worded or cosine >= _CLOSE))
+                neighbours.append(Neighbour(other, found.row.body, worded or cosine >= _CLOSE))
     keywords = tuple(own[term] for term in sorted(own, key=counts.__getitem__)[:_KEYWORDS])
     return Surroundings(neighbours[:_MOST], keywords, [tag for tag, _ in tags.most_common()])

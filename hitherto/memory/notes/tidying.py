@@ -8,35 +8,35 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from hitherto.graph import linking
-from hitherto.graph.ledger import latest
-from hitherto.graph.query import StatementId
-from hitherto.graph.result import Rows
-from hitherto.graph.scene import Scene, chronological
-from hitherto.graph.stories import Stories
-from hitherto.graph.writer import Writer
+from hitherto.graph.query_tree import StatementId
+from hitherto.graph.reading.links import LinkReader
+from hitherto.graph.reading.records import latest
+from hitherto.graph.reading.view import View, chronological
+from hitherto.graph.writing import linking
+from hitherto.graph.writing.writer import Writer
+from hitherto.memory.context import MemoryContext
 from hitherto.memory.lifecycle import forgotten, swept
-from hitherto.memory.mind import Mind
-from hitherto.memory.notes.writing import settled_tags, write_note
+from hitherto.memory.notes.writing import canonical_tags, write_note
 from hitherto.memory.repeats import Gist
 from hitherto.memory.traces import uses
-from hitherto.ontology.claims import Origin
-from hitherto.ontology.content import DEFAULT_IMPORTANCE, checked_number
-from hitherto.ontology.instants import DAY
+from hitherto.ontology.claims.claim import Origin
+from hitherto.ontology.claims.content import DEFAULT_IMPORTANCE, checked_number
+from hitherto.ontology.claims.records import Annotation, RecallWeight
+from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.names import digest
-from hitherto.ontology.records import Annotation, Standing
-from hitherto.ontology.rows import Version
+from hitherto.ontology.time.instants import DAY
+from hitherto.results.rows import Rows
 from hitherto.store.lookups import ALL, VERSIONS
 
 _FEWEST, _MOST = 3, 20
 
 
-def consolidate(mind: Mind, dry_run: bool) -> Rows:
+def consolidate(memory: MemoryContext, dry_run: bool) -> Rows:
     """The note is only a heading. Recall shows it with its statements as they then stand."""
 
     def work(writer: Writer) -> Iterator[Sequence[Any]]:
-        scene = writer.scene()
-        plans = [(_heading(scene, group), group) for group in _groups(scene)]
+        view = writer.view()
+        plans = [(_heading(view, group), group) for group in _groups(view)]
         for (text, keywords), group in plans:
             ids = tuple(version.id for version in group)
             id = f"n{digest(ids)}"
@@ -49,16 +49,16 @@ def consolidate(mind: Mind, dry_run: bool) -> Rows:
                 linking.link(writer, StatementId(id), "contains", StatementId(member), stamp)
             yield id, text, ids
 
-    return swept(mind, dry_run, ("id", "text", "contains"), work)
+    return swept(memory, dry_run, ("id", "text", "contains"), work)
 
 
-def merge_notes(mind: Mind, dry_run: bool) -> Rows:
+def merge_notes(memory: MemoryContext, dry_run: bool) -> Rows:
     """A note that says nothing beyond another is forgotten, and the other takes its tags."""
 
     def work(writer: Writer) -> Iterator[Sequence[Any]]:
-        scene, stamp = writer.scene(), writer.tx.stamp()
-        notes = _notes(scene)
-        texts = {id: scene.text(version) for id, (version, _) in notes.items()}
+        view, stamp = writer.view(), writer.tx.stamp()
+        notes = _notes(view)
+        texts = {id: view.text(version) for id, (version, _) in notes.items()}
         gists = {id: Gist.of(text) for id, text in texts.items()}
         counts = Counter(word for gist in gists.values() for word in gist.words)
         kept: dict[str, list[str]] = defaultdict(list)
@@ -74,75 +74,75 @@ def merge_notes(mind: Mind, dry_run: bool) -> Rows:
             origins = (*old.drawn_from, id, *own.drawn_from)
             merged = replace(
                 old,
-                tags=settled_tags((*old.tags, *own.tags), []),
+                tags=canonical_tags((*old.tags, *own.tags), []),
                 cause=f"merged {id}",
                 drawn_from=origins,
             )
             notes[into] = version, merged
             writer.append(merged, stamp)
-            writer.append(Standing(id, forgotten=True), stamp)
+            writer.append(RecallWeight(id, forgotten=True), stamp)
             linking.link(writer, StatementId(into), "similar", StatementId(id), stamp)
             yield id, texts[id], into, texts[into]
 
-    return swept(mind, dry_run, ("id", "text", "other_id", "other_text"), work)
+    return swept(memory, dry_run, ("id", "text", "other_id", "other_text"), work)
 
 
-def prune_notes(mind: Mind, days: float, dry_run: bool) -> Rows:
+def prune_notes(memory: MemoryContext, days: float, dry_run: bool) -> Rows:
     """Forget those that are older than this, of no special importance, unlinked and never shown."""
     age = checked_number(days, "`days`") * DAY
 
     def work(writer: Writer) -> Iterator[Sequence[Any]]:
-        scene = writer.scene()
-        counts, stories = uses(scene)[0], Stories(scene)
-        for id, (version, _) in _notes(scene).items():
+        view = writer.view()
+        counts, stories = uses(view)[0], LinkReader(view)
+        for id, (version, _) in _notes(view).items():
             idle = not counts[id] and not stories.links(version)
             if (
                 idle
                 and version.importance <= DEFAULT_IMPORTANCE
-                and scene.now - version.learned_at > age
+                and view.now - version.learned_at > age
             ):
-                writer.append(Standing(id, forgotten=True), writer.tx.stamp())
-                yield id, scene.text(version)
+                writer.append(RecallWeight(id, forgotten=True), writer.tx.stamp())
+                yield id, view.text(version)
 
-    return swept(mind, dry_run, ("id", "text"), work)
+    return swept(memory, dry_run, ("id", "text"), work)
 
 
-def _notes(scene: Scene) -> dict[str, tuple[Version, Annotation]]:
+def _notes(view: View) -> dict[str, tuple[Version, Annotation]]:
     """Those that someone wrote, and that can be recalled."""
-    gone = forgotten(scene)
+    gone = forgotten(view)
     return {
         id: (version, entry.record)
-        for id, entry in latest(scene.view, scene.spaces, Annotation).items()
+        for id, entry in latest(view.reader, view.spaces, Annotation).items()
         if id not in gone and not entry.record.gathers
-        for version in scene.statements(id)
+        for version in view.statements(id)
     }
 
 
-def _groups(scene: Scene) -> Iterator[list[Version]]:
+def _groups(view: View) -> Iterator[list[Version]]:
     """Statements of one predicate about one subject: a few, or two that say the same."""
-    annotations = latest(scene.view, scene.spaces, Annotation).values()
-    taken = forgotten(scene) | {id for entry in annotations for id in entry.record.gathers}
-    versions = scene.view.rows(VERSIONS, scene.spaces[0], [ALL], scene.filter())
-    scene.prefetch(versions)
+    annotations = latest(view.reader, view.spaces, Annotation).values()
+    taken = forgotten(view) | {id for entry in annotations for id in entry.record.gathers}
+    versions = view.reader.rows(VERSIONS, view.spaces[0], [ALL], view.filter())
+    view.prefetch(versions)
     groups: dict[Hashable, list[Version]] = defaultdict(list)
     for version in sorted(versions, key=lambda v: (chronological(v.validity), v.id)):
         if version.content.entities and version.id not in taken:
-            groups[version.content.predicate, scene.participants(version)[0]].append(version)
+            groups[version.content.predicate, view.participants(version)[0]].append(version)
     for group in groups.values():
         for part in (group[start : start + _MOST] for start in range(0, len(group), _MOST)):
-            if len(part) >= _FEWEST or len(set(map(scene.text, part))) < len(part):
+            if len(part) >= _FEWEST or len(set(map(view.text, part))) < len(part):
                 yield part
 
 
-def _heading(scene: Scene, group: list[Version]) -> tuple[str, tuple[str, ...]]:
-    role, subject = scene.participants(group[0])[0]
+def _heading(view: View, group: list[Version]) -> tuple[str, tuple[str, ...]]:
+    role, subject = view.participants(group[0])[0]
     others = {
         entity.name: None
         for version in group
-        for _, entity in scene.participants(version)
+        for _, entity in view.participants(version)
         if entity != subject
     }
-    if predicate := scene.ontology.predicates.get(group[0].content.predicate):
+    if predicate := view.ontology.predicates.get(group[0].content.predicate):
         blanks = {name: ["…"] for name, other in predicate.roles.items() if not other.optional}
         return predicate.label.render(blanks | {role: [subject.name]}), tuple(others)
     return f"About {subject.name}", tuple(others)

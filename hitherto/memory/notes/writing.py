@@ -3,30 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
 from hitherto.errors import InvalidError, ModelError, NotFoundError, quoted
-from hitherto.extractors.llm import Usage
-from hitherto.graph import linking
-from hitherto.graph.ledger import entries, latest
-from hitherto.graph.query import StatementId
-from hitherto.graph.transaction import Stamp
-from hitherto.graph.writer import Writer
-from hitherto.memory.mind import Mind
+from hitherto.graph.query_tree import StatementId
+from hitherto.graph.reading.records import entries, latest
+from hitherto.graph.transactions.transaction import Stamp
+from hitherto.graph.writing import linking
+from hitherto.graph.writing.writer import Writer
+from hitherto.memory.context import MemoryContext
 from hitherto.memory.notes.neighbours import Surroundings, surroundings
-from hitherto.memory.tags import settled_tag
-from hitherto.memory.words import terms
-from hitherto.ontology.claims import Origin
-from hitherto.ontology.clauses import When
-from hitherto.ontology.content import DEFAULT_IMPORTANCE, Draft, checked_importance
+from hitherto.memory.tags import canonical_tag
+from hitherto.nlp.terms import terms
+from hitherto.ontology.claims.claim import Origin
+from hitherto.ontology.claims.content import DEFAULT_IMPORTANCE, Draft, checked_importance
+from hitherto.ontology.claims.records import Annotation
 from hitherto.ontology.names import checked_name, checked_text, digest, several, written_id
-from hitherto.ontology.period import ALWAYS, instant_period, to_period
-from hitherto.ontology.records import Annotation
-from hitherto.ontology.validity import Timing
+from hitherto.ontology.time.clauses import When
+from hitherto.ontology.time.period import ALWAYS, instant_period, to_period
+from hitherto.ontology.time.validity import Timing
+from hitherto.results.memory import Note
 
 MOST_TAGS = 8
 
@@ -44,20 +43,6 @@ them, and otherwise leave them empty.
 on, each with its whole new keywords, tags and context."""
 
 
-@dataclass
-class Note:
-    id: str
-    text: str
-    keywords: tuple[str, ...] = ()
-    tags: tuple[str, ...] = ()
-    context: str = ""
-    links: list[str] = field(default_factory=list)
-    """The ids of the notes that it was found `similar` to."""
-    evolved: list[str] = field(default_factory=list)
-    notices: list[str] = field(default_factory=list)
-    usage: Usage = field(default_factory=Usage)
-
-
 class _Evolution(msgspec.Struct):
     neighbour: int
     keywords: list[str] = []
@@ -65,7 +50,7 @@ class _Evolution(msgspec.Struct):
     context: str = ""
 
 
-class _Reply(msgspec.Struct):
+class _NoteReply(msgspec.Struct):
     keywords: list[str]
     tags: list[str] = []
     context: str = ""
@@ -77,24 +62,29 @@ class _Reply(msgspec.Struct):
 
 
 def note(
-    mind: Mind, text: str, id: str | None, at: object, importance: int, given: Mapping[str, Any]
+    memory: MemoryContext,
+    text: str,
+    id: str | None,
+    at: object,
+    importance: int,
+    given: Mapping[str, Any],
 ) -> Note:
     """`given` has fields of the annotation. The same text again is the same note."""
     if not (text := checked_text(text, "a note").strip()):
         raise InvalidError("a note cannot be empty")
     report = Note(f"n{digest(text)}" if id is None else checked_name(id, "a note's id"), text)
     own, importance = _checked(report.id, given), checked_importance(importance)
-    with mind.own().scene() as scene:
-        learned = None if at is None else instant_period(to_period(at, scene.zone, scene.now).first)
-        rewrites, known = mind.access.graph.rewrites, scene.statements(report.id)
-    around = surroundings(mind, text, When(known_at=learned))
-    reply = None if known else _judged(mind, report, around)
+    with memory.own().view() as view:
+        learned = None if at is None else instant_period(to_period(at, view.zone, view.now).first)
+        rewrites, known = memory.access.graph.rewrites, view.statements(report.id)
+    around = surroundings(memory, text, When(known_at=learned))
+    reply = None if known else _judged(memory, report, around)
 
     def write(writer: Writer) -> None:
-        stamp, scene = writer.tx.stamp(at, Origin(report.id)), writer.scene()
-        tags = settled_tags(own.tags, around.tags)
-        if old := scene.statements(report.id):
-            if old[0].content.kind != "note" or scene.text(old[0]) != text:
+        stamp, view = writer.tx.stamp(at, Origin(report.id)), writer.view()
+        tags = canonical_tags(own.tags, around.tags)
+        if old := view.statements(report.id):
+            if old[0].content.kind != "note" or view.text(old[0]) != text:
                 raise InvalidError(
                     f"something else has the id {quoted(report.id)}",
                     "a note's content never changes",
@@ -109,10 +99,10 @@ def note(
         first = replace(own, keywords=own.keywords or around.keywords, tags=tags)
         write_note(writer, text, first, stamp, importance)
         _show(report, first)
-        if mind.access.graph.rewrites == rewrites:  # else what was read may have been erased
+        if memory.access.graph.rewrites == rewrites:  # else what was read may have been erased
             _connect(writer, report, own, first, around, reply, stamp)
 
-    mind.access.write(write)
+    memory.access.write(write)
     return report
 
 
@@ -128,7 +118,7 @@ def write_note(
     writer.append(annotation, stamp)
 
 
-def roll_back(mind: Mind, id: str, version: int | None) -> None:
+def roll_back(memory: MemoryContext, id: str, version: int | None) -> None:
     """Make an earlier annotation the latest; by default, the one before."""
 
     def write(writer: Writer) -> None:
@@ -147,13 +137,13 @@ def roll_back(mind: Mind, id: str, version: int | None) -> None:
             replace(versions[number - 1].record, cause=f"rollback to {number}"), writer.tx.stamp()
         )
 
-    mind.access.write(write)
+    memory.access.write(write)
 
 
-def settled_tags(tags: Iterable[str], in_use: list[str]) -> tuple[str, ...]:
+def canonical_tags(tags: Iterable[str], in_use: list[str]) -> tuple[str, ...]:
     found: dict[str, None] = {}
     for tag in tags:
-        found[settled_tag(tag, [*found, *in_use])] = None
+        found[canonical_tag(tag, [*found, *in_use])] = None
     return tuple(filter(None, found))[:MOST_TAGS]
 
 
@@ -168,8 +158,8 @@ def _checked(id: str, given: Mapping[str, Any]) -> Annotation:
     return Annotation(id, **fields)
 
 
-def _judged(mind: Mind, report: Note, around: Surroundings) -> _Reply | None:
-    if mind.model is None:
+def _judged(memory: MemoryContext, report: Note, around: Surroundings) -> _NoteReply | None:
+    if memory.model is None:
         return None
     neighbours = {
         number: {
@@ -182,7 +172,7 @@ def _judged(mind: Mind, report: Note, around: Surroundings) -> _Reply | None:
     }
     data = {"note": report.text[:8000], "neighbours": neighbours, "tags": around.tags[:40]}
     try:
-        return mind.model._ask("note", _INSTRUCTIONS, data, _Reply, report.usage)
+        return memory.model._ask("note", _INSTRUCTIONS, data, _NoteReply, report.usage)
     except ModelError as error:
         report.notices.append(f"filed without the model: {error}")
         return None
@@ -204,7 +194,7 @@ def _connect(
     own: Annotation,
     first: Annotation,
     around: Surroundings,
-    reply: _Reply | None,
+    reply: _NoteReply | None,
     stamp: Stamp,
 ) -> None:
     """The model's words are a version of their own, which erasing a neighbour takes away."""
@@ -213,7 +203,7 @@ def _connect(
     for number in dict.fromkeys(chosen):
         if number not in near:
             report.notices.append(f"dropped a link to neighbour {number}, which was not shown")
-        elif writer.scene(stamp.learned).statements(near[number]):
+        elif writer.view(stamp.learned).statements(near[number]):
             linking.link(
                 writer, StatementId(report.id), "similar", StatementId(near[number]), stamp
             )
@@ -255,12 +245,12 @@ def _revised(
     context: str,
     around: Surroundings,
 ) -> Annotation:
-    settled = settled_tags(tags, around.tags)
-    around.tags.extend(tag for tag in settled if tag not in around.tags)
+    canonical = canonical_tags(tags, around.tags)
+    around.tags.extend(tag for tag in canonical if tag not in around.tags)
     return replace(
         old,
         keywords=_short(keywords) or old.keywords,
-        tags=settled or old.tags,
+        tags=canonical or old.tags,
         context=context[:_LONGEST_LINE] or old.context,
     )
 

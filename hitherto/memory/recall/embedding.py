@@ -11,15 +11,15 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from hitherto.errors import Error, StoreError
-from hitherto.graph.graph import Graph
-from hitherto.graph.scene import Scene
-from hitherto.memory.embedders import Embedder, name_of
-from hitherto.memory.local_model import LocalModel
+from hitherto.graph.reading.view import View
+from hitherto.graph.transactions.open_store import Graph
 from hitherto.memory.recall.index import MemoryIndex
 from hitherto.memory.recall.vectors import Bytes, Vectors, rounded
 from hitherto.progress import Progress
+from hitherto.providers.embedders import Embedder, name_of
+from hitherto.providers.local_embedder import LocalEmbedder
 
-Opener = Callable[[], AbstractContextManager[tuple[Scene, MemoryIndex]]]
+Opener = Callable[[], AbstractContextManager[tuple[View, MemoryIndex]]]
 
 _BATCH = 128
 _KEY = 8  # bytes of a text's digest
@@ -31,7 +31,7 @@ class EmbeddingError(Error):
     """The embedder failed."""
 
 
-class _Text(NamedTuple):
+class _TextToEmbed(NamedTuple):
     key: bytes
     space: str
     text: str
@@ -48,7 +48,7 @@ def model_of(embedder: Embedder) -> str:
 
 def wait_for(embedder: Embedder) -> None:
     """Wait until the local model is fetched, however long that takes."""
-    if isinstance(embedder, LocalModel):
+    if isinstance(embedder, LocalEmbedder):
         with _failing():
             embedder.load(wait=True)
 
@@ -65,10 +65,10 @@ def catch_up(
     with opened() as (_, index):
         lock = index.embedding
     with lock:
-        with opened() as (scene, index):
+        with opened() as (view, index):
             old = index.vectors if index.vectors and index.vectors.model == model else None
-            texts = [_text(scene, index, n) for n in range(len(old or ()), len(index.rows))]
-            cache = _Cache(graph, model, () if old else scene.spaces)
+            texts = [_text(view, index, n) for n in range(len(old or ()), len(index.rows))]
+            cache = _Cache(graph, model, () if old else view.spaces)
         missing = list({one.key: one for one in texts if one.key not in cache}.values())
         asked = _fill(cache, embedder, missing, questions, progress)
         size = asked.shape[1]
@@ -93,7 +93,7 @@ class _Cache(dict[bytes, Bytes]):
                 rows = np.frombuffer(body, np.int8).reshape(len(keys) // _KEY, -1)
                 self.update((keys[n * _KEY : (n + 1) * _KEY], row) for n, row in enumerate(rows))
 
-    def keep(self, texts: Sequence[_Text], rows: Bytes) -> None:
+    def keep(self, texts: Sequence[_TextToEmbed], rows: Bytes) -> None:
         self.update(zip((one.key for one in texts), rows, strict=True))
         with suppress(StoreError), self._graph.reading():
             if self._graph.rewrites != self._rewrites:
@@ -105,15 +105,17 @@ class _Cache(dict[bytes, Bytes]):
                 self._graph.store.keep_vectors(self._model, space, b"".join(keys), body)
 
 
-def _text(scene: Scene, index: MemoryIndex, number: int) -> _Text:
-    text = index.text(number, scene.ontology)
-    return _Text(blake2b(text.encode(), digest_size=_KEY).digest(), index.rows[number].space, text)
+def _text(view: View, index: MemoryIndex, number: int) -> _TextToEmbed:
+    text = index.text(number, view.ontology)
+    return _TextToEmbed(
+        blake2b(text.encode(), digest_size=_KEY).digest(), index.rows[number].space, text
+    )
 
 
 def _fill(
     cache: _Cache,
     embedder: Embedder,
-    missing: list[_Text],
+    missing: list[_TextToEmbed],
     questions: list[str],
     progress: Progress | None,
 ) -> Bytes:

@@ -16,18 +16,19 @@ from typing import Any
 
 import numpy as np
 
-from hitherto.columns import Column, Postings
-from hitherto.memory.recall.changes import ChangeCache
-from hitherto.memory.recall.traits import Kind, Traits, of_chunk, of_message
+from hitherto.arrays import GrowingArray, Postings
+from hitherto.memory.recall.features import ItemFeatures, ItemKind, of_chunk, of_message
 from hitherto.memory.recall.vectors import Vectors
-from hitherto.memory.words import terms
-from hitherto.ontology.claims import Claim, StatementAct, fold_order, stem
-from hitherto.ontology.content import value_text
-from hitherto.ontology.instants import BEGINNING, DAY, FOREVER, SECOND
-from hitherto.ontology.label import own_label
-from hitherto.ontology.records import Annotation, Chunk, Document, Message, Standing
-from hitherto.ontology.rows import Merger, Naming, Row, Support, Version
-from hitherto.ontology.schema import Ontology
+from hitherto.nlp.english.changes import ChangeCache
+from hitherto.nlp.terms import terms
+from hitherto.ontology.claims.bodies import StatementBody, stem
+from hitherto.ontology.claims.claim import Claim, fold_order
+from hitherto.ontology.claims.content import value_text
+from hitherto.ontology.claims.records import Annotation, Chunk, Document, Message, RecallWeight
+from hitherto.ontology.fold.rows import Merger, Naming, StoredRow, Support, Version
+from hitherto.ontology.schema.declarations import Ontology
+from hitherto.ontology.schema.label import own_label
+from hitherto.ontology.time.instants import BEGINNING, DAY, FOREVER, SECOND
 from hitherto.store import lookups
 from hitherto.store.port import Reader
 
@@ -40,12 +41,12 @@ class Numbering(dict[Hashable, int]):
         return self[key]
 
 
-class Table:
+class IntervalTable:
     """Rows of integers, each believed over a discovery interval, and the words of each."""
 
     def __init__(self, names: str) -> None:
         self._columns = {
-            name: Column(np.int64) for name in ("learned_at", "replaced_at", *names.split())
+            name: GrowingArray(np.int64) for name in ("learned_at", "replaced_at", *names.split())
         }
         self._pending: list[tuple[int, ...]] = []
         self.size = 0
@@ -73,39 +74,43 @@ class Table:
 
 
 class MemoryIndex:
-    def __init__(self, view: Reader, spaces: Sequence[str]) -> None:
-        self.view = view
-        self.items = Table(" ".join(("ident", "tiebreak", "length", *Traits._fields)))
+    def __init__(self, reader: Reader, spaces: Sequence[str]) -> None:
+        self.reader = reader
+        self.items = IntervalTable(" ".join(("ident", "tiebreak", "length", *ItemFeatures._fields)))
         self.rows: list[Version | Claim] = []
         """Each item's: a version, or the claim of a message, a chunk or a note's annotation."""
-        self.namings, self.mergers = Table("entity length"), Table("entity root")
-        self.notes, self.standings = Table("ident"), Table("ident strength forgotten")
-        self.reasons = Table("ident")
+        self.namings, self.mergers = IntervalTable("entity length"), IntervalTable("entity root")
+        self.notes, self.standings = (
+            IntervalTable("ident"),
+            IntervalTable("ident strength forgotten"),
+        )
+        self.reasons = IntervalTable("ident")
         """The `because` of each claim, while the claim stands behind a statement."""
         self._because: dict[int, str] = {}
-        self.participants = Column(np.intp), Column(np.intp)
+        self.participants = GrowingArray(np.intp), GrowingArray(np.intp)
         """Items, and their entities."""
         self.entities, self.predicates, self.speakers = Numbering(), Numbering({"": 0}), Numbering()
         self.vectors: Vectors | None = None
         self.embedding = threading.Lock()
         self.changes = ChangeCache()
-        self._idents, self._sittings = Numbering(), Numbering()
-        self._numbers: dict[Hashable, tuple[Table, int]] = {}
+        self._idents, self._sessions = Numbering(), Numbering()
+        self._numbers: dict[Hashable, tuple[IntervalTable, int]] = {}
         self._first_names: dict[tuple[str, str], Naming] = {}
         self._note_texts: dict[tuple[str, str], str] = {}
         self._documents: dict[tuple[str, str, int], Document] = {}
         self._series: dict[Hashable, dict[tuple[int, int], list[int]]] = defaultdict(dict)
         kinds = [
-            lookups.record_term(kind) for kind in (Message, Document, Chunk, Annotation, Standing)
+            lookups.record_term(kind)
+            for kind in (Message, Document, Chunk, Annotation, RecallWeight)
         ]
         for space in spaces:
-            rows: list[Row] = [*view.rows(lookups.NAMINGS, space, [lookups.ALL])]
-            rows += view.rows(lookups.MERGERS, space, [lookups.ALL])
-            rows += view.rows(lookups.VERSIONS, space, [lookups.ALL])
-            rows += _reasoned(view, space)
-            self.update((), [*rows, *view.rows(lookups.CLAIMS, space, kinds)])
+            rows: list[StoredRow] = [*reader.rows(lookups.NAMINGS, space, [lookups.ALL])]
+            rows += reader.rows(lookups.MERGERS, space, [lookups.ALL])
+            rows += reader.rows(lookups.VERSIONS, space, [lookups.ALL])
+            rows += _reasoned(reader, space)
+            self.update((), [*rows, *reader.rows(lookups.CLAIMS, space, kinds)])
 
-    def update(self, removed: Iterable[Row], added: Iterable[Row]) -> None:
+    def update(self, removed: Iterable[StoredRow], added: Iterable[StoredRow]) -> None:
         for row in removed:
             if found := self._numbers.get(_key(row)):
                 found[0].columns.replaced_at[found[1]] = BEGINNING
@@ -113,7 +118,7 @@ class MemoryIndex:
         for row in added:
             if isinstance(row, Claim):
                 claims.append(row)
-                if row.origin.because and isinstance(row.act, StatementAct):
+                if row.origin.because and isinstance(row.body, StatementBody):
                     self._because[row.seq] = row.origin.because
             elif isinstance(row, Support):
                 supports.append(row)
@@ -138,7 +143,7 @@ class MemoryIndex:
         return self._wording(row)[:_EMBEDDED]
 
     def _wording(self, claim: Claim) -> str:
-        match record := claim.act:
+        match record := claim.body:
             case Message():
                 return f"{record.speaker}: {record.text}" if record.speaker else record.text
             case Chunk():
@@ -196,55 +201,57 @@ class MemoryIndex:
             items.append(len(self.rows))
             entities.append(self.entities[row.space, entity])
         bounds = v.start_min, v.start_max, v.end_min, v.end_max, v.momentary
-        kind = Kind.EVENT if content.kind == "event" else Kind.FACT
-        traits = Traits(
+        kind = ItemKind.EVENT if content.kind == "event" else ItemKind.FACT
+        features = ItemFeatures(
             kind, *bounds, row.importance, self.predicates[content.predicate], bool(v.valid_from)
         )
-        return self._add_item(row, row.id, words, traits)
+        return self._add_item(row, row.id, words, features)
 
     def _add_record(self, claim: Claim) -> Hashable:
         """Returns the series that it joins, if later records of that supersede it."""
-        record, at, space = claim.act, claim.learned_at, claim.space
+        record, at, space = claim.body, claim.learned_at, claim.space
         match record:
             case Message():
                 talk = space, record.conversation, at // DAY
                 words = terms(record.text)
-                traits = of_message(record.text, words, at)._replace(
-                    sitting=self._sittings[talk] if record.conversation else -1,
+                features = of_message(record.text, words, at)._replace(
+                    session=self._sessions[talk] if record.conversation else -1,
                     seq=claim.seq,
                     speaker=self.speakers[record.speaker] if record.speaker else -1,
                 )
-                self._add_item(claim, record.id, words, traits)
+                self._add_item(claim, record.id, words, features)
             case Document():
                 self._documents[space, record.id, record.edition] = record
                 self._series[space, Document, record.id].setdefault((at, record.edition), [])
                 return space, Document, record.id
             case Chunk():
-                sitting = self._sittings[space, record.document, record.edition, Chunk]
-                traits = of_chunk(record.text)._replace(sitting=sitting, seq=claim.seq)
-                number = self._add_item(claim, record.id, terms(self._wording(claim)), traits)
+                session = self._sessions[space, record.document, record.edition, Chunk]
+                features = of_chunk(record.text)._replace(session=session, seq=claim.seq)
+                number = self._add_item(claim, record.id, terms(self._wording(claim)), features)
                 self._series[space, Document, record.document].setdefault(
                     (at, record.edition), []
                 ).append(number)
                 return space, Document, record.document
             case Annotation():
                 number = self._add_item(
-                    claim, record.id, terms(self._wording(claim)), Traits(Kind.NOTE)
+                    claim, record.id, terms(self._wording(claim)), ItemFeatures(ItemKind.NOTE)
                 )
                 self._series[space, Annotation, record.id][at, claim.seq] = [number]
                 return space, Annotation, record.id
-            case Standing():
+            case RecallWeight():
                 ident, strength = self._idents[space, record.id], round(record.strength * 1000)
                 self.standings.add((), at, FOREVER, ident, strength, record.forgotten)
         return None
 
-    def _add_item(self, row: Version | Claim, id: str, words: list[str], traits: Traits) -> int:
+    def _add_item(
+        self, row: Version | Claim, id: str, words: list[str], features: ItemFeatures
+    ) -> int:
         self.rows.append(row)
         # Ties go to what was learned later, and then by id: never by the order of these rows.
         tiebreak = row.learned_at // SECOND << 20 | zlib.crc32(id.encode()) >> 12
         ident = self._idents[row.space, id]
         return self.items.add(
-            words, row.learned_at, row.replaced_at, ident, tiebreak, len(words), *traits
+            words, row.learned_at, row.replaced_at, ident, tiebreak, len(words), *features
         )
 
     @property
@@ -252,15 +259,15 @@ class MemoryIndex:
         return len(self._idents)
 
 
-def _reasoned(view: Reader, space: str) -> list[Row]:
+def _reasoned(reader: Reader, space: str) -> list[StoredRow]:
     """The claims on statements that give a reason, and what became of each."""
-    claims = view.reasoned_claims(space)
-    ids = {c: stem(c.act.id) for c in claims.values() if isinstance(c.act, StatementAct)}
-    supports = view.rows(lookups.SUPPORTS_BY_STEM, space, {*ids.values()})
+    claims = reader.reasoned_claims(space)
+    ids = {c: stem(c.body.id) for c in claims.values() if isinstance(c.body, StatementBody)}
+    supports = reader.rows(lookups.SUPPORTS_BY_STEM, space, {*ids.values()})
     return [*ids, *(support for support in supports if support.seq in claims)]
 
 
-def _key(row: Row) -> Hashable:
+def _key(row: StoredRow) -> Hashable:
     if isinstance(row, Version):
         return row.space, row.id, row.learned_at, row.content.kind == "note"
     return (

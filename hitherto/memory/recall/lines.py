@@ -7,18 +7,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from hitherto.graph.ledger import entries
-from hitherto.graph.result import printable
-from hitherto.graph.scene import Scene
-from hitherto.graph.stories import Stories, with_status
+from hitherto.graph.reading.links import LinkReader, with_status
+from hitherto.graph.reading.records import entries
+from hitherto.graph.reading.view import View
 from hitherto.memory.recall.outdating import is_over, outdated
 from hitherto.memory.recall.overtaking import Overtaken
-from hitherto.ontology.claims import Claim, Correct, End
-from hitherto.ontology.instants import DAY, day_text, to_wall_clock
+from hitherto.ontology.claims.bodies import Correct, End
+from hitherto.ontology.claims.claim import Claim
+from hitherto.ontology.claims.records import Chunk, Document, Message
+from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.names import written
-from hitherto.ontology.records import Chunk, Document, Message
-from hitherto.ontology.rows import Version
-from hitherto.ontology.validity import Truth
+from hitherto.ontology.time.instants import DAY, day_text, to_wall_clock
+from hitherto.ontology.time.validity import Truth
+from hitherto.results.rows import printable
 
 UNCERTAIN = "uncertain at the time asked"
 _MOST_LISTED = 3  # sources, reasons or changed statements
@@ -29,17 +30,17 @@ _REASONS: dict[type, str] = {End: "ended because", Correct: "corrected because"}
 class Lines:
     def __init__(
         self,
-        scene: Scene,
+        view: View,
         rows: Sequence[Version | Claim],
         overtaken: Overtaken,
         longest: int | None = None,
     ) -> None:
         """`longest` cuts an item's text, and never its marks."""
-        self._scene, self._overtaken, self._longest = scene, overtaken, longest
-        self._outdated = outdated(scene, rows)
+        self._view, self._overtaken, self._longest = view, overtaken, longest
+        self._outdated = outdated(view, rows)
         spaces = {row.space for row in rows if isinstance(row, Version)}
-        self._reasoned = {space: scene.view.reasoned_claims(space) for space in spaces}
-        self.stories = Stories(scene)
+        self._reasoned = {space: view.reader.reasoned_claims(space) for space in spaces}
+        self.stories = LinkReader(view)
 
     def of(
         self, row: Version | Claim, parts: Sequence[Version] = (), uncertain: bool = False
@@ -49,23 +50,23 @@ class Lines:
             text = self.stories.story(row, for_a_prompt=True)
             marks = list(self._of_statement(row, parts, uncertain))
         else:
-            assert isinstance(row.act, Message | Chunk)
-            text, marks = row.act.text, list(self._of_passage(row, row.act))
+            assert isinstance(row.body, Message | Chunk)
+            text, marks = row.body.text, list(self._of_passage(row, row.body))
         return printable(f"{_quoted(text, self._longest)} ({'; '.join(filter(None, marks))})")
 
     def _of_statement(
         self, version: Version, parts: Sequence[Version], uncertain: bool
     ) -> Iterator[str]:
-        scene, content = self._scene, version.content
+        view, content = self._view, version.content
         dated = content.kind != "note"
-        earlier = scene.statements(version.id, ever=True) if version.change != "asserted" else []
+        earlier = view.statements(version.id, ever=True) if version.change != "asserted" else []
         if dated:
             yield str(version.validity)
-        if is_over(content.kind == "fact", version.validity.end_max, scene):
+        if is_over(content.kind == "fact", version.validity.end_max, view):
             yield "ended"
         if any(one.change == "corrected" for one in earlier):
             yield "corrected"
-        if uncertain or (dated and scene.judge(version) is Truth.POSSIBLY):
+        if uncertain or (dated and view.judge(version) is Truth.POSSIBLY):
             yield UNCERTAIN
         if version.confidence < 1:
             yield f"confidence {version.confidence:g}"
@@ -73,7 +74,7 @@ class Lines:
             whose = "" if one == version else f"{self._statement(one)} "
             yield from (whose + mark for mark in (*self._reasons(one), *self._doubts(one)))
         yield f"learned {self._day(version.learned_at)}"
-        if sources := [source for source in scene.sources(version) if source != version.id]:
+        if sources := [source for source in view.sources(version) if source != version.id]:
             yield f"source {', '.join(map(written, sources[:_MOST_LISTED]))}"
 
     def _of_passage(self, claim: Claim, passage: Message | Chunk) -> Iterator[str]:
@@ -82,7 +83,7 @@ class Lines:
             yield f"said by {written(passage.speaker or passage.role)} on {day}"
         else:
             editions = entries(
-                self._scene.view, [claim.space], Document, [passage.document], claim.learned_at
+                self._view.reader, [claim.space], Document, [passage.document], claim.learned_at
             )
             title = editions[-1].record.title if editions else passage.document
             section = f", {written(passage.section)}" if passage.section else ""
@@ -97,9 +98,9 @@ class Lines:
 
     def _reasons(self, version: Version) -> list[str]:
         claims = self._reasoned[version.space]
-        seqs = [support.seq for support in self._scene.supports(version)] if claims else []
+        seqs = [support.seq for support in self._view.supports(version)] if claims else []
         marks = dict.fromkeys(
-            f"{_REASONS.get(type(claim.act), 'because')} {_quoted(reason, _LONGEST_QUOTE)}"
+            f"{_REASONS.get(type(claim.body), 'because')} {_quoted(reason, _LONGEST_QUOTE)}"
             for seq in seqs
             if (claim := claims.get(seq)) and (reason := claim.origin.because)
         )
@@ -111,11 +112,11 @@ class Lines:
             yield f"may be out of date: {where} says {_quoted(later.sentence, _LONGEST_QUOTE)}"
 
     def _statement(self, version: Version) -> str:
-        text = with_status(self._scene.plain_text(version), version.content.status)
+        text = with_status(self._view.plain_text(version), version.content.status)
         return _quoted(text, _LONGEST_QUOTE)
 
     def _day(self, instant: int) -> str:
-        return day_text(to_wall_clock(instant, self._scene.zone) // DAY)
+        return day_text(to_wall_clock(instant, self._view.zone) // DAY)
 
 
 def _quoted(text: str, longest: int | None) -> str:

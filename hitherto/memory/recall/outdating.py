@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from hitherto.graph.scene import Scene
-from hitherto.ontology.claims import Claim
-from hitherto.ontology.records import Message
-from hitherto.ontology.rows import Support, Version
+from hitherto.graph.reading.view import View
+from hitherto.ontology.claims.claim import Claim
+from hitherto.ontology.claims.records import Message
+from hitherto.ontology.fold.rows import Support, Version
 from hitherto.store.lookups import SUPPORTS_BY_SOURCE
 from hitherto.store.port import Filter
 
@@ -21,32 +21,32 @@ class Outdated(NamedTuple):
     wholly: bool
 
 
-def is_over(fact: Any, end_max: Any, scene: Scene) -> Any:
+def is_over(fact: Any, end_max: Any, view: View) -> Any:
     """For one statement, or for columns of them."""
-    return fact & (end_max <= scene.present)
+    return fact & (end_max <= view.present)
 
 
-def changed_since(scene: Scene, id: str, learned: int) -> str | None:
+def changed_since(view: View, id: str, learned: int) -> str | None:
     """`corrected`, `ended` or `retracted`, if a statement has been since an instant."""
-    versions = scene.statements(id, ever=True)
-    if versions and versions[-1].replaced_at <= scene.when.known:
+    versions = view.statements(id, ever=True)
+    if versions and versions[-1].replaced_at <= view.when.known:
         return "retracted" if versions[-1].replaced_at > learned else None
     later = [version.change for version in versions[1:] if version.learned_at > learned]
     return next((change for change in ("corrected", "ended") if change in later), None)
 
 
-def outdated(scene: Scene, rows: Sequence[Version | Claim]) -> dict[Version | Claim, Outdated]:
+def outdated(view: View, rows: Sequence[Version | Claim]) -> dict[Version | Claim, Outdated]:
     """The messages of which statements have since been corrected, closed or retracted."""
     found: dict[Version | Claim, Outdated] = {}
-    for space in scene.spaces:
+    for space in view.spaces:
         said = {
-            r.act.id: r
+            r.body.id: r
             for r in rows
-            if isinstance(r, Claim) and isinstance(r.act, Message) and r.space == space
+            if isinstance(r, Claim) and isinstance(r.body, Message) and r.space == space
         }
         supports: dict[str, list[Support]] = {}
-        for support in scene.view.rows(
-            SUPPORTS_BY_SOURCE, space, said, Filter(learned_by=scene.when.known)
+        for support in view.reader.rows(
+            SUPPORTS_BY_SOURCE, space, said, Filter(learned_by=view.when.known)
         ):
             supports.setdefault(support.source or "", []).append(support)
         for id, own in supports.items():
@@ -55,15 +55,15 @@ def outdated(scene: Scene, rows: Sequence[Version | Claim]) -> dict[Version | Cl
                 s.statement or s.id for s in sorted(own, key=lambda s: s.seq)
             )
             changes = [
-                (_as_it_stood(scene, statement, learned), change)
+                (_as_it_stood(view, statement, learned), change)
                 for statement in statements
-                if (change := changed_since(scene, statement, learned))
+                if (change := changed_since(view, statement, learned))
             ]
             if changes:
                 found[said[id]] = Outdated(changes, len(changes) == len(statements))
     return found
 
 
-def _as_it_stood(scene: Scene, id: str, instant: int) -> Version:
-    first, *later = scene.statements(id, ever=True)
+def _as_it_stood(view: View, id: str, instant: int) -> Version:
+    first, *later = view.statements(id, ever=True)
     return [first, *(version for version in later if version.learned_at <= instant)][-1]

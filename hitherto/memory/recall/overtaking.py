@@ -12,30 +12,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hitherto.extractors.dates.sentences import times_in
-from hitherto.extractors.prompting.briefing import speaker_of
-from hitherto.graph.ledger import entries
-from hitherto.graph.scene import Scene
-from hitherto.memory.local_model import LocalModel
-from hitherto.memory.recall.changes import REPLACING_WORDS, ChangeCue, Remark, State, remarks_of
+from hitherto.graph.reading.records import entries
+from hitherto.graph.reading.view import View
+from hitherto.memory.recall.features import ItemKind
 from hitherto.memory.recall.outdating import is_over
-from hitherto.memory.recall.sight import Mask, Sight
-from hitherto.memory.recall.topics import TOPICS
-from hitherto.memory.recall.traits import Kind
 from hitherto.memory.recall.vectors import Bytes, Numbers
-from hitherto.memory.words import terms
-from hitherto.ontology.claims import Claim, fold_order
-from hitherto.ontology.content import EntityRef, Mention, value_text
+from hitherto.memory.recall.visible_items import Mask, VisibleItems
+from hitherto.nlp.dates.phrases import times_in
+from hitherto.nlp.english.changes import REPLACING_WORDS, ChangeCue, Remark, StatedTerms, remarks_of
+from hitherto.nlp.english.topics import TOPICS
+from hitherto.nlp.terms import terms
+from hitherto.ontology.claims.claim import Claim, fold_order
+from hitherto.ontology.claims.content import EntityRef, Mention, value_text
+from hitherto.ontology.claims.records import Message, speaker_of
+from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.names import name_key
-from hitherto.ontology.records import Message
-from hitherto.ontology.rows import Version
+from hitherto.providers.local_embedder import LocalEmbedder
 from hitherto.store.lookups import SUPPORTS_BY_SOURCE
 from hitherto.store.port import known_at
 
 _MOST_READ = 40
 """Of the messages that have the right words, only the latest so many are read for one item."""
 _MOST_FOUND = 2
-_NEAR = {LocalModel.name: 0.3}
+_NEAR = {LocalEmbedder.name: 0.3}
 """The cosine at which a message is on a question's topic. Each model has a scale of its own."""
 
 
@@ -57,7 +56,7 @@ Overtaken = dict[Version | Claim, Sequence[Overtaker]]
 class _Earlier(NamedTuple):
     """Something that was stated, and may have changed."""
 
-    state: State
+    state: StatedTerms
     space: str
     last_said: tuple[int, int]
     """When it was last said to hold, in the order of the fold."""
@@ -71,13 +70,13 @@ class Overtaking:
 
     def __init__(
         self,
-        scene: Scene,
-        sight: Sight,
+        view: View,
+        visible: VisibleItems,
         question: Collection[str] = (),
         meaning: Bytes | None = None,
     ) -> None:
         """`question` has its terms, and `meaning` is its vector, without speakers' names."""
-        self._scene, self._sight, self._index = scene, sight, sight.index
+        self._view, self._visible, self._index = view, visible, visible.index
         self._question, self._meaning = frozenset(question), meaning
         kindred = (topic.words for topic in TOPICS if topic.words & self._question)
         self._related = self._question.union(*kindred)
@@ -100,9 +99,9 @@ class Overtaking:
     @cached_property
     def _messages(self) -> Mask:
         """Those that are known, and had been said by the last instant that is asked about."""
-        items = self._sight.items
-        said: Mask = self._sight.believed & (items.kind == Kind.MESSAGE)
-        for start_by, end_after, _ in self._scene.when.spans:
+        items = self._visible.items
+        said: Mask = self._visible.believed & (items.kind == ItemKind.MESSAGE)
+        for start_by, end_after, _ in self._view.when.spans:
             said &= items.learned_at <= max(start_by, end_after)
         return said
 
@@ -114,7 +113,7 @@ class Overtaking:
 
     def _of_message(self, claim: Claim) -> list[Overtaker]:
         """It shares the fate of its statements. Other parts count only if they are asked about."""
-        if not isinstance(message := claim.act, Message) or not _speaks_for_itself(message):
+        if not isinstance(message := claim.body, Message) or not _speaks_for_itself(message):
             return []
         speaker, drawn = speaker_of(message), self._drawn_from(claim)
         name = frozenset(terms(speaker))
@@ -122,7 +121,7 @@ class Overtaking:
         for clause in remarks_of(message.text):
             if self._related.isdisjoint(terms(clause.text)):
                 continue
-            state = State.said_in(clause, name)
+            state = StatedTerms.said_in(clause, name)
             if state and self._is_asked(state) and not self._quotes(drawn, clause):
                 earlier = _Earlier(state, claim.space, fold_order(claim), [name_key(speaker)])
                 found += self._later(earlier)
@@ -132,48 +131,48 @@ class Overtaking:
         """The statement that a hit is, or the only one that was drawn from it."""
         if isinstance(row, Version):
             return [row]
-        drawn = self._drawn_from(row) if isinstance(row.act, Message) else {}
+        drawn = self._drawn_from(row) if isinstance(row.body, Message) else {}
         return drawn.values() if len(drawn) == 1 else ()
 
-    def _is_asked(self, state: State) -> bool:
+    def _is_asked(self, state: StatedTerms) -> bool:
         return not self._question.isdisjoint(state.words)
 
     def _stated(self, version: Version) -> _Earlier | None:
         """None for what cannot be overtaken: it is over, or was never said to be so."""
-        scene, content = self._scene, version.content
+        view, content = self._view, version.content
         standing = content.status == "planned" or (content.status, content.kind) == (
             "actual",
             "fact",
         )
-        over = is_over(content.kind == "fact", version.validity.end_max, scene)
+        over = is_over(content.kind == "fact", version.validity.end_max, view)
         if over or not standing or not content.entities:
             return None
-        people = [entity for _, entity in scene.participants(version)]
-        supports = scene.supports(version)
+        people = [entity for _, entity in view.participants(version)]
+        supports = view.supports(version)
         sources = entries(
-            scene.view, [version.space], Message, scene.sources(version), scene.when.known
+            view.reader, [version.space], Message, view.sources(version), view.when.known
         )
         said = {source.record.id: source.claim.seq for source in sources}
         last_said = max((s.learned_at, said.get(s.source or "", s.seq)) for s in supports)
         speakers = {name_key(name) for entity in people for name in self._names(entity)}
-        if not any(scene.ontology.fits(entity.type, "Person") for entity in people[:1]):
+        if not any(view.ontology.fits(entity.type, "Person") for entity in people[:1]):
             speakers |= {name_key(speaker_of(source.record)) for source in sources}
         return _Earlier(self._state_of(version), version.space, last_said, speakers, version)
 
-    def _state_of(self, version: Version) -> State:
-        scene, content = self._scene, version.content
-        subject, *others = (entity for _, entity in scene.participants(version))
+    def _state_of(self, version: Version) -> StatedTerms:
+        view, content = self._view, version.content
+        subject, *others = (entity for _, entity in view.participants(version))
         name = frozenset(terms(" ".join(self._names(subject))))
         values = [*(entity.name for entity in others), *(value_text(v) for _, v in content.values)]
-        predicate = scene.ontology.predicates.get(content.predicate)
-        text = scene.plain_text(version)
+        predicate = view.ontology.predicates.get(content.predicate)
+        text = view.plain_text(version)
         exclusive = predicate is None or bool(predicate.one)
-        return State.of(
+        return StatedTerms.of(
             Remark(text, text), name, frozenset(terms(" ".join(values))) - name, exclusive
         )
 
     def _names(self, entity: EntityRef) -> list[str]:
-        entities = self._scene.entities[entity.space]
+        entities = self._view.entities[entity.space]
         members = entities.members([entity.id])
         return [n for id in members for own in entities.owners(Mention(id=id)) for n in own.names]
 
@@ -183,12 +182,12 @@ class Overtaking:
         near = self._near_in_meaning(earlier) if asked else set()
         for number in sorted(self._by_words(earlier) | near, key=self._order, reverse=True):
             claim = self._index.rows[number]
-            assert isinstance(claim, Claim) and isinstance(claim.act, Message)
-            if claim.space != earlier.space or not _speaks_for_itself(claim.act):
+            assert isinstance(claim, Claim) and isinstance(claim.body, Message)
+            if claim.space != earlier.space or not _speaks_for_itself(claim.body):
                 continue
-            for clause, change in self._index.changes.to(state, claim.act.text, number in near):
+            for clause, change in self._index.changes.to(state, claim.body.text, number in near):
                 if self._overtakes(earlier, claim, clause, change):
-                    yield Overtaker(number, claim, claim.act, clause.sentence, asked)
+                    yield Overtaker(number, claim, claim.body, clause.sentence, asked)
                     found += 1
                     break
             if found == _MOST_FOUND:
@@ -198,7 +197,7 @@ class Overtaking:
         """The later messages that have the words for such a change."""
         state = earlier.state
         on_topic = self._having(state.words)
-        cued = on_topic[self._sight.items.cues_a_change[on_topic] > 0]
+        cued = on_topic[self._visible.items.cues_a_change[on_topic] > 0]
         typical = self._having(state.change_words)
         return {*self._since(earlier, cued).tolist(), *self._since(earlier, typical).tolist()}
 
@@ -213,7 +212,7 @@ class Overtaking:
 
     def _since(self, earlier: _Earlier, numbers: Numbers) -> Numbers:
         """The latest of these messages that came after it, and are by or about its subject."""
-        items, (last_at, last_seq) = self._sight.items, earlier.last_said
+        items, (last_at, last_seq) = self._visible.items, earlier.last_said
         at, seq = items.learned_at[numbers], items.seq[numbers]
         kept = (at > last_at) | ((at == last_at) & (seq > last_seq))
         speakers = [n for name in earlier.speakers for n in self._speakers.get(name, ())]
@@ -224,20 +223,20 @@ class Overtaking:
         return latest
 
     def _order(self, number: int) -> tuple[int, int]:
-        return self._sight.items.learned_at[number], self._sight.items.seq[number]
+        return self._visible.items.learned_at[number], self._visible.items.seq[number]
 
     def _overtakes(
         self, earlier: _Earlier, claim: Claim, clause: Remark, change: ChangeCue
     ) -> bool:
         """Whether the change is to the same person, is recent, and is not in the graph."""
-        state, message = earlier.state, claim.act
+        state, message = earlier.state, claim.body
         assert isinstance(message, Message)
         own = name_key(speaker_of(message)) in earlier.speakers
         named = not state.subject.isdisjoint(terms(message.text))
         if not {"speaker": own, "he or she": named and not own}.get(change.actor, own or named):
             return False
         times = [
-            span.period for _, span in times_in(clause.text, claim.learned_at, self._scene.zone)
+            span.period for _, span in times_in(clause.text, claim.learned_at, self._view.zone)
         ]
         if (
             times
@@ -251,11 +250,11 @@ class Overtaking:
         """Whether a statement drawn from the message is the earlier one, or stands beside it."""
         if (old := earlier.version) is None:
             return False
-        subject = self._scene.participants(old)[0][1]
+        subject = self._view.participants(old)[0][1]
         for seq, version in self._drawn_from(claim).items():
             new = version.content
             if new.kind == old.content.kind and any(
-                entity == subject for _, entity in self._scene.participants(version)
+                entity == subject for _, entity in self._view.participants(version)
             ):
                 alike = (new.predicate, new.label) == (old.content.predicate, old.content.label)
                 if alike or (not new.predicate and self._quotes([seq], clause)):
@@ -265,13 +264,13 @@ class Overtaking:
     def _drawn_from(self, claim: Claim) -> dict[int, Version]:
         """The statements that a message stands behind, by the claims that were made of it."""
         if claim not in self._drawn:
-            assert isinstance(claim.act, Message)
-            scene, where = self._scene, known_at(self._scene.when.known)
-            supports = scene.view.rows(SUPPORTS_BY_SOURCE, claim.space, [claim.act.id], where)
+            assert isinstance(claim.body, Message)
+            view, where = self._view, known_at(self._view.when.known)
+            supports = view.reader.rows(SUPPORTS_BY_SOURCE, claim.space, [claim.body.id], where)
             self._drawn[claim] = {
                 support.seq: version
                 for support in sorted(supports, key=lambda support: support.seq)
-                for version in scene.statements(support.statement or support.id, ever=True)
+                for version in view.statements(support.statement or support.id, ever=True)
                 if version.space == claim.space
             }
         return self._drawn[claim]
@@ -279,7 +278,7 @@ class Overtaking:
     def _quotes(self, seqs: Collection[int], clause: Remark) -> bool:
         """Whether any of these claims was drawn from a clause. One with no quote may have been."""
         said = _bare(clause.text)
-        claims = self._scene.view.claims(seqs) if seqs else []
+        claims = self._view.reader.claims(seqs) if seqs else []
         return any(said in (q := _bare(claim.origin.quote or "")) or q in said for claim in claims)
 
     def _having(self, words: Iterable[str]) -> Numbers:

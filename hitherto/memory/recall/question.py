@@ -6,10 +6,10 @@ import re
 from dataclasses import dataclass
 from datetime import tzinfo
 
-from hitherto.extractors.dates.sentences import tense_of, times_in
-from hitherto.memory.words import terms
-from hitherto.ontology.instants import BEGINNING, DAY, LATEST, calendar_date
-from hitherto.ontology.period import Period
+from hitherto.nlp.dates.phrases import tense_of, times_in
+from hitherto.nlp.terms import terms
+from hitherto.ontology.time.instants import BEGINNING, DAY, LATEST, calendar_date
+from hitherto.ontology.time.period import Period
 
 _ASKS_WHEN = re.compile(r"\b(when|how long|(what|which) (year|month|day|date))\b", re.IGNORECASE)
 _ASKS_WHY = re.compile(r"\b(why|reasons?|how come|what (made|led|caused))\b", re.IGNORECASE)
@@ -22,7 +22,7 @@ _FORMERLY = re.compile(
 
 
 @dataclass(frozen=True)
-class Question:
+class QuestionCues:
     words: list[str]
     periods: list[Period]
     asks_when: bool
@@ -30,13 +30,13 @@ class Question:
     about_the_past: bool
 
     @staticmethod
-    def read(text: str, now: int, zone: tzinfo) -> Question:
+    def read(text: str, now: int, zone: tzinfo) -> QuestionCues:
         periods = [span.period for _, span in times_in(text, now, zone)]
         # "Where is Dana based?" has a participle, and no past tense.
         past_tense = tense_of(text) == "past" and not _IN_THE_PRESENT.match(text)
         past = past_tense or any(p.last < now for p in periods) or _FORMERLY.search(text)
         asks_when, asks_why = (bool(asks.search(text)) for asks in (_ASKS_WHEN, _ASKS_WHY))
-        return Question(sorted(set(terms(text))), periods, asks_when, asks_why, bool(past))
+        return QuestionCues(sorted(set(terms(text))), periods, asks_when, asks_why, bool(past))
 
     @property
     def years(self) -> list[tuple[int, int]]:

@@ -11,35 +11,35 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from hitherto.errors import InvalidError, listed, quoted, suggestion
-from hitherto.graph.mirrors import Mirrors
-from hitherto.graph.scene import Scene
-from hitherto.memory.keywords import keywords_of
-from hitherto.memory.mind import Mind
+from hitherto.graph.reading.view import View
+from hitherto.graph.transactions.index_cache import IndexCache
+from hitherto.memory.context import MemoryContext
 from hitherto.memory.recall import weights
 from hitherto.memory.recall.embedding import EmbeddingError, catch_up, model_of, wait_for
+from hitherto.memory.recall.features import ItemKind
 from hitherto.memory.recall.index import MemoryIndex
 from hitherto.memory.recall.outdating import is_over, outdated
 from hitherto.memory.recall.overtaking import Overtaker, Overtaking
-from hitherto.memory.recall.question import Question
-from hitherto.memory.recall.sight import Sight
+from hitherto.memory.recall.question import QuestionCues
 from hitherto.memory.recall.signals import Signals
-from hitherto.memory.recall.traits import Kind
 from hitherto.memory.recall.vectors import Bytes
-from hitherto.memory.words import terms
-from hitherto.ontology.claims import Claim
-from hitherto.ontology.clauses import When
-from hitherto.ontology.content import DEFAULT_IMPORTANCE, EntityRef
+from hitherto.memory.recall.visible_items import VisibleItems
+from hitherto.nlp.keywords import keywords_of
+from hitherto.nlp.terms import terms
+from hitherto.ontology.claims.claim import Claim
+from hitherto.ontology.claims.content import DEFAULT_IMPORTANCE, EntityRef
+from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.names import checked_text
-from hitherto.ontology.rows import Version
+from hitherto.ontology.time.clauses import When
 from hitherto.progress import Progress
 
 By = Literal["words", "meaning"] | None
 
 _ONLY = {
-    "statements": (Kind.FACT, Kind.EVENT),
-    "messages": (Kind.MESSAGE,),
-    "notes": (Kind.NOTE,),
-    "chunks": (Kind.CHUNK,),
+    "statements": (ItemKind.FACT, ItemKind.EVENT),
+    "messages": (ItemKind.MESSAGE,),
+    "notes": (ItemKind.NOTE,),
+    "chunks": (ItemKind.CHUNK,),
 }
 _CAPITALISED = re.compile(r"\b[A-Z]\w+(?:['\u2019]s)?")
 _LONGEST_QUESTION = 4000
@@ -61,7 +61,7 @@ class Ranked(NamedTuple):
 class Ranking:
     """One question. Call `prepare`, and then `ranked` inside `opened`."""
 
-    mind: Mind
+    memory: MemoryContext
     when: When
     question: str
     only: str | None = None
@@ -84,21 +84,21 @@ class Ranking:
     @property
     def by_words_alone(self) -> bool:
         """Whether meaning was wanted, and could not be had."""
-        wanted = self.mind.embedder is None or bool(terms(self.question))
+        wanted = self.memory.embedder is None or bool(terms(self.question))
         return wanted and self._vectors is None
 
     def prepare(self, progress: Progress | None = None) -> None:
-        embedder = self.mind.embedder
+        embedder = self.memory.embedder
         if self.by == "words" or not terms(self.question):
             return
-        if embedder is None or self.mind.access.graph.in_transaction:
+        if embedder is None or self.memory.access.graph.in_transaction:
             cause = "inside a transaction" if embedder else "there is no embedder"
             self.notices.append(f"ranked without meaning: {cause}")
             return
         wordings = self._wordings()
         texts = list(dict.fromkeys(wordings))
         try:
-            vectors, _ = catch_up(self.mind.access.graph, embedder, self.opened, texts, progress)
+            vectors, _ = catch_up(self.memory.access.graph, embedder, self.opened, texts, progress)
             if not vectors[0].any():
                 raise EmbeddingError("the embedder gave no vector for the question")
             self._vectors = vectors[list(map(texts.index, wordings))]
@@ -107,11 +107,11 @@ class Ranking:
 
     def _wordings(self) -> list[str]:
         """The question; the same without speakers' names, which drown the rest; and its cues."""
-        with self.opened() as (scene, index):
+        with self.opened() as (view, index):
             rest = self._without_speakers(index)
             if not (index.items.columns.importance > DEFAULT_IMPORTANCE).any():
                 return [self.question, rest]
-            names = set(terms(" ".join(entity.name for _, entity in self._named(scene))))
+            names = set(terms(" ".join(entity.name for _, entity in self._named(view))))
         cues = [word for term, word in keywords_of(rest).items() if term not in names]
         return [self.question, rest, *cues[:_CUES]]
 
@@ -125,43 +125,45 @@ class Ranking:
             lambda w: w[0] if names.isdisjoint(terms(w[0])) else "", self.question
         )
 
-    def _named(self, scene: Scene) -> Iterator[tuple[str, EntityRef]]:
-        for space, entities in scene.entities.items():
+    def _named(self, view: View) -> Iterator[tuple[str, EntityRef]]:
+        for space, entities in view.entities.items():
             yield from ((space, e) for e in entities.named_in(self.question) if terms(e.name))
 
     @contextmanager
-    def opened(self) -> Iterator[tuple[Scene, MemoryIndex]]:
-        graph = self.mind.access.graph
-        with self.mind.scene(self.when) as scene:
-            if scene.view is graph.store:
-                with Mirrors.of(graph, MemoryIndex).committed(scene.spaces) as index:
-                    yield scene, index
+    def opened(self) -> Iterator[tuple[View, MemoryIndex]]:
+        graph = self.memory.access.graph
+        with self.memory.view(self.when) as view:
+            if view.reader is graph.store:
+                with IndexCache.of(graph, MemoryIndex).committed(view.spaces) as index:
+                    yield view, index
             else:  # an open transaction, or the store as it once stood
-                if self._past is None or self._past.view is not scene.view:
-                    self._past = MemoryIndex(scene.view, scene.spaces)
-                yield scene, self._past
+                if self._past is None or self._past.reader is not view.reader:
+                    self._past = MemoryIndex(view.reader, view.spaces)
+                yield view, self._past
 
-    def signals(self, scene: Scene, index: MemoryIndex, k: int) -> tuple[Signals, Question] | None:
-        question = Question.read(self.question, scene.present, scene.zone)
-        sight = Sight(index, scene, _ONLY.get(self.only or "", tuple(Kind)))
-        if not (k and question.words and len(sight.numbers)):
+    def signals(
+        self, view: View, index: MemoryIndex, k: int
+    ) -> tuple[Signals, QuestionCues] | None:
+        question = QuestionCues.read(self.question, view.present, view.zone)
+        visible = VisibleItems(index, view, _ONLY.get(self.only or "", tuple(ItemKind)))
+        if not (k and question.words and len(visible.numbers)):
             return None
-        embedder = self.mind.embedder
+        embedder = self.memory.embedder
         if self._vectors is not None and not (
             index.vectors and embedder and index.vectors.model == model_of(embedder)
         ):
             self._vectors = None
             self.notices.append("ranked without meaning: the store changed while it was embedded")
-        named = [index.entities[space, entity.id] for space, entity in self._named(scene)]
-        signals = Signals(sight, question, self._vectors, named, k)
+        named = [index.entities[space, entity.id] for space, entity in self._named(view)]
+        signals = Signals(visible, question, self._vectors, named, k)
         if signals.unembedded:
             self.notices.append(
                 f"the embedder gave no vector for {signals.unembedded} of the texts"
             )
         return signals, question
 
-    def ranked(self, scene: Scene, index: MemoryIndex, k: int) -> list[Ranked]:
-        if (found := self.signals(scene, index, k)) is None:
+    def ranked(self, view: View, index: MemoryIndex, k: int) -> list[Ranked]:
+        if (found := self.signals(view, index, k)) is None:
             return []
         signals, question = found
         meant = "meaning" in signals.values
@@ -173,7 +175,7 @@ class Ranking:
         current_first = not (self.when.spans or question.about_the_past)
         if current_first:
             values["ended"] += is_over(
-                items.kind[signals.numbers] == Kind.FACT, items.end_max[signals.numbers], scene
+                items.kind[signals.numbers] == ItemKind.FACT, items.end_max[signals.numbers], view
             )
         parts = {name: worth.get(name, 0) * value for name, value in values.items()}
         scores = np.round(np.sum(list(parts.values()), axis=0), 6)
@@ -181,7 +183,7 @@ class Ranking:
         order = np.lexsort((-items.tiebreak[signals.numbers[places]], -scores[places]))
         places = places[order[: k + _RESERVES]].tolist()
         rows = {place: index.rows[signals.numbers[place]] for place in places}
-        stale = outdated(scene, list(rows.values())) if current_first else {}
+        stale = outdated(view, list(rows.values())) if current_first else {}
         for place, row in rows.items():
             if row in stale and stale[row].wholly:
                 parts["ended"][place] = worth["ended"]
@@ -195,32 +197,32 @@ class Ranking:
             return Ranked(rows[place], round(float(scores[place]), 6), why, cosine)
 
         best = list(map(explained, places[:k]))
-        return self._with_later_messages(scene, signals.sight, question, best)[:k]
+        return self._with_later_messages(view, signals.visible, question, best)[:k]
 
     def _with_later_messages(
-        self, scene: Scene, sight: Sight, question: Question, best: list[Ranked]
+        self, view: View, visible: VisibleItems, question: QuestionCues, best: list[Ranked]
     ) -> list[Ranked]:
         """Mark what may be out of date. Unless the past is asked about, put the news first."""
         if question.about_the_past:
-            search = Overtaking(scene, sight)
+            search = Overtaking(view, visible)
         else:
             meaning = None if self._vectors is None else self._vectors[1]
-            search = Overtaking(scene, sight, question.words, meaning)
+            search = Overtaking(view, visible, question.words, meaning)
         overtaken = search.among([one.row for one in best])
         best = [one._replace(overtaken_by=overtaken.get(one.row, ())) for one in best]
         if question.about_the_past or self.when.valid_during or self.when.valid_throughout:
             return best
-        return _later_first(best, sight)
+        return _later_first(best, visible)
 
 
-def _later_first(best: list[Ranked], sight: Sight) -> list[Ranked]:
+def _later_first(best: list[Ranked], visible: VisibleItems) -> list[Ranked]:
     """With each later message just above what it may have overtaken, if it can be a hit."""
     hits = {one.row: one for one in best}
     for row in sorted((one.row for one in best if one.overtaken_by), key=lambda r: r.learned_at):
         score = hits[row].score
         for later in reversed(hits[row].overtaken_by):
             # A message tells of many things, and may be a hit for another than what has changed.
-            if not (sight.visible[later.number] and (later.asked or isinstance(row, Version))):
+            if not (visible.mask[later.number] and (later.asked or isinstance(row, Version))):
                 continue
             hit = hits.get(later.claim, Ranked(later.claim, 0, {}, None))
             score = max(hit.score, round(score + _LEAD, 6))
@@ -230,12 +232,12 @@ def _later_first(best: list[Ranked], sight: Sight) -> list[Ranked]:
     return sorted(hits.values(), key=lambda one: -one.score)
 
 
-def embed_all(mind: Mind, progress: Progress | None) -> int:
-    if mind.embedder is None:
+def embed_all(memory: MemoryContext, progress: Progress | None) -> int:
+    if memory.embedder is None:
         return 0
-    if mind.access.graph.in_transaction:
+    if memory.access.graph.in_transaction:
         raise InvalidError("nothing can be embedded inside a transaction")
-    wait_for(mind.embedder)
-    opened = Ranking(mind, When(), "").opened
-    _, count = catch_up(mind.access.graph, mind.embedder, opened, ["ready"], progress)
+    wait_for(memory.embedder)
+    opened = Ranking(memory, When(), "").opened
+    _, count = catch_up(memory.access.graph, memory.embedder, opened, ["ready"], progress)
     return count

@@ -6,27 +6,27 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from hitherto.extractors.tokens import tokens_in
-from hitherto.graph.executor import tabled
-from hitherto.graph.fields import statement_cells
-from hitherto.graph.query import STATEMENT_COLUMNS, Shape
-from hitherto.graph.result import Rows
-from hitherto.graph.scene import Scene
+from hitherto.graph.query_tree import STATEMENT_COLUMNS, Shape
+from hitherto.graph.querying.executor import tabled
+from hitherto.graph.reading.fields import statement_cells
+from hitherto.graph.reading.view import View
 from hitherto.memory import telemetry
-from hitherto.memory.mind import Mind
+from hitherto.memory.context import MemoryContext
 from hitherto.memory.recall.context import context_of
-from hitherto.memory.recall.hits import DEFAULT_HITS, Hit, Recalled
 from hitherto.memory.recall.overtaking import Overtaken
 from hitherto.memory.recall.ranking import Ranked, Ranking
 from hitherto.memory.traces import keep_trace
-from hitherto.ontology.claims import Claim
-from hitherto.ontology.clauses import When
-from hitherto.ontology.content import checked_count
+from hitherto.ontology.claims.claim import Claim
+from hitherto.ontology.claims.content import checked_count
+from hitherto.ontology.claims.records import Annotation, Chunk, Message, Trace
+from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.names import checked_name
-from hitherto.ontology.period import instant_period
-from hitherto.ontology.records import Annotation, Chunk, Message, Trace
-from hitherto.ontology.rows import Version
+from hitherto.ontology.time.clauses import When
+from hitherto.ontology.time.period import instant_period
 from hitherto.progress import Progress
+from hitherto.providers.token_count import tokens_in
+from hitherto.results.memory import DEFAULT_HITS, Hit, Recalled
+from hitherto.results.rows import Rows
 
 
 def recall(
@@ -42,16 +42,16 @@ def recall(
     budget = None if max_tokens is None else checked_count(max_tokens, "`max_tokens`")
     id = checked_name(trace_id or telemetry.new_trace_id(), "a trace's id")
     ranking.prepare()
-    with ranking.opened() as (scene, index):
-        found = [whole(scene, one) for one in ranking.ranked(scene, index, k)]
-        scene.prefetch([one.row for one in found if isinstance(one.row, Version)])
-        hits = [hit_of(scene, one) for one in found]
+    with ranking.opened() as (view, index):
+        found = [whole(view, one) for one in ranking.ranked(view, index, k)]
+        view.prefetch([one.row for one in found if isinstance(one.row, Version)])
+        hits = [hit_of(view, one) for one in found]
         rows, overtaken = [one.row for one in found], overtaken_in(found)
-        context, left_out = context_of(scene, rows, overtaken, budget, ranking.by_words_alone)
+        context, left_out = context_of(view, rows, overtaken, budget, ranking.by_words_alone)
         seen = ranking.when.recorded_at or instant_period(
-            ranking.mind.access.graph.settled_by(scene.now)
+            ranking.memory.access.graph.recorded_through(view.now)
         )
-        rewrites = ranking.mind.access.graph.rewrites
+        rewrites = ranking.memory.access.graph.rewrites
     notices = list(ranking.notices)
     if left_out:
         notices.append(f"{left_out} did not fit in {budget} tokens")
@@ -68,7 +68,7 @@ def recall(
             cited=cited,
             seen_at=seen.last,
         )
-        keep_trace(ranking.mind, kept, rewrites)
+        keep_trace(ranking.memory, kept, rewrites)
     figures = {"ranked_by": ranking.ranked_by, "recalled": len(hits), "tokens": tokens_in(context)}
     telemetry.log(
         "recall", started, session_id and checked_name(session_id, "a session's id"), id, **figures
@@ -77,19 +77,24 @@ def recall(
 
 
 def recall_rows(
-    mind: Mind, when: When, question: str, only: str | None, shape: Shape, progress: Progress | None
+    memory: MemoryContext,
+    when: When,
+    question: str,
+    only: str | None,
+    shape: Shape,
+    progress: Progress | None,
 ) -> Rows:
     """The `recall` verb."""
     started = time.perf_counter()
-    ranking = Ranking(mind, when, question, only)
+    ranking = Ranking(memory, when, question, only)
     ranking.prepare(progress)
-    with ranking.opened() as (scene, index):
+    with ranking.opened() as (view, index):
         k = shape.offset + (DEFAULT_HITS if shape.limit is None else shape.limit)
-        cells = statement_cells(scene)
-        rows = [_cells(scene, whole(scene, one), cells) for one in ranking.ranked(scene, index, k)]
-        scene.notices |= dict.fromkeys(ranking.notices)
+        cells = statement_cells(view)
+        rows = [_cells(view, whole(view, one), cells) for one in ranking.ranked(view, index, k)]
+        view.notices |= dict.fromkeys(ranking.notices)
         shown = (*STATEMENT_COLUMNS, "certain", "kind", "score")
-        answer = tabled(scene, (*shown, "sources", "why"), rows, shape, len(shown))
+        answer = tabled(view, (*shown, "sources", "why"), rows, shape, len(shown))
     telemetry.log(
         "recall",
         started,
@@ -101,12 +106,12 @@ def recall_rows(
     return answer
 
 
-def whole(scene: Scene, ranked: Ranked) -> Ranked:
+def whole(view: View, ranked: Ranked) -> Ranked:
     """A note is found by its annotation, and shown as its statement."""
     row = ranked.row
-    if isinstance(row, Claim) and isinstance(row.act, Annotation):
+    if isinstance(row, Claim) and isinstance(row.body, Annotation):
         return ranked._replace(
-            row=next(v for v in scene.statements(row.act.id) if v.space == row.space)
+            row=next(v for v in view.statements(row.body.id) if v.space == row.space)
         )
     return ranked
 
@@ -115,21 +120,21 @@ def overtaken_in(found: Sequence[Ranked]) -> Overtaken:
     return {one.row: one.overtaken_by for one in found if one.overtaken_by}
 
 
-def hit_of(scene: Scene, ranked: Ranked) -> Hit:
+def hit_of(view: View, ranked: Ranked) -> Hit:
     row, score, why = ranked.row, ranked.score, ranked.why
     if isinstance(row, Version):
-        return Hit(row.id, row.content.kind, scene.text(row), score, scene.sources(row), why)
-    if isinstance(chunk := row.act, Chunk):
+        return Hit(row.id, row.content.kind, view.text(row), score, view.sources(row), why)
+    if isinstance(chunk := row.body, Chunk):
         return Hit(chunk.id, "chunk", chunk.text, score, (chunk.document,), why)
-    message = row.act
+    message = row.body
     assert isinstance(message, Message)
     return Hit(message.id, "message", message.text, score, (message.id,), why)
 
 
 def _cells(
-    scene: Scene, ranked: Ranked, cells: Callable[[Version], tuple[Any, ...]]
+    view: View, ranked: Ranked, cells: Callable[[Version], tuple[Any, ...]]
 ) -> tuple[Any, ...]:
-    hit, row = hit_of(scene, ranked), ranked.row
+    hit, row = hit_of(view, ranked), ranked.row
     why = ", ".join(f"{name} {part:+.2f}" for name, part in hit.why.items() if abs(part) >= 0.005)
     rest = hit.kind, round(hit.score, 4), hit.sources, why
     if isinstance(row, Version):

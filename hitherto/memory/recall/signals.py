@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from hitherto.memory.recall.question import Question
-from hitherto.memory.recall.sight import Floats, Mask, Sight
-from hitherto.memory.recall.traits import Kind
+from hitherto.memory.recall.features import ItemKind
+from hitherto.memory.recall.question import QuestionCues
 from hitherto.memory.recall.vectors import Bytes, Numbers
-from hitherto.memory.words import terms
-from hitherto.ontology.content import DEFAULT_IMPORTANCE
-from hitherto.ontology.instants import DAY
+from hitherto.memory.recall.visible_items import Floats, Mask, VisibleItems
+from hitherto.nlp.terms import terms
+from hitherto.ontology.claims.content import DEFAULT_IMPORTANCE
+from hitherto.ontology.time.instants import DAY
 
 _K1, _B = 1.0, 0.45
 _ALL_COMPARED = 4000
@@ -33,30 +33,30 @@ _TOLD_WITHIN = 10 * DAY  # what happens is often told some days later
 class Signals:
     def __init__(
         self,
-        sight: Sight,
-        question: Question,
+        visible: VisibleItems,
+        question: QuestionCues,
         vectors: Bytes | None,
         entities: Sequence[int],
         k: int,
     ) -> None:
         """`vectors` are of the question, of it without speakers' names, and of each cue."""
-        self.sight = sight
+        self.visible = visible
         self._question = question
-        self._vectors = vectors if sight.index.vectors else None
-        self._padded = sight.size + 1  # the last place stands for no item
-        speakers = [set(terms(str(name))) & set(question.words) for name in sight.index.speakers]
+        self._vectors = vectors if visible.index.vectors else None
+        self._padded = visible.size + 1  # the last place stands for no item
+        speakers = [set(terms(str(name))) & set(question.words) for name in visible.index.speakers]
         heard = np.zeros(len(speakers) + 1, bool)
-        heard[sight.items.speaker[sight.numbers]] = True
+        heard[visible.items.speaker[visible.numbers]] = True
         self._spoke = np.array([*map(bool, speakers), False])
         self._speakers = {
             word for words, seen in zip(speakers, heard, strict=False) if seen for word in words
         }
-        self._postings = {word: sight.having(word) for word in question.words}
+        self._postings = {word: visible.having(word) for word in question.words}
         self._graph, self._nearby = self._around(entities)
         self._words, self._mentions, self._each = self._matched()
         self._reasoned = np.zeros(self._padded)
-        if question.asks_why and sight.index.reasons.size:
-            self._reasoned[sight.explained_by(np.arange(sight.index.reasons.size))] = 1
+        if question.asks_why and visible.index.reasons.size:
+            self._reasoned[visible.explained_by(np.arange(visible.index.reasons.size))] = 1
         self.numbers = self._candidates(max(_SHORTLIST, 2 * k))
         self.values: dict[str, Floats] = {}
         self.cosines = np.zeros(len(self.numbers))
@@ -77,25 +77,25 @@ class Signals:
     def _around(self, entities: Sequence[int]) -> tuple[Floats, Floats]:
         graph, nearby = np.zeros((2, self._padded))
         if entities:
-            statements = self.sight.holding(entities)
-            nearby[self.sight.holding(self.sight.partners(statements, _HUB))] = 1
+            statements = self.visible.holding(entities)
+            nearby[self.visible.holding(self.visible.partners(statements, _HUB))] = 1
             nearby[statements] = 0
             np.add.at(graph, statements, 1 / len(entities))
         return graph, nearby
 
     def _matched(self) -> tuple[Floats, Floats, list[tuple[Numbers, Floats]]]:
         """BM25. In a message, a speaker's name is more often a greeting than a subject."""
-        sight = self.sight
+        visible = self.visible
         words, mentions = np.zeros((2, self._padded))
-        average = max(1.0, sight.lengths[sight.numbers].mean())
+        average = max(1.0, visible.lengths[visible.numbers].mean())
         each = []
         for word, (found, counts) in self._postings.items():
-            damping = _K1 * (1 - _B + _B * sight.lengths[found] / average)
+            damping = _K1 * (1 - _B + _B * visible.lengths[found] / average)
             scores = (
-                _rarity(len(found), len(sight.numbers)) * counts * (_K1 + 1) / (counts + damping)
+                _rarity(len(found), len(visible.numbers)) * counts * (_K1 + 1) / (counts + damping)
             )
             if word in self._speakers:
-                said = sight.items.kind[found] == Kind.MESSAGE
+                said = visible.items.kind[found] == ItemKind.MESSAGE
                 mentions[found[said]] = 1
                 found, scores = found[~said], scores[~said]
             words[found] += scores
@@ -103,44 +103,44 @@ class Signals:
         return words, mentions, each
 
     def _candidates(self, count: int) -> Numbers:
-        sight = self.sight
-        if len(sight.numbers) <= _ALL_COMPARED:
-            return sight.numbers
+        visible = self.visible
+        if len(visible.numbers) <= _ALL_COMPARED:
+            return visible.numbers
         lists = [self._best(self._words + self._graph + self._nearby / 10, count)]
         if self._question.asks_why:
             lists.append(self._best(self._reasoned * (1 + self._words + self._graph), count))
         if self._question.periods or self._spoke.any():
-            timely = np.zeros(sight.size)
-            timely[sight.numbers] = (
-                self._dates(sight.numbers) + self._spoke[sight.items.speaker[sight.numbers]]
+            timely = np.zeros(visible.size)
+            timely[visible.numbers] = (
+                self._dates(visible.numbers) + self._spoke[visible.items.speaker[visible.numbers]]
             )
             lists.append(self._best(timely, count))
-        if self._vectors is not None and sight.index.vectors:
-            agreement = sight.index.vectors.agreement(self._vectors[0], sight.size)
+        if self._vectors is not None and visible.index.vectors:
+            agreement = visible.index.vectors.agreement(self._vectors[0], visible.size)
             lists.append(self._best(agreement, count))
-            if (weight := sight.items.importance - DEFAULT_IMPORTANCE).max() > 0:
+            if (weight := visible.items.importance - DEFAULT_IMPORTANCE).max() > 0:
                 lists.append(self._best(agreement * weight, count))
         found = np.concatenate(lists)
-        if (sight.items.sitting[found] >= 0).any():
-            found = np.concatenate([found, *(side[found] for side in sight.neighbours)])
-        return np.unique(found[found < sight.size])
+        if (visible.items.session[found] >= 0).any():
+            found = np.concatenate([found, *(side[found] for side in visible.neighbours)])
+        return np.unique(found[found < visible.size])
 
     def _best(self, scores: Any, count: int) -> Numbers:
-        found = self.sight.numbers[scores[self.sight.numbers] > 0]
+        found = self.visible.numbers[scores[self.visible.numbers] > 0]
         if len(found) <= count:
             return np.asarray(found)
         values = scores[found]
         least = np.sort(values)[-count]
         above, tied = found[values > least], found[values == least]
-        order = self.sight.items.tiebreak[tied]
+        order = self.visible.items.tiebreak[tied]
         return np.concatenate([above, tied[order >= np.sort(order)[len(above) - count]]])
 
     def _sides(self, steps: int) -> tuple[Numbers, Numbers]:
         before = after = self.numbers
-        if not (self.sight.items.sitting[self.numbers] >= 0).any():
-            return (np.full(len(before), self.sight.size),) * 2
+        if not (self.visible.items.session[self.numbers] >= 0).any():
+            return (np.full(len(before), self.visible.size),) * 2
         for _ in range(steps):
-            before, after = self.sight.neighbours[0][before], self.sight.neighbours[1][after]
+            before, after = self.visible.neighbours[0][before], self.visible.neighbours[1][after]
         return before, after
 
     def _of_words(self) -> None:
@@ -157,7 +157,7 @@ class Signals:
             "words before": words[before],
             "words after": words[after],
             "words two away": words[before2] + words[after2],
-            "words of the sitting": self._of_sittings(words[own]),
+            "words of the sitting": self._of_sessions(words[own]),
         }
         # Where even the best match leaves out most of the question, words should not decide.
         whole = sum(self._rarity_of(word) for word in self._postings.keys() - self._speakers)
@@ -166,31 +166,31 @@ class Signals:
         self.values["mentions"] = self._mentions[own]
 
     def _rarity_of(self, word: str) -> float:
-        return _rarity(len(self._postings[word][0]), len(self.sight.numbers))
+        return _rarity(len(self._postings[word][0]), len(self.visible.numbers))
 
-    def _of_sittings(self, alone: Floats) -> Floats:
+    def _of_sessions(self, alone: Floats) -> Floats:
         """BM25 with each sitting as one text. What is in none stands for its own."""
-        sight = self.sight
-        sittings = sight.items.sitting[self.numbers]
-        if not (sittings >= 0).any():
+        visible = self.visible
+        sessions = visible.items.session[self.numbers]
+        if not (sessions >= 0).any():
             return alone
-        turns = sight.numbers[sight.items.sitting[sight.numbers] >= 0]
-        lengths = np.bincount(sight.items.sitting[turns], sight.lengths[turns] + 1)
+        turns = visible.numbers[visible.items.session[visible.numbers] >= 0]
+        lengths = np.bincount(visible.items.session[turns], visible.lengths[turns] + 1)
         damping = 1.5 * (0.4 + 0.6 * lengths / lengths[lengths > 0].mean())
         scores = np.zeros(len(lengths))
         for word, (found, times) in self._postings.items():
-            inside = sight.items.sitting[found] >= 0
-            counts = np.bincount(sight.items.sitting[found[inside]], times[inside], len(lengths))
+            inside = visible.items.session[found] >= 0
+            counts = np.bincount(visible.items.session[found[inside]], times[inside], len(lengths))
             if word not in self._speakers:
                 scores += (
                     _rarity(np.count_nonzero(counts), np.count_nonzero(lengths))
                     * counts
                     / (counts + damping)
                 )
-        return np.where(sittings >= 0, scores[sittings] / max(scores.max(), 1e-9), alone)
+        return np.where(sessions >= 0, scores[sessions] / max(scores.max(), 1e-9), alone)
 
     def _of_meaning(self) -> None:
-        vectors = self.sight.index.vectors
+        vectors = self.visible.index.vectors
         if self._vectors is None or vectors is None or not len(self.numbers):
             return
         cosines, blank = vectors.cosines(self._vectors, self.numbers), vectors.blank(self.numbers)
@@ -201,16 +201,16 @@ class Signals:
         spread = np.zeros(self._padded)
         spread[self.numbers] = _standardised(whole)
         before, after = self._sides(1)
-        own, sittings = spread[self.numbers], self.sight.items.sitting[self.numbers]
-        best = np.zeros(sittings.max() + 2)
-        np.maximum.at(best, sittings, own)
+        own, sessions = spread[self.numbers], self.visible.items.session[self.numbers]
+        best = np.zeros(sessions.max() + 2)
+        np.maximum.at(best, sessions, own)
         self.values |= {
             "meaning": own,
             "meaning without speakers": _standardised(rest),
             "cue": self._cues(keywords),
             "meaning before": spread[before],
             "meaning after": spread[after],
-            "meaning of the sitting": np.where(sittings >= 0, best[sittings], own),
+            "meaning of the sitting": np.where(sessions >= 0, best[sessions], own),
         }
 
     def _cues(self, keywords: Sequence[Floats]) -> Floats:
@@ -219,13 +219,13 @@ class Signals:
         return np.asarray(np.minimum(nearest, 1) ** 2 * np.maximum(self._weight(self.numbers), 0))
 
     def _weight(self, numbers: Numbers) -> Floats:
-        return np.asarray((self.sight.items.importance[numbers] - DEFAULT_IMPORTANCE) / 5)
+        return np.asarray((self.visible.items.importance[numbers] - DEFAULT_IMPORTANCE) / 5)
 
     def _of_items(self) -> None:
-        own, items = self.numbers, self.sight.items
-        turn = (items.kind[own] == Kind.MESSAGE) & (items.sitting[own] >= 0)
+        own, items = self.numbers, self.visible.items
+        turn = (items.kind[own] == ItemKind.MESSAGE) & (items.session[own] >= 0)
         before, _ = self._sides(1)
-        age = (items.learned_at[self.sight.numbers].max() - items.learned_at[own]) / (365 * DAY)
+        age = (items.learned_at[self.visible.numbers].max() - items.learned_at[own]) / (365 * DAY)
         self.values |= {
             "speaker": self._spoke[items.speaker[own]].astype(np.float64),
             "graph": self._graph[own],
@@ -240,16 +240,16 @@ class Signals:
             "asks": turn * items.asks[own],
             "answers": turn * np.append(items.asks, 0)[before],
             "impersonal": turn * (1 - items.personal[own]),
-            "opens the sitting": (turn & (before == self.sight.size)).astype(np.float64),
+            "opens the sitting": (turn & (before == self.visible.size)).astype(np.float64),
             "importance": self._weight(own),
             "recency": 0.5**age,
-            "decay": 1 - self.sight.strengths(own),
+            "decay": 1 - self.visible.strengths(own),
         }
 
     def _dates(self, numbers: Numbers) -> Floats:
-        items, found = self.sight.items, np.zeros(len(numbers))
+        items, found = self.visible.items, np.zeros(len(numbers))
         kind = items.kind[numbers]
-        timed = (kind == Kind.MESSAGE) | ((kind <= Kind.EVENT) & (items.dated[numbers] > 0))
+        timed = (kind == ItemKind.MESSAGE) | ((kind <= ItemKind.EVENT) & (items.dated[numbers] > 0))
         for period, (first, last) in zip(self._question.periods, self._question.years, strict=True):
             late = np.maximum(items.start_min[numbers].astype(np.float64) - period.last, 0)
             early = np.maximum(period.first - items.end_max[numbers].astype(np.float64), 0)

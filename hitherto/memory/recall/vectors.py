@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hitherto.columns import Column
+from hitherto.arrays import GrowingArray
 from hitherto.errors import InvalidError
 
 Bytes = NDArray[np.int8]
@@ -31,9 +31,9 @@ class Vectors:
     def __init__(self, model: str, dimensions: int) -> None:
         self.model = model
         self.dimensions = dimensions
-        self._matrix = Column(np.int8, dimensions)
-        self._norms = Column(np.float64)
-        self._signs = [Column(np.uint64) for _ in range(-(-dimensions // 64))]
+        self._matrix = GrowingArray(np.int8, dimensions)
+        self._norms = GrowingArray(np.float64)
+        self._signs = [GrowingArray(np.uint64) for _ in range(-(-dimensions // 64))]
 
     def __len__(self) -> int:
         return len(self._norms)

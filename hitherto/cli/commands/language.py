@@ -1,0 +1,132 @@
+"""The commands that run the language."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from hitherto import files
+from hitherto.cli import options, output
+from hitherto.cli.opening import opened
+from hitherto.cli.output import Format
+from hitherto.ontology.time.clauses import When
+
+
+def demo(
+    repl: Annotated[bool, typer.Option(help="At a terminal, stay in the REPL afterwards.")] = True,
+) -> None:
+    """Take a guided run of the main job, with no key and no server.
+
+    \b
+    Example:
+      hitherto demo
+    """
+    from hitherto.cli.demo import tour
+
+    interactive = repl and sys.stdin.isatty() and sys.stdout.isatty()
+    with opened(None, llm=False) as db:
+        tour(db, interactive)
+        if interactive:
+            from hitherto.cli.repl.loop import start
+
+            start(db, "demo")
+
+
+def repl(
+    store: Annotated[
+        Path | None, typer.Argument(metavar="[DB]", help="The store; with none, one in memory.")
+    ] = None,
+    space: options.Space = None,
+    reads: options.Reads = None,
+    read_only: options.ReadOnly = False,
+    format: options.Output = Format.table,
+    timezone: options.Timezone = None,
+    strict: options.Strict = False,
+    max_rows: options.MaxRows = None,
+    max_seconds: options.MaxSeconds = None,
+) -> None:
+    """Ask and write at a prompt, or from a pipe.
+
+    \b
+    Example:
+      hitherto repl team.hitherto
+    """
+    from hitherto.cli.repl.loop import start
+
+    if store and not store.expanduser().exists() and not read_only:
+        output.notices([f"there is no store at {store} yet; the first write will create it"])
+    limits: dict[str, Any] = {"max_rows": max_rows, "max_seconds": max_seconds}
+    with opened(
+        store,
+        space,
+        reads,
+        lasting=True,
+        read_only=read_only,
+        timezone=timezone,
+        strict=strict,
+        **limits,
+    ) as db:
+        if not start(db, store.stem if store else "memory", format):
+            raise typer.Exit(1)
+
+
+def query(
+    store: options.StorePath,
+    text: Annotated[str, typer.Argument(metavar="QUERY", help="A read, in the language.")],
+    format: options.Output = Format.table,
+    param: options.Parameters = None,
+    space: options.Space = None,
+    reads: options.Reads = None,
+    max_rows: options.MaxRows = None,
+    max_seconds: options.MaxSeconds = None,
+) -> None:
+    """Answer one query.
+
+    \b
+    Example:
+      hitherto query team.hitherto 'find works_at($who, ?e) as-of 2023' -p who=Dana
+    """
+    from hitherto.dsl.parser import parse
+
+    values = options.parameters(param)
+    with opened(
+        store, space, reads, read_only=True, max_rows=max_rows, max_seconds=max_seconds
+    ) as db:
+        rows = db.query(text, **values)
+    output.show(rows, format, bars=[command.verb for command in parse(text)] == ["timeline"])
+
+
+def run(
+    store: options.StorePath,
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="A script, or - for standard input.")
+    ],
+    format: options.Output = Format.table,
+    param: options.Parameters = None,
+    space: options.Space = None,
+    reads: options.Reads = None,
+    timezone: options.Timezone = None,
+    strict: options.Strict = False,
+    encoding: options.Encoding = None,
+) -> None:
+    """Run a script as one transaction, and print its last result.
+
+    \b
+    Example:
+      hitherto run team.hitherto examples/team.hto
+    """
+    from hitherto.dsl.parser import parse
+
+    values = options.parameters(param)
+    piped = str(file) == "-"
+    data = sys.stdin.buffer.read(files.MAX_BYTES) if piped else files.read_bytes(file)
+    script = files.decode("standard input" if piped else file.name, data, encoding)
+    with output.progress("running") as progress:
+        commands = parse(script)
+        reading = not any(command.writes for command in commands)
+        with opened(store, space, reads, read_only=reading, timezone=timezone, strict=strict) as db:
+            rows = db._run(script, values, When(), progress=progress)
+    output.show(rows, format)

@@ -1,0 +1,140 @@
+"""The commands that serve a store."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hitherto.cli import options, output
+from hitherto.cli.opening import opened
+from hitherto.extras import require
+
+if TYPE_CHECKING:
+    from hitherto.server.guard import ServerSettings
+
+_Host = Annotated[str, typer.Option(metavar="ADDRESS", help="Any but loopback needs a token.")]
+_Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")]
+_Token = Annotated[
+    str | None,
+    typer.Option(
+        "--token", envvar="HITHERTO_TOKEN", metavar="TEXT", help="A token with every right."
+    ),
+]
+_Tokens = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Tokens with their rights, in TOML.")
+]
+_Names = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--allow-host", metavar="NAME", help="A name that it is reached by. May be repeated."
+    ),
+]
+
+
+def serve(
+    store: options.StorePath,
+    host: _Host = "127.0.0.1",
+    port: _Port = 8420,
+    token: _Token = None,
+    tokens: _Tokens = None,
+    names: _Names = None,
+    read_only: options.ReadOnly = False,
+    max_body: Annotated[int, typer.Option(min=1, metavar="MIB", help="The largest request.")] = 64,
+    max_rows: options.MaxRows = None,
+    max_seconds: options.MaxSeconds = None,
+    space: options.Space = None,
+    reads: options.Reads = None,
+    timezone: options.Timezone = None,
+    strict: options.Strict = False,
+) -> None:
+    """Serve a store over HTTP, with the explorer. `--space` confines every client.
+
+    \b
+    Example:
+      hitherto serve team.hitherto
+    """
+    settings = _settings(host, port, token, tokens, names, max_body)
+    from hitherto.server.guard import url_of
+    from hitherto.server.http import application
+
+    with (
+        settings.open() as listener,
+        opened(
+            store,
+            space,
+            reads,
+            lasting=True,
+            read_only=read_only,
+            timezone=timezone,
+            strict=strict,
+            max_rows=max_rows,
+            max_seconds=max_seconds,
+        ) as db,
+        suppress(KeyboardInterrupt),
+    ):
+        server = settings.server(application(db._within(db._rights.bound())))
+        output.note(f"serving {store} at {url_of(listener)}")
+        server.run([listener])
+
+
+def mcp(
+    store: options.StorePath,
+    read_only: options.ReadOnly = False,
+    erase: Annotated[
+        bool, typer.Option("--allow-erase", help="Let `write` erase for good.")
+    ] = False,
+    http: Annotated[
+        bool, typer.Option("--http", help="Streamable HTTP, and not standard input.")
+    ] = False,
+    host: _Host = "127.0.0.1",
+    port: _Port = 8421,
+    token: _Token = None,
+    tokens: _Tokens = None,
+    names: _Names = None,
+    space: options.Space = None,
+    reads: options.Reads = None,
+    timezone: options.Timezone = None,
+    strict: options.Strict = False,
+) -> None:
+    """Serve a store to agents, over the Model Context Protocol.
+
+    \b
+    Example:
+      hitherto mcp team.hitherto --space dana
+    """
+    require("mcp", "server")
+    from hitherto.server.guard import url_of
+    from hitherto.server.mcp import mcp_server, over_http, over_stdio
+
+    with (
+        opened(
+            store, space, reads, lasting=True, read_only=read_only, timezone=timezone, strict=strict
+        ) as db,
+        suppress(KeyboardInterrupt),
+    ):
+        server = mcp_server(db._within(db._rights.bound()), erase)
+        if not http:
+            over_stdio(server)
+            return
+        settings = _settings(host, port, token, tokens, names, 4)
+        with settings.open() as listener:
+            output.note(f"serving {store} at {url_of(listener)}/mcp")
+            settings.server(over_http(server)).run([listener])
+
+
+def _settings(
+    host: str,
+    port: int,
+    token: str | None,
+    tokens: Path | None,
+    names: list[str] | None,
+    max_body: int,
+) -> ServerSettings:
+    require("fastapi", "server")
+    from hitherto.server.guard import ServerSettings
+    from hitherto.server.tokens import Tokens
+
+    return ServerSettings(host, port, Tokens(token, tokens), names or (), max_body << 20)

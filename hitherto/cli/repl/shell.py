@@ -1,0 +1,125 @@
+"""What the REPL does with each entry, whether it was typed or piped."""
+
+from __future__ import annotations
+
+import re
+import time
+from typing import Protocol
+
+from msgspec import structs
+
+from hitherto.cli import output
+from hitherto.cli.output import Format
+from hitherto.cli.repl.help import help_text
+from hitherto.database import Database
+from hitherto.dsl.parser import parse
+from hitherto.errors import Error, InvalidError, counted, listed
+from hitherto.ontology.names import DEFAULT_SPACE
+from hitherto.ontology.time.clauses import When
+from hitherto.results.rows import Rows
+
+PINS = {"as-of": "as_of", "known-at": "known_at"}
+DIRECTIVES = ("help", "pin", "unpin", "space", "format", "exit", "quit")
+_DIRECTIVE = re.compile(
+    rf"\s*[.:\\]?({'|'.join((*DIRECTIVES, *PINS))}|\?)(?:\s+(.*?))?[\s;]*",
+    re.IGNORECASE | re.DOTALL,
+)
+_PIN = re.compile(rf"({'|'.join(PINS)})\s+", re.IGNORECASE)
+
+
+class ShellIO(Protocol):
+    """The terminal, or the pipe."""
+
+    def confirm(self, question: str) -> bool: ...
+
+    def show(self, rows: Rows, format: Format, bars: bool) -> None: ...
+
+    def erased(self) -> None: ...
+
+    def timed(self, text: str) -> None: ...
+
+
+class Shell:
+    def __init__(self, db: Database, name: str, format: Format) -> None:
+        self.db = db
+        self.over = False
+        self._name = name
+        self._format = format
+        self._pinned = When()
+
+    @property
+    def prompt(self) -> tuple[str, str]:
+        """The store with its space, and the pinned clauses."""
+        space = self.db._rights.spaces[0]
+        pins = "".join(f" {clause}" for clause, _ in self._pinned.explained())
+        return self._name + (f"/{space}" if space != DEFAULT_SPACE else ""), pins
+
+    def enter(self, text: str, front: ShellIO, line: int = 1) -> bool:
+        """Returns whether it worked. `line` is the number of the text's first."""
+        try:
+            if directive := _DIRECTIVE.fullmatch(text):
+                self._direct(directive[1].lower(), directive[2] or "")
+            else:
+                self._run(text, front)
+        except Error as error:
+            if error.place:
+                error.place = error.place._replace(line=error.place.line + line - 1)
+            output.failure(error)
+            return False
+        return True
+
+    def _run(self, text: str, front: ShellIO) -> None:
+        """An entry with a write is one transaction. In any other, each answer is shown."""
+        commands = parse(text)
+        writes = any(command.writes for command in commands)
+        erases = any(command.erases for command in commands)
+        if erases:
+            counts = ", ".join(
+                f"{name} {count:,}" for name, count in self.db._erasure_counts(text).items()
+            )
+            if not front.confirm(f"This erases for good, from every point in time: {counts}."):
+                raise Error("nothing was erased")
+        for part in [None] if writes else range(len(commands)):
+            started = time.perf_counter()
+            rows = self.db._run(text, {}, self._pinned, part)
+            took = f"{(time.perf_counter() - started) * 1000:,.0f} ms"
+            if erases:
+                front.erased()
+            front.show(
+                rows, self._format, commands[-1 if part is None else part].verb == "timeline"
+            )
+            if writes or rows:
+                front.timed(f"{'done' if writes else counted(len(rows), 'row')} in {took}")
+
+    def _direct(self, word: str, rest: str) -> None:
+        if word in ("exit", "quit"):
+            self.over = True
+        elif word in ("help", "?"):
+            output.text(help_text(rest.lower()))
+        elif word == "format":
+            if rest.lower() not in list(Format):
+                raise InvalidError(f"the formats are {listed(Format)}")
+            self._format = Format(rest.lower())
+        elif word == "space":
+            self.db = self.db.space(rest.strip("\"'") or DEFAULT_SPACE)
+        elif word == "unpin":
+            if rest and rest.lower() not in PINS:
+                raise InvalidError("write `unpin`, `unpin as-of` or `unpin known-at`")
+            self._pin({field: None for name, field in PINS.items() if rest.lower() in ("", name)})
+        else:
+            before, *parts = _PIN.split(rest if word == "pin" else f"{word} {rest}")
+            if before or not parts:
+                raise InvalidError("write `pin as-of PERIOD`, `pin known-at PERIOD`, or both")
+            fields = [PINS[name.lower()] for name in parts[::2]]
+            given = {
+                field: text.strip(" \"'") for field, text in zip(fields, parts[1::2], strict=True)
+            }
+            when = self.db._when(**given)
+            self._pin({field: getattr(when, field) for field in fields})
+
+    def _pin(self, periods: dict[str, object]) -> None:
+        self._pinned = structs.replace(self._pinned, **periods)
+
+
+def is_directive(text: str) -> bool:
+    return _DIRECTIVE.fullmatch(text) is not None

@@ -1,0 +1,91 @@
+"""Checking claims that come ready-made from a file, which anyone may have edited."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from hitherto.errors import InvalidError, quoted
+from hitherto.graph.transactions.transaction import Transaction
+from hitherto.ontology.claims import bodies
+from hitherto.ontology.claims.bodies import entities_in
+from hitherto.ontology.claims.claim import NO_SPACE, Claim
+from hitherto.ontology.claims.content import QUALITIES, Content, checked_number
+from hitherto.ontology.names import checked_name, checked_text
+from hitherto.ontology.time.instants import BEGINNING, DAY
+from hitherto.ontology.time.period import Period, parse_bound
+from hitherto.store.lookups import NAMINGS
+
+_NAMES = ("id", "entity", "into", "name", "tail", "head", "other", "source", "speaker")
+
+
+class ClaimChecker:
+    """Refuses what the writer would never have written. Give it a file's claims in order."""
+
+    def __init__(self, tx: Transaction, strict: bool) -> None:
+        self._tx = tx
+        self._strict = strict
+        self._recorded = BEGINNING
+        self._entities: set[tuple[str, str]] = set()
+
+    def check(self, claim: Claim) -> None:
+        body = claim.body
+        if not max(claim.learned_at, self._recorded) <= claim.recorded_at <= self._tx.now:
+            raise InvalidError("its times are out of order, or in the future")
+        self._recorded = claim.recorded_at
+        if isinstance(body, bodies.Declare | bodies.Erased) != (claim.space == NO_SPACE):
+            raise InvalidError(f"`{claim.op}` cannot be in the space {quoted(claim.space)}")
+        if claim.space != NO_SPACE:
+            checked_name(claim.space, "a space")
+        for name, value in (*_fields(body), *_fields(claim.origin)):
+            self._check_field(name, value)
+        if isinstance(body, bodies.Add):
+            self._entities.add((claim.space, body.entity))
+        for entity in entities_in(body):
+            if (claim.space, entity) not in self._entities and not self._stored(claim, entity):
+                raise InvalidError(f"no earlier line adds the entity {quoted(entity)}")
+        if isinstance(body, bodies.StatementBody) and body.content:
+            self._check_content(body.content)
+        edition = body if isinstance(body, bodies.Edition) else bodies.edition_of(body)
+        if edition and edition.date.first != claim.learned_at:
+            raise InvalidError("it is not learned at the start of its edition's date")
+        if isinstance(body, bodies.Assert) and edition and body.timing.ending:
+            raise InvalidError("a row of an edition has no end")
+        if isinstance(body, bodies.Assert) and not body.timing.can_hold(claim.learned_at):
+            raise InvalidError(f"`{body.timing}` ends before it starts")
+
+    def _stored(self, claim: Claim, entity: str) -> bool:
+        return bool(self._tx.entities(claim.space).rows(NAMINGS, claim.space, [entity]))
+
+    def _check_content(self, content: Content) -> None:
+        if content.predicate:
+            for problem in self._tx.ontology.predicate(content.predicate).misfits(content):
+                raise InvalidError(f"it does not fit `{content.predicate}`: {problem}")
+        elif self._strict and content.kind != "note":
+            raise InvalidError("it has no predicate, and this store is strict")
+
+    def _check_field(self, name: str, value: object) -> None:
+        if name in QUALITIES:
+            QUALITIES[name](value)
+        elif isinstance(value, str):
+            (checked_name if name in _NAMES else checked_text)(value, f"its `{name}`")
+        elif isinstance(value, int | float) and not isinstance(value, bool):
+            checked_number(value, f"its `{name}`")
+        elif isinstance(value, Period):
+            # The rules of a time zone get amended, so the stored instants need only be near.
+            meant = parse_bound(value.text, self._tx.zone)
+            drift = max(abs(meant.first - value.first), abs(meant.last - value.last))
+            if drift > DAY or value.first > value.last:
+                raise InvalidError(f"the instants given for {value} are not its own")
+
+
+def _fields(struct: Struct) -> Iterator[tuple[str, object]]:
+    for name, value in asdict(struct).items():
+        if isinstance(value, Struct) and not isinstance(value, Period):
+            yield from _fields(value)
+        elif name == "values":
+            yield from (("value", item) for _, item in value)
+        elif value is not None:
+            yield name, value

@@ -1,0 +1,102 @@
+"""Acting on a resolution: accept, make a new entity and suggest a merge, or just make it."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from hitherto.errors import AmbiguousError
+from hitherto.extractors.names.index import NameIndex
+from hitherto.extractors.names.resolver import EXACT, NameContext, Resolver
+from hitherto.graph.transactions.index_cache import IndexCache
+from hitherto.graph.transactions.open_store import Graph
+from hitherto.graph.transactions.transaction import Snapshot, Stamp
+from hitherto.graph.writing import identity
+from hitherto.graph.writing.writer import Writer
+from hitherto.ontology.claims.bodies import Add, Suggest
+from hitherto.ontology.claims.claim import Origin
+from hitherto.ontology.claims.content import Mention
+from hitherto.ontology.names import digest, name_key
+from hitherto.results.names import Candidate
+from hitherto.store.lookups import NAMINGS
+
+_SUGGESTIONS = 3
+
+
+class EntityLinker:
+    """Resolves names within one transaction."""
+
+    def __init__(self, graph: Graph, writer: Writer) -> None:
+        self._graph = graph
+        self._writer = writer
+        self._fresh = NameIndex(None, ())
+        self._seen = graph.store.head.seq
+
+    def catch_up(self) -> None:
+        """Take in the entities added so far. Not inside a savepoint, which may undo them."""
+        space, reader = self._writer.space, self._writer.tx.entities(self._writer.space)
+        claims = reader.claims(range(self._seen + 1, reader.head.seq + 1))
+        self._seen = reader.head.seq
+        ids = {c.body.entity for c in claims if isinstance(c.body, Add) and c.space == space}
+        ids -= {naming.id for naming in self._graph.store.rows(NAMINGS, space, ids)}
+        self._fresh.update(
+            (), sorted(reader.rows(NAMINGS, space, ids - self._fresh.ids), key=lambda n: n.id)
+        )
+
+    def candidates(
+        self, mention: Mention, context: NameContext, besides: str | None = None
+    ) -> list[Candidate]:
+        tx, space = self._writer.tx, self._writer.space
+        reader = tx.fold_pending() if any(context) else tx.entities(space)
+        with IndexCache.of(self._graph, NameIndex).committed([space]) as index:
+            resolver = Resolver(
+                Snapshot(reader, tx.ontology, tx.zone, tx.now), space, [index, self._fresh]
+            )
+            return resolver.candidates(mention, context, besides)
+
+    def entity_for(
+        self, mention: Mention, context: NameContext, stamp: Stamp
+    ) -> tuple[Mention, Candidate | None]:
+        """The mention to write, and the entity that it was taken for if that needed deciding.
+
+        An accepted spelling is an entity of its own, merged in, so that `unmerge` undoes it.
+        """
+        binder = self._writer.binder
+        namesakes = True
+        with suppress(AmbiguousError):
+            if binder.find(mention):
+                return mention, None
+            namesakes = False
+        # Namesakes that nothing tells apart share one stand-in, until someone does.
+        stand_in = f"e{digest(name_key(mention.name or ''), mention.type, 'undecided')}"
+        found = self.candidates(mention, context, stand_in)
+        best = found[0] if found and found[0].accepted else None
+        if best and best.reason.startswith(EXACT.reason):
+            return Mention(None, best.entity.id, mention.type), best
+        if namesakes and binder.find(Mention(id=stand_in)):
+            return Mention(None, stand_in, mention.type), None
+        source = Stamp(stamp.learned, Origin(stamp.origin.source))
+        own = Mention(
+            id=binder.create(
+                Mention(mention.name, stand_in if namesakes else None, mention.type), source
+            )
+        )
+        if best:
+            identity.merge(
+                self._writer, own, Mention(id=best.entity.id), _because(source, best), best.score
+            )
+        for candidate in () if best else found[:_SUGGESTIONS]:
+            self.suggest(str(own.id), candidate, source)
+        return Mention(None, own.id, mention.type), best
+
+    def suggest(self, id: str, candidate: Candidate, stamp: Stamp) -> None:
+        """It is learned once both entities are."""
+        history = self._writer.tx.entities(self._writer.space).rows(
+            NAMINGS, self._writer.space, [candidate.entity.id]
+        )
+        learned = max(stamp.learned, min(naming.learned_at for naming in history))
+        body = Suggest(id, candidate.entity.id, candidate.score)
+        self._writer.append(body, _because(stamp._replace(learned=learned), candidate))
+
+
+def _because(stamp: Stamp, candidate: Candidate) -> Stamp:
+    return Stamp(stamp.learned, Origin(stamp.origin.source, because=candidate.reason))

@@ -1,0 +1,208 @@
+"""From proposals to claims. Each item is written whole or dropped, and the report says which."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from msgspec.structs import replace
+
+from hitherto.errors import Error, InvalidError, quoted
+from hitherto.extractors.checks.dating import Dating
+from hitherto.extractors.checks.mentions import Mentions
+from hitherto.extractors.checks.same_names import SameNames
+from hitherto.extractors.checks.values import number_in, truth_in
+from hitherto.extractors.names.linker import EntityLinker
+from hitherto.extractors.prompting.briefing import clock_of
+from hitherto.extractors.proposals import Briefing, Extraction, Proposal
+from hitherto.extractors.reconciling.edits import Edits
+from hitherto.extractors.reconciling.reconciler import Reconciler
+from hitherto.graph.query_tree import StatementId
+from hitherto.graph.reading.records import Entry
+from hitherto.graph.transactions.transaction import Stamp
+from hitherto.graph.writing import linking
+from hitherto.graph.writing.writer import Writer
+from hitherto.nlp.dates.narrative import Narrative
+from hitherto.nlp.english import cues
+from hitherto.ontology.claims.claim import Origin
+from hitherto.ontology.claims.content import Draft, Mention, checked_importance
+from hitherto.ontology.claims.records import Message, Passage
+from hitherto.ontology.fold.rows import Version
+from hitherto.ontology.schema.label import own_draft
+from hitherto.results.memory import Remembered
+from hitherto.results.rows import StatementRef
+
+
+class ProposalWriter:
+    """Writes what one piece of a passage says, with the passage as its source and its time."""
+
+    def __init__(
+        self,
+        writer: Writer,
+        linker: EntityLinker,
+        entry: Entry[Passage],
+        briefing: Briefing,
+        report: Remembered,
+        gate: int,
+    ) -> None:
+        self._writer = writer
+        self._linker = linker
+        self._passage, self._at = entry.record, entry.learned_at
+        self._briefing = briefing
+        self._report = report
+        self._gate = gate
+        self._notices: list[str] = []
+        named_speaker = isinstance(self._passage, Message) and bool(self._passage.speaker)
+        self._mentions = Mentions(writer, linker, briefing, self._notices)
+        narrative = Narrative(self._at, writer.tx.zone, clock_of(self._passage))
+        self._dating = Dating(narrative, briefing, self._notices)
+        self._edits = Edits(writer, self._dating, Stamp(self._at))
+        self._reconciler = Reconciler(self._edits, self._dating, briefing)
+        self._same_names = SameNames(
+            writer, linker, self._mentions, briefing, named_speaker, self._notices
+        )
+
+    def accept(self, found: Extraction) -> None:
+        """Names come first, and then what ends, so that what begins can follow it."""
+        self._report.dropped += found.dropped
+        for name, other in found.same:
+            with self._item(f"that {quoted(name)} is {quoted(other)}"):
+                self._same_names.join(name, other, self._edits.stamp)
+        for change in found.changes:
+            with self._item(quoted(change.quote), change.quote):
+                self._reconciler.change(change, self._known(change.known) if change.known else None)
+        ids: dict[int, StatementId] = {}
+        for number, proposal in sorted(found.proposals.items(), key=lambda p: self._order(p[1])):
+            with self._item(quoted(proposal), proposal.quote):
+                self._write(proposal)
+                if self._edits.touched:
+                    ids[number] = StatementId(self._edits.touched[-1])
+        for tail, kind, head in found.connections:
+            with self._item(f"the link {tail} {kind} {head}"):
+                if tail not in ids or head not in ids:
+                    raise InvalidError("it joins a statement that is not there")
+                linking.link(self._writer, ids[tail], kind, ids[head], self._edits.stamp)
+
+    def _order(self, proposal: Proposal) -> tuple[bool, int]:
+        """The text's order, but for a message's endings of what it has not just told."""
+        position = proposal.position
+        ends = proposal.mistaken or proposal.over or proposal.status in ("negated", "cancelled")
+        just_told = any(term in self._briefing.turn.text[:position] for term in proposal.terms[1:2])
+        first = ends and not (self._briefing.document or proposal.start or just_told)
+        return not first, position
+
+    @contextmanager
+    def _item(self, name: str, quote: str | None = None) -> Iterator[None]:
+        self._linker.catch_up()
+        self._notices.clear()
+        self._edits.touched.clear()
+        self._edits.stamp = Stamp(self._at, Origin(self._passage.id, quote=quote))
+        try:
+            with self._writer.tx.savepoint():
+                yield
+        except Error as error:
+            self._writer.binder.forget()
+            self._report.dropped.append(f"{name}: {error}")
+        else:
+            self._report_touched()
+            self._report.notices += self._notices
+
+    def _report_touched(self) -> None:
+        view, report = self._writer.view(self._at), self._report
+        for id in dict.fromkeys(self._edits.touched):
+            standing = view.statements(id)
+            report.statements = [written for written in report.statements if written.id != id]
+            report.statements += (StatementRef(v.id, view.text(v)) for v in standing)
+            for gone in () if standing else view.statements(id, ever=True)[-1:]:
+                self._notices.append(f"took back {quoted(view.text(gone), 120)}")
+
+    def _known(self, number: int) -> Version:
+        id = StatementId(self._briefing.known[number - 1].id)
+        return self._writer.targets(id, self._edits.stamp)[0]
+
+    def _write(self, proposal: Proposal) -> None:
+        amends = proposal.corrects or proposal.over or proposal.mistaken
+        if checked_importance(proposal.importance) < self._gate and not (
+            amends or proposal.status == "cancelled"
+        ):
+            raise InvalidError(
+                f"its importance, {proposal.importance}, is below the gate of {self._gate}"
+            )
+        ends = proposal.over and not proposal.mistaken
+        if ends and (self._leave(proposal) or proposal.only_ends):
+            return
+        if proposal.over and proposal.mistaken and self._resume(proposal):
+            return
+        draft = self._draft(proposal)
+        timing = self._dating.timing(proposal, draft.kind == "event")
+        roles, mentions = [role for role, _ in draft.mentions], [m for _, m in draft.mentions]
+        at = timing.start or timing.end
+        ids = self._mentions.bound(mentions, proposal.sentence, at, self._edits.stamp)
+        draft = replace(draft, mentions=tuple(zip(roles, ids, strict=True)))
+        if proposal.corrects:
+            self._edits.replace(self._known(proposal.corrects), proposal, draft)
+        else:
+            self._reconciler.write(proposal, draft)
+
+    def _leave(self, proposal: Proposal) -> bool:
+        """End the one fact that "left", "quit" or "gave up" can mean, whatever its predicate."""
+        if proposal.start or not (proposal.only_ends or cues.LEAVES.search(proposal.said)):
+            return False
+        facts = self._edits.held().joining(self._names(proposal), proposal.predicate)
+        if len(facts) != 1:
+            return False
+        self._reconciler.end(facts[0], proposal)
+        content = facts[0].content
+        if proposal.replaced_by and content.predicate:
+            roles = (role for role, _ in content.entities)
+            fillers: dict[str, object] = dict(
+                zip(roles, (proposal.terms[0], proposal.replaced_by), strict=False)
+            )
+            self._write(
+                Proposal(
+                    proposal.quote,
+                    content.predicate,
+                    fillers,
+                    start=proposal.end,
+                    clause=proposal.clause,
+                )
+            )
+        return True
+
+    def _resume(self, proposal: Proposal) -> bool:
+        """Take back an ending that was never true. A fact that was only told as ended is left."""
+        facts = self._edits.held().lately_ended(self._names(proposal), proposal.predicate)
+        for fact in facts[-1:]:
+            self._edits.correct(fact, end=None, ending=None)
+        return bool(facts) or proposal.only_ends
+
+    def _names(self, proposal: Proposal) -> list[str]:
+        return [str(self._mentions.plain(Mention(term)).name) for term in proposal.terms[:2]]
+
+    def _draft(self, proposal: Proposal) -> Draft:
+        tx = self._writer.tx
+        if proposal.predicate is None:
+            draft = own_draft(proposal.label or "", proposal.kind)
+            if not draft.mentions:
+                raise InvalidError(f"the label {quoted(proposal.label)} has no entity in braces")
+            return draft
+        predicate = tx.ontology.predicate(proposal.predicate)
+        fillers = {
+            name: [self._value(predicate.role(name).type, one, proposal) for one in given]
+            if isinstance(given, list)
+            else self._value(predicate.role(name).type, given, proposal)
+            for name, given in proposal.fillers.items()
+        }
+        return predicate.draft(fillers, tx.zone, self._at)
+
+    def _value(self, type: str | None, given: object, proposal: Proposal) -> object:
+        if not isinstance(given, str):
+            return given
+        match type:
+            case "date":
+                return self._dating.value(given, proposal) or given
+            case "number":
+                return number_in(given)
+            case "boolean":
+                return truth_in(given)
+        return given

@@ -1,0 +1,135 @@
+"""Files and data frames, as numbered rows under a header."""
+
+from __future__ import annotations
+
+import io
+import json
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from hitherto.errors import Error, FileError, LimitError
+from hitherto.extractors.tables.formats.cells import is_filled
+from hitherto.extractors.tables.formats.delimited import read_delimited
+from hitherto.extractors.tables.formats.spreadsheets import read_spreadsheet
+from hitherto.extractors.tables.formats.table import Numbered, Table, column_key, limited
+from hitherto.files import Upload, decode, read_bytes
+
+_SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+
+T = TypeVar("T")
+
+
+def read_table(
+    given: object, columns: Collection[str], sheet: str | None, encoding: str | None
+) -> Table:
+    """The header is the first row that names most of `columns`, so a title may stand above it."""
+    if not isinstance(given, Path | Upload):
+        return _from_records(None, "row", enumerate(records_of(given), 1))
+    path, data = Path(str(given)), read_bytes(given)
+    suffix = path.suffix.lower()
+    if suffix in _SPREADSHEETS:
+        return _decoded(path, "a spreadsheet", lambda: read_spreadsheet(path, data, columns, sheet))
+    if suffix in (".parquet", ".pq"):
+        records = _decoded(path, "Parquet", lambda: _parquet(data))
+        return _from_records(path.name, "row", enumerate(records, 1))
+    text = decode(path.name, data, encoding)
+    if suffix in (".json", ".jsonl", ".ndjson"):
+        return _json(path, text)
+    return read_delimited(path, text, columns)
+
+
+def _decoded(path: Path, kind: str, read: Callable[[], T]) -> T:
+    try:
+        return read()
+    except Error:
+        raise
+    except Exception as error:  # each reader has failures of its own, with no common base
+        raise FileError(f"{path.name} cannot be read as {kind}: {error}") from None
+
+
+def _parquet(data: bytes) -> list[dict[str, Any]]:
+    from pyarrow import parquet
+
+    return list(parquet.ParquetFile(io.BytesIO(data)).read(use_threads=False).to_pylist())
+
+
+def _json(path: Path, text: str) -> Table:
+    """One array of objects, an object that holds one, or objects one after another."""
+    decoder, space = json.JSONDecoder(), re.compile(r"\s*")
+    values: list[tuple[int, Any]] = []
+    start = end = 0
+    line = 1
+    try:
+        while (following := space.match(text, end).end()) < len(text):  # type: ignore[union-attr]
+            line += text.count("\n", start, following)
+            start = following
+            value, end = decoder.raw_decode(text, start)
+            values.append((line, value))
+    except json.JSONDecodeError as error:
+        raise FileError(
+            f"{path.name}, line {error.lineno}: this is not JSON ({error.msg})"
+        ) from None
+    except (RecursionError, ValueError):
+        raise LimitError(f"{path.name}, line {line}: a value is too deep or too long") from None
+    if len(values) == 1:
+        whole = values[0][1]
+        arrays = [
+            v
+            for v in (whole.values() if isinstance(whole, dict) else [whole])
+            if isinstance(v, list)
+        ]
+        tables = [
+            array
+            for array in arrays
+            if array is whole or any(isinstance(v, dict) for v in array[:1])
+        ]
+        if len(tables) == 1:
+            return _from_records(path.name, "item", enumerate(tables[0], 1))
+    if not values:
+        raise FileError(f"{path.name} is empty")
+    return _from_records(path.name, "line", values)
+
+
+def records_of(given: Any) -> Iterable[Any]:
+    if hasattr(given, "iloc") and hasattr(
+        given, "columns"
+    ):  # pandas, whose gaps come in many types
+        frame = given.reset_index() if any(given.index.names) else given
+        return list(frame.astype(object).where(frame.notna(), None).to_dict("records"))
+    for method in ("to_pylist", "to_dicts"):  # Arrow; Polars, and an answer of our own
+        if hasattr(given, method):
+            return list(getattr(given, method)())
+    if isinstance(given, Mapping | bytes | str) or not isinstance(given, Iterable):
+        raise FileError("a table is a path, a data frame, or rows that are dicts")
+    return given
+
+
+def _from_records(name: str | None, unit: str, records: Iterable[tuple[int, Any]]) -> Table:
+    positions: dict[str, int] = {}
+    header: list[str] = []
+    seen: dict[Any, int] = {}
+
+    def rows() -> Iterator[Numbered]:
+        for number, record in records:
+            if not isinstance(record, dict | Mapping):
+                raise FileError(
+                    f"{name or 'the table'}, {unit} {number}: a row must map columns to values"
+                )
+            for column in (
+                [] if record.keys() <= seen.keys() else [c for c in record if c not in seen]
+            ):
+                # Another spelling of a column is that column, unless one row has both.
+                twin = positions.get(column_key(str(column)))
+                if twin is None or header[twin] in record:
+                    twin = positions[column_key(str(column))] = len(header)
+                    header.append(str(column))
+                seen[column] = twin
+            cells: list[Any] = [None] * len(header)
+            for column, value in record.items():
+                cells[seen[column]] = value
+            if any(map(is_filled, cells)):
+                yield number, cells
+
+    return Table(name, unit, header, limited(rows()))

@@ -1,0 +1,91 @@
+"""A table: numbered rows under a header, and how its columns are found."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+from hitherto.errors import FileError, LimitError, listed, quoted, suggestion
+from hitherto.extractors.tables.formats.cells import is_filled
+from hitherto.ontology.names import name_key
+
+MAX_ROWS = 5_000_000
+HEADER_WITHIN = 50
+
+Numbered = tuple[int, Sequence[Any]]
+
+
+class Table(NamedTuple):
+    name: str | None
+    unit: str
+    """What its numbers count: lines of a text file, or rows."""
+    header: list[str]
+    rows: list[Numbered]
+    separator: str | None = None
+    notices: tuple[str, ...] = ()
+
+    def position(self, column: str) -> int | None:
+        """An exact name wins; then one that differs in case and spacing; then in punctuation."""
+        for key in (str, column_key, _letters):
+            found = [i for i, name in enumerate(self.header) if key(name) == key(column) != ""]
+            if len(found) > 1:
+                raise FileError(f"{self.title} has {len(found)} columns named {quoted(column)}")
+            if found:
+                return found[0]
+        return None
+
+    def missing(self, column: str, as_parameter: bool = False) -> FileError:
+        """The error for a column that it does not have."""
+        names = [name for name in self.header if name]
+        if as_parameter:
+            names = ["$" + "_".join(re.findall(r"\w+", name.lower())) for name in names]
+        shown = listed(names if as_parameter else map(quoted, names), limit=20) or "none"
+        wanted = f"${column}" if as_parameter else column
+        hint = suggestion(wanted, names, f"it has {shown}")
+        what = f"for {wanted}" if as_parameter else quoted(column)
+        return FileError(f"{self.title} has no column {what}", hint)
+
+    @property
+    def title(self) -> str:
+        return self.name or "the table"
+
+
+def column_key(name: str) -> str:
+    """Equal for names that differ only in case, spaces, hyphens and underscores."""
+    return re.sub(r"[\s_\-\ufeff\u200b]+", "", name_key(name))
+
+
+def header_score(cells: Iterable[Any], columns: Collection[str]) -> int:
+    """How many of the columns wanted a row names."""
+    return len({_letters(str(cell)) for cell in cells} & set(map(_letters, columns)) - {""})
+
+
+def header_position(rows: Sequence[Numbered], columns: Collection[str]) -> int:
+    """The first row that names most of the columns, so that a title may stand above it."""
+    scores = [header_score(cells, columns) for _, cells in rows[:HEADER_WITHIN]]
+    return scores.index(max(scores))
+
+
+def under_header(name: str, unit: str, rows: Iterable[Numbered], columns: Collection[str]) -> Table:
+    """The rows that are not empty, below the header."""
+    filled = limited(row for row in rows if any(map(is_filled, row[1])))
+    if not filled:
+        raise FileError(f"{name} is empty")
+    first = header_position(filled, columns)
+    header = filled[first][1]
+    # Some exports repeat the header on each page.
+    body = [row for row in filled[first + 1 :] if row[1] != header]
+    return Table(name, unit, [str(cell).strip() for cell in header], body)
+
+
+def limited(rows: Iterable[Numbered]) -> list[Numbered]:
+    kept = list(islice(rows, MAX_ROWS + 1))
+    if len(kept) > MAX_ROWS:
+        raise LimitError(f"the table has more than {MAX_ROWS:,} rows", "import it in parts")
+    return kept
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name_key(name))

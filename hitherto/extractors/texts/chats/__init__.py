@@ -1,0 +1,1 @@
+"""Readers of the chats that services export."""

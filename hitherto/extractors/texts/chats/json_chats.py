@@ -1,0 +1,90 @@
+"""Finding the conversations in a JSON file, and the reader for each."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import PurePath
+from typing import Any
+
+from hitherto.errors import FileError, quoted
+from hitherto.extractors.texts.chats import chatgpt, claude, message_lists, slack, telegram
+from hitherto.extractors.texts.chats.accounts import Accounts
+from hitherto.extractors.texts.chats.json_values import expect, values_or_errors
+from hitherto.extractors.texts.parts import Cause, Chat
+
+_DEEPEST = 5
+
+
+class NoChatError(FileError):
+    """The file is JSON, but of something else."""
+
+
+def read(
+    chat: Chat, path: PurePath, text: str, accounts: Accounts, users: Mapping[str, str]
+) -> None:
+    """`users` are the names of a Claude export's accounts."""
+    found = _conversations(chat, values_or_errors(path.name, text), _DEEPEST)
+    if all(isinstance(one, FileError) for one in found):
+        hint = (
+            "it reads OpenAI message lists and ChatGPT, Claude, Slack and Telegram exports; "
+            "`import` loads a table"
+        )
+        raise found[0] if found else NoChatError(f"{path.name} holds no chat", hint)
+    team = len({claude.account_of(one) for one in found if claude.fits(one)} - {None}) > 1
+    for number, one in enumerate(found, 1):
+        name = path.name + (f"/{number}" if len(found) > 1 else "")
+        place = path.name + (f", conversation {number}{_title(one)}" if len(found) > 1 else "")
+        with chat.part(place, Cause.ODD_CONVERSATION):
+            if isinstance(one, list) and any(_has(p, "ts") and "text" in p for p in one):
+                slack.Workspace(chat, accounts).day(path.parent.name, place, one)
+            elif isinstance(one, list):
+                message_lists.read(chat, name, place, one)
+            elif chatgpt.fits(expect(dict, one)):
+                chatgpt.read(chat, name, place, one)
+            elif claude.fits(one):
+                claude.read(chat, name, place, one, accounts if team else None, users)
+            elif telegram.fits(one):
+                telegram.read(chat, name, place, one, accounts)
+            else:
+                raise FileError("it has no messages in the form that the others have")
+
+
+def _conversations(chat: Chat, value: Any, depth: int) -> list[Any]:
+    """Whatever stands in a list beside an exported conversation is taken for one too. Beside other
+    conversations, it is counted.
+    """
+    if isinstance(value, FileError) or _exported(value) or _listed(value):
+        return [value]
+    if not (isinstance(value, list | dict) and depth):
+        return []
+    inners = list(value.values()) if isinstance(value, dict) else value
+    found = [_conversations(chat, inner, depth - 1) for inner in inners]
+    if isinstance(value, list) and any(map(_exported, value)):
+        found = [some or [inner] for some, inner in zip(found, inners, strict=True)]
+    elif isinstance(value, list) and any(found):
+        chat.skip(Cause.OTHER_RECORD, found.count([]))
+    return [one for some in found for one in some]
+
+
+def _exported(value: Any) -> bool:
+    if not isinstance(value, dict):
+        return False
+    return chatgpt.fits(value) or (
+        (claude.fits(value) or telegram.fits(value))
+        and not _listed(value.get("chat_messages") or value.get("messages"))
+    )
+
+
+def _listed(value: Any) -> bool:
+    return isinstance(value, list) and any(_has(v, "role") or _has(v, "ts") for v in value)
+
+
+def _has(value: Any, key: str) -> bool:
+    return isinstance(value, dict) and key in value
+
+
+def _title(conversation: Any) -> str:
+    named = isinstance(conversation, dict) and (
+        conversation.get("title") or conversation.get("name")
+    )
+    return f" ({quoted(named)})" if named else ""

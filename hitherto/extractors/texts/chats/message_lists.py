@@ -1,0 +1,64 @@
+"""Lists of messages with a `role` and a `content`, as OpenAI's protocol has them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from hitherto.errors import FileError, quoted
+from hitherto.extractors.texts.chats.json_values import expect, text_of
+from hitherto.extractors.texts.parts import Cause, Chat, from_epoch
+
+_ROLES = {
+    **dict.fromkeys(("user", "human"), "user"),
+    **dict.fromkeys(("assistant", "ai", "bot", "model"), "assistant"),
+    **dict.fromkeys(("system", "developer"), Cause.SYSTEM),
+    **dict.fromkeys(("tool", "function"), Cause.TOOL),
+}
+_PARTS = {
+    **dict.fromkeys(("tool_use", "tool_result"), Cause.TOOL),
+    **dict.fromkeys(("thinking", "redacted_thinking"), Cause.REASONING),
+    "token_budget": Cause.SYSTEM,
+}
+_TIMES = ("at", "timestamp", "created_at", "create_time")
+
+
+def read(chat: Chat, name: str, place: str, turns: list[Any]) -> None:
+    chat.without_id.add(name)
+    for number, turn in enumerate(turns, 1):
+        with chat.part(f"{place}, message {number}"):
+            if not (role := role_of(chat, expect(dict, turn)["role"])):
+                continue
+            content = turn["content"] if role == "user" else turn.get("content")
+            calls = len(turn.get("tool_calls") or ()) + bool(turn.get("function_call"))
+            chat.skip(Cause.TOOL, calls)
+            others = skip_other_parts(chat, content) + calls
+            if (text := text_of(content)).strip() or not others:
+                at = next((turn[key] for key in _TIMES if turn.get(key)), None)
+                chat.add(
+                    {
+                        "text": text,
+                        "speaker": turn.get("name") or turn.get("speaker"),
+                        "at": at if isinstance(at, str) else from_epoch(at),
+                        "conversation": name,
+                        "role": role,
+                    }
+                )
+
+
+def role_of(chat: Chat, spelt: str) -> str | None:
+    """`user` or `assistant`. A message of any other role is counted as passed over."""
+    if (role := _ROLES.get(spelt.strip().lower())) is None:
+        raise FileError(f"it has the role {quoted(spelt)}", "use user or assistant")
+    if isinstance(role, Cause):
+        chat.skip(role)
+        return None
+    return role
+
+
+def skip_other_parts(chat: Chat, content: Any) -> int:
+    """Count the parts of a message that have no text, and return how many they are."""
+    parts = content if isinstance(content, list) else [content]
+    others = [part for part in parts if isinstance(part, dict) and part.get("text") is None]
+    for part in others:
+        chat.skip(_PARTS.get(part.get("type", ""), Cause.MEDIA))
+    return len(others)

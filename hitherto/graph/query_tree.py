@@ -1,0 +1,163 @@
+"""The query tree: what the language and the typed calls both compile to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from hitherto.ontology.claims.bodies import LinkKind
+from hitherto.ontology.claims.content import Mention, Status, Value
+
+
+class QueryNode(Struct, frozen=True):
+    pass
+
+
+class Var(QueryNode, frozen=True):
+    name: str
+
+
+class StatementId(QueryNode, frozen=True):
+    id: str
+
+
+Term = Var | Mention | Value | None
+"""None asks that the role be empty."""
+
+
+class Pattern(QueryNode, frozen=True):
+    predicate: str | None
+    """None matches any statement, and "" those with the `label`."""
+    arguments: tuple[tuple[str | None, Term], ...] = ()
+    """A role may come more than once, for several of its fillers. None is any role."""
+    alias: str | None = None
+    negated: bool = False
+    label: str = ""
+
+    @property
+    def variables(self) -> list[str]:
+        return list({term.name: None for _, term in self.arguments if isinstance(term, Var)})
+
+
+class LinkPattern(QueryNode, frozen=True):
+    tail: Var | StatementId | None
+    kind: LinkKind
+    head: Var | StatementId | None
+    transitive: bool = False
+    negated: bool = False
+
+    @property
+    def variables(self) -> list[str]:
+        return list(dict.fromkeys(t.name for t in (self.tail, self.head) if isinstance(t, Var)))
+
+
+class Constant(QueryNode, frozen=True):
+    value: Value | Mention | StatementId | None
+
+
+class Field(QueryNode, frozen=True):
+    """`?variable`, `?variable.name`, or a bare `name`."""
+
+    variable: str | None
+    name: str | None = None
+
+    def __str__(self) -> str:
+        return ".".join(filter(None, (self.variable, self.name)))
+
+
+class Aggregate(QueryNode, frozen=True):
+    function: Literal["count", "min", "max", "sum", "avg"]
+    argument: Field | None
+    distinct: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.function}({'distinct ' * self.distinct}{self.argument or '*'})"
+
+
+class Operation(QueryNode, frozen=True):
+    """A comparison, a relation in time, `in`, `and`, `or` or `not`."""
+
+    operator: str
+    operands: tuple[Expression, ...]
+
+
+Expression = Constant | Field | Aggregate | Operation
+RELATIONS = ("before", "after", "during", "overlaps")
+
+
+class Shape(QueryNode, frozen=True):
+    """What is done to the rows that a question finds."""
+
+    where: Expression | None = None
+    columns: tuple[tuple[str, Field | Aggregate], ...] = ()
+    distinct: bool = False
+    having: Expression | None = None
+    order: tuple[tuple[Field | Aggregate, bool], ...] = ()
+    """Each key, and whether it descends."""
+    limit: int | None = None
+    offset: int = 0
+
+
+class Find(QueryNode, frozen=True):
+    patterns: tuple[Pattern | LinkPattern, ...]
+    status: Status | None = "actual"
+    together: bool = False
+    continuous: int | None = None
+    """The longest gap to bridge, in microseconds."""
+
+
+class History(QueryNode, frozen=True):
+    target: StatementId | Pattern
+
+
+class Names(QueryNode, frozen=True):
+    """The names that an entity has had."""
+
+    entity: Mention
+
+
+class Why(QueryNode, frozen=True):
+    target: StatementId | Pattern
+
+
+class ChangesOf(QueryNode, frozen=True):
+    pattern: Pattern
+
+
+class Path(QueryNode, frozen=True):
+    start: Mention
+    goal: Mention
+
+
+class Conflicts(QueryNode, frozen=True):
+    pass
+
+
+class Matches(QueryNode, frozen=True):
+    pass
+
+
+class Schema(QueryNode, frozen=True):
+    pass
+
+
+Question = Find | History | Names | Why | ChangesOf | Path | Conflicts | Matches | Schema
+
+STATEMENT_COLUMNS = ("id", "text", "valid_from", "valid_to", "ended", "learned_at")
+STATEMENT_FIELDS = (
+    *STATEMENT_COLUMNS,
+    *("certain", "kind", "predicate", "status", "confidence", "importance"),
+    *("sources", "recorded_at", "days", "story", "space"),
+)
+TENURE_FIELDS = ("valid_from", "valid_to", "ended", "learned_at", "certain", "days")
+ENTITY_FIELDS = ("id", "name", "type", "space")
+
+
+def walk(expression: Expression | None) -> Iterator[Expression]:
+    """The expression and all that is inside it, but not the arguments of aggregates."""
+    if expression is not None:
+        yield expression
+        for operand in expression.operands if isinstance(expression, Operation) else ():
+            yield from walk(operand)

@@ -1,0 +1,1 @@
+"""The executor: from a query tree to rows."""

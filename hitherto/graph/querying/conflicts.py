@@ -1,0 +1,46 @@
+"""`conflicts`: pairs of facts that certainly break an exclusive rule."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+
+from hitherto.graph.query_tree import Pattern
+from hitherto.graph.querying.expressions import Cells
+from hitherto.graph.querying.intervals import Intervals
+from hitherto.graph.reading.patterns import Matcher
+from hitherto.graph.reading.view import View
+from hitherto.ontology.fold.rows import Version
+from hitherto.ontology.schema.declarations import Predicate
+from hitherto.ontology.time.validity import Truth
+
+COLUMNS = ("id", "text", "other_id", "other_text", "certain")
+
+
+def conflicts(view: View) -> Iterator[Cells]:
+    """The earlier fact comes first. Both must pass the time clauses."""
+    for name in sorted(view.ontology.predicates):
+        if (predicate := view.ontology.predicates[name]).one:
+            for first, second in _pairs(view, predicate):
+                truth = min(view.judge(first), view.judge(second))
+                if truth >= view.when.least:
+                    texts = first.id, view.text(first), second.id, view.text(second)
+                    yield *texts, truth is Truth.CERTAINLY
+
+
+def _pairs(view: View, predicate: Predicate) -> Iterator[tuple[Version, Version]]:
+    groups: dict[Hashable, list[tuple[Version, Hashable]]] = {}
+    for version in Matcher(view, Pattern(predicate.name), "actual").statements():
+        per, one = predicate.sides((*view.participants(version), *version.content.values))
+        groups.setdefault((version.space, per), []).append((version, one))
+    for group in groups.values():
+        if len({one for _, one in group}) > 1:
+            positions: Intervals[int] = Intervals()
+            for position, (version, _) in enumerate(group):
+                positions.add(version.validity, position)
+            for position, (version, one) in enumerate(group):
+                view.check_time()
+                for later in positions.near([version.validity]):
+                    other, other_one = group[later]
+                    rivals = later > position and other_one != one
+                    if rivals and version.validity.overlaps(other.validity) is Truth.CERTAINLY:
+                        yield version, other

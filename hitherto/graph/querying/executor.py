@@ -1,0 +1,84 @@
+"""The one way out: a question and its shape in, rows out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from operator import itemgetter
+
+from hitherto.errors import InvalidError, listed, suggestion
+from hitherto.graph import query_tree
+from hitherto.graph.query_tree import Aggregate, Field, Question, Shape
+from hitherto.graph.querying import conflicts, history, merge_suggestions, paths
+from hitherto.graph.querying.expressions import Cells, Conditions, Getter
+from hitherto.graph.querying.planner import Plan, kept
+from hitherto.graph.querying.shaping import shaped
+from hitherto.graph.reading.view import View
+from hitherto.ontology.schema.declarations import declaration_text
+from hitherto.ontology.time.validity import Truth
+from hitherto.results.rows import Rows
+
+
+def execute(view: View, question: Question, shape: Shape) -> Rows:
+    match question:
+        case query_tree.Find():
+            plan = Plan(view, question, shape.where)
+            return shaped(view, plan.rows(), plan.scope, plan.columns, shape)
+        case query_tree.History():
+            return tabled(
+                view, history.HISTORY_COLUMNS, history.history(view, question.target), shape
+            )
+        case query_tree.Names():
+            return tabled(view, history.NAME_COLUMNS, history.names(view, question.entity), shape)
+        case query_tree.Why():
+            return tabled(view, history.WHY_COLUMNS, history.why(view, question.target), shape)
+        case query_tree.ChangesOf():
+            return tabled(
+                view, history.CHANGE_COLUMNS, history.changes(view, question.pattern), shape
+            )
+        case query_tree.Conflicts():
+            return tabled(view, conflicts.COLUMNS, conflicts.conflicts(view), shape)
+        case query_tree.Matches():
+            return tabled(view, merge_suggestions.COLUMNS, merge_suggestions.matches(view), shape)
+        case query_tree.Path():
+            found = paths.chains(view, question, shape.offset, shape.limit)
+            whole = Shape(shape.where, shape.columns, shape.distinct, shape.having, shape.order)
+            return tabled(view, paths.COLUMNS, found, whole)
+        case query_tree.Schema():
+            lines = [(declaration_text(declared),) for declared in view.ontology.declarations()]
+            return tabled(view, ("declaration",), lines, shape)
+
+
+def explain(view: View, question: Question, shape: Shape, text: str) -> Rows:
+    steps = list(view.when.explained())
+    if isinstance(question, query_tree.Find):
+        steps = [*Plan(view, question, shape.where).explained(), *steps]
+    return Rows(("step", "detail"), [("query", text), *steps], view.notices)
+
+
+def tabled(
+    view: View,
+    columns: Sequence[str],
+    cells: Iterable[Cells],
+    shape: Shape,
+    shown: int | None = None,
+) -> Rows:
+    """The answer of a verb whose columns are fixed. They can be named bare, as in `find`.
+
+    Those after the first `shown` appear only where `return` names them.
+    """
+
+    def scope(field: Field | Aggregate) -> Getter:
+        if (name := str(field)) not in columns:
+            hint = suggestion(name, columns, f"the columns are {listed(columns)}")
+            raise InvalidError(f"there is no column `{name}`", hint)
+        return itemgetter(columns.index(name) + 1)
+
+    def truth(row: Cells) -> Truth:
+        return Truth.of(True, "certain" not in columns or row[columns.index("certain")])
+
+    rows: Iterable[Cells] = ((truth(row), *row) for row in cells)
+    if shape.where:
+        rows = kept(view, rows, Conditions(view, scope).compile(shape.where))
+    return shaped(
+        view, rows, scope, lambda: [(name, Field(None, name)) for name in columns[:shown]], shape
+    )

@@ -1,0 +1,118 @@
+"""A space's entities as they were known at one instant: their names, and who counts as whom."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable
+from operator import attrgetter
+
+from hitherto.ontology.claims.content import EntityRef, Mention
+from hitherto.ontology.fold.rows import Naming
+from hitherto.ontology.names import name_key, written, written_id
+from hitherto.ontology.time.instants import LATEST
+from hitherto.store.lookups import ALL, MERGERS, NAMINGS, NAMINGS_BY_NAME
+from hitherto.store.port import Reader, known_at
+
+_MOST_COMPARED = 200_000
+_MOST_SEARCHED = 8000
+_WORD = re.compile(r"\w+")
+
+
+class Entities:
+    """Remembers what it has read, so it must not outlive a change to the view."""
+
+    def __init__(self, reader: Reader, space: str, known: int, at: int = LATEST) -> None:
+        """Each entity goes by the name that it had at the instant `at`."""
+        self._at = at
+        self._reader = reader
+        self._space = space
+        self._where = known_at(known)
+        self._namings: dict[str, Naming] = {}
+        self._refs: dict[str, EntityRef] = {}
+        self._any_merged = reader.count(MERGERS, space, ALL, None, cap=1) > 0
+
+    def all(self) -> list[Naming]:
+        return self._keep(self._reader.rows(NAMINGS, self._space, [ALL], self._where))
+
+    def owners(self, mention: Mention) -> list[Naming]:
+        """The entities that have this id or name as their own, merged or not."""
+        if mention.id is not None:
+            return self._keep(self._reader.rows(NAMINGS, self._space, [mention.id], self._where))
+        terms = [name_key(mention.name or "")]
+        found = self._reader.rows(NAMINGS_BY_NAME, self._space, terms, self._where)
+        return self._keep(sorted(found, key=attrgetter("id")))
+
+    def find(self, mention: Mention) -> list[EntityRef]:
+        """The distinct entities that this id or name leads to."""
+        return list({self.ref(owner.id): None for owner in self.owners(mention)})
+
+    def named_in(self, text: str) -> list[EntityRef]:
+        """The entities whose names, of up to five words, stand in the start of a text."""
+        plain = name_key(text[:_MOST_SEARCHED])
+        words = list(_WORD.finditer(plain))
+        terms = {
+            plain[w.start() : last.end()] for n, w in enumerate(words) for last in words[n : n + 5]
+        }
+        found = self._keep(self._reader.rows(NAMINGS_BY_NAME, self._space, terms, self._where))
+        self.load(ids := sorted(naming.id for naming in found))
+        return list(dict.fromkeys(map(self.ref, ids)))
+
+    def ref(self, id: str) -> EntityRef:
+        """The entity that this one counts as."""
+        if id not in self._refs:
+            self.load([id])
+        return self._refs[id]
+
+    def name(self, id: str) -> str:
+        return self.ref(id).name
+
+    def load(self, ids: Iterable[str]) -> None:
+        """Read many entities at once, ahead of `ref`."""
+        refs, namings = self._refs, self._namings
+        roots = {id: id for id in ids if id not in refs}
+        if self._any_merged:
+            roots.update(self._mergers(list(roots)))
+        if unread := [root for root in roots.values() if root not in namings]:
+            self._keep(self._reader.rows(NAMINGS, self._space, unread, self._where))
+        for id, root in roots.items():
+            naming = namings.get(root)
+            name, type = (naming.name_at(self._at), naming.type) if naming else (root, None)
+            refs[id] = EntityRef(root, name, type, self._space)
+
+    def members(self, roots: Collection[str]) -> list[str]:
+        """The entities that count as these, themselves included."""
+        return [*roots, *(dict(self._mergers(roots)) if self._any_merged else ())]
+
+    def nearest(self, name: str) -> list[str]:
+        """The names that a misspelt one most resembles."""
+        from rapidfuzz import fuzz, process
+
+        names = [name for naming in self.all()[:_MOST_COMPARED] for name in naming.names]
+        found = process.extract(
+            name,
+            sorted(set(names)),
+            scorer=fuzz.WRatio,
+            processor=name_key,
+            score_cutoff=72,
+            limit=3,
+        )
+        return [name for name, _, _ in found]
+
+    def _mergers(self, ids: Collection[str]) -> list[tuple[str, str]]:
+        rows = self._reader.rows(MERGERS, self._space, ids, self._where)
+        return [(row.entity, row.root) for row in rows]
+
+    def _keep(self, namings: list[Naming]) -> list[Naming]:
+        for naming in namings:
+            self._namings[naming.id] = naming
+        return namings
+
+
+def described(entity: EntityRef | Naming) -> str:
+    """An entity in a message, with the id that singles it out."""
+    kind = f"{entity.type} " if entity.type else ""
+    return f"{written_id('@', entity.id)} ({kind}{written(entity.name)})"
+
+
+def mentioned(mention: Mention) -> str:
+    return written(mention.name or "") if mention.id is None else written_id("@", mention.id)

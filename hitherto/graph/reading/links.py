@@ -1,0 +1,131 @@
+"""Links between statements, as a scene knows them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from hitherto.graph.reading.patterns import in_order
+from hitherto.graph.reading.view import View
+from hitherto.ontology.claims.bodies import LinkKind
+from hitherto.ontology.fold.rows import Linkage, Version
+from hitherto.store.lookups import ALL, LINKAGES
+from hitherto.store.port import Filter, known_at
+
+_STORY_DEPTH = 20
+_STATUS_IN_WORDS = {
+    "negated": "It is not true that",
+    "cancelled": "It was cancelled, so it is not true that",
+    "planned": "It is only planned, and not yet a fact, that",
+    "hypothetical": "It is only supposed, and not a fact, that",
+}
+
+
+def with_status(text: str, status: str) -> str:
+    """A statement's text after words for its status, so that it cannot be read as a fact."""
+    return f"{_STATUS_IN_WORDS[status]} {text}" if status in _STATUS_IN_WORDS else text
+
+
+class LinkReader:
+    """A link counts while both of its statements are believed."""
+
+    def __init__(self, view: View, where: Filter | None = None) -> None:
+        self._view = view
+        self._where = where or known_at(view.when.known)
+        self._statements: dict[tuple[str, str], Version | None] = {}
+        self._links: dict[Version, list[tuple[Linkage, Version, Version]]] = {}
+
+    def links(self, version: Version) -> list[tuple[Linkage, Version, Version]]:
+        """Each link that the statement is in, with the statements at its tail and head."""
+        if version not in self._links:
+            ids = {version.id, *(support.id for support in self._view.supports(version))}
+            rows = self._view.reader.rows(LINKAGES, version.space, ids, self._where)
+            self._links[version] = list(self._resolved(rows))
+        return self._links[version]
+
+    def neighbours(self, version: Version, kind: LinkKind, forwards: bool = True) -> list[Version]:
+        found: dict[Version, None] = {}
+        for link, tail, head in self.links(version):
+            if link.kind == kind:
+                if tail == version and (forwards or kind == "similar"):
+                    found[head] = None
+                if head == version and (not forwards or kind == "similar"):
+                    found[tail] = None
+        return list(in_order(self._view, list(found)))
+
+    def reachable(
+        self, version: Version, kind: LinkKind, forwards: bool = True
+    ) -> Iterator[Version]:
+        """The statements one link away or more, nearest first."""
+        queue, seen = [version], set()
+        for current in queue:
+            self._view.check_time()
+            for neighbour in self.neighbours(current, kind, forwards):
+                if neighbour not in seen and not (kind == "similar" and neighbour == version):
+                    seen.add(neighbour)
+                    queue.append(neighbour)
+                    yield neighbour
+
+    def all(self, kind: LinkKind | None = None) -> Iterator[tuple[Linkage, Version, Version]]:
+        for space in self._view.spaces:
+            rows = self._view.reader.rows(LINKAGES, space, [ALL], self._where)
+            yield from self._resolved([row for row in rows if kind in (None, row.kind)])
+
+    def tails(self, kind: LinkKind) -> list[Version]:
+        """Every statement from which such a link starts."""
+        found: dict[Version, None] = {}
+        for _, tail, head in self.all(kind):
+            found |= dict.fromkeys((tail, head) if kind == "similar" else (tail,))
+        return list(in_order(self._view, list(found)))
+
+    def outermost(self, version: Version) -> Version:
+        """The fact or event at the top of the story that a statement is told in."""
+        for _ in range(_STORY_DEPTH):
+            if not self._view.reader.count(LINKAGES, version.space, ALL, None, 1):
+                break
+            above = [
+                *self.neighbours(version, "contains", forwards=False),
+                *self.neighbours(version, "clarifies"),
+            ]
+            if not (
+                above := [v for v in above if v.content.kind != "note" and self._view.judge(v)]
+            ):
+                break
+            version = above[0]
+        return version
+
+    def story(self, version: Version, for_a_prompt: bool = False) -> str:
+        """Its text, with what clarifies it in parentheses and what it contains in brackets.
+
+        For a prompt, each status is put in words, and the parts are dated.
+        """
+        return self._told(version, set(), _STORY_DEPTH, for_a_prompt)
+
+    def _told(self, version: Version, told: set[Version], depth: int, for_a_prompt: bool) -> str:
+        if for_a_prompt:
+            text = with_status(self._view.plain_text(version), version.content.status)
+            text = f"{text} {version.validity}".rstrip() if told else text
+        else:
+            text = self._view.text(version)
+        if version in told or not depth:
+            return text
+        told.add(version)
+        for related, opening, closing in (
+            (self.neighbours(version, "clarifies", forwards=False), "(", ")"),
+            (self.neighbours(version, "contains"), "[", "]"),
+        ):
+            if related:
+                parts = [self._told(other, told, depth - 1, for_a_prompt) for other in related]
+                text += f" {opening}{'; '.join(parts)}{closing}"
+        return text
+
+    def _resolved(self, links: list[Linkage]) -> Iterator[tuple[Linkage, Version, Version]]:
+        for link in links:
+            tail, head = (self._statement(link.space, id) for id in (link.tail, link.head))
+            if tail and head and tail != head:
+                yield link, tail, head
+
+    def _statement(self, space: str, id: str) -> Version | None:
+        if (space, id) not in self._statements:
+            found = [v for v in self._view.statements(id) if v.space == space]
+            self._statements[space, id] = found[0] if found else None
+        return self._statements[space, id]

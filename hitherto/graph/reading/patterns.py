@@ -1,0 +1,164 @@
+"""Matching one pattern against the statements of a scene."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+from hitherto.graph.query_tree import Pattern, Var
+from hitherto.graph.reading.view import View, chronological
+from hitherto.ontology.claims.content import EntityRef, Mention, Status
+from hitherto.ontology.fold.rows import Version
+from hitherto.ontology.time.period import Period
+from hitherto.ontology.time.validity import Truth
+from hitherto.store.lookups import ALL, VERSIONS, VERSIONS_BY_ENTITY
+from hitherto.store.port import Filter
+
+Probe = tuple[EntityRef, ...] | None
+"""The entities whose statements are read to find matches; None reads the whole predicate."""
+
+PatternMatch = tuple[tuple[Any, ...], Version, Truth]
+"""The values of the pattern's variables, the statement, and how surely it is timely."""
+
+COUNT_CAP = 5000
+
+
+class Matcher:
+    def __init__(
+        self, view: View, pattern: Pattern, status: Status | None, timely: bool = True
+    ) -> None:
+        """Unless `timely`, the validity clauses are left for the caller to apply."""
+        self.view = view
+        self.pattern = pattern
+        self.variables = pattern.variables
+        self._status = status
+        self._timely = timely
+        self._counts: dict[Probe, int] = {}
+        self.probes: list[Probe] = []
+        # Each role with its constants, as the sets of fillers that satisfy them, and variables.
+        self._roles: dict[str | None, tuple[list[set[Any]], list[str]]] = {}
+        for role, term in pattern.arguments:
+            constants, variables = self._roles.setdefault(role, ([], []))
+            if isinstance(term, Var):
+                variables.append(term.name)
+            elif isinstance(term, Mention):
+                self.probes.append(tuple(found := view.resolve(term)))
+                constants.append(set(found))
+            else:
+                constants.append({_comparable(term)})
+
+    def count(self, probe: Probe) -> int:
+        """Roughly how many statements the probe reads, up to `COUNT_CAP` an entity."""
+        if probe not in self._counts:
+            lookup = VERSIONS if probe is None else VERSIONS_BY_ENTITY
+            self._counts[probe] = sum(
+                self.view.reader.count(lookup, space, term, self.pattern.predicate, COUNT_CAP)
+                for space, terms in self._terms(probe)
+                for term in terms
+            )
+        return self._counts[probe]
+
+    def best(self, others: Sequence[Probe] = ()) -> Probe:
+        """The cheapest probe: one of the pattern's own entities, or of those that a join gives."""
+        probes = [*self.probes, *others]
+        return min(probes, key=self.count) if len(probes) > 1 else next(iter(probes), None)
+
+    def read(self, probe: Probe, where: Filter | None = None) -> list[Version]:
+        view = self.view
+        where = where or view.filter(self.pattern.predicate, self._timely)
+        lookup = VERSIONS if probe is None else VERSIONS_BY_ENTITY
+        versions = []
+        for space, terms in self._terms(probe):
+            versions += view.reader.rows(lookup, space, terms, where)
+        view.check_time()
+        return versions
+
+    def matches(self, probe: Probe) -> Iterator[PatternMatch]:
+        """In order of validity, then of text."""
+        for version in in_order(self.view, self.read(probe)):
+            yield from self.match(version)
+
+    def statements(self) -> list[Version]:
+        return list(dict.fromkeys(version for _, version, _ in self.matches(self.best())))
+
+    def match(self, version: Version) -> Iterator[PatternMatch]:
+        content, pattern = version.content, self.pattern
+        if self._status not in (None, content.status):
+            return
+        if pattern.predicate is not None and (
+            pattern.predicate != content.predicate or pattern.label != content.label
+        ):
+            return
+        truth = self.view.judge(version) if self._timely else Truth.CERTAINLY
+        if truth:
+            for assignment in self._assignments(version):
+                yield tuple([assignment[name] for name in self.variables]), version, truth
+
+    def _assignments(self, version: Version) -> Iterable[dict[str, Any]]:
+        assignments: Iterable[dict[str, Any]] = [{}]
+        if not self._roles:
+            return assignments
+        fillers = (*self.view.participants(version), *version.content.values)
+        for role, (constants, variables) in self._roles.items():
+            free: list[Any] = [f for r, f in fillers if role is None or r == role] or [None]
+            taken = set()
+            for constant in constants:
+                for filler in free:
+                    if _comparable(filler) in constant:
+                        taken.add(filler)
+                        break
+                else:
+                    return ()
+            if variables:
+                free = list({filler: None for filler in free if filler not in taken})
+                assignments = _extended(assignments, variables, free)
+        return assignments
+
+    def _terms(self, probe: Probe) -> Iterator[tuple[str, list[str]]]:
+        for space, entities in self.view.entities.items():
+            if probe is None:
+                yield space, [ALL]
+            elif roots := [entity.id for entity in probe if entity.space == space]:
+                yield space, entities.members(roots)
+
+
+_PREFETCH = 2000
+
+
+def in_order(view: View, versions: list[Version]) -> Iterator[Version]:
+    """Names are read a batch at a time, so that a query with a `limit` can stop early."""
+    versions.sort(key=lambda version: chronological(version.validity))
+    position = fetched = 0
+    for _, group in groupby(versions, lambda version: chronological(version.validity)):
+        tied = list(group)
+        position += len(tied)
+        if position > fetched:
+            view.check_time()
+            view.prefetch(versions[fetched : position + _PREFETCH])
+            fetched = position + _PREFETCH
+        if len(tied) > 1:
+            tied.sort(key=lambda version: (view.text(version), version.id, version.space))
+        yield from tied
+
+
+def _comparable(filler: object) -> object:
+    """Two spellings of one instant are the same date."""
+    return (filler.first, filler.last) if isinstance(filler, Period) else filler
+
+
+def _extended(
+    assignments: Iterable[dict[str, Any]], variables: list[str], fillers: list[Any]
+) -> Iterator[dict[str, Any]]:
+    """Give each of a role's variables a different filler. An empty role equals nothing."""
+    name, *rest = variables
+    for assignment in assignments:
+        for position, filler in enumerate(fillers):
+            if name not in assignment or (filler is not None and assignment[name] == filler):
+                extended = assignment | {name: filler}
+                if rest:
+                    yield from _extended(
+                        [extended], rest, fillers[:position] + fillers[position + 1 :]
+                    )
+                else:
+                    yield extended

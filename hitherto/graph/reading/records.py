@@ -1,0 +1,64 @@
+"""Reading the records of the ledger: messages, chunks, traces and the like."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from typing import Generic, NamedTuple, TypeVar, cast
+
+from hitherto.ontology.claims.claim import Claim, fold_order
+from hitherto.ontology.claims.records import Chunk, Message, Passage, Record
+from hitherto.ontology.time.instants import LATEST
+from hitherto.store.lookups import CLAIMS, record_term
+from hitherto.store.port import Filter, Reader
+
+T = TypeVar("T", bound=Record, covariant=True)
+
+
+class Entry(NamedTuple, Generic[T]):
+    record: T
+    claim: Claim
+
+    @property
+    def learned_at(self) -> int:
+        return self.claim.learned_at
+
+
+def entries(
+    reader: Reader,
+    spaces: Sequence[str],
+    kind: type[T],
+    ids: Collection[str] | None = None,
+    known: int = LATEST,
+) -> list[Entry[T]]:
+    """The records of a kind learned by an instant, oldest first: all, or those with these ids."""
+    terms = [record_term(kind)] if ids is None else [record_term(kind, id) for id in ids]
+    return filed(reader, spaces, terms, kind, known)
+
+
+def filed(
+    reader: Reader,
+    spaces: Sequence[str],
+    terms: Collection[str],
+    kind: type[T],
+    known: int = LATEST,
+) -> list[Entry[T]]:
+    where = Filter(learned_by=known)
+    claims = [claim for space in spaces for claim in reader.rows(CLAIMS, space, terms, where)]
+    return [Entry(cast(T, claim.body), claim) for claim in sorted(claims, key=fold_order)]
+
+
+def latest(
+    reader: Reader,
+    spaces: Sequence[str],
+    kind: type[T],
+    ids: Collection[str] | None = None,
+    known: int = LATEST,
+) -> dict[str, Entry[T]]:
+    """By id, those that had not been superseded."""
+    return {entry.record.id: entry for entry in entries(reader, spaces, kind, ids, known)}
+
+
+def passages(
+    reader: Reader, spaces: Sequence[str], ids: Collection[str] | None = None
+) -> list[Entry[Passage]]:
+    return [*entries(reader, spaces, Message, ids), *entries(reader, spaces, Chunk, ids)]

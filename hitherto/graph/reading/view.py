@@ -1,0 +1,148 @@
+"""What one question can see: a snapshot, through some spaces and some time clauses."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from hitherto.errors import LimitError, listed, quoted
+from hitherto.graph.reading.entities import Entities, described, mentioned
+from hitherto.graph.rights import Limits
+from hitherto.graph.transactions.transaction import Snapshot
+from hitherto.ontology.claims.bodies import stem
+from hitherto.ontology.claims.content import EntityRef, Mention
+from hitherto.ontology.fold.rows import Support, Version
+from hitherto.ontology.names import written, written_id
+from hitherto.ontology.time.clauses import When
+from hitherto.ontology.time.instants import BEGINNING, FOREVER, LATEST
+from hitherto.ontology.time.validity import Truth, Validity
+from hitherto.store.lookups import SUPPORTS_BY_STEM, VERSIONS
+from hitherto.store.port import Filter, known_at
+
+_ADVICE = "join the patterns on a shared variable, name an entity, or add a time clause or `limit`"
+
+
+class View:
+    def __init__(
+        self, snapshot: Snapshot, spaces: Sequence[str], when: When, limits: Limits | None = None
+    ) -> None:
+        self.reader, self.ontology, self.zone, self.now = self.snapshot = snapshot
+        self.spaces = spaces
+        self.when = when
+        self.limits = limits or Limits()
+        self.notices: dict[str, None] = {}
+        at = when.as_of.last if when.as_of else LATEST
+        self.entities = {space: Entities(self.reader, space, when.known, at) for space in spaces}
+        self._deadline = time.monotonic() + self.limits.seconds
+
+    @property
+    def present(self) -> int:
+        """Now, or the earlier instant as of which the question is asked."""
+        recorded = self.when.recorded_at
+        return min(self.now, self.when.known, recorded.last if recorded else self.now)
+
+    def notice(self, text: str) -> None:
+        self.notices[text] = None
+
+    def check_time(self) -> None:
+        if time.monotonic() > self._deadline:
+            raise LimitError(
+                f"the query ran for more than {self.limits.seconds:g} seconds", _ADVICE
+            )
+
+    def check_size(self, rows: int) -> None:
+        if rows > self.limits.rows:
+            raise LimitError(f"the query gives more than {self.limits.rows:,} rows", _ADVICE)
+
+    def filter(self, predicate: str | None = None, timely: bool = True) -> Filter:
+        """Keeps the versions believed, and, if `timely`, not far from the validity clauses."""
+        start_by, reach_after = FOREVER, BEGINNING
+        for start, end, _ in self.when.spans if timely else ():
+            start_by, reach_after = min(start_by, start), max(reach_after, end)
+        return Filter(*self.when.learned_range, self.when.known, predicate, start_by, reach_after)
+
+    def judge(self, version: Version) -> Truth:
+        return self.when.judge(version.validity, version.content.kind == "event")
+
+    def resolve(self, mention: Mention) -> list[EntityRef]:
+        """The entities that a name in a question may mean, with a notice unless it is one."""
+        fits = self.ontology.fits
+        found = [ref for entities in self.entities.values() for ref in entities.find(mention)]
+        if len(found) == 1 and mention.type in (None, found[0].type):
+            return found
+        fitting = [r for r in found if fits(r.type, mention.type) or fits(mention.type, r.type)]
+        if len(fitting) > len({ref.space for ref in fitting}):
+            names = listed(map(described, fitting), limit=10)
+            self.notice(f"{mentioned(mention)} names more than one entity, and matches {names}")
+        elif found and not fitting:
+            self.notice(f"{described(found[0])} is not of the type {mention.type}")
+        elif not found:
+            name = mention.name or ""
+            near = [
+                n for entities in self.entities.values() if name for n in entities.nearest(name)
+            ]
+            then = f" was known at {self.when.known_at}" if self.when.known_at else " is known"
+            hint = f"; did you mean {listed(map(written, near), 'or')}?" if near else ""
+            self.notice(f"no entity {mentioned(mention)}{then}{hint}")
+        return found
+
+    def statements(self, id: str, ever: bool = False) -> list[Version]:
+        """The version believed of the statement with this id, in each space; or all versions."""
+        where = Filter(learned_by=self.when.known) if ever else known_at(self.when.known)
+        found = []
+        for space in self.spaces:
+            versions = self.reader.rows(VERSIONS, space, [id], where)
+            if not versions or ever:
+                versions = self.reader.rows(VERSIONS, space, [self.standing_id(space, id)], where)
+            found += sorted(versions, key=lambda version: version.learned_at)
+        return found
+
+    def standing_id(self, space: str, id: str) -> str:
+        """A generated id goes on naming whichever statement its claim folds into."""
+        where = Filter(learned_by=self.when.known)
+        supports = self.reader.rows(SUPPORTS_BY_STEM, space, [stem(id)], where)
+        standing = [s for s in supports if s.statement and s.replaced_at > self.when.known]
+        if any(support.statement == id for support in standing):
+            return id
+        own = [(s.learned_at, -s.seq, s.statement) for s in supports if s.id == id and s.statement]
+        return max(own)[2] if own else id
+
+    def supports(self, version: Version) -> list[Support]:
+        """The claims that stand behind a version, oldest first."""
+        where = known_at(min(self.when.known, version.replaced_at - 1))
+        found = self.reader.rows(SUPPORTS_BY_STEM, version.space, [stem(version.id)], where)
+        own = [support for support in found if support.statement == version.id]
+        return sorted(own, key=lambda support: (support.learned_at, support.seq))
+
+    def sources(self, version: Version) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(s.source for s in self.supports(version) if s.source))
+
+    def prefetch(self, versions: Sequence[Version]) -> None:
+        """Read the participants of many statements at once."""
+        for space, entities in self.entities.items():
+            entities.load(
+                [id for v in versions if v.space == space for _, id in v.content.entities]
+            )
+
+    def participants(self, version: Version) -> list[tuple[str, EntityRef]]:
+        ref = self.entities[version.space].ref
+        return [(role, ref(id)) for role, id in version.content.entities]
+
+    def text(self, version: Version) -> str:
+        return self.ontology.render(version.content, self.entities[version.space].name)
+
+    def plain_text(self, version: Version) -> str:
+        """Its text without its status."""
+        return self.text(replace(version, content=replace(version.content, status="actual")))
+
+    def described(self, version: Version) -> str:
+        """A statement in a message, with the id that singles it out."""
+        said = f"{written_id('#', version.id)} {quoted(self.text(version), 120)}"
+        return f"{said} {version.validity}".rstrip()
+
+
+def chronological(validity: Validity) -> int:
+    """Orders statements by their start: as written, or else the latest that it can be."""
+    return validity.start_min if validity.valid_from else validity.start_max

@@ -1,0 +1,1 @@
+"""The open store: its locks, its transactions, and refolding what they touch."""

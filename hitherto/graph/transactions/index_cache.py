@@ -1,0 +1,87 @@
+"""Indexes kept in memory, which follow a graph's commits."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Generic, Protocol, TypeVar, cast
+
+from hitherto.graph.transactions.gc_tuning import loading
+from hitherto.graph.transactions.open_store import Graph
+from hitherto.ontology.claims.claim import NO_SPACE
+from hitherto.ontology.fold.rows import Changes, StoredRow
+from hitherto.store.port import Reader
+
+_KEPT = 64
+_LONGEST_BACKLOG = 200_000
+
+
+class CachedIndex(Protocol):
+    def __init__(self, reader: Reader, spaces: Sequence[str]) -> None: ...
+
+    def update(self, removed: Iterable[StoredRow], added: Iterable[StoredRow]) -> None:
+        """It is given the rows of its own spaces alone."""
+
+
+M = TypeVar("M", bound=CachedIndex)
+
+
+class _Kept(Generic[M]):
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self.index: M | None = None
+        self.backlog: list[Changes] = []
+        self.behind = 0
+
+
+class IndexCache(Generic[M]):
+    """One for each set of spaces lately asked about. It catches up when it is next asked."""
+
+    def __init__(self, graph: Graph, kind: type[M]) -> None:
+        self._store = graph.store
+        self._kind = kind
+        self._lock = threading.Lock()
+        self._kept: dict[tuple[str, ...], _Kept[M]] = {}
+
+    @staticmethod
+    def of(graph: Graph, kind: type[M]) -> IndexCache[M]:
+        if kind not in graph.observers:
+            graph.observers.setdefault(kind, IndexCache(graph, kind))
+        return cast("IndexCache[M]", graph.observers[kind])
+
+    def __call__(self, changes: Changes | None) -> None:
+        """A change to the ontology, or one too large to keep, means starting again."""
+        touched = {row.space for row in changes.added} if changes and self._kept else {NO_SPACE}
+        with self._lock:
+            for spaces, kept in list(self._kept.items()):
+                if changes and not touched.isdisjoint(spaces):
+                    kept.backlog.append(changes)
+                    kept.behind += len(changes.added)
+                if NO_SPACE in touched or kept.behind > _LONGEST_BACKLOG:
+                    del self._kept[spaces]
+
+    @contextmanager
+    def committed(self, spaces: Sequence[str]) -> Iterator[M]:
+        """The caller must be reading or writing the graph, so that no commit comes between."""
+        key = tuple(spaces)
+        with self._lock:
+            kept = self._kept[key] = self._kept.pop(key) if key in self._kept else _Kept[M]()
+            if len(self._kept) > _KEPT:
+                del self._kept[next(iter(self._kept))]
+        with kept.lock:
+            # Taken out while it changes, so that an interrupted update is never used.
+            index, backlog = kept.index, kept.backlog
+            kept.index, kept.backlog, kept.behind = None, [], 0
+            if index is None:
+                with loading():
+                    index = self._kind(self._store, key)
+            else:
+                for changes in backlog:
+                    index.update(_within(key, changes.removed), _within(key, changes.added))
+            kept.index = index
+            yield index
+
+
+def _within(spaces: Sequence[str], rows: Iterable[StoredRow]) -> list[StoredRow]:
+    return [row for row in rows if row.space in spaces]

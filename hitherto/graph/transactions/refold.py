@@ -1,0 +1,225 @@
+"""Keeping one space's derived rows in step with its claims: what a claim touches is refolded."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from hitherto.graph.transactions.units import Units
+from hitherto.ontology.claims import bodies
+from hitherto.ontology.claims.bodies import edition_of, entities_in
+from hitherto.ontology.claims.claim import Claim, fold_order
+from hitherto.ontology.fold.beliefs import Effect
+from hitherto.ontology.fold.fold import Fold, fold_alone
+from hitherto.ontology.fold.merges import Merges
+from hitherto.ontology.fold.rows import Changes
+from hitherto.ontology.fold.small_folds import fold_link, fold_names
+from hitherto.ontology.schema.declarations import Ontology
+from hitherto.ontology.time.instants import BEGINNING
+from hitherto.store import lookups
+from hitherto.store.lookups import CLAIMS, about
+from hitherto.store.overlay import Overlay
+from hitherto.store.port import Reader
+
+_LONG = 8  # a unit with fewer claims is quick to replay
+_WARM_FOLDS = 32
+
+
+class Refolder:
+    """Lives between transactions, and is thrown away when one is rolled back.
+
+    The folds of recent writes are kept warm, so that a newest claim costs the same however long
+    its unit's history is. A backdated claim replays its unit from the ledger.
+    """
+
+    def __init__(self, reader: Reader, space: str) -> None:
+        self.space = space
+        self.merges = Merges()
+        self.outcome: tuple[str, str | None] = "", None
+        """The id of the statement that the last claim folded into; or why it was skipped."""
+        self._last = 0
+        self._effects: dict[int, Effect] | None = None
+        self._retractions: dict[str, list[Claim]] = defaultdict(list)
+        self._latest_sweep = BEGINNING  # when the last merge or retraction of a source was learned
+        self._warm: dict[str, Fold] = {}
+        self._keys_of: dict[Fold, set[str]] = {}  # the longest unused first
+        self._names: dict[str, list[Claim]] = {}
+        self._merging: list[Claim] = []
+        self._statements: list[Claim] = []
+        self._links: set[str] = set()
+        self._sources: set[str] = set()
+        self._entities: set[str] = set()
+        terms = (lookups.MERGES, lookups.RETRACTIONS)
+        for claim in sorted(reader.rows(CLAIMS, space, terms), key=lambda claim: claim.seq):
+            self.note(claim)
+        self.merges.extend(self._merging, Changes())
+        self._merging, self._sources = [], set()
+
+    def note(self, claim: Claim) -> None:
+        """Remember that a claim has yet to be folded, or must be folded again."""
+        body = claim.body
+        if isinstance(body, bodies.StatementBody):
+            self._statements.append(claim)
+            self._last = claim.seq
+        elif isinstance(body, bodies.NamingBody):
+            self._names.setdefault(body.entity, []).append(claim)
+        elif isinstance(body, bodies.Link | bodies.Unlink):
+            self._links.add(about("link", body.tail, body.kind, body.head))
+        elif isinstance(body, bodies.Merge | bodies.Unmerge | bodies.RetractSource):
+            if isinstance(body, bodies.RetractSource):
+                self._retractions[body.source].append(claim)
+                self._sources.add(body.source)
+            else:
+                self._merging.append(claim)
+            self._latest_sweep = max(self._latest_sweep, claim.learned_at)
+            self.cool()
+
+    def cool(self) -> None:
+        self._warm, self._keys_of = {}, {}
+
+    def fold_entities(self, reader: Overlay, ontology: Ontology) -> None:
+        if not self._names and not self._merging:
+            return
+        changes = Changes()
+        self._entities |= self.merges.extend(self._merging, changes)
+        old = reader.rows(lookups.NAMINGS, self.space, self._names)
+        terms = {about("entity", naming.id) for naming in old}
+        stored = reader.rows(CLAIMS, self.space, terms) if terms else []
+        for claim in stored:
+            self._names[entities_in(claim.body)[0]].append(claim)
+        for claims in self._names.values():
+            fold_names(sorted(set(claims), key=fold_order), ontology, changes)
+        changes.remove_all(old)
+        self._names, self._merging = {}, []
+        reader.apply(changes)
+
+    def fold_pending(
+        self, reader: Overlay, ontology: Ontology, effects: dict[int, Effect] | None = None
+    ) -> None:
+        """Fold what has been noted. `effects` gains what each claim did, by its sequence number,
+        except for an assertion that nothing else bears on, which is simply new.
+        """
+        self.fold_entities(reader, ontology)
+        self._effects = effects
+        changes = Changes()
+        if self._statements or self._sources or self._entities:
+            self._fold_statements(reader, ontology, changes)
+        if self._links or self._sources:
+            self._fold_links(reader, changes)
+        self._statements, self._links, self._sources, self._entities = [], set(), set(), set()
+        self._effects = None
+        reader.apply(changes)
+
+    def bearing_on(self, claims: list[Claim]) -> list[Claim]:
+        """The claims, with the merges and the retractions of sources that reach them, in order."""
+        if len(claims) == 1 and not self._retractions and not self.merges.families:
+            return claims
+        bearing: set[Claim] = set()
+        if self._retractions:
+            for source in {claim.origin.source or "" for claim in claims}:
+                bearing.update(self._retractions.get(source, ()))
+        if self.merges.families:
+            for entity in {entity for claim in claims for entity in entities_in(claim.body)}:
+                bearing.update(self.merges.claims_moving(entity))
+        return sorted([*claims, *bearing], key=fold_order)
+
+    def _fold_statements(self, reader: Overlay, ontology: Ontology, changes: Changes) -> None:
+        units = Units(ontology, self.merges.families)
+        units.add(self._statements)
+        if self._warm and self._continue(reader, units, changes):
+            return
+        units.widen(reader, self.space, self._disturbed(reader))
+        for group in units.groups():
+            claims = self.bearing_on(group)
+            first = claims[0]
+            if self._warm:
+                self._cool(_keys(group, units))
+            if len(claims) == 1 and isinstance(first.body, bodies.Assert):
+                for row in fold_alone(first, first.body, units.unit_of[first.seq]):
+                    changes.added[row] = None
+                if first.seq == self._last:
+                    self.outcome = first.body.id, None
+                continue
+            fold = Fold(self.space, ontology, self.merges)
+            self._feed(fold, claims, units, changes)
+            if len(group) >= _LONG:
+                self._keep_warm(fold, _keys(group, units))
+        changes.remove_all(units.supports)
+        stored = {support.statement for support in units.supports if support.statement}
+        changes.remove_all(reader.rows(lookups.VERSIONS, self.space, stored))
+        listed = {s.id for s in units.supports if edition_of(units.claims[s.seq].body)}
+        changes.remove_all(reader.rows(lookups.LISTINGS, self.space, listed))
+
+    def _continue(self, reader: Reader, units: Units, changes: Changes) -> bool:
+        """Feed the new claims to warm folds, if each comes after all that its fold has seen."""
+        plan: list[tuple[Fold, list[Claim], list[str]]] = []
+        for group in units.groups():
+            keys = _keys(group, units)
+            folds = {self._warm[key] for key in keys if key in self._warm}
+            if len(folds) != 1:
+                return False
+            [fold] = folds
+            group.sort(key=fold_order)
+            fresh = [key for key in keys if key not in self._warm]
+            if (
+                group[0].learned_at < max(fold.now, self._latest_sweep)
+                or any(fold is other for other, _, _ in plan)
+                or any(key[0] != "#" for key in fresh)
+                or reader.rows(lookups.SUPPORTS_BY_STEM, self.space, [key[1:] for key in fresh])
+            ):
+                return False
+            plan.append((fold, group, fresh))
+        for fold, group, fresh in plan:
+            self._feed(fold, group, units, changes)
+            self._keep_warm(fold, fresh)
+        return True
+
+    def _feed(self, fold: Fold, claims: list[Claim], units: Units, changes: Changes) -> None:
+        fold.feed(claims, units.unit_of, changes)
+        if self._effects is not None and self._statements:
+            for claim in claims:
+                if claim.seq in units.claims and claim.seq >= self._statements[0].seq:
+                    self._effects[claim.seq] = fold.beliefs.effect(claim.seq)
+        if outcome := fold.beliefs.outcomes.get(self._last):
+            self.outcome = ("", outcome) if isinstance(outcome, str) else (outcome.id, None)
+
+    def _keep_warm(self, fold: Fold, keys: Collection[str]) -> None:
+        self._warm.update(dict.fromkeys(keys, fold))
+        self._keys_of[fold] = self._keys_of.pop(fold, set())
+        self._keys_of[fold].update(keys)
+        if len(self._keys_of) > _WARM_FOLDS:
+            self._cool(next(iter(self._keys_of.values())))
+
+    def _cool(self, keys: Collection[str]) -> None:
+        for fold in {self._warm[key] for key in keys if key in self._warm}:
+            for key in self._keys_of.pop(fold):
+                del self._warm[key]
+
+    def _disturbed(self, reader: Reader) -> set[str]:
+        """The ids of the statements that new merges and retractions of sources may change."""
+        if not self._sources and not self._entities:
+            return set()
+        supports = reader.rows(lookups.SUPPORTS_BY_SOURCE, self.space, self._sources)
+        supports += reader.rows(lookups.SUPPORTS_BY_UNSEEN, self.space, self._entities)
+        versions = reader.rows(lookups.VERSIONS_BY_ENTITY, self.space, self._entities)
+        return {support.id for support in supports} | {version.id for version in versions}
+
+    def _fold_links(self, reader: Reader, changes: Changes) -> None:
+        sourced = [about("link source", source) for source in self._sources]
+        for claim in reader.rows(CLAIMS, self.space, sourced):
+            self.note(claim)
+        by_link: dict[tuple[str, str, str], list[Claim]] = defaultdict(list)
+        for claim in reader.rows(CLAIMS, self.space, self._links):
+            link = claim.body
+            assert isinstance(link, bodies.Link | bodies.Unlink)
+            by_link[link.tail, link.kind, link.head].append(claim)
+        for claims in by_link.values():
+            fold_link(self.bearing_on(claims), changes)
+        stored = reader.rows(lookups.LINKAGES, self.space, {head for _, _, head in by_link})
+        changes.remove_all(row for row in stored if (row.tail, row.kind, row.head) in by_link)
+
+
+def _keys(claims: Collection[Claim], units: Units) -> set[str]:
+    """The units of some claims, and their ids marked with `#`."""
+    keys = {f"#{units.stem_of[claim.seq]}" for claim in claims}
+    return keys | {units.unit_of[claim.seq] for claim in claims if claim.seq in units.unit_of}

@@ -1,0 +1,73 @@
+"""Finding the claims that must be folded together."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import cast
+
+from hitherto.ontology.claims.bodies import StatementBody, stem
+from hitherto.ontology.claims.claim import Claim
+from hitherto.ontology.fold.rows import Support
+from hitherto.ontology.schema.declarations import Ontology
+from hitherto.store.lookups import SUPPORTS_BY_STEM, SUPPORTS_BY_UNIT
+from hitherto.store.port import Reader
+
+
+class Units:
+    """Claims on statements, with their units. An id that spans units joins them into one."""
+
+    def __init__(self, ontology: Ontology, families: Mapping[str, str]) -> None:
+        self._ontology = ontology
+        self._families = families
+        self.claims: dict[int, Claim] = {}
+        self.unit_of: dict[int, str] = {}
+        self.stem_of: dict[int, str] = {}
+        self.supports: set[Support] = set()
+        """Those stored for the claims that `widen` has reached."""
+
+    def add(self, claims: Iterable[Claim]) -> None:
+        for claim in claims:
+            body = cast(StatementBody, claim.body)
+            self.claims[claim.seq] = claim
+            self.stem_of[claim.seq] = stem(body.id)
+            if body.content:
+                self.unit_of[claim.seq] = self._ontology.unit(body.content, self._families)
+
+    def widen(self, reader: Reader, space: str, ids: Iterable[str] = ()) -> None:
+        """Add every stored claim that shares a unit or an id with these, and so on outwards."""
+        units, stems = set(self.unit_of.values()), {*self.stem_of.values(), *map(stem, ids)}
+        seen_units: set[str] = set()
+        seen_stems: set[str] = set()
+        while units or stems:
+            seen_units |= units
+            seen_stems |= stems
+            found = reader.rows(SUPPORTS_BY_UNIT, space, units)
+            found += reader.rows(SUPPORTS_BY_STEM, space, stems)
+            self.supports.update(found)
+            new = {support.seq for support in found if support.seq not in self.claims}
+            self.add(reader.claims(new))
+            # A support's unit is where the claim was filed; a merge or a rule may have moved it.
+            units = {s.unit for s in found if s.unit} | {self.unit_of.get(seq, "") for seq in new}
+            units -= seen_units | {""}
+            stems = {stem(id) for s in found for id in (s.id, s.statement) if id} - seen_stems
+
+    def groups(self) -> Iterable[list[Claim]]:
+        """The claims, split so that no group can affect another."""
+        home: dict[str, str] = {}
+        joined: dict[str, str] = {}
+
+        def top(unit: str) -> str:
+            while unit in joined:
+                joined[unit] = joined.get(joined[unit], joined[unit])
+                unit = joined[unit]
+            return unit
+
+        for seq, unit in self.unit_of.items():
+            other = home.setdefault(self.stem_of[seq], unit)
+            if other != unit and (a := top(unit)) != (b := top(other)):
+                joined[a] = b
+        groups: dict[str, list[Claim]] = {}
+        for seq, claim in self.claims.items():
+            id = self.stem_of[seq]
+            groups.setdefault(top(home[id]) if id in home else f"#{id}", []).append(claim)
+        return groups.values()

@@ -1,0 +1,1 @@
+"""The writer: from checked requests to claims."""

@@ -1,0 +1,115 @@
+"""Writes about entities themselves: adding, naming and merging them."""
+
+from __future__ import annotations
+
+from hitherto.errors import AmbiguousError, InvalidError, NotFoundError, listed, quoted
+from hitherto.graph.reading.entities import described, mentioned
+from hitherto.graph.transactions.transaction import Stamp
+from hitherto.graph.writing.writer import Writer
+from hitherto.ontology.claims.bodies import (
+    Alias,
+    ClaimBody,
+    Distinguish,
+    Merge,
+    Rename,
+    Unalias,
+    Unmerge,
+)
+from hitherto.ontology.claims.content import EntityRef, Mention
+from hitherto.ontology.fold.rows import Naming
+from hitherto.ontology.names import name_key
+from hitherto.ontology.time.period import Period, instant_period
+
+
+def add(writer: Writer, mention: Mention, stamp: Stamp) -> EntityRef:
+    """With an id, it may be a namesake. Without, it is added only if the name finds nobody."""
+    writer.declare_type(mention.type, stamp)
+    [id] = writer.binder.bind([mention], stamp, implied=False)
+    return writer.binder.entities().ref(id)
+
+
+def alias(writer: Writer, name: str, entity: Mention, stamp: Stamp) -> EntityRef:
+    id = _known(writer, writer.binder.existing(entity).id, stamp)
+    return _claim(writer, Alias(id, name), id, stamp)
+
+
+def rename(
+    writer: Writer, entity: Mention, name: str, stamp: Stamp, on: Period | None = None
+) -> EntityRef:
+    """With `on`, the name changed on that date. Without, the latest name is corrected."""
+    id = writer.binder.existing(entity).id
+    id = _known(writer, writer.binder.entities(stamp.learned).ref(id).id, stamp)
+    return _claim(writer, Rename(id, name, on), id, stamp)
+
+
+def unalias(writer: Writer, name: str, entity: Mention | None, stamp: Stamp) -> EntityRef:
+    entities = writer.binder.entities(stamp.learned)
+    owners = entities.owners(Mention(name))
+    if entity:
+        root = entities.ref(writer.binder.existing(entity).id)
+        owners = [owner for owner in owners if entities.ref(owner.id) == root]
+    holders = [owner for owner in owners if name_key(owner.name) != name_key(name)]
+    if owners and not holders:
+        message = f"{quoted(name)} is the name of {described(owners[0])}, not an alias"
+        raise InvalidError(message, "`rename` or `unmerge` it")
+    if not holders:
+        raise NotFoundError(f"there is no alias {quoted(name)}")
+    id = _only(holders, quoted(name), "say which, with `for`").id
+    return _claim(writer, Unalias(id, name), id, stamp)
+
+
+def merge(
+    writer: Writer, entity: Mention, into: Mention, stamp: Stamp, score: float | None = None
+) -> EntityRef:
+    """Merging those that are already one does nothing."""
+    ids = [_known(writer, writer.binder.existing(m).id, stamp) for m in (entity, into)]
+    if ids[0] == ids[1] and entity == into:
+        raise InvalidError(f"{mentioned(entity)} cannot be merged into itself")
+    then, now = writer.binder.entities(stamp.learned), writer.binder.entities()
+    if then.ref(ids[0]) == then.ref(ids[1]):
+        return now.ref(ids[1])
+    leaving, staying = map(now.ref, ids)
+    fits = writer.tx.ontology.fits
+    if not fits(staying.type, leaving.type):
+        if not fits(leaving.type, staying.type):
+            raise InvalidError(f"{described(leaving)} and {described(staying)} differ in type")
+        writer.binder.ensure(staying.id, leaving.type, stamp)
+    return _claim(writer, Merge(then.ref(ids[0]).id, ids[1], score), ids[1], stamp)
+
+
+def unmerge(writer: Writer, entity: Mention, stamp: Stamp) -> EntityRef:
+    entities = writer.binder.entities(stamp.learned)
+    merged = [owner for owner in entities.owners(entity) if entities.ref(owner.id).id != owner.id]
+    if not merged:
+        writer.binder.existing(entity)
+        then = "" if stamp.learned == writer.tx.now else f" at {instant_period(stamp.learned)}"
+        message = f"{mentioned(entity)} is not merged into anything{then}"
+        raise NotFoundError(message, "name the entity that was merged, not the one that took it in")
+    id = _only(merged, mentioned(entity), "give the id in place of the name").id
+    return _claim(writer, Unmerge(id), id, stamp)
+
+
+def distinguish(writer: Writer, entity: Mention, other: Mention, stamp: Stamp) -> EntityRef:
+    ids = [_known(writer, writer.binder.existing(m).id, stamp) for m in (entity, other)]
+    if len({writer.binder.entities().ref(id) for id in ids}) == 1:
+        raise InvalidError(
+            f"{mentioned(entity)} and {mentioned(other)} are one entity", "`unmerge` them"
+        )
+    return _claim(writer, Distinguish(*ids), ids[0], stamp)
+
+
+def _known(writer: Writer, id: str, stamp: Stamp) -> str:
+    writer.binder.ensure(id, None, stamp)
+    return id
+
+
+def _only(found: list[Naming], what: str, hint: str) -> Naming:
+    if len(found) > 1:
+        raise AmbiguousError(f"{what} fits {listed(map(described, found), limit=10)}", hint)
+    return found[0]
+
+
+def _claim(writer: Writer, body: ClaimBody, id: str, stamp: Stamp) -> EntityRef:
+    writer.append(body, stamp)
+    writer.binder.forget()
+    return writer.binder.entities().ref(id)

@@ -1,0 +1,206 @@
+"""The one way in. Scripts, Python, tables and extractors all write statements through this."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from msgspec.structs import astuple, replace
+
+from hitherto.errors import AmbiguousError, InvalidError, NotFoundError, listed, quoted
+from hitherto.graph.query_tree import Pattern, StatementId
+from hitherto.graph.reading.patterns import Matcher
+from hitherto.graph.reading.records import entries, filed
+from hitherto.graph.reading.view import View
+from hitherto.graph.rights import Rights
+from hitherto.graph.transactions.transaction import Stamp, Transaction
+from hitherto.graph.writing.binding import Binder
+from hitherto.graph.writing.declaring import declare
+from hitherto.graph.writing.editions import outlive
+from hitherto.ontology.claims import bodies
+from hitherto.ontology.claims.bodies import Assert, ClaimBody, Correct, Declare, End, Retract
+from hitherto.ontology.claims.content import (
+    DEFAULT_CONFIDENCE,
+    DEFAULT_IMPORTANCE,
+    Content,
+    Draft,
+    Mention,
+    Status,
+)
+from hitherto.ontology.claims.records import Chunk, Document, Message
+from hitherto.ontology.fold.rows import Version
+from hitherto.ontology.names import digest, written_id
+from hitherto.ontology.time.clauses import When
+from hitherto.ontology.time.period import Period, instant_period
+from hitherto.ontology.time.validity import UNDATED, Timing
+from hitherto.store import lookups
+from hitherto.store.lookups import about
+
+Target = StatementId | Pattern
+
+
+class Writer:
+    """Writes to one space, within one transaction."""
+
+    def __init__(self, transaction: Transaction, rights: Rights) -> None:
+        self.tx = transaction
+        self.rights = rights
+        self.space = rights.spaces[0]
+        self.binder = Binder(transaction, self.space)
+
+    def append(self, body: ClaimBody, stamp: Stamp) -> None:
+        self.tx.append(self.space, body, stamp)
+
+    def declare(self, declared: Declare, stamp: Stamp) -> None:
+        ontology = self.tx.ontology
+        taken = ontology.parents if declared.kind == "entity" else ontology.predicates
+        if declared.name in taken and ontology.news(declared):
+            self.rights.check_unconfined(f"changing the declaration of `{declared.name}`")
+        declare(self.tx, declared, stamp)
+        self.binder.forget()
+
+    def declare_type(self, type: str | None, stamp: Stamp) -> None:
+        if type and type not in self.tx.ontology.parents:
+            self.declare(Declare(type, "entity"), stamp)
+
+    def view(self, known: int | None = None) -> View:
+        """What the transaction has so far, as it was known at an instant."""
+        when = When(known_at=None if known is None else instant_period(known))
+        return View(self.tx.snapshot(), (self.space,), when)
+
+    def assert_(
+        self,
+        draft: Draft,
+        stamp: Stamp,
+        timing: Timing = UNDATED,
+        id: str | None = None,
+        status: Status = "actual",
+        confidence: float = DEFAULT_CONFIDENCE,
+        importance: int = DEFAULT_IMPORTANCE,
+    ) -> None:
+        """It is folded later, with others. A refused assertion leaves nothing behind."""
+        self.append(self.assertion(draft, stamp, timing, id, status, confidence, importance), stamp)
+
+    def assertion(
+        self,
+        draft: Draft,
+        stamp: Stamp,
+        timing: Timing = UNDATED,
+        id: str | None = None,
+        status: Status = "actual",
+        confidence: float = DEFAULT_CONFIDENCE,
+        importance: int = DEFAULT_IMPORTANCE,
+    ) -> Assert:
+        """What `assert_` would claim. Only the entities that it needs are written."""
+        if timing.ending == "on" and draft.kind != "event":
+            raise InvalidError("only an event happens `on` a date", "a fact holds `from` one")
+        if not timing.can_hold(stamp.learned):
+            raise InvalidError(f"`{timing}` ends before it starts")
+        content = self._content(draft, status, stamp)
+        # The same claim gets the same id in any store, whatever else was loaded before it.
+        given = id or f"s{digest(astuple(content), astuple(timing), stamp.learned)}"
+        return Assert(given, content, timing, id is not None, confidence, importance)
+
+    def last_id(self) -> str:
+        return self.tx.last_id(self.space)
+
+    def correct(self, target: Target, change: Correct, draft: Draft | None, stamp: Stamp) -> None:
+        """The id and the content of `change` come from the target and the draft."""
+        targets = self.targets(target, stamp)
+        if draft and targets[0].content.kind == "note":
+            raise InvalidError("a note's content never changes", "retract it, and write another")
+        content = draft and self._content(draft, "actual", stamp)
+        self._amend([replace(change, id=old.id, content=content) for old in targets], stamp)
+
+    def end(self, target: Target, on: Period | None, stamp: Stamp) -> None:
+        self._amend([End(old.id, on) for old in self.targets(target, stamp, only_open=True)], stamp)
+
+    def retract(self, target: Target, stamp: Stamp) -> list[Version]:
+        targets = self.targets(target, stamp)
+        self._amend([Retract(old.id) for old in targets], stamp)
+        return targets
+
+    def retract_source(self, source: str, stamp: Stamp) -> None:
+        """A conversation stands for each of its messages too, and a document for its chunks."""
+        reader = self.tx.fold_pending()
+        parts = filed(reader, [self.space], [about("conversation", source)], Message)
+        chunks = (
+            entries(reader, [self.space], Chunk)
+            if entries(reader, [self.space], Document, [source])
+            else []
+        )
+        names = [
+            source,
+            *(e.record.id for e in parts),
+            *(e.record.id for e in chunks if e.record.document == source),
+        ]
+        editions = reader.rows(lookups.CLAIMS, self.space, [lookups.EDITIONS])
+        cited = [
+            name
+            for name in dict.fromkeys(names)
+            if any(edition.origin.source == name for edition in editions)
+            or reader.count(lookups.SUPPORTS_BY_SOURCE, self.space, name, None, 1)
+            or reader.count(lookups.CLAIMS, self.space, about("link source", name), None, 1)
+        ]
+        if not cited:
+            raise NotFoundError(f"no statement has the source {quoted(source)}")
+        outlive(self.tx, self.space, cited)
+        for name in cited:
+            self.append(bodies.RetractSource(name), stamp)
+
+    def targets(self, target: Target, stamp: Stamp, only_open: bool = False) -> list[Version]:
+        """The statement that a write names, with its twins if a merge has given it any."""
+        view = self.view(stamp.learned)
+        then = "" if stamp.learned == self.tx.now else f" at {instant_period(stamp.learned)}"
+        if isinstance(target, StatementId):
+            if found := view.statements(target.id):
+                return found
+            raise NotFoundError(f"there is no statement {written_id('#', target.id)}{then}")
+        matches = Matcher(view, self._bound(target), status=None).statements()
+        found = [match for match in matches if not (only_open and match.validity.ended)]
+        found = [match for match in found if match.content.status == "actual"] or found
+        if matches and not found:
+            message = f"every match has already ended: {_candidates(view, matches)}"
+            raise NotFoundError(message, "to change an end, name its statement by id")
+        if not found:
+            raise NotFoundError(f"no statement matches{then}")
+        if len({_twinship(view, match) for match in found}) > 1:
+            message = f"{len(found)} statements match: {_candidates(view, found)}"
+            raise AmbiguousError(message, "name one by its id")
+        return found
+
+    def _bound(self, pattern: Pattern) -> Pattern:
+        arguments = tuple(
+            (role, Mention(id=self.binder.existing(term).id) if isinstance(term, Mention) else term)
+            for role, term in pattern.arguments
+        )
+        return replace(pattern, arguments=arguments)
+
+    def _amend(self, bodies: Sequence[ClaimBody], stamp: Stamp) -> None:
+        for body in bodies:
+            self.append(body, stamp)
+            self.last_id()
+
+    def _content(self, draft: Draft, status: Status, stamp: Stamp) -> Content:
+        mentions = [mention for _, mention in draft.mentions]
+        if not draft.predicate:
+            if self.rights.strict and draft.kind != "note":
+                message = "this store is strict, so every statement needs a declared predicate"
+                raise InvalidError(message, "declare one with `fact` or `event`")
+            for mention in mentions:
+                self.declare_type(mention.type, stamp)
+        ids = self.binder.bind(mentions, stamp)
+        entities = tuple({(draft.mentions[n][0], id): None for n, id in enumerate(ids)})
+        return Content(draft.predicate, entities, draft.values, draft.kind, status, draft.label)
+
+
+def _twinship(view: View, version: Version) -> object:
+    """Equal for statements that differ in nothing that a reader could see but their ids."""
+    content, validity = version.content, version.validity
+    fillers = frozenset((*view.participants(version), *content.values))
+    bounds = validity.valid_from, validity.valid_to, validity.ended
+    # Undated facts that have ended are told apart by when: Berlin, Paris, Berlin, Paris.
+    return content.status, fillers, bounds, validity.end_max
+
+
+def _candidates(view: View, versions: list[Version]) -> str:
+    return listed(map(view.described, versions), limit=10)

@@ -1,0 +1,44 @@
+"""What a handle's memory works with."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from hitherto.graph.access import Access
+from hitherto.graph.reading.view import View
+from hitherto.ontology.time.clauses import When
+from hitherto.providers.embedders import Embedder
+from hitherto.providers.llm import LLM
+
+
+class ModelChoice(NamedTuple):
+    """The model of a command that works through another process, and its instructions."""
+
+    llm: LLM | None
+    instructions: str
+
+
+@dataclass(frozen=True)
+class MemoryContext:
+    access: Access
+    llm: LLM | None
+    embedder: Embedder | None
+    gate: int
+    instructions: str = ""
+    """The user's own, for extraction."""
+
+    @property
+    def model(self) -> LLM | None:
+        """The model, if this thread may call it: none is called under the write lock."""
+        return None if self.access.graph.in_transaction else self.llm
+
+    def own(self) -> MemoryContext:
+        return replace(self, access=self.access.own())
+
+    @contextmanager
+    def view(self, when: When | None = None) -> Iterator[View]:
+        with self.access.graph.reading() as snapshot:
+            yield self.access.view(snapshot, when or When())

@@ -1,0 +1,1 @@
+"""Storing chats and documents from files, each at most once."""

@@ -1,0 +1,158 @@
+"""Storing the messages of a chat from a file, each at most once."""
+
+from __future__ import annotations
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from typing import Any, NamedTuple
+
+from hitherto.errors import FileError, InvalidError, LimitError, counted
+from hitherto.extractors.texts.parts import Cause, Chat, ChatMessage
+from hitherto.graph.reading.records import Entry, entries, latest
+from hitherto.graph.transactions.gc_tuning import loading
+from hitherto.graph.writing.writer import Writer
+from hitherto.memory.context import MemoryContext
+from hitherto.memory.ingest.chat_identity import Identified, identify_timed, identify_untimed
+from hitherto.memory.ingest.conversations import Conversations, StoredMessage
+from hitherto.memory.remembering import extract_stored, store_message
+from hitherto.ontology.claims.records import Message
+from hitherto.ontology.time.instants import DAY, to_datetime
+from hitherto.ontology.time.period import to_period
+from hitherto.progress import Progress
+from hitherto.results.memory import Remembered
+
+_ELSEWHERE = timezone(timedelta(hours=1))
+
+
+class ChatOptions(NamedTuple):
+    at: object
+    extract: bool
+    wait: bool
+    zone: tzinfo | None
+    """That of the chat's clock times, if it was given."""
+
+
+def stored_accounts(memory: MemoryContext) -> Iterator[tuple[str, str]]:
+    """The account and the speaker of each stored message that has both."""
+    with memory.own().view() as view:
+        found = entries(view.reader, view.spaces, Message)
+    for message, _ in sorted(found, key=lambda entry: entry.claim.seq):
+        if message.account and message.speaker:
+            yield message.account, message.speaker
+
+
+def store(
+    memory: MemoryContext,
+    chat: Chat,
+    folder: str,
+    conversations: Conversations,
+    options: ChatOptions,
+    progress: Progress,
+) -> tuple[int, list[Remembered]]:
+    """How many messages were new, and what came of all. The rest is told in `chat`.
+
+    `folder` is the one that its file is in.
+    """
+    started = time.perf_counter()
+    with loading():
+        done = memory.access.write(lambda w: _Storing(w, options).run(chat, folder, conversations))
+    conversations.add(done.new)
+    chat.skip(Cause.STORED, len(done.stored) - len(done.new))
+    chat.notices += done.notices
+    for place, error in done.refused:
+        chat.refuse(place, error)
+    if done.assumed_zone:
+        chat.notices.append(
+            f"its times have no zone, and are taken as {done.assumed_zone}, the store's; "
+            "`--timezone` gives another"
+        )
+    if done.at_other_times:
+        chat.notices.append(
+            f"the store has {counted(done.at_other_times, 'message')} of it from another time "
+            "zone; to move them, `erase source` the conversation and ingest it again"
+        )
+    pairs = [(entry, None) for entry in dict.fromkeys(done.stored)]
+    return len(done.new), extract_stored(memory, pairs, options.wait, None, progress, started)
+
+
+class _Storing:
+    def __init__(self, writer: Writer, options: ChatOptions) -> None:
+        self._writer, self._options = writer, options
+        self.stored: list[Entry[Message]] = []
+        self.refused: list[tuple[str, Exception]] = []
+        self.new: list[Entry[Message]] = []
+        self.notices: list[str] = []
+        self.at_other_times = 0
+        self.assumed_zone: tzinfo | None = None
+        self._known: dict[str, Entry[Message]] = {}
+
+    def run(self, chat: Chat, folder: str, conversations: Conversations) -> _Storing:
+        writer = self._writer
+        if not all(message.fields.get("at") for message in chat.messages):
+            writer.tx.stamp(self._options.at)  # if that is wrong, it is no one message's fault
+        by_name: dict[str, list[ChatMessage]] = defaultdict(list)
+        for message in chat.messages:
+            by_name[str(message.fields["conversation"])].append(message)
+        messages, stored = [], conversations.seen_by(writer)
+        for name, own in by_name.items():
+            found = Identified(own)
+            if name in chat.without_id and all(message.fields.get("at") for message in own):
+                said, in_parts = [*map(self._said, own)], name in chat.in_parts
+                found = identify_timed(stored, name, folder, own, said, in_parts)
+            elif name in chat.without_id:
+                found = identify_untimed(stored, name, folder, own)
+            messages += found.messages
+            self.notices += filter(None, [found.notice])
+        ids = {id for message in messages for id in message.ids}
+        self._known = latest(writer.tx.overlay, [writer.space], Message, ids)
+        for message in messages:
+            try:
+                self._store(message)
+            except (InvalidError, LimitError) as error:
+                self.refused.append((message.place, error))
+        return self
+
+    def _said(self, message: ChatMessage) -> StoredMessage:
+        tx, at = self._writer.tx, message.fields["at"]
+        try:
+            instant = to_period(at, self._options.zone or tx.zone, tx.now).first
+        except InvalidError:  # it is refused when its turn comes
+            instant = tx.now
+        return StoredMessage(message.fields["text"], instant)
+
+    def _store(self, message: ChatMessage) -> None:
+        options, tx = self._options, self._writer.tx
+        at = message.fields.get("at")
+        instant = self._from_clock(at)
+        if old := next((self._known[id] for id in message.ids if id in self._known), None):
+            self.at_other_times += bool(options.zone) and instant not in (None, old.learned_at)
+            self.stored.append(old)
+            return
+        if instant is not None and options.zone:
+            at = (to_datetime(instant) or datetime.min).astimezone(options.zone)
+        elif instant is not None:
+            self.assumed_zone = tx.zone
+            if tx.now < instant <= tx.now + DAY:  # then all the others would be wrong too
+                raise FileError(
+                    f"{message.place}: {at} is still to come in {tx.zone}",
+                    "give the chat's zone, like `--timezone Asia/Tokyo`",
+                )
+        fields: dict[str, Any] = message.fields | {"id": message.ids[0], "at": at or options.at}
+        if not options.extract:
+            fields["extract"] = False
+        entry = self._known[message.ids[0]] = store_message(self._writer, fields, message.account)
+        self.stored.append(entry)
+        self.new.append(entry)
+
+    def _from_clock(self, at: object) -> int | None:
+        """The instant of a time that has no zone of its own; None for any other."""
+        tx = self._writer.tx
+        if at is None or (isinstance(at, datetime) and at.tzinfo):
+            return None
+        if not isinstance(at, datetime):
+            here, there = (to_period(at, zone, tx.now) for zone in (UTC, _ELSEWHERE))
+            if here.first == there.first:
+                return None
+        return to_period(at, self._options.zone or tx.zone, tx.now).first

@@ -1,0 +1,231 @@
+"""Files into memory. One that cannot be read is named and skipped, and the others go on."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property, partial
+from pathlib import Path, PurePath
+from typing import Any, NamedTuple
+
+from hitherto.errors import Error, FileError, ReadOnlyError, StoreError
+from hitherto.extractors.texts.chats import exports
+from hitherto.extractors.texts.chats.accounts import Accounts
+from hitherto.extractors.texts.chats.json_chats import NoChatError
+from hitherto.extractors.texts.folders import FileListing, FilePlace
+from hitherto.extractors.texts.parts import Cause, Chat, DocumentText
+from hitherto.extractors.texts.reading import FileReader
+from hitherto.files import File, checked_file, path_of
+from hitherto.graph.access import Access
+from hitherto.graph.transactions.open_store import Graph
+from hitherto.memory import queue
+from hitherto.memory.context import MemoryContext
+from hitherto.memory.ingest import chats, documents
+from hitherto.memory.ingest.conversations import Conversations
+from hitherto.memory.ingest.document_files import StoredDocuments
+from hitherto.memory.ingest.documents import DocumentFile
+from hitherto.memory.ingest.report import ReportBuilder
+from hitherto.ontology.claims.claim import NO_SPACE
+from hitherto.ontology.claims.records import Document
+from hitherto.ontology.names import checked_name
+from hitherto.ontology.time.instants import find_zone
+from hitherto.progress import Progress
+from hitherto.results.memory import Ingested
+
+_STEPS = 1000  # of progress, for each file
+
+
+class IngestOptions(NamedTuple):
+    at: object = None
+    extract: bool = True
+    wait: bool = True
+    encoding: str | None = None
+    dayfirst: bool | None = None
+    timezone: str | None = None
+    prune: bool = False
+
+
+def ingest(
+    memory: MemoryContext,
+    given: Iterable[object],
+    options: IngestOptions,
+    dry_run: bool,
+    progress: Progress | None,
+    listing: Sequence[Any] | None = None,
+) -> Ingested:
+    """Raises only if no file at all can be read. `listing` has the fields of a `FileListing`."""
+    files = [f.absolute() if isinstance(f, Path) else f for f in map(checked_file, given)]
+    if dry_run:
+        with _scratch(memory) as copy:
+            return ingest(copy, files, options._replace(wait=True), False, progress, listing)
+    found = FileListing(*listing) if listing else FileListing.of_lone(files)
+    return _Ingesting(memory, files, found, options, progress).run()
+
+
+class _Ingesting:
+    def __init__(
+        self,
+        memory: MemoryContext,
+        files: list[File],
+        listing: FileListing,
+        options: IngestOptions,
+        progress: Progress | None,
+    ) -> None:
+        self._memory, self._options, self._progress = memory, options, progress
+        self._files = list(zip(files, (FilePlace(*place) for place in listing.places), strict=True))
+        self._presence = listing.presence
+        self._tally = ReportBuilder(listing.unread)
+        accounts = Accounts(partial(chats.stored_accounts, memory))
+        self._reader = FileReader(options.encoding, options.dayfirst, accounts)
+        given = options.timezone
+        zone = None if given is None else find_zone(checked_name(given, "a time zone"))
+        self._chat_options = chats.ChatOptions(options.at, options.extract, options.wait, zone)
+        self._conversations = Conversations()
+        self._undecided: list[DocumentFile] = []
+        self._texts: dict[str, str] = {}
+        """By digest, the path of a file that has that text."""
+        self._done = 0
+
+    def run(self) -> Ingested:
+        folders = exports.unzipped({path_of(file) for file, _ in self._files})
+        unzipped: dict[PurePath | None, list[File]] = defaultdict(list)
+        for file, _ in self._files:
+            unzipped[folders.get(path_of(file))].append(file)
+        for file, place in self._files:
+            if (folder := folders.get(path_of(file))) is None:
+                with self._step(place.path):
+                    self._take_file(file, place)
+            elif members := unzipped.pop(folder, None):
+                with self._step(folder.name, len(members)):
+                    chat = self._reader.read_unzipped(folder, members)
+                    self._take_chat(folder.name, folder.name, chat)
+        # Only now is it known which documents no file has unchanged.
+        self._done -= len(self._undecided)
+        edited = self._stored.take_edited(self._undecided) if self._undecided else {}
+        for index, document in enumerate(self._undecided):
+            with self._step(document.place.path):
+                self._take_document(document, edited.get(index) or self._stored.at(document))
+        if self._presence:
+            for left in self._stored.left():
+                self._take_left(left)
+            for left, neighbour in self._stored.left_in_moving():
+                self._take_left(documents.move_with_folder(self._memory, left, neighbour))
+        return self._tally.finished()
+
+    @cached_property
+    def _stored(self) -> StoredDocuments:
+        places = (documents.locations(path_of(file), place) for file, place in self._files)
+        listed = {one for two in places for one in two}
+        return StoredDocuments(self._memory, self._presence, listed, self._options.prune)
+
+    @contextmanager
+    def _step(self, name: str, files: int = 1) -> Iterator[None]:
+        try:
+            yield
+        except (StoreError, ReadOnlyError):
+            raise
+        except Error as error:
+            self._tally.skipped(name, str(error))
+            self._tally.passed_over[Cause.UNREADABLE] += files
+        self._done += files
+        self._advance(0, 1)
+
+    def _advance(self, done: int, total: int) -> None:
+        if self._progress:
+            steps = self._done * _STEPS + done * _STEPS // max(total, 1)
+            self._progress(steps, len(self._files) * _STEPS)
+
+    def _take_file(self, file: File, place: FilePlace) -> None:
+        try:
+            found = self._reader.read(file)
+        except NoChatError:
+            if not place.in_folder:
+                raise
+            self._tally.unread[Cause.NO_CHAT].append(place.path)
+            return
+        if isinstance(found, Chat):
+            folder = place.path.rpartition("/")[0] or path_of(file).parent.name
+            self._take_chat(place.path, folder, found)
+            self._retire_replaced(DocumentFile(path_of(file), place, DocumentText(None, [])))
+            return
+        self._tally.notice(place.path, found.notices)
+        self._tally.passed_over.update(found.passed_over)
+        document = DocumentFile(path_of(file), place, found)
+        known = self._stored.at(document)
+        if not (known and known.pages):
+            if moved := self._stored.take_moved(document):
+                known = moved
+            elif self._stored.may_be_edited(document):
+                self._undecided.append(document)
+                return
+        self._take_document(document, known)
+
+    def _take_document(self, document: DocumentFile, known: Document | None) -> None:
+        place = document.place
+        if document.blocks or (known and known.pages):
+            self._store(document, known)
+        elif known or place.in_folder:
+            self._tally.unread[Cause.EMPTY_FILE].append(place.path)
+            self._tally.any_read |= bool(known)
+        else:
+            raise FileError(f"{place.path} has no text")
+
+    def _take_chat(self, name: str, folder: str, chat: Chat) -> None:
+        if not (chat.messages or chat.passed_over.total()):
+            raise FileError(f"{name} has no text")
+        tally = self._tally
+        new, parts = chats.store(
+            self._memory, chat, folder, self._conversations, self._chat_options, self._advance
+        )
+        tally.any_read |= bool(parts) or not chat.odd
+        tally.report.messages += new
+        tally.passed_over.update(chat.passed_over)
+        for text in chat.odd:
+            tally.skipped(name, text)
+        tally.notice(name, chat.notices)
+        tally.extracted(name, parts)
+
+    def _retire_replaced(self, file: DocumentFile) -> None:
+        """A file that is a chat now is no longer the document that it was."""
+        if (known := self._stored.at(file)) and known.pages:
+            notices = ["it is a chat now, so the document that it was is retired"]
+            documents.retire(self._memory, known, self._options.at, notices)
+            self._tally.retired(file.place.path, notices)
+
+    def _store(self, file: DocumentFile, known: Document | None) -> None:
+        options, tally, name = self._options, self._tally, file.place.path
+        notices: list[str] = []
+        stored = documents.store(
+            self._memory, file, known, options.at, options.extract, tally.report.usage, notices
+        )
+        self._texts[file.digest] = name
+        tally.stored(file, stored)
+        tally.notice(name, notices)
+        tally.extracted(
+            name, queue.extract(self._memory, stored.chunks, options.wait, self._advance)
+        )
+
+    def _take_left(self, document: Document) -> None:
+        """A document whose file is gone from the folder stays, unless another file has its text."""
+        notices: list[str] = []
+        path, copy = document.path or document.id, self._texts.get(document.digest)
+        if retired := bool(copy or self._options.prune):
+            documents.retire(self._memory, document, self._options.at, notices)
+        self._tally.left(path, retired, copy)
+        self._tally.notice(path, notices)
+
+
+@contextmanager
+def _scratch(memory: MemoryContext) -> Iterator[MemoryContext]:
+    """A copy of the space in memory. A transaction would not do: no model is called inside one."""
+    copy = Graph.acquire(None, memory.access.graph.store.settings, read_only=False)
+    try:
+        with memory.view() as view, copy.writing() as transaction:
+            transaction.start_over(
+                c for c in view.reader.ledger() if c.space in (NO_SPACE, memory.access.space)
+            )
+        yield replace(memory, access=Access(copy, memory.access.rights.writable()))
+    finally:
+        copy.release()

@@ -1,0 +1,73 @@
+"""What is known of an item besides its words, as numbers."""
+
+from __future__ import annotations
+
+import re
+from enum import IntEnum
+from typing import NamedTuple
+
+from hitherto.nlp.english.changes import CUE_WORDS
+from hitherto.nlp.english.cues import FIRST_PERSON
+from hitherto.ontology.claims.content import DEFAULT_IMPORTANCE
+from hitherto.ontology.time.instants import BEGINNING, FOREVER
+
+_TIME_WORDS = re.compile(
+    r"\b(yesterday|today|tonight|tomorrow|ago|since|recently|last|next|week(end)?s?|months?|years?"
+    r"|(mon|tues|wednes|thurs|fri|satur|sun)day|(19|20)\d\d)\b",
+    re.IGNORECASE,
+)
+_RECOUNTS = re.compile(
+    r"\b(I|we) (just |recently |also )?(\w+ed|went|got|had|took|made|saw|was)\b", re.IGNORECASE
+)
+_NAME = re.compile(r"(?<=[a-z] )[A-Z][a-z]+")
+_YEAR = re.compile(r"\b(?:1[0-9]|20)\d\d\b")
+
+
+class ItemKind(IntEnum):
+    FACT = 0
+    EVENT = 1
+    NOTE = 2
+    MESSAGE = 3
+    CHUNK = 4
+
+
+class ItemFeatures(NamedTuple):
+    kind: ItemKind
+    start_min: int = BEGINNING
+    start_max: int = BEGINNING
+    end_min: int = FOREVER
+    end_max: int = FOREVER
+    momentary: bool = False
+    importance: int = DEFAULT_IMPORTANCE
+    predicate: int = 0
+    dated: bool = False
+    session: int = -1
+    """One day of a conversation, or one edition of a document."""
+    seq: int = 0
+    speaker: int = -1
+    asks: bool = False
+    personal: bool = False
+    recounts: bool = False
+    names: int = 0
+    cues_a_change: bool = False
+    first_year: int = 0
+    last_year: int = 0
+
+
+def of_message(text: str, words: list[str], at: int) -> ItemFeatures:
+    return ItemFeatures(
+        *(ItemKind.MESSAGE, at, at, at + 1, at + 1, True),
+        dated=bool(_TIME_WORDS.search(text)),
+        asks="?" in text[-80:],
+        personal=bool(FIRST_PERSON.search(text)),
+        recounts=bool(_RECOUNTS.search(text)),
+        names=len(_NAME.findall(text)),
+        cues_a_change=not CUE_WORDS.isdisjoint(words),
+    )
+
+
+def of_chunk(text: str) -> ItemFeatures:
+    years = list(map(int, _YEAR.findall(text))) or [0]
+    return ItemFeatures(
+        ItemKind.CHUNK, dated=any(years), first_year=min(years), last_year=max(years)
+    )

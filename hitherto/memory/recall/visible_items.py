@@ -1,0 +1,133 @@
+"""The part of an index that one question may see, with the names known at its `known-at`."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hitherto.graph.reading.view import View
+from hitherto.memory.recall.features import ItemKind
+from hitherto.memory.recall.index import MemoryIndex
+from hitherto.memory.recall.vectors import Numbers
+from hitherto.nlp.terms import terms
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+
+class VisibleItems:
+    def __init__(self, index: MemoryIndex, view: View, kinds: Collection[ItemKind]) -> None:
+        self.index = index
+        self.size = index.items.size
+        self.items = items = index.items.columns
+        when, known = view.when, view.when.known
+        self._instant = known
+        possibly, certainly = when.holds(
+            items, (items.kind == ItemKind.EVENT) | (items.kind == ItemKind.MESSAGE)
+        )
+        believed = when.believed(items.learned_at, items.replaced_at)
+        if index.standings.size:
+            believed &= (self._standing("forgotten", 0) == 0)[items.ident]
+        self.believed: Mask = believed
+        """Known and not forgotten, whatever its kind and validity."""
+        visible = believed & possibly
+        visible &= certainly if when.certainly else True
+        if len(kinds) < len(ItemKind):
+            visible &= np.isin(items.kind, list(kinds))
+        if index.notes.size or (items.kind == ItemKind.NOTE).any():
+            standing = np.zeros(index.ident_count, bool)
+            standing[index.notes.columns.ident[index.notes.known(known)]] = True
+            visible &= (items.kind != ItemKind.NOTE) | standing[items.ident]
+        self.mask: Mask = visible
+        self.numbers: Numbers = np.flatnonzero(self.mask)
+        self._known = index.namings.known(known)
+        mergers, merged = index.mergers.columns, index.mergers.known(known)
+        self.roots = np.arange(len(index.entities))
+        self.roots[mergers.entity[merged]] = mergers.root[merged]
+        holders, entities = (column.values for column in index.participants)
+        seen = np.flatnonzero(self.mask.take(holders))
+        self._holders, self._entities = holders.take(seen), self.roots.take(entities.take(seen))
+        predicates = view.ontology.predicates
+        self._labels = [
+            terms(p.label.words) if (p := predicates.get(str(name))) else []
+            for name in index.predicates
+        ]
+
+    @cached_property
+    def lengths(self) -> Floats:
+        """In words, with those of each statement's predicate and participants."""
+        namings = self.index.namings.columns
+        names = np.zeros(len(self.roots))
+        names[namings.entity[self._known]] = namings.length[self._known]
+        named = np.bincount(self._holders, names[self._entities], self.size)
+        lengths: Floats = (
+            self.items.length + np.array(list(map(len, self._labels)))[self.items.predicate] + named
+        )
+        return lengths
+
+    def strengths(self, numbers: Numbers) -> Floats:
+        return np.asarray(self._standing("strength", 1000)[self.items.ident[numbers]] / 1000)
+
+    def having(self, word: str) -> tuple[Numbers, Numbers]:
+        """The visible items that have a word, and how often. Aliases and reasons count."""
+        own = self.index.items.postings[word]
+        parts: list[Any] = [own[self.mask[own]]]
+        if len(namings := self.index.namings.postings[word]):
+            parts.append(
+                self.holding(self.index.namings.columns.entity[namings[self._known[namings]]])
+            )
+        if len(reasons := self.index.reasons.postings[word]):
+            parts.append(self.explained_by(reasons))
+        if any(labelled := [word in label for label in self._labels]):
+            parts.append(self.numbers[np.array(labelled)[self.items.predicate[self.numbers]]])
+        found = np.concatenate(parts)
+        if len(found) < self.size // 16:
+            return np.unique(found, return_counts=True)
+        counts = np.bincount(found)
+        return (numbers := np.flatnonzero(counts)), counts[numbers]
+
+    def explained_by(self, reasons: Any) -> Numbers:
+        """The visible statements for which any of these reasons was known."""
+        table, explained = self.index.reasons, np.zeros(self.index.ident_count, bool)
+        explained[table.columns.ident[reasons[table.known(self._instant)[reasons]]]] = True
+        found: Numbers = self.numbers[explained[self.items.ident[self.numbers]]]
+        return found
+
+    def holding(self, entities: Iterable[int] | Numbers) -> Numbers:
+        """The visible statements, once for each of these entities that is in them."""
+        wanted = np.zeros(len(self.roots), bool)
+        wanted[self.roots[np.fromiter(entities, np.intp)]] = True
+        holders: Numbers = self._holders[wanted.take(self._entities)]
+        return holders
+
+    def partners(self, statements: Numbers, most: int) -> Numbers:
+        """The entities of these statements that are in no more than so many."""
+        wanted = np.zeros(self.size, bool)
+        wanted[statements] = True
+        entities = np.unique(self._entities[wanted[self._holders]])
+        return (
+            entities[np.bincount(self._entities)[entities] <= most] if len(entities) else entities
+        )
+
+    @cached_property
+    def neighbours(self) -> tuple[Numbers, Numbers]:
+        """For each item, the visible one before it and after it in its sitting; or else `size`."""
+        items = self.items
+        turns = self.numbers[items.session[self.numbers] >= 0]
+        turns = turns[np.lexsort((items.seq[turns], items.learned_at[turns], items.session[turns]))]
+        joined = items.session[turns[1:]] == items.session[turns[:-1]]
+        before, after = np.full((2, self.size + 1), self.size)
+        before[turns[1:][joined]], after[turns[:-1][joined]] = turns[:-1][joined], turns[1:][joined]
+        return before, after
+
+    def _standing(self, column: str, default: int) -> NDArray[np.int64]:
+        table = self.index.standings
+        found = np.full(self.index.ident_count, default)
+        rows = np.flatnonzero(table.known(self._instant))
+        rows = rows[np.argsort(table.columns.learned_at[rows], kind="stable")]
+        found[table.columns.ident[rows]] = getattr(table.columns, column)[rows]
+        return found

@@ -1,0 +1,1 @@
+"""Natural language, with no store and no model: words, sentences, dates and English."""

@@ -1,0 +1,1 @@
+"""What the ledger holds: claims, the kinds of body that they have, and their content."""

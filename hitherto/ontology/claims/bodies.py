@@ -1,0 +1,225 @@
+"""What a claim can say: one class for each kind of body."""
+
+from __future__ import annotations
+
+from typing import ClassVar, Literal, get_args
+
+from msgspec import UNSET, UnsetType
+
+from hitherto.ontology.claims.base import BaseBody
+from hitherto.ontology.claims.content import DEFAULT_CONFIDENCE, DEFAULT_IMPORTANCE, Content, Status
+from hitherto.ontology.claims.records import Record
+from hitherto.ontology.time.period import Period
+from hitherto.ontology.time.validity import UNDATED, Ending, Timing
+
+LinkKind = Literal[
+    "contains", "clarifies", "extends", "causes", "prevents", "leads_to", "precedes", "similar"
+]
+LINK_KINDS: tuple[LinkKind, ...] = get_args(LinkKind)
+
+
+class Declare(BaseBody, frozen=True):
+    """An entity type with its parent, or a predicate with its label and rule."""
+
+    name: str
+    kind: Literal["entity", "fact", "event"]
+    parent: str | None = None
+    label: str | None = None
+    one: tuple[str, ...] = ()
+    per: tuple[str, ...] = ()
+    description: str | None = None
+    """What it means, for an extracting model. None keeps the one that it has, and "" drops it."""
+
+
+class Add(BaseBody, frozen=True):
+    """An entity exists. Said again, it narrows the type or brings another name."""
+
+    entity: str
+    name: str
+    type: str | None = None
+    implied: bool = False
+    """Nobody asked for it: a statement named the entity."""
+
+
+class Alias(BaseBody, frozen=True):
+    entity: str
+    name: str
+
+
+class Unalias(BaseBody, frozen=True):
+    entity: str
+    name: str
+
+
+class Rename(BaseBody, frozen=True):
+    """With a date, the name changed then. Without, the latest name was wrong."""
+
+    entity: str
+    name: str
+    on: Period | None = None
+    by_edition: bool = False
+    """An edition of that date gave it. If that edition added the entity, it has been issued
+    again, and the first name was wrong."""
+
+
+class Merge(BaseBody, frozen=True):
+    entity: str
+    into: str
+    score: float | None = None
+    """Set when fuzzy resolution, and not a person, made the merge."""
+
+
+class Unmerge(BaseBody, frozen=True):
+    entity: str
+
+
+class Suggest(BaseBody, frozen=True):
+    """Two entities may be one. Nothing follows from it until someone merges them."""
+
+    entity: str
+    into: str
+    score: float
+
+
+class Distinguish(BaseBody, frozen=True):
+    """Two entities are not one, whatever their names suggest."""
+
+    entity: str
+    other: str
+
+
+class Edition(BaseBody, frozen=True):
+    """A feed listed all of a predicate's facts that held throughout a date.
+
+    It is learned at that date's first instant, and so are the claims about its rows.
+    """
+
+    predicate: str
+    date: Period
+    feed: str = ""
+    """Empty for the predicate's one feed that has no name."""
+
+
+class Assert(BaseBody, frozen=True):
+    id: str
+    content: Content
+    timing: Timing = UNDATED
+    named: bool = False
+    """The caller chose the id, so the id decides which statement this is."""
+    confidence: float = DEFAULT_CONFIDENCE
+    importance: int = DEFAULT_IMPORTANCE
+    edition: Edition | None = None
+    """This edition lists it, as the row with this id. See `feeds.py`."""
+
+
+class Absent(BaseBody, frozen=True):
+    """An edition lacks the row with this id."""
+
+    id: str
+    edition: Edition
+    content: ClassVar[None] = None
+
+
+class Withdraw(BaseBody, frozen=True):
+    """An edition takes the place of a snapshot of format 1. What the snapshot claimed of this id
+    no longer counts. It has the snapshot's source, and is learned at the same instant.
+    """
+
+    id: str
+    content: ClassVar[None] = None
+
+
+class Correct(BaseBody, frozen=True):
+    """What is left unset stays. `end` goes with `ending`, and `content` keeps the old status."""
+
+    id: str
+    content: Content | None = None
+    start: Period | UnsetType | None = UNSET
+    end: Period | None = None
+    ending: Ending | UnsetType | None = UNSET
+    status: Status | None = None
+    confidence: float | None = None
+    importance: int | None = None
+
+
+class End(BaseBody, frozen=True):
+    id: str
+    on: Period | None = None
+    content: ClassVar[None] = None
+
+
+class Retract(BaseBody, frozen=True):
+    id: str
+    content: ClassVar[None] = None
+
+
+class RetractSource(BaseBody, frozen=True, tag="retract_source"):
+    source: str
+
+
+class Link(BaseBody, frozen=True):
+    tail: str
+    kind: LinkKind
+    head: str
+
+
+class Unlink(BaseBody, frozen=True):
+    tail: str
+    kind: LinkKind
+    head: str
+
+
+class OldSnapshot(BaseBody, frozen=True, tag="snapshot"):
+    """Format 1's edition, each of whose rows is an ordinary assertion. None is written now."""
+
+    predicate: str
+
+
+class Erased(BaseBody, frozen=True):
+    """All that is kept of an erasure."""
+
+    entities: int = 0
+    statements: int = 0
+    messages: int = 0
+    claims: int = 0
+
+
+StatementBody = Assert | Absent | Withdraw | Correct | End | Retract
+NamingBody = Add | Alias | Unalias | Rename
+ClaimBody = (
+    Declare
+    | NamingBody
+    | Merge
+    | Unmerge
+    | StatementBody
+    | RetractSource
+    | Link
+    | Unlink
+    | Suggest
+    | Distinguish
+    | Record
+    | Edition
+    | OldSnapshot
+    | Erased
+)
+
+
+def entities_in(body: ClaimBody) -> list[str]:
+    """The ids of the entities that an act mentions."""
+    if isinstance(body, StatementBody):
+        return [entity for _, entity in body.content.entities] if body.content else []
+    if isinstance(body, Merge | Suggest):
+        return [body.entity, body.into]
+    if isinstance(body, Distinguish):
+        return [body.entity, body.other]
+    return [body.entity] if isinstance(body, NamingBody | Unmerge) else []
+
+
+def edition_of(body: ClaimBody) -> Edition | None:
+    """The edition that an act says to list a row, or to lack one."""
+    return body.edition if isinstance(body, Assert | Absent) else None
+
+
+def stem(id: str) -> str:
+    """The id that a claim gave. The fold adds `~2`, `~3` where a generated id is taken."""
+    return id.partition("~")[0]

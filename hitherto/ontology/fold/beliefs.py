@@ -1,0 +1,352 @@
+"""What each claim does to the statements that are believed when it is learned."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable, Mapping
+from itertools import count
+from typing import Literal, NamedTuple
+
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from hitherto.ontology.claims.bodies import (
+    Absent,
+    Assert,
+    Correct,
+    End,
+    Retract,
+    StatementBody,
+    Withdraw,
+    stem,
+)
+from hitherto.ontology.claims.claim import Claim
+from hitherto.ontology.claims.content import Content
+from hitherto.ontology.fold.belief import Belief
+from hitherto.ontology.fold.feeds import EditionRun, between, first_id, is_withdrawn
+from hitherto.ontology.fold.merges import Merges
+from hitherto.ontology.fold.register import Register
+from hitherto.ontology.fold.rows import VersionChange
+from hitherto.ontology.schema.declarations import Ontology
+from hitherto.ontology.time.period import Period
+from hitherto.ontology.time.validity import UNDATED, Timing
+
+EffectKind = Literal["new", "repeated", "corrected", "ended", "retracted", "skipped"]
+
+
+class Effect(NamedTuple):
+    """What one claim did when it was folded."""
+
+    kind: EffectKind
+    statement: Belief | None = None
+    twin: Belief | None = None
+    """For a new statement that is open, another open one that says the same."""
+    reason: str = ""
+    """Why it was skipped."""
+
+
+class _Skip(Exception):
+    """The claim does not apply to what is believed at its time."""
+
+
+class Beliefs:
+    """The state of a fold. It is given claims in fold order."""
+
+    def __init__(
+        self,
+        ontology: Ontology,
+        merges: Merges,
+        heirs: Mapping[int, str],
+        withdrawn: Collection[Hashable],
+    ) -> None:
+        """`heirs` gives, by sequence number, the id to keep if that claim starts a statement.
+        `withdrawn` has the `withdrawal_key` of each `Withdraw`.
+        """
+        self.statements: dict[str, Belief] = {}
+        """By id, and by the generated id of each claim that has folded into one."""
+        self.outcomes: dict[int, Belief | str] = {}
+        """By sequence number: the statement that a claim stands behind, or why it is skipped."""
+        self.touched: dict[str, Belief] = {}
+        self.moved: dict[int, Claim] = {}
+        """What may have changed since the fold last looked."""
+        self.unseen: set[int] = set()
+        """The claims whose entities reach no version, because they were replaced at once."""
+        self._effects: dict[int, EffectKind] = {}
+        self._listed: dict[str, Belief] = {}
+        """By the id of a feed's row, its fact, while the feed lists it."""
+        self._lacked: dict[str, Period] = {}
+        """By the id of a feed's row, the last edition that lacked it."""
+        self._fresh: dict[Belief, list[Claim]] = {}
+        self._merges = merges
+        self._heirs = heirs
+        self._withdrawn = withdrawn
+        self._old_ids: dict[tuple[Hashable, int], str] = {}
+        """By what it said and when, the id that a withdrawn assertion would have given."""
+        self._register = Register(ontology, self._merged, self._touch)
+        self._borrowed: list[tuple[Claim, Content]] = []
+        self._cause: Claim
+
+    def apply(self, claim: Claim) -> None:
+        if self._fresh and claim.learned_at != self._cause.learned_at:
+            self._fresh = {}
+        self._cause = claim
+        if isinstance(claim.body, StatementBody):
+            self._fold_in(claim, claim.body)
+        else:
+            self._follow_merge()
+
+    def effect(self, seq: int) -> Effect:
+        """What the claim with this sequence number did."""
+        outcome, kind = self.outcomes[seq], self._effects.get(seq, "repeated")
+        if isinstance(outcome, str):
+            return Effect("skipped", reason=outcome)
+        return Effect(kind, outcome, self._register.open_twin(outcome) if kind == "new" else None)
+
+    def stands(self, row: Assert) -> bool:
+        """Whether the fact of a feed's row is open, and says what the row does."""
+        fact = self._listed.get(row.id)
+        return fact is not None and self._says(fact, row) and not fact.validity().ended
+
+    def _fold_in(self, claim: Claim, body: StatementBody) -> None:
+        self.moved[claim.seq] = claim
+        try:
+            if isinstance(body, Withdraw) or is_withdrawn(claim, body, self._withdrawn):
+                self._pass_on_id(body)
+                raise _Skip("an edition has taken the place of its snapshot")
+            if isinstance(body, Assert):
+                statement = self._list(claim, body) if body.edition else self._assert(claim, body)
+            else:
+                statement = self._unlist(body) if isinstance(body, Absent) else self._amend(body)
+        except _Skip as skip:
+            self.outcomes[claim.seq] = str(skip)
+            return
+        self.outcomes[claim.seq] = statement
+        statement.claims.append(claim)
+        if body.content and body.content.entities == statement.content.entities:
+            self._fresh.setdefault(statement, []).append(claim)
+        else:
+            self.unseen.add(claim.seq)
+
+    def _pass_on_id(self, body: StatementBody) -> None:
+        """The listed fact answers to the id of a withdrawn assertion, which other claims use."""
+        if isinstance(body, Assert) and not body.named:
+            saying, now = self._register.saying(body.content), self._cause.learned_at
+            self._old_ids[saying, now] = body.id
+            for fact in self._register.holding(saying, now):
+                self.statements.setdefault(body.id, fact)
+
+    def _assert(self, claim: Claim, body: Assert) -> Belief:
+        now, timing = claim.learned_at, body.timing
+        old = self.statements.get(body.id) if body.named else self._register.repeated(body, now)
+        if old is None or old.retracted:
+            return self._begin(claim, body, old)
+        if body.named:
+            same = self._register.saying(body.content) == old.saying
+            content = old.content if same else body.content
+            self._revise(old, "corrected", content, timing, body.confidence, body.importance)
+        else:
+            self.statements.setdefault(body.id, old)
+            if set(body.content.entities) != set(old.content.entities):
+                self._borrowed.append((claim, old.content))
+            if timing.end or (timing.ending == "unknown" and not old.validity().ended):
+                ended = Timing(old.timing.start, timing.end, timing.ending)
+                self._revise(old, "corrected" if old.timing.end else "ended", old.content, ended)
+        if timing == UNDATED and old.validity().end_max > now:
+            self._confirm(old, now)
+        return old
+
+    def _list(self, claim: Claim, body: Assert) -> Belief:
+        """An edition lists a row: its fact goes on, or one begins."""
+        assert body.edition
+        now, date, before = claim.learned_at, body.edition.date, self._lacked.get(body.id)
+        fact = self._listed.get(body.id)
+        if fact and not (self._says(fact, body) and now < fact.validity().end_max):
+            self._close(fact, date)  # another claim has ended or changed it since
+            before, fact = fact.editions.last if fact.editions else None, None
+        if fact := fact or self._adopt(body, date, before):
+            assert fact.editions
+            fact.editions.last = date
+            start = (
+                fact.editions.start(body.timing.start) if body.timing.start else fact.timing.start
+            )
+            timing = replace(fact.timing, start=start)
+            self._revise(fact, "corrected", fact.content, timing, body.confidence, body.importance)
+        else:
+            self._end_namesake(body)
+            old_id = self._old_ids.pop((self._register.saying(body.content), now), None)
+            id = self._free_id(claim, old_id or first_id(body.id))
+            fact = self.statements[id] = Belief.asserted(id, body, now, before)
+            self._register.put(fact)
+            self._effects[claim.seq] = "new"
+        self._confirm(fact, date.last)
+        self._listed[body.id] = fact
+        self._touch(fact)
+        return fact
+
+    def _adopt(self, row: Assert, date: Period, before: Period | None) -> Belief | None:
+        """The fact that a row repeats, if one holds that no feed lists."""
+        now = self._cause.learned_at
+        for fact in self._register.holding(self._register.saying(row.content), now):
+            same_id = not row.named or fact.id == first_id(row.id)
+            holds = fact.start_range()[1] <= date.last and not fact.validity().ended
+            if same_id and holds and not fact.editions:
+                self._register.take(fact)
+                fact.editions = EditionRun(
+                    row.id, before if fact.first_learned == now else None, date, date
+                )
+                self._register.put(fact)
+                return fact
+        return None
+
+    def _end_namesake(self, row: Assert) -> None:
+        """A row that has the id of a fact of no feed, and says something else, follows it."""
+        fact = self.statements.get(first_id(row.id)) if row.named else None
+        if fact and not (fact.editions or fact.retracted or fact.validity().ended):
+            ended = Timing(fact.timing.start, None, "unknown")
+            if ended.can_hold(self._cause.learned_at):
+                self._revise(fact, "ended", fact.content, ended)
+
+    def _unlist(self, body: Absent) -> Belief:
+        self._lacked[body.id] = body.edition.date
+        if (fact := self._listed.pop(body.id, None)) is None:
+            raise _Skip("the edition before did not list it either")
+        self._close(fact, body.edition.date)
+        return fact
+
+    def _close(self, fact: Belief, edition: Period) -> None:
+        """End a listed fact between its last edition and this one, unless it has ended by then."""
+        assert fact.editions
+        if not fact.retracted and edition.first < fact.validity().end_max:
+            ended = Timing(fact.timing.start, between(fact.editions.last, edition), "until")
+            self._revise(fact, "ended", fact.content, ended)
+
+    def _says(self, fact: Belief, row: Assert) -> bool:
+        return not fact.retracted and fact.saying == self._register.saying(row.content)
+
+    def _begin(self, claim: Claim, body: Assert, retracted: Belief | None) -> Belief:
+        self._effects[claim.seq] = "new"
+        if retracted:
+            id = retracted.id
+            for earlier in retracted.claims:
+                self._drop(earlier, "the statement was retracted, and later asserted anew")
+        else:
+            id = body.id if body.named else self._free_id(claim, body.id)
+        statement = self.statements[id] = Belief.asserted(id, body, claim.learned_at)
+        if body.named or body.id not in self.statements:
+            self.statements[body.id] = statement
+        self._register.put(statement)
+        return statement
+
+    def _free_id(self, claim: Claim, wanted: str) -> str:
+        for id in (self._heirs.get(claim.seq, wanted), wanted):
+            if id not in self.statements:
+                return id
+        numbered = (f"{stem(wanted)}~{number}" for number in count(2))
+        return next(id for id in numbered if id not in self.statements)
+
+    def _amend(self, body: Correct | End | Retract) -> Belief:
+        statement = self.statements.get(body.id)
+        if statement is None or statement.retracted:
+            raise _Skip("there was no such statement at that time")
+        if isinstance(body, Retract):
+            self._register.take(statement)
+            self._unshow(statement)
+            statement.retracted = True
+            self._effects[self._cause.seq] = "retracted"
+        elif isinstance(body, Correct):
+            self._correct(statement, body)
+        elif (validity := statement.validity()).momentary:
+            raise _Skip("it happened at one instant, so it has no end")
+        elif body.on or not validity.ended:
+            timing = Timing(statement.timing.start, body.on, "until" if body.on else "unknown")
+            self._revise(statement, "ended", statement.content, timing)
+        return statement
+
+    def _correct(self, statement: Belief, body: Correct) -> None:
+        old = statement.timing
+        start = old.start if body.start is UNSET else body.start
+        if body.ending is not UNSET:
+            timing = Timing(start, body.end, body.ending)
+        elif old.ending == "on" and body.start is not UNSET:
+            timing = Timing(start)
+        else:
+            timing = Timing(start, old.end, old.ending)
+        status = body.status or statement.content.status
+        content = replace(body.content or statement.content, status=status)
+        if timing.ending == "on" and content.kind != "event":
+            raise _Skip("only an event happens `on` a date; a fact holds `from` one")
+        self._revise(statement, "corrected", content, timing, body.confidence, body.importance)
+
+    def _revise(
+        self,
+        statement: Belief,
+        change: VersionChange,
+        content: Content,
+        timing: Timing,
+        confidence: float | None = None,
+        importance: int | None = None,
+    ) -> None:
+        now = self._cause.learned_at
+        ended_by = statement.ended_by if statement.timing.ending == "unknown" else now
+        if not timing.can_hold(ended_by):
+            raise _Skip(f"`{timing}` would end before it starts")
+        old = statement.content, statement.timing, statement.confidence, statement.importance
+        new = content, timing, old[2] if confidence is None else confidence, importance or old[3]
+        if new != old:
+            only_ends = new == (
+                old[0],
+                replace(old[1], end=timing.end, ending=timing.ending),
+                *old[2:],
+            )
+            self._effects[self._cause.seq] = (
+                "ended" if only_ends and not old[1].ending else "corrected"
+            )
+            self._register.take(statement)
+            if content.entities != statement.content.entities:
+                self._unshow(statement)
+            statement.content, statement.timing, statement.confidence, statement.importance = new
+            statement.ended_by, statement.change = ended_by, (now, change)
+            self._register.put(statement)
+
+    def _confirm(self, statement: Belief, now: int) -> None:
+        if statement.start_range()[0] <= now:
+            statement.confirmed = max(statement.confirmed, now)
+
+    def _follow_merge(self) -> None:
+        """Regroup the statements whose entities a merge or an unmerge has moved."""
+        for id, statement in list(self.statements.items()):
+            standing = id == statement.id and not statement.retracted
+            if standing and self._register.saying(statement.content) != statement.saying:
+                self._register.take(statement)
+                self._register.put(statement)
+        # A claim that only repeated a statement because of a merge gets its own one back.
+        borrowed, self._borrowed = self._borrowed, []
+        for claim, content in borrowed:
+            host, body = self.outcomes[claim.seq], claim.body
+            if isinstance(host, str) or host.retracted or not isinstance(body, Assert):
+                continue
+            if self._register.saying(body.content) == self._register.saying(content):
+                self._borrowed.append((claim, content))
+                continue
+            host.claims.remove(claim)
+            if self.statements.get(body.id) is host and host.id != body.id:
+                del self.statements[body.id]
+            self._fold_in(claim, body)
+
+    def _merged(self, content: Content) -> tuple[tuple[str, str], ...]:
+        if not self._merges.families:
+            return content.entities
+        root = self._merges.root
+        return tuple([(role, root(entity, self._cause)) for role, entity in content.entities])
+
+    def _touch(self, statement: Belief) -> None:
+        statement.recorded = max(statement.recorded, self._cause.recorded_at)
+        self.touched[statement.id] = statement
+
+    def _unshow(self, statement: Belief) -> None:
+        for claim in self._fresh.pop(statement, ()):
+            self.unseen.add(claim.seq)
+            self.moved[claim.seq] = claim
+
+    def _drop(self, claim: Claim, reason: str) -> None:
+        self.outcomes[claim.seq] = reason
+        self.moved[claim.seq] = claim

@@ -1,0 +1,183 @@
+"""The fold: claims in, versions of statements out."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+
+from hitherto.ontology.claims.bodies import (
+    Assert,
+    RetractSource,
+    StatementBody,
+    Withdraw,
+    edition_of,
+    entities_in,
+)
+from hitherto.ontology.claims.claim import Claim
+from hitherto.ontology.fold.belief import Belief
+from hitherto.ontology.fold.beliefs import Beliefs
+from hitherto.ontology.fold.feeds import first_id, withdrawal_key
+from hitherto.ontology.fold.merges import Merges
+from hitherto.ontology.fold.rows import Changes, Listing, StoredRow, Support, Version, VersionChange
+from hitherto.ontology.schema.declarations import Ontology
+from hitherto.ontology.time.instants import BEGINNING, FOREVER
+from hitherto.ontology.time.validity import Validity
+
+
+class Fold:
+    """Folds the claims of one unit, or of several that corrections have joined.
+
+    It may be fed again, with claims that come later in fold order, and ends in the same rows
+    as if it had been fed them all at once.
+    """
+
+    def __init__(self, space: str, ontology: Ontology, merges: Merges) -> None:
+        self.now = BEGINNING
+        self._withdrawn: set[Hashable] = set()
+        self.beliefs = Beliefs(ontology, merges, {}, self._withdrawn)
+        self._space = space
+        self._ontology = ontology
+        self._merges = merges
+        self._claims: list[Claim] = []
+        self._sources: set[str | None] = set()
+        self._retracted: dict[str, Claim] = {}
+        self._units: dict[int, str | None] = {}
+        self._versions: dict[str, list[Version]] = {}
+        self._supports: dict[int, list[Support]] = {}
+        self._recorded = BEGINNING
+        self._rows: dict[str, Claim] = {}
+        """By the id of a feed's row, the last claim on it, whatever has become of its source."""
+        self._moved_rows: set[str] = set()
+        self._listings: dict[str, list[Listing]] = {}
+
+    def feed(self, claims: Sequence[Claim], units: Mapping[int, str], changes: Changes) -> None:
+        """Take claims in fold order: on statements, and the merges and retractions that bear.
+
+        `units` gives the unit of each claim with content, by its sequence number.
+        """
+        if withdrawn := {withdrawal_key(c, c.body) for c in claims if isinstance(c.body, Withdraw)}:
+            self._withdrawn |= withdrawn
+            self._believe_again([], "")
+        for claim in claims:
+            if claim.learned_at != self.now:
+                self._publish(changes)
+                self.now = claim.learned_at
+            if isinstance(claim.body, RetractSource):
+                if claim.body.source in self._sources:
+                    self._sources.remove(claim.body.source)
+                    self._retracted[claim.body.source] = claim
+                continue
+            if self._retracted:
+                self._forget_sources()
+            if isinstance(claim.body, StatementBody):
+                self._sources.add(claim.origin.source)
+                if edition_of(claim.body):
+                    self._note_row(claim.body.id, claim)
+            self._claims.append(claim)
+            self._units[claim.seq] = units.get(claim.seq)
+            self.beliefs.apply(claim)
+        self._publish(changes)
+
+    def _note_row(self, id: str, claim: Claim) -> None:
+        """Of two claims on one row of one edition, only the later counts."""
+        earlier, self._rows[id] = self._rows.get(id), claim
+        self._moved_rows.add(id)
+        if earlier and earlier.learned_at == claim.learned_at:
+            self._believe_again([earlier], "a later claim on this edition took its place")
+
+    def _forget_sources(self) -> None:
+        lost = [
+            claim
+            for claim in self._claims
+            if isinstance(claim.body, StatementBody) and claim.origin.source in self._retracted
+        ]
+        self._believe_again(lost, "its source was retracted")
+        self._recorded = max(self._recorded, *(c.recorded_at for c in self._retracted.values()))
+        self._retracted = {}
+
+    def _believe_again(self, without: list[Claim], reason: str) -> None:
+        """Start over, and leave some of the claims so far out."""
+        old, lost = self.beliefs, {claim.seq for claim in without}
+        heirs = {seq: s.id for seq, s in old.outcomes.items() if isinstance(s, Belief)}
+        new = self.beliefs = Beliefs(self._ontology, self._merges, heirs, self._withdrawn)
+        claims, self._claims = self._claims, []
+        new.outcomes = {seq: s if isinstance(s, str) else reason for seq, s in old.outcomes.items()}
+        new.moved, new.unseen = old.moved, old.unseen
+        for claim in claims:
+            if claim.seq in lost:
+                new.moved[claim.seq], new.outcomes[claim.seq] = claim, reason
+            else:
+                self._claims.append(claim)
+                new.apply(claim)
+        for statement in (*old.statements.values(), *old.touched.values()):
+            if statement.id not in new.touched:
+                statement.retracted = True
+                new.touched[statement.id] = statement
+
+    def _publish(self, changes: Changes) -> None:
+        """Turn what changed at this instant into rows."""
+        if self._retracted:
+            self._forget_sources()
+        beliefs = self.beliefs
+        for id, statement in beliefs.touched.items():
+            versions = self._versions.setdefault(id, [])
+            version = None if statement.retracted else self._version(statement, versions)
+            changes.advance(versions, self.now, version)
+        for seq, claim in beliefs.moved.items():
+            changes.advance(self._supports.setdefault(seq, []), self.now, self._support(claim))
+        if self._rows:
+            self._publish_listings(changes)
+        beliefs.touched, beliefs.moved = {}, {}
+
+    def _publish_listings(self, changes: Changes) -> None:
+        touched = {s.editions.row for s in self.beliefs.touched.values() if s.editions}
+        for id in sorted(self._moved_rows | touched):
+            row, listing = self._rows[id].body, None
+            if isinstance(row, Assert):
+                listing = Listing(self._space, self.now, FOREVER, row, self.beliefs.stands(row))
+            changes.advance(self._listings.setdefault(id, []), self.now, listing)
+        self._moved_rows = set()
+
+    def _version(self, statement: Belief, versions: list[Version]) -> Version:
+        validity = statement.validity()
+        return Version(
+            *(self._space, self.now, FOREVER, statement.id, statement.content, validity),
+            *(statement.confidence, statement.importance, max(statement.recorded, self._recorded)),
+            self._change(statement, validity, versions) if versions else "asserted",
+        )
+
+    def _change(
+        self, statement: Belief, validity: Validity, versions: list[Version]
+    ) -> VersionChange:
+        before = [v for v in versions[-2:] if v.learned_at < self.now <= v.replaced_at]
+        if not before:
+            return "asserted"
+        if statement.change and statement.change[0] == self.now:
+            return statement.change[1]
+        return "ended" if validity.ended and not before[0].validity.ended else "corrected"
+
+    def _support(self, claim: Claim) -> Support:
+        body, outcome = claim.body, self.beliefs.outcomes[claim.seq]
+        assert isinstance(body, StatementBody)
+        statement = None if isinstance(outcome, str) else outcome
+        shown = statement is not None and claim.seq not in self.beliefs.unseen
+        return Support(
+            *(self._space, self.now, FOREVER, claim.seq, body.id),
+            statement.id if statement else None,
+            *(claim.origin.source, self._units[claim.seq]),
+            () if shown else tuple(entities_in(body)),
+        )
+
+
+def fold_alone(claim: Claim, body: Assert, unit: str) -> list[StoredRow]:
+    """What a `Fold` makes of an assertion that nothing else bears on, as most in a load are."""
+    space, now = claim.space, claim.learned_at
+    id = first_id(body.id) if body.edition else body.id
+    validity = Belief.asserted(id, body, now).validity()
+    qualities = body.confidence, body.importance, claim.recorded_at
+    rows: list[StoredRow] = [
+        Version(space, now, FOREVER, id, body.content, validity, *qualities, "asserted"),
+        Support(space, now, FOREVER, claim.seq, body.id, id, claim.origin.source, unit, ()),
+    ]
+    if body.edition:
+        rows.append(Listing(space, now, FOREVER, body, True))
+    return rows

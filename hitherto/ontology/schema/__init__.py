@@ -1,0 +1,1 @@
+"""Entity types and predicates: their labels, their declarations, and the same as classes."""

@@ -1,0 +1,188 @@
+"""The ontology as Pydantic classes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date, datetime
+from types import NoneType, UnionType
+from typing import (
+    Any,
+    ClassVar,
+    Literal,
+    NamedTuple,
+    Union,
+    get_args,
+    get_origin,
+)
+
+from msgspec.structs import replace
+from pydantic import BaseModel, ConfigDict, PrivateAttr
+
+from hitherto.errors import InvalidError, listed
+from hitherto.ontology.claims.bodies import Declare
+from hitherto.ontology.claims.content import TYPE_OF_VALUE, Mention
+from hitherto.ontology.schema.label import parse_label
+
+_VALUE_TYPES = TYPE_OF_VALUE | {date: "date", datetime: "date"}
+
+
+class Entity(BaseModel):
+    """Subclass it to declare an entity type. With no `id`, an instance is found by its name."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: str
+    id: str | None = None
+
+    _description: ClassVar[str | None] = None
+
+    def __init_subclass__(cls, description: str | None = None, **config: Any) -> None:
+        super().__init_subclass__(**config)
+        cls._description = description
+
+    def __str__(self) -> str:
+        return self.name
+
+    def _as_mention(self) -> Mention:
+        return Mention(self.name, self.id, None if type(self) is Entity else type(self).__name__)
+
+
+class StatementModel(BaseModel):
+    """The base of `Fact` and `Event`. Its fields are its roles.
+
+    One that `find` returns also has a statement's columns: `id`, `text`, `valid_from` and so on.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid", arbitrary_types_allowed=True)
+
+    _kind: ClassVar[Literal["fact", "event"]]
+    _declared: ClassVar[Declare | None] = None
+    _columns: Mapping[str, Any] = PrivateAttr(default_factory=dict)
+
+    def __init_subclass__(
+        cls,
+        label: str | None = None,
+        predicate: str | None = None,
+        one: str | Sequence[str] = (),
+        per: str | Sequence[str] = (),
+        description: str | None = None,
+        **config: Any,
+    ) -> None:
+        """The predicate is the class's name in snake case, unless it is given."""
+        super().__init_subclass__(**config)
+        name = (
+            predicate
+            or re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", cls.__name__).lower()
+        )
+        cls._declared = (
+            None
+            if label is None
+            else Declare(name, cls._kind, None, label, _names(one), _names(per), description)
+        )
+
+    def __getattr__(self, name: str) -> Any:
+        if not name.startswith("_") and name in self._columns:
+            return self._columns[name]
+        return super().__getattr__(name)  # type: ignore[misc]
+
+
+class Fact(StatementModel):
+    """`class WorksAt(Fact, label="{person} works at {employer}", one="employer", per="person")`"""
+
+    _kind = "fact"
+
+
+class Event(StatementModel):
+    """`class Met(Event, label="{people} met[ in {place}]")`"""
+
+    _kind = "event"
+
+
+class FieldType(NamedTuple):
+    item: type
+    many: bool
+    optional: bool
+
+
+def field_types(cls: type[StatementModel]) -> dict[str, FieldType]:
+    cls.model_rebuild()
+    found = {}
+    for name, field in cls.model_fields.items():
+        options: Sequence[Any] = (
+            get_args(field.annotation)
+            if get_origin(field.annotation) in (Union, UnionType)
+            else [field.annotation]
+        )
+        item, *others = (option for option in options if option is not NoneType)
+        if many := get_origin(item) in (list, tuple, set, frozenset, Sequence):
+            item = get_args(item)[0]
+        entity = isinstance(item, type) and issubclass(item, Entity)
+        known = {_VALUE_TYPES.get(option) for option in (item, *others)}
+        if others if entity else len(known) > 1 or None in known:
+            hint = (
+                "use an Entity class, str, int, float, bool or date, a list of one, or one `| None`"
+            )
+            raise InvalidError(f"{cls.__name__}.{name} has a type that no role can have", hint)
+        found[name] = FieldType(item, many, NoneType in options)
+    return found
+
+
+def declarations(cls: object) -> Iterator[Declare]:
+    """What a class declares, after the entity types that it rests on."""
+    if isinstance(cls, type) and issubclass(cls, Entity):
+        if extra := cls.model_fields.keys() - Entity.model_fields.keys():
+            hint = "an entity has only a name, so say anything else about it with a fact"
+            raise InvalidError(f"{cls.__name__} has the field {listed(sorted(extra))}", hint)
+        if cls is not Entity:
+            parent = next(base for base in cls.__bases__ if issubclass(base, Entity))
+            yield from declarations(parent)
+            above = None if parent is Entity else parent.__name__
+            yield Declare(cls.__name__, "entity", above, description=cls._description)
+    elif isinstance(cls, type) and issubclass(cls, StatementModel):
+        fields = field_types(cls)
+        for field in fields.values():
+            if issubclass(field.item, Entity):
+                yield from declarations(field.item)
+        declared = declared_by(cls)
+        label = _typed_label(cls.__name__, declared.label or "", fields)
+        yield replace(declared, label=label)
+    else:
+        raise InvalidError(f"{cls!r} is not a subclass of Entity, Fact or Event")
+
+
+def declared_by(cls: type[StatementModel]) -> Declare:
+    if cls._declared is None:
+        raise InvalidError(
+            f"{cls.__name__} has no label", f'write class {cls.__name__}(…, label="…")'
+        )
+    return cls._declared
+
+
+def _typed_label(owner: str, label: str, fields: dict[str, FieldType]) -> str:
+    roles = {role.name: role for role in parse_label(label).roles}
+    for name in sorted(roles.keys() ^ fields.keys()):
+        where = (
+            "its label, but not its fields" if name in roles else "its fields, but not its label"
+        )
+        raise InvalidError(f"{owner} has `{name}` in {where}")
+    for name, field in fields.items():
+        if field.optional != roles[name].optional and not field.many:
+            hint = "an optional role is `| None` in its field, and inside `[ ]` in the label"
+            raise InvalidError(
+                f"{owner}.{name} is optional in one place and not in the other", hint
+            )
+
+    def typed(piece: re.Match[str]) -> str:
+        if not piece[1]:
+            return piece[0]
+        name = re.split(r"[:+]", piece[1])[0].strip()
+        item = fields[name].item
+        type = _VALUE_TYPES.get(item) or ("" if item is Entity else item.__name__)
+        return f"{{{name}{':' * bool(type)}{type}{'+' * fields[name].many}}}"
+
+    return re.sub(r"\{\{|\}\}|\{([^{}]*)\}", typed, label)
+
+
+def _names(roles: str | Sequence[str]) -> tuple[str, ...]:
+    return tuple(role.strip() for role in (roles.split(",") if isinstance(roles, str) else roles))

@@ -1,0 +1,249 @@
+"""The ontology: entity types, and predicates whose labels are their schemas."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from datetime import tzinfo
+from typing import Literal
+
+from msgspec.structs import replace
+
+from hitherto.errors import InvalidError, listed, quoted, suggestion
+from hitherto.ontology.claims.bodies import Declare
+from hitherto.ontology.claims.content import (
+    TYPE_OF_VALUE,
+    VALUE_TYPES,
+    Content,
+    Draft,
+    EntityRef,
+    Mention,
+    Value,
+    checked_value,
+    value_text,
+)
+from hitherto.ontology.names import checked_identifier, checked_name, checked_text, digest, written
+from hitherto.ontology.schema.label import Role, check_filler_count, own_label, parse_label
+
+_LONGEST_DESCRIPTION = 500
+
+
+class Predicate:
+    def __init__(self, declared: Declare) -> None:
+        self.declared = declared
+        self.name = checked_identifier(declared.name, "a predicate")
+        self.kind: Literal["fact", "event"] = "event" if declared.kind == "event" else "fact"
+        self.label = parse_label(declared.label or "")
+        self.roles = {role.name: role for role in self.label.roles}
+        self.one = frozenset(self.role(name).name for name in declared.one)
+        self.per = frozenset(self.role(name).name for name in declared.per)
+        if bool(self.one) != bool(self.per):
+            raise InvalidError("a rule needs both `one` and `per`")
+        if self.one and self.kind == "event":
+            raise InvalidError("only a fact can have a `one … per …` rule: events close nothing")
+        if both := self.one & self.per:
+            raise InvalidError(f"`{min(both)}` is on both sides of the rule")
+
+    @property
+    def signature(self) -> str:
+        return f"{self.name}({', '.join(self.roles)})"
+
+    def role(self, name: str) -> Role:
+        if name not in self.roles:
+            hint = suggestion(name, self.roles, f"its roles are {listed(self.roles)}")
+            raise InvalidError(f"`{self.name}` has no role `{name}`", hint)
+        return self.roles[name]
+
+    def sides(self, fillers: Sequence[tuple[str, Hashable]]) -> tuple[Hashable, Hashable]:
+        """The fillers under `per`, and those under `one`."""
+        per = frozenset([filler for filler in fillers if filler[0] in self.per])
+        return per, frozenset([filler for filler in fillers if filler[0] in self.one])
+
+    def misfits(self, content: Content) -> Iterator[str]:
+        """Why stored content does not have this predicate's shape."""
+        if content.kind != self.kind:
+            yield f"it is of the kind `{content.kind}`"
+        counts = Counter(role for role, _ in (*content.entities, *content.values))
+        for name in sorted(counts.keys() - self.roles.keys()):
+            yield f"it has a role `{name}`"
+        for role in self.roles.values():
+            if not counts[role.name] and not role.optional:
+                yield f"it has no `{role.name}` (put a new role in `[ ]`)"
+            if counts[role.name] > 1 and not role.many:
+                yield f"it has several `{role.name}`"
+            if role.takes_value and any(name == role.name for name, _ in content.entities):
+                yield f"its `{role.name}` is an entity"
+            for name, value in content.values:
+                if name == role.name and TYPE_OF_VALUE[type(value)] != role.type:
+                    yield f"its `{name}` is a {TYPE_OF_VALUE[type(value)]} value"
+
+    def check_count(self, role: Role, count: int) -> None:
+        """Refuse too few fillers for a role, or too many."""
+        if not count and not role.optional:
+            raise InvalidError(f"`{self.name}` needs its `{role.name}`", f"write {self.signature}")
+        if count > 1 and not role.many:
+            hint = "only a role marked `+` takes several"
+            raise InvalidError(f"`{role.name}` takes one filler, not {count}", hint)
+
+    def draft(self, fillers: Mapping[str, object], zone: tzinfo, now: int) -> Draft:
+        """Check a caller's fillers, by role. None and an empty list leave a role empty."""
+        for name in fillers.keys() - self.roles.keys():
+            self.role(name)
+        mentions: list[tuple[str, Mention]] = []
+        values: list[tuple[str, Value]] = []
+        for name, role in self.roles.items():
+            given = fill(role, fillers.get(name), zone, now)
+            self.check_count(role, len(given))
+            for filler in given:
+                if isinstance(filler, Mention):
+                    mentions.append((name, filler))
+                else:
+                    values.append((name, filler))
+        return Draft(self.name, tuple(mentions), tuple(values), self.kind)
+
+
+def fill(role: Role, given: object, zone: tzinfo, now: int) -> list[Mention | Value]:
+    """What a caller gave for a role, as distinct mentions or values of the role's type."""
+    if given is None:
+        return []
+    if isinstance(given, list | tuple | set | frozenset):
+        check_filler_count(len(given))
+        items = given if isinstance(given, list | tuple) else sorted(given, key=str)
+        return list(dict.fromkeys(_filler(role, item, zone, now) for item in items))
+    return [_filler(role, given, zone, now)]
+
+
+def _filler(role: Role, given: object, zone: tzinfo, now: int) -> Mention | Value:
+    if role.type not in VALUE_TYPES:
+        return to_mention(given, role.type, f"`{role.name}`")
+    if not isinstance(given, str) and is_entity(given):
+        raise InvalidError(f"`{role.name}` takes a {role.type} value, not an entity")
+    return checked_value(given, role.type, f"`{role.name}`", zone, now)
+
+
+def is_entity(given: object) -> bool:
+    """An instance of an `Entity` class is told by its method, so that Pydantic is not imported."""
+    return isinstance(given, Mention | EntityRef) or hasattr(given, "_as_mention")
+
+
+def to_mention(given: object, type: str | None = None, what: str = "an entity") -> Mention:
+    """A name, or an entity from an earlier answer, as a mention that must fit the type."""
+    if isinstance(given, str):
+        return Mention(checked_name(given, what), None, type)
+    if hasattr(given, "_as_mention"):
+        given = given._as_mention()
+    if isinstance(given, EntityRef):
+        return Mention(None, given.id, type)
+    if isinstance(given, Mention):
+        name = None if given.name is None else checked_name(given.name, what)
+        id = None if given.id is None else checked_name(given.id, f"the id of {what}")
+        return Mention(name, id, given.type or type)
+    raise InvalidError(f"{what} must be a name in quotes or an id, not {quoted(given)}")
+
+
+class Ontology:
+    """A set of declarations. It never changes: `with_declared` gives a new one."""
+
+    def __init__(self, declarations: Iterable[Declare] = ()) -> None:
+        self.parents: dict[str, str | None] = {}
+        self.type_descriptions: dict[str, str | None] = {}
+        self.predicates: dict[str, Predicate] = {}
+        for declared in declarations:
+            self._take(declared)
+
+    def with_declared(self, declared: Declare) -> Ontology:
+        result = Ontology()
+        result.parents, result.predicates = dict(self.parents), dict(self.predicates)
+        result.type_descriptions = dict(self.type_descriptions)
+        result._take(declared)
+        return result
+
+    def _take(self, declared: Declare) -> None:
+        checked_text(declared.description or "", "a description", _LONGEST_DESCRIPTION)
+        if declared.kind != "entity":
+            self.predicates[declared.name] = Predicate(declared)
+            return
+        name, parent = declared.name, declared.parent
+        for type in filter(None, (name, parent)):
+            if checked_identifier(type, "an entity type") in VALUE_TYPES:
+                raise InvalidError(f"`{type}` is a type of value, so it cannot be an entity type")
+        if parent and self.fits(parent, name):
+            raise InvalidError(f"`{name} is {parent}` would make a cycle of types")
+        self.parents[name] = parent
+        self.type_descriptions[name] = declared.description
+
+    def news(self, declared: Declare) -> list[Declare]:
+        """What a declaration adds: the types that it is first to name, then itself if it is new."""
+        named: list[str | None]
+        if declared.kind == "entity":
+            named = [declared.parent]
+            old = self._type(declared.name) if declared.name in self.parents else None
+            declared = replace(declared, parent=declared.parent or (old and old.parent))
+        else:
+            named = [role.type for role in Predicate(declared).roles.values()]
+            old = known.declared if (known := self.predicates.get(declared.name)) else None
+        description = (
+            (old or declared).description if declared.description is None else declared.description
+        )
+        declared = replace(declared, description=description or None)
+        types = [t for t in dict.fromkeys(named) if t and t not in (*self.parents, *VALUE_TYPES)]
+        return [] if declared == old else [*(Declare(type, "entity") for type in types), declared]
+
+    def predicate(self, name: str) -> Predicate:
+        if name not in self.predicates:
+            declare = f'declare it first: fact {name} "{{subject}} … {{object}}"'
+            hint = suggestion(name, self.predicates, declare)
+            raise InvalidError(f"there is no predicate `{name}`", hint)
+        return self.predicates[name]
+
+    def fits(self, type: str | None, wanted: str | None) -> bool:
+        """Whether an entity of one type may stand where another is wanted. None wants any."""
+        while type is not None and type != wanted:
+            type = self.parents.get(type)
+        return type == wanted
+
+    def render(self, content: Content, name_of: Callable[[str], str]) -> str:
+        """The label with the names filled in, and the status if it is not `actual`."""
+        fillers: dict[str, list[str]] = {}
+        for role, entity in content.entities:
+            fillers.setdefault(role, []).append(name_of(entity))
+        for role, value in content.values:
+            fillers.setdefault(role, []).append(value_text(value))
+        declared = self.predicates.get(content.predicate)
+        text = (declared.label if declared else own_label(content.label)).render(fillers)
+        return text if content.status == "actual" else f"{text} ({content.status})"
+
+    def unit(self, content: Content, families: Mapping[str, str]) -> str:
+        """Names the claims that can repeat or close one another, and so are folded together.
+
+        `families` maps each entity that was ever merged to one that stands for all its kin.
+        """
+        entities, values = content.entities, content.values
+        declared = self.predicates.get(content.predicate)
+        per = declared.per if declared else None
+        kin = {(role, families.get(id, id)) for role, id in entities if not per or role in per}
+        fixed = sorted([(role, repr(value)) for role, value in values if not per or role in per])
+        return digest(content.predicate, content.label, sorted(kin), fixed)
+
+    def declarations(self) -> Iterator[Declare]:
+        for name in sorted(self.parents):
+            yield self._type(name)
+        for name in sorted(self.predicates):
+            yield self.predicates[name].declared
+
+    def _type(self, name: str) -> Declare:
+        return Declare(name, "entity", self.parents[name], description=self.type_descriptions[name])
+
+
+def declaration_text(declared: Declare) -> str:
+    """The declaration in the language."""
+    text = f"{declared.kind} {declared.name}"
+    if declared.parent:
+        text += f" is {declared.parent}"
+    if declared.label is not None:
+        text += f" {written(declared.label)}"
+    if declared.one:
+        text += f" one {', '.join(declared.one)} per {', '.join(declared.per)}"
+    if declared.description:
+        text += f" description {written(declared.description)}"
+    return text

@@ -1,0 +1,158 @@
+"""Labels: sentences with placeholders. Reading them, and filling them in again."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+from msgspec import Struct
+
+from hitherto.errors import InvalidError, LimitError, listed, quoted
+from hitherto.ontology.claims.content import VALUE_TYPES, Draft, Kind, Mention
+from hitherto.ontology.names import IDENTIFIER, checked_identifier, checked_name, checked_text
+
+MAX_FILLERS = 10_000
+
+_DECLARED_PIECE = re.compile(r"\{\{|\}\}|\[\[|\]\](?!\])|\{[^{}]*\}|[^{}\[\]]+|.", re.DOTALL)
+_OWN_PIECE = re.compile(r"\{\{|\}\}|\{[^{}]*\}|[^{}]+|.", re.DOTALL)
+_TYPED_NAME = re.compile(rf"(.*):({IDENTIFIER})", re.DOTALL)
+
+
+class Role(Struct, frozen=True):
+    name: str
+    type: str | None = None
+    many: bool = False
+    optional: bool = False
+
+    @property
+    def takes_value(self) -> bool:
+        return self.type in VALUE_TYPES
+
+
+class Part(Struct, frozen=True):
+    """A run of words and roles. An optional one shows only when all its roles are filled."""
+
+    pieces: tuple[str | Role, ...]
+    optional: bool = False
+
+
+class Label(Struct, frozen=True):
+    parts: tuple[Part, ...]
+
+    @property
+    def roles(self) -> list[Role]:
+        return [piece for part in self.parts for piece in part.pieces if isinstance(piece, Role)]
+
+    @property
+    def words(self) -> str:
+        """The wording without its roles."""
+        return " ".join(p for part in self.parts for p in part.pieces if isinstance(p, str))
+
+    def render(self, fillers: Mapping[str, Sequence[str]]) -> str:
+        text = ""
+        for part in self.parts:
+            run = ""
+            for piece in part.pieces:
+                if isinstance(piece, str):
+                    run += piece
+                elif names := fillers.get(piece.name):
+                    run += names[0] if len(names) == 1 else listed(names)
+                elif part.optional:
+                    break
+            else:
+                text += run
+        return text
+
+
+def parse_label(text: str) -> Label:
+    """Read a declared label, such as `{people:Person+} met[ in {place:Place}]`."""
+    parts: list[Part] = []
+    pieces: list[str | Role] = []
+    optional = False
+    for piece in _DECLARED_PIECE.findall(checked_text(text, "a label", 10_000)):
+        if piece in ("[", "]"):
+            if optional == (piece == "["):
+                raise _unbalanced(text, piece)
+            if optional and not any(isinstance(piece, Role) for piece in pieces):
+                hint = "write `[[` and `]]` for plain brackets"
+                raise InvalidError(f"an optional part of {quoted(text)} has no role", hint)
+            parts.append(Part(tuple(pieces), optional))
+            pieces, optional = [], not optional
+        elif piece in ("{{", "}}", "[[", "]]"):
+            pieces.append(piece[0])
+        elif piece in ("{", "}"):
+            raise _unbalanced(text, piece)
+        else:
+            pieces.append(_role(piece[1:-1], optional) if piece[0] == "{" else piece)
+    if optional:
+        raise _unbalanced(text, "[")
+    label = Label(tuple(part for part in [*parts, Part(tuple(pieces))] if part.pieces))
+    names = [role.name for role in label.roles]
+    if not names:
+        hint = 'put each role in braces, as in "{person:Person} likes {thing}"'
+        raise InvalidError(f"the label {quoted(text)} has no role", hint)
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise InvalidError(f"the label has the role `{twice}` twice", "give each its own name")
+    return label
+
+
+def own_draft(text: str, kind: Kind) -> Draft:
+    """Read a statement with a label of its own, such as `{Alex:Person} teaches {chess}`."""
+    template = []
+    mentions: list[tuple[str, Mention]] = []
+    for piece in _OWN_PIECE.findall(checked_text(text, "a label").strip()):
+        if piece in ("{", "}"):
+            raise _unbalanced(text, piece)
+        if piece[0] == "{" and piece != "{{":
+            typed = _TYPED_NAME.fullmatch(piece[1:-1])
+            name, type = typed.groups() if typed else (piece[1:-1], None)
+            if type in VALUE_TYPES:
+                hint = "write the value as plain text, or declare a predicate"
+                raise InvalidError(f"only entities go in the braces of {quoted(text)}", hint)
+            mentions.append((str(len(mentions) + 1), Mention(checked_name(name), type=type)))
+            piece = f"{{{len(mentions)}}}"
+        template.append(piece)
+    if not template:
+        raise InvalidError("a label cannot be empty")
+    check_filler_count(len(mentions))
+    return Draft("", tuple(mentions), kind=kind, label="".join(template))
+
+
+def names_in(text: str) -> list[str]:
+    """The names in the braces of a label of its own, whether or not the rest of it is sound."""
+    inner = (
+        piece[1:-1] for piece in _OWN_PIECE.findall(text) if piece[0] == "{" and len(piece) > 2
+    )
+    return [typed[1] if (typed := _TYPED_NAME.fullmatch(name)) else name for name in inner]
+
+
+@lru_cache(maxsize=4096)
+def own_label(template: str) -> Label:
+    """The label of a stored statement that has no predicate."""
+    pieces = [
+        piece[0] if piece in ("{{", "}}") else Role(piece[1:-1]) if piece[0] == "{" else piece
+        for piece in _OWN_PIECE.findall(template)
+    ]
+    return Label((Part(tuple(pieces)),))
+
+
+def check_filler_count(count: int) -> None:
+    if count > MAX_FILLERS:
+        raise LimitError(f"a statement has {count:,} fillers; the limit is {MAX_FILLERS:,}")
+
+
+def _role(placeholder: str, optional: bool) -> Role:
+    placeholder = placeholder.strip()
+    name, colon, type = placeholder.removesuffix("+").partition(":")
+    return Role(
+        checked_identifier(name.strip(), "a role"),
+        checked_identifier(type.strip(), "a type") if colon else None,
+        placeholder.endswith("+"),
+        optional,
+    )
+
+
+def _unbalanced(text: str, mark: str) -> InvalidError:
+    hint = f"write `{mark * 2}` for a plain `{mark}`"
+    return InvalidError(f"the label {quoted(text)} has an unmatched `{mark}`", hint)

@@ -1,0 +1,1 @@
+"""Instants, periods, validity and the time clauses of a question."""

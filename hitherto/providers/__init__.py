@@ -1,0 +1,1 @@
+"""Talking to models, for chat and for embeddings. Nothing here knows what they are asked."""

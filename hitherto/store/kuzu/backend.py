@@ -1,0 +1,232 @@
+"""The port on embedded Kùzu, in a directory or in memory."""
+
+from __future__ import annotations
+
+import logging
+import sqlite3
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from hitherto.errors import StoreError
+from hitherto.ontology.claims.claim import Claim
+from hitherto.ontology.fold.rows import Changes, R, StoredRow
+from hitherto.store.kuzu import cypher, migrations
+from hitherto.store.kuzu.directory import Directory, Manifest, creating
+from hitherto.store.kuzu.generation import GRAPH_FILE, Generation
+from hitherto.store.kuzu.index import Index
+from hitherto.store.lookups import Lookup
+from hitherto.store.port import EVER, Filter, Head, Settings
+
+_FAILURES = (OSError, RuntimeError, sqlite3.Error, msgspec.DecodeError)
+_Reasoned = dict[str, dict[int, Claim]]
+"""The claims that have a `because`, by space and sequence number."""
+
+
+class KuzuStore:
+    """Reads may run side by side. The caller keeps a write apart from everything else."""
+
+    def __init__(self, path: Path | None, settings: Settings, read_only: bool = False) -> None:
+        """`settings` are for a new store; one that exists keeps its own."""
+        self.settings = settings
+        self.read_only = read_only
+        self._name = f"the store at {path}" if path else "the store in memory"
+        self._directory = None
+        self._reasoned: _Reasoned | None = None
+        with self._failing("opened"):
+            if path is None:
+                self._current = Generation(None, create=True)
+                return
+            self._directory = Directory(path, read_only)
+            try:
+                if read_only and not self._at_rest():
+                    self._put_right()
+                self._current = self._open()
+            except BaseException:
+                self._directory.unlock()
+                raise
+
+    @property
+    def head(self) -> Head:
+        return self._current.index.head
+
+    def rows(
+        self, lookup: Lookup[R], space: str, terms: Collection[str], where: Filter = EVER
+    ) -> list[R]:
+        try:
+            return self._current.indexed(Index.rows, lookup, space, terms, where)
+        except _FAILURES as error:
+            raise self._failure("read", error) from error
+
+    def count(
+        self, lookup: Lookup[Any], space: str, term: str, predicate: str | None, cap: int
+    ) -> int:
+        try:
+            return self._current.indexed(Index.count, lookup, space, term, predicate, cap)
+        except _FAILURES as error:
+            raise self._failure("read", error) from error
+
+    def latest_claims(self, space: str, term: str, before: Claim, count: int) -> list[Claim]:
+        with self._failing("read"):
+            return self._current.indexed(Index.latest_claims, space, term, before.seq, count)
+
+    def claims(self, seqs: Collection[int]) -> list[Claim]:
+        with self._failing("read"):
+            return self._current.engine.claims(seqs)
+
+    def reasoned_claims(self, space: str) -> Mapping[int, Claim]:
+        """No lookup files them, so one scan finds those of all spaces, and commits add to them."""
+        if self._reasoned is None:
+            with self._failing("read"):
+                self._reasoned = _with_reasoned({}, self._current.engine.reasoned_claims())
+        return self._reasoned.get(space, {})
+
+    def ledger(self, after: int = 0) -> Iterator[Claim]:
+        with self._failing("read"):
+            yield from self._current.engine.ledger(after, self.head.seq)
+
+    def vectors(self, model: str, space: str) -> list[tuple[bytes, bytes]]:
+        with self._failing("read"):
+            return self._current.indexed(Index.vectors, model, space)
+
+    def keep_vectors(self, model: str, space: str, keys: bytes, body: bytes) -> None:
+        with self._failing("written"):
+            if not self.read_only:
+                self._current.index.keep_vectors(model, space, keys, body)
+
+    def cypher(
+        self, query: str, parameters: Mapping[str, Any], max_rows: int, max_seconds: float
+    ) -> tuple[list[str], list[list[Any]]]:
+        return cypher.read(self._current.engine.database, query, parameters, max_rows, max_seconds)
+
+    def commit(self, changes: Changes, head: Head) -> None:
+        reasoned, self._reasoned = self._reasoned, None  # after a failure, they are read again
+        with self._failing("written"):
+            self._current.commit(changes, head)
+        self._reasoned = None if reasoned is None else _with_reasoned(reasoned, changes.added)
+
+    def rewrite(self, changes: Changes, head: Head) -> None:
+        self._reasoned = None
+        with self._failing("rewritten"):
+            if self._directory is None:
+                fresh = Generation(None, create=True)
+                fresh.commit(changes, head)
+                self._current.close()
+                self._current = fresh
+                return
+            assert self._directory.manifest
+            old = self._directory.manifest
+            try:
+                self._generate(old.generation + 1, changes, head)
+            finally:
+                if self._directory.manifest is not old:
+                    self._current.close()
+                    self._current = self._open()
+                self._directory.sweep()
+
+    def discrepancies(self, expected: Collection[StoredRow]) -> list[str]:
+        with self._failing("checked"):
+            return list(self._current.discrepancies(expected))
+
+    def backup(self, path: Path) -> None:
+        assert self._directory
+        with self._failing(f"copied to {path}"), creating(path, self.settings) as folder:
+            self._current.copy(folder)
+
+    def make_writable(self) -> None:
+        """Trade the shared lock for the exclusive one, if no other process is reading."""
+        assert self._directory
+        with self._failing("opened for writing"):
+            self.close()
+            try:
+                self._directory = Directory(self._directory.path, read_only=False)
+                self.read_only = False
+            finally:
+                if self.read_only:
+                    self._directory = Directory(self._directory.path, read_only=True)
+                self._current = self._open()
+
+    def close(self) -> None:
+        with self._failing("closed"):
+            try:
+                self._current.close()
+            finally:
+                if self._directory:
+                    self._directory.unlock()
+
+    def _at_rest(self) -> bool:
+        assert self._directory and self._directory.manifest
+        manifest = self._directory.manifest
+        folder = self._directory.generation(manifest.generation)
+        return manifest.format == migrations.current_format() and Generation.at_rest(folder)
+
+    def _put_right(self) -> None:
+        """Recovery and migration need to write. A reader that may not makes do without them."""
+        assert self._directory
+        path = self._directory.path
+        self._directory.unlock()
+        with suppress(StoreError):
+            KuzuStore(path, self.settings).close()
+        self._directory = Directory(path, read_only=True)
+
+    def _open(self) -> Generation:
+        assert self._directory
+        manifest = self._directory.manifest or self._generate(1, Changes(), Head())
+        self.settings = Settings(manifest.timezone, manifest.strict)
+        folder = self._directory.generation(manifest.generation)
+        if not (folder / GRAPH_FILE).is_file():
+            raise StoreError(f"{self._name} has lost {folder / GRAPH_FILE}", "restore a backup")
+        if manifest.format < migrations.current_format():
+            if self.read_only:
+                message = f"{self._name} has an earlier format"
+                raise StoreError(message, "open it once where it can be written, to upgrade it")
+            return self._migrated(manifest, folder)
+        return Generation(folder, self.read_only)
+
+    def _migrated(self, old: Manifest, folder: Path) -> Generation:
+        assert self._directory
+        new = replace(old, format=migrations.current_format(), generation=old.generation + 1)
+        try:
+            with self._directory.switching(new) as copy:
+                migrations.migrate(folder / GRAPH_FILE, copy / GRAPH_FILE, old.format)
+        finally:
+            self._directory.sweep()
+        logging.getLogger("hitherto.store").warning(
+            "%s is upgraded to format %d, which earlier releases cannot open",
+            self._name,
+            new.format,
+        )
+        return self._open()
+
+    def _generate(self, number: int, changes: Changes, head: Head) -> Manifest:
+        """Write a whole generation, and only then make it the current one."""
+        assert self._directory
+        manifest = Manifest(migrations.current_format(), number, *self.settings)
+        with (
+            self._directory.switching(manifest) as folder,
+            closing(Generation(folder, create=True)) as generation,
+        ):
+            generation.commit(changes, head)
+        return manifest
+
+    @contextmanager
+    def _failing(self, verb: str) -> Iterator[None]:
+        try:
+            yield
+        except _FAILURES as error:
+            raise self._failure(verb, error) from error
+
+    def _failure(self, verb: str, error: Exception) -> StoreError:
+        cause = error.strerror if isinstance(error, OSError) and error.strerror else error
+        return StoreError(f"{self._name} could not be {verb}: {cause}")
+
+
+def _with_reasoned(reasoned: _Reasoned, rows: Iterable[StoredRow]) -> _Reasoned:
+    for row in rows:
+        if isinstance(row, Claim) and row.origin.because:
+            reasoned.setdefault(row.space, {})[row.seq] = row
+    return reasoned

@@ -1,0 +1,199 @@
+"""The Kùzu schema, and rows as its columns. This is the store's format: see `docs/store.md`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from operator import attrgetter
+from typing import Any
+
+import msgspec
+
+from hitherto.ontology.claims.bodies import Assert, ClaimBody
+from hitherto.ontology.claims.claim import Claim, Origin
+from hitherto.ontology.claims.content import Content, Value
+from hitherto.ontology.fold.rows import (
+    Declaration,
+    Linkage,
+    Listing,
+    Merger,
+    Naming,
+    StoredRow,
+    Support,
+    Version,
+)
+from hitherto.ontology.time.instants import FOREVER
+from hitherto.ontology.time.period import Period
+from hitherto.ontology.time.validity import Validity
+
+KuzuCells = Sequence[Any]
+KuzuColumns = list[Sequence[Any]]
+"""The cells of some rows, a column at a time. JSON is given as bytes."""
+
+BODY_VERSION = 1
+KEY_BASE = 2**32
+"""Added to every numeric key, because a smaller parameter misses Kùzu's primary-key index."""
+
+_json = msgspec.json.Encoder().encode
+_body = msgspec.json.Decoder(ClaimBody).decode
+_origin = msgspec.json.Decoder(Origin).decode
+_entities = msgspec.json.Decoder(tuple[tuple[str, str], ...]).decode
+_values = msgspec.json.Decoder(tuple[tuple[str, Value], ...]).decode
+_assertion = msgspec.json.Decoder(Assert).decode
+_former = msgspec.json.Decoder(tuple[tuple[str, Period], ...]).decode
+_texts = msgspec.json.Decoder(tuple[str, ...]).decode
+
+
+@dataclass(frozen=True, eq=False)
+class KuzuTable:
+    name: str
+    definition: str
+    """Each column's name and type, and the attribute that it comes from if that is not its name.
+
+    A column of the type JSON is a STRING to Kùzu.
+    """
+
+    @cached_property
+    def fields(self) -> list[tuple[str, str, str]]:
+        parts = [column.split() for column in self.definition.split(",")]
+        return [(name, type, next(iter(source), name)) for name, type, *source in parts]
+
+    @cached_property
+    def columns(self) -> dict[str, str]:
+        return {name: type.replace("JSON", "STRING") for name, type, _ in self.fields}
+
+
+@dataclass(frozen=True, eq=False)
+class RowTable(KuzuTable):
+    row: Callable[[KuzuCells], StoredRow]
+    """Makes a row from its `own` cells."""
+
+    @cached_property
+    def own(self) -> list[str]:
+        return [name for name in self.columns if name not in _BOOKKEEPING]
+
+    def columns_of(
+        self, keys: Sequence[int], rows: Sequence[StoredRow], written: int
+    ) -> KuzuColumns:
+        found: KuzuColumns = []
+        for name, type, source in self.fields:
+            if name == "key":
+                found.append([KEY_BASE + abs(key) for key in keys])
+            elif name == "current":
+                found.append([row.replaced_at == FOREVER for row in rows])
+            elif name in _BOOKKEEPING:
+                found.append([written if name == "written" else BODY_VERSION] * len(rows))
+            else:
+                cells = map(attrgetter(source), rows)
+                found.append(list(map(_json, cells) if type == "JSON" else cells))
+        return found
+
+
+def _claim(cells: KuzuCells) -> Claim:
+    seq, space, learned_at, recorded_at, _, body, origin = cells
+    return Claim(seq, space, learned_at, recorded_at, _body(body), _origin(origin))
+
+
+def _version(cells: KuzuCells) -> Version:
+    space, learned_at, replaced_at, id, predicate, entities, values = cells[:7]
+    content = Content(predicate, _entities(entities), _values(values), *cells[7:10])
+    validity = Validity(*cells[10:18])
+    return Version(space, learned_at, replaced_at, id, content, validity, *cells[18:])
+
+
+def _support(cells: KuzuCells) -> Support:
+    space, learned_at, replaced_at, seq, id, statement, source, unit, unseen = cells
+    return Support(space, learned_at, replaced_at, seq, id, statement, source, unit, _texts(unseen))
+
+
+def _naming(cells: KuzuCells) -> Naming:
+    space, learned_at, replaced_at, id, name, type, aliases, former = cells
+    return Naming(space, learned_at, replaced_at, id, name, type, _texts(aliases), _former(former))
+
+
+def _listing(cells: KuzuCells) -> Listing:
+    space, learned_at, replaced_at, body, standing = cells
+    return Listing(space, learned_at, replaced_at, _assertion(body), standing)
+
+
+_BOOKKEEPING = ("key", "current", "written", "body_version")
+# `written` is the last claim of the commit that last changed the row.
+_DERIVED = """key INT64, current BOOL, written INT64,
+    space STRING, learned_at INT64, replaced_at INT64"""
+
+CLAIM = RowTable(
+    "Claim",
+    """key INT64, seq INT64, space STRING, learned_at INT64, recorded_at INT64,
+    op STRING, body_version INT64, body JSON, origin JSON""",
+    _claim,
+)
+TABLES: dict[type, RowTable] = {
+    Claim: CLAIM,
+    Version: RowTable(
+        "Statement",
+        f"""{_DERIVED}, id STRING, predicate STRING content.predicate,
+        entity_json JSON content.entities, value_json JSON content.values,
+        kind STRING content.kind, status STRING content.status, label STRING content.label,
+        valid_from STRING validity.valid_from, valid_to STRING validity.valid_to,
+        ended STRING validity.ended,
+        start_min INT64 validity.start_min, start_max INT64 validity.start_max,
+        end_min INT64 validity.end_min, end_max INT64 validity.end_max,
+        momentary BOOL validity.momentary,
+        confidence DOUBLE, importance INT64, recorded_at INT64, change STRING""",
+        _version,
+    ),
+    Support: RowTable(
+        "Support",
+        f"""{_DERIVED}, seq INT64, id STRING, statement STRING, source STRING,
+        unit STRING, unseen JSON""",
+        _support,
+    ),
+    Naming: RowTable(
+        "Naming",
+        f"{_DERIVED}, id STRING, name STRING, type STRING, aliases JSON, former JSON",
+        _naming,
+    ),
+    Listing: RowTable("Listing", f"{_DERIVED}, body JSON row, standing BOOL", _listing),
+    Merger: RowTable("Merger", f"{_DERIVED}, entity STRING, root STRING", lambda c: Merger(*c)),
+    Linkage: RowTable(
+        "Link", f"{_DERIVED}, tail STRING, kind STRING, head STRING", lambda c: Linkage(*c)
+    ),
+    Declaration: RowTable(
+        "Declaration",
+        f"{_DERIVED}, name STRING, kind STRING, text STRING",
+        lambda c: Declaration(*c),
+    ),
+}
+DERIVED = [table for table in TABLES.values() if table is not CLAIM]
+ENTITY = KuzuTable("Entity", "key STRING, space STRING, id STRING, name STRING, type STRING")
+PARTICIPANT = KuzuTable(
+    "PARTICIPANT", "statement INT64, entity STRING, role STRING, position INT64"
+)
+REPLACEMENT = KuzuTable("", "key INT64, current BOOL, written INT64, replaced_at INT64")
+"""Not stored: the cells of an update to a derived row, whose other columns never change."""
+
+SCHEMA = [
+    *(
+        f"CREATE NODE TABLE {table.name} "
+        f"({', '.join(map(' '.join, table.columns.items()))}, PRIMARY KEY (key))"
+        for table in (*TABLES.values(), ENTITY)
+    ),
+    "CREATE REL TABLE PARTICIPANT (FROM Statement TO Entity, role STRING, position INT64)",
+]
+
+
+def replacement_cells(key: int, replaced_at: int, written: int) -> KuzuCells:
+    return KEY_BASE + key, replaced_at == FOREVER, written, replaced_at
+
+
+def entity_cells(naming: Naming) -> KuzuCells:
+    return f"{naming.space}\0{naming.id}", naming.space, naming.id, naming.name, naming.type
+
+
+def participant_cells(keys: Sequence[int], versions: Sequence[Any]) -> list[KuzuCells]:
+    return [
+        (KEY_BASE + key, f"{version.space}\0{entity}", role, position)
+        for key, version in zip(keys, versions, strict=True)
+        for position, (role, entity) in enumerate(version.content.entities)
+    ]

@@ -1,0 +1,186 @@
+"""Properties of the fold, over generated histories."""
+
+from contextlib import suppress
+from datetime import date, timedelta
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+import hitherto
+from helpers import column, table
+from hitherto.graph.transactions.transaction import Transaction
+from hitherto.ontology.claims.bodies import stem
+from hitherto.ontology.fold.rows import Support
+from hitherto.store import lookups
+
+PEOPLE, FIRMS = ("Ann", "Bo", "Cy"), ("Acme", "Globex", "Initech")
+CAST = "".join(f'add Person "{name}" learned 1990\n' for name in PEOPLE)
+CAST += "".join(f'add Company "{name}" learned 1990\n' for name in FIRMS)
+EVERYTHING = "find * status any return id, text, valid_from, valid_to, ended, learned_at, sources"
+
+people, firms = st.sampled_from(PEOPLE), st.sampled_from(FIRMS)
+dates = st.sampled_from(["2018", "2019", "2020", "2020-01", "2020-01-04", "2020-01-09", "2021"])
+sources = st.sampled_from(["", 'source "x"', 'source "y"'])
+ids = st.sampled_from(["#p", "#q", "#r"])
+
+
+def text(template, *parts):
+    return st.builds(template.format, *parts)
+
+
+def maybe(strategy):
+    return st.one_of(st.just(""), strategy)
+
+
+calls = st.one_of(
+    *[text('works_at("{}", "{}")', people, firms)] * 3, text('likes("{}", "{}")', people, firms)
+)
+ends = st.one_of(text("until {}", dates), text("through {}", dates), st.just("until unknown"))
+assertions = text(
+    "assert {} {} {} {} {}",
+    *(calls, maybe(text("from {}", dates)), maybe(maybe(ends)), maybe(text("as {}", ids)), sources),
+)
+targets = st.one_of(ids, calls)
+writes = st.one_of(
+    *[assertions] * 4,
+    text("correct {} {} {}", targets, st.one_of(text("from {}", dates), ends), sources),
+    text("correct {} to {}", targets, calls),
+    text("correct {} status {}", targets, st.sampled_from(["planned", "actual"])),
+    text("end {} {} {}", targets, maybe(text("on {}", dates)), sources),
+    text("retract {} {}", targets, sources),
+    st.sampled_from(['retract source "x"', 'retract source "y"']),
+    text('merge "{}" into "{}"', people, people),
+    text('merge "{}" into "{}"', firms, firms),
+    text('unmerge "{}"', st.one_of(people, firms)),
+    text('alias "{0}y" for "{0}"', people),
+    text("link {} clarifies {} {}", ids, ids, sources),
+)
+
+
+def day(number):
+    return date(2020, 1, 1) + timedelta(number)
+
+
+def attempt(db, script):
+    with suppress(hitherto.Error):
+        db.run(script)
+
+
+def dated(scripts):
+    return [f"{script} learned {day(number)}" for number, script in enumerate(scripts)]
+
+
+def loaded(db, scripts):
+    with db.transaction():
+        for script in (CAST, *scripts):
+            attempt(db, script)
+    return db
+
+
+def answers(db, known=""):
+    queries = [EVERYTHING, "changes", "conflicts", "find ?a clarifies ?b", 'about "Anny"']
+    queries += [f"find * as-of {when}" for when in ("2019-06", day(2), day(6), "2022")]
+    return [table(db, f"{query} {known}") for query in queries]
+
+
+@given(st.lists(assertions, max_size=10), st.randoms())
+def test_the_order_of_loading_does_not_matter(fresh_space, scripts, random):
+    scripts = dated(scripts)
+    shuffled = random.sample(scripts, len(scripts))
+    assert answers(loaded(fresh_space(), scripts)) == answers(loaded(fresh_space(), shuffled))
+
+
+@given(st.lists(writes, min_size=5, max_size=14), st.randoms())
+def test_claims_of_every_kind_fold_alike_in_any_order(fresh_space, scripts, random):
+    """Names and patterns are bound when they are written, so it is the claims that are shuffled."""
+    db, other = loaded(fresh_space(), dated(scripts)), fresh_space()
+    batches = {}
+    for claim in claims_of(db):
+        batches.setdefault(claim.learned_at, []).append(claim)
+    with other._access.writing() as writer:
+        for batch in random.sample(list(batches.values()), len(batches)):
+            for claim in batch:
+                writer.append(
+                    claim.body,
+                    writer.tx.stamp()._replace(learned=claim.learned_at, origin=claim.origin),
+                )
+            writer.tx.fold_pending()
+    assert answers(other) == answers(db)
+
+
+@given(st.lists(writes, min_size=5, max_size=14), st.integers(0, 13))
+def test_known_at_is_a_store_that_saw_no_more(fresh_space, scripts, last):
+    scripts = dated(scripts)
+    whole, early = loaded(fresh_space(), scripts), loaded(fresh_space(), scripts[: last + 1])
+    assert answers(whole, f"known-at {day(last)}") == answers(early)
+
+
+@given(st.lists(st.tuples(writes, st.integers(0, 9)), min_size=5, max_size=16))
+def test_folding_step_by_step_equals_folding_afresh(fresh_space, steps):
+    db = fresh_space()
+    db.run(CAST)
+    for script, learned in steps:
+        attempt(db, f"{script} learned {day(learned)}")
+    assert_folded_as_afresh(db)
+
+
+@given(st.lists(assertions, max_size=8))
+def test_loading_again_changes_nothing(fresh_space, scripts):
+    db = loaded(fresh_space(), dated(scripts))
+    before = table(db, "find * return id, text, valid_from, valid_to, ended")
+    assert (
+        table(loaded(db, dated(scripts)), "find * return id, text, valid_from, valid_to, ended")
+        == before
+    )
+
+
+def test_a_generated_id_depends_on_what_is_said_and_not_on_how(db):
+    plain = db.space("a").run('assert likes("Ann", "tea") learned 2020')
+    spelt_out = db.space("b").run('assert likes("Ann", "tea") learned 2020 status actual')
+    assert plain[0].id == spelt_out[0].id
+
+
+def test_ten_thousand_claims_on_one_unit(db):
+    def job(number):
+        return {
+            "person": "Ann",
+            "employer": f"Firm {number % 7}",
+            "from": day(-number),
+            "at": day(-number),
+        }
+
+    rows = [job(number) for number in range(20, 10_000)]
+    db.import_table(rows, predicate="works_at", valid_from="from", learned="at")
+    for number in (*range(19, 1, -1), 12_000, 1):
+        db.run("assert works_at($person, $employer) from $from learned $at", **job(number))
+    assert column(db, "find works_at(_, ?e) as-of 2020", "e") == ["Firm 1"]
+    assert column(db, "find works_at(_, ?e) as-of $day", "e", day=day(-5000)) == ["Firm 2"]
+    assert_folded_as_afresh(db)
+
+
+def claims_of(db):
+    """Read through the index where it can be, so that other spaces cost nothing."""
+    access = db._access
+    store, space = access.graph.store, access.space
+    first = min(c.seq for c in store.rows(lookups.CLAIMS, space, subjects_of(store, space)))
+    return [claim for claim in store.ledger(first - 1) if claim.space == space]
+
+
+def subjects_of(store, space):
+    return [
+        lookups.about("entity", n.id) for n in store.rows(lookups.NAMINGS, space, [lookups.ALL])
+    ]
+
+
+def assert_folded_as_afresh(db):
+    access = db._access
+    with access.graph.reading() as stored:
+        afresh = Transaction(None, stored.ontology, {}, stored.zone, stored.now)
+        for claim in claims_of(db):
+            afresh.restore(claim)
+        for lookup in (lookups.VERSIONS, lookups.NAMINGS, lookups.MERGERS, lookups.LINKAGES):
+            expected = afresh.fold_pending().rows(lookup, access.space, [lookups.ALL])
+            assert set(stored.reader.rows(lookup, access.space, [lookups.ALL])) == set(expected)
+        supports = {row for row in afresh.overlay.changes.added if isinstance(row, Support)}
+        stems = {stem(support.id) for support in supports}
+        assert set(stored.reader.rows(lookups.SUPPORTS_BY_STEM, access.space, stems)) == supports

@@ -1,0 +1,300 @@
+"""A store on disk: its directory, its index, its upkeep, and what it survives."""
+
+import json
+import shutil
+import subprocess
+import sys
+import tarfile
+import tempfile
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+import hitherto
+import soak
+from helpers import ROOT, WORK, column, stored_bytes, table
+from hitherto.store.kuzu import migrations
+from hitherto.store.kuzu.engine import Engine
+from hitherto.store.kuzu.index import Index
+
+SAMPLES = sorted((ROOT / "tests/stores").glob("format-*.tar.xz"))
+
+
+@pytest.fixture
+def stored(path):
+    with hitherto.open(path) as db:
+        db.run(WORK + 'assert works_at("Dana", "Acme") from 2019 as #job')
+    return path
+
+
+def file(path, name):
+    return next(path.rglob(name))
+
+
+def python(script, *arguments):
+    line = [sys.executable, "-c", f"import hitherto, sys\n{script}", *map(str, arguments)]
+    result = subprocess.run(line, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def fingerprint(folder):
+    return {f: f.is_file() and f.read_bytes() for f in folder.rglob("*")}
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda p: file(p, "*.json").write_text('{"format": 999}'), "newer"),
+        (lambda p: file(p, "*.json").write_text("{"), "damaged"),
+        (lambda p: file(p, "*.json").unlink(), "lost its hitherto.json"),
+        (lambda p: file(p, "*.kuzu").unlink(), "restore a backup"),
+        (lambda p: file(p, "*.kuzu").write_bytes(b"not a database" * 999), "could not be opened"),
+        (lambda p: (shutil.rmtree(p), p.mkdir(), (p / "thesis.tex").touch()), "not a Hitherto"),
+        (lambda p: (shutil.rmtree(p), p.write_text("notes")), "is a file"),
+    ],
+)
+@pytest.mark.parametrize("read_only", [False, True])
+def test_what_cannot_be_opened_is_left_untouched(stored, spoil, message, read_only):
+    spoil(stored)
+    before = fingerprint(stored.parent)
+    with pytest.raises(hitherto.StoreError, match=message):
+        hitherto.open(stored, read_only=read_only)
+    assert fingerprint(stored.parent) == before
+
+
+def scribble(index):
+    data = index.read_bytes()
+    index.write_bytes(data[:8192] + b"\xff" * (len(data) - 8192))
+
+
+@pytest.mark.parametrize("spoil", [Path.unlink, lambda f: f.write_bytes(b"junk" * 999), scribble])
+@pytest.mark.parametrize("read_only", [False, True])
+def test_a_lost_or_damaged_index_is_rebuilt(stored, spoil, read_only):
+    spoil(file(stored, "*.sqlite"))
+    with hitherto.open(stored, read_only=read_only) as db:
+        assert column(db, 'about "Dana"') == ["Dana works at Acme"]
+        assert db.check() == []
+
+
+@pytest.mark.parametrize("read_only", [False, True])
+def test_a_stale_index_catches_up(stored, read_only):
+    old = file(stored, "*.sqlite").read_bytes()
+    with hitherto.open(stored) as db:
+        db.run('assert works_at("Dana", "Globex") from 2023')
+        db.run('assert works_at("Dana", "Initech") from 2021 learned 2022')
+    file(stored, "*.sqlite").write_bytes(old)
+    with hitherto.open(stored, read_only=read_only) as db:
+        assert column(db, 'timeline "Dana"', "valid_to") == ["2021", "2023", None]
+        assert db.check() == []
+
+
+def test_a_write_that_kuzu_stored_is_not_reported_lost(stored, monkeypatch):
+    def fail_once(*arguments):
+        monkeypatch.undo()
+        raise OSError("the disk is full")
+
+    with hitherto.open(stored) as db:
+        monkeypatch.setattr(Index, "insert", fail_once)
+        db.run("end #job on 2020")
+        assert (column(db, "find *", "valid_to"), db.check()) == (["2020"], [])
+
+
+def test_check_finds_damage_and_repairs_it(stored):
+    with closing(Engine(file(stored, "*.kuzu"))) as engine:
+        engine.alter("MATCH (s:Statement) SET s.importance = 9")
+        engine.alter("MATCH ()-[p:PARTICIPANT {position: 0}]->() DELETE p")
+    with hitherto.open(stored) as db:
+        assert [problem.split()[1] for problem in db.check(repair=True)] == [
+            "table",
+            "table",
+            "participant",
+            "index",
+        ]
+        assert (db.check(), column(db, "find * return importance", "importance")) == ([], [5])
+
+
+@pytest.mark.parametrize("on_disk", [True, False])
+def test_backup(path, tmp_path, on_disk):
+    with hitherto.open(path if on_disk else None, timezone="Asia/Tokyo") as db:
+        db.run(WORK + 'assert likes("Dana", "tea")')
+        db.backup(tmp_path / "copy")
+        db.run('assert likes("Dana", "gin")')
+        with pytest.raises(hitherto.StoreError):
+            db.backup(tmp_path / "copy")
+    with hitherto.open(tmp_path / "copy", timezone="Asia/Tokyo") as copy:
+        assert (column(copy, "find *"), copy.check()) == (["Dana likes tea"], [])
+
+
+def unpacked(sample, folder):
+    with tarfile.open(sample) as archive:
+        archive.extractall(folder, filter="data")
+    return folder / "store"
+
+
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.name)
+def test_a_store_of_each_format_opens_whole(sample, tmp_path):
+    with hitherto.open(unpacked(sample, tmp_path)) as db:
+        for query, rows in json.loads((tmp_path / "answers.json").read_text()).items():
+            assert db.query(query).to_dicts() == rows
+        assert db.check() == []
+        db.run('assert works_at("Dana", "Initech") from 2025')
+
+
+def test_the_current_format_has_a_sample():
+    assert SAMPLES[-1].name == f"format-{migrations.current_format()}.tar.xz"
+
+
+@pytest.mark.parametrize("read_only", [False, True])
+def test_migrations_run_in_order_and_only_whole(stored, monkeypatch, read_only):
+    def add(engine):
+        engine.alter("ALTER TABLE Entity ADD colour STRING DEFAULT 'red'")
+
+    def rename(engine):
+        engine.alter("ALTER TABLE Entity RENAME colour TO hue")
+
+    before, earlier = fingerprint(stored), migrations.MIGRATIONS
+    monkeypatch.setattr(migrations, "MIGRATIONS", [*earlier, add, add])
+    with pytest.raises(hitherto.StoreError):
+        hitherto.open(stored, read_only=read_only)
+    assert fingerprint(stored) == before
+    monkeypatch.setattr(migrations, "MIGRATIONS", [*earlier, add, rename])
+    with hitherto.open(stored, read_only=read_only) as db:
+        assert db.cypher("MATCH (e:Entity) RETURN DISTINCT e.hue AS hue")[0].hue == "red"
+        assert column(db, "find *") == ["Dana works at Acme"]
+    assert json.loads(file(stored, "*.json").read_text())["format"] == len(earlier) + 3
+
+
+@pytest.mark.parametrize(
+    "erasure", ['erase "Quillfern"', 'erase source "diary"', 'erase space "default"']
+)
+def test_erase_leaves_no_bytes(path, erasure):
+    with hitherto.open(path) as db:
+        db.run(WORK + 'assert likes("Quillfern", "tea") source "diary" because "Quillfern said so"')
+        db.space("other").run('assert likes("Mira", "oboe")')
+        assert b"uillfern" in stored_bytes(path)
+        db.run(erasure)
+        assert b"uillfern" not in stored_bytes(path)
+        assert column(db.space("other"), "find *") == ["Mira likes oboe"]
+        assert db.check() == []
+
+
+def test_killed_at_random_moments(tmp_path):
+    assert soak.soak(tmp_path, kills=4)["kills"] == 4
+
+
+@pytest.mark.parametrize("script", ["assert likes($name, $name)", "import", 'erase "Acme"'])
+def test_a_full_disk(stored, script):
+    out = python(
+        """
+import resource, signal
+signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+db = hitherto.open(sys.argv[1])
+rows = [{"person": f"p{n}", "thing": "tea"} for n in range(999)]
+resource.setrlimit(resource.RLIMIT_FSIZE, (200, resource.RLIM_INFINITY))
+try:
+    if sys.argv[2] == "import":
+        db.import_table(rows, predicate="likes")
+    else:
+        db.run(sys.argv[2], name="x")
+except hitherto.StoreError as error:
+    print(error)
+resource.setrlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+db.run('assert likes("Dana", "tea")')
+db.close()
+""",
+        stored,
+        script,
+    )
+    assert "could not be" in out
+    with hitherto.open(stored) as db:
+        assert (column(db, "find *"), db.check()) == (["Dana works at Acme", "Dana likes tea"], [])
+
+
+def test_a_read_only_folder(stored):
+    with tempfile.TemporaryDirectory() as folder:
+        copy = shutil.copytree(stored, Path(folder, "store"))
+        for entry in (Path(folder), copy, *copy.rglob("*")):
+            entry.chmod(0o555)
+        out = python(
+            """
+import os
+hitherto.open().query("find *")
+if os.geteuid() == 0:
+    os.setuid(65534)
+print(len(hitherto.open(sys.argv[1], read_only=True).query("find *")))
+try:
+    hitherto.open(sys.argv[1])
+except hitherto.StoreError as error:
+    print(error)
+""",
+            copy,
+        )
+    assert out.startswith("1\n") and "Permission denied" in out
+
+
+def test_readers_share_a_store_and_keep_writers_out(stored):
+    script = """
+print(len(hitherto.open(sys.argv[1], read_only=True).query("find *")))
+try:
+    hitherto.open(sys.argv[1])
+except hitherto.StoreLockedError:
+    print("locked")"""
+    with hitherto.open(stored, read_only=True) as db:
+        assert python(script, stored).split() == ["1", "locked"]
+        with pytest.raises(hitherto.ReadOnlyError):
+            db.run("retract #job")
+
+
+def test_two_handles_on_one_path(stored):
+    (link := stored.with_name("link")).symlink_to(stored)
+    with hitherto.open(stored, read_only=True) as reader, hitherto.open(link) as writer:
+        with hitherto.open(stored) as other:
+            other.run('assert likes("Dana", "tea")')
+        writer.run('assert likes("Dana", "gin")')
+        assert len(reader.query("find *")) == 3
+    with hitherto.open(stored) as db:
+        assert len(db.query("find *")) == 3
+
+
+def test_threads_keep_to_their_spaces_and_share_commits(stored):
+    def write(colour):
+        space = db.space(colour)
+        for number in range(200):
+            space.run("assert likes($colour, $number)", colour=colour, number=str(number))
+            if not number % 20:
+                with pytest.raises(hitherto.NotFoundError):
+                    space.run('assert likes("Intruder", "x"); retract #missing')
+
+    colours = ["red", "blue", "green"]
+    with hitherto.open(stored) as db, ThreadPoolExecutor(4) as pool:
+        list(pool.map(write, colours))
+        for colour in colours:
+            counts = "find likes(?p) return ?p, count(*), count(distinct learned_at)"
+            assert table(db.space(colour), counts) == [(colour, 200, 200)]
+        assert db.cypher("MATCH (s:Statement) RETURN count(DISTINCT s.written) AS n")[0].n < 600
+        assert db.check() == []
+
+
+def test_readers_see_whole_transactions_only(stored):
+    done = threading.Event()
+
+    def read():
+        seen = set()
+        while not done.is_set():
+            seen.add(len(db.query("find likes()")))
+        return seen
+
+    with hitherto.open(stored) as db, ThreadPoolExecutor(2) as pool:
+        readers = [pool.submit(read), pool.submit(read)]
+        try:
+            for number in range(10):
+                with db.transaction():
+                    db.run('assert likes("Ann", $thing)', thing=str(number))
+                    db.run('assert likes("Bo", $thing)', thing=str(number))
+        finally:
+            done.set()
+        assert {count % 2 for reader in readers for count in reader.result()} == {0}
