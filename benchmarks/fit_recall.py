@@ -15,6 +15,7 @@ import numpy as np
 
 from hitherto.evaluation.data import Objects
 from hitherto.evaluation.questions import locomo
+from hitherto.handle.base import connection_of
 from hitherto.memory.recall.ranking import Ranking
 from hitherto.memory.recall.weights import CHOSEN
 from hitherto.ontology.time.clauses import When
@@ -35,7 +36,7 @@ def gathered(path: Path) -> tuple[list[str], list[Case]]:
     names, cases = [], []
     for number, (db, questions, only) in enumerate(locomo(Objects(path), None)):
         for question in (question for question in questions if question.evidence):
-            ranking = Ranking(db._memory, When(), question.text, only)
+            ranking = Ranking(connection_of(db).memory, When(), question.text, only)
             ranking.prepare()
             with ranking.opened() as (view, index):
                 if found := ranking.signals(view, index, max(_KS)):

@@ -24,57 +24,94 @@ from hitherto.errors import (
 )
 
 if TYPE_CHECKING:
+    from hitherto.aio import AsyncDatabase
     from hitherto.database import Database, open
     from hitherto.nlp.dates.phrases import when
+    from hitherto.ontology.claims.content import EntityRef
     from hitherto.ontology.schema.classes import Entity, Event, Fact
     from hitherto.ontology.time.period import Period
     from hitherto.providers.llm import LLM
     from hitherto.providers.remote_embedder import Embeddings
     from hitherto.providers.scripted import ScriptedLLM
-    from hitherto.results.rows import Row, Rows
+    from hitherto.results.memory import (
+        Answer,
+        Hit,
+        Ingested,
+        Learned,
+        Note,
+        Recalled,
+        Remembered,
+        Usage,
+    )
+    from hitherto.results.names import Candidate
+    from hitherto.results.rows import Row, Rows, StatementRef
+    from hitherto.results.tables import BadRow, ImportReport
     from hitherto.server.client import connect
+    from hitherto.tools import Tools
 
 __version__ = "0.1.0"
 __all__ = [
     "LLM",
     "AmbiguousError",
+    "Answer",
+    "AsyncDatabase",
+    "BadRow",
+    "Candidate",
     "Database",
     "Embeddings",
     "Entity",
+    "EntityRef",
     "Error",
     "Event",
     "Fact",
     "FileError",
     "ForbiddenError",
+    "Hit",
+    "ImportReport",
+    "Ingested",
     "InvalidError",
+    "Learned",
     "LimitError",
     "ModelError",
     "NotFoundError",
+    "Note",
     "ParseError",
     "Period",
     "ReadOnlyError",
+    "Recalled",
+    "Remembered",
     "Row",
     "Rows",
     "ScriptedLLM",
+    "StatementRef",
     "StoreError",
     "StoreLockedError",
+    "Tools",
+    "Usage",
     "connect",
     "open",
     "when",
 ]
 
 # Imported on first use, so that nobody waits for a library that they do not need.
-_HOMES = {
-    **dict.fromkeys(("Database", "open"), "database"),
-    **dict.fromkeys(("Entity", "Event", "Fact"), "ontology.schema.classes"),
-    **dict.fromkeys(("Row", "Rows"), "results.rows"),
-    "LLM": "providers.llm",
-    "Embeddings": "providers.remote_embedder",
-    "ScriptedLLM": "providers.scripted",
-    "connect": "server.client",
-    "when": "nlp.dates.phrases",
-    "Period": "ontology.time.period",
+_MODULES = {
+    "database": "Database open",
+    "aio": "AsyncDatabase",
+    "tools": "Tools",
+    "ontology.schema.classes": "Entity Event Fact",
+    "ontology.claims.content": "EntityRef",
+    "ontology.time.period": "Period",
+    "results.rows": "Row Rows StatementRef",
+    "results.memory": "Answer Hit Ingested Learned Note Recalled Remembered Usage",
+    "results.names": "Candidate",
+    "results.tables": "BadRow ImportReport",
+    "providers.llm": "LLM",
+    "providers.remote_embedder": "Embeddings",
+    "providers.scripted": "ScriptedLLM",
+    "server.client": "connect",
+    "nlp.dates.phrases": "when",
 }
+_HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
 
 if not TYPE_CHECKING:
 

@@ -10,7 +10,8 @@ from contextvars import ContextVar
 from functools import partial, wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
-from hitherto.database import Database
+from hitherto.handle.base import connection_of
+from hitherto.handle.calls import Calls
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -20,7 +21,7 @@ _threads: ContextVar[dict[object, ThreadPoolExecutor]] = ContextVar("hitherto_th
 
 
 def _awaitable(
-    method: Callable[Concatenate[Database, P], T],
+    method: Callable[Concatenate[Calls, P], T],
 ) -> Callable[Concatenate[AsyncDatabase, P], Coroutine[Any, Any, T]]:
     @wraps(method)
     async def call(self: AsyncDatabase, /, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -31,9 +32,9 @@ def _awaitable(
 
 
 class AsyncDatabase:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Calls) -> None:
         self._database = database
-        self._root = database._root
+        self._root = connection_of(database).root
 
     async def __aenter__(self) -> Self:
         return self
@@ -42,7 +43,7 @@ class AsyncDatabase:
         await self.close()
 
     def space(self, name: str, reads: Sequence[str] = ()) -> AsyncDatabase:
-        return self._database.space(name, reads).aio
+        return AsyncDatabase(self._database.space(name, reads))
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[Self]:
@@ -71,41 +72,41 @@ class AsyncDatabase:
     def _thread(self) -> ThreadPoolExecutor | None:
         return _threads.get({}).get(self._root)
 
-    close = _awaitable(Database.close)
-    run = _awaitable(Database.run)
-    query = _awaitable(Database.query)
-    cypher = _awaitable(Database.cypher)
-    define = _awaitable(Database.define)
-    add = _awaitable(Database.add)
-    find = _awaitable(Database.find)
-    import_table = _awaitable(Database.import_table)
-    import_claims = _awaitable(Database.import_claims)
-    export = _awaitable(Database.export)
-    check = _awaitable(Database.check)
-    backup = _awaitable(Database.backup)
-    resolve = _awaitable(Database.resolve)
-    sweep = _awaitable(Database.sweep)
-    remember = _awaitable(Database.remember)
-    remember_many = _awaitable(Database.remember_many)
-    ingest = _awaitable(Database.ingest)
-    pending = _awaitable(Database.pending)
-    set_aside = _awaitable(Database.set_aside)
-    flush = _awaitable(Database.flush)
-    recall = _awaitable(Database.recall)
-    embed = _awaitable(Database.embed)
-    note = _awaitable(Database.note)
-    roll_back_note = _awaitable(Database.roll_back_note)
-    decay = _awaitable(Database.decay)
-    forget = _awaitable(Database.forget)
-    restore = _awaitable(Database.restore)
-    consolidate = _awaitable(Database.consolidate)
-    merge_notes = _awaitable(Database.merge_notes)
-    prune_notes = _awaitable(Database.prune_notes)
-    ask = _awaitable(Database.ask)
-    feedback = _awaitable(Database.feedback)
-    learn = _awaitable(Database.learn)
-    teach = _awaitable(Database.teach)
-    drop_lesson = _awaitable(Database.drop_lesson)
-    roll_back_playbook = _awaitable(Database.roll_back_playbook)
-    skill = _awaitable(Database.skill)
-    prune_traces = _awaitable(Database.prune_traces)
+    close = _awaitable(Calls.close)
+    run = _awaitable(Calls.run)
+    query = _awaitable(Calls.query)
+    cypher = _awaitable(Calls.cypher)
+    define = _awaitable(Calls.define)
+    add = _awaitable(Calls.add)
+    find = _awaitable(Calls.find)
+    import_table = _awaitable(Calls.import_table)
+    import_claims = _awaitable(Calls.import_claims)
+    export = _awaitable(Calls.export)
+    check = _awaitable(Calls.check)
+    backup = _awaitable(Calls.backup)
+    resolve = _awaitable(Calls.resolve)
+    sweep = _awaitable(Calls.sweep)
+    remember = _awaitable(Calls.remember)
+    remember_many = _awaitable(Calls.remember_many)
+    ingest = _awaitable(Calls.ingest)
+    pending = _awaitable(Calls.pending)
+    set_aside = _awaitable(Calls.set_aside)
+    flush = _awaitable(Calls.flush)
+    recall = _awaitable(Calls.recall)
+    embed = _awaitable(Calls.embed)
+    note = _awaitable(Calls.note)
+    roll_back_note = _awaitable(Calls.roll_back_note)
+    decay = _awaitable(Calls.decay)
+    forget = _awaitable(Calls.forget)
+    restore = _awaitable(Calls.restore)
+    consolidate = _awaitable(Calls.consolidate)
+    merge_notes = _awaitable(Calls.merge_notes)
+    prune_notes = _awaitable(Calls.prune_notes)
+    ask = _awaitable(Calls.ask)
+    feedback = _awaitable(Calls.feedback)
+    learn = _awaitable(Calls.learn)
+    teach = _awaitable(Calls.teach)
+    drop_lesson = _awaitable(Calls.drop_lesson)
+    roll_back_playbook = _awaitable(Calls.roll_back_playbook)
+    skill = _awaitable(Calls.skill)
+    prune_traces = _awaitable(Calls.prune_traces)

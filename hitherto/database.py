@@ -13,11 +13,9 @@ from hitherto.extractors.proposals import GATE
 from hitherto.graph.access import Access
 from hitherto.graph.rights import Limits, Rights
 from hitherto.graph.transactions.open_store import Graph
-from hitherto.handle.answers import AnswerCalls
 from hitherto.handle.base import FilePath
-from hitherto.handle.front_ends import FrontEndCalls
-from hitherto.handle.graph import GraphCalls
-from hitherto.handle.memory import MemoryCalls
+from hitherto.handle.calls import Calls
+from hitherto.handle.connection import Connection
 from hitherto.memory.context import MemoryContext
 from hitherto.ontology.claims.content import checked_importance
 from hitherto.providers.embedders import Embedder, chosen_embedder
@@ -80,7 +78,9 @@ def open(
         read_only=read_only,
         limits=Limits(max_rows, max_seconds),
     )
-    database = Database(rights, MemoryContext(Access(graph, rights), *models), graph.release)
+    database = Database(
+        Connection(rights, MemoryContext(Access(graph, rights), *models), graph.release)
+    )
     if timezone not in (None, settings.timezone) or (strict is False and settings.strict):
         database.close()
         kind = "strict " if settings.strict else ""
@@ -89,7 +89,7 @@ def open(
     return database
 
 
-class Database(GraphCalls, MemoryCalls, AnswerCalls, FrontEndCalls):
+class Database(Calls):
     """A store, seen from one space. It is safe to share between threads. Get one from `open`."""
 
     @cached_property

@@ -6,7 +6,7 @@ import inspect
 import json
 from collections.abc import Callable, Mapping
 from functools import cached_property, wraps
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import pydantic
 from msgspec.structs import replace
@@ -14,11 +14,10 @@ from msgspec.structs import replace
 from hitherto.errors import Error, InvalidError, counted, listed, quoted, suggestion
 from hitherto.extractors.starter import STARTER
 from hitherto.graph.rights import Limits
+from hitherto.handle.base import connection_of, narrowed
+from hitherto.handle.calls import Calls
 from hitherto.ontology.claims.content import DEFAULT_IMPORTANCE
 from hitherto.results.rows import Rows, StatementRef
-
-if TYPE_CHECKING:
-    from hitherto.database import Database
 
 TimeArgument = str | int | None
 
@@ -55,13 +54,13 @@ class StatementArgument(pydantic.BaseModel):
 class Tools:
     """Each tool gives text of a bounded length. A failure is text too, which a model can act on."""
 
-    def __init__(self, db: Database, read_only: bool, erase: bool) -> None:
-        self._db = db._within(
-            replace(db._rights.bound(), read_only=read_only, limits=_LIMITS, erases=erase)
-        )
+    def __init__(self, db: Calls, read_only: bool, erase: bool) -> None:
+        rights = connection_of(db).rights.bound()
+        self._db = narrowed(db, replace(rights, read_only=read_only, limits=_LIMITS, erases=erase))
+        self._connection = connection_of(self._db)
         tools = self._remember, self._recall, self._query, self._write, self._schema, self._ask
         self._tools: dict[str, Callable[..., str]] = {tool.__name__[1:]: tool for tool in tools}
-        for name in _WRITING if self._db._rights.read_only else ():
+        for name in _WRITING if self._connection.rights.read_only else ():
             del self._tools[name]
 
     @property
@@ -176,13 +175,13 @@ class Tools:
         return " ".join([f"#{statement.id}", _json(statement.text), *start, *end])
 
     def _how_to_state(self, id: str) -> str:
-        declared = [d for d in self._db._declarations() if d.kind != "entity"] or STARTER
+        declared = [d for d in self._connection.declarations() if d.kind != "entity"] or STARTER
         names = listed((declaration.name for declaration in declared), "or", _PREDICATES)
         return (
             "Nothing was extracted. If it states a fact, call `remember` again with the same "
             f"arguments, the `id` {_json(id)}, and `statements`, each with a `subject`, a "
             f"`predicate` and an `object`. The predicate may be {names}"
-            + ("." if self._db._rights.strict else ", or a verb of your own.")
+            + ("." if self._connection.rights.strict else ", or a verb of your own.")
         )
 
     def _recall(
@@ -269,6 +268,11 @@ class Tools:
         if answer.trace_id:
             lines.append(f"trace: {answer.trace_id}")
         return "\n".join(lines)
+
+
+def call_or_raise(tools: Tools, name: str, arguments: str | Mapping[str, Any]) -> str:
+    """Run a tool as `Tools.call` does, but raise its failure, for a protocol that marks those."""
+    return tools._call(name, arguments)  # noqa: SLF001
 
 
 def _written_out(schema: dict[str, Any]) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from hypothesis import HealthCheck, settings
 import hitherto
 from helpers import WORK, served
 from hitherto.cli.main import main
+from hitherto.handle.base import connection_of
 from models import Endpoint
 
 quick = settings(
@@ -37,8 +38,9 @@ def way():
 @pytest.fixture(scope="session")
 def server():
     """One for every test, because it is slow to start. It serves whichever store is its `db`."""
-    server = SimpleNamespace(_within=lambda *rights: server.db._within(*rights))
-    with served(server) as server.url:
+    server = SimpleNamespace()
+    switch = SimpleNamespace(within=lambda *given: connection_of(server.db).within(*given))
+    with served(hitherto.Database(switch)) as server.url:
         yield server
 
 

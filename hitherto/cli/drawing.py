@@ -25,7 +25,8 @@ class Drawing:
     def __init__(self, rows: Rows, bars: bool = False, console: Console | None = None) -> None:
         self._rows = rows
         self._console = console or Console()
-        self._columns = [name for name in rows.columns if name != "certain"] or rows.columns
+        marks = "certain" in rows.columns and all(type(row.certain) is bool for row in rows)
+        self._columns = [c for c in rows.columns if c != "certain" or not marks] or rows.columns
         self._scale = None
         if bars and rows and {"text", "valid_from", "valid_to", "ended"} <= {*rows.columns}:
             self._columns = ["text", "valid_from", "valid_to"]

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import hitherto
+from hitherto.handle.base import connection_of
 from hitherto.ontology.names import DEFAULT_SPACE
 
 
@@ -58,7 +59,7 @@ def _remove_if_unused(path: Path, missing: list[Path]) -> None:
         if not path.exists():
             return
         with hitherto.open(path) as db:
-            if db._access.graph.store.head.seq:
+            if connection_of(db).access.graph.store.head.seq:
                 return
             for entry in path.iterdir():
                 shutil.rmtree(entry) if entry.is_dir() else entry.unlink()

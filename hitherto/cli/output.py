@@ -13,7 +13,7 @@ import typer
 
 from hitherto.errors import Error
 from hitherto.progress import Progress
-from hitherto.results.rows import Rows, printable
+from hitherto.results.rows import Rows, printable, text_lines
 
 _DRAWN = 500
 """Longer tables are printed plainly, because fitting them to the terminal is slow."""
@@ -43,7 +43,7 @@ def show(rows: Rows, format: Format = Format.table, bars: bool = False) -> None:
 
         Drawing(rows, bars).print()
     else:
-        sys.stdout.writelines(f"{line}\n" for line in rows._lines())
+        sys.stdout.writelines(f"{line}\n" for line in text_lines(rows))
     if format is Format.table and rows.columns and not rows:
         note("no rows")
     notices(rows.notices)

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterator, Mapping
 from datetime import date, datetime, tzinfo
+from functools import cache
 from typing import Any, TypeVar
 
 from hitherto.dsl.typed import Found
 from hitherto.errors import InvalidError, suggestion
+from hitherto.graph.hidden_fields import hidden_by_roles
 from hitherto.ontology.claims.bodies import Declare
 from hitherto.ontology.claims.content import EntityRef, Mention
 from hitherto.ontology.schema import classes
@@ -20,6 +23,15 @@ from hitherto.ontology.time.period import Period
 S = TypeVar("S", bound=StatementModel)
 
 
+@cache
+def warn_of_hidden_fields(cls: type) -> None:
+    """Log, once for each class, that a role has the name of one of a statement's own fields."""
+    roles = cls.model_fields if issubclass(cls, StatementModel) else ()
+    way = "`.{0}` is the role, and `.statement_{0}` the built-in"
+    for notice in hidden_by_roles(cls.__name__, roles, way):
+        logging.getLogger("hitherto").warning(notice)
+
+
 def taken_apart(thing: object) -> tuple[list[Declare], Mention | dict[str, object], list[Declare]]:
     """What its class declares; the entity, or the fillers by role; and the types of those."""
     if not isinstance(thing, Entity | StatementModel):
@@ -27,6 +39,7 @@ def taken_apart(thing: object) -> tuple[list[Declare], Mention | dict[str, objec
             f"cannot add a {type(thing).__name__}", "give an Entity, a Fact or an Event"
         )
     declarations = list(classes.declarations(type(thing)))
+    warn_of_hidden_fields(type(thing))
     if isinstance(thing, Entity):
         return declarations, to_mention(thing), []
     fillers = {role: getattr(thing, role) for role in type(thing).model_fields}
@@ -50,7 +63,10 @@ def question(
     if not (isinstance(cls, type) and issubclass(cls, StatementModel)):
         raise InvalidError(f"{cls!r} is not a subclass of Fact or Event")
     roles = classes.field_types(cls)
+    warn_of_hidden_fields(cls)
     clauses = {name: value for name, value in given.items() if name not in roles}
+    if "statement_status" in clauses:
+        clauses["status"] = clauses.pop("statement_status")
     for name in clauses.keys() - {*TIME_CLAUSES, "certainly", "status"}:
         raise InvalidError(
             f"{cls.__name__} has no role `{name}`", suggestion(name, [*roles, *TIME_CLAUSES])
@@ -75,7 +91,7 @@ def instances(cls: type[S], found: list[Found], timezone: str) -> Iterator[S]:
             ]
             values[name] = own if field.many else next(iter(own), None)
         instance = cls.model_construct(**values)
-        instance._columns = columns
+        instance._columns = columns  # noqa: SLF001
         yield instance
 
 

@@ -87,7 +87,9 @@ class Interpreter:
                     outcome = Write(command, terms, writer).run()
                 else:
                     outcome = _ready(self._answer(command, terms, writer.tx.snapshot())())
-        return outcome()
+        rows = outcome()
+        rows.notices[:0] = writer.notices
+        return rows
 
     def _read(
         self, script: str, commands: Sequence[Command], parameters: Mapping[str, object]

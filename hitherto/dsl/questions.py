@@ -87,19 +87,20 @@ def _find(command: Command, terms: Terms, ontology: Ontology) -> tuple[Find, Sha
                 raise terms.error(node, message, "give one of them another name")
             if not pattern.negated:
                 bound[name] = type
-    lone = len(positive) == 1 and isinstance(positive[0], Pattern)
-    columns: tuple[str, ...] = query_tree.STATEMENT_FIELDS if lone else ("certain",)
     gap = None
     if clause := command.clauses.get("continuous"):
-        if not lone or len(patterns) > 1 or "statement" in types.values():
+        if (
+            len(patterns) > 1
+            or isinstance(patterns[0], LinkPattern)
+            or "statement" in types.values()
+        ):
             raise terms.error(clause, "`continuous` takes one pattern, with no `as`")
         count, unit = clause.children or (None, None)
         gap = terms.count(count) * _LONGEST[unit.text.removesuffix("s")] if count and unit else 0
-        columns = query_tree.TENURE_FIELDS
     find = Find(
         tuple(patterns), _status(command, terms, "actual"), "together" in command.clauses, gap
     )
-    return find, ShapeBuilder(terms, Variables(bound, columns)).shape(command)
+    return find, ShapeBuilder(terms, Variables(bound, find.bare_fields)).shape(command)
 
 
 def _pattern(node: Node, terms: Terms, ontology: Ontology) -> Pattern | LinkPattern:

@@ -14,8 +14,9 @@ from hitherto import database
 from hitherto.errors import FileError, InvalidError, ModelError
 from hitherto.evaluation.data import share
 from hitherto.evaluation.questions import LabelledQuestion, Quiz
+from hitherto.handle.base import connection_of
 from hitherto.progress import Progress, tracked
-from hitherto.providers.llm import LLM, chosen_model
+from hitherto.providers.llm import LLM, chosen_model, request_json
 from hitherto.results.memory import Answer, Usage
 from hitherto.results.rows import Rows
 
@@ -48,10 +49,11 @@ def evaluate(
             [q for q, t in zip(asked, trains, strict=True) if t is wanted]
             for wanted in (True, False)
         )
+        space, *reads = connection_of(source).rights.spaces
         with tempfile.TemporaryDirectory() as scratch:
             source.backup(path := Path(scratch, "copy"))
             with database.open(path) as copy:
-                db = copy.space(source._rights.spaces[0], source._rights.spaces[1:])
+                db = copy.space(space, reads)
                 for way, mode in _WAYS.items():
                     if way.endswith("learning"):
                         _train(db, model, training, counts["training"], progress)
@@ -102,7 +104,7 @@ def _graded(model: LLM, question: LabelledQuestion, answer: Answer, counts: Coun
     if answer.answered:
         data = {"question": question.text, "expected": question.answer, "given": answer.text}
         try:
-            correct = model._ask("grade", _GRADE, data, _Grade, Usage()).correct
+            correct = request_json(model, "grade", _GRADE, data, _Grade, Usage()).correct
         except ModelError:
             failed = True
     counts.update(

@@ -10,7 +10,7 @@ import msgspec
 from hitherto import database
 from hitherto.evaluation.data import COSTS, Objects, count_costs, extractor_name, share
 from hitherto.files import Upload
-from hitherto.memory.ingest.ingesting import IngestOptions
+from hitherto.handle.base import connection_of
 from hitherto.progress import Progress, tracked
 from hitherto.results.rows import Rows
 
@@ -51,7 +51,7 @@ def chunks(file: Objects, progress: Progress | None) -> Rows:
     notices: list[str] = []
     with database.open(llm=False) as db:
         files = [Upload(name, _markdown(article).encode()) for name, article in articles.items()]
-        db._ingest(files, IngestOptions(), False, progress)
+        connection_of(db).ingest(files, progress=progress)
         db.embed(progress=progress)
         for name, fact in tracked(asked, progress):
             recalled = db.recall(fact.question, max(_KS), only="chunks")
@@ -67,7 +67,7 @@ def _extract(article: _Article, ontology: str, counts: Counter[str]) -> None:
     with database.open(embedder=False) as db:
         db.run(ontology)
         file = Upload("article.md", _respaced(_markdown(article)).encode())
-        count_costs(counts, db._ingest([file], IngestOptions(), False))
+        count_costs(counts, connection_of(db).ingest([file]))
         rows = db.query("find *")
     counts.update(facts=len(article.facts), statements=len(rows))
     for fact in article.facts:

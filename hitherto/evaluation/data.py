@@ -11,7 +11,7 @@ import msgspec
 
 from hitherto.errors import FileError
 from hitherto.extractors.tables.formats.cells import as_text
-from hitherto.extractors.tables.formats.reading import read_table
+from hitherto.extractors.tables.formats.table_reader import read_table
 from hitherto.extractors.texts.chats.json_values import values_in
 from hitherto.files import decode, read_bytes
 from hitherto.providers.llm import chosen_model

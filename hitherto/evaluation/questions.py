@@ -12,6 +12,7 @@ import msgspec
 from hitherto import database
 from hitherto.evaluation.data import Objects
 from hitherto.extractors.texts.chats.json_values import shaped_as
+from hitherto.handle.base import connection_of, narrowed
 from hitherto.memory.context import ModelChoice
 from hitherto.ontology.time.clauses import TIME_CLAUSES
 from hitherto.progress import Progress
@@ -72,7 +73,9 @@ def locomo(file: Objects, progress: Progress | None) -> Iterator[Quiz]:
             if question.category != _UNANSWERABLE:
                 questions.append(question._replace(evidence=[id for id in cited if id in ids]))
         with database.open() as db:
-            db._within(db._rights, model=ModelChoice(None, "")).remember_many(messages)
+            narrowed(db, connection_of(db).rights, model=ModelChoice(None, "")).remember_many(
+                messages
+            )
             db.embed(progress=progress)
             yield Quiz(db, questions, "messages")
 

@@ -9,7 +9,7 @@ from datetime import UTC
 from typing import BinaryIO, Literal
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from hitherto.errors import Error, FileError, InvalidError, listed, quoted
 from hitherto.exchange.claim_checks import ClaimChecker
@@ -56,7 +56,7 @@ def write_claims(access: Access, file: BinaryIO, spaces: Collection[str] | None)
     """The claims of these spaces with the ontology; or, with None, of the whole store."""
     count = 0
     with access.graph.reading() as snapshot:
-        file.write(_encode(Header("claims", FORMAT, *access.graph.store.settings)) + b"\n")
+        file.write(_encode(Header("claims", FORMAT, *astuple(access.graph.store.settings))) + b"\n")
         for claim in snapshot.reader.ledger():
             if spaces is None or claim.space in spaces or isinstance(claim.body, Declare):
                 times = instant_text(claim.learned_at), instant_text(claim.recorded_at)

@@ -15,6 +15,7 @@ from hitherto.errors import InvalidError, ReadOnlyError
 from hitherto.graph.reading.records import entries
 from hitherto.graph.reading.view import View
 from hitherto.graph.rights import Limits, Rights
+from hitherto.graph.transactions.group_commit import write_in_group
 from hitherto.graph.transactions.open_store import Graph
 from hitherto.graph.transactions.transaction import Snapshot, Transaction
 from hitherto.graph.writing.writer import Writer
@@ -69,7 +70,7 @@ class Access:
     def write(self, work: Callable[[Writer], T]) -> T:
         """Like `writing`; but it may share a commit with other threads, and run on one of them."""
         receipt = None if self.graph.in_transaction else self.receipt
-        return self._writable().group_commit.do(lambda tx: work(self._writer(tx, receipt)))
+        return write_in_group(self._writable(), lambda tx: work(self._writer(tx, receipt)))
 
     @contextmanager
     def trying(self, dry_run: bool = True) -> Iterator[Writer]:

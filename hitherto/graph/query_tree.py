@@ -107,6 +107,14 @@ class Find(QueryNode, frozen=True):
     continuous: int | None = None
     """The longest gap to bridge, in microseconds."""
 
+    @property
+    def bare_fields(self) -> tuple[str, ...]:
+        """The fields that may be named bare. With several patterns, only `certain` may."""
+        first, *others = (pattern for pattern in self.patterns if not pattern.negated)
+        if others or not isinstance(first, Pattern):
+            return ("certain",)
+        return STATEMENT_FIELDS if self.continuous is None else TENURE_FIELDS
+
 
 class History(QueryNode, frozen=True):
     target: StatementId | Pattern

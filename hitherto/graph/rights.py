@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -11,7 +9,7 @@ from hitherto.errors import ForbiddenError, quoted
 from hitherto.ontology.names import DEFAULT_SPACE, checked_name
 
 
-class Limits(NamedTuple):
+class Limits(Struct, frozen=True):
     rows: int = 2_000_000
     seconds: float = 60.0
 
@@ -44,13 +42,13 @@ class Rights(Struct, frozen=True):
             )
             shared = outer.shared if self.confined is None else shared
         outside = confined is not None and spaces[0] not in confined
-        rows, seconds = zip(self.limits, outer.limits, strict=True)
+        own, most = self.limits, outer.limits
         return Rights(
             spaces=spaces,
             whole=self.whole and outer.whole and confined is None,
             strict=self.strict or outer.strict,
             read_only=self.read_only or outer.read_only or outside,
-            limits=Limits(int(min(rows)), min(seconds)),
+            limits=Limits(int(min(own.rows, most.rows)), min(own.seconds, most.seconds)),
             confined=confined,
             shared=shared,
             erases=self.erases and outer.erases,

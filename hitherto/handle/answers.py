@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
-from hitherto.handle.base import Handle, Time, served
+from hitherto.handle.base import Handle, Time
+from hitherto.handle.connection import served
 from hitherto.ontology.claims.records import Phase
 from hitherto.progress import Progress
-
-if TYPE_CHECKING:
-    from hitherto.results.memory import Answer, Learned
+from hitherto.results.memory import Answer, Learned
 
 
 class AnswerCalls(Handle):
@@ -35,9 +34,9 @@ class AnswerCalls(Handle):
         from hitherto.memory.answering.asking import Budget, ask
 
         return ask(
-            self._memory,
+            self._connection.memory,
             question,
-            self._when(**clauses),
+            self._connection.when(**clauses),
             mode,
             Budget(max_steps, max_tokens),
             tools,
@@ -49,17 +48,17 @@ class AnswerCalls(Handle):
         self, trace_id: str, correct: bool, comment: str = "", *, learn: bool = False
     ) -> Learned | None:
         """Say whether an answer was right. With `learn`, a model draws lessons from that now."""
-        from hitherto.memory.answering import learning
+        from hitherto.memory.learning import feedback
 
-        learning.give_feedback(self._memory, trace_id, correct, comment)
-        return learning.learn(self._memory, trace_id, None) if learn else None
+        feedback.give_feedback(self._connection.memory, trace_id, correct, comment)
+        return feedback.learn(self._connection.memory, trace_id, None) if learn else None
 
     @served
     def learn(self, *, progress: Progress | None = None) -> Learned:
         """Draw lessons from all the feedback that has not been learned from."""
-        from hitherto.memory.answering.learning import learn
+        from hitherto.memory.learning.feedback import learn
 
-        return learn(self._memory, None, progress)
+        return learn(self._connection.memory, None, progress)
 
     @served
     def teach(
@@ -71,9 +70,9 @@ class AnswerCalls(Handle):
         id: str | None = None,
     ) -> str:
         """Add a lesson to a playbook, or reword the one with this id. Returns its id."""
-        from hitherto.memory.answering.playbooks import Editor
+        from hitherto.memory.learning.playbooks import Editor
 
-        with self._access.writing() as writer:
+        with self._connection.access.writing() as writer:
             editor = Editor(writer)
             if id is None:
                 return editor.add(editor.topic(topic), phase or "answer", text)
@@ -83,23 +82,23 @@ class AnswerCalls(Handle):
     @served
     def drop_lesson(self, id: str) -> None:
         """Take a lesson out of its playbook. `known-at` still shows it."""
-        from hitherto.memory.answering.playbooks import Editor
+        from hitherto.memory.learning.playbooks import Editor
 
-        self._access.write(lambda writer: Editor(writer).drop(id))
+        self._connection.access.write(lambda writer: Editor(writer).drop(id))
 
     @served
     def roll_back_playbook(self, to: Time, topic: str | None = None) -> int:
         """Make one playbook, or all, as it was at a time. Returns how many lessons changed."""
-        from hitherto.memory.answering.playbooks import Editor
+        from hitherto.memory.learning.playbooks import Editor
 
-        return self._access.write(lambda writer: Editor(writer).roll_back(to, topic))
+        return self._connection.access.write(lambda writer: Editor(writer).roll_back(to, topic))
 
     @served
     def skill(self, topic: str | None = None, *, known_at: Time = None) -> str:
         """One playbook, or all, as the text of an agent's `SKILL.md`."""
-        from hitherto.memory.answering.playbooks import skill_file
+        from hitherto.memory.learning.playbooks import skill_file
 
-        with self._access.viewing(self._clauses(known_at=known_at)) as view:
+        with self._connection.access.viewing(self._connection.clauses(known_at=known_at)) as view:
             return skill_file(view, topic)
 
     @served
@@ -107,4 +106,4 @@ class AnswerCalls(Handle):
         """Erase older traces, but for those whose feedback has yet to be learned from."""
         from hitherto.memory.traces import prune_traces
 
-        return prune_traces(self._memory, before, dry_run)
+        return prune_traces(self._connection.memory, before, dry_run)

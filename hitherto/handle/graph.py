@@ -3,28 +3,24 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Self, TypeVar, Unpack
 
-from hitherto.dsl import typed
 from hitherto.extractors.tables.options import TableOptions
-from hitherto.files import checked_file
 from hitherto.graph.transactions.gc_tuning import loading
 from hitherto.graph.upkeep.backup import backup
 from hitherto.graph.upkeep.checking import check
-from hitherto.handle.base import FilePath, Handle, Time, served
-from hitherto.ontology.claims.bodies import Declare
+from hitherto.handle.base import FilePath, Handle, Time
+from hitherto.handle.connection import served
 from hitherto.progress import Progress
+from hitherto.results.names import Candidate
 from hitherto.results.rows import Rows
 from hitherto.results.tables import ImportReport
-from hitherto.store.port import Settings
 
 if TYPE_CHECKING:
     from hitherto.ontology.schema.classes import Entity, StatementModel
-    from hitherto.results.names import Candidate
 
 S = TypeVar("S", bound="StatementModel")
 
@@ -33,32 +29,36 @@ class GraphCalls(Handle):
     @served
     def run(self, script: str, /, **parameters: object) -> Rows:
         """Run any statements as one transaction. Returns the last one's result."""
-        return self._interpreter.run(script, parameters)
+        return self._connection.interpreter.run(script, parameters)
 
     @served
     def query(self, query: str, /, **parameters: object) -> Rows:
         """Like `run`, but it refuses writes."""
-        return self._interpreter.query(query, parameters)
+        return self._connection.interpreter.query(query, parameters)
 
     @contextmanager
     def transaction(self) -> Iterator[Self]:
         """This thread's calls inside it are committed together, or not at all."""
-        with loading(), self._access.writing():
+        with loading(), self._connection.access.writing():
             yield self
 
     @served
     def cypher(self, query: str, /, **parameters: object) -> Rows:
         """Read what is committed, in every space, straight from Kùzu."""
-        self._rights.check_unconfined("Cypher")
-        graph = self._access.graph
+        self._connection.rights.check_unconfined("Cypher")
+        graph = self._connection.access.graph
         with graph.reading():
-            return Rows(*graph.store.cypher(query, parameters, *self._rights.limits))
+            limits = self._connection.rights.limits
+            return Rows(*graph.store.cypher(query, parameters, limits.rows, limits.seconds))
 
     def define(self, *classes: type[Entity | StatementModel]) -> None:
         """Declare entity types and predicates from subclasses of `Entity`, `Fact` and `Event`."""
+        from hitherto.dsl.instances import warn_of_hidden_fields
         from hitherto.ontology.schema.classes import declarations
 
-        self._declare([declared for cls in classes for declared in declarations(cls)])
+        self._connection.declare([declared for cls in classes for declared in declarations(cls)])
+        for cls in classes:
+            warn_of_hidden_fields(cls)
 
     def add(self, thing: Entity | StatementModel, /, **clauses: Any) -> str:
         """Assert a fact or an event, or add an entity. Returns its id.
@@ -68,14 +68,14 @@ class GraphCalls(Handle):
         """
         from hitherto.dsl.instances import taken_apart
 
-        return self._add(*taken_apart(thing), clauses)
+        return self._connection.add(*taken_apart(thing), clauses)
 
     def find(self, cls: type[S], /, **roles_and_clauses: Any) -> list[S]:
         """The statements of a class with these fillers, under time clauses such as `as_of`."""
         from hitherto.dsl.instances import instances, question
 
-        found = self._find(*question(cls, roles_and_clauses))
-        return list(instances(cls, found, self._settings().timezone))
+        found = self._connection.find(*question(cls, roles_and_clauses))
+        return list(instances(cls, found, self._connection.settings().timezone))
 
     @served
     def resolve(
@@ -87,20 +87,20 @@ class GraphCalls(Handle):
         """
         from hitherto.extractors.names.review import resolve
 
-        return resolve(self._access, name, type, beside, at)
+        return resolve(self._connection.access, name, type, beside, at)
 
     @served
     def sweep(self, *, dry_run: bool = False, progress: Progress | None = None) -> Rows:
         """Suggest the merges that have become likely. `matches` lists them."""
         from hitherto.extractors.names.review import sweep
 
-        return sweep(self._access, dry_run, progress)
+        return sweep(self._connection.access, dry_run, progress)
 
     def import_table(self, table: object, /, **options: Unpack[TableOptions]) -> ImportReport:
         """Load a file, a data frame or rows of dicts as one predicate, or through a row script."""
-        from hitherto.extractors.tables.formats.reading import records_of
+        from hitherto.extractors.tables.formats.table_reader import records_of
 
-        return self._import_table(
+        return self._connection.import_table(
             Path(table) if isinstance(table, str | os.PathLike) else records_of(table), **options
         )
 
@@ -108,7 +108,7 @@ class GraphCalls(Handle):
         self, path: FilePath, /, *, dry_run: bool = False, progress: Progress | None = None
     ) -> int:
         """Load a file that `export` wrote, with its history. Returns how many claims were new."""
-        return self._import_claims(Path(path), dry_run, progress=progress)
+        return self._connection.import_claims(Path(path), dry_run, progress=progress)
 
     def export(
         self, file: FilePath | BinaryIO, /, format: str | None = None, **clauses: Any
@@ -120,64 +120,15 @@ class GraphCalls(Handle):
         """
         from hitherto.exchange.exporting import export_file
 
-        return export_file(self._access, file, format, self._clauses(**clauses))
+        return export_file(
+            self._connection.access, file, format, self._connection.clauses(**clauses)
+        )
 
     @served
     def check(self, repair: bool = False) -> list[str]:
         """How the graph and the index differ from the ledger. `repair` then rebuilds them."""
-        return check(self._access, repair)
+        return check(self._connection.access, repair)
 
     def backup(self, path: FilePath, /) -> None:
         """Copy the whole store to a new directory."""
-        backup(self._access, Path(path).expanduser())
-
-    @served
-    def _settings(self) -> Settings:
-        return self._access.graph.store.settings
-
-    @served
-    def _declare(self, declarations: Sequence[Declare]) -> None:
-        self._access.write(lambda writer: typed.declare(writer, declarations))
-
-    @served
-    def _add(
-        self,
-        declarations: Sequence[Declare],
-        content: Any,
-        types: Sequence[Declare],
-        clauses: Mapping[str, Any],
-    ) -> str:
-        if isinstance(content, Mapping):
-            return self._access.write(
-                lambda w: typed.add_statement(w, declarations, content, types, clauses)
-            )
-        return self._access.write(
-            lambda writer: typed.add_entity(writer, declarations, content, clauses)
-        )
-
-    @served
-    def _find(
-        self, predicate: str, roles: Mapping[str, Any], clauses: Mapping[str, Any]
-    ) -> list[typed.Found]:
-        times = dict(clauses)
-        status = times.pop("status", None) or "actual"
-        return typed.find(self._access, predicate, roles, self._when(**times), status)
-
-    @served
-    def _import_table(self, table: object, /, **options: Unpack[TableOptions]) -> ImportReport:
-        from hitherto.dsl.row_scripts import compile_script
-        from hitherto.extractors.tables.importing import import_table
-
-        return import_table(self._access, table, options, compile_script)
-
-    @served
-    def _import_claims(self, file: object, dry_run: bool, progress: Progress | None = None) -> int:
-        from hitherto.exchange.claims_file import import_claims
-
-        space = None if self._rights.whole else self._access.space
-        return import_claims(self._access, checked_file(file), space, dry_run, progress)
-
-    @served
-    def _exported(self, format: str, clauses: Mapping[str, Any]) -> tuple[bytes, int]:
-        count = self.export(stream := BytesIO(), format, **clauses)
-        return stream.getvalue(), count
+        backup(self._connection.access, Path(path).expanduser())

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from hitherto.errors import ModelError
-from hitherto.handle.base import FilePath, Handle, Time, Window, served
+from hitherto.handle.base import FilePath, Handle, Time, Window
+from hitherto.handle.connection import served
 from hitherto.ontology.claims.content import DEFAULT_IMPORTANCE
 from hitherto.progress import Progress
-from hitherto.results.memory import DEFAULT_HITS, Recalled
+from hitherto.results.memory import DEFAULT_HITS, Ingested, Note, Recalled, Remembered
 from hitherto.results.rows import Rows
-
-if TYPE_CHECKING:
-    from hitherto.results.memory import Ingested, Note, Remembered
 
 
 class MemoryCalls(Handle):
@@ -63,7 +61,7 @@ class MemoryCalls(Handle):
         """Each is a dict of `remember`'s arguments. A model's failure is in its report."""
         from hitherto.memory.remembering import remember
 
-        return remember(self._memory, messages, wait, trace_id, progress)
+        return remember(self._connection.memory, messages, wait, trace_id, progress)
 
     def ingest(
         self,
@@ -85,16 +83,18 @@ class MemoryCalls(Handle):
             timezone: the IANA zone of a chat's clock times. By default, the store's.
             prune: retire the documents whose files are gone from these folders.
         """
+        from hitherto.extractors.texts.file_reader import for_sending
         from hitherto.extractors.texts.folders import list_files
-        from hitherto.extractors.texts.reading import for_sending
 
-        found, listing = list_files(files, self._document_places())
-        return self._ingest(
-            found if self._own_memory else list(map(for_sending, found)),
-            (at, extract, wait, encoding, dayfirst, timezone, prune),
-            dry_run,
+        options = {"at": at, "extract": extract, "wait": wait, "prune": prune}
+        options |= {"encoding": encoding, "dayfirst": dayfirst, "timezone": timezone}
+        found, listing = list_files(files, self._connection.document_places())
+        return self._connection.ingest(
+            found if self._connection.is_local else list(map(for_sending, found)),
+            listing,
+            dry_run=dry_run,
             progress=progress,
-            listing=listing,
+            **options,
         )
 
     @served
@@ -102,21 +102,21 @@ class MemoryCalls(Handle):
         """The ids of the messages and chunks that are stored but have yet to be extracted."""
         from hitherto.memory.queue import pending
 
-        return [entry.record.id for entry in pending(self._memory)]
+        return [entry.record.id for entry in pending(self._connection.memory)]
 
     @served
     def set_aside(self) -> dict[str, str]:
         """By id, why the model kept failing on each message or chunk that is no longer pending."""
         from hitherto.memory.queue import set_aside
 
-        return set_aside(self._memory)
+        return set_aside(self._connection.memory)
 
     @served
     def flush(self, *, again: bool = False, progress: Progress | None = None) -> list[Remembered]:
         """Extract all that is pending; with `again`, also what no model has yet extracted."""
         from hitherto.memory.queue import flush
 
-        return flush(self._memory, again, progress)
+        return flush(self._connection.memory, again, progress)
 
     @served
     def recall(
@@ -148,9 +148,16 @@ class MemoryCalls(Handle):
             "learned_after": learned_after,
             "learned_before": learned_before,
         }
-        when = self._when(**valid, **learned, recorded_at=recorded_at, certainly=certainly)
+        when = self._connection.when(
+            **valid, **learned, recorded_at=recorded_at, certainly=certainly
+        )
         return recall(
-            Ranking(self._memory, when, question, only), k, max_tokens, trace, trace_id, session_id
+            Ranking(self._connection.memory, when, question, only),
+            k,
+            max_tokens,
+            trace,
+            trace_id,
+            session_id,
         )
 
     @served
@@ -158,7 +165,7 @@ class MemoryCalls(Handle):
         """Embed now what the next recall would have to. Returns how many texts that was."""
         from hitherto.memory.recall.ranking import embed_all
 
-        return embed_all(self._memory, progress)
+        return embed_all(self._connection.memory, progress)
 
     @served
     def note(
@@ -180,7 +187,7 @@ class MemoryCalls(Handle):
 
         given = {"tags": tags, "keywords": keywords, "context": context, "emotions": emotions}
         return note(
-            self._memory,
+            self._connection.memory,
             text,
             id,
             at,
@@ -193,65 +200,46 @@ class MemoryCalls(Handle):
         """Restore a note's keywords, tags and context: by default, to the version before."""
         from hitherto.memory.notes.writing import roll_back
 
-        roll_back(self._memory, id, version)
+        roll_back(self._connection.memory, id, version)
 
     @served
     def decay(self, half_life: float = 90, *, dry_run: bool = False) -> Rows:
         """Lower the rank of what is old, unimportant and unused. The half-life is in days."""
         from hitherto.memory.lifecycle import decay
 
-        return decay(self._memory, half_life, dry_run)
+        return decay(self._connection.memory, half_life, dry_run)
 
     @served
     def forget(self, *ids: str, below: float | None = None, dry_run: bool = False) -> Rows:
         """Take out of recall these, and all that has decayed `below` a strength."""
         from hitherto.memory.lifecycle import forget
 
-        return forget(self._memory, ids, below, dry_run)
+        return forget(self._connection.memory, ids, below, dry_run)
 
     @served
     def restore(self, *ids: str, dry_run: bool = False) -> Rows:
         """Bring these back to recall at full strength; with no ids, all that is forgotten."""
         from hitherto.memory.lifecycle import restore
 
-        return restore(self._memory, ids, dry_run)
+        return restore(self._connection.memory, ids, dry_run)
 
     @served
     def consolidate(self, *, dry_run: bool = False) -> Rows:
         """Gather repeats and related statements under notes that contain them."""
         from hitherto.memory.notes.tidying import consolidate
 
-        return consolidate(self._memory, dry_run)
+        return consolidate(self._connection.memory, dry_run)
 
     @served
     def merge_notes(self, *, dry_run: bool = False) -> Rows:
         """Forget each note that says nothing beyond another, which takes its tags."""
         from hitherto.memory.notes.tidying import merge_notes
 
-        return merge_notes(self._memory, dry_run)
+        return merge_notes(self._connection.memory, dry_run)
 
     @served
     def prune_notes(self, days: float = 180, *, dry_run: bool = False) -> Rows:
         """Forget the notes older than this that are unimportant, unlinked and never shown."""
         from hitherto.memory.notes.tidying import prune_notes
 
-        return prune_notes(self._memory, days, dry_run)
-
-    @served
-    def _document_places(self) -> list[tuple[tuple[str, ...], str]]:
-        from hitherto.memory.ingest.document_files import stored_places
-
-        return stored_places(self._memory)
-
-    @served
-    def _ingest(
-        self,
-        files: Sequence[object],
-        options: Sequence[Any],
-        dry_run: bool,
-        progress: Progress | None = None,
-        listing: Sequence[Any] | None = None,
-    ) -> Ingested:
-        from hitherto.memory.ingest.ingesting import IngestOptions, ingest
-
-        return ingest(self._memory, files, IngestOptions(*options), dry_run, progress, listing)
+        return prune_notes(self._connection.memory, days, dry_run)

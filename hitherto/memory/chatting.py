@@ -10,6 +10,7 @@ from hitherto.memory.recall.ranking import Ranking
 from hitherto.memory.recall.recalling import recall
 from hitherto.memory.remembering import remember
 from hitherto.ontology.time.clauses import When
+from hitherto.providers.llm import request_text
 from hitherto.results.memory import DEFAULT_HITS, ChatTurn, Usage
 
 _TOKENS = 1500
@@ -36,7 +37,7 @@ def respond(
         *earlier,
         {"role": "user", "content": text},
     ]
-    reply = memory.model._say("respond", messages, usage)
+    reply = request_text(memory.model, "respond", messages, usage)
     telemetry.log(
         "respond", started, conversation, id, recalled=len(found.hits), tokens=usage.tokens
     )

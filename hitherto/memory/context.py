@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from hitherto.graph.access import Access
 from hitherto.graph.reading.view import View
@@ -14,7 +15,7 @@ from hitherto.providers.embedders import Embedder
 from hitherto.providers.llm import LLM
 
 
-class ModelChoice(NamedTuple):
+class ModelChoice(Struct, frozen=True):
     """The model of a command that works through another process, and its instructions."""
 
     llm: LLM | None

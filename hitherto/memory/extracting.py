@@ -24,7 +24,7 @@ from hitherto.graph.transactions.transaction import Stamp
 from hitherto.graph.writing.writer import Writer
 from hitherto.memory.context import MemoryContext
 from hitherto.nlp.english.cues import FIRST_PERSON
-from hitherto.nlp.terms import terms
+from hitherto.nlp.search_terms import terms
 from hitherto.ontology.claims.records import (
     Chunk,
     Document,

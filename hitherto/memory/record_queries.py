@@ -15,10 +15,10 @@ from hitherto.graph.querying.executor import tabled
 from hitherto.graph.reading.links import LinkReader
 from hitherto.graph.reading.records import Entry, T, entries, latest
 from hitherto.graph.reading.view import View
-from hitherto.memory.answering import reviewing
-from hitherto.memory.answering.playbooks import worth
 from hitherto.memory.context import MemoryContext
 from hitherto.memory.ingest.documents import chunks_of
+from hitherto.memory.learning import trace_review
+from hitherto.memory.learning.playbooks import worth
 from hitherto.memory.lifecycle import forgotten
 from hitherto.memory.tags import canonical_tag
 from hitherto.memory.traces import uses
@@ -154,11 +154,11 @@ _VERBS = {
     "documents": _RecordQuery(_documents, "id title edition pages learned_at path", "summary"),
     "chunks": _RecordQuery(_chunks, "id document page section text", "edition learned_at"),
     "traces": _RecordQuery(
-        reviewing.traces,
+        trace_review.traces,
         "id question answer topic correct stale learned_at",
         "changed comment score cited lessons clauses calls tokens seen_at",
     ),
-    "trace": _RecordQuery(reviewing.trace, "step phase action reason problem", "rejected found"),
+    "trace": _RecordQuery(trace_review.trace, "step phase action reason problem", "rejected found"),
     "playbook": _RecordQuery(
         _playbook, "id topic phase text helped harmed", "learned_at drawn_from"
     ),

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from hitherto.nlp.dates.phrases import tense_of
-from hitherto.nlp.terms import terms
+from hitherto.nlp.search_terms import terms
 
 _POLITENESS = re.compile(
     r"\b(please|always|(be|make) (sure|certain)( to| that)?|remember to|it is (best|important) to"

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from rapidfuzz import fuzz
 
-from hitherto.nlp.terms import terms
+from hitherto.nlp.search_terms import terms
 
 _LONGEST_TAG = 40
 _MISSPELT = 90

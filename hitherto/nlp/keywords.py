@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from hitherto.nlp.terms import terms
+from hitherto.nlp.search_terms import terms
 
 _GENERAL = frozenset(
     terms(

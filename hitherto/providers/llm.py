@@ -105,51 +105,6 @@ class LLM:
             raise InvalidError(f"`options` cannot set {listed(own)}, which each request needs")
         self._dialect: _Dialect | None = None
 
-    def _pinned(self) -> LLM:
-        """With what this process's environment says, for another process to use."""
-        url = self.base_url or os.environ.get("OPENAI_BASE_URL")
-        key = self.api_key or os.environ.get("OPENAI_API_KEY")
-        return replace(self, base_url=url, api_key=key)
-
-    def _say(self, task: str, messages: list[dict[str, str]], usage: Usage) -> str:
-        usage.calls += 1
-        return self._send(ChatRequest(task, messages, None), usage)
-
-    def _ask(self, task: str, instructions: str, data: object, reply: type[T], usage: Usage) -> T:
-        """A reply of a type, to instructions about some data."""
-        return self._ask_for(
-            task, instructions, data, strict_schema(reply), lambda text: decoded(text, reply), usage
-        )
-
-    def _ask_for(
-        self,
-        task: str,
-        instructions: str,
-        data: object,
-        schema: JsonSchema,
-        read: Callable[[str], T],
-        usage: Usage,
-        divisible: bool = False,
-    ) -> T:
-        """What `read` makes of the reply. The data goes as JSON, so no text can pose as more.
-
-        A bad reply gets a second try, in one turn again, because a server that is short of room
-        drops earlier turns. If the data is `divisible`, `TooLong` is left for the caller instead.
-        """
-
-        def attempt(system: str) -> T:
-            user = json.dumps(data, ensure_ascii=False)
-            messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
-            usage.calls += 1
-            return read(self._send(ChatRequest(task, messages, schema), usage))
-
-        try:
-            return attempt(instructions)
-        except (Malformed, Unreadable) as problem:
-            if divisible and isinstance(problem, TooLong):
-                raise
-            return attempt(instructions + _REPAIR)
-
     def _send(self, request: ChatRequest, usage: Usage) -> str:
         """The model's reply. A rejected request is made simpler, and what worked is remembered."""
         import openai
@@ -197,6 +152,63 @@ class LLM:
     @cached_property
     def _endpoint(self) -> Endpoint:
         return Endpoint(self.base_url, self.api_key, self.timeout, self.max_retries)
+
+
+def pinned(llm: LLM) -> LLM:
+    """With what this process's environment says, for another process to use."""
+    url = llm.base_url or os.environ.get("OPENAI_BASE_URL")
+    key = llm.api_key or os.environ.get("OPENAI_API_KEY")
+    return replace(llm, base_url=url, api_key=key)
+
+
+def request_text(llm: LLM, task: str, messages: list[dict[str, str]], usage: Usage) -> str:
+    usage.calls += 1
+    return llm._send(ChatRequest(task, messages, None), usage)  # noqa: SLF001
+
+
+def request_json(
+    llm: LLM, task: str, instructions: str, data: object, reply: type[T], usage: Usage
+) -> T:
+    """A reply of a type, to instructions about some data."""
+    return request_and_read(
+        llm,
+        task,
+        instructions,
+        data,
+        strict_schema(reply),
+        lambda text: decoded(text, reply),
+        usage,
+    )
+
+
+def request_and_read(
+    llm: LLM,
+    task: str,
+    instructions: str,
+    data: object,
+    schema: JsonSchema,
+    read: Callable[[str], T],
+    usage: Usage,
+    divisible: bool = False,
+) -> T:
+    """What `read` makes of the reply. The data goes as JSON, so no text can pose as more.
+
+    A bad reply gets a second try, in one turn again, because a server that is short of room
+    drops earlier turns. If the data is `divisible`, `TooLong` is left for the caller instead.
+    """
+
+    def attempt(system: str) -> T:
+        user = json.dumps(data, ensure_ascii=False)
+        messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
+        usage.calls += 1
+        return read(llm._send(ChatRequest(task, messages, schema), usage))  # noqa: SLF001
+
+    try:
+        return attempt(instructions)
+    except (Malformed, Unreadable) as problem:
+        if divisible and isinstance(problem, TooLong):
+            raise
+        return attempt(instructions + _REPAIR)
 
 
 def _simpler(dialect: _Dialect, request: ChatRequest, complaint: str) -> _Dialect | None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from hitherto.ontology.claims.content import EntityRef
 
@@ -16,7 +15,8 @@ class Candidate:
     reason: str
 
 
-class NameMatch(NamedTuple):
+@dataclass(frozen=True, order=True)
+class NameMatch:
     name: str
     type: str | None
     id: str

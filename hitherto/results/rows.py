@@ -33,7 +33,7 @@ class StatementRef(Struct, frozen=True, gc=False):
 
 
 class Row:
-    """Read a cell as `row.name`, `row["name"]` or `row[0]`."""
+    """Read a cell as `row.name`, `row["name"]` or `row[0]`. `dict(row)` gives all by name."""
 
     __slots__ = ("_cells", "_columns")
 
@@ -45,6 +45,11 @@ class Row:
         if name in Row.__slots__ or name not in self._columns:
             raise AttributeError(f"the row has no column {name!r}")
         return self._cells[self._columns[name]]
+
+    @property
+    def keys(self) -> Any:
+        """The method that `dict(row)` calls. If a column has this name, it is that cell."""
+        return self["keys"] if "keys" in self._columns else self._columns.keys
 
     def __getitem__(self, column: str | int) -> Any:
         return self._cells[self._columns[column] if isinstance(column, str) else column]
@@ -97,6 +102,13 @@ class Rows(Sequence[Row]):
     def __iter__(self) -> Iterator[Row]:
         return map(Row, repeat(self._positions), self._cells)
 
+    def __eq__(self, other: object) -> bool:
+        """Equal answers have the same columns, and the same rows in order. Notices may differ."""
+        return isinstance(other, Rows) and (self.columns, [*self]) == (other.columns, [*other])
+
+    def __hash__(self) -> int:
+        return hash((*self.columns, len(self)))
+
     def to_dicts(self) -> list[dict[str, Any]]:
         """Plain JSON values: an entity is its name, a statement its text, a period its literal."""
         return [dict(zip(self.columns, map(plain, row), strict=True)) for row in self._cells]
@@ -118,12 +130,7 @@ class Rows(Sequence[Row]):
         return frame
 
     def __repr__(self) -> str:
-        return "\n".join([*self[:_SHOWN]._lines(), *self._footnotes()])
-
-    def _lines(self) -> Iterator[str]:
-        rows = [self.columns, *([shown(cell) for cell in row] for row in self._cells)]
-        widths = [min(max(map(len, column)), _WIDEST) for column in zip(*rows, strict=True)]
-        return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows if row)
+        return "\n".join([*text_lines(self[:_SHOWN]), *self._footnotes()])
 
     def _repr_html_(self) -> str:
         head = "".join(f"<th>{escape(name)}</th>" for name in self.columns)
@@ -137,6 +144,13 @@ class Rows(Sequence[Row]):
     def _footnotes(self) -> list[str]:
         cut = [f"(the first {_SHOWN} of {len(self):,} rows)"] if len(self) > _SHOWN else []
         return [*([] if self else ["(no rows)"]), *cut, *map(printable, self.notices)]
+
+
+def text_lines(answer: Rows) -> Iterator[str]:
+    """An answer as plain lines, with a header and aligned columns."""
+    rows = [answer.columns, *(list(map(shown, row)) for row in answer)]
+    widths = [min(max(map(len, column)), _WIDEST) for column in zip(*rows, strict=True)]
+    return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows if row)
 
 
 def _typed(name: str, cells: list[Any]) -> dict[str, tuple[list[Any], str | None]]:

@@ -50,12 +50,15 @@ class ImportReport:
     samples: dict[str, list[str]] = field(default_factory=dict)
     """By the name of each count that is not zero, the first few things that it counts."""
 
-    def _count(self, kind: str, things: Collection[T], describe: Callable[[T], str]) -> None:
-        """Add to a count and its samples."""
-        if things:
-            setattr(self, kind, getattr(self, kind) + len(things))
-            samples = self.samples.setdefault(kind, [])
-            samples += map(describe, islice(things, SAMPLES - len(samples)))
+
+def add_count(
+    report: ImportReport, kind: str, things: Collection[T], describe: Callable[[T], str]
+) -> None:
+    """Add to a count and its samples."""
+    if things:
+        setattr(report, kind, getattr(report, kind) + len(things))
+        samples = report.samples.setdefault(kind, [])
+        samples += map(describe, islice(things, SAMPLES - len(samples)))
 
 
 def places(unit: str, numbers: Iterable[int]) -> str:

@@ -11,11 +11,8 @@ from urllib.parse import urlsplit
 
 from hitherto.database import Database
 from hitherto.errors import Error, ForbiddenError, InvalidError, LimitError, StoreError, quoted
-from hitherto.server.remote import RemoteDatabase
-from hitherto.server.service import Request
-from hitherto.server.wire import encoded
-
-MEDIA_TYPE = "application/vnd.hitherto+msgpack"
+from hitherto.server.remote import RemoteConnection, RemoteDatabase
+from hitherto.server.wire import MEDIA_TYPE, Request, encoded
 
 _CONNECTIONS: dict[str, type[http.client.HTTPConnection]] = {
     "http": http.client.HTTPConnection,
@@ -26,12 +23,14 @@ _REFUSALS: dict[int, type[Error]] = {401: ForbiddenError, 403: ForbiddenError, 4
 
 def connect(url: str, *, token: str | None = None, timeout: float | None = 600) -> Database:
     """A handle on what `hitherto serve` is serving. The token defaults to `HITHERTO_TOKEN`."""
-    db = RemoteDatabase(_HttpLink(url, token or os.environ.get("HITHERTO_TOKEN"), timeout))
-    db._settings()
-    return db
+    connection = RemoteConnection(
+        _HttpTransport(url, token or os.environ.get("HITHERTO_TOKEN"), timeout)
+    )
+    connection.settings()  # so that a wrong address or token is told at once
+    return RemoteDatabase(connection)
 
 
-class _HttpLink:
+class _HttpTransport:
     def __init__(self, url: str, token: str | None, timeout: float | None) -> None:
         try:
             parts = urlsplit(url)

@@ -11,10 +11,12 @@ from multiprocessing.connection import Client, Connection, Listener
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from hitherto.database import Database
 from hitherto.graph.transactions.locks import SharedLock
 from hitherto.memory.context import ModelChoice
+from hitherto.providers.llm import pinned
 from hitherto.server.remote import UNBOUNDED
 from hitherto.server.service import Service
 
@@ -78,7 +80,7 @@ def attached(path: Path, model: ModelChoice) -> Connection | None:
             card = msgspec.json.decode(file.read(), type=_Card)
         connection = Client(card.address, authkey=card.key)
         connection.send_bytes(
-            msgspec.json.encode(model._replace(llm=model.llm and model.llm._pinned()))
+            msgspec.json.encode(replace(model, llm=model.llm and pinned(model.llm)))
         )
     except (OSError, EOFError, AuthenticationError, msgspec.DecodeError):
         return None

@@ -21,19 +21,23 @@ from msgspec.structs import replace
 import hitherto
 from hitherto import errors
 from hitherto.database import Database
-from hitherto.handle.base import SERVED
+from hitherto.handle.base import connection_of, narrowed
+from hitherto.handle.connection import Connection, served_calls
 from hitherto.ontology.claims.records import Phase
 from hitherto.ontology.time.clauses import TIME_CLAUSES
 from hitherto.ontology.time.period import Period
+from hitherto.results.names import NameMatch
 from hitherto.results.rows import Rows
-from hitherto.server.client import MEDIA_TYPE
 from hitherto.server.remote import UNBOUNDED
 from hitherto.server.service import Service
-from hitherto.server.wire import public_name, sendable
+from hitherto.server.wire import MEDIA_TYPE, error_fields, sendable
 
 _STATIC = Path(__file__).with_name("static")
 _THREADS = 200  # writers that wait for a client's transaction must leave it one to go on with
-_CALLS = [*sorted(name for name in {*SERVED, "remember"} if name[0] != "_"), "_names", "_around"]
+_ROUTES = {
+    **{f"/api/{name}": (Database, name) for name in sorted([*served_calls(Database), "remember"])},
+    **{f"/explorer/{name}": (Connection, name) for name in ("names", "around")},
+}
 _NOT_SENT = ("self", "progress", "tools")
 _TIME = str | int | None
 _AS_JSON = {
@@ -87,16 +91,14 @@ def application(db: Database) -> FastAPI:
         """Whether the server is up. It needs no token."""
         return {"status": "ok", "version": hitherto.__version__}
 
-    for name in _CALLS:
-        path = f"/explorer/{name[1:]}" if name[0] == "_" else f"/api/{name}"
-        method = getattr(Database, name)
+    for path, (owner, name) in _ROUTES.items():
         app.post(
             path,
             name=name,
             operation_id=name,
-            description=inspect.getdoc(method),
-            include_in_schema=name[0] != "_",
-        )(_route(db, name))
+            description=inspect.getdoc(getattr(owner, name)),
+            include_in_schema=owner is Database,
+        )(_route(db, owner, name))
     app.get("/", include_in_schema=False)(lambda: FileResponse(_STATIC / "index.html"))
     app.mount("/static", StaticFiles(directory=_STATIC))
     app.add_exception_handler(errors.Error, _failure)
@@ -104,30 +106,33 @@ def application(db: Database) -> FastAPI:
     return app
 
 
-def _route(db: Database, name: str) -> Callable[..., Response]:
+def _route(db: Database, owner: type, name: str) -> Callable[..., Response]:
     """Its body is the call's arguments by name, with `space` and `reads`."""
     parameters = [
         p
-        for p in inspect.signature(getattr(Database, name)).parameters.values()
+        for p in inspect.signature(getattr(owner, name)).parameters.values()
         if p.name not in _NOT_SENT
     ]
 
     def route(body: Any, request: Request) -> Response:
         given = dict(body)
         space, reads = given.pop("space"), given.pop("reads")
-        granted = request.scope["rights"].within(db._rights)
+        granted = request.scope["rights"].within(connection_of(db).rights)
         spaces = (granted.spaces[0] if space is None else space, *reads)
         asked = replace(UNBOUNDED, spaces=spaces, whole=space is None and not reads)
         args = [given.pop(p.name) for p in parameters if p.kind is p.POSITIONAL_ONLY]
         args += given.pop("ids", [])
         given |= given.pop("parameters", {})
-        return _json(getattr(db._within(asked.within(granted)), name)(*args, **given))
+        own = narrowed(db, asked.within(granted))
+        return _json(
+            getattr(own if owner is Database else connection_of(own), name)(*args, **given)
+        )
 
     fields: dict[str, Any] = dict(_fields(parameters)) | {
         "space": (str | None, None),
         "reads": (list[str], []),
     }
-    model = pydantic.create_model(name.strip("_"), __config__={"extra": "forbid"}, **fields)
+    model = pydantic.create_model(name, __config__={"extra": "forbid"}, **fields)
     route.__annotations__ = {"body": model, "request": Request, "return": Response}
     return route
 
@@ -148,6 +153,8 @@ def _plain(value: Any) -> Any:
         return {"columns": value.columns, "rows": value.to_dicts(), "notices": value.notices}
     if isinstance(value, Period):
         return str(value)
+    if isinstance(value, NameMatch):
+        return dataclasses.astuple(value)
     if dataclasses.is_dataclass(value):
         return {
             field.name: _plain(getattr(value, field.name)) for field in dataclasses.fields(value)
@@ -168,5 +175,5 @@ def _failure(_: Request, error: Exception) -> Response:
     assert isinstance(error, errors.Error)
     status = next((status for kind, status in _STATUS.items() if isinstance(error, kind)), 400)
     place = error.place and {n: getattr(error.place, n) for n in ("line", "column", "length")}
-    told = {"type": public_name(error), "message": sendable(str(error)), "place": place}
+    told = {"type": error_fields(error)[0], "message": sendable(str(error)), "place": place}
     return _json({"error": told}, status)

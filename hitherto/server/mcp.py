@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import anyio
@@ -16,8 +16,9 @@ import hitherto
 from hitherto.database import Database
 from hitherto.errors import Error
 from hitherto.graph.rights import Rights
+from hitherto.handle.base import narrowed
 from hitherto.server.remote import UNBOUNDED
-from hitherto.tools import Tools
+from hitherto.tools import Tools, call_or_raise
 
 _INSTRUCTIONS = (
     "A memory that knows when things were true, and when they were learned. `recall` before you "
@@ -29,7 +30,7 @@ _READING = ("recall", "query", "schema")
 def mcp_server(db: Database, erase: bool) -> Server[Any]:
     @cache
     def tools_for(rights: Rights) -> Tools:
-        return db._within(rights).tools(erase=erase)
+        return narrowed(db, rights).tools(erase=erase)
 
     def tools(context: ServerRequestContext[Any]) -> Tools:
         """Over HTTP, a token may narrow them."""
@@ -42,7 +43,7 @@ def mcp_server(db: Database, erase: bool) -> Server[Any]:
     async def call_tool(
         context: ServerRequestContext[Any], call: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        run, failed = tools(context)._call, False
+        run, failed = partial(call_or_raise, tools(context)), False
         try:
             text = await anyio.to_thread.run_sync(run, call.name, call.arguments or {})
         except Error as error:

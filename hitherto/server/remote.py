@@ -12,20 +12,18 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, Protocol, Self
+from typing import Any, BinaryIO, Protocol, Self, cast
 
-import msgspec
+from msgspec.structs import asdict
 
 from hitherto import database
 from hitherto.errors import Error, StoreError
 from hitherto.files import Upload, replacing
 from hitherto.graph.rights import Limits, Rights
-from hitherto.handle.base import SERVED, FilePath
-from hitherto.server.service import Request
-from hitherto.server.wire import packed, unpacked
-
-if TYPE_CHECKING:
-    from hitherto.results.memory import Remembered
+from hitherto.handle.base import FilePath, connection_of
+from hitherto.handle.connection import Connection, served_calls
+from hitherto.results.memory import Remembered
+from hitherto.server.wire import CONNECTION, UNDECODABLE, Request, decode_reply, packed
 
 UNBOUNDED = Rights(limits=Limits(sys.maxsize, math.inf))
 
@@ -37,29 +35,63 @@ class Transport(Protocol):
     def close(self) -> None: ...
 
 
-class RemoteDatabase(database.Database):
-    """Each `served` call is sent. The others are inherited, and end in those."""
+class RemoteConnection(Connection):
+    """A connection whose `@served` calls are sent to another process."""
 
-    def __init__(self, link: Transport, rights: Rights = UNBOUNDED) -> None:
-        super().__init__(rights, None, link.close)
-        self._link = link
+    def __init__(self, transport: Transport, rights: Rights = UNBOUNDED) -> None:
+        super().__init__(rights, None, transport.close)
+        self._transport = transport
         self._thread = threading.local()
 
     @contextmanager
-    def transaction(self) -> Iterator[Self]:
-        thread = self._root._thread
-        outer = getattr(thread, "transaction", None)
-        thread.transaction = self._send("begin")
+    def transaction(self) -> Iterator[None]:
+        """Send this thread's calls inside it as part of one transaction."""
+        outer = getattr(self._thread, "transaction", None)
+        self._thread.transaction = self.send("begin")
         try:
-            yield self
+            yield
         except BaseException:
             with suppress(Error):
-                self._send("rollback")
+                self.send("rollback")
             raise
         else:
-            self._send("commit")
+            self.send("commit")
         finally:
-            thread.transaction = outer
+            self._thread.transaction = outer
+
+    def send(self, call: str, /, *args: object, **kwargs: object) -> Any:
+        """Make a call in the other process, and give its result or raise its error."""
+        self.check_open()
+        if callable(kwargs.get("progress")):
+            del kwargs["progress"]
+        request = Request(
+            call=call,
+            args=list(map(packed, args)),
+            kwargs={name: packed(value) for name, value in kwargs.items()},
+            rights=self.rights,
+            transaction=getattr(self._thread, "transaction", None),
+        )
+        reply = self._transport.send(request)
+        try:
+            result = decode_reply(reply)
+        except UNDECODABLE:
+            message = "the reply is not from this release of Hitherto"
+            raise StoreError(message, "if the server is older, upgrade it") from None
+        if isinstance(result, Error):
+            raise result
+        return result
+
+
+class RemoteDatabase(database.Database):
+    """A handle whose `@served` calls are sent. The others are inherited, and end in those."""
+
+    _connection: RemoteConnection
+
+    @contextmanager
+    def transaction(self) -> Iterator[Self]:
+        """This thread's calls inside it are committed together, or not at all."""
+        with self._connection.transaction():
+            yield self
 
     def remember_many(
         self, messages: Iterable[Mapping[str, Any]], **options: Any
@@ -72,7 +104,7 @@ class RemoteDatabase(database.Database):
                 else m
                 for m in messages
             ]
-        reports: list[Remembered] = self._send("remember_many", messages, **options)
+        reports: list[Remembered] = self._connection.send("remember_many", messages, **options)
         return reports
 
     def export(
@@ -80,7 +112,7 @@ class RemoteDatabase(database.Database):
     ) -> int:
         from hitherto.exchange.exporting import chosen_format
 
-        data, count = self._exported(chosen_format(format, file, clauses), clauses)
+        data, count = self._connection.exported(chosen_format(format, file, clauses), clauses)
         with (
             replacing(Path(file))
             if isinstance(file, str | os.PathLike)
@@ -96,38 +128,24 @@ class RemoteDatabase(database.Database):
             raise StoreError(
                 f"there is already a store, or something else, at {path}", "name a new directory"
             )
-        settings, (claims, _) = self._settings(), self._root._exported("claims", {})
+        settings = asdict(self._connection.settings())
+        claims, _ = self._connection.root.exported("claims", {})
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-            with database.open(draft := Path(scratch, "store"), **settings._asdict()) as copy:
-                copy._import_claims(Upload("the backup", claims), False)
+            with database.open(draft := Path(scratch, "store"), **settings) as copy:
+                connection_of(copy).import_claims(Upload("the backup", claims), False)
             draft.replace(path)
 
-    def _send(self, call: str, /, *args: object, **kwargs: object) -> Any:
-        self._check_open()
-        if callable(kwargs.get("progress")):
-            del kwargs["progress"]
-        named = {name: packed(value) for name, value in kwargs.items()}
-        transaction = getattr(self._root._thread, "transaction", None)
-        reply = self._root._link.send(
-            Request(call, packed(list(args)), named, self._rights, transaction)
-        )
-        try:
-            result = unpacked(msgspec.msgpack.decode(reply))
-        except (msgspec.DecodeError, LookupError, TypeError, ValueError):
-            raise StoreError("the reply is not from this release of Hitherto") from None
-        if isinstance(result, Error):
-            raise result
-        return result
+
+def _sent(method: Callable[..., Any], call: str) -> Callable[..., Any]:
+    @wraps(method)
+    def send(self: Any, /, *args: object, **kwargs: object) -> Any:
+        connection = self if isinstance(self, RemoteConnection) else connection_of(self)
+        return cast(RemoteConnection, connection).send(call, *args, **kwargs)
+
+    return send
 
 
-def _sent(name: str) -> Callable[..., Any]:
-    @wraps(getattr(database.Database, name))
-    def call(self: RemoteDatabase, /, *args: object, **kwargs: object) -> Any:
-        return self._send(name, *args, **kwargs)
-
-    return call
-
-
-for _name in SERVED - vars(RemoteDatabase).keys():
-    setattr(RemoteDatabase, _name, _sent(_name))
+for _class, _prefix in ((RemoteDatabase, ""), (RemoteConnection, CONNECTION)):
+    for _name in served_calls(_class):
+        setattr(_class, _name, _sent(getattr(_class, _name), _prefix + _name))

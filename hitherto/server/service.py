@@ -9,7 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, suppress
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -17,32 +17,36 @@ from hitherto.database import Database
 from hitherto.errors import Error, InvalidError, StoreError, quoted
 from hitherto.graph.access import Repeated
 from hitherto.graph.rights import Rights
-from hitherto.handle.base import SERVED
+from hitherto.handle.base import connection_of, narrowed
+from hitherto.handle.connection import VERSION, Connection, served_calls
 from hitherto.memory.context import ModelChoice
 from hitherto.results.rows import Rows
 from hitherto.results.tables import ImportReport
-from hitherto.server.wire import encoded, packed, unpacked
+from hitherto.server import wire, wire_1
+from hitherto.server.wire import CONNECTION, UNDECODABLE, Request
 
+T = TypeVar("T")
 IDLE_SECONDS = 30
 
 _STORED = "this was stored just before the other process stopped, and its result was lost"
 ONCE: dict[str, Callable[[], object]] = {
-    **dict.fromkeys(("run", "_run"), lambda: Rows(notices=[_STORED])),
-    "_import_table": lambda: ImportReport(notices=[_STORED]),
+    **dict.fromkeys(("run", f"{CONNECTION}run"), lambda: Rows(notices=[_STORED])),
+    f"{CONNECTION}import_table": lambda: ImportReport(notices=[_STORED]),
     "roll_back_note": lambda: None,
 }
 """The calls that would not be harmless to repeat, and what each gives when it is."""
 
+_CALLS = {*served_calls(Database), *(CONNECTION + name for name in served_calls(Connection))}
+_MALFORMED = (*UNDECODABLE, LookupError, RecursionError)
+_CODECS: dict[int, Any] = {1: wire_1, VERSION: wire}
 _log = logging.getLogger("hitherto.server")
 
 
-class Request(msgspec.Struct, omit_defaults=True):
-    call: str
-    args: Any = []
-    kwargs: dict[str, Any] = {}
-    rights: Rights = Rights()
-    transaction: str | None = None
-    receipt: str | None = None
+class _Versioned(msgspec.Struct):
+    version: int = 1  # which did not say its number
+
+
+_read_version = msgspec.msgpack.Decoder(_Versioned).decode
 
 
 class Service:
@@ -51,31 +55,40 @@ class Service:
         self._held: dict[str, _ClientTransaction] = {}
 
     def answer(self, data: bytes, granted: Rights, model: ModelChoice | None = None) -> bytes:
-        """A request's result or its error, as bytes."""
+        """Do a request, and give its result or its error, in the version that it came in."""
+        codec = wire
         try:
-            return encoded(packed(self.perform(_decoded(data), granted, model)))
+            version = _decoded(_read_version, data).version
+            if version not in _CODECS:
+                message = f"this server speaks version {VERSION} of the protocol, and not {version}"
+                raise StoreError(message, "upgrade the server")
+            codec = _CODECS[version]
+            request = _decoded(codec.decode_request, data)
+            return codec.encode_reply(self._perform(request, granted, model))
         except Error as error:
-            return encoded(packed(error))
+            return codec.encode_reply(error)
         except Exception as error:  # a client may send arguments of any type
             _log.debug("a call failed", exc_info=True)
-            return encoded(
-                packed(InvalidError(f"the call failed with {type(error).__name__}: {error}"))
+            return codec.encode_reply(
+                InvalidError(f"the call failed with {type(error).__name__}: {error}")
             )
 
-    def perform(
+    def _perform(
         self, request: Request, granted: Rights, model: ModelChoice | None = None
     ) -> object:
-        db = self._db._within(request.rights.within(granted), request.receipt, model)
+        db = narrowed(self._db, request.rights.within(granted), request.receipt, model)
         if request.call == "begin":
             return self._begin(db, request.transaction)
         if request.call in ("commit", "rollback"):
             self._holding(request.transaction).end(request.call == "commit")
             return None
-        if request.call not in SERVED:
+        if request.call not in _CALLS:
             raise InvalidError(
                 f"there is no call {quoted(request.call)}", "the server may be of an older release"
             )
-        call = partial(getattr(db, request.call), *request.args, **request.kwargs)
+        name = request.call.removeprefix(CONNECTION)
+        target = db if name == request.call else connection_of(db)
+        call = partial(getattr(target, name), *request.args, **request.kwargs)
         try:
             return (
                 call()
@@ -154,21 +167,11 @@ class _ClientTransaction:
                 self._thread.shutdown(wait=False)
 
 
-def _decoded(data: bytes) -> Request:
+def _decoded(decode: Callable[[bytes], T], data: bytes) -> T:
     try:
-        request = msgspec.msgpack.decode(data, type=Request)
-        request.args = unpacked(request.args)
-        request.kwargs = {name: unpacked(value) for name, value in request.kwargs.items()}
-    except (
-        msgspec.DecodeError,
-        LookupError,
-        RecursionError,
-        StopIteration,
-        TypeError,
-        ValueError,
-    ) as error:
+        return decode(data)
+    except _MALFORMED as error:
         raise InvalidError(f"this is not a request from `hitherto.connect`: {error}") from None
-    return request
 
 
 def _lapsed() -> StoreError:

@@ -13,18 +13,19 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from hitherto import database
 from hitherto.errors import StoreError, StoreLockedError
 from hitherto.extractors.instructions import chosen_instructions
 from hitherto.graph.rights import Limits, Rights
+from hitherto.handle.base import narrowed
 from hitherto.memory.context import ModelChoice
 from hitherto.providers.llm import chosen_model
 from hitherto.server.host import Host, attached
-from hitherto.server.remote import UNBOUNDED, RemoteDatabase
-from hitherto.server.service import ONCE, Request, Service
-from hitherto.server.wire import encoded
+from hitherto.server.remote import UNBOUNDED, RemoteConnection, RemoteDatabase
+from hitherto.server.service import ONCE, Service
+from hitherto.server.wire import Request, encoded
 
 _PATIENCE, _TAKEOVER = 3, 120  # seconds: for one that holds the store but is no host
 _TRIES = 5
@@ -41,25 +42,25 @@ def shared(path: Path, lasting: bool, **settings: Any) -> Iterator[database.Data
     hosts = not read_only or (
         lasting and os.access(path / "hitherto.json", os.W_OK) and os.access(path, os.W_OK)
     )
-    rows, seconds = UNBOUNDED.limits  # each client brings its own
-    link = _Attachment(
+    rows, seconds = astuple(UNBOUNDED.limits)  # each client brings its own
+    attachment = _Attachment(
         path, settings | {"read_only": not hosts, "max_rows": rows, "max_seconds": seconds}
     )
     try:
-        if connection := link.reach(_PATIENCE * (5 if lasting else 1)):
-            link.idle.append(connection)
-            db = RemoteDatabase(link, rights)
-            if settings.get("timezone") not in (None, zone := db._settings().timezone):
+        if connection := attachment.reach(_PATIENCE * (5 if lasting else 1)):
+            attachment.idle.append(connection)
+            remote = RemoteConnection(attachment, rights)
+            if settings.get("timezone") not in (None, zone := remote.settings().timezone):
                 raise StoreError(
                     f"this store was created with the time zone {zone}, "
                     "and cannot be opened otherwise"
                 )
-            yield db
+            yield RemoteDatabase(remote)
         else:
-            assert link.own
-            yield link.own._within(rights)
+            assert attachment.own
+            yield narrowed(attachment.own, rights)
     finally:
-        link.close()
+        attachment.close()
 
 
 class _Attachment:

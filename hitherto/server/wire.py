@@ -1,58 +1,142 @@
-"""Calls and their results as bytes. Only the types listed here can be made from them."""
+"""Calls and their results as bytes, in the current version of the protocol.
+
+Any value but a number, a text or None is sent as a member of one tagged union, and a record's
+fields go by name. So only the types listed here can be made from bytes, and a field that is added
+with a default breaks no other release.
+"""
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime
 from decimal import Decimal
-from functools import cache
-from importlib import import_module
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, Union
 
 import msgspec
 
 from hitherto import errors
 from hitherto.errors import Error, InvalidError, Place, quoted
-from hitherto.files import uploaded
+from hitherto.extractors.texts.places import FileListing
+from hitherto.files import Upload, uploaded
+from hitherto.graph.rights import Rights
+from hitherto.handle.connection import VERSION
+from hitherto.ontology.claims.bodies import Declare
+from hitherto.ontology.claims.content import EntityRef, Mention
+from hitherto.ontology.schema.declarations import is_entity, to_mention
+from hitherto.ontology.time.clauses import When
 from hitherto.ontology.time.instants import BEGINNING, FOREVER
 from hitherto.ontology.time.period import Period
-from hitherto.results.rows import Rows
+from hitherto.results.memory import Answer, ChatTurn, Ingested, Learned, Note, Recalled, Remembered
+from hitherto.results.names import Candidate, NameMatch
+from hitherto.results.rows import Rows, StatementRef
+from hitherto.results.tables import ImportReport
+from hitherto.store.port import Settings
 
-_HOMES = {
-    **dict.fromkeys(
-        "Answer Hit Ingested Learned Note Recalled Remembered ChatTurn Usage".split(),
-        "results.memory",
-    ),
-    "BadRow": "results.tables",
-    "ImportReport": "results.tables",
-    "Candidate": "results.names",
-    "NameMatch": "results.names",
-    "Declare": "ontology.claims.bodies",
-    "EntityRef": "ontology.claims.content",
-    "Mention": "ontology.claims.content",
-    "Period": "ontology.time.period",
-    "Settings": "store.port",
-    "StatementRef": "results.rows",
-    "Upload": "files",
-    "When": "ontology.time.clauses",
-}
+MEDIA_TYPE = "application/vnd.hitherto+msgpack"
+CONNECTION = "connection."
+"""Put before the name of a call of `Connection`, to tell it from a public call."""
+UNDECODABLE = (msgspec.DecodeError, ArithmeticError, TypeError, ValueError)
+"""What decoding raises for bytes that are not of this protocol."""
+
+_RECORDS = (
+    *(Answer, Candidate, ChatTurn, ImportReport, Ingested, Learned, NameMatch, Note, Recalled),
+    *(Remembered, Settings, EntityRef, StatementRef, Period),
+    *(Declare, FileListing, Mention, Upload, When, bytes),
+)
 _ERRORS = {
     name: cls
     for name, cls in vars(errors).items()
     if isinstance(cls, type) and issubclass(cls, Error)
 }
-_PLAIN = frozenset([str, bool, int, float, bytes, type(None)])
-_SPELT: dict[str, Any] = {
+_PLAIN = frozenset([str, bool, int, float, type(None)])
+_FROM_TEXT: dict[str, Any] = {
     "datetime": datetime.fromisoformat,
     "date": date.fromisoformat,
-    "Decimal": Decimal,
+    "decimal": Decimal,
 }
 
 
+class _Tagged(msgspec.Struct, tag_field="is", gc=False):
+    pass
+
+
+class _PackedList(_Tagged, tag="list"):
+    items: list[_Value]
+
+
+class _PackedTuple(_Tagged, tag="tuple"):
+    items: list[_Value]
+
+
+class _PackedDict(_Tagged, tag="dict"):
+    pairs: list[tuple[_Value, _Value]]
+
+
+class _PackedText(_Tagged, tag="written"):
+    """A value as its text. MessagePack's own timestamp would lose a `datetime`'s offset."""
+
+    kind: Literal["datetime", "date", "decimal"]
+    text: str
+
+
+class _PackedRows(_Tagged, tag="rows"):
+    columns: list[str]
+    cells: list[list[_Value]]
+    notices: list[str]
+
+
+class _PackedError(_Tagged, tag="error"):
+    type: str
+    message: str
+    hint: str | None
+    place: dict[str, Any] | None
+
+
+_TAGGED_RECORDS = {
+    record: msgspec.defstruct(record.__name__, [("value", record)], bases=(_Tagged,), tag=True)
+    for record in _RECORDS
+}
+_RECORD_TAGS = frozenset(_TAGGED_RECORDS.values())
+_Value: Any = Union[(*_PLAIN, *_Tagged.__subclasses__())]
+_decode_value = msgspec.msgpack.Decoder(_Value).decode
+
+
+class Request(msgspec.Struct, kw_only=True):
+    """One call, with the rights that it asks for. On the wire its arguments are packed."""
+
+    version: int = VERSION
+    call: str
+    args: list[_Value] = []
+    kwargs: dict[str, _Value] = {}
+    rights: Rights = Rights()
+    transaction: str | None = None
+    """The id that `begin` gave, if the call is inside a transaction."""
+    receipt: str | None = None
+    """Given to a call that may be sent again, so that it is done only once."""
+
+
+def decode_request(data: bytes) -> Request:
+    """The request in some bytes, with its arguments unpacked."""
+    request = msgspec.msgpack.decode(data, type=Request)
+    request.args = list(map(unpacked, request.args))
+    request.kwargs = {name: unpacked(value) for name, value in request.kwargs.items()}
+    return request
+
+
+def encode_reply(result: object) -> bytes:
+    """A call's result, or its error, as bytes."""
+    return encoded(packed(result))
+
+
+def decode_reply(data: bytes) -> Any:
+    """The result or the error in some bytes."""
+    return unpacked(_decode_value(data))
+
+
 def encoded(value: object) -> bytes:
+    """MessagePack, with its failures put into words."""
     try:
         return msgspec.msgpack.encode(value)
     except (UnicodeError, OverflowError) as error:
@@ -62,31 +146,32 @@ def encoded(value: object) -> bytes:
 
 
 def packed(value: Any) -> Any:
-    """As lists and plain values, where a dict of one key says what its value stands for.
-
-    A path becomes its file's content, so that the other side never opens one.
-    """
+    """A value as a member of the union. A path becomes its content, so no server opens one."""
     kind = type(value)
     if kind in _PLAIN:
         return value
-    if kind is list:
-        return list(map(packed, value))
-    if kind.__name__ in _HOMES and kind is _type(kind.__name__):
-        return {kind.__name__: _packed_record(value)}
+    if tagged := _TAGGED_RECORDS.get(kind):
+        return tagged(value)
     match value:
+        case list():
+            return _PackedList(list(map(packed, value)))
         case Rows():
-            cells = [list(map(packed, row)) for row in value]
-            return {"Rows": [value.columns, cells, value.notices]}
+            return _PackedRows(
+                value.columns, [list(map(packed, row)) for row in value], value.notices
+            )
         case Error():
-            return {"Error": _packed_error(value)}
+            name, message, hint, place = error_fields(value)
+            return _PackedError(name, message, hint, place._asdict() if place else None)
         case tuple():
-            return {"tuple": list(map(packed, value))}
+            return _PackedTuple(list(map(packed, value)))
         case Mapping():
-            return {"dict": [[packed(key), packed(item)] for key, item in value.items()]}
+            return _PackedDict([(packed(key), packed(item)) for key, item in value.items()])
         case date():
-            return {"datetime" if isinstance(value, datetime) else "date": value.isoformat()}
+            return _PackedText(
+                "datetime" if isinstance(value, datetime) else "date", value.isoformat()
+            )
         case Decimal():
-            return {"Decimal": str(value)}
+            return _PackedText("decimal", str(value))
         case Path():
             return packed(uploaded(value))
         case Integral():
@@ -95,8 +180,8 @@ def packed(value: Any) -> Any:
             return float(value)
         case str():
             return str(value)
-        case _ if hasattr(value, "_as_mention"):
-            return packed(value._as_mention())
+        case _ if is_entity(value):
+            return packed(to_mention(value))
         case set() | frozenset():
             return packed(sorted(value, key=str))
         case Iterable():
@@ -107,55 +192,41 @@ def packed(value: Any) -> Any:
 
 
 def unpacked(value: Any) -> Any:
-    if type(value) is list:
-        return list(map(unpacked, value))
-    if type(value) is not dict:
+    """The value that was `packed`."""
+    if type(value) in _PLAIN:
         return value
-    [(name, body)] = value.items()
-    match name:
-        case "Rows":
-            return Rows(body[0], unpacked(body[1]), body[2])
-        case "Error":
-            error = _ERRORS[body[0]](*body[1:3])
-            error.place = body[3] and Place(*body[3])
-            return error
-        case "tuple":
-            return tuple(unpacked(body))
-        case "dict":
-            return dict(unpacked(body))
-        case "datetime" | "date" | "Decimal":
-            return _SPELT[name](body)
-    kind = _type(name)
-    made = (
-        msgspec.convert(body, kind) if issubclass(kind, msgspec.Struct) else kind(*unpacked(body))
-    )
-    if isinstance(made, Period) and not BEGINNING <= made.first <= made.last <= FOREVER:
-        raise InvalidError(f"{quoted(made)} is not a period")
-    return made
+    if type(value) in _RECORD_TAGS:
+        return checked_record(value.value)
+    match value:
+        case _PackedList():
+            return list(map(unpacked, value.items))
+        case _PackedTuple():
+            return tuple(map(unpacked, value.items))
+        case _PackedDict():
+            return {unpacked(key): unpacked(item) for key, item in value.pairs}
+        case _PackedText():
+            return _FROM_TEXT[value.kind](value.text)
+        case _PackedRows():
+            return Rows(value.columns, [list(map(unpacked, r)) for r in value.cells], value.notices)
+    error = _ERRORS.get(value.type, Error)(value.message, value.hint)
+    error.place = value.place and Place(**value.place)
+    return error
 
 
-def _packed_record(value: Any) -> Any:
-    if isinstance(value, msgspec.Struct):
-        return value
-    if isinstance(value, tuple):
-        return packed(list(value))
-    return [packed(getattr(value, field.name)) for field in dataclasses.fields(value)]
+def checked_record(record: object) -> object:
+    """A record from another process, unless it is a period that no literal could give."""
+    if isinstance(record, Period) and not BEGINNING <= record.first <= record.last <= FOREVER:
+        raise InvalidError(f"{quoted(record)} is not a period")
+    return record
 
 
-def _packed_error(error: Error) -> list[Any]:
+def error_fields(error: Error) -> tuple[str, str, str | None, Place | None]:
+    """An error's public class by name, its message, its hint and its place, all fit to send."""
+    name = next(cls.__name__ for cls in type(error).__mro__ if cls in _ERRORS.values())
     place = error.place and error.place._replace(text=sendable(error.place.text))
-    return [public_name(error), sendable(error.message), error.hint and sendable(error.hint), place]
-
-
-def public_name(error: Error) -> str:
-    return next(cls.__name__ for cls in type(error).__mro__ if cls.__module__ == errors.__name__)
+    return name, sendable(error.message), error.hint and sendable(error.hint), place
 
 
 def sendable(text: str) -> str:
-    """An error may quote a lone surrogate, which UTF-8 cannot carry."""
+    """Text with any lone surrogate spelt out. An error may quote one, and UTF-8 cannot carry it."""
     return text.encode(errors="backslashreplace").decode()
-
-
-@cache
-def _type(name: str) -> Any:
-    return getattr(import_module(f"hitherto.{_HOMES[name]}"), name)

@@ -21,7 +21,7 @@ class Head(NamedTuple):
     recorded_at: int = BEGINNING
 
 
-class Settings(NamedTuple):
+class Settings(Struct, frozen=True):
     """What is fixed when a store is created."""
 
     timezone: str = "UTC"

@@ -11,6 +11,7 @@ from helpers import column
 from hitherto.dsl.parser import MAX_SCRIPT, expected, parse
 from hitherto.dsl.printer import printed
 from hitherto.dsl.syntax import CLAUSES, VERBS, spelt
+from hitherto.handle.base import connection_of
 from hitherto.ontology.names import written
 
 SAMPLES = {
@@ -74,7 +75,7 @@ def test_hard_forms_print_back(text):
 def test_any_statement_runs_or_is_refused_in_words(fresh_space, text):
     db = fresh_space()
     db.run('assert works_at("Dana", "Acme") as #s1; add Person "Bo" as @e1')
-    with suppress(hitherto.Error), db._access.trying():
+    with suppress(hitherto.Error), connection_of(db).access.trying():
         db.run(text, p="2019")
 
 

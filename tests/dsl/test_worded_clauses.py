@@ -8,6 +8,7 @@ import pytest
 
 import hitherto
 from helpers import BOTH_WAYS, WORK, column, served
+from hitherto.handle.base import connection_of
 from hitherto.ontology.time.clauses import TIME_CLAUSES
 
 JOBS = """assert works_at("Dana", "Acme") from 2019 learned 2019
@@ -21,7 +22,9 @@ assert works_at("Dana", "Globex") from today"""
 )
 def test_it_means_what_when_reads(opening, name, words):
     db = opening(timezone="Asia/Tokyo")
-    assert getattr(db._when(**{name: words}), name) == hitherto.when(words, timezone="Asia/Tokyo")
+    assert getattr(connection_of(db).when(**{name: words}), name) == hitherto.when(
+        words, timezone="Asia/Tokyo"
+    )
 
 
 @BOTH_WAYS
@@ -60,7 +63,7 @@ def test_from_a_command_and_http(cli):
 
 def test_what_was_known_on_a_weekday_is_in_the_past(empty):
     for day in ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"):
-        assert empty._when(known_at=day).known_at.start <= datetime.now(UTC)
+        assert connection_of(empty).when(known_at=day).known_at.start <= datetime.now(UTC)
 
 
 @pytest.mark.parametrize(

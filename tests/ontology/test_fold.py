@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import hitherto
 from helpers import column, table
 from hitherto.graph.transactions.transaction import Transaction
+from hitherto.handle.base import connection_of
 from hitherto.ontology.claims.bodies import stem
 from hitherto.ontology.fold.rows import Support
 from hitherto.store import lookups
@@ -97,7 +98,7 @@ def test_claims_of_every_kind_fold_alike_in_any_order(fresh_space, scripts, rand
     batches = {}
     for claim in claims_of(db):
         batches.setdefault(claim.learned_at, []).append(claim)
-    with other._access.writing() as writer:
+    with connection_of(other).access.writing() as writer:
         for batch in random.sample(list(batches.values()), len(batches)):
             for claim in batch:
                 writer.append(
@@ -160,7 +161,7 @@ def test_ten_thousand_claims_on_one_unit(db):
 
 def claims_of(db):
     """Read through the index where it can be, so that other spaces cost nothing."""
-    access = db._access
+    access = connection_of(db).access
     store, space = access.graph.store, access.space
     first = min(c.seq for c in store.rows(lookups.CLAIMS, space, subjects_of(store, space)))
     return [claim for claim in store.ledger(first - 1) if claim.space == space]
@@ -173,7 +174,7 @@ def subjects_of(store, space):
 
 
 def assert_folded_as_afresh(db):
-    access = db._access
+    access = connection_of(db).access
     with access.graph.reading() as stored:
         afresh = Transaction(None, stored.ontology, {}, stored.zone, stored.now)
         for claim in claims_of(db):

@@ -9,6 +9,7 @@ import pytest
 
 import hitherto
 from helpers import column, served
+from hitherto.handle.base import connection_of
 from hitherto.server import service
 
 TOKENS = """
@@ -96,10 +97,10 @@ def test_a_path_from_a_client_is_never_opened(url, tmp_path):
     (file := tmp_path / "likes.csv").write_text("person,thing\nBo,tea\n")
     with hitherto.connect(url) as db:
         for call in (
-            lambda: db._import_table(str(file), predicate="likes"),
-            lambda: db._import_claims(str(file), False),
-            lambda: db._ingest([str(file)], (None, True, True, None, None), False),
-            lambda: db._send("backup", str(tmp_path / "copy")),
+            lambda: connection_of(db).import_table(str(file), predicate="likes"),
+            lambda: connection_of(db).import_claims(str(file), False),
+            lambda: connection_of(db).ingest([str(file)]),
+            lambda: connection_of(db).send("backup", str(tmp_path / "copy")),
         ):
             with pytest.raises((hitherto.InvalidError, hitherto.FileError)):
                 call()

@@ -53,6 +53,6 @@ def test_writes_in_flight_are_neither_lost_nor_doubled(host, path, stop):
 
 def test_a_write_whose_reply_was_lost_is_not_done_again(db):
     db.run('assert likes("Bo", "tea") as #tea')
-    request = Request("run", ["retract #tea"], receipt="once")
+    request = Request(call="run", args=["retract #tea"], receipt="once")
     _, again = (Service(db).perform(request, UNBOUNDED) for _ in range(2))
     assert "was stored" in again.notices[0]

@@ -11,6 +11,8 @@ from hitherto.cli import options, output
 from hitherto.cli.commands.memory import spent
 from hitherto.cli.opening import opened
 from hitherto.errors import counted
+from hitherto.handle.base import connection_of
+from hitherto.ontology.time.clauses import When
 from hitherto.results.rows import printable
 
 if TYPE_CHECKING:
@@ -52,7 +54,7 @@ def ask(
         opened(store, space, reads, existing=True, read_only=read_only) as db,
     ):
         if progress:  # embedding may be long, and this shows it
-            db._run("recall $q limit 0", {"q": question}, db._when(), progress=progress)
+            connection_of(db).run("recall $q limit 0", {"q": question}, When(), progress=progress)
         answer = db.ask(
             question, mode=mode.value, max_steps=max_steps, max_tokens=max_tokens, **times
         )

@@ -12,6 +12,7 @@ from hitherto import files
 from hitherto.cli import options, output
 from hitherto.cli.opening import opened
 from hitherto.cli.output import Format
+from hitherto.handle.base import connection_of
 from hitherto.ontology.time.clauses import When
 
 
@@ -128,5 +129,5 @@ def run(
         commands = parse(script)
         reading = not any(command.writes for command in commands)
         with opened(store, space, reads, read_only=reading, timezone=timezone, strict=strict) as db:
-            rows = db._run(script, values, When(), progress=progress)
+            rows = connection_of(db).run(script, values, When(), progress=progress)
     output.show(rows, format)

@@ -16,6 +16,8 @@ from hitherto.cli.opening import opened
 from hitherto.cli.output import Format
 from hitherto.errors import Error, counted
 from hitherto.files import decode
+from hitherto.handle.base import connection_of
+from hitherto.ontology.time.clauses import When
 from hitherto.results.rows import printable
 
 if TYPE_CHECKING:
@@ -184,10 +186,10 @@ def recall(
                 + (" only $only" if only else "")
                 + (" return id, text, score, why" if why else "")
             )
-            rows = db._run(
+            rows = connection_of(db).run(
                 query,
                 {"question": question, "k": limit, "only": only, **times},
-                db._when(),
+                When(),
                 progress=progress,
             )
     if rows is None:
@@ -221,7 +223,7 @@ def chat(
     with opened(store, space, reads, lasting=True) as db:
         for text in filter(None, map(str.strip, _typed())):
             try:
-                turn = db._respond(
+                turn = connection_of(db).respond(
                     text, speaker, conversation, earlier[-_TURNS:], f"t{secrets.token_hex(6)}"
                 )
             except Error as error:

@@ -11,6 +11,7 @@ import typer
 from hitherto.cli import options, output
 from hitherto.cli.opening import opened
 from hitherto.extras import require
+from hitherto.handle.base import connection_of, narrowed
 
 if TYPE_CHECKING:
     from hitherto.server.guard import ServerSettings
@@ -75,7 +76,7 @@ def serve(
         ) as db,
         suppress(KeyboardInterrupt),
     ):
-        server = settings.server(application(db._within(db._rights.bound())))
+        server = settings.server(application(narrowed(db, connection_of(db).rights.bound())))
         output.note(f"serving {store} at {url_of(listener)}")
         server.run([listener])
 
@@ -115,7 +116,7 @@ def mcp(
         ) as db,
         suppress(KeyboardInterrupt),
     ):
-        server = mcp_server(db._within(db._rights.bound()), erase)
+        server = mcp_server(narrowed(db, connection_of(db).rights.bound()), erase)
         if not http:
             over_stdio(server)
             return

@@ -15,6 +15,7 @@ from hitherto.cli.repl.shell import DIRECTIVES, PINS, Shell
 from hitherto.dsl.parser import expected
 from hitherto.dsl.syntax import CLAUSES, VERBS, spelt
 from hitherto.graph.query_tree import ENTITY_FIELDS, STATEMENT_FIELDS
+from hitherto.handle.base import connection_of
 from hitherto.ontology.claims.content import STATUSES
 from hitherto.ontology.names import written
 from hitherto.ontology.schema.declarations import Ontology, Predicate
@@ -41,7 +42,7 @@ class Completions(Completer):
             return
         typed = tokens.pop()[0] if kind in ("word", "text", "variable") else ""
         words = [token[0] for token in tokens if token.lastgroup not in ("space", "comment")]
-        ontology = Ontology(self._shell.db._declarations())
+        ontology = Ontology(connection_of(self._shell.db).declarations())
         if kind == "text":
             options = self._entities(typed[1:], words, ontology)
         else:
@@ -54,8 +55,8 @@ class Completions(Completer):
             yield Completion(text, -len(typed), printable(text), printable(note))
 
     def _entities(self, typed: str, words: list[str], ontology: Ontology) -> Iterable[Option]:
-        found = self._shell.db._names(typed, _role_type(words, ontology))
-        return dict.fromkeys((written(name), type or "") for name, type, _ in found)
+        found = connection_of(self._shell.db).names(typed, _role_type(words, ontology))
+        return dict.fromkeys((written(match.name), match.type or "") for match in found)
 
 
 def _variables(typed: str, words: list[str]) -> Iterator[Option]:

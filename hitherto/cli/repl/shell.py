@@ -14,6 +14,7 @@ from hitherto.cli.repl.help import help_text
 from hitherto.database import Database
 from hitherto.dsl.parser import parse
 from hitherto.errors import Error, InvalidError, counted, listed
+from hitherto.handle.base import connection_of
 from hitherto.ontology.names import DEFAULT_SPACE
 from hitherto.ontology.time.clauses import When
 from hitherto.results.rows import Rows
@@ -50,7 +51,7 @@ class Shell:
     @property
     def prompt(self) -> tuple[str, str]:
         """The store with its space, and the pinned clauses."""
-        space = self.db._rights.spaces[0]
+        space = connection_of(self.db).rights.spaces[0]
         pins = "".join(f" {clause}" for clause, _ in self._pinned.explained())
         return self._name + (f"/{space}" if space != DEFAULT_SPACE else ""), pins
 
@@ -75,13 +76,14 @@ class Shell:
         erases = any(command.erases for command in commands)
         if erases:
             counts = ", ".join(
-                f"{name} {count:,}" for name, count in self.db._erasure_counts(text).items()
+                f"{name} {count:,}"
+                for name, count in connection_of(self.db).erasure_counts(text).items()
             )
             if not front.confirm(f"This erases for good, from every point in time: {counts}."):
                 raise Error("nothing was erased")
         for part in [None] if writes else range(len(commands)):
             started = time.perf_counter()
-            rows = self.db._run(text, {}, self._pinned, part)
+            rows = connection_of(self.db).run(text, {}, self._pinned, part)
             took = f"{(time.perf_counter() - started) * 1000:,.0f} ms"
             if erases:
                 front.erased()
@@ -114,7 +116,7 @@ class Shell:
             given = {
                 field: text.strip(" \"'") for field, text in zip(fields, parts[1::2], strict=True)
             }
-            when = self.db._when(**given)
+            when = connection_of(self.db).when(**given)
             self._pin({field: getattr(when, field) for field in fields})
 
     def _pin(self, periods: dict[str, object]) -> None:

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from hitherto.extractors.offline import shorthand
+from hitherto.extractors.offline.cleaning import plain, spelt_out
 from hitherto.extractors.offline.label_matching import LabelMatch, match
 from hitherto.extractors.offline.proposing import OWN, proposals_of
-from hitherto.extractors.offline.rows import read_row
 from hitherto.extractors.offline.subjects import Subjects, is_personal, subject_of
-from hitherto.extractors.offline.tidying import plain, spelt_out
+from hitherto.extractors.offline.table_rows import read_row
 from hitherto.extractors.proposals import Briefing, Extraction, Proposal, ProposedChange
 from hitherto.nlp.english import cues
 from hitherto.nlp.english.clauses import Clause, clauses_of

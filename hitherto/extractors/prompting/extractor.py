@@ -12,7 +12,7 @@ from hitherto.extractors.prompting.replies import read_reply
 from hitherto.extractors.proposals import Briefing, Extraction
 from hitherto.nlp.sentences import SENTENCE_END, pieces
 from hitherto.providers.completions import TooLong
-from hitherto.providers.llm import LLM
+from hitherto.providers.llm import LLM, request_and_read
 from hitherto.providers.token_count import tokens_in
 from hitherto.results.memory import Usage
 
@@ -58,8 +58,13 @@ class LLMExtractor:
         divisible = len(halves) > 1
         prompt = prompt_for(briefing, self._instructions)
         try:
-            found = self._llm._ask_for(
-                "extract", *prompt, lambda reply: read_reply(reply, briefing), usage, divisible
+            found = request_and_read(
+                self._llm,
+                "extract",
+                *prompt,
+                lambda reply: read_reply(reply, briefing),
+                usage,
+                divisible,
             )
         except TooLong:
             if not divisible:

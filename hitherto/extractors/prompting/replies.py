@@ -12,7 +12,7 @@ import msgspec
 from hitherto.errors import InvalidError, listed, quoted, suggestion
 from hitherto.extractors.offline.extractor import restated
 from hitherto.extractors.prompting.offering import slots_of
-from hitherto.extractors.prompting.verbs import predicate_for, unmixed
+from hitherto.extractors.prompting.predicate_lookup import predicate_for, unmixed
 from hitherto.extractors.proposals import (
     Briefing,
     Extraction,

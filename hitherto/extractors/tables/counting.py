@@ -16,7 +16,7 @@ from hitherto.ontology.fold.beliefs import Effect
 from hitherto.ontology.names import written_id
 from hitherto.ontology.time.instants import LATEST
 from hitherto.ontology.time.period import Period
-from hitherto.results.tables import ImportReport, places
+from hitherto.results.tables import ImportReport, add_count, places
 
 Effects = Mapping[int, Effect]
 
@@ -51,10 +51,12 @@ def count_statements(
         return f"{text_of(writer, effect.statement.content)} {effect.statement.timing}".rstrip()
 
     for kind, own in by_kind.items():
-        report._count(kind, own, describe)
+        add_count(report, kind, own, describe)
     begun = [e.statement for e in effects.values() if e.kind == "new" and e.statement]
     closed = {old: None for statement in begun for old in statement.predecessors or ()}
-    report._count("ended", closed, lambda old: f"{text_of(writer, old.content)} {old.validity()}")
+    add_count(
+        report, "ended", closed, lambda old: f"{text_of(writer, old.content)} {old.validity()}"
+    )
     report.notices += _twins(writer, by_kind["new"], effects, report.unit)
     report.notices += _other_ends(writer, claims, effects, report.unit)
     report.notices += _repeated_events(by_kind["new"], by_kind["repeated"], effects, report.unit)
@@ -67,9 +69,9 @@ def count_entities(
     entities = writer.binder.entities()
     spellings = {c.body.entity for c in claims if isinstance(c.body, Merge) and c.body.score}
     made = {id: name for id, name in writer.binder.made.items() if id not in spellings}
-    report._count("made", made.values(), str)
+    add_count(report, "made", made.values(), str)
     roots = {entities.ref(id).id if id in spellings else id: None for id in used}
-    report._count("matched", [id for id in roots if id not in made], entities.name)
+    add_count(report, "matched", [id for id in roots if id not in made], entities.name)
 
     def describe(body: Rename) -> str:
         [naming] = entities.owners(Mention(id=body.entity))
@@ -81,7 +83,7 @@ def count_entities(
     for claim in claims:
         if isinstance(claim.body, Rename):
             renames.setdefault(claim.body.entity, claim.body)
-    report._count("renamed", renames.values(), describe)
+    add_count(report, "renamed", renames.values(), describe)
 
 
 def _repeated_events(

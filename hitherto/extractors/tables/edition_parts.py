@@ -16,7 +16,7 @@ from hitherto.graph.writing.writer import Writer
 from hitherto.ontology.claims.bodies import Assert, Edition
 from hitherto.ontology.claims.claim import Origin
 from hitherto.ontology.fold.feeds import first_id, row_id
-from hitherto.results.tables import ImportReport
+from hitherto.results.tables import ImportReport, add_count
 from hitherto.store import lookups
 from hitherto.store.port import Filter
 
@@ -153,14 +153,15 @@ class EditionPart:
                 found["new" if is_new else "repeated"].append(body)
         found["repeated"] += self._repeats
         for kind, bodies in found.items():
-            report._count(kind, bodies, partial(described, writer, date=self.edition.date))
+            add_count(report, kind, bodies, partial(described, writer, date=self.edition.date))
         followed = statement_ids.stored_statements(writer, self._unlisted).values()
         ended = [version.content for version in followed if version.validity.ended]
-        report._count("ended", ended, partial(text_of, writer))
+        add_count(report, "ended", ended, partial(text_of, writer))
         was = self._neighbours[1] or self._neighbours[0]
         for id in sorted(self.base.keys() - self.rows.keys()):
             kind = "ended" if id in self._earlier else "retracted"
-            report._count(
+            add_count(
+                report,
                 kind,
                 [self.base[id].row],
                 lambda body: text_of(writer, body.content, was and was.edition.date),

@@ -8,7 +8,7 @@ from contextlib import suppress
 from hitherto.errors import AmbiguousError, quoted
 from hitherto.extractors.names.linker import EntityLinker
 from hitherto.extractors.names.resolver import NameContext
-from hitherto.extractors.tables.records import TableWrite, mentions_in
+from hitherto.extractors.tables.table_writes import TableWrite, mentions_in
 from hitherto.graph.access import Access
 from hitherto.graph.transactions.transaction import Stamp
 from hitherto.graph.writing.writer import Writer

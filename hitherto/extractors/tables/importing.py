@@ -8,11 +8,17 @@ from hitherto.errors import Error, FileError, InvalidError, quoted
 from hitherto.extractors.tables import flags
 from hitherto.extractors.tables.columns import ColumnReader, EmptyCell
 from hitherto.extractors.tables.formats import cells
-from hitherto.extractors.tables.formats.reading import read_table
 from hitherto.extractors.tables.formats.table import Table
+from hitherto.extractors.tables.formats.table_reader import read_table
 from hitherto.extractors.tables.loading import Job, Load
 from hitherto.extractors.tables.options import TableOptions, check_options
-from hitherto.extractors.tables.records import OPS, Assertion, TableWrite, TableWrites, columns_read
+from hitherto.extractors.tables.table_writes import (
+    OPS,
+    Assertion,
+    TableWrite,
+    TableWrites,
+    columns_read,
+)
 from hitherto.graph.access import Access
 from hitherto.graph.transactions.gc_tuning import loading
 from hitherto.graph.writing.templates import AssertTemplate, ScriptCompiler, Template, WriteTemplate
@@ -20,7 +26,7 @@ from hitherto.graph.writing.writer import Writer
 from hitherto.ontology.claims.claim import Origin
 from hitherto.ontology.names import checked_name
 from hitherto.ontology.time.period import to_period
-from hitherto.results.tables import BadRow, ImportReport, places
+from hitherto.results.tables import BadRow, ImportReport, add_count, places
 
 
 class _BadRows(Exception):
@@ -50,12 +56,12 @@ def import_table(
         records, bad, gaps = _read(
             job, TableWrites(columns, writer.tx, job.default, bool(script)), table
         )
-        notices += [*table.notices, *columns.notices()]
+        notices += [*writer.notices, *table.notices, *columns.notices()]
         report = _write(job, writer, table, records, bad, gaps, notices)
         bad_lines = {row.line for row in report.bad}
         report.rows = len(table.rows) - len(bad_lines)
         skipped = [gap for gap in gaps if gap.line not in bad_lines]
-        report._count("skipped", skipped, lambda gap: f"{table.unit} {gap.line}: {gap.cause}")
+        add_count(report, "skipped", skipped, lambda gap: f"{table.unit} {gap.line}: {gap.cause}")
     return report
 
 

@@ -9,7 +9,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from hitherto.errors import FileError, counted, listed, quoted
-from hitherto.extractors.tables.records import Addition, Assertion, TableWrite
+from hitherto.extractors.tables.table_writes import Addition, Assertion, TableWrite
 from hitherto.graph.transactions.transaction import Stamp
 from hitherto.graph.writing.templates import Column, Keyed
 from hitherto.graph.writing.writer import Writer

@@ -11,7 +11,7 @@ from hitherto.errors import Error
 from hitherto.extractors.tables import counting, keys, renaming, statement_ids
 from hitherto.extractors.tables.new_edition import NewEdition, listed_predicates
 from hitherto.extractors.tables.options import TableOptions
-from hitherto.extractors.tables.records import (
+from hitherto.extractors.tables.table_writes import (
     Addition,
     Assertion,
     OtherWrite,

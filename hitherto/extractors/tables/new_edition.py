@@ -18,7 +18,7 @@ from hitherto.ontology.claims.bodies import Assert, Edition
 from hitherto.ontology.claims.claim import Claim, Origin
 from hitherto.ontology.fold.beliefs import Effect
 from hitherto.ontology.time.period import Period, instant_period
-from hitherto.results.tables import ImportReport, places
+from hitherto.results.tables import ImportReport, add_count, places
 from hitherto.store import lookups
 from hitherto.store.port import known_at
 
@@ -124,7 +124,7 @@ class NewEdition:
         }
         for part in self._parts.values():
             part.count(kinds, report)
-        report._count("repeated", self._repeated_events, partial(described, self._writer))
+        add_count(report, "repeated", self._repeated_events, partial(described, self._writer))
         report.notices += self._overruled_starts(said, effects, report.unit)
         own = [(claim, body) for claim, body in said if claim.learned_at == self.date.first]
         report.notices += self._later_claims(own, effects, report.unit)

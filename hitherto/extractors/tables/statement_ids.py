@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from msgspec.structs import astuple
 
 from hitherto.errors import InvalidError, counted, listed, quoted
-from hitherto.extractors.tables.records import Assertion
+from hitherto.extractors.tables.table_writes import Assertion
 from hitherto.graph.writing.writer import Writer
 from hitherto.ontology.claims.bodies import Assert
 from hitherto.ontology.fold.rows import Version

@@ -6,44 +6,19 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from hitherto.errors import InvalidError
+from hitherto.extractors.texts.file_reader import IN_FOLDERS
 from hitherto.extractors.texts.parts import Cause
-from hitherto.extractors.texts.places import Finder, folder_digests, location, spelt
-from hitherto.extractors.texts.reading import IN_FOLDERS
-from hitherto.files import File, Upload, path_of, uploaded
-
-
-class FilePlace(NamedTuple):
-    """Where a file is."""
-
-    path: str
-    """Under the folder that was given; or its name, if it was given by itself."""
-    folders: tuple[str, ...]
-    """The digests of the folders from the root down to its own."""
-    in_folder: bool = False
-
-    @property
-    def location(self) -> str:
-        return location(self.folders[-1], self.path)
-
-
-class FileListing(NamedTuple):
-    """What a store needs to know besides the files' content. It holds only plain values."""
-
-    places: Sequence[FilePlace]
-    """One for each file."""
-    presence: dict[str, str]
-    """By location, what has become of stored documents' files, where that can be told."""
-    unread: dict[str, list[str]]
-    """By cause, the paths of what the folders hold besides."""
-
-    @classmethod
-    def of_lone(cls, files: Iterable[File]) -> FileListing:
-        """For files of which nothing is known but their paths."""
-        paths = map(path_of, files)
-        return cls([FilePlace(path.name, folder_digests(path.parent)) for path in paths], {}, {})
+from hitherto.extractors.texts.places import (
+    FileListing,
+    FilePlace,
+    Finder,
+    folder_digests,
+    location,
+    spelt,
+)
+from hitherto.files import File, Upload, uploaded
 
 
 def list_files(

@@ -11,6 +11,9 @@ from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from pathlib import Path, PurePath
 
+from msgspec import Struct
+
+from hitherto.files import File, path_of
 from hitherto.ontology.names import digest
 
 
@@ -88,3 +91,34 @@ class Finder:
                 inner = (folder / e.name for e in entries if os.path.isdir(e))  # noqa: PTH112
                 self._folders |= {folder_digest(one): one for one in inner}
         return self._names[folder]
+
+
+class FilePlace(Struct, frozen=True):
+    """Where a file is."""
+
+    path: str
+    """Under the folder that was given; or its name, if it was given by itself."""
+    folders: tuple[str, ...]
+    """The digests of the folders from the root down to its own."""
+    in_folder: bool = False
+
+    @property
+    def location(self) -> str:
+        return location(self.folders[-1], self.path)
+
+
+class FileListing(Struct, frozen=True):
+    """What a store needs to know besides the files' content."""
+
+    places: Sequence[FilePlace]
+    """One for each file."""
+    presence: dict[str, str]
+    """By location, what has become of stored documents' files, where that can be told."""
+    unread: dict[str, list[str]]
+    """By cause, the paths of what the folders hold besides."""
+
+    @classmethod
+    def of_lone(cls, files: Iterable[File]) -> FileListing:
+        """For files of which nothing is known but their paths."""
+        paths = map(path_of, files)
+        return cls([FilePlace(path.name, folder_digests(path.parent)) for path in paths], {}, {})

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
 from itertools import takewhile
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from hitherto.errors import StoreError
-from hitherto.graph.transactions.group_commit import GroupCommit
 from hitherto.graph.transactions.locks import SharedLock
 from hitherto.graph.transactions.refold import Refolder
 from hitherto.graph.transactions.transaction import Snapshot, Transaction, read_ontology, replayed
@@ -36,7 +37,8 @@ class Graph:
         self.observers: dict[object, Callable[[Changes | None], None]] = {}
         """Told of each commit before any reader sees it. None: everything may have changed."""
         self.path = path
-        self.group_commit = GroupCommit(self)
+        self.waiting_writes: deque[tuple[Callable[[Transaction], Any], Future[Any]]] = deque()
+        """The writes that will share the next commit, each with the future of its result."""
         self.rewrites = 0
         """Goes up with each erasure, so that slow work can tell that what it read may be gone."""
         self._holders = 0

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from msgspec.structs import astuple, replace
 
 from hitherto.errors import AmbiguousError, InvalidError, NotFoundError, listed, quoted
+from hitherto.graph.hidden_fields import hidden_by_roles
 from hitherto.graph.query_tree import Pattern, StatementId
 from hitherto.graph.reading.patterns import Matcher
 from hitherto.graph.reading.records import entries, filed
@@ -46,6 +47,8 @@ class Writer:
         self.rights = rights
         self.space = rights.spaces[0]
         self.binder = Binder(transaction, self.space)
+        self.notices: list[str] = []
+        """What a user should know of the declarations that it has been given."""
 
     def append(self, body: ClaimBody, stamp: Stamp) -> None:
         self.tx.append(self.space, body, stamp)
@@ -57,6 +60,10 @@ class Writer:
             self.rights.check_unconfined(f"changing the declaration of `{declared.name}`")
         declare(self.tx, declared, stamp)
         self.binder.forget()
+        if declared.kind != "entity":
+            way = "in a query, bind `{0}: ?x` for the role, and write a bare `{0}` for the built-in"
+            roles = self.tx.ontology.predicates[declared.name].roles
+            self.notices += hidden_by_roles(f"`{declared.name}`", roles, way)
 
     def declare_type(self, type: str | None, stamp: Stamp) -> None:
         if type and type not in self.tx.ontology.parents:

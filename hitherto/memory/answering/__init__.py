@@ -1,1 +1,1 @@
-"""Answering with a trace, and learning from feedback."""
+"""Answering a question with citations, and a trace of how."""

@@ -9,10 +9,11 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from hitherto.errors import Error, InvalidError, ModelError, quoted
 from hitherto.memory import telemetry
-from hitherto.memory.answering import playbooks, prompts
+from hitherto.memory.answering import prompts
 from hitherto.memory.answering.evidence import Evidence, marks_in, renumbered
 from hitherto.memory.answering.toolbox import Tool, Toolbox
 from hitherto.memory.context import MemoryContext
+from hitherto.memory.learning import playbooks
 from hitherto.memory.tags import canonical_tag
 from hitherto.memory.traces import keep_trace
 from hitherto.ontology.claims.content import checked_count
@@ -21,7 +22,7 @@ from hitherto.ontology.names import checked_name, checked_text
 from hitherto.ontology.schema.declarations import declaration_text
 from hitherto.ontology.time.clauses import When
 from hitherto.ontology.time.period import instant_period
-from hitherto.providers.llm import LLM
+from hitherto.providers.llm import LLM, request_json
 from hitherto.providers.token_count import tokens_in
 from hitherto.results.memory import Answer, Usage
 
@@ -303,7 +304,7 @@ class _Run:
             raise _Spent
         self._estimated += size
         self._used |= dict.fromkeys(lesson.id for lesson in lessons)
-        return model._ask(reply.task, instructions, given, reply, self._usage)
+        return request_json(model, reply.task, instructions, given, reply, self._usage)
 
     def _spent(self) -> int:
         """Not every endpoint reports its tokens."""

@@ -9,7 +9,7 @@ from functools import partial
 from hitherto.errors import Error, InvalidError, listed, quoted
 from hitherto.graph.reading.records import entries, latest
 from hitherto.memory.answering.evidence import Evidence
-from hitherto.memory.answering.querying import run_query
+from hitherto.memory.answering.query_tool import run_query
 from hitherto.memory.context import MemoryContext
 from hitherto.memory.ingest.documents import chunks_of
 from hitherto.memory.recall.ranking import By, Ranked, Ranking

@@ -14,7 +14,7 @@ from hitherto.extractors.texts.places import Presence
 from hitherto.graph.reading.records import Entry, latest
 from hitherto.memory.context import MemoryContext
 from hitherto.memory.ingest.documents import DocumentFile, chunks_of, location_of
-from hitherto.nlp.terms import terms
+from hitherto.nlp.search_terms import terms
 from hitherto.ontology.claims.records import Document
 
 _ALIKE = 0.5  # the share that two editions have in common

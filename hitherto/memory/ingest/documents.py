@@ -12,15 +12,15 @@ from msgspec.structs import replace
 
 from hitherto.errors import ModelError, NotFoundError
 from hitherto.extractors.texts.documents.chunking import chunked
-from hitherto.extractors.texts.folders import FilePlace
 from hitherto.extractors.texts.parts import Block, DocumentText
-from hitherto.extractors.texts.places import folder_digest, folder_digests, location
+from hitherto.extractors.texts.places import FilePlace, folder_digest, folder_digests, location
 from hitherto.graph.reading.records import Entry, filed, latest
 from hitherto.graph.transactions.transaction import Stamp
 from hitherto.graph.writing.writer import Writer
 from hitherto.memory.context import MemoryContext
 from hitherto.ontology.claims.records import Chunk, Document
 from hitherto.ontology.names import checked_name, digest
+from hitherto.providers.llm import request_json
 from hitherto.results.memory import Usage
 from hitherto.store.lookups import about
 from hitherto.store.port import Reader
@@ -205,8 +205,13 @@ def _summary(
         return ""
     opening = "\n".join(block.text for block in blocks[:50])[:_SUMMARISED]
     try:
-        reply = memory.model._ask(
-            "summarise", _INSTRUCTIONS, {"title": title, "opening": opening}, _Summary, usage
+        reply = request_json(
+            memory.model,
+            "summarise",
+            _INSTRUCTIONS,
+            {"title": title, "opening": opening},
+            _Summary,
+            usage,
         )
     except ModelError as error:
         notices.append(f"it has no summary: {error}")

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path, PurePath
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from hitherto.errors import Error, FileError, ReadOnlyError, StoreError
 from hitherto.extractors.texts.chats import exports
 from hitherto.extractors.texts.chats.accounts import Accounts
 from hitherto.extractors.texts.chats.json_chats import NoChatError
-from hitherto.extractors.texts.folders import FileListing, FilePlace
+from hitherto.extractors.texts.file_reader import FileReader
 from hitherto.extractors.texts.parts import Cause, Chat, DocumentText
-from hitherto.extractors.texts.reading import FileReader
+from hitherto.extractors.texts.places import FileListing, FilePlace
 from hitherto.files import File, checked_file, path_of
 from hitherto.graph.access import Access
 from hitherto.graph.transactions.open_store import Graph
@@ -53,15 +53,14 @@ def ingest(
     options: IngestOptions,
     dry_run: bool,
     progress: Progress | None,
-    listing: Sequence[Any] | None = None,
+    listing: FileListing | None = None,
 ) -> Ingested:
-    """Raises only if no file at all can be read. `listing` has the fields of a `FileListing`."""
+    """Raises only if no file at all can be read."""
     files = [f.absolute() if isinstance(f, Path) else f for f in map(checked_file, given)]
     if dry_run:
         with _scratch(memory) as copy:
             return ingest(copy, files, options._replace(wait=True), False, progress, listing)
-    found = FileListing(*listing) if listing else FileListing.of_lone(files)
-    return _Ingesting(memory, files, found, options, progress).run()
+    return _Ingesting(memory, files, listing or FileListing.of_lone(files), options, progress).run()
 
 
 class _Ingesting:
@@ -74,7 +73,7 @@ class _Ingesting:
         progress: Progress | None,
     ) -> None:
         self._memory, self._options, self._progress = memory, options, progress
-        self._files = list(zip(files, (FilePlace(*place) for place in listing.places), strict=True))
+        self._files = list(zip(files, listing.places, strict=True))
         self._presence = listing.presence
         self._tally = ReportBuilder(listing.unread)
         accounts = Accounts(partial(chats.stored_accounts, memory))

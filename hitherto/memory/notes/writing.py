@@ -17,7 +17,7 @@ from hitherto.graph.writing.writer import Writer
 from hitherto.memory.context import MemoryContext
 from hitherto.memory.notes.neighbours import Surroundings, surroundings
 from hitherto.memory.tags import canonical_tag
-from hitherto.nlp.terms import terms
+from hitherto.nlp.search_terms import terms
 from hitherto.ontology.claims.claim import Origin
 from hitherto.ontology.claims.content import DEFAULT_IMPORTANCE, Draft, checked_importance
 from hitherto.ontology.claims.records import Annotation
@@ -25,6 +25,7 @@ from hitherto.ontology.names import checked_name, checked_text, digest, several,
 from hitherto.ontology.time.clauses import When
 from hitherto.ontology.time.period import ALWAYS, instant_period, to_period
 from hitherto.ontology.time.validity import Timing
+from hitherto.providers.llm import request_json
 from hitherto.results.memory import Note
 
 MOST_TAGS = 8
@@ -172,7 +173,7 @@ def _judged(memory: MemoryContext, report: Note, around: Surroundings) -> _NoteR
     }
     data = {"note": report.text[:8000], "neighbours": neighbours, "tags": around.tags[:40]}
     try:
-        return memory.model._ask("note", _INSTRUCTIONS, data, _NoteReply, report.usage)
+        return request_json(memory.model, "note", _INSTRUCTIONS, data, _NoteReply, report.usage)
     except ModelError as error:
         report.notices.append(f"filed without the model: {error}")
         return None

@@ -20,7 +20,7 @@ from hitherto.arrays import GrowingArray, Postings
 from hitherto.memory.recall.features import ItemFeatures, ItemKind, of_chunk, of_message
 from hitherto.memory.recall.vectors import Vectors
 from hitherto.nlp.english.changes import ChangeCache
-from hitherto.nlp.terms import terms
+from hitherto.nlp.search_terms import terms
 from hitherto.ontology.claims.bodies import StatementBody, stem
 from hitherto.ontology.claims.claim import Claim, fold_order
 from hitherto.ontology.claims.content import value_text

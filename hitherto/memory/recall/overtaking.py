@@ -21,7 +21,7 @@ from hitherto.memory.recall.visible_items import Mask, VisibleItems
 from hitherto.nlp.dates.phrases import times_in
 from hitherto.nlp.english.changes import REPLACING_WORDS, ChangeCue, Remark, StatedTerms, remarks_of
 from hitherto.nlp.english.topics import TOPICS
-from hitherto.nlp.terms import terms
+from hitherto.nlp.search_terms import terms
 from hitherto.ontology.claims.claim import Claim, fold_order
 from hitherto.ontology.claims.content import EntityRef, Mention, value_text
 from hitherto.ontology.claims.records import Message, speaker_of

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import tzinfo
 
 from hitherto.nlp.dates.phrases import tense_of, times_in
-from hitherto.nlp.terms import terms
+from hitherto.nlp.search_terms import terms
 from hitherto.ontology.time.instants import BEGINNING, DAY, LATEST, calendar_date
 from hitherto.ontology.time.period import Period
 

@@ -25,7 +25,7 @@ from hitherto.memory.recall.signals import Signals
 from hitherto.memory.recall.vectors import Bytes
 from hitherto.memory.recall.visible_items import VisibleItems
 from hitherto.nlp.keywords import keywords_of
-from hitherto.nlp.terms import terms
+from hitherto.nlp.search_terms import terms
 from hitherto.ontology.claims.claim import Claim
 from hitherto.ontology.claims.content import DEFAULT_IMPORTANCE, EntityRef
 from hitherto.ontology.fold.rows import Version

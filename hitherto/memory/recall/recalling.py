@@ -12,8 +12,8 @@ from hitherto.graph.reading.fields import statement_cells
 from hitherto.graph.reading.view import View
 from hitherto.memory import telemetry
 from hitherto.memory.context import MemoryContext
-from hitherto.memory.recall.context import context_of
 from hitherto.memory.recall.overtaking import Overtaken
+from hitherto.memory.recall.prompt_context import context_of
 from hitherto.memory.recall.ranking import Ranked, Ranking
 from hitherto.memory.traces import keep_trace
 from hitherto.ontology.claims.claim import Claim

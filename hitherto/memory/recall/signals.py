@@ -14,7 +14,7 @@ from hitherto.memory.recall.features import ItemKind
 from hitherto.memory.recall.question import QuestionCues
 from hitherto.memory.recall.vectors import Bytes, Numbers
 from hitherto.memory.recall.visible_items import Floats, Mask, VisibleItems
-from hitherto.nlp.terms import terms
+from hitherto.nlp.search_terms import terms
 from hitherto.ontology.claims.content import DEFAULT_IMPORTANCE
 from hitherto.ontology.time.instants import DAY
 

@@ -13,7 +13,7 @@ from hitherto.graph.reading.view import View
 from hitherto.memory.recall.features import ItemKind
 from hitherto.memory.recall.index import MemoryIndex
 from hitherto.memory.recall.vectors import Numbers
-from hitherto.nlp.terms import terms
+from hitherto.nlp.search_terms import terms
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]

@@ -19,8 +19,8 @@ from hitherto.nlp.dates.written import WEEKDAYS
 from hitherto.nlp.english.idioms import SOFTWARE
 from hitherto.nlp.english.topics import PHRASE_END, TOPICS, Topic
 from hitherto.nlp.keywords import keywords_of
+from hitherto.nlp.search_terms import terms
 from hitherto.nlp.sentences import SENTENCE_END
-from hitherto.nlp.terms import terms
 from hitherto.ontology.time.period import MONTHS
 
 Actor = Literal["speaker", "subject", "he or she", "anyone"]
@@ -153,8 +153,8 @@ class StatedTerms:
     def of(
         clause: Remark, subject: frozenset[str], values: frozenset[str], exclusive: bool = True
     ) -> StatedTerms:
-        plain = StatedTerms(subject, frozenset())._abstracted(clause)
-        valued = StatedTerms(subject, values)._abstracted(clause)
+        plain = StatedTerms(subject, frozenset()).abstracted(clause)
+        valued = StatedTerms(subject, values).abstracted(clause)
         topics = tuple(t for t in TOPICS if t.states.search(plain) or t.states.search(valued))
         if topics:
             nouns = frozenset(noun for topic in topics for noun in topic.nouns)
@@ -203,7 +203,7 @@ class StatedTerms:
         return None
 
     def _cues(self, clause: Remark, near_in_meaning: bool) -> Iterator[tuple[str, re.Match[str]]]:
-        text, plain = self._abstracted(clause), self._abstracted(clause, parts=False)
+        text, plain = self.abstracted(clause), self.abstracted(clause, parts=False)
         tried = [(text, _ENDING), (text, _ENDING_ITSELF)]
         if self.exclusive:
             tried += [(plain, topic.changes) for topic in self.topics]
@@ -218,7 +218,7 @@ class StatedTerms:
                 if not re.search(r"\b(?:to|in|into) VALUE", found[0]) or pattern is _ENDING:
                     yield words, found
 
-    def _abstracted(self, clause: Remark, parts: bool = True) -> str:
+    def abstracted(self, clause: Remark, parts: bool = True) -> str:
         """The clause in lower case, with a placeholder for each name and, with `parts`, word."""
         words: list[str] = []
         for place, (word, term) in enumerate(clause.words):

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
-from hitherto.nlp.terms import terms
+from hitherto.nlp.search_terms import terms
 
 PHRASE_END = (
     r"(?= *$| (?:at|in|on|for|to|from|with|as|and|is|was|has|this|last|next|a|after|since|now"

@@ -52,6 +52,7 @@ class StatementModel(BaseModel):
     """The base of `Fact` and `Event`. Its fields are its roles.
 
     One that `find` returns also has a statement's columns: `id`, `text`, `valid_from` and so on.
+    Where a role has such a name, `statement_id` and the like still give the column.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", arbitrary_types_allowed=True)
@@ -82,8 +83,8 @@ class StatementModel(BaseModel):
         )
 
     def __getattr__(self, name: str) -> Any:
-        if not name.startswith("_") and name in self._columns:
-            return self._columns[name]
+        if not name.startswith("_") and (own := name.removeprefix("statement_")) in self._columns:
+            return self._columns[own]
         return super().__getattr__(name)  # type: ignore[misc]
 
 

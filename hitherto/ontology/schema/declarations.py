@@ -131,7 +131,7 @@ def to_mention(given: object, type: str | None = None, what: str = "an entity") 
     if isinstance(given, str):
         return Mention(checked_name(given, what), None, type)
     if hasattr(given, "_as_mention"):
-        given = given._as_mention()
+        given = given._as_mention()  # noqa: SLF001
     if isinstance(given, EntityRef):
         return Mention(None, given.id, type)
     if isinstance(given, Mention):

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from hitherto.errors import StoreError
 from hitherto.ontology.claims.claim import Claim
@@ -205,7 +205,7 @@ class KuzuStore:
     def _generate(self, number: int, changes: Changes, head: Head) -> Manifest:
         """Write a whole generation, and only then make it the current one."""
         assert self._directory
-        manifest = Manifest(migrations.current_format(), number, *self.settings)
+        manifest = Manifest(migrations.current_format(), number, *astuple(self.settings))
         with (
             self._directory.switching(manifest) as folder,
             closing(Generation(folder, create=True)) as generation,

@@ -12,6 +12,7 @@ from typing import IO
 
 import msgspec
 import portalocker
+from msgspec.structs import astuple
 
 from hitherto.errors import StoreError, StoreLockedError
 from hitherto.store.kuzu.migrations import current_format
@@ -137,7 +138,7 @@ def creating(path: Path, settings: Settings) -> Iterator[Path]:
     try:
         if directory.manifest:
             raise StoreError(f"there is already a store at {path}", "name a new directory")
-        with directory.switching(Manifest(current_format(), 1, *settings)) as folder:
+        with directory.switching(Manifest(current_format(), 1, *astuple(settings))) as folder:
             yield folder
     finally:
         directory.sweep()

@@ -22,11 +22,12 @@ from exports import (
 from helpers import BOTH_WAYS, column, served, table
 from hitherto.extractors.texts import archives
 from hitherto.graph.reading.records import entries
+from hitherto.handle.base import connection_of
 from hitherto.ontology.claims.records import Message
 
 
 def said(db):
-    with db._memory.view() as view:
+    with connection_of(db).memory.view() as view:
         found = sorted(entries(view.reader, view.spaces, Message), key=lambda e: e.claim.seq)
     return [(message.speaker or message.role, message.text) for message, _ in found]
 

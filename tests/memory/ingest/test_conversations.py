@@ -7,13 +7,14 @@ import pytest
 
 from exports import ingested, slack, write, zipped
 from hitherto.graph.reading.records import entries
+from hitherto.handle.base import connection_of
 from hitherto.ontology.claims.records import Message
 
 TALK = ["Ann: Hello", "Bo: Hi", "Ann: ok", "Bo: ok"]
 
 
 def sizes(db):
-    with db._memory.view() as view:
+    with connection_of(db).memory.view() as view:
         return Counter(one.conversation for one, _ in entries(view.reader, view.spaces, Message))
 
 

@@ -4,6 +4,7 @@ import pytest
 
 import hitherto
 from helpers import BOTH_WAYS, WORK, column
+from hitherto.handle.base import connection_of, narrowed
 from hitherto.memory.context import ModelChoice
 from models import bag_of_words, shown
 
@@ -17,7 +18,7 @@ def evidence(db, query, **clauses):
         strategy={"calls": [{"tool": "query", "input": query}]},
         evaluation={"keep": [], "enough": True},
     )
-    asking = db._within(db._rights, model=ModelChoice(llm, ""))
+    asking = narrowed(db, connection_of(db).rights, model=ModelChoice(llm, ""))
     asking.ask("What of Dana?", max_steps=1, **clauses)
     return "\n".join(shown(llm.requests[2])["found"].values())
 

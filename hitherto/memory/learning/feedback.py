@@ -10,13 +10,13 @@ from msgspec.structs import replace
 from hitherto.errors import Error, InvalidError, ModelError
 from hitherto.graph.reading.records import latest
 from hitherto.graph.writing.writer import Writer
-from hitherto.memory.answering.playbooks import LONGEST_LESSON, Editor, standing
 from hitherto.memory.context import MemoryContext
+from hitherto.memory.learning.playbooks import LONGEST_LESSON, Editor, standing
 from hitherto.memory.traces import trace_named
 from hitherto.ontology.claims.records import GENERAL, Feedback, Lesson, Phase, Trace
 from hitherto.ontology.names import checked_name, checked_text
 from hitherto.progress import Progress, tracked
-from hitherto.providers.llm import LLM
+from hitherto.providers.llm import LLM, request_json
 from hitherto.results.memory import Learned
 
 _MOST_EDITS = 3
@@ -100,11 +100,11 @@ def _learn(memory: MemoryContext, model: LLM, feedback: Feedback, report: Learne
         "feedback": {"correct": feedback.correct, "comment": feedback.comment},
         "lessons": _listed(given),
     }
-    reflection = model._ask("reflect", _REFLECT, data, _Reflection, report.usage)
+    reflection = request_json(model, "reflect", _REFLECT, data, _Reflection, report.usage)
     edits = []
     if insights := reflection.insights[:_MOST_EDITS]:
         data = {"playbook": _listed(playbook), "insights": insights}
-        edits = model._ask("curate", _CURATE, data, _LessonEdits, report.usage).edits
+        edits = request_json(model, "curate", _CURATE, data, _LessonEdits, report.usage).edits
 
     def write(writer: Writer) -> None:
         current = latest(writer.tx.overlay, [writer.space], Feedback, [feedback.id]).get(

@@ -11,7 +11,7 @@ from msgspec.structs import asdict
 from hitherto.graph.reading.records import Entry, entries, latest, passages
 from hitherto.graph.reading.view import View
 from hitherto.memory.traces import trace_named
-from hitherto.nlp.terms import terms
+from hitherto.nlp.search_terms import terms
 from hitherto.ontology.claims.claim import Claim
 from hitherto.ontology.claims.records import (
     ANYTHING,

@@ -1,0 +1,1 @@
+"""Learning from answers: their traces, feedback on them, and the playbooks of lessons."""
