@@ -64,7 +64,7 @@ class Service:
                 raise StoreError(message, "upgrade the server")
             codec = _CODECS[version]
             request = _decoded(codec.decode_request, data)
-            return codec.encode_reply(self._perform(request, granted, model))
+            return codec.encode_reply(self.perform(request, granted, model))
         except Error as error:
             return codec.encode_reply(error)
         except Exception as error:  # a client may send arguments of any type
@@ -73,7 +73,7 @@ class Service:
                 InvalidError(f"the call failed with {type(error).__name__}: {error}")
             )
 
-    def _perform(
+    def perform(
         self, request: Request, granted: Rights, model: ModelChoice | None = None
     ) -> object:
         db = narrowed(self._db, request.rights.within(granted), request.receipt, model)
