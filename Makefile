@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint clean
+.PHONY: demo test test-deep lint clean
 
 demo: .venv/local.installed
 	@$(BIN)/hitherto demo
 
 test: .venv/test.installed
 	$(BIN)/pytest -n auto --dist worksteal
+
+test-deep: .venv/test.installed
+	HYPOTHESIS_PROFILE=deep $(BIN)/pytest -n auto --dist worksteal -m hypothesis
 
 lint: .venv/test.installed .venv/lint.installed
 	$(BIN)/ruff check .

@@ -19,6 +19,10 @@ quick = settings(
     max_examples=30, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.register_profile("quick", quick, database=None)
+settings.register_profile("deep", quick, max_examples=300, database=None)
+settings.register_profile(
+    "x", quick, max_examples=300, database=None, phases=["explicit", "generate"]
+)
 settings.register_profile("thorough", quick, max_examples=2000, derandomize=False)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 

@@ -1,7 +1,9 @@
 """The executor against nested loops over a list of tuples."""
 
 from collections import Counter
+from functools import cache
 from itertools import product
+from typing import NamedTuple
 
 import pytest
 from hypothesis import given, settings
@@ -12,37 +14,82 @@ from helpers import column, table
 
 NAMES = ("Ann", "Bo", "Cy")
 VARIABLES = ("?a", "?b", "?c")
-FOREVER = 9999
+NO, POSSIBLY, CERTAINLY = range(3)
+PER_YEAR, FOREVER = 4, 99_999  # four instants stand for all of a year's
 
 
-def moment(year):
-    return f"{year}-01-01T00:00Z"
+class Date(NamedTuple):
+    """A whole year, or only its first instant."""
+
+    year: int
+    precise: bool
+
+    def __str__(self):
+        return f"{self.year}-01-01T00:00Z" if self.precise else str(self.year)
+
+    @property
+    def instants(self):
+        return range(self.year * PER_YEAR, self.year * PER_YEAR + (1 if self.precise else PER_YEAR))
+
+
+def dates(first, last):
+    return st.builds(Date, st.integers(first, last), st.booleans())
+
+
+class Fact(NamedTuple):
+    call: tuple[str, str, str]
+    start: Date
+    end: Date | None
+
+    @property
+    def choices(self):
+        """Every start and end that its dates allow."""
+        ends = self.end.instants if self.end else [FOREVER]
+        return [(start, end) for start in self.start.instants for end in ends if start < end]
 
 
 @st.composite
 def facts(draw):
-    start = draw(st.integers(2000, 2005))
-    end = draw(st.one_of(st.integers(start + 1, 2007), st.just(FOREVER)))
     names = st.sampled_from(NAMES)
-    return draw(st.sampled_from(["knows", "owes"])), draw(names), draw(names), start, end
+    call = draw(st.sampled_from(["knows", "owes"])), draw(names), draw(names)
+    start = draw(dates(2000, 2004))
+    fact = Fact(call, start, draw(st.one_of(dates(start.year, 2005), st.none())))
+    return fact if fact.choices else fact._replace(end=None)
 
 
 terms = st.sampled_from([*VARIABLES, *VARIABLES, "_", *NAMES])
 patterns = st.tuples(st.sampled_from(["knows", "owes"]), terms, terms)
-years = st.integers(1999, 2008)
 clauses = st.one_of(
     st.none(),
-    st.tuples(st.just("as-of"), years, st.just(0)),
-    st.tuples(st.sampled_from(["valid-during", "valid-throughout"]), years, st.integers(0, 3)),
+    st.tuples(
+        st.sampled_from(["as-of", "valid-during", "valid-throughout"]),
+        st.lists(dates(1999, 2006), min_size=2, max_size=2).map(
+            lambda two: sorted(two, key=lambda date: date.year)
+        ),
+    ),
 )
 
 
-def timely(clause, start, end):
+def truth(outcomes):
+    outcomes = list(outcomes)
+    return any(outcomes) + all(outcomes)
+
+
+def timely(clause, fact):
     if clause is None:
-        return True
-    name, first, length = clause
-    held = [start <= year < end for year in range(first, first + length + 1)]
-    return all(held) if name == "valid-throughout" else any(held)
+        return CERTAINLY
+    name, (first, last) = clause
+    window = range(first.instants[0], last.instants[-1] + 1)
+    window = window[-1:] if name == "as-of" else window
+    held = any if name == "valid-during" else all
+    return truth(held(start <= t < end for t in window) for start, end in fact.choices)
+
+
+@cache
+def overlap(a, b):
+    if a.end == b.start or b.end == a.start:  # a handover
+        return NO
+    return truth(s < f and t < e for (s, e), (t, f) in product(a.choices, b.choices))
 
 
 def unify(pattern, fact, bound):
@@ -54,20 +101,26 @@ def unify(pattern, fact, bound):
 
 
 def naive(stored, wanted, negated, clause, together):
-    stored = [fact for fact in stored if timely(clause, *fact[3:])]
-    for chosen in product(stored, repeat=len(wanted)):
+    """The variables of each row that is at least possible, and whether it is certain."""
+    judged = [timely(clause, fact) for fact in stored]
+
+    def held(number, others):
+        overlaps = [overlap(stored[number], stored[n]) for n in others if together and n != number]
+        return min([judged[number], *overlaps])
+
+    for chosen in product(range(len(stored)), repeat=len(wanted)):
         bound = {}
-        for pattern, fact in zip(wanted, chosen, strict=True):
-            bound = None if bound is None else unify(pattern, fact, bound)
-
-        def coincide(facts):
-            start, end = max(fact[3] for fact in facts), min(fact[4] for fact in facts)
-            return not together or (start < end and timely(clause, start, end))
-
-        if bound is not None and coincide(chosen):
-            matches = [f for f in stored if negated and unify(negated, f, bound) is not None]
-            if not any(coincide([*chosen, fact]) for fact in matches):
-                yield bound
+        for pattern, number in zip(wanted, chosen, strict=True):
+            bound = None if bound is None else unify(pattern, stored[number].call, bound)
+        if bound is not None:
+            against = [
+                held(number, chosen)
+                for number, fact in enumerate(stored)
+                if negated and unify(negated, fact.call, bound) is not None
+            ]
+            sure = min([CERTAINLY - max(against, default=NO), *(held(n, chosen) for n in chosen)])
+            if sure != NO:
+                yield bound, sure == CERTAINLY
 
 
 def spelt(pattern):
@@ -86,9 +139,9 @@ def spelt(pattern):
 def test_joins(fresh_space, stored, wanted, negated, clause, together, comparison):
     db = fresh_space()
     script = 'fact knows "{x} knows {y}"; fact owes "{x} owes {y}"'
-    for number, (*call, start, end) in enumerate(stored):
-        until = f"until {moment(end)}" * (end != FOREVER)
-        script += f"\nassert {spelt(call)} from {moment(start)} {until} as #s{number}"
+    for number, (call, start, end) in enumerate(stored):
+        until = f"until {end}" * bool(end)
+        script += f"\nassert {spelt(call)} from {start} {until} as #s{number}"
     db.run(script)
 
     variables = sorted({term for pattern in wanted for term in pattern if term[0] == "?"})
@@ -97,18 +150,20 @@ def test_joins(fresh_space, stored, wanted, negated, clause, together, compariso
     )
     query += " together" * together
     if clause:
-        query += f" {clause[0]} {moment(clause[1])}"
-        query += f"..{moment(clause[1] + clause[2])}" * (clause[0] != "as-of")
+        name, (first, last) = clause
+        query += f" {name} {last}" if name == "as-of" else f" {name} {first}..{last}"
     expected = [
-        tuple(b[v] for v in variables) for b in naive(stored, wanted, negated, clause, together)
+        (*(bound[variable] for variable in variables), certain)
+        for bound, certain in naive(stored, wanted, negated, clause, together)
     ]
     if comparison and len(variables) > 1:
         query += f" where {variables[0]} {comparison} {variables[1]}"
         test = {"<": str.__lt__, "!=": str.__ne__, "=": str.__eq__}[comparison]
         expected = [row for row in expected if test(row[0], row[1])]
 
-    rows = table(db, f"{query} return {', '.join([*variables, 'certain'])}")
-    assert sorted(rows) == sorted((*row, True) for row in expected)
+    shape = f"return {', '.join([*variables, 'certain'])}"
+    assert sorted(table(db, f"{query} {shape}")) == sorted(expected)
+    assert sorted(table(db, f"{query} certainly {shape}")) == sorted(r for r in expected if r[-1])
     if variables:
         counted = table(
             db,

@@ -121,4 +121,6 @@ class Machine(RuleBasedStateMachine):
 
 
 TestMachine = Machine.TestCase
-TestMachine.settings = settings(max_examples=settings().max_examples // 10, stateful_step_count=30)
+TestMachine.settings = settings(
+    max_examples=settings().max_examples * 2 // 3, stateful_step_count=30
+)

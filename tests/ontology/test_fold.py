@@ -1,9 +1,10 @@
 """Properties of the fold, over generated histories."""
 
-from contextlib import suppress
+import re
+from collections import Counter
 from datetime import date, timedelta
 
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hitherto
@@ -17,6 +18,11 @@ from hitherto.store import lookups
 PEOPLE, FIRMS = ("Ann", "Bo", "Cy"), ("Acme", "Globex", "Initech")
 CAST = "".join(f'add Person "{name}" learned 1990\n' for name in PEOPLE)
 CAST += "".join(f'add Company "{name}" learned 1990\n' for name in FIRMS)
+CAST += """
+assert works_at("Ann", "Acme") from 2019 as #p source "x" learned 1991
+assert works_at("Bo", "Globex") as #q source "y" learned 1991
+merge "Initech" into "Globex" learned 1992
+"""
 EVERYTHING = "find * status any return id, text, valid_from, valid_to, ended, learned_at, sources"
 
 people, firms = st.sampled_from(PEOPLE), st.sampled_from(FIRMS)
@@ -62,9 +68,50 @@ def day(number):
     return date(2020, 1, 1) + timedelta(number)
 
 
-def attempt(db, script):
-    with suppress(hitherto.Error):
+REFUSALS = {
+    "assert": "ends before it starts",
+    "correct": "would end before it starts|no statement|statements match",
+    "end": "would end before it starts|no statement|statements match|has already ended",
+    "retract": "no statement|statements match",
+    "merge": "into itself",
+    "unmerge": "is not merged",
+    "link": "cycle|no statement",
+}
+"""All that a generated write may be refused for, by its verb. An `alias` is never refused."""
+OVERRULED = "its source was retracted|and later asserted anew|no such statement at that time"
+"""What else a write may be refused for, if it is learned before claims that are already there."""
+
+
+def attempt(db, script, backdated=False):
+    """Whether a write was accepted. A refusal for a reason that does not hold fails the test."""
+    verb, *_, learned = script.split()
+    try:
         db.run(script)
+    except hitherto.Error as error:
+        if backdated and re.search(OVERRULED, error.message):
+            return False
+        if re.search(r"until unknown +as #", script) and "would end before" in error.message:
+            return False  # the statement keeps the time by which it was first known to have ended
+        assert re.search(REFUSALS[verb], error.message), script
+        if missing := re.match(r"there is no statement #(\w)", error.message):
+            query = "find * status any known-at $day where id = $id"
+            assert not db.query(query, day=f"{learned}T00:00Z", id=missing[1]), script
+        assert verb != "assert" or is_backwards(script), script
+        return False
+    assert verb != "assert" or not is_backwards(script), script
+    return True
+
+
+def is_backwards(assertion):
+    """Whether its end cannot come after its start. These dates sort as their texts do."""
+    start = re.search(r"from (\S+)", assertion)
+    end = re.search(r"(until|through) (\S+)", assertion)
+    if not (start and end):
+        return False
+    first = (start[1] + "-01-01")[:10]
+    if end[2] == "unknown":
+        return first >= assertion.split()[-1]
+    return first > (end[2] + "-12-31")[:10]
 
 
 def dated(scripts):
@@ -73,7 +120,8 @@ def dated(scripts):
 
 def loaded(db, scripts):
     with db.transaction():
-        for script in (CAST, *scripts):
+        db.run(CAST)
+        for script in scripts:
             attempt(db, script)
     return db
 
@@ -81,10 +129,31 @@ def loaded(db, scripts):
 def answers(db, known=""):
     queries = [EVERYTHING, "changes", "conflicts", "find ?a clarifies ?b", 'about "Anny"']
     queries += [f"find * as-of {when}" for when in ("2019-06", day(2), day(6), "2022")]
-    return [table(db, f"{query} {known}") for query in queries]
+    found = [table(db, f"{query} {known}") for query in queries]
+    assert found[1], "every history has changes"
+    return found
 
 
-@given(st.lists(assertions, max_size=10), st.randoms())
+def test_every_kind_of_generated_write_is_often_accepted(fresh_space):
+    """Otherwise the properties below would hold of stores in which nothing had happened."""
+    tried, accepted = Counter(), Counter()
+
+    @settings(max_examples=40, derandomize=True)
+    @given(st.lists(writes, min_size=10, max_size=14))
+    def count(scripts):
+        db = fresh_space()
+        with db.transaction():
+            db.run(CAST)
+            for script in dated(scripts):
+                tried[verb := script.split()[0]] += 1
+                accepted[verb] += attempt(db, script)
+
+    count()
+    assert (+accepted).keys() == {*REFUSALS, "alias"}
+    assert accepted.total() > tried.total() / 2
+
+
+@given(st.lists(assertions, min_size=2, max_size=10), st.randoms())
 def test_the_order_of_loading_does_not_matter(fresh_space, scripts, random):
     scripts = dated(scripts)
     shuffled = random.sample(scripts, len(scripts))
@@ -99,7 +168,8 @@ def test_claims_of_every_kind_fold_alike_in_any_order(fresh_space, scripts, rand
     for claim in claims_of(db):
         batches.setdefault(claim.learned_at, []).append(claim)
     with connection_of(other).access.writing() as writer:
-        for batch in random.sample(list(batches.values()), len(batches)):
+        entities, *others = batches.values()  # no write names an entity that is not there
+        for batch in (entities, *random.sample(others, len(others))):
             for claim in batch:
                 writer.append(
                     claim.body,
@@ -121,18 +191,16 @@ def test_folding_step_by_step_equals_folding_afresh(fresh_space, steps):
     db = fresh_space()
     db.run(CAST)
     for script, learned in steps:
-        attempt(db, f"{script} learned {day(learned)}")
+        attempt(db, f"{script} learned {day(learned)}", backdated=True)
     assert_folded_as_afresh(db)
 
 
-@given(st.lists(assertions, max_size=8))
+@given(st.lists(assertions, min_size=2, max_size=8))
 def test_loading_again_changes_nothing(fresh_space, scripts):
     db = loaded(fresh_space(), dated(scripts))
-    before = table(db, "find * return id, text, valid_from, valid_to, ended")
-    assert (
-        table(loaded(db, dated(scripts)), "find * return id, text, valid_from, valid_to, ended")
-        == before
-    )
+    query = "find * return id, text, valid_from, valid_to, ended"
+    before = table(db, query)
+    assert before and table(loaded(db, dated(scripts)), query) == before
 
 
 def test_a_generated_id_depends_on_what_is_said_and_not_on_how(db):

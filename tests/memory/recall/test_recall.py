@@ -238,8 +238,11 @@ def write(db, writes, year):
                 db.note(a, at=at)
             else:
                 db.run(f"{verb} learned $at", a=a, b=b, at=at)
-        except (hitherto.NotFoundError, hitherto.AmbiguousError, hitherto.InvalidError):
+        except hitherto.AmbiguousError:
             continue
+        except (hitherto.NotFoundError, hitherto.InvalidError):
+            if not verb.startswith(("retract", "alias", "rename", "merge")):  # these need a name
+                raise
 
 
 @pytest.fixture(scope="module")
