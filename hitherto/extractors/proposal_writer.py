@@ -77,7 +77,8 @@ class ProposalWriter:
                 self._write(proposal)
                 if self._edits.touched:
                     ids[number] = StatementId(self._edits.touched[-1])
-        for tail, kind, head in found.connections:
+        for link in found.connections:
+            tail, kind, head = link.tail, link.kind, link.head
             with self._item(f"the link {tail} {kind} {head}"):
                 if tail not in ids or head not in ids:
                     raise InvalidError("it joins a statement that is not there")
@@ -122,12 +123,9 @@ class ProposalWriter:
 
     def _write(self, proposal: Proposal) -> None:
         amends = proposal.corrects or proposal.over or proposal.mistaken
-        if checked_importance(proposal.importance) < self._gate and not (
-            amends or proposal.status == "cancelled"
-        ):
-            raise InvalidError(
-                f"its importance, {proposal.importance}, is below the gate of {self._gate}"
-            )
+        importance = checked_importance(proposal.importance)
+        if importance < self._gate and not (amends or proposal.status == "cancelled"):
+            raise InvalidError(f"its importance, {importance}, is below the gate of {self._gate}")
         ends = proposal.over and not proposal.mistaken
         if ends and (self._leave(proposal) or proposal.only_ends):
             return
@@ -155,18 +153,10 @@ class ProposalWriter:
         content = facts[0].content
         if proposal.replaced_by and content.predicate:
             roles = (role for role, _ in content.entities)
-            fillers: dict[str, object] = dict(
-                zip(roles, (proposal.terms[0], proposal.replaced_by), strict=False)
-            )
-            self._write(
-                Proposal(
-                    proposal.quote,
-                    content.predicate,
-                    fillers,
-                    start=proposal.end,
-                    clause=proposal.clause,
-                )
-            )
+            names = (proposal.terms[0], proposal.replaced_by)
+            fillers: dict[str, object] = dict(zip(roles, names, strict=False))
+            quote, start, clause = proposal.quote, proposal.end, proposal.clause
+            self._write(Proposal(quote, content.predicate, fillers, start=start, clause=clause))
         return True
 
     def _resume(self, proposal: Proposal) -> bool:

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Protocol
+
+from msgspec import Struct
 
 from hitherto.nlp.english.clauses import Clause
 from hitherto.ontology.claims.bodies import LinkKind
 from hitherto.ontology.claims.content import DEFAULT_IMPORTANCE, Kind, Status
 from hitherto.ontology.names import several
-from hitherto.ontology.schema.declarations import Ontology
+from hitherto.ontology.schema.declarations import Ontology, Predicate
 from hitherto.ontology.schema.label import names_in
 from hitherto.results.memory import Usage
 
@@ -88,7 +90,7 @@ class ProposedChange(NamedTuple):
     clause: Clause | None = None
 
 
-class ProposedLink(NamedTuple):
+class ProposedLink(Struct, frozen=True):
     """A link between two proposals, by their numbers from 1."""
 
     tail: int
@@ -131,9 +133,17 @@ class Briefing:
         """The terms that are not the speaker."""
         return [term for term in terms if term.lower() not in (*SELF, self.turn.speaker.lower())]
 
+    def with_text(self, text: str) -> Briefing:
+        """The same briefing for another text by the same speaker."""
+        return replace(self, turn=self.turn._replace(text=text))
+
+    def predicate_of(self, proposal: Proposal) -> Predicate | None:
+        """The declared predicate that a proposal names, if it names one."""
+        return self.ontology.predicates.get(proposal.predicate or "")
+
     def wording(self, proposal: Proposal) -> str:
         """The words of a proposal's label, without its terms."""
-        predicate = self.ontology.predicates.get(proposal.predicate or "")
+        predicate = self.predicate_of(proposal)
         return predicate.label.words if predicate else re.sub(r"\{.*?\}", "", proposal.label or "")
 
     def shown(self) -> Iterator[str]:

@@ -36,9 +36,8 @@ def checked(found: Extraction, briefing: Briefing, *, complete: bool) -> Extract
     named = [(f"my {r.tie}", r.name) for r in relatives if r.name and not r.owner]
     same = list(dict.fromkeys([*offline.same, *named, *model.same]))
     changes = model.changes if cancels or not complete else offline.changes
-    return _with_corrections(
-        Extraction(proposals, changes, model.connections, same, dropped), briefing
-    )
+    combined = Extraction(proposals, changes, model.connections, same, dropped)
+    return _with_corrections(combined, briefing)
 
 
 def _take_in(
@@ -89,7 +88,7 @@ def _has_the_terms(model: Proposal, matched: Proposal, briefing: Briefing) -> bo
 
 def _gives_way(model: Proposal, matched: Proposal, briefing: Briefing) -> bool:
     """Whether the offline reading replaces one of the model's that has another predicate."""
-    ours, theirs = (briefing.ontology.predicates.get(p.predicate or "") for p in (matched, model))
+    ours, theirs = briefing.predicate_of(matched), briefing.predicate_of(model)
     if matched.only_ends or model.corrects or model.alongside:
         return False
     if ours is None:  # "I consult for Initech" is no job that closes another, but teaching is
@@ -100,10 +99,8 @@ def _gives_way(model: Proposal, matched: Proposal, briefing: Briefing) -> bool:
         own = briefing.wording(model)
         echoes = not stems_of(own) or is_named(matched.said, own)
         akin = relevance(own, [stems_of(ours.label.words)])[0] > 0
-        return (word_for_word or echoes or akin) and (model.kind, model.status) != (
-            "event",
-            "actual",
-        )
+        happened = (model.kind, model.status) == ("event", "actual")
+        return (word_for_word or echoes or akin) and not happened
     if CONTRARIES.get(wording_of(ours)) == wording_of(theirs):
         return model.status == matched.status == "actual" and not model.over
     return word_for_word and len(model.terms) <= len(matched.terms)

@@ -56,13 +56,9 @@ class Dating:
         start, end = first.start, last.end or last.start
         if first.end != start:  # the start was worded as a whole range
             end = end or first.end
-        if (
-            start
-            and start == end
-            and proposal.over
-            and not (event or cues.BEGINS.search(proposal.said))
-        ):
-            start = None if cues.STOPS.search(proposal.said) else start
+        said = proposal.said
+        if start and start == end and proposal.over and not (event or cues.BEGINS.search(said)):
+            start = None if cues.STOPS.search(said) else start
         elif start == end:
             end = None
         end = end or (start and self._after_length(proposal, start))
@@ -72,9 +68,8 @@ class Dating:
             return Timing(start, end, "until")
         if event:
             return Timing(start, None, "on" if start else None)
-        return Timing(
-            start or self._in_sequence(proposal), None, "unknown" if proposal.over else None
-        )
+        start = start or self._in_sequence(proposal)
+        return Timing(start, None, "unknown" if proposal.over else None)
 
     def value(self, wording: str, proposal: Proposal) -> Period | None:
         """A date that fills a role."""
@@ -212,15 +207,11 @@ class Dating:
         # A small model gives the message's own date for anything.
         today = _meet(dated, DateSpan(Period(now, now, ""), None)) and not _LEANS.search(unread)
         lengths = any(phrase.kind == "length" for phrase in phrases)
-        told = any(
-            (
-                span := self._narrative.span(
-                    phrase.wording, None, self._text.partition(phrase.wording)[0]
-                )
-            )
-            and _meet(span, dated)
+        spans = (
+            self._narrative.span(phrase.wording, None, self._text.partition(phrase.wording)[0])
             for phrase in self._phrases(self._text)
         )
+        told = any(span and _meet(span, dated) for span in spans)
         if not today and (told or lengths or not self._english or _SPEAKS_OF_TIME.search(unread)):
             return given
         self._notice(f"left out the date {quoted(given)}, which the text does not give")
@@ -236,13 +227,8 @@ class Dating:
         return "past" if bound == "start" else None if proposal.over else "future"
 
     def _read(self, wording: str, proposal: Proposal, tense: Tense) -> DateSpan | None:
-        start = proposal.position
-        lowered = self._text.lower()
-        places = (
-            lowered.find(wording.lower(), start),
-            lowered.rfind(wording.lower(), 0, start),
-            start,
-        )
+        text, words, start = self._text.lower(), wording.lower(), proposal.position
+        places = (text.find(words, start), text.rfind(words, 0, start), start)
         return self._narrative.span(wording, tense, self._before(next(p for p in places if p >= 0)))
 
     def _before(self, position: int) -> str:
@@ -253,11 +239,9 @@ class Dating:
         if proposal.end and _LENGTH.fullmatch(proposal.end):
             return self._narrative.counted(proposal.end, start)
         lengths = [p.wording for p in self._phrases(proposal.said) if p.kind == "length"]
-        return (
-            self._narrative.counted(lengths[0], start)
-            if proposal.over and len(lengths) == 1
-            else None
-        )
+        if proposal.over and len(lengths) == 1:
+            return self._narrative.counted(lengths[0], start)
+        return None
 
     def _in_sequence(self, proposal: Proposal) -> Period | None:
         """In a document, what came "later" began between the dates on either side of it."""
@@ -294,9 +278,8 @@ def _given(proposal: Proposal, bound: Bound) -> str | None:
 
 
 def _names_both_bounds(phrase: TimePhrase, proposal: Proposal) -> bool:
-    return all(
-        words and has_phrase(phrase.wording, words) for words in (proposal.start, proposal.end)
-    )
+    bounds = (proposal.start, proposal.end)
+    return all(words and has_phrase(phrase.wording, words) for words in bounds)
 
 
 def _without(phrases: list[TimePhrase], text: str) -> str:

@@ -78,12 +78,10 @@ class _SourceText:
         if proposal.corrects is not None:
             self.known(proposal.corrects)
         terms = self._briefing.others(proposal.terms)
-        subject, objects = (
-            self._briefing.others(t) for t in (proposal.terms[:1], proposal.terms[1:])
-        )
-        details = [*subject, *filter(None, (proposal.start, proposal.end))][
-            : 1 if objects else None
-        ]
+        subject = self._briefing.others(proposal.terms[:1])
+        objects = self._briefing.others(proposal.terms[1:])
+        details = [*subject, *filter(None, (proposal.start, proposal.end))]
+        details = details[:1] if objects else details
         clause = self._clause(proposal.quote, objects, details, self._briefing.wording(proposal))
         if clause.doubt and proposal.status != "hypothetical":
             raise InvalidError(f"the message has it only as {clause.doubt}")
@@ -116,21 +114,18 @@ class _SourceText:
 
     def repeats(self, proposal: Proposal, known: KnownStatement) -> bool:
         """Whether a proposal says that a known statement stands, and adds nothing to it."""
-        stands = proposal.status in ("actual", "planned") and not (
-            proposal.over or proposal.corrects
-        )
-        words = " ".join(
-            (*self._briefing.others(proposal.terms), proposal.label or "", proposal.start or "")
-        )
+        if proposal.status not in ("actual", "planned") or proposal.over or proposal.corrects:
+            return False
+        words = (*self._briefing.others(proposal.terms), proposal.label or "", proposal.start or "")
         same = (proposal.predicate or "") == known.predicate
-        return stands and same and stems_of(words) <= stems_of(known.text)
+        return same and stems_of(" ".join(words)) <= stems_of(known.text)
 
     def name_around(self, proposal: Proposal, others: Sequence[Proposal]) -> str | None:
         """The longer name that is the only place in the text of an exclusive fact's object.
 
         Whoever wrote "A History of Leeds" need not live there, unless the sentence says so.
         """
-        predicate = self._briefing.ontology.predicates.get(proposal.predicate or "")
+        predicate = self._briefing.predicate_of(proposal)
         if not (predicate and predicate.one and self._english and len(proposal.terms) > 1):
             return None
         if relevance(proposal.sentence, [stems_of(f"{predicate.name} {predicate.label.words}")])[0]:
@@ -173,7 +168,7 @@ class _SourceText:
         return max(zip(clauses, by_wording, strict=True), key=lambda pair: fit(*pair))[0]
 
     def _check_numbers(self, proposal: Proposal) -> None:
-        predicate = self._briefing.ontology.predicates.get(proposal.predicate or "")
+        predicate = self._briefing.predicate_of(proposal)
         for name, role in predicate.roles.items() if predicate else ():
             given = str(proposal.fillers.get(name, ""))
             if role.type in ("number", "text") and is_miscopied(given, self._text):
@@ -245,9 +240,8 @@ class _SourceText:
         return known.planned and bool(told or not self._english) and not cues.CALLS_OFF.search(text)
 
     def _bears_on(self, known: KnownStatement, text: str) -> bool:
-        return (
-            relevance(text, [stems_of(known.text) - stems_of(self._briefing.turn.speaker)])[0] > 0
-        )
+        stems = stems_of(known.text) - stems_of(self._briefing.turn.speaker)
+        return relevance(text, [stems])[0] > 0
 
 
 def _tells_of_change(sentence: str) -> bool:

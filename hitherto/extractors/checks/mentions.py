@@ -12,7 +12,7 @@ from rapidfuzz import fuzz
 
 from hitherto.errors import AmbiguousError, InvalidError, NotFoundError, quoted
 from hitherto.extractors.checks.words import has_phrase, share_named
-from hitherto.extractors.names.linker import EntityLinker
+from hitherto.extractors.names.linker import EntityLinker, because
 from hitherto.extractors.names.resolver import NameContext
 from hitherto.extractors.proposals import SELF, Briefing
 from hitherto.graph.transactions.transaction import Stamp
@@ -39,11 +39,7 @@ class Mentions:
     """Binds the names of one piece of text to entities, which it creates where need be."""
 
     def __init__(
-        self,
-        writer: Writer,
-        linker: EntityLinker,
-        briefing: Briefing,
-        notices: list[str],
+        self, writer: Writer, linker: EntityLinker, briefing: Briefing, notices: list[str]
     ) -> None:
         self._writer = writer
         self._linker = linker
@@ -79,9 +75,8 @@ class Mentions:
         bound: dict[Mention, Mention] = {}
         for mention, own in plain.items():
             beside = [bound.get(other, plain[other]) for other in plain if other != mention]
-            context = NameContext(
-                beside, self._recent(), at, self._others(own.name or "", sentence)
-            )
+            others = self._others(own.name or "", sentence)
+            context = NameContext(beside, self._recent(), at, others)
             relative = self.relative(mention.name or "")
             if own.name == self.speaker and not self._briefing.document:
                 found = self._the_speaker(own, context, stamp)
@@ -100,9 +95,8 @@ class Mentions:
             return None
         if relative.owner and name_key(relative.owner) in _PRONOUNS:
             return None
-        owned = re.search(
-            rf"(?i)\b(?:my|our) (?:\w+ )?{re.escape(name.split()[-1])}\b", self._story
-        )
+        noun = re.escape(name.split()[-1])
+        owned = re.search(rf"(?i)\b(?:my|our) (?:\w+ )?{noun}\b", self._story)
         bare = not re.match(r"(?i)my |our |.*['\u2019]", name)
         return None if bare and not owned else relative
 
@@ -118,18 +112,11 @@ class Mentions:
             return name
         if name == self.speaker or entities.find(Mention(name)):
             return name
-        briefing = self._briefing
-        title = (
-            briefing.earlier[0].text.partition(":")[0]
-            if briefing.document and briefing.earlier
-            else ""
-        )
+        earlier = self._briefing.earlier
+        title = earlier[0].text.partition(":")[0] if self._briefing.document and earlier else ""
         for text in (title, self._story):
-            people = {
-                full
-                for found in re.findall(NAME, text)
-                if (full := self._person(found, name, type))
-            }
+            names = re.findall(NAME, text)
+            people = {full for found in names if (full := self._person(found, name, type))}
             if len(people) == 1:
                 return people.pop()
         return name
@@ -139,9 +126,8 @@ class Mentions:
         words = found.split()
         words = words[next((n for n, word in enumerate(words) if is_given_name(word.lower())), 0) :]
         fits, full = self._writer.tx.ontology.fits, " ".join(words)
-        known = any(
-            fits(e.type, "Person") for e in self._writer.binder.entities().find(Mention(full))
-        )
+        namesakes = self._writer.binder.entities().find(Mention(full))
+        known = any(fits(entity.type, "Person") for entity in namesakes)
         # "Tom" beside "Tom Hanks" is someone else, unless it was the model that shortened it.
         shortened = not has_phrase(self._briefing.turn.text.replace(full, ""), short)
         part = short == words[-1] or (short == words[0] and (shortened or self._briefing.document))
@@ -172,12 +158,9 @@ class Mentions:
 
     def _was_matched(self, id: str) -> bool:
         claims = self._writer.tx.overlay.rows(CLAIMS, self._writer.space, [MERGES])
-        merges = [
-            c
-            for c in sorted(claims, key=lambda c: c.seq)
-            if isinstance(c.body, Merge) and c.body.entity == id
-        ]
-        return bool(merges) and (getattr(merges[-1].body, "score", None) or 1) < 1
+        bodies = (claim.body for claim in sorted(claims, key=lambda claim: claim.seq))
+        merges = [body for body in bodies if isinstance(body, Merge) and body.entity == id]
+        return bool(merges) and (merges[-1].score or 1) < 1
 
     def _exactly(self, mention: Mention, context: NameContext, stamp: Stamp) -> Mention:
         with suppress(AmbiguousError):
@@ -244,7 +227,3 @@ class Mentions:
         if not best or likeness[best] < _TRANSLATED:
             raise InvalidError(f"the message does not name {quoted(name)}")
         return str(best)
-
-
-def because(stamp: Stamp, reason: str) -> Stamp:
-    return Stamp(stamp.learned, replace(stamp.origin, quote=None, because=reason))

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass
 
 from hitherto.errors import InvalidError, quoted
-from hitherto.extractors.checks.mentions import Mentions, because
+from hitherto.extractors.checks.mentions import Mentions
 from hitherto.extractors.checks.words import has_phrase
-from hitherto.extractors.names.linker import EntityLinker
+from hitherto.extractors.names.linker import EntityLinker, because
 from hitherto.extractors.names.resolver import NameContext
 from hitherto.extractors.proposals import SELF, Briefing
 from hitherto.graph.transactions.transaction import Stamp
@@ -21,66 +22,57 @@ from hitherto.ontology.claims.content import Mention
 from hitherto.ontology.names import checked_name, digest, name_key
 
 
+@dataclass
 class SameNames:
-    def __init__(
-        self,
-        writer: Writer,
-        linker: EntityLinker,
-        mentions: Mentions,
-        briefing: Briefing,
-        named_speaker: bool,
-        notices: list[str],
-    ) -> None:
-        self._writer = writer
-        self._linker = linker
-        self._mentions = mentions
-        self._briefing = briefing
-        self._named_speaker = named_speaker
-        self._notices = notices
+    writer: Writer
+    linker: EntityLinker
+    mentions: Mentions
+    briefing: Briefing
+    named_speaker: bool
+    """The caller gave the speaker's name, so the text cannot change it."""
+    notices: list[str]
 
     def join(self, name: str, other: str, stamp: Stamp) -> None:
         """Take two names for one entity, if the text bears that out."""
-        if name_key(other) in SELF or self._mentions.relative(other):
+        if name_key(other) in SELF or self.mentions.relative(other):
             name, other = other, name
         name, other = checked_name(name), checked_name(other)
-        if name_key(name) == name_key(other) or (
-            name_key(name) in SELF and other == self._mentions.speaker
-        ):
+        already_known = name_key(name) in SELF and other == self.mentions.speaker
+        if already_known or name_key(name) == name_key(other):
             return
         if name_key(name) in SELF:
             self._introduce(other, stamp)
-        elif (relative := self._mentions.relative(name)) and not relative.name:
+        elif (relative := self.mentions.relative(name)) and not relative.name:
             self._name_relative(relative, other, stamp)
         elif not relative:
             self._equate(name, other, stamp)
 
     def _introduce(self, name: str, stamp: Stamp) -> None:
         """Someone known only by their role has given their name."""
-        if self._named_speaker or self._briefing.document:
+        if self.named_speaker or self.briefing.document:
             return
         cue = r"(?:\bI(?: a|['\u2019])?m|name is|name['\u2019]s|call me|this is|it['\u2019]s) "
-        text = self._briefing.turn.text
+        text = self.briefing.turn.text
         told = re.search(f"(?i){cue}{re.escape(name)}|{re.escape(name)} here", text)
-        if not has_phrase(text, name) or not (
-            told or len(text.split()) < 5 or not cues.is_english(text)
-        ):
+        plausible = told or len(text.split()) < 5 or not cues.is_english(text)
+        if not (has_phrase(text, name) and plausible):
             raise InvalidError("the message does not say this")
-        writer, role = self._writer, Mention(self._mentions.speaker)
+        writer, role = self.writer, Mention(self.mentions.speaker)
         known = writer.binder.find(role)
         named = Mention(id=writer.binder.bind([Mention(name)], stamp)[0])
         if known is None:
             role = Mention(id=writer.binder.create(role, stamp))
         if known is None or writer.binder.entities().ref(known.id).id == known.id:
             identity.merge(writer, role, named, because(stamp, "the speaker gave their name"), 1.0)
-        self._mentions.speaker = name
+        self.mentions.speaker = name
 
     def _name_relative(self, relative: Relative, name: str, stamp: Stamp) -> None:
         """From now on the tie leads to this name, and so does what was said of it with no name."""
-        if not any(has_phrase(c.sentence, name) for c in clauses_of(self._briefing.turn.text)):
+        if not any(has_phrase(c.sentence, name) for c in clauses_of(self.briefing.turn.text)):
             raise InvalidError(f"the message does not name {quoted(name)}")
-        writer, tie = self._writer, self._mentions.stand_in(relative)
+        writer, tie = self.writer, self.mentions.stand_in(relative)
         type = "Pet" if relative.kind in PETS else "Person"
-        [named] = self._mentions.bound([Mention(name, None, type)], "", None, stamp)
+        [named] = self.mentions.bound([Mention(name, None, type)], "", None, stamp)
         entities = writer.binder.entities()
         owners = entities.owners(Mention(tie))
         if any(entities.ref(owner.id) == entities.ref(str(named.id)) for owner in owners):
@@ -88,7 +80,7 @@ class SameNames:
         nameless = [owner.id for owner in owners if entities.ref(owner.id).id == owner.id]
         if len(owners) == len(nameless) == 1 and not relative.new:
             id = nameless[0]
-            self._notices.append(f"took {quoted(tie)} to be {quoted(name)}")
+            self.notices.append(f"took {quoted(tie)} to be {quoted(name)}")
         else:
             id = writer.binder.create(Mention(tie, f"e{digest(name_key(tie), named.id)}"), stamp)
         identity.merge(writer, Mention(id=id), named, because(stamp, "the text names them"), 1.0)
@@ -96,29 +88,27 @@ class SameNames:
     def _equate(self, name: str, other: str, stamp: Stamp) -> None:
         """Two names are merged where one sentence ties them, or one is a person's other name."""
         for one in (name, other):
-            if not has_phrase("\n".join(self._briefing.shown()), one):
+            if not has_phrase("\n".join(self.briefing.shown()), one):
                 raise InvalidError(f"the message does not name {quoted(one)}")
         a, b = map(re.escape, (name, other))
         joined = re.compile(
             rf"{a} (?:\(|is |and ){b}(?:\)|\W*$| are the same)|{b} (?:\(|is ){a}(?:\)|\W*$)"
         )
-        sentences = {
-            clause.sentence for clause in clauses_of(self._briefing.turn.text) if not clause.doubt
-        }
+        sentences = {c.sentence for c in clauses_of(self.briefing.turn.text) if not c.doubt}
         tied = any(
             has_phrase(s, name)
             and has_phrase(s, other)
             and (cues.RENAMES.search(s) or joined.search(s))
             for s in sentences
         )
-        kept = self._linker.entity_for(Mention(other), NameContext(), stamp)[0]
+        kept = self.linker.entity_for(Mention(other), NameContext(), stamp)[0]
         if not (tied or self._is_short_for(name, other, sentences)):
             raise InvalidError("the message does not say that they are one")
-        ids = self._writer.binder.bind([Mention(name), kept], stamp)
+        ids = self.writer.binder.bind([Mention(name), kept], stamp)
         if ids[0] != ids[1]:
             reasoned = because(stamp, "the text says that they are one")
-            identity.merge(self._writer, Mention(id=ids[0]), Mention(id=ids[1]), reasoned, 1.0)
-            self._notices.append(f"took {quoted(name)} to be {quoted(other)}")
+            identity.merge(self.writer, Mention(id=ids[0]), Mention(id=ids[1]), reasoned, 1.0)
+            self.notices.append(f"took {quoted(name)} to be {quoted(other)}")
 
     def _is_short_for(self, name: str, other: str, sentences: set[str]) -> bool:
         """Whether the names are alike, as "Liz" and "Elizabeth Moss" are, and not two in a list.
@@ -127,7 +117,7 @@ class SameNames:
         """
         if any(has_phrase(s, other) and has_phrase(s.replace(other, ""), name) for s in sentences):
             return False
-        fits = self._writer.tx.ontology.fits
+        fits = self.writer.tx.ontology.fits
         return any(
             has_phrase(candidate.entity.name, other)
             and (
@@ -135,5 +125,5 @@ class SameNames:
                 or fits(candidate.entity.type, "Person")
                 or is_given_name(other.split()[0].lower())
             )
-            for candidate in self._linker.candidates(Mention(name), NameContext())
+            for candidate in self.linker.candidates(Mention(name), NameContext())
         )

@@ -43,11 +43,8 @@ def as_the_clause_has_it(proposal: Proposal, briefing: Briefing) -> Proposal:
         return replace(proposal, over=True) if stopped else replace(proposal, status="negated")
     called_off = cues.CALLS_OFF.search(said) and _IS_OFF.search(said)
     if proposal.status in ("actual", "planned") and called_off:
-        return (
-            proposal
-            if _IS_OFF.search(proposal.label or "")
-            else replace(proposal, status="cancelled")
-        )
+        label_says_so = _IS_OFF.search(proposal.label or "")
+        return proposal if label_says_so else replace(proposal, status="cancelled")
     ahead = cues.INTENDS.search(sentence) or _LOOKS_AHEAD.search(sentence) or time_phrases(sentence)
     if proposal.status == "planned" and not (
         ahead or (proposal.start and is_time(f"on {proposal.start}"))
@@ -62,7 +59,7 @@ def in_its_story(proposal: Proposal, others: Sequence[Proposal], briefing: Brief
     It would otherwise be today's, and close all the dated ones. One that tells of a beginning
     stands, unless the story goes on to another.
     """
-    predicate, said = briefing.ontology.predicates.get(proposal.predicate or ""), proposal.said
+    predicate, said = briefing.predicate_of(proposal), proposal.said
     if not (briefing.document and predicate and predicate.one and proposal.status == "actual"):
         return proposal
     past = tense_of(said) == "past" and not cues.PERFECT.search(said)
@@ -75,7 +72,7 @@ def in_its_story(proposal: Proposal, others: Sequence[Proposal], briefing: Brief
 
 def _without_times_as_roles(proposal: Proposal, briefing: Briefing) -> Proposal:
     """ "Since 2021" is no job title."""
-    predicate = briefing.ontology.predicates.get(proposal.predicate or "")
+    predicate = briefing.predicate_of(proposal)
     times = {
         name
         for name, role in (predicate.roles.items() if predicate else ())

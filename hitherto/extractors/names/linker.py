@@ -38,19 +38,17 @@ class EntityLinker:
         self._seen = reader.head.seq
         ids = {c.body.entity for c in claims if isinstance(c.body, Add) and c.space == space}
         ids -= {naming.id for naming in self._graph.store.rows(NAMINGS, space, ids)}
-        self._fresh.update(
-            (), sorted(reader.rows(NAMINGS, space, ids - self._fresh.ids), key=lambda n: n.id)
-        )
+        namings = reader.rows(NAMINGS, space, ids - self._fresh.ids)
+        self._fresh.update((), sorted(namings, key=lambda naming: naming.id))
 
     def candidates(
         self, mention: Mention, context: NameContext, besides: str | None = None
     ) -> list[Candidate]:
         tx, space = self._writer.tx, self._writer.space
         reader = tx.fold_pending() if any(context) else tx.entities(space)
+        snapshot = Snapshot(reader, tx.ontology, tx.zone, tx.now)
         with IndexCache.of(self._graph, NameIndex).committed([space]) as index:
-            resolver = Resolver(
-                Snapshot(reader, tx.ontology, tx.zone, tx.now), space, [index, self._fresh]
-            )
+            resolver = Resolver(snapshot, space, [index, self._fresh])
             return resolver.candidates(mention, context, besides)
 
     def entity_for(
@@ -75,28 +73,23 @@ class EntityLinker:
         if namesakes and binder.find(Mention(id=stand_in)):
             return Mention(None, stand_in, mention.type), None
         source = Stamp(stamp.learned, Origin(stamp.origin.source))
-        own = Mention(
-            id=binder.create(
-                Mention(mention.name, stand_in if namesakes else None, mention.type), source
-            )
-        )
+        new = Mention(mention.name, stand_in if namesakes else None, mention.type)
+        own = Mention(id=binder.create(new, source))
         if best:
-            identity.merge(
-                self._writer, own, Mention(id=best.entity.id), _because(source, best), best.score
-            )
+            reasoned = because(source, best.reason)
+            identity.merge(self._writer, own, Mention(id=best.entity.id), reasoned, best.score)
         for candidate in () if best else found[:_SUGGESTIONS]:
             self.suggest(str(own.id), candidate, source)
         return Mention(None, own.id, mention.type), best
 
     def suggest(self, id: str, candidate: Candidate, stamp: Stamp) -> None:
         """It is learned once both entities are."""
-        history = self._writer.tx.entities(self._writer.space).rows(
-            NAMINGS, self._writer.space, [candidate.entity.id]
-        )
+        space = self._writer.space
+        history = self._writer.tx.entities(space).rows(NAMINGS, space, [candidate.entity.id])
         learned = max(stamp.learned, min(naming.learned_at for naming in history))
         body = Suggest(id, candidate.entity.id, candidate.score)
-        self._writer.append(body, _because(stamp._replace(learned=learned), candidate))
+        self._writer.append(body, because(stamp._replace(learned=learned), candidate.reason))
 
 
-def _because(stamp: Stamp, candidate: Candidate) -> Stamp:
-    return Stamp(stamp.learned, Origin(stamp.origin.source, because=candidate.reason))
+def because(stamp: Stamp, reason: str) -> Stamp:
+    return Stamp(stamp.learned, Origin(stamp.origin.source, because=reason))

@@ -18,11 +18,8 @@ def compare_people(a: Name, b: Name) -> Likeness:
         titled = len(x) == 1 and (a.title, a.numbers) != (b.title, b.numbers)
         return PART if titled else Likeness(1.0, "the same words")
     if len(x) == 1:
-        return (
-            PART
-            if x[0] in (y[0], y[-1]) or x[0] in full_forms(y[0]) or y[0] in full_forms(x[0])
-            else UNLIKE
-        )
+        nickname = x[0] in full_forms(y[0]) or y[0] in full_forms(x[0])
+        return PART if x[0] in (y[0], y[-1]) or nickname else UNLIKE
     if sorted(x) == sorted(y):
         return Likeness(0.9, "the same words in another order")
     slip = is_slip(x[-1], y[-1], surname=True)
@@ -62,10 +59,9 @@ def _given_name(a: str, b: str) -> Likeness:
         return Likeness(0.92, "a nickname")
     if is_slip(a, b):
         return Likeness(0.92, "a slip in the given name")
-    if len(short) > 2 and long.startswith(short) and len(long) > len(short) + 3:
+    prefix = len(short) > 2 and long.startswith(short)
+    if prefix and len(long) > len(short) + 3:
         return Likeness(0.85, "a short form")
-    if (len(short) > 2 and long.startswith(short)) or (
-        a[0] == b[0] and full_forms(a) & full_forms(b)
-    ):
+    if prefix or (a[0] == b[0] and full_forms(a) & full_forms(b)):
         return Likeness(DOUBTED, "perhaps a nickname")
     return UNLIKE

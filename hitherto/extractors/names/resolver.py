@@ -118,9 +118,8 @@ class Resolver:
 
     def _statements(self, entity: EntityRef) -> list[Version]:
         members = self._entities.members([entity.id])
-        return self._snapshot.reader.rows(
-            VERSIONS_BY_ENTITY, self._space, members, known_at(LATEST)
-        )
+        reader = self._snapshot.reader
+        return reader.rows(VERSIONS_BY_ENTITY, self._space, members, known_at(LATEST))
 
     def _around(self, statements: list[Version]) -> set[str]:
         ids = {id for version in statements for _, id in version.content.entities}

@@ -25,14 +25,12 @@ from hitherto.results.rows import Rows
 def resolve(
     access: Access, name: str, type: str | None, beside: Sequence[object], at: object
 ) -> list[Candidate]:
-    mention = Mention(
-        checked_name(name), None, None if type is None else checked_name(type, "a type")
-    )
+    name = checked_name(name)
+    mention = Mention(name, None, None if type is None else checked_name(type, "a type"))
     others = list(map(to_mention, several(beside)))
     with access.graph.reading() as snapshot:
-        context = NameContext(
-            others, at=None if at is None else to_period(at, snapshot.zone, snapshot.now)
-        )
+        period = None if at is None else to_period(at, snapshot.zone, snapshot.now)
+        context = NameContext(others, at=period)
         if access.graph.in_transaction:
             with access.writing() as writer:
                 (linker := EntityLinker(access.graph, writer)).catch_up()
@@ -65,9 +63,8 @@ def _pairs(view: View, progress: Progress | None) -> Iterator[tuple[EntityRef, C
     namings = sorted(entities.all(), key=lambda naming: (len(naming.name), naming.id))
     for naming in tracked(namings, progress):
         entity = entities.ref(naming.id)
-        for other in resolver.candidates(
-            Mention(naming.name, None, entity.type), NameContext(), entity.id
-        ):
+        mention = Mention(naming.name, None, entity.type)
+        for other in resolver.candidates(mention, NameContext(), entity.id):
             pair = frozenset((entity.id, other.entity.id))
             if pair in seen:
                 continue

@@ -45,11 +45,10 @@ def scored(
             and _look_personal(name, other)
             and frequencies.count(name.personal[-1]) <= commonest_surname
         )
-        likeness = (
-            compare_people(name, other)
-            if personal
-            else compare_things(name, words, other, frequencies)
-        )
+        if personal:
+            likeness = compare_people(name, other)
+        else:
+            likeness = compare_things(name, words, other, frequencies)
         yield naming, checked(likeness, name, other, personal)
 
 

@@ -104,10 +104,8 @@ def _cost(alignment: Alignment, known: Name, frequencies: WordFrequencies) -> fl
 def _alone(word: Word, factor: float) -> float:
     if word.small:
         return _SMALL / 4 * factor
-    if (
-        word.place is WordPosition.LAST
-    ):  # "Oxford University Press" is no university, however unique
-        factor = max(1, factor)
+    if word.place is WordPosition.LAST:
+        factor = max(1, factor)  # "Oxford University Press" is no university, however unique
     return (word.weight + (0 if word.aside else _FLOOR)) * _ALONE[word.place] * factor
 
 
@@ -116,9 +114,8 @@ def weighed(name: Name, frequencies: WordFrequencies) -> list[Word]:
     places = [WordPosition.INNER] * len(name.words) + [WordPosition.ASIDE] * len(name.qualifiers)
     if len(name.words) > 1:
         places[name.words[0] == "the"] = WordPosition.FIRST
-        places[len(name.words) - 1] = (
-            WordPosition.OF if name.words[-2] in _LINKS else WordPosition.LAST
-        )
+        last = WordPosition.OF if name.words[-2] in _LINKS else WordPosition.LAST
+        places[len(name.words) - 1] = last
     elif name.words:
         places[0] = WordPosition.FIRST
     words = []
@@ -126,15 +123,6 @@ def weighed(name: Name, frequencies: WordFrequencies) -> list[Word]:
         place = places[position]
         small = text in SMALL_WORDS or (text in LEGAL_FORMS and place is WordPosition.INNER)
         weight = _SMALL if small else frequencies.rarity(text)
-        words.append(
-            Word(
-                text,
-                position,
-                place,
-                weight,
-                small,
-                text in name.capitals,
-                place is WordPosition.ASIDE,
-            )
-        )
+        aside = place is WordPosition.ASIDE
+        words.append(Word(text, position, place, weight, small, text in name.capitals, aside))
     return words

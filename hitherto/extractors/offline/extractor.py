@@ -36,10 +36,7 @@ class OfflineExtractor:
     name = "offline"
 
     def extract(self, briefing: Briefing, usage: Usage) -> list[tuple[Briefing, Extraction]]:
-        parts = (
-            replace(briefing, turn=briefing.turn._replace(text=text))
-            for text in pieces(briefing.turn.text, _LONGEST_PIECE)
-        )
+        parts = map(briefing.with_text, pieces(briefing.turn.text, _LONGEST_PIECE))
         return [(part, read(part)) for part in parts]
 
 
@@ -94,9 +91,7 @@ class _ClauseExtractor:
             return title[0] if title and " " in title[0] and is_personal(title[0]) else None
         if not (briefing.preceding and re.search(r"(?i)\bs?he\b", briefing.turn.text)):
             return None
-        before = _ClauseExtractor(
-            replace(briefing, turn=briefing.turn._replace(text=briefing.preceding), preceding="")
-        )
+        before = _ClauseExtractor(replace(briefing.with_text(briefing.preceding), preceding=""))
         before.read()
         return before._subjects.topic
 
@@ -111,13 +106,11 @@ class _ClauseExtractor:
         # A time in the clause is a tie's only if the clause says nothing else.
         own = clause._replace(text="") if subject_of(text) else clause
         ties = [proposal for relative in relatives for proposal in self._tie(relative, own)]
-        said = self._says(text, clause) or list(
-            shorthand.correction(text, clause, self._briefing, read)
-        )
+        said = self._says(text, clause)
+        said = said or list(shorthand.correction(text, clause, self._briefing, read))
         if not said and cues.CALLS_OFF.search(clause.text):
-            self._found.changes.append(
-                ProposedChange(None, clause.sentence, "cancelled", clause=clause)
-            )
+            cancellation = ProposedChange(None, clause.sentence, "cancelled", clause=clause)
+            self._found.changes.append(cancellation)
         if relatives:
             self._subjects.topic = relatives[0].name if len(relatives) == 1 else None
         return [*ties, *said]
@@ -143,9 +136,8 @@ class _ClauseExtractor:
     def _says(self, text: str, clause: Clause) -> list[Proposal]:
         briefing = self._briefing
         if briefing.turn.text.endswith(("before ", "after "), 0, clause.start):
-            text = re.sub(
-                r"^(join|mov|start)ing\b", r"\1ed", re.sub("^(leaving|quitting)", "left", text)
-            )
+            text = re.sub("^(leaving|quitting)", "left", text)
+            text = re.sub(r"^(join|mov|start)ing\b", r"\1ed", text)
         if self._about_work:
             text = re.sub(rf"^I am (?:now )?(?:at|with) (?={NAME})", "I work at ", text)
         if _GOES_HOME.search(text):
@@ -183,17 +175,10 @@ class _ClauseExtractor:
     def _own(self, text: str) -> LabelMatch | None:
         """A lasting thing that is said of the speaker or a relative, and that no predicate says."""
         subject = self._subjects.current or ""
-        close = (
-            subject == "I"
-            or subject.startswith("my ")
-            or any(subject == name for _, name in self._found.same)
-        )
-        if (
-            self._briefing.strict
-            or self._briefing.document
-            or not close
-            or _IN_PROGRESS.search(text)
-        ):
+        named = any(subject == name for _, name in self._found.same)
+        close = subject == "I" or subject.startswith("my ") or named
+        briefing = self._briefing
+        if briefing.strict or briefing.document or not close or _IN_PROGRESS.search(text):
             return None
         found = match(text, OWN, False)
         once = found and found.aspect in ("held", "planned") and "used to" not in text

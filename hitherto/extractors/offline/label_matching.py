@@ -25,9 +25,7 @@ _COMMON_NOUNS = frozenset(
     """night work school town fear hope peace denial bed time general person college university
     things stuff""".split()
 )
-_PARTICLES = frozenset(
-    ["of", "the", "de", "da", "del", "van", "von", "der", "la", "le", "bin", "&"]
-)
+_PARTICLES = frozenset("of the de da del van von der la le bin &".split())
 _AFTER_A_NAME = (
     "before|until|with|in|near|as|for|on|at|to|from|after|during|over|where|when|which|who|so|since"
 )

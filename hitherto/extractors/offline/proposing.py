@@ -57,16 +57,14 @@ def _proposal(found: LabelMatch, clause: Clause, times: Sequence[TimePhrase]) ->
         when = {}  # two times of a kind, and nothing says which is meant
     start, end, point = when.get("start") or when.get("range"), when.get("end"), when.get("point")
     said = replace(_undated(found, clause), start=start, end=end)
-    match (
-        "stopped" if found.aspect == "denied" and _ANY_LONGER.search(clause.text) else found.aspect
-    ):
+    no_longer = found.aspect == "denied" and _ANY_LONGER.search(clause.text)
+    match "stopped" if no_longer else found.aspect:
         case "will stop" if not (start or end or point):
             return
         case "stopped" | "will stop":
             # One can leave a town or a party as well as a job.
-            unsure = _COULD_BE_ANYTHING.search(clause.text) and not cues.WORK.search(
-                clause.sentence
-            )
+            about_work = cues.WORK.search(clause.sentence)
+            unsure = _COULD_BE_ANYTHING.search(clause.text) and not about_work
             heir = re.match(rf" for (?:the )?({NAME})", found.rest)
             ending = replace(said, start=None, end=end or point or start, over=True)
             yield replace(ending, only_ends=bool(unsure), replaced_by=heir[1] if heir else None)

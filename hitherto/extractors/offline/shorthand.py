@@ -97,7 +97,7 @@ def joke(clause: Clause, briefing: Briefing, read: _Read) -> Iterator[Proposal]:
 
 
 def _proposals(turn: str, briefing: Briefing, read: _Read) -> list[Proposal]:
-    again = replace(briefing, turn=briefing.turn._replace(text=turn), earlier=(), preceding="")
+    again = replace(briefing.with_text(turn), earlier=(), preceding="")
     return list(read(again).proposals.values())
 
 

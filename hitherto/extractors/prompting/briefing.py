@@ -95,14 +95,12 @@ def _known(
     if isinstance(passage, Message):
         topics += entities.find(Mention(speaker_of(passage)))
     now = view.when.known
-    supports = view.reader.rows(
-        SUPPORTS_BY_SOURCE, space, [m.id for m in before[-2:]], known_at(now)
-    )
+    last_turns = [message.id for message in before[-2:]]
+    supports = view.reader.rows(SUPPORTS_BY_SOURCE, space, last_turns, known_at(now))
     just_said = {support.statement for support in supports if support.statement}
     about_them = _current(view, entities.members(named | {entity.id for entity in topics}))
-    found = {
-        v.id: v for v in (*about_them, *view.reader.rows(VERSIONS, space, just_said, known_at(now)))
-    }
+    recent = view.reader.rows(VERSIONS, space, just_said, known_at(now))
+    found = {version.id: version for version in (*about_them, *recent)}
     versions = [version for version in found.values() if version.content.kind != "note"]
     view.prefetch(versions)
     by_words = relevance(passage.text, [stems_of(view.text(version)) for version in versions])
@@ -155,10 +153,8 @@ def _shown(view: View, version: Version) -> KnownStatement:
     names = (entity.name for _, entity in view.participants(version))
     values = (value_text(value) for _, value in version.content.values)
     text = f"{view.text(version)} {version.validity}".rstrip()
-    content = version.content
-    return KnownStatement(
-        version.id, text, content.predicate, (*names, *values), content.status == "planned"
-    )
+    predicate, planned = version.content.predicate, version.content.status == "planned"
+    return KnownStatement(version.id, text, predicate, (*names, *values), planned)
 
 
 def _within_room(items: Iterable[T], room: int) -> list[T]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 from hitherto.extractors.checks.combining import checked
 from hitherto.extractors.prompting.focusing import focused
@@ -57,15 +58,9 @@ class LLMExtractor:
         halves = list(pieces(text, max(len(text) * 2 // 3, *map(len, sentences))))
         divisible = len(halves) > 1
         prompt = prompt_for(briefing, self._instructions)
+        read = partial(read_reply, briefing=briefing)
         try:
-            found = request_and_read(
-                self._llm,
-                "extract",
-                *prompt,
-                lambda reply: read_reply(reply, briefing),
-                usage,
-                divisible,
-            )
+            found = request_and_read(self._llm, "extract", *prompt, read, usage, divisible)
         except TooLong:
             if not divisible:
                 raise

@@ -92,13 +92,9 @@ def _line(predicate: Predicate, brief: bool) -> str:
         words = "".join(p if isinstance(p, str) else placeholder(p) for p in part.pieces)
         label += f"[{words}]" if part.optional else words
     line = f"{predicate.name}: {label[:_LONGEST_LABEL]}"
-    if (
-        brief
-        and object
-        and not others
-        and stems_of(predicate.label.words) <= stems_of(predicate.name)
-    ):
-        line = predicate.name + (f" ({object.type})" if object.type else "")
+    just_two_roles = object and not others
+    if brief and just_two_roles and stems_of(predicate.label.words) <= stems_of(predicate.name):
+        line = predicate.name + (f" ({object.type})" if object and object.type else "")
     if predicate.one:
         one, per = (
             ", ".join(sorted(names[r] for r in side)) for side in (predicate.one, predicate.per)

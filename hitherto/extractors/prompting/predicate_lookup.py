@@ -39,7 +39,7 @@ def unmixed(
 
     "She was appointed envoy and promoted to major" does not say that she was appointed major.
     """
-    given = briefing.ontology.predicates.get(proposal.predicate or "")
+    given = briefing.predicate_of(proposal)
     if given is None or len(proposal.terms) != 2:
         return None
     subject, named = proposal.terms

@@ -131,9 +131,8 @@ def _worked(example: _Example, more: bool) -> str:
     changes = {"changes": example.changes} if example.known else {}
     reply = {"statements": statements, **changes, "same": [], "links": []}
     known = f"known 1: {example.known}\n" if example.known else ""
-    return (
-        f"{known}{example.message}\n{json.dumps(reply, ensure_ascii=False, separators=(',', ':'))}"
-    )
+    compact = json.dumps(reply, ensure_ascii=False, separators=(",", ":"))
+    return f"{known}{example.message}\n{compact}"
 
 
 def _statement(predicates: list[str] | None, more: bool) -> dict[str, JsonSchema]:

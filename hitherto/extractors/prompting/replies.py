@@ -23,7 +23,6 @@ from hitherto.extractors.proposals import (
 )
 from hitherto.nlp.dates.narrative import is_time
 from hitherto.nlp.english.own_labels import in_third_person, label_of
-from hitherto.ontology.claims.bodies import LinkKind
 from hitherto.ontology.claims.content import DEFAULT_IMPORTANCE
 from hitherto.ontology.schema.declarations import Predicate
 from hitherto.providers.completions import Malformed, decoded
@@ -89,12 +88,6 @@ class _RepliedSameNames(msgspec.Struct):
     other: str
 
 
-class _RepliedLink(msgspec.Struct):
-    tail: int
-    kind: LinkKind
-    head: int
-
-
 class _ExtractionReply(msgspec.Struct):
     statements: list[Any]
     changes: list[Any] = []
@@ -111,12 +104,10 @@ def read_reply(text: str, briefing: Briefing) -> Extraction:
     for _, change in _items([*reply.changes, *reply.endings], _RepliedChange, "change", found):
         when = _given(change.when or change.end)
         found.changes.append(ProposedChange(change.known, change.quote, change.how, when))
-    found.same = [
-        (same.name, same.other) for _, same in _items(reply.same, _RepliedSameNames, "name", found)
-    ]
+    pairs = _items(reply.same, _RepliedSameNames, "name", found)
+    found.same = [(pair.name, pair.other) for _, pair in pairs]
     found.same += [("I", reply.speaker)] if reply.speaker else []
-    links = _items(reply.links, _RepliedLink, "link", found)
-    found.connections = [ProposedLink(link.tail, link.kind, link.head) for _, link in links]
+    found.connections = [link for _, link in _items(reply.links, ProposedLink, "link", found)]
     malformed = [reason for reason in found.dropped if " is malformed " in reason]
     if malformed and not (found.proposals or found.changes):
         raise Malformed(malformed[0])
@@ -127,9 +118,8 @@ def read_statements(statements: list[Any], briefing: Briefing) -> Extraction:
     found = Extraction()
     for number, statement in _items(statements, _RepliedStatement, "statement", found):
         unused: list[str] = []
-        for name in sorted(
-            statements[number - 1].keys() - set(_RepliedStatement.__struct_fields__)
-        ):
+        unknown = statements[number - 1].keys() - set(_RepliedStatement.__struct_fields__)
+        for name in sorted(unknown):
             found.dropped.append(f"{quoted(name)} of statement {number}: there is no such field")
         try:
             found.proposals[number] = _proposal(statement, briefing, unused)
@@ -160,32 +150,29 @@ def _items(raw: list[Any], kind: type[T], noun: str, found: Extraction) -> Itera
 
 
 def _proposal(statement: _RepliedStatement, briefing: Briefing, unused: list[str]) -> Proposal:
-    standing = (STATUSES | _OTHER_STATUSES).get(statement.status)
-    if standing is None:
+    implied = (STATUSES | _OTHER_STATUSES).get(statement.status)
+    if implied is None:
         raise msgspec.ValidationError(f"its status must be {listed([*STATUSES, 'mistaken'], 'or')}")
     if says := statement.says:
         said = Proposal(None, says.predicate, says.roles, says.label)
-        standing = standing | {"kind": says.kind}
+        implied = implied | {"kind": says.kind}
     elif statement.subject is not None and statement.predicate is not None:
-        said = _sentence(
-            statement, statement.subject.strip(), statement.predicate.strip(), briefing, unused
-        )
+        subject, verb = statement.subject.strip(), statement.predicate.strip()
+        said = _sentence(statement, subject, verb, briefing, unused)
     else:
         raise msgspec.ValidationError("it needs a `subject` and a `predicate`")
     if said.predicate is None:
         said = replace(said, label=in_third_person(said.label or "", briefing.turn.text))
-    fields: dict[str, Any] = {
-        "over": statement.over or said.over,
-        "corrects": statement.corrects,
-    } | standing
-    return replace(
+    said = replace(
         said,
         quote=statement.quote,
         start=_given(statement.start),
         end=_given(statement.end),
+        over=statement.over or said.over,
         importance=statement.importance,
-        **fields,
+        corrects=statement.corrects,
     )
+    return replace(said, **implied)
 
 
 def _sentence(

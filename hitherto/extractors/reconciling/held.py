@@ -52,10 +52,8 @@ class HeldStatements:
         return version.validity.end_max > self._now
 
     def is_plan(self, version: Version) -> bool:
-        status = version.content.status
-        return status == "planned" or (
-            status == "actual" and version.validity.start_min > self._now
-        )
+        status, to_come = version.content.status, version.validity.start_min > self._now
+        return status == "planned" or (status == "actual" and to_come)
 
     def confirmed(self, version: Version) -> int:
         """When it was last said."""
@@ -69,11 +67,8 @@ class HeldStatements:
     def alike(self, draft: Draft) -> list[Version]:
         """Those that say the same but for optional roles, in any status, the earliest first."""
         predicate = self._view.ontology.predicates.get(draft.predicate)
-        optional = (
-            {name for name, role in predicate.roles.items() if role.optional}
-            if predicate
-            else set()
-        )
+        roles = predicate.roles if predicate else {}
+        optional = {name for name, role in roles.items() if role.optional}
 
         def core(said: Content | Draft) -> object:
             required = {filler for filler in self.fillers(said) if filler[0] not in optional}
@@ -89,13 +84,9 @@ class HeldStatements:
         if predicate and predicate.one:
             per, one = predicate.sides(list(self.fillers(draft)))
             ids = [id for role, id in participants if role in predicate.per]
-            sides = {
-                v: predicate.sides(list(self.fillers(v.content)))
-                for v in self.about(ids, draft.predicate)
-            }
-            found = [
-                v for v, (its_per, its_one) in sides.items() if its_per == per and its_one != one
-            ]
+            facts = self.about(ids, draft.predicate)
+            sides = {v: predicate.sides(list(self.fillers(v.content))) for v in facts}
+            found = [v for v, (v_per, v_one) in sides.items() if v_per == per and v_one != one]
         elif attribute := attribute_of(draft.label):
             found = [
                 v
@@ -181,6 +172,8 @@ class HeldStatements:
 
     def about(self, ids: Collection[str], predicate: str | None = None) -> list[Version]:
         """Those of the entity that has the fewest, which include all that join these entities."""
+        if not ids:
+            return []
         reader, space = self._view.reader, self._space
         families = [self.entities.members([id]) for id in ids]
         sizes = [
@@ -188,21 +181,14 @@ class HeldStatements:
             for f in families
         ]
         where = Filter(learned_by=self._now, replaced_after=self._now, predicate=predicate)
-        found = (
-            reader.rows(VERSIONS_BY_ENTITY, space, families[sizes.index(min(sizes))], where)
-            if ids
-            else []
-        )
+        found = reader.rows(VERSIONS_BY_ENTITY, space, families[sizes.index(min(sizes))], where)
         self._view.prefetch(found)
         return sorted(found, key=lambda version: (chronological(version.validity), version.id))
 
     def _participants(self, said: Content | Draft) -> list[tuple[str, str]]:
-        ids = (
-            said.entities
-            if isinstance(said, Content)
-            else [(role, str(m.id)) for role, m in said.mentions]
-        )
-        return [(role, self.entities.ref(id).id) for role, id in ids]
+        if isinstance(said, Content):
+            return [(role, self.entities.ref(id).id) for role, id in said.entities]
+        return [(role, self.entities.ref(str(mention.id)).id) for role, mention in said.mentions]
 
 
 def _plain(value: Value) -> Value:

@@ -74,17 +74,14 @@ class NewFacts:
     def _kept_beside(self, proposal: Proposal, draft: Draft, timing: Timing) -> bool:
         """Write a side job under a label of its own, so that no rule has it close the main one."""
         edits, held, said = self._edits, self._edits.held(), proposal.said
-        known = [
-            fact for fact in held.with_own_labels(draft) if cues.SIDELINE.search(fact.content.label)
-        ]
+        known = [f for f in held.with_own_labels(draft) if cues.SIDELINE.search(f.content.label)]
         if known and not (cues.CHANGES.search(said) or cues.BEGINS.search(said)):
             edits.confirm(known[-1].id)
             return True
         if not (proposal.alongside or cues.ADDS.search(said)):
             for side_job in known:  # it has become the main one
-                edits.close(
-                    side_job, timing.start if held.could_end(side_job, timing.start) else None
-                )
+                start = timing.start if held.could_end(side_job, timing.start) else None
+                edits.close(side_job, start)
             return False
         if self._briefing.strict:
             hint = "declare a predicate for it that has no rule"

@@ -45,9 +45,8 @@ class Plans:
         edits, validity = self._edits, plan.validity
         start = self._dating.timing(proposal, draft.kind == "event").start
         to_come = start.first > edits.now if start else validity.start_min > edits.now
-        begun = not start and (
-            cues.BEGINS.search(proposal.said) or cues.CHANGES.search(proposal.said)
-        )
+        said = proposal.said
+        begun = not start and (cues.BEGINS.search(said) or cues.CHANGES.search(said))
         if proposal.status == "actual" and (begun or not to_come):
             self.fulfil(plan, proposal, draft)
         elif not start or start.text == validity.valid_from:

@@ -82,12 +82,9 @@ class Reconciler:
             return
         # A document tells its whole story at one instant, which says nothing of what held then.
         confirmed = held.confirmed(fact)
-        timing = self._dating.timing(
-            proposal, False, confirmed if confirmed < edits.now else BEGINNING
-        )
-        if not timing.end and (
-            cues.INTENDS.search(proposal.said) or _NOT_YET.search(proposal.said)
-        ):
+        confirmed = confirmed if confirmed < edits.now else BEGINNING
+        timing, said = self._dating.timing(proposal, False, confirmed), proposal.said
+        if not timing.end and (cues.INTENDS.search(said) or _NOT_YET.search(said)):
             raise InvalidError("it has not ended yet, and the message does not say when it will")
         if timing.start and not fact.validity.valid_from:
             edits.correct(fact, start=timing.start)
@@ -98,9 +95,8 @@ class Reconciler:
         edits, held = self._edits, self._edits.held()
         standing = (v for v in alike if held.holds(v) or held.is_plan(v))
         denied = [v for v in standing if held.fillers(draft) <= held.fillers(v.content)]
-        ending = replace(
-            proposal, status="actual", over=True, start=None, end=proposal.end or proposal.start
-        )
+        end = proposal.end or proposal.start
+        ending = replace(proposal, status="actual", over=True, start=None, end=end)
         for fact in denied:
             if (self._correcting or cues.NEVER.search(proposal.said)) and not held.is_plan(fact):
                 edits.retract(fact)
@@ -127,14 +123,12 @@ class Reconciler:
         held, timing = self._edits.held(), self._dating.timing(proposal, False)
         said = held.fillers(draft)
         differing = [fact for fact in alike if not _adds_nothing(said, held.fillers(fact.content))]
-        spell = [fact for fact in alike if self._is_same_spell(fact, timing)]
-        if not spell:
+        same = [fact for fact in alike if self._is_same_period(fact, timing)]
+        if not same:
             earlier = [fact for fact in differing if held.could_end(fact, timing.start)]
             self._succeed(earlier, proposal, draft, timing)
             return
-        fact = max(
-            spell, key=lambda fact: (fact not in differing, held.holds(fact), spell.index(fact))
-        )
+        fact = max(same, key=lambda v: (v not in differing, held.holds(v), same.index(v)))
         announced = cues.CHANGES.search(proposal.said) and not self._briefing.document
         fills_in = held.fillers(fact.content) < said and not announced
         if fact in differing and not (fills_in or self._correcting):
@@ -142,7 +136,7 @@ class Reconciler:
         else:
             self._repeat(fact, proposal, draft if fact in differing else None, timing)
 
-    def _is_same_spell(self, fact: Version, timing: Timing) -> bool:
+    def _is_same_period(self, fact: Version, timing: Timing) -> bool:
         """Whether a fact is the time that is spoken of, and not an earlier or a later one."""
         held, validity, (start, end) = self._edits.held(), fact.validity, (timing.start, timing.end)
         holds, confirmed = held.holds(fact), held.confirmed(fact)
@@ -155,9 +149,8 @@ class Reconciler:
             return start.first < validity.end_max and (lasted_until_confirmed or same_document)
         if end:
             open_to_change = holds or validity.ended != "until" or self._correcting
-            return validity.start_min < end.last and (
-                open_to_change or validity.valid_to == end.text
-            )
+            could_end_then = open_to_change or validity.valid_to == end.text
+            return validity.start_min < end.last and could_end_then
         return holds or bool(timing.ending) or same_document
 
     def _repeat(

@@ -58,7 +58,7 @@ def time_phrases(clause: str) -> tuple[TimePhrase, ...]:
     for wording, span in times_in(rest, _ANY_INSTANT, UTC):
         # A bare year, month or weekday may be part of a name.
         if " " in wording or _STANDS_ALONE.fullmatch(wording) or re.search(r"\d\W\d", wording):
-            found.append(TimePhrase(wording, _kind(wording, span)))
+            found.append(TimePhrase(wording, _kind(span)))
     return tuple(sorted(found, key=lambda phrase: clause.find(phrase.wording)))
 
 
@@ -66,7 +66,7 @@ def is_time(words: str) -> bool:
     return any(phrase.wording == words.strip() for phrase in time_phrases(words))
 
 
-def _kind(wording: str, span: DateSpan) -> Literal["start", "end", "range", "point"]:
+def _kind(span: DateSpan) -> Literal["start", "end", "range", "point"]:
     if span.start and span.end:
         return "point" if span.start == span.end else "range"
     return "start" if span.start else "end"
@@ -141,9 +141,8 @@ class Narrative:
 
     def _leaning(self, wording: str, origin: Period) -> Period | None:
         """The result is no more precise than either the origin or the unit that is counted."""
-        words = re.sub(
-            rf"^{_ROUGHLY}", "", respelt(wording.lower().replace("following", "next"))
-        ).split()
+        text = respelt(wording.lower().replace("following", "next"))
+        words = re.sub(rf"^{_ROUGHLY}", "", text).split()
         unit = next(word for word in words if word in (*_UNITS, "decade"))
         count = next((_STEPS[word] for word in words if word in _STEPS), 0)
         if words[0].isdigit():
@@ -155,18 +154,13 @@ class Narrative:
             first, last = (moved(day, count, unit) for day in (first_day(own), last_day(own)))
             lengths = {"day": 1, "week": 7, "month": 31, "year": math.inf}
             coarse = next(name for name in _UNITS if last - first < lengths[name])
-            if (
-                coarse != "day"
-                and unit in ("day", "week")
-                and abs(first - first_day(own)) < (last - first) / 4
-            ):
+            barely_moved = abs(first - first_day(own)) < (last - first) / 4
+            if coarse != "day" and unit in ("day", "week") and barely_moved:
                 return origin
             unit = "day" if unit == "week" and count else "year" if unit == "decade" else unit
             precision = max(coarse, unit, key=_UNITS.index)
-            start, end = (
-                holding(first, precision),
-                holding(last - 3 * (coarse == "month"), precision),
-            )
+            start = holding(first, precision)
+            end = holding(last - 3 * (coarse == "month"), precision)
             return parse_bound((start if start == end else window(start, end)).text, self.zone)
         except (InvalidError, ValueError):  # off the end of the calendar
             return None

@@ -275,9 +275,8 @@ def _numbered(at: ReferenceDay, which: str, count: str | None, unit: str, whole:
 @_rule("(early|mid|late|earlier|later)(?: in)? (.+)")
 def _part(at: ReferenceDay, part: str, whole: str) -> Readings:
     found = readings(whole, at)
-    parts = [
-        calendar.part_of(p, {"earlier": "early", "later": "late"}.get(part, part)) for p in found
-    ]
+    third = {"earlier": "early", "later": "late"}.get(part, part)
+    parts = [calendar.part_of(period, third) for period in found]
     if part == "earlier":
         return [days(first_day(p), min(last_day(p), at.today)) for p in found]
     if part == "later":
@@ -328,10 +327,8 @@ def _slack(period: Period) -> int:
 def _parts(whole: Period, unit: str) -> Iterator[Period]:
     first, last = first_day(whole), last_day(whole)
     if unit in (*WEEKDAYS, "weekend", "week"):
-        start = weekday_from(
-            first, WEEKDAYS.index({"weekend": "saturday", "week": "thursday"}.get(unit, unit))
-        )
-        for day in range(start, last + 1, 7):
+        name = {"weekend": "saturday", "week": "thursday"}.get(unit, unit)
+        for day in range(weekday_from(first, WEEKDAYS.index(name)), last + 1, 7):
             yield holding(day, unit) if unit == "week" else days(day, day + (unit == "weekend"))
     else:
         while first <= last:

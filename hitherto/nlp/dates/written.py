@@ -67,7 +67,7 @@ def literal(text: str, dayfirst: bool | None = None) -> str | None:
     if _ISO.fullmatch(date) and not time:
         return date
     if "#" in date and (masked := _MASKED.fullmatch(date)):
-        return _unmasked(text, *masked.groups())
+        return _unmasked(text, masked[1], masked[2])
     if numbers := _NUMERIC.fullmatch(date):
         if dayfirst is None and needs_order(text):
             raise InvalidError(f"{quoted(text)} could give the day or the month first")
@@ -116,7 +116,7 @@ def _joined(parts: dict[str, str | None]) -> str:
     return text
 
 
-def _unmasked(text: str, year: str, month: str, day: str) -> str | None:
+def _unmasked(text: str, year: str, month: str) -> str | None:
     """`#` is an unknown digit, and nothing after one is any use."""
     if "#" not in year:
         return _joined({"year": year, "month": None if "#" in month else month})

@@ -81,10 +81,9 @@ def plainly(clause: str) -> str:
 def introduction(clause: str) -> tuple[str | None, str]:
     """The name that the speaker gives, and the clause without it. "I am Dutch" gives none."""
     found = _INTRODUCTION.match(clause)
-    if not found or (
-        found[1] == "I am"
-        and not is_given_name(found[2].split()[0].lower())
-        and not found[0].endswith(", ")
-    ):
+    if not found:
         return None, clause
-    return found[2], ("I am " if found[0].endswith(", ") else "") + clause[found.end() :]
+    goes_on = found[0].endswith(", ")  # "I am Ana, a nurse"
+    if found[1] == "I am" and not (goes_on or is_given_name(found[2].split()[0].lower())):
+        return None, clause
+    return found[2], ("I am " if goes_on else "") + clause[found.end() :]

@@ -105,10 +105,8 @@ def _holding(base: str, rest: str) -> _Forms:
         base, present, past, ing = conjugated(base)
         gave_up = f"(?:{_HAVE} )?(?:stopped|quit|gave up|given up|finished)"
         yield "stopped", f"(?:no longer {present}|{_BE} no longer {ing}|{gave_up} {ing}){rest}"
-        yield (
-            "denied",
-            f"(?:(?:do|does) not {base}|{_BE} not {ing}|(?:{_HAVE} )?never {past}){rest}",
-        )
+        negated = f"(?:do|does) not {base}|{_BE} not {ing}|(?:{_HAVE} )?never {past}"
+        yield "denied", f"(?:{negated}){rest}"
         yield "holds", f"(?:{present}|(?:{_BE}|{_HAVE} been) {ing}|{_HAVE} {past}){rest}"
         yield "held", f"(?:{past}|used to {base}|(?:was|were) {ing}){rest}"
         yield "began", f"(?:{_HAVE} )?(?:started|began|begun) (?:{ing}|to {base}){rest}"
@@ -120,10 +118,8 @@ def _changing(base: str, rest: str) -> tuple[str, str]:
     if base == "be":
         return f"(?:{_BE}|was|were|{_HAVE} been){rest}", f"(?:{_WILL} be|{_BE} being){rest}"
     base, present, past, ing = conjugated(base)
-    return (
-        f"(?:{_HAVE} )?{past}{rest}",
-        f"(?:{_WILL} (?:{base}|be {ing})|{_BE} {ing}|{present}){rest}",
-    )
+    done = f"(?:{_HAVE} )?{past}{rest}"
+    return done, f"(?:{_WILL} (?:{base}|be {ing})|{_BE} {ing}|{present}){rest}"
 
 
 def _pattern(parts: list[Part]) -> str:

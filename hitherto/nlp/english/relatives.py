@@ -14,14 +14,8 @@ _TITLE = r"(?:(?:Dr|Mrs?|Ms|St)\.? )?"
 NAME = f"(?-i:{_NOT_A_TIME}{_TITLE}{_CAPITALISED}(?:{_JOINT}{_CAPITALISED}){{0,4}})"
 """A pattern for a proper name."""
 
-_SAME_AS = {"mom": "mother", "mum": "mother", "dad": "father", "neighbor": "neighbour"}
-_SAME_AS |= {
-    "boss": "manager",
-    "hubby": "husband",
-    "sis": "sister",
-    "puppy": "dog",
-    "kitten": "cat",
-}
+_SAME_AS = {"mom": "mother", "mum": "mother", "dad": "father", "hubby": "husband", "sis": "sister"}
+_SAME_AS |= {"neighbor": "neighbour", "boss": "manager", "puppy": "dog", "kitten": "cat"}
 SPOUSES = ("wife", "husband", "spouse")
 PETS = """dog cat rabbit bunny parrot budgie horse pony hamster turtle tortoise bird fish goldfish
     snake gecko ferret pet retriever terrier labrador beagle poodle collie spaniel pug corgi husky

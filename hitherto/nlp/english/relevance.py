@@ -35,9 +35,8 @@ _GROUPS = [stems_of(group) for group in _KINDRED.split(",")]
 def relevance(text: str, candidates: Sequence[set[str]]) -> list[float]:
     """For each set of stems, the rarity of those that the text has. A kindred word counts half."""
     own = stems_of(text)
-    weights = {stem: 0.5 for group in _GROUPS if group & own for stem in group} | dict.fromkeys(
-        own, 1
-    )
+    weights = {stem: 0.5 for group in _GROUPS if group & own for stem in group}
+    weights |= dict.fromkeys(own, 1)
     counts = Counter(stem for stems in candidates for stem in stems if stem in weights)
     return [
         sum(weights[s] / (1 + math.log(counts[s])) for s in sorted(stems) if s in weights)

@@ -62,10 +62,8 @@ def base_of(third: str) -> str:
 
 
 def is_past(word: str) -> bool:
-    irregular = any(word in forms for forms in _IRREGULAR.values())
-    return (
-        irregular or word in ("was", "were", "did") or bool(re.fullmatch(r"[a-z]{2,}[^e]ed", word))
-    )
+    irregular = word in ("was", "were", "did") or any(word in past for past in _IRREGULAR.values())
+    return irregular or bool(re.fullmatch(r"[a-z]{2,}[^e]ed", word))
 
 
 def agreeing(verb: str) -> str:
