@@ -12,7 +12,7 @@ _MOST_TOKENS = 500
 
 
 def chosen_instructions(given: object) -> str:
-    """From `open`'s argument. None is `HITHERTO_INSTRUCTIONS`."""
+    """The instructions given to `open`, checked for length. None means `HITHERTO_INSTRUCTIONS`."""
     given = os.environ.get("HITHERTO_INSTRUCTIONS", "") if given is None else given
     text = checked_text(given, "`instructions`").strip()
     if (tokens := tokens_in(text)) > _MOST_TOKENS:

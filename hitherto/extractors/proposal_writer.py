@@ -63,7 +63,10 @@ class ProposalWriter:
         )
 
     def accept(self, found: Extraction) -> None:
-        """Names come first, and then what ends, so that what begins can follow it."""
+        """Write an extraction: first names, then changes, then proposals, and last links.
+
+        What ends goes before what begins, so that a new fact can follow an old one.
+        """
         self._report.dropped += found.dropped
         for name, other in found.same:
             with self._item(f"that {quoted(name)} is {quoted(other)}"):
@@ -77,7 +80,7 @@ class ProposalWriter:
                 self._write(proposal)
                 if self._edits.touched:
                     ids[number] = StatementId(self._edits.touched[-1])
-        for link in found.connections:
+        for link in found.links:
             tail, kind, head = link.tail, link.kind, link.head
             with self._item(f"the link {tail} {kind} {head}"):
                 if tail not in ids or head not in ids:
@@ -85,7 +88,7 @@ class ProposalWriter:
                 linking.link(self._writer, ids[tail], kind, ids[head], self._edits.stamp)
 
     def _order(self, proposal: Proposal) -> tuple[bool, int]:
-        """The text's order, but for a message's endings of what it has not just told."""
+        """A sort key: the text's order, but a message's endings of older facts come first."""
         position = proposal.position
         ends = proposal.mistaken or proposal.over or proposal.status in ("negated", "cancelled")
         just_told = any(term in self._briefing.turn.text[:position] for term in proposal.terms[1:2])
@@ -94,6 +97,7 @@ class ProposalWriter:
 
     @contextmanager
     def _item(self, name: str, quote: str | None = None) -> Iterator[None]:
+        """Write one item in a savepoint. If it fails, it is undone and reported as dropped."""
         self._linker.catch_up()
         self._notices.clear()
         self._edits.touched.clear()
@@ -109,15 +113,17 @@ class ProposalWriter:
             self._report.notices += self._notices
 
     def _report_touched(self) -> None:
+        """Report the statements that the item bore on, and give notice of those it took back."""
         view, report = self._writer.view(self._at), self._report
         for id in dict.fromkeys(self._edits.touched):
-            standing = view.statements(id)
+            believed = view.statements(id)
             report.statements = [written for written in report.statements if written.id != id]
-            report.statements += (StatementRef(v.id, view.text(v)) for v in standing)
-            for gone in () if standing else view.statements(id, ever=True)[-1:]:
+            report.statements += (StatementRef(v.id, view.text(v)) for v in believed)
+            for gone in () if believed else view.statements(id, ever=True)[-1:]:
                 self._notices.append(f"took back {quoted(view.text(gone), 120)}")
 
     def _known(self, number: int) -> Version:
+        """The current version of the statement that has this number in the briefing."""
         id = StatementId(self._briefing.known[number - 1].id)
         return self._writer.targets(id, self._edits.stamp)[0]
 
@@ -143,7 +149,10 @@ class ProposalWriter:
             self._reconciler.write(proposal, draft)
 
     def _leave(self, proposal: Proposal) -> bool:
-        """End the one fact that "left", "quit" or "gave up" can mean, whatever its predicate."""
+        """End the one fact that "left", "quit" or "gave up" can mean, whatever its predicate.
+
+        Returns whether there was just one.
+        """
         if proposal.start or not (proposal.only_ends or cues.LEAVES.search(proposal.said)):
             return False
         facts = self._edits.held().joining(self._names(proposal), proposal.predicate)
@@ -160,13 +169,17 @@ class ProposalWriter:
         return True
 
     def _resume(self, proposal: Proposal) -> bool:
-        """Take back an ending that was never true. A fact that was only told as ended is left."""
+        """Take back an ending that was never true, and return whether that is all there is to do.
+
+        A fact that was only ever told as ended is left.
+        """
         facts = self._edits.held().lately_ended(self._names(proposal), proposal.predicate)
         for fact in facts[-1:]:
             self._edits.correct(fact, end=None, ending=None)
         return bool(facts) or proposal.only_ends
 
     def _names(self, proposal: Proposal) -> list[str]:
+        """The proposal's subject and object, under the names that the graph would know them by."""
         return [str(self._mentions.plain(Mention(term)).name) for term in proposal.terms[:2]]
 
     def _draft(self, proposal: Proposal) -> Draft:
@@ -186,6 +199,7 @@ class ProposalWriter:
         return predicate.draft(fillers, tx.zone, self._at)
 
     def _value(self, type: str | None, given: object, proposal: Proposal) -> object:
+        """A filler as a value of its role's type; or as it is, where it cannot be read as one."""
         if not isinstance(given, str):
             return given
         match type:

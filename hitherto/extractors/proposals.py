@@ -28,6 +28,8 @@ How = Literal["ended", "cancelled", "happened", "mistaken"]
 
 @dataclass(frozen=True)
 class Proposal:
+    """A statement that an extractor finds in a text, with its names and times still as words."""
+
     quote: str | None
     """The words of the text that support it. With None, code looks for them."""
     predicate: str | None = None
@@ -62,10 +64,12 @@ class Proposal:
 
     @property
     def sentence(self) -> str:
+        """The sentence that its clause is in; or with no clause, its quote."""
         return self.clause.sentence if self.clause else self.said
 
     @property
     def position(self) -> int:
+        """Where its clause starts in the text; or with no clause, 0."""
         return self.clause.start if self.clause else 0
 
     @property
@@ -99,11 +103,15 @@ class ProposedLink(Struct, frozen=True):
 
 
 class Turn(NamedTuple):
+    """A stretch of text, and who said it."""
+
     speaker: str
     text: str
 
 
 class KnownStatement(NamedTuple):
+    """A statement of the graph, as an extractor is shown it."""
+
     id: str
     text: str
     predicate: str
@@ -127,7 +135,7 @@ class Briefing:
     document: bool
     """It is part of a document, which has no speaker."""
     preceding: str = ""
-    """What its writer wrote just before it. Names and dates lean on this. No model sees it."""
+    """What its writer wrote just before it. Names and dates may need it. No model sees it."""
 
     def others(self, terms: Iterable[str]) -> list[str]:
         """The terms that are not the speaker."""
@@ -147,16 +155,18 @@ class Briefing:
         return predicate.label.words if predicate else re.sub(r"\{.*?\}", "", proposal.label or "")
 
     def shown(self) -> Iterator[str]:
-        """Every text in it."""
+        """Every text that a model is shown of it: the turns, their speakers and what is known."""
         yield from (part for turn in (self.turn, *self.earlier) for part in turn)
         yield from (known.text for known in self.known)
 
 
 @dataclass
 class Extraction:
+    """All that an extractor finds in one piece of text. Proposals are keyed by their numbers."""
+
     proposals: dict[int, Proposal] = field(default_factory=dict)
     changes: list[ProposedChange] = field(default_factory=list)
-    connections: list[ProposedLink] = field(default_factory=list)
+    links: list[ProposedLink] = field(default_factory=list)
     same: list[tuple[str, str]] = field(default_factory=list)
     """Pairs of names for one entity. The second is the one to keep."""
     dropped: list[str] = field(default_factory=list)
@@ -164,8 +174,11 @@ class Extraction:
 
 
 class Extractor(Protocol):
+    """Finds what a text says, with a model or without one. It writes nothing."""
+
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """What it is called: a model's name, or "offline"."""
 
     def extract(self, briefing: Briefing, usage: Usage) -> list[tuple[Briefing, Extraction]]:
         """What each piece of the text says. Raises `ModelError` when it cannot tell."""

@@ -7,6 +7,7 @@ from hitherto.ontology.schema.declarations import Ontology
 
 
 def _fact(name: str, label: str, one: str | None = None) -> Declare:
+    """Declare a fact. With `one`, a person has one filler of that role at a time."""
     return Declare(name, "fact", None, label, *(((one,), ("person",)) if one else ()))
 
 
@@ -29,4 +30,5 @@ _STARTER_ONTOLOGY = Ontology(STARTER)
 
 
 def ontology_for(declared: Ontology) -> Ontology:
+    """The ontology to extract with: the declared one, or the starter if it has no predicates."""
     return declared if declared.predicates else _STARTER_ONTOLOGY

@@ -23,7 +23,7 @@ _GENERAL = frozenset(
 
 
 def keywords_of(text: str) -> dict[str, str]:
-    """By term, as first spelt."""
+    """The search terms of a text, but for general words, each with the word as first spelt."""
     found: dict[str, str] = {}
     for word in re.findall(r"\w+", text[:10_000]):
         own = terms(word)

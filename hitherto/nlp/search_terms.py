@@ -21,7 +21,10 @@ _ACCENTS = re.compile("[\u0300-\u036f]")
 
 
 def terms(text: str) -> list[str]:
-    """Stemmed words without case or accents. A script with no spaces gives characters and pairs."""
+    """The words of a text, stemmed, without case, accents or stop words.
+
+    A script with no spaces gives its characters, and each pair of them.
+    """
     if not text.isascii():
         text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
     found: list[str] = []
@@ -35,5 +38,5 @@ def terms(text: str) -> list[str]:
 
 @lru_cache(maxsize=1 << 16)
 def _stem(word: str) -> str:
-    """A stemmer cannot be shared by threads, and a new one costs little."""
+    """The stem of an English word. Threads cannot share a stemmer, and a new one costs little."""
     return str(Stemmer.Stemmer("english", 0).stemWord(word))

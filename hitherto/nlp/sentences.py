@@ -15,9 +15,10 @@ SENTENCE_END = re.compile(
 
 
 def pieces(text: str, size: int, longest: int = 0) -> Iterator[str]:
-    """Whole sentences, as many as fit in each piece.
+    """Cut a text into pieces of whole sentences, as many as fit in `size` characters.
 
-    One that is too long by itself is a piece of its own, and is cut unless `longest` allows it.
+    A sentence that is too long by itself is a piece of its own, and is cut unless `longest` allows
+    it.
     """
     start = end = 0
     longest = max(size, longest)
@@ -30,6 +31,7 @@ def pieces(text: str, size: int, longest: int = 0) -> Iterator[str]:
 
 
 def _fitted(text: str, size: int) -> list[str]:
+    """The stripped text, cut between words where it is longer than `size`."""
     text = text.strip()
     if len(text) <= size:
         return [text] if text else []

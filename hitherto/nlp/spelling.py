@@ -21,7 +21,10 @@ _SOUND = re.compile("[ptdk]h|[ao]e|ou|[qwz]|c(?![eiyh])|y(?!ne$)")
 
 
 def is_slip(a: str, b: str, surname: bool = False) -> bool:
-    """Short words, first letters and last letters tell names apart: Mira, Kira, Mila, Miro."""
+    """Whether one word is likely a typing slip for the other.
+
+    Short words, first letters and last letters tell names apart: Mira, Kira, Mila, Miro.
+    """
     longest = max(len(a), len(b))
     if longest < 4 or a[0] != b[0] or not (a + b).isalpha() or not (a + b).isascii():
         return False
@@ -68,6 +71,7 @@ def is_inflection(a: str, b: str) -> bool:
 
 
 def is_given_name(word: str) -> bool:
+    """Whether a word is in the list of given names and their nicknames."""
     return bool(_nicknames().nicknames_of(word) or _nicknames().canonicals_of(word))
 
 
@@ -84,11 +88,13 @@ def full_forms(word: str) -> frozenset[str]:
 
 
 def _another_gender(short: str, full: str) -> bool:
+    """Whether the longer name is the shorter with a feminine ending, as Paula is of Paul."""
     return len(short) > 3 and full.removeprefix(short) in ("a", "e", "le", "la", "ne", "na", "ine")
 
 
 @lru_cache(maxsize=1 << 14)
 def _sounds(word: str) -> str:
+    """A word respelt by its sounds, with no doubled letters."""
     if not (word.isascii() and word.isalpha()):
         return word
     return _undoubled(_SOUND.sub(lambda letters: _SOUNDS[letters[0]], word))

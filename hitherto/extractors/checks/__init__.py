@@ -1,1 +1,1 @@
-"""What code does with proposals before they are claims."""
+"""Checking and completing proposals, by code, before they become claims."""

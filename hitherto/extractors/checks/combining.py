@@ -21,10 +21,10 @@ _UNLINKED = 1000  # added proposals are numbered from here, beyond any that a li
 
 
 def checked(found: Extraction, briefing: Briefing, *, complete: bool) -> Extraction:
-    """What a model proposed, held against the text.
+    """A model's proposals, checked against the text and joined with the offline extractor's.
 
-    With `complete`, it gains the clauses that it missed. Without, what it left out was left out on
-    purpose, and the patterns only put its tenses and times right.
+    With `complete`, they gain the clauses that the model missed. Without, what it left out was left
+    out on purpose, and the patterns only put its tenses and times right.
     """
     offline = read(briefing)
     model = grounded(found, offline, briefing)
@@ -36,7 +36,7 @@ def checked(found: Extraction, briefing: Briefing, *, complete: bool) -> Extract
     named = [(f"my {r.tie}", r.name) for r in relatives if r.name and not r.owner]
     same = list(dict.fromkeys([*offline.same, *named, *model.same]))
     changes = model.changes if cancels or not complete else offline.changes
-    combined = Extraction(proposals, changes, model.connections, same, dropped)
+    combined = Extraction(proposals, changes, model.links, same, dropped)
     return _with_corrections(combined, briefing)
 
 
@@ -47,7 +47,10 @@ def _take_in(
     briefing: Briefing,
     complete: bool,
 ) -> list[str]:
-    """Add an offline proposal to the model's, or join it to its twin. Returns what that dropped."""
+    """Add an offline proposal to the model's, or join it to one that says the same.
+
+    Returns a reason for each declared predicate of the model's that it displaced.
+    """
     model = {n: p for n, p in proposals.items() if n < _UNLINKED and p.sentence == matched.sentence}
     twins = {n: p for n, p in model.items() if _has_the_terms(p, matched, briefing)}
     same = [
@@ -87,7 +90,7 @@ def _has_the_terms(model: Proposal, matched: Proposal, briefing: Briefing) -> bo
 
 
 def _gives_way(model: Proposal, matched: Proposal, briefing: Briefing) -> bool:
-    """Whether the offline reading replaces one of the model's that has another predicate."""
+    """Whether the offline proposal replaces one of the model's that has another predicate."""
     ours, theirs = briefing.predicate_of(matched), briefing.predicate_of(model)
     if matched.only_ends or model.corrects or model.alongside:
         return False
@@ -113,6 +116,7 @@ def _is_a_detail(model: Proposal, matched: Proposal) -> bool:
 
 
 def _joined(model: Proposal, matched: Proposal) -> Proposal:
+    """The model's proposal, with the times, status and further roles that the patterns found."""
     if model.corrects or model.mistaken or model.status == "hypothetical":
         return model
     # A small model may give a start as an end, or an end as a start.
@@ -134,11 +138,11 @@ def _joined(model: Proposal, matched: Proposal) -> Proposal:
 
 
 def _with_corrections(found: Extraction, briefing: Briefing) -> Extraction:
-    """A mistaken statement is corrected, and not retracted, if one proposal takes its place."""
+    """Turn a retraction into a correction, where just one proposal takes the statement's place."""
     proposals, changes = dict(found.proposals), []
     for change in found.changes:
         wrong = briefing.known[change.known - 1] if change.known else None
-        heirs = [
+        replacements = [
             number
             for number, p in proposals.items()
             if wrong
@@ -146,8 +150,8 @@ def _with_corrections(found: Extraction, briefing: Briefing) -> Extraction:
             and p.status in ("actual", "planned")
             and not (p.mistaken or p.corrects)
         ]
-        if change.how == "mistaken" and len(heirs) == 1:
-            proposals[heirs[0]] = replace(proposals[heirs[0]], corrects=change.known)
+        if change.how == "mistaken" and len(replacements) == 1:
+            proposals[replacements[0]] = replace(proposals[replacements[0]], corrects=change.known)
             proposals = {number: p for number, p in proposals.items() if not p.mistaken}
         else:
             changes.append(change)

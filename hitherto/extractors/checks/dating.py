@@ -1,4 +1,4 @@
-"""When a proposal holds. Code reads the text's own words, and a model's date only fills a gap."""
+"""Working out when a proposal holds. The text's words come first; a model's date fills a gap."""
 
 from __future__ import annotations
 
@@ -28,9 +28,9 @@ _NO_DATE = re.compile(
     re.IGNORECASE,
 )
 _LENGTH = re.compile(r"(?:for )?(?:[\w-]+ ){1,4}(?:day|week|month|year|decade)s?(?: now)?", re.I)
-_LEANS = re.compile(r"\b(?:after|before|later|earlier|aged?|following)\b", re.IGNORECASE)
+_OFFSET = re.compile(r"\b(?:after|before|later|earlier|aged?|following)\b", re.IGNORECASE)
 _SPEAKS_OF_TIME = re.compile(
-    rf"{_LEANS.pattern}|\b(?:ago|since|until|when|birthday|anniversary|same|spring|summer|autumn|fall"
+    rf"{_OFFSET.pattern}|\b(?:ago|since|until|when|birthday|anniversary|same|spring|summer|autumn|fall"
     r"|winter|(?:day|week|month|year|decade|season|term|semester)s?)\b|\d",
     re.IGNORECASE,
 )
@@ -39,7 +39,7 @@ _NO_SPAN = DateSpan(None, None)
 
 
 class Dating:
-    """The dates of what is proposed from one piece of text. What is not used goes to `notices`."""
+    """Dates the proposals of one piece of text. A date that it leaves out goes to `notices`."""
 
     def __init__(self, narrative: Narrative, briefing: Briefing, notices: list[str]) -> None:
         self._narrative = narrative
@@ -49,7 +49,10 @@ class Dating:
         self._notices = notices
 
     def timing(self, proposal: Proposal, event: bool, confirmed: int = BEGINNING) -> Timing:
-        """Its time clauses. `confirmed` is when the fact that it ends was last said to hold."""
+        """A proposal's start and end.
+
+        `confirmed` is when the fact that it ends was last said to hold.
+        """
         proposal = self._in_order(proposal)
         own = self._own_words(proposal, event)
         first, last = self._span(proposal, "start", own), self._span(proposal, "end", own)
@@ -72,12 +75,15 @@ class Dating:
         return Timing(start, None, "unknown" if proposal.over else None)
 
     def value(self, wording: str, proposal: Proposal) -> Period | None:
-        """A date that fills a role."""
+        """The period that some words give for a role of type `date`; None if it has an open end."""
         span = self._read(wording, proposal, tense_before(wording, proposal.said))
         return span.period if span and all(span) else None
 
     def _in_order(self, proposal: Proposal) -> Proposal:
-        """An end before the start is an error, unless it is only another sentence's date."""
+        """The proposal, checked not to end in a year before its start.
+
+        Such an end is an error, unless it is another sentence's date, which is left out.
+        """
         start, end = (
             re.fullmatch(r"(\d{4})(?:-\d\d){0,2}", w or "") for w in (proposal.start, proposal.end)
         )
@@ -116,6 +122,7 @@ class Dating:
         return {bound: words for bound, own in found.items() if (words := own or when.get("range"))}
 
     def _span(self, proposal: Proposal, bound: Bound, own: dict[Bound, str]) -> DateSpan:
+        """The dates that a proposal gives for one bound. Both sides are None if it gives none."""
         if (wording := self._wording(proposal, bound, own)) is None:
             return _NO_SPAN
         span = self._read(wording, proposal, self._tense(proposal, bound, wording))
@@ -148,7 +155,7 @@ class Dating:
                 return own.get(bound) if for_the_other else phrase.wording
         if has_phrase(sentence, given):
             return given
-        if bound in own and not _LEANS.search(_without(phrases, proposal.said)):
+        if bound in own and not _OFFSET.search(_without(phrases, proposal.said)):
             return own[bound]
         if dated and (
             (bound == "end" and not proposal.over and self._is_borrowed(given))
@@ -202,10 +209,10 @@ class Dating:
     def _worked_out(
         self, given: str, dated: DateSpan, unread: str, phrases: list[TimePhrase]
     ) -> str | None:
-        """A date that is not in the text is kept if the text has words to work it out from."""
+        """A date that is not in the text, if the text has words to work it out from; or None."""
         now = self._narrative.now
         # A small model gives the message's own date for anything.
-        today = _meet(dated, DateSpan(Period(now, now, ""), None)) and not _LEANS.search(unread)
+        today = _meet(dated, DateSpan(Period(now, now, ""), None)) and not _OFFSET.search(unread)
         lengths = any(phrase.kind == "length" for phrase in phrases)
         spans = (
             self._narrative.span(phrase.wording, None, self._text.partition(phrase.wording)[0])
@@ -218,6 +225,7 @@ class Dating:
         return None
 
     def _tense(self, proposal: Proposal, bound: Bound, wording: str) -> Tense:
+        """The tense in which to read a time: its clause's, or else the one usual for the bound."""
         if proposal.status == "planned":
             return "future"
         clauses = (proposal.said, *(clause.text for clause in clauses_of(proposal.sentence)))
@@ -227,11 +235,13 @@ class Dating:
         return "past" if bound == "start" else None if proposal.over else "future"
 
     def _read(self, wording: str, proposal: Proposal, tense: Tense) -> DateSpan | None:
+        """The dates that some words mean, given the text that comes before them."""
         text, words, start = self._text.lower(), wording.lower(), proposal.position
         places = (text.find(words, start), text.rfind(words, 0, start), start)
         return self._narrative.span(wording, tense, self._before(next(p for p in places if p >= 0)))
 
     def _before(self, position: int) -> str:
+        """All that the writer wrote before a position in the text."""
         return f"{self._briefing.preceding}\n{self._text[:position]}"
 
     def _after_length(self, proposal: Proposal, start: Period) -> Period | None:
@@ -244,7 +254,7 @@ class Dating:
         return None
 
     def _in_sequence(self, proposal: Proposal) -> Period | None:
-        """In a document, what came "later" began between the dates on either side of it."""
+        """The start of what a document says came "later": between the dates on either side."""
         clause = proposal.clause
         if not (clause and self._briefing.document and _NEXT_IN_THE_STORY.search(clause.text)):
             return None
@@ -255,7 +265,10 @@ class Dating:
     def _not_before(
         self, proposal: Proposal, own: dict[Bound, str], end: Period, confirmed: int
     ) -> Period | None:
-        """Another reading of an end that is before the fact was last said to hold, or none."""
+        """What to use for an end that is before the fact was last said to hold.
+
+        It is the next occurrence of a date such as "in May", or None. A date in full stands.
+        """
         wording = self._wording(proposal, "end", own) or ""
         if re.search(r"\d{4}|later", wording):
             return end  # a date in full puts right what was said before
@@ -272,7 +285,10 @@ class Dating:
 
 
 def _given(proposal: Proposal, bound: Bound) -> str | None:
-    """ "Now" says that a fact holds, and not that it has just begun."""
+    """The proposal's words for a bound, unless they are no date.
+
+    "Now" says that a fact holds, and not that it has just begun.
+    """
     wording = proposal.start if bound == "start" else proposal.end
     return None if wording is None or _NO_DATE.fullmatch(wording) else wording
 

@@ -1,4 +1,4 @@
-"""Holding a model's proposals against the text: what it does not say is dropped or put right."""
+"""Checking a model's proposals against the text: what it does not say is dropped or put right."""
 
 from __future__ import annotations
 
@@ -35,39 +35,41 @@ _OWNS_A_MISTAKE = re.compile(r"\bnever\b|\bnot\b|wrong|mistak", re.IGNORECASE)
 
 
 def grounded(found: Extraction, offline: Extraction, briefing: Briefing) -> Extraction:
-    """What is kept has its clause, and what is not is in `dropped`, with why.
+    """The proposals and changes that the text bears out, each with the clause that says it.
 
-    `offline` is what the patterns read in the same text.
+    The others are in `dropped`, with why. `offline` is what the patterns find in the same text.
     """
-    text = _SourceText(briefing)
+    source = _SourceText(briefing)
     proposals: dict[int, Proposal] = {}
     changes, dropped = [], list(found.dropped)
     for number, proposal in found.proposals.items():
         try:
-            proposals[number] = text.checked(proposal)
+            proposals[number] = source.checked(proposal)
         except InvalidError as error:
             dropped.append(f"{quoted(proposal)}: {error}")
     for number, proposal in list(proposals.items()):
-        if whole := text.name_around(proposal, list(proposals.values())):
+        if whole := source.name_around(proposal, list(proposals.values())):
             del proposals[number]
             dropped.append(f"{quoted(proposal)}: its object is only a part of {quoted(whole)}")
     for change in found.changes:
         try:
-            known = text.known(change.known or 0)
+            known = source.known(change.known or 0)
             said = [*proposals.values(), *offline.proposals.values()]
-            changes.append(text.checked_change(change, known, said))
+            changes.append(source.checked_change(change, known, said))
         except InvalidError as error:
             dropped.append(f"{quoted(change.quote)}: {error}")
             continue
-        for number in [n for n, p in proposals.items() if text.repeats(p, known)]:
+        for number in [n for n, p in proposals.items() if source.repeats(p, known)]:
             if change.how != "happened":
                 dropped.append(f"{quoted(proposals.pop(number))}: it repeats what has changed")
     told = list(proposals.values())
-    proposals = {n: status.in_its_story(p, told, briefing) for n, p in proposals.items()}
+    proposals = {n: status.ended_if_past(p, told, briefing) for n, p in proposals.items()}
     return replace(found, proposals=proposals, changes=changes, dropped=dropped)
 
 
 class _SourceText:
+    """The text that proposals are checked against. A check that fails raises `InvalidError`."""
+
     def __init__(self, briefing: Briefing) -> None:
         self._briefing = briefing
         self._text = briefing.turn.text
@@ -75,6 +77,7 @@ class _SourceText:
         self._english = cues.is_english(self._text)
 
     def checked(self, proposal: Proposal) -> Proposal:
+        """The proposal with its clause, and with the status that the clause gives it."""
         if proposal.corrects is not None:
             self.known(proposal.corrects)
         terms = self._briefing.others(proposal.terms)
@@ -90,12 +93,13 @@ class _SourceText:
         located = replace(proposal, clause=clause)
         self._check_numbers(proposal)
         self._check_that_it_is_said(located, terms)
-        located = status.as_the_clause_has_it(located, self._briefing)
+        located = status.corrected_by_clause(located, self._briefing)
         return replace(located, quote=proposal.quote or clause.sentence)
 
     def checked_change(
         self, change: ProposedChange, known: KnownStatement, said: Sequence[Proposal]
     ) -> ProposedChange:
+        """The change with its clause. A mistake that the text does not admit is an ending."""
         clause = self._clause(change.quote, self._briefing.others(known.terms[1:]), [], known.text)
         if clause.doubt:
             raise InvalidError(f"the message has it only as {clause.doubt}")
@@ -108,6 +112,7 @@ class _SourceText:
         return change._replace(how=how, clause=clause)
 
     def known(self, number: int) -> KnownStatement:
+        """The statement that the model was shown under this number."""
         if not 1 <= number <= len(self._briefing.known):
             raise InvalidError(f"it refers to the known statement {number}, which was not shown")
         return self._briefing.known[number - 1]
@@ -168,6 +173,7 @@ class _SourceText:
         return max(zip(clauses, by_wording, strict=True), key=lambda pair: fit(*pair))[0]
 
     def _check_numbers(self, proposal: Proposal) -> None:
+        """Refuse a proposal that has a number which the text does not give."""
         predicate = self._briefing.predicate_of(proposal)
         for name, role in predicate.roles.items() if predicate else ():
             given = str(proposal.fillers.get(name, ""))
@@ -175,7 +181,10 @@ class _SourceText:
                 raise InvalidError(f"the message does not give the number {quoted(given)}")
 
     def _check_that_it_is_said(self, proposal: Proposal, terms: list[str]) -> None:
-        """A small model copies what it is shown, which could bring an ended fact back."""
+        """Refuse a proposal that is copied from the known statements or from earlier text.
+
+        A small model copies what it is shown, which could bring an ended fact back.
+        """
         briefing = self._briefing
         absent = [term for term in terms if not is_named(self._text, term)]
         if not terms or proposal.corrects or cues.CORRECTS.search(self._text):
@@ -219,7 +228,7 @@ class _SourceText:
     def _check_ending(
         self, known: KnownStatement, clause: Clause, said: Sequence[Proposal]
     ) -> None:
-        """An ending is refused where its sentence is plainly about something else."""
+        """Refuse an ending whose sentence is plainly about something else."""
         sentence, changes = clause.sentence, _tells_of_change(clause.sentence)
         named = any(is_named(sentence, term) for term in self._briefing.others(known.terms[1:]))
         if cues.ADDS.search(sentence) and not named:
@@ -240,6 +249,7 @@ class _SourceText:
         return known.planned and bool(told or not self._english) and not cues.CALLS_OFF.search(text)
 
     def _bears_on(self, known: KnownStatement, text: str) -> bool:
+        """Whether a text has one of a statement's words, or a kindred one, besides the speaker."""
         stems = stems_of(known.text) - stems_of(self._briefing.turn.speaker)
         return relevance(text, [stems])[0] > 0
 

@@ -68,7 +68,10 @@ class Mentions:
     def bound(
         self, given: Sequence[Mention], sentence: str, at: Period | None, stamp: Stamp
     ) -> list[Mention]:
-        """The ids of the participants of one statement, which a sentence makes."""
+        """The participants of one statement as ids, creating those that are new.
+
+        `sentence` is the one that makes the statement, and `at` is its date.
+        """
         plain = {mention: self.plain(mention) for mention in given}
         if len(given) == 2 and len({name_key(own.name or "") for own in plain.values()}) == 1:
             raise InvalidError(f"it joins {quoted(given[0].name)} to itself")
@@ -89,7 +92,7 @@ class Mentions:
         return [bound[mention] for mention in given]
 
     def relative(self, name: str) -> Relative | None:
-        """The tie that a name is, if it is one. A bare "sister" needs a "my" in the text."""
+        """The relative that a name stands for, if any. A bare "sister" needs "my" in the text."""
         relative = relative_of(name)
         if relative is None or (relative.owner is None and self._briefing.document):
             return None
@@ -106,7 +109,7 @@ class Mentions:
         return f"{owner}'s {relative.tie}"
 
     def _in_full(self, name: str, type: str | None) -> str:
-        """ "Calloway" as "Ruth Calloway", where the text has named one such person."""
+        """A name in full, where the text names one such person: "Ruth Calloway" for "Calloway"."""
         fits, entities = self._writer.tx.ontology.fits, self._writer.binder.entities()
         if " " in name or not name[:1].isupper() or (type and not fits(type, "Person")):
             return name
@@ -135,17 +138,24 @@ class Mentions:
         return full if len(words) > 1 and part and personal else None
 
     def _recent(self) -> frozenset[str]:
+        """The ids of the entities that are named in the text, or just before it."""
         return frozenset(e.id for e in self._writer.binder.entities().named_in(self._story))
 
     def _others(self, name: str, sentence: str) -> frozenset[str]:
-        """Those whom a name's sentence calls something else: "Liz met Elizabeth Moss" has two."""
+        """The ids of those whom a name's sentence calls something else, and who are not it.
+
+        In "Liz met Elizabeth Moss", Liz is not Elizabeth Moss.
+        """
         if not has_phrase(sentence, name):
             return frozenset()
         named = self._writer.binder.entities().named_in(sentence)
         return frozenset(e.id for e in named if not has_phrase(e.name, name))
 
     def _the_speaker(self, mention: Mention, context: NameContext, stamp: Stamp) -> Mention:
-        """The caller gave this name, so it is never taken for a spelling of someone else's."""
+        """The mention to write for the speaker, after undoing any guessed merge of their name.
+
+        The caller gave this name, so it is never taken for a spelling of someone else's.
+        """
         entities = self._writer.binder.entities()
         for owner in entities.owners(mention):
             if entities.ref(owner.id).id != owner.id and self._was_matched(owner.id):
@@ -157,12 +167,14 @@ class Mentions:
         return self._exactly(mention, context, stamp)
 
     def _was_matched(self, id: str) -> bool:
+        """Whether the latest merge of an entity was a guess, with a score below 1."""
         claims = self._writer.tx.overlay.rows(CLAIMS, self._writer.space, [MERGES])
         bodies = (claim.body for claim in sorted(claims, key=lambda claim: claim.seq))
         merges = [body for body in bodies if isinstance(body, Merge) and body.entity == id]
         return bool(merges) and (merges[-1].score or 1) < 1
 
     def _exactly(self, mention: Mention, context: NameContext, stamp: Stamp) -> Mention:
+        """The mention as it is, unless several entities have its name: then the linker chooses."""
         with suppress(AmbiguousError):
             self._writer.binder.find(mention)
             return mention
@@ -184,6 +196,7 @@ class Mentions:
         return self._exactly(mention, context, stamp)
 
     def _spouse_of(self, name: str) -> str | None:
+        """The id of the one person whom the graph has as married to someone now, or None."""
         tx, entities = self._writer.tx, self._writer.binder.entities()
         own = {ref.id for ref in entities.find(Mention(name))}
         spouses = {
@@ -204,6 +217,10 @@ class Mentions:
     def _named(
         self, mention: Mention, beside: list[str], context: NameContext, stamp: Stamp
     ) -> Mention:
+        """The mention to write for an ordinary name, as the linker resolves it.
+
+        If the model has translated the name, the text's own spelling becomes an alias.
+        """
         name, spelling = checked_name(mention.name), None
         if not name[0].islower() and not name[0].isdigit() and not share_named(self._shown, name):
             spelling = self._spelling_of(name, beside)

@@ -24,6 +24,8 @@ from hitherto.ontology.names import checked_name, digest, name_key
 
 @dataclass
 class SameNames:
+    """Merges the names that one piece of text says are of one entity."""
+
     writer: Writer
     linker: EntityLinker
     mentions: Mentions
@@ -48,7 +50,7 @@ class SameNames:
             self._equate(name, other, stamp)
 
     def _introduce(self, name: str, stamp: Stamp) -> None:
-        """Someone known only by their role has given their name."""
+        """Merge a speaker who was known only by their role into the name that they give."""
         if self.named_speaker or self.briefing.document:
             return
         cue = r"(?:\bI(?: a|['\u2019])?m|name is|name['\u2019]s|call me|this is|it['\u2019]s) "
@@ -67,7 +69,10 @@ class SameNames:
         self.mentions.speaker = name
 
     def _name_relative(self, relative: Relative, name: str, stamp: Stamp) -> None:
-        """From now on the tie leads to this name, and so does what was said of it with no name."""
+        """Merge a relative such as "my sister" into the name that the text gives them.
+
+        What was said of them with no name goes along, unless the text calls them new.
+        """
         if not any(has_phrase(c.sentence, name) for c in clauses_of(self.briefing.turn.text)):
             raise InvalidError(f"the message does not name {quoted(name)}")
         writer, tie = self.writer, self.mentions.stand_in(relative)
@@ -86,7 +91,7 @@ class SameNames:
         identity.merge(writer, Mention(id=id), named, because(stamp, "the text names them"), 1.0)
 
     def _equate(self, name: str, other: str, stamp: Stamp) -> None:
-        """Two names are merged where one sentence ties them, or one is a person's other name."""
+        """Merge two names, if one sentence ties them or one is short for the other."""
         for one in (name, other):
             if not has_phrase("\n".join(self.briefing.shown()), one):
                 raise InvalidError(f"the message does not name {quoted(one)}")

@@ -26,8 +26,11 @@ _FOR_GOOD = re.compile(r"\b(?:born|died|founded)\b")
 _BETWEEN = frozenset("a an the at in to really actually been even currently".split())
 
 
-def as_the_clause_has_it(proposal: Proposal, briefing: Briefing) -> Proposal:
-    """The proposal, with the slips that small models make put right."""
+def corrected_by_clause(proposal: Proposal, briefing: Briefing) -> Proposal:
+    """The proposal with the status that its clause gives, where a small model has slipped.
+
+    A denial that the text does not make raises `InvalidError`.
+    """
     proposal = _as_a_beginning(_without_times_as_roles(proposal, briefing), briefing)
     if not cues.is_english(briefing.turn.text):
         return proposal
@@ -53,8 +56,8 @@ def as_the_clause_has_it(proposal: Proposal, briefing: Briefing) -> Proposal:
     return proposal
 
 
-def in_its_story(proposal: Proposal, others: Sequence[Proposal], briefing: Briefing) -> Proposal:
-    """In a document, an exclusive fact that is undated and in the past tense has ended.
+def ended_if_past(proposal: Proposal, others: Sequence[Proposal], briefing: Briefing) -> Proposal:
+    """The proposal as ended, if it is an exclusive fact that a document puts in the undated past.
 
     It would otherwise be today's, and close all the dated ones. One that tells of a beginning
     stands, unless the story goes on to another.
@@ -71,7 +74,7 @@ def in_its_story(proposal: Proposal, others: Sequence[Proposal], briefing: Brief
 
 
 def _without_times_as_roles(proposal: Proposal, briefing: Briefing) -> Proposal:
-    """ "Since 2021" is no job title."""
+    """The proposal without optional roles that hold only a time: "since 2021" is no job title."""
     predicate = briefing.predicate_of(proposal)
     times = {
         name
@@ -82,7 +85,10 @@ def _without_times_as_roles(proposal: Proposal, briefing: Briefing) -> Proposal:
 
 
 def _as_a_beginning(proposal: Proposal, briefing: Briefing) -> Proposal:
-    """ "Moved to Lyon in May" is in the past, but living there need not be."""
+    """The proposal as a start, where it was marked as over but its clause tells of a beginning.
+
+    "Moved to Lyon in May" is in the past, but living there need not be.
+    """
     start, end = proposal.start, proposal.end
     begins = cues.BEGINS.search(proposal.said) and not cues.STOPS.search(proposal.sentence)
     if not (proposal.over and begins) or (start and end and start != end):

@@ -39,4 +39,5 @@ def is_miscopied(words: str, text: str) -> bool:
 
 
 def truth_in(words: str) -> object:
+    """The boolean for "yes", "no", "true" or "false"; or else the words, for the role to refuse."""
     return _TRUTHS.get(words.strip().lower(), words)

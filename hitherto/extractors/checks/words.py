@@ -13,11 +13,12 @@ _STEM = 4
 
 
 def squeezed(text: str) -> str:
+    """The text in the form that is compared: lower case, single spaces and plain apostrophes."""
     return " ".join(name_key(text).replace("\u2019", "'").split())
 
 
 def has_phrase(text: str, phrase: str) -> bool:
-    """Whether it stands there as whole words."""
+    """Whether a text has a phrase as whole words."""
     return bool(re.search(rf"(?<![a-z\d]){re.escape(squeezed(phrase))}(?![a-z\d])", squeezed(text)))
 
 
@@ -31,11 +32,12 @@ def share_named(text: str, term: str) -> float:
 
 
 def is_named(text: str, term: str) -> bool:
+    """Whether a text has at least half of a term's words."""
     return share_named(text, term) >= 0.5
 
 
 def is_named_apart(text: str, term: str) -> bool:
-    """Whether it is named outside other names: "Tom Finch" does not name Betty Finch."""
+    """Whether a term is named outside other names: "Tom Finch" does not name Betty Finch."""
 
     def kept(name: re.Match[str]) -> str:
         return name[0] if 1 in (share_named(name[0], term), share_named(term, name[0])) else ""

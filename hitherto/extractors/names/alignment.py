@@ -28,9 +28,11 @@ class WordPosition(Enum):
 
 @dataclass(eq=False, slots=True)
 class Word:
+    """One word of a name. Its `weight` is its rarity, and it is `aside` if in the qualifier."""
+
     text: str
-    position: int
-    place: WordPosition
+    index: int
+    position: WordPosition
     weight: float
     small: bool
     capitals: bool
@@ -38,6 +40,8 @@ class Word:
 
 
 class PairKind(StrEnum):
+    """How the two sides of a pair agree. The value is the reason that a user is shown."""
+
     SAME = "the same words"
     SPACING = "other spacing"
     SPELLING = "another spelling"
@@ -54,10 +58,13 @@ class Pair(NamedTuple):
 
     @property
     def aside(self) -> bool:
+        """Whether both sides are in their names' qualifiers."""
         return self.left[0].aside and self.right[0].aside
 
 
 class Alignment(NamedTuple):
+    """The words of two names: those that pair off, and those that are left on each side."""
+
     pairs: list[Pair]
     main_pairs: list[Pair]
     """The pairs that are neither small words nor in both qualifiers."""
@@ -67,6 +74,7 @@ class Alignment(NamedTuple):
 
     @property
     def unpaired(self) -> list[Word]:
+        """The words of either name that are in no pair."""
         return self.left + self.right
 
 
@@ -90,6 +98,7 @@ def aligned(a: Sequence[Word], b: Sequence[Word]) -> Alignment:
 
 
 def initials(words: Sequence[str]) -> str:
+    """The first letters of some words, leaving out small ones such as "of"."""
     return "".join(word[0] for word in words if word not in SMALL_WORDS)
 
 
@@ -137,5 +146,5 @@ def _runs(words: list[Word], like: Word) -> Iterator[list[Word]]:
     for start, first in enumerate(words):
         if first.text[0] == like.text[0]:
             for last in range(start + 1, min(len(words), start + _LONGEST_RUN)):
-                if words[last].position - first.position == last - start:
+                if words[last].index - first.index == last - start:
                     yield words[start : last + 1]

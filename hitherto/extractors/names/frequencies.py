@@ -12,7 +12,7 @@ _FEW = 50  # so few names say little about which words are common
 
 
 class WordFrequencies:
-    """The words of all known names, and of the shortlist for one mention."""
+    """Counts the words of all known names, and of the shortlist for one mention."""
 
     def __init__(self, indexes: Sequence[NameIndex], mention: Name, near: Iterable[Name]) -> None:
         self._indexes = indexes

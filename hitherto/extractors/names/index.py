@@ -38,6 +38,7 @@ class NameIndex:
             self.update((), reader.rows(NAMINGS, space, [ALL], known_at(LATEST)) if reader else ())
 
     def update(self, removed: Iterable[StoredRow], added: Iterable[StoredRow]) -> None:
+        """Drop the names of the removed rows, and file those of the added ones that are current."""
         for naming in removed:
             for number in self._numbers.pop(naming, ()):
                 self._norm.values[number] = 0

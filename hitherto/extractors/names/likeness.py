@@ -9,6 +9,8 @@ SUGGEST = 0.6
 
 
 class Likeness(NamedTuple):
+    """How alike two names are, from 0 to 1, and why."""
+
     score: float
     reason: str
     conflict: bool = False
@@ -23,5 +25,5 @@ DOUBTED = 0.75
 
 
 def leads(score: float, runner_up: float) -> bool:
-    """The further a match is from perfect, the greater the lead that it needs."""
+    """Whether a score is clearly ahead. The further it is from 1, the more lead it needs."""
     return score - runner_up > 0.01 + (1 - score)

@@ -1,4 +1,4 @@
-"""Acting on a resolution: accept, make a new entity and suggest a merge, or just make it."""
+"""Linking a name to an entity: take a match, or make a new entity and suggest any near ones."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _SUGGESTIONS = 3
 
 
 class EntityLinker:
-    """Resolves names within one transaction."""
+    """Links names to entities within one transaction, and writes the merges and suggestions."""
 
     def __init__(self, graph: Graph, writer: Writer) -> None:
         self._graph = graph
@@ -32,7 +32,10 @@ class EntityLinker:
         self._seen = graph.store.head.seq
 
     def catch_up(self) -> None:
-        """Take in the entities added so far. Not inside a savepoint, which may undo them."""
+        """Index the entities that the transaction has added so far.
+
+        Do not call it inside a savepoint, which may undo them.
+        """
         space, reader = self._writer.space, self._writer.tx.entities(self._writer.space)
         claims = reader.claims(range(self._seen + 1, reader.head.seq + 1))
         self._seen = reader.head.seq
@@ -44,6 +47,7 @@ class EntityLinker:
     def candidates(
         self, mention: Mention, context: NameContext, besides: str | None = None
     ) -> list[Candidate]:
+        """The entities that a mention may mean, best first. `besides` is one to leave out."""
         tx, space = self._writer.tx, self._writer.space
         reader = tx.fold_pending() if any(context) else tx.entities(space)
         snapshot = Snapshot(reader, tx.ontology, tx.zone, tx.now)
@@ -83,7 +87,7 @@ class EntityLinker:
         return Mention(None, own.id, mention.type), best
 
     def suggest(self, id: str, candidate: Candidate, stamp: Stamp) -> None:
-        """It is learned once both entities are."""
+        """Suggest merging an entity with a candidate. It is learned no earlier than either is."""
         space = self._writer.space
         history = self._writer.tx.entities(space).rows(NAMINGS, space, [candidate.entity.id])
         learned = max(stamp.learned, min(naming.learned_at for naming in history))
@@ -92,4 +96,5 @@ class EntityLinker:
 
 
 def because(stamp: Stamp, reason: str) -> Stamp:
+    """A stamp with the same time and source, and with a reason in place of any quote."""
     return Stamp(stamp.learned, Origin(stamp.origin.source, because=reason))

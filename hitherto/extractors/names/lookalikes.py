@@ -36,15 +36,15 @@ def disagree(alignment: Alignment) -> str | None:
         lambda word: word.weight > _RARE and not word.aside,
         lambda word: word.weight > _RARE and word.aside,
         lambda word: word.capitals and len(word.text) > 2,
-        lambda word: word.place is WordPosition.FIRST,
-        lambda word: lone and word.place is WordPosition.LAST and word.weight > _STOCK,
+        lambda word: word.position is WordPosition.FIRST,
+        lambda word: lone and word.position is WordPosition.LAST and word.weight > _STOCK,
     )
     differ = any(all(any(map(test, side)) for side in sides) for test in tests)
     return "each has a word of its own" if differ else None
 
 
 def doubt_about(a: Name, b: Name, alignment: Alignment, names: int) -> str | None:
-    """Returns a reason not to accept the match, if there is one, where so many names are known."""
+    """Returns a reason not to accept the match, if there is one. `names` is how many are known."""
     agreeing = sum(
         pair.kind in (PairKind.SAME, PairKind.SPACING)
         and (len(pair.left[0].text) > 1 or pair.left[0].text.isdigit())
@@ -85,7 +85,7 @@ def _is_one_word(pair: Pair, agreeing: int) -> bool:
     if not agreeing or (not swap and (is_chemical(a.text) or is_chemical(b.text))):
         return False
     if swap or is_omission(a.text, b.text):
-        return long or WordPosition.FIRST not in (a.place, b.place)
+        return long or WordPosition.FIRST not in (a.position, b.position)
     return (agreeing > 1 or len(a.text) > _LONG_WORD) and is_vowel_change(a.text, b.text)
 
 
@@ -93,7 +93,7 @@ def _is_telling(pair: Pair, agreeing: int, unpaired: list[Word]) -> bool:
     """Whether initials are enough. Two letters fit too many names, even with "Group" after them."""
     letters = min(pair.left, pair.right, key=len)[0]
     if len(letters.text) < 3:
-        return agreeing > 1 or (agreeing > 0 and letters.place is not WordPosition.FIRST)
+        return agreeing > 1 or (agreeing > 0 and letters.position is not WordPosition.FIRST)
     return agreeing > 0 or all(
         word.aside or (word.small and not word.capitals) for word in unpaired
     )
@@ -120,7 +120,7 @@ def _reordered(a: Name, b: Name, alignment: Alignment) -> bool:
 
 
 def _in_order(words: list[tuple[Word, Word]]) -> bool:
-    places = [right for _, right in sorted((one.position, other.position) for one, other in words)]
+    places = [right for _, right in sorted((one.index, other.index) for one, other in words)]
     return places == sorted(places)
 
 
@@ -138,7 +138,7 @@ def _is_named_after(alignment: Alignment) -> bool:
     if len(alignment.main_pairs) != 1 or alignment.right:
         return False
     shared = alignment.main_pairs[0].left[0]
-    return any(word.text == "of" and word.position < shared.position for word in alignment.left)
+    return any(word.text == "of" and word.index < shared.index for word in alignment.left)
 
 
 def _is_narrowed(alignment: Alignment) -> bool:
@@ -149,9 +149,9 @@ def _is_narrowed(alignment: Alignment) -> bool:
     if all(sides) or not alignment.main_pairs:
         return False
     paired = (pair.left if sides[0] else pair.right for pair in alignment.main_pairs)
-    last = max(word.position for words in paired for word in words)
+    last = max(word.index for words in paired for word in words)
     added = sides[0] or sides[1]
-    if any(word.position < last and not word.small for word in added):
+    if any(word.index < last and not word.small for word in added):
         return True
-    after = [word.text for word in added if word.position > last]
+    after = [word.text for word in added if word.index > last]
     return len(after) > 1 and after[0] in ("of", "in")

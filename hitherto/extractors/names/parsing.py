@@ -55,6 +55,8 @@ _LETTER = re.compile(r"(?<=\s)[a-z](?=$|[,)]|\s\()|(?<=\d)[a-z]\b(?!\S*\d)")
 
 
 class Name(NamedTuple):
+    """The parts and features of a name that comparisons use. Its words are in lower case."""
+
     words: tuple[str, ...]
     """Its words, without a legal form at the end."""
     qualifiers: tuple[str, ...]
@@ -85,6 +87,7 @@ class Name(NamedTuple):
 
 @lru_cache(maxsize=1 << 14)
 def parsed(name: str) -> Name:
+    """Take a name apart, with accents dropped, and with one spelling for each number or "St"."""
     text = _LATIN.sub(lambda letter: anyascii(letter[0]), name_key(name)).lower()
     text = re.sub(r"['`]|(?<=\d),(?=\d{3})|(?<=\d)(st|nd|rd|th)\b", "", text).replace("&", " and ")
     asides = _words(" ".join(a or b for a, b in _BRACKETS.findall(text)))
@@ -121,6 +124,7 @@ def _words(text: str) -> list[str]:
 
 
 def _personal(text: str) -> tuple[str, ...]:
+    """The words of a person's name, given names first, without titles or a "Jr."."""
     parts = [
         [w for w in _words(part) if w not in (*TITLES, "jr", "sr", "ii", "iii", "iv")]
         for part in text.split(",")

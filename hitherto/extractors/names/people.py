@@ -10,6 +10,7 @@ _GENDERS = {"mr": "m", "sir": "m", "mrs": "f", "ms": "f", "miss": "f", "dame": "
 
 
 def compare_people(a: Name, b: Name) -> Likeness:
+    """How alike two names are, taking both as people's."""
     x, y = sorted((a.personal, b.personal), key=len)
     genders = {_GENDERS.get(a.title), _GENDERS.get(b.title)} - {None}
     if not x or len(genders) > 1:
@@ -34,6 +35,7 @@ def compare_people(a: Name, b: Name) -> Likeness:
 
 
 def _given_names(x: tuple[str, ...], y: tuple[str, ...], aside: tuple[str, ...]) -> Likeness:
+    """How alike the given names of two people with one surname are. `x` has no more than `y`."""
     first = _given_name(x[0], y[0])
     if first.score:
         middles = [max((_given_name(m, n).score for n in y[1:]), default=1) for m in x[1:]]

@@ -24,7 +24,7 @@ _LIFETIME = 30 * 365 * DAY  # nothing known of it within this long rules a names
 
 
 class NameContext(NamedTuple):
-    """What stands round a name."""
+    """What surrounds a name in its text, as evidence of which entity it means."""
 
     beside: Sequence[Mention] = ()
     """The other participants of its statement."""
@@ -36,7 +36,10 @@ class NameContext(NamedTuple):
 
 
 class Resolver:
-    """Names mean what they mean now, whenever the text was written."""
+    """Ranks the entities that a name may mean.
+
+    It goes by the names that they have now, whenever the text was written.
+    """
 
     def __init__(self, snapshot: Snapshot, space: str, indexes: Sequence[NameIndex]) -> None:
         self._snapshot = snapshot
@@ -47,7 +50,10 @@ class Resolver:
     def candidates(
         self, mention: Mention, context: NameContext, besides: str | None = None
     ) -> list[Candidate]:
-        """Best first. At most one is accepted. `besides` is an entity to leave out."""
+        """The entities that a mention may mean, best first.
+
+        At most one is accepted. `besides` is an entity to leave out.
+        """
         fits = self._snapshot.ontology.fits
         best = self._alike(mention)
         best |= dict.fromkeys(self._entities.find(mention), EXACT)
@@ -89,6 +95,7 @@ class Resolver:
         return best
 
     def _winner(self, found: list[Candidate], context: NameContext) -> Candidate | None:
+        """The candidate to accept: one that leads clearly, or that the context singles out."""
         beside = {ref.id for mention in context.beside for ref in self._entities.find(mention)}
         exact = [candidate for candidate in found if candidate.reason == EXACT.reason]
         found = exact or [candidate for candidate in found if candidate.entity.id not in beside]
@@ -114,6 +121,7 @@ class Resolver:
         return None
 
     def neighbours(self, entity: EntityRef) -> set[str]:
+        """The ids of the other entities that share a statement with this one."""
         return self._around(self._statements(entity)) - {entity.id}
 
     def _statements(self, entity: EntityRef) -> list[Version]:
@@ -122,17 +130,20 @@ class Resolver:
         return reader.rows(VERSIONS_BY_ENTITY, self._space, members, known_at(LATEST))
 
     def _around(self, statements: list[Version]) -> set[str]:
+        """The ids of the entities in some statements, as merged."""
         ids = {id for version in statements for _, id in version.content.entities}
         self._entities.load(ids)
         return {self._entities.ref(id).id for id in ids}
 
 
 def _needs_only_evidence(candidate: Candidate, context: NameContext) -> bool:
+    """Whether a candidate is alike enough to be accepted once the context favours it."""
     part = candidate.reason == PART.reason and candidate.entity.id not in context.others
     return part or candidate.score >= ACCEPT
 
 
 def _could_be_at(statements: list[Version], at: Period | None) -> bool:
+    """Whether any of an entity's dated statements is near a period. True with no dates to judge."""
     dated = [version.validity for version in statements if version.validity.valid_from]
     if at is None or not dated:
         return True

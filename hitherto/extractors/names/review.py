@@ -25,6 +25,7 @@ from hitherto.results.rows import Rows
 def resolve(
     access: Access, name: str, type: str | None, beside: Sequence[object], at: object
 ) -> list[Candidate]:
+    """The entities that a name may mean, best first. Nothing is written."""
     name = checked_name(name)
     mention = Mention(name, None, None if type is None else checked_name(type, "a type"))
     others = list(map(to_mention, several(beside)))
@@ -54,6 +55,7 @@ def sweep(access: Access, dry_run: bool, progress: Progress | None) -> Rows:
 
 
 def _pairs(view: View, progress: Progress | None) -> Iterator[tuple[EntityRef, Candidate]]:
+    """Each pair of entities that is likely one, unless it is already suggested or kept apart."""
     [(space, entities)] = view.entities.items()
     resolver = Resolver(view.snapshot, space, [NameIndex(view.reader, [space])])
     seen = merge_suggestions.kept_apart(view, space)

@@ -1,4 +1,4 @@
-"""Ranking the known names against a new one, with the vetoes."""
+"""Scoring the known names that are like a new one, as people's names or as those of things."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _COMMONEST_SURNAME = 0.015
 def scored(
     indexes: Sequence[NameIndex], ontology: Ontology, mention: Mention
 ) -> Iterator[tuple[Naming, Likeness]]:
-    """Each entity with a name like this one, unless it is of another type."""
+    """Each entity of a fitting type that has a name like the mention's, with how alike they are."""
     name, fits = parsed(mention.name or ""), ontology.fits
     person = any(fits(mention.type, type) or fits(type, mention.type) for type in _PERSON_TYPES)
     near = [
@@ -53,7 +53,10 @@ def scored(
 
 
 def _look_personal(a: Name, b: Name) -> bool:
-    """For names of no type: they end alike, and one has a given name, an initial or a title."""
+    """Whether two names of no type look like people's.
+
+    They must end alike, and one must have a given name, an initial or a title.
+    """
     if a.legal_form or b.legal_form:
         return False
     if not all(1 < len(n.personal) < 5 and _NOT_PERSONAL.isdisjoint(n.personal) for n in (a, b)):

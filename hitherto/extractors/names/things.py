@@ -102,27 +102,28 @@ def _cost(alignment: Alignment, known: Name, frequencies: WordFrequencies) -> fl
 
 
 def _alone(word: Word, factor: float) -> float:
+    """Returns the cost of a word that only one of the names has."""
     if word.small:
         return _SMALL / 4 * factor
-    if word.place is WordPosition.LAST:
+    if word.position is WordPosition.LAST:
         factor = max(1, factor)  # "Oxford University Press" is no university, however unique
-    return (word.weight + (0 if word.aside else _FLOOR)) * _ALONE[word.place] * factor
+    return (word.weight + (0 if word.aside else _FLOOR)) * _ALONE[word.position] * factor
 
 
 def weighed(name: Name, frequencies: WordFrequencies) -> list[Word]:
-    """Returns a name's words, each with its place and a weight by its rarity."""
-    places = [WordPosition.INNER] * len(name.words) + [WordPosition.ASIDE] * len(name.qualifiers)
+    """Returns a name's words, each with its position and a weight by its rarity."""
+    positions = [WordPosition.INNER] * len(name.words) + [WordPosition.ASIDE] * len(name.qualifiers)
     if len(name.words) > 1:
-        places[name.words[0] == "the"] = WordPosition.FIRST
+        positions[name.words[0] == "the"] = WordPosition.FIRST
         last = WordPosition.OF if name.words[-2] in _LINKS else WordPosition.LAST
-        places[len(name.words) - 1] = last
+        positions[len(name.words) - 1] = last
     elif name.words:
-        places[0] = WordPosition.FIRST
+        positions[0] = WordPosition.FIRST
     words = []
-    for position, text in enumerate((*name.words, *name.qualifiers)):
-        place = places[position]
-        small = text in SMALL_WORDS or (text in LEGAL_FORMS and place is WordPosition.INNER)
+    for index, text in enumerate((*name.words, *name.qualifiers)):
+        position = positions[index]
+        small = text in SMALL_WORDS or (text in LEGAL_FORMS and position is WordPosition.INNER)
         weight = _SMALL if small else frequencies.rarity(text)
-        aside = place is WordPosition.ASIDE
-        words.append(Word(text, position, place, weight, small, text in name.capitals, aside))
+        aside = position is WordPosition.ASIDE
+        words.append(Word(text, index, position, weight, small, text in name.capitals, aside))
     return words

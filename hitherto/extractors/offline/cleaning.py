@@ -6,7 +6,7 @@ import re
 
 from hitherto.nlp.dates.narrative import TimePhrase, time_phrases
 from hitherto.nlp.english.cues import any_of
-from hitherto.nlp.english.paraphrases import plainly
+from hitherto.nlp.english.paraphrases import paraphrased
 
 _SPELLINGS = [
     (re.compile(pattern), replacement)
@@ -68,7 +68,7 @@ _FILLER = re.compile(f" {_FILLERS.pattern}(?!-)")  # in lower case: "Super Mario
 
 
 def spelt_out(clause: str) -> str:
-    """Without contractions, emoji, words that only open it, or its closing punctuation."""
+    """A clause with contractions spelt out, and no emoji, opening words or closing punctuation."""
     clause = clause.replace("\u2019", "'")
     for pattern, replacement in _SPELLINGS:
         clause = pattern.sub(replacement, clause)
@@ -78,14 +78,14 @@ def spelt_out(clause: str) -> str:
 
 
 def plain(clause: str) -> tuple[str, tuple[TimePhrase, ...]]:
-    """A clause that is spelt out, in a label's words and without its times; and those times."""
-    clause = plainly(clause if time_phrases(clause) else _without_fillers(plainly(clause)))
+    """A spelt-out clause in a label's words and without its times; and those times."""
+    clause = paraphrased(clause if time_phrases(clause) else _without_fillers(paraphrased(clause)))
     times = time_phrases(clause)
     for phrase in times:
         clause = re.sub(rf"(?:\b(?:back|on|early|as of) )?{re.escape(phrase.wording)}", "", clause)
-    return plainly(_without_fillers(clause.replace(" ,", ","))), times
+    return paraphrased(_without_fillers(clause.replace(" ,", ","))), times
 
 
 def _without_fillers(clause: str) -> str:
-    """Without "now", "really" and the like, which add nothing to who does what."""
+    """A clause without "now", "really" and the like, which add nothing to who does what."""
     return " ".join(_FILLER.sub("", _OPENER.sub("", clause.strip(" ,"))).split()).strip(" ,")

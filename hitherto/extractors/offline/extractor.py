@@ -33,9 +33,12 @@ _IN_PROGRESS = re.compile(r"\b(?:am|is|was) [a-z]+ing\b(?<!dating)")
 
 
 class OfflineExtractor:
+    """The `Extractor` that matches patterns, and calls no model."""
+
     name = "offline"
 
     def extract(self, briefing: Briefing, usage: Usage) -> list[tuple[Briefing, Extraction]]:
+        """What the patterns find in each piece of the text. It adds nothing to `usage`."""
         parts = map(briefing.with_text, pieces(briefing.turn.text, _LONGEST_PIECE))
         return [(part, read(part)) for part in parts]
 
@@ -46,7 +49,7 @@ def read(briefing: Briefing) -> Extraction:
 
 
 def restated(sentence: str, briefing: Briefing) -> Proposal | None:
-    """A plain sentence in the terms of a declared predicate, if one says all of it."""
+    """A plain sentence as a proposal, if one declared predicate says all of it."""
     predicates = list(briefing.ontology.predicates.values())
     text, times = plain(sentence)
     found = match(text, predicates, False) if len(sentence) <= _LONGEST_CLAUSE else None
@@ -56,6 +59,8 @@ def restated(sentence: str, briefing: Briefing) -> Proposal | None:
 
 
 class _ClauseExtractor:
+    """Goes through one text clause by clause, keeping track of whom each is about."""
+
     def __init__(self, briefing: Briefing) -> None:
         self._briefing = briefing
         self._predicates = list(briefing.ontology.predicates.values())
@@ -65,6 +70,7 @@ class _ClauseExtractor:
         self._subjects = Subjects(briefing.document, self._first_topic())
 
     def read(self) -> Extraction:
+        """The proposals, changes and pairs of names in the text. Call it only once."""
         text, ontology = self._briefing.turn.text, self._briefing.ontology
         proposals = [p for line in text.splitlines() for p in read_row(line.strip(), ontology)]
         sentence = None
@@ -96,6 +102,7 @@ class _ClauseExtractor:
         return before._subjects.topic
 
     def _clause(self, clause: Clause) -> list[Proposal]:
+        """The proposals of one clause. Names and cancelled plans are recorded on the way."""
         name, text = introduction(spelt_out(clause.text))
         if self._briefing.document:
             return self._says(text, clause)
@@ -116,14 +123,14 @@ class _ClauseExtractor:
         return [*ties, *said]
 
     def _with_the_relative(self, text: str, clause: Clause) -> str:
-        """ "Her name is Biscuit" as "my dog's name is Biscuit", just after "we got a dog"."""
+        """Reword "her name is Biscuit" as "my dog's name is Biscuit", just after "we got a dog"."""
         before = self._briefing.turn.text[max(0, clause.start - _LONGEST_CLAUSE) : clause.start]
         named = re.match("(?i)(?:his|her|its)(?= name is )", text)
         ties = _NEW_RELATIVE.findall(before) if named else []
         return f"my {ties[0]}'s{text[named.end() :]}" if named and len(ties) == 1 else text
 
     def _tie(self, relative: Relative, clause: Clause) -> Iterator[Proposal]:
-        """That someone is the speaker's sister, manager or cat."""
+        """Propose that someone is the speaker's sister, manager or cat, and record their name."""
         name, tie = str(relative.name), relative.tie
         self._found.same.append((f"my {'new ' * relative.new}{tie}", name))
         if relative.saying and (declared := restated(relative.saying, self._briefing)):
@@ -134,6 +141,7 @@ class _ClauseExtractor:
             yield Proposal(clause.sentence, label=label, clause=clause)
 
     def _says(self, text: str, clause: Clause) -> list[Proposal]:
+        """The proposals for what a clause says, by the first label or shorthand that fits it."""
         briefing = self._briefing
         if briefing.turn.text.endswith(("before ", "after "), 0, clause.start):
             text = re.sub("^(leaving|quitting)", "left", text)
@@ -155,7 +163,7 @@ class _ClauseExtractor:
         return [*attributes, *shorthand.bare_ending(text, clause, times, briefing)]
 
     def _with_the_place(self, text: str, clause: Clause) -> str:
-        """ "Living here" as "living in Oslo", where the text has named just one place before."""
+        """Reword "living here" as "living in Oslo", where the text has just named one place."""
         if not (here := _HERE.search(text)):
             return text
         lead = "in" if here[1] else "at"
@@ -164,6 +172,7 @@ class _ClauseExtractor:
         return text.replace(here[2], places.pop(), 1) if len(places) == 1 else text
 
     def _declared(self, text: str) -> LabelMatch | None:
+        """The declared predicate that a clause says, unless its idiom is used in another sense."""
         found = match(text, self._predicates, self._caseless)
         wording = found and wording_of(found.predicate)
         if found and wording in CONTRARIES and found.aspect == "held" and "used to" not in text:
@@ -173,7 +182,7 @@ class _ClauseExtractor:
         return None if wording == "works at" and _JOINS_A_SCHOOL.search(text) else found
 
     def _own(self, text: str) -> LabelMatch | None:
-        """A lasting thing that is said of the speaker or a relative, and that no predicate says."""
+        """Match a lasting thing that is said of the speaker or a relative, with no predicate."""
         subject = self._subjects.current or ""
         named = any(subject == name for _, name in self._found.same)
         close = subject == "I" or subject.startswith("my ") or named

@@ -35,6 +35,8 @@ _MOST_CUTS = 12
 
 
 class LabelMatch(NamedTuple):
+    """A predicate that a clause says, with the words that fill its roles."""
+
     predicate: Predicate
     fillers: dict[str, object]
     aspect: Aspect
@@ -63,13 +65,17 @@ def match(clause: str, predicates: Iterable[Predicate], caseless: bool) -> Label
 
 
 def _cuts(clause: str) -> Iterator[tuple[str, str]]:
+    """The ways to cut a clause into a start and a rest, the longest start first."""
     yield clause, ""
     for cut in reversed(list(_CUT.finditer(clause))[:_MOST_CUTS]):
         yield clause[: cut.start()], clause[cut.start() :]
 
 
 def _may_stop_before(rest: str, last: object, paraphrase: bool) -> bool:
-    """A name is whole before a preposition, but not "waiting for", nor "joined Ana for lunch"."""
+    """Whether a match may end at its last filler, with `rest` still to come.
+
+    A name is whole before a preposition, but not "waiting for", nor "joined Ana for lunch".
+    """
     if not rest or re.match(_AFTER_ANYTHING, rest):
         return True
     text = str(last)
@@ -83,6 +89,7 @@ def _may_stop_before(rest: str, last: object, paraphrase: bool) -> bool:
 def _fillers(
     predicate: Predicate, found: re.Match[str], proper: bool, caseless: bool
 ) -> dict[str, object] | None:
+    """The fillers of a match by role, or None if some words cannot fill theirs."""
     fillers: dict[str, object] = {}
     for position, (name, role) in enumerate(predicate.roles.items()):
         if (text := found[name]) is not None:

@@ -32,7 +32,10 @@ def proposals_of(
     predicates: Sequence[Predicate],
     caseless: bool,
 ) -> Iterator[Proposal]:
-    """The match, and then the rest of a list: "Dutch, Greek and Thai", or "tea, not coffee"."""
+    """The proposals for a match, and then for the rest of any list.
+
+    A list may be "Dutch, Greek and Thai", or "tea, not coffee".
+    """
     yield from _proposal(found, clause, times)
     name, last = [*found.fillers.items()][-1]
     role, subject = found.predicate.roles[name], next(iter(found.fillers.values()))
@@ -51,7 +54,7 @@ def proposals_of(
 
 
 def _proposal(found: LabelMatch, clause: Clause, times: Sequence[TimePhrase]) -> Iterator[Proposal]:
-    """A match with its times, each taken as the bound that its aspect makes it."""
+    """The proposal for a match, with each time as the bound that its aspect makes it."""
     when = {phrase.kind: phrase.wording for phrase in times}
     if len(when) < len(times):
         when = {}  # two times of a kind, and nothing says which is meant
@@ -65,9 +68,10 @@ def _proposal(found: LabelMatch, clause: Clause, times: Sequence[TimePhrase]) ->
             # One can leave a town or a party as well as a job.
             about_work = cues.WORK.search(clause.sentence)
             unsure = _COULD_BE_ANYTHING.search(clause.text) and not about_work
-            heir = re.match(rf" for (?:the )?({NAME})", found.rest)
+            named = re.match(rf" for (?:the )?({NAME})", found.rest)
+            successor = named[1] if named else None
             ending = replace(said, start=None, end=end or point or start, over=True)
-            yield replace(ending, only_ends=bool(unsure), replaced_by=heir[1] if heir else None)
+            yield replace(ending, only_ends=bool(unsure), replaced_by=successor)
         case "denied":
             yield replace(said, status="negated")
         case "planned":

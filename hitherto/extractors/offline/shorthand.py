@@ -40,7 +40,7 @@ _LEAD = re.compile("^(?:on|in|since|from|until) ")
 
 
 def attribute(text: str, clause: Clause) -> Iterator[Proposal]:
-    """ "My phone plan is Basic", and "my favourite colour is green"."""
+    """The proposal for an attribute: "my phone plan is Basic", "my favourite colour is green"."""
     found = _ATTRIBUTE.fullmatch(text)
     if found and found["name"].split()[-1] not in _PASSING and not relative_of(found["name"]):
         label = label_of(f"my {found['name']}", "is", found["value"])
@@ -50,7 +50,7 @@ def attribute(text: str, clause: Clause) -> Iterator[Proposal]:
 def bare_ending(
     text: str, clause: Clause, times: Sequence[TimePhrase], briefing: Briefing
 ) -> Iterator[Proposal]:
-    """ "I resigned" and "I've given up coffee" end a fact that only the graph can tell."""
+    """The endings in "I resigned" or "I've given up coffee". Only the graph can tell of what."""
     end = times[0].wording if len(times) == 1 else None
     ending = Proposal(clause.sentence, end=end, over=True, only_ends=True, clause=clause)
 
@@ -71,7 +71,10 @@ def bare_ending(
 
 
 def correction(text: str, clause: Clause, briefing: Briefing, read: _Read) -> Iterator[Proposal]:
-    """ "I meant Lyon" puts a word right in the speaker's last turn, which is then `read` again."""
+    """The proposals for a correction such as "I meant Lyon": the mistaken, then the right.
+
+    The word is put right in the speaker's last turn, which is then `read` again.
+    """
     meant = _MEANT.fullmatch(text)
     if not (meant and briefing.preceding and cues.CORRECTS.search(briefing.turn.text)):
         return
@@ -89,7 +92,7 @@ def correction(text: str, clause: Clause, briefing: Briefing, read: _Read) -> It
 
 
 def joke(clause: Clause, briefing: Briefing, read: _Read) -> Iterator[Proposal]:
-    """A turn that opens with "just kidding" takes back the speaker's last one."""
+    """The speaker's last turn as mistaken proposals, if this one opens with "just kidding"."""
     owned = JOKE.search(clause.text)
     if owned and clause.start + owned.start() < len("haha, ok, "):
         for proposal in reversed(_proposals(briefing.preceding, briefing, read)):
@@ -97,6 +100,7 @@ def joke(clause: Clause, briefing: Briefing, read: _Read) -> Iterator[Proposal]:
 
 
 def _proposals(turn: str, briefing: Briefing, read: _Read) -> list[Proposal]:
+    """What an earlier turn says when it is read alone."""
     again = replace(briefing.with_text(turn), earlier=(), preceding="")
     return list(read(again).proposals.values())
 

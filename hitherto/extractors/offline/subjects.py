@@ -20,7 +20,7 @@ _OMITS_I = re.compile(
 
 
 class Subjects:
-    """Follows a text clause by clause."""
+    """Follows a text clause by clause, to supply the subjects that it leaves out."""
 
     def __init__(self, document: bool, topic: str | None) -> None:
         self.current: str | None = None
@@ -30,7 +30,7 @@ class Subjects:
         self._document = document
 
     def supplied(self, clause: str) -> Iterator[str]:
-        """The ways of reading a clause with a subject, the likeliest first."""
+        """The clause with each subject that it may have, likeliest first. It updates `current`."""
         subject, before = subject_of(clause), self.current
         if subject and subject.lower() in ("he", "she"):
             self.current = self.topic
@@ -49,11 +49,12 @@ class Subjects:
             yield from (f"I {verb}{lowered}" for verb in ("", "am ", "have "))
 
     def take_as_a_person(self) -> None:
-        """The clause has said of its subject what is said of people, and named no other."""
+        """Make the current subject the topic, since its clause has shown that it is a person."""
         if self.current not in ("I", None, *(self.topic or "").split()):
             self.topic = self.current
 
     def _turn_to(self, subject: str, clause: str) -> None:
+        """Take a new subject, and update whom "he" or "she" would mean."""
         self.current = subject
         same = self.topic is not None and subject in self.topic.split()
         if any(is_personal(name) for name in re.findall(NAME, clause[len(subject) :])):
@@ -63,6 +64,7 @@ class Subjects:
 
 
 def subject_of(clause: str) -> str | None:
+    """The name, pronoun or relative that opens a clause as its subject, if one does."""
     found = _SUBJECT.match(clause)
     return found[0] if found else None
 

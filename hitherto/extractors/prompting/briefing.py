@@ -39,7 +39,10 @@ def clock_of(passage: Passage) -> tzinfo | None:
 
 
 def briefing_for(view: View, entry: Entry[Passage], strict: bool, briefed: bool) -> Briefing:
-    """The scene is the passage's own space, as it was known when the passage was learned."""
+    """The briefing for a passage. Only if `briefed` does it hold known statements.
+
+    The view must be of the passage's own space, as it was known when the passage was learned.
+    """
     passage = entry.record
     turn, before = Turn(speaker_of(passage), passage.text), _turns_before(view, entry)
     newest_first = (Turn(speaker_of(message), message.text) for message in reversed(before))
@@ -59,6 +62,7 @@ def briefing_for(view: View, entry: Entry[Passage], strict: bool, briefed: bool)
 
 
 def _preceding(view: View, passage: Passage, before: list[Message]) -> str:
+    """The chunks before a chunk; or the message before a message, if it has the same speaker."""
     if isinstance(passage, Message):
         return "\n".join(m.text[-_PRECEDING:] for m in before[-1:] if m.speaker == passage.speaker)
     prefix, _, number = passage.id.rpartition("#")
@@ -67,6 +71,7 @@ def _preceding(view: View, passage: Passage, before: list[Message]) -> str:
 
 
 def _heading(view: View, entry: Entry[Passage]) -> list[Turn]:
+    """A chunk's title and section, as one turn. A message has none."""
     chunk, claim = entry
     if not isinstance(chunk, Chunk):
         return []
@@ -76,6 +81,7 @@ def _heading(view: View, entry: Entry[Passage]) -> list[Turn]:
 
 
 def _turns_before(view: View, entry: Entry[Passage]) -> list[Message]:
+    """The last few messages of a conversation before this one, the oldest first."""
     passage, claim = entry
     if not isinstance(passage, Message) or passage.conversation is None:
         return []
@@ -158,6 +164,7 @@ def _shown(view: View, version: Version) -> KnownStatement:
 
 
 def _within_room(items: Iterable[T], room: int) -> list[T]:
+    """The items, each cut short, that fit in so many tokens. Earlier ones are preferred."""
     kept = []
     for item in items:
         short = item._replace(text=item.text[:_LONGEST])

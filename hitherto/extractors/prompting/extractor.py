@@ -22,15 +22,19 @@ _CARRIED_OVER = 200  # characters of the piece before, to say who "she" is
 
 
 class LLMExtractor:
+    """The `Extractor` that asks a model, and checks its reply against the text."""
+
     def __init__(self, llm: LLM, instructions: str) -> None:
         self._llm = llm
         self._instructions = instructions
 
     @property
     def name(self) -> str:
+        """The model's name."""
         return self._llm.model
 
     def extract(self, briefing: Briefing, usage: Usage) -> list[tuple[Briefing, Extraction]]:
+        """What the model finds in each piece of the text. Its calls are added to `usage`."""
         text = briefing.turn.text
         room = (self._llm.context_tokens - MOST_TOKENS) // (1 + _REPLY_PER_TOKEN)
         size, longest = (
@@ -42,6 +46,7 @@ class LLMExtractor:
     def _in_pieces(
         self, briefing: Briefing, texts: Iterable[str], usage: Usage
     ) -> list[tuple[Briefing, Extraction]]:
+        """Ask about each piece in turn, with the end of the piece before as its context."""
         found, earlier, preceding = [], briefing.earlier, briefing.preceding
         for text in texts:
             turn = briefing.turn._replace(text=text)
@@ -53,7 +58,7 @@ class LLMExtractor:
         return found
 
     def _piece(self, briefing: Briefing, usage: Usage) -> list[tuple[Briefing, Extraction]]:
-        """One whose reply does not fit is asked about again in halves."""
+        """Ask about one piece. If the reply does not fit, ask again about smaller ones."""
         sentences = SENTENCE_END.split(text := briefing.turn.text)
         halves = list(pieces(text, max(len(text) * 2 // 3, *map(len, sentences))))
         divisible = len(halves) > 1

@@ -1,4 +1,4 @@
-"""Leaving out what a piece of a document does not need. A small model would copy it, not read."""
+"""Leaving out what a piece of a document does not need, since a small model would copy it."""
 
 from __future__ import annotations
 
@@ -10,9 +10,10 @@ from hitherto.nlp.english.relevance import stems_of
 
 
 def focused(piece: Briefing) -> Briefing:
-    """With only the known statements that it could change, and the text before if it leans on it.
+    """The briefing with only the known statements that the piece could change.
 
-    A rule closes an exclusive fact whether or not it was shown.
+    The text before it stays only if the piece depends on it. A rule closes an exclusive fact
+    whether or not it was shown.
     """
     text = piece.turn.text
     if not cues.is_english(text):
@@ -28,9 +29,9 @@ def focused(piece: Briefing) -> Briefing:
 
     # While the text keeps to its title's subject, the heading says who "she" is.
     on_topic = stems_of(before) & stems_of(title) or cues.HE_OR_SHE.search(before)
-    leans = ends or cues.POINTS_BACK.search(text) or not on_topic
+    refers_back = ends or cues.POINTS_BACK.search(text) or not on_topic
     return replace(
         piece,
         known=tuple(filter(could_change, piece.known)),
-        earlier=piece.earlier if leans else heading,
+        earlier=piece.earlier if refers_back else heading,
     )

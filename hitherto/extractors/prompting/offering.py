@@ -24,12 +24,17 @@ class Slots(NamedTuple):
 
 
 class Offer(NamedTuple):
+    """The predicates that a model is offered, and the text that lists them in the prompt."""
+
     predicates: list[Predicate]
     text: str
 
 
 def slots_of(predicate: Predicate) -> Slots:
-    """In "{people+} met[ in {place}]", both the subject and the object are people."""
+    """Share out a predicate's roles among a reply's fields, the required ones first.
+
+    In "{people+} met[ in {place}]", both the subject and the object are people.
+    """
     first, *others = sorted(predicate.roles.values(), key=lambda role: role.optional)
     if first.many and all(role.optional for role in others):
         return Slots(first, first, tuple(others))
@@ -77,7 +82,10 @@ def _cost(line: str) -> int:
 
 @lru_cache(maxsize=8192)
 def _line(predicate: Predicate, brief: bool) -> str:
-    """Its name, label, rule and description. A `brief` line omits a label that adds nothing."""
+    """A predicate's line in the prompt: its name, label, rule and description.
+
+    A `brief` line omits a label that adds nothing.
+    """
     subject, object, others = slots_of(predicate)
     names = {role.name: role.name for role in others} | {subject.name: "subject"}
     names |= {object.name: "object"} if object and object != subject else {}
@@ -105,7 +113,7 @@ def _line(predicate: Predicate, brief: bool) -> str:
 
 
 def _types(predicate: Predicate, ontology: Ontology) -> list[str]:
-    """A line for each of its entity types that has a description."""
+    """A line for each of a predicate's entity types that has a description."""
     types = dict.fromkeys(role.type for role in predicate.roles.values() if role.type)
     return [
         " ".join(f"(A {type} is: {description})".split())

@@ -32,7 +32,7 @@ def predicate_for(verb: str, object: str, briefing: Briefing) -> Predicate | Non
     return next((p for p in named if stems in (stems_of(p.name), _BECAME)), None)
 
 
-def unmixed(
+def with_intended_predicate(
     proposal: Proposal, others: Collection[Proposal], briefing: Briefing
 ) -> Proposal | None:
     """The proposal put right, if it joins one of a sentence's verbs to the object of another.
@@ -64,5 +64,6 @@ def _named_before(object: str, text: str, briefing: Briefing) -> list[Predicate]
 
 
 def _is_followed(predicate: Predicate, pattern: str, text: str) -> bool:
+    """Whether a text has a predicate's name, as words, just before a pattern."""
     words = predicate.name.replace("_", " ").lower()
     return words in text and bool(re.search(rf"\b{re.escape(words)} {pattern}", text))

@@ -52,6 +52,8 @@ _MORE = '\n- `more` gives any further role as "role: value".'
 
 
 class _Example(NamedTuple):
+    """A message with the right reply, for the instructions to show."""
+
     message: str
     statements: list[tuple[str, str, str, str, str, str, int]]
     known: str = ""
@@ -94,13 +96,15 @@ _EXAMPLES = (
 
 
 class Prompt(NamedTuple):
+    """A request to a model: its instructions, the data to send as JSON, and the reply's schema."""
+
     instructions: str
     data: dict[str, object]
     schema: JsonSchema
 
 
 def prompt_for(briefing: Briefing, guidance: str) -> Prompt:
-    """`guidance` is the user's own, from `open(instructions=…)`."""
+    """The prompt for a briefing. `guidance` is the user's own, from `open(instructions=…)`."""
     context: dict[str, object] = {
         "known": {number: known.text for number, known in enumerate(briefing.known, 1)},
         "earlier": [turn._asdict() for turn in briefing.earlier],
@@ -123,6 +127,7 @@ def prompt_for(briefing: Briefing, guidance: str) -> Prompt:
 
 
 def _worked(example: _Example, more: bool) -> str:
+    """An example as the prompt shows it: the message, and then the reply in JSON."""
     fields = list(_statement(None, False))
     statements = []
     for row in example.statements:
@@ -136,7 +141,10 @@ def _worked(example: _Example, more: bool) -> str:
 
 
 def _statement(predicates: list[str] | None, more: bool) -> dict[str, JsonSchema]:
-    """The fields in the order of a sentence, which is the order in which a model writes them."""
+    """The schema of each field of a statement, in the order of a sentence.
+
+    That is the order in which a model writes them.
+    """
     return {
         "subject": _STRING,
         "predicate": _one_of(predicates) if predicates else _STRING,
@@ -150,7 +158,10 @@ def _statement(predicates: list[str] | None, more: bool) -> dict[str, JsonSchema
 
 
 def _schema(predicates: list[str] | None, more: bool, known: bool) -> JsonSchema:
-    """It has no unions, and does not grow with the ontology, so any provider can take it."""
+    """The reply's schema. With `predicates`, a statement must have one of them.
+
+    It has no unions, and does not grow with the ontology, so any provider can take it.
+    """
     number = {"type": "integer"}
     change = closed(known=number, quote=_STRING, how=_one_of(list(get_args(How))), when=_STRING)
     link = closed(tail=number, kind=_one_of(list(get_args(LinkKind))), head=number)

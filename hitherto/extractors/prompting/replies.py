@@ -12,7 +12,7 @@ import msgspec
 from hitherto.errors import InvalidError, listed, quoted, suggestion
 from hitherto.extractors.offline.extractor import restated
 from hitherto.extractors.prompting.offering import slots_of
-from hitherto.extractors.prompting.predicate_lookup import predicate_for, unmixed
+from hitherto.extractors.prompting.predicate_lookup import predicate_for, with_intended_predicate
 from hitherto.extractors.proposals import (
     Briefing,
     Extraction,
@@ -59,7 +59,7 @@ class _Says(msgspec.Struct):
 
 
 class _RepliedStatement(msgspec.Struct):
-    """It has either `says`, or a subject and a predicate."""
+    """One statement of a reply. It has either `says`, or a subject and a predicate."""
 
     says: _Says | None = None
     subject: str | None = None
@@ -98,7 +98,10 @@ class _ExtractionReply(msgspec.Struct):
 
 
 def read_reply(text: str, briefing: Briefing) -> Extraction:
-    """A bad item is dropped and the rest kept, but a reply of only bad items is malformed."""
+    """The extraction in a model's reply.
+
+    A bad item is dropped and the rest kept, but a reply of only bad items raises `Malformed`.
+    """
     reply = decoded(text, _ExtractionReply)
     found = read_statements(reply.statements, briefing)
     for _, change in _items([*reply.changes, *reply.endings], _RepliedChange, "change", found):
@@ -107,7 +110,7 @@ def read_reply(text: str, briefing: Briefing) -> Extraction:
     pairs = _items(reply.same, _RepliedSameNames, "name", found)
     found.same = [(pair.name, pair.other) for _, pair in pairs]
     found.same += [("I", reply.speaker)] if reply.speaker else []
-    found.connections = [link for _, link in _items(reply.links, ProposedLink, "link", found)]
+    found.links = [link for _, link in _items(reply.links, ProposedLink, "link", found)]
     malformed = [reason for reason in found.dropped if " is malformed " in reason]
     if malformed and not (found.proposals or found.changes):
         raise Malformed(malformed[0])
@@ -115,6 +118,7 @@ def read_reply(text: str, briefing: Briefing) -> Extraction:
 
 
 def read_statements(statements: list[Any], briefing: Briefing) -> Extraction:
+    """The proposals in a list of statements. What cannot be used goes to `dropped`, with why."""
     found = Extraction()
     for number, statement in _items(statements, _RepliedStatement, "statement", found):
         unused: list[str] = []
@@ -131,7 +135,7 @@ def read_statements(statements: list[Any], briefing: Briefing) -> Extraction:
         except InvalidError as error:
             found.dropped.append(f"statement {number}: {error}")
     for number, proposal in found.proposals.items():
-        if meant := unmixed(proposal, found.proposals.values(), briefing):
+        if meant := with_intended_predicate(proposal, found.proposals.values(), briefing):
             found.proposals[number] = meant
             found.dropped.append(
                 f"`{proposal.predicate}` of statement {number}: the text says `{meant.predicate}`"
@@ -140,6 +144,7 @@ def read_statements(statements: list[Any], briefing: Briefing) -> Extraction:
 
 
 def _items(raw: list[Any], kind: type[T], noun: str, found: Extraction) -> Iterator[tuple[int, T]]:
+    """Each item that has the right shape, with its number. The others go to `found.dropped`."""
     for number, item in enumerate(raw[:_MOST_ITEMS], 1):
         try:
             yield number, msgspec.convert(item, kind)
@@ -150,6 +155,7 @@ def _items(raw: list[Any], kind: type[T], noun: str, found: Extraction) -> Itera
 
 
 def _proposal(statement: _RepliedStatement, briefing: Briefing, unused: list[str]) -> Proposal:
+    """The proposal that a statement makes. Words that fill no role are added to `unused`."""
     implied = (STATUSES | _OTHER_STATUSES).get(statement.status)
     if implied is None:
         raise msgspec.ValidationError(f"its status must be {listed([*STATUSES, 'mistaken'], 'or')}")
@@ -178,7 +184,10 @@ def _proposal(statement: _RepliedStatement, briefing: Briefing, unused: list[str
 def _sentence(
     statement: _RepliedStatement, subject: str, verb: str, briefing: Briefing, unused: list[str]
 ) -> Proposal:
-    """A declared predicate, by its name or in other words; or else a label of its own."""
+    """The proposal for a subject, a verb and an object.
+
+    It has a declared predicate, found by its name or in other words; or else a label of its own.
+    """
     subject = "I" if subject == briefing.turn.speaker and not briefing.document else subject
     predicates, object = briefing.ontology.predicates, _given(statement.object) or ""
     if "_" in object and not any("_" in text for text in briefing.shown()):
@@ -201,6 +210,7 @@ def _sentence(
 def _fillers(
     predicate: Predicate, subject: str, object: str, more: list[str], unused: list[str]
 ) -> dict[str, object]:
+    """A predicate's fillers by role, from a statement's subject, object and `more`."""
     slots = slots_of(predicate)
     given = [(slots.subject, subject), *([(slots.object, object)] if slots.object else [])]
     unused += [] if slots.object or not object else [object]
@@ -221,6 +231,6 @@ def _fillers(
 
 
 def _given(value: object) -> str | None:
-    """None for what a model writes where it has nothing to say."""
+    """A value as text, or None for what a model writes where it has nothing to say."""
     text = "" if value is None else str(value).strip()
     return None if _NOTHING.fullmatch(text) else text

@@ -21,7 +21,10 @@ from hitherto.ontology.time.validity import Timing
 
 
 class Edits:
-    """Every claim has the current `stamp`, which carries the quote behind it."""
+    """Writes the claims of one piece of text, and records which statements they touch.
+
+    Every claim has the current `stamp`, which carries the quote behind it.
+    """
 
     def __init__(self, writer: Writer, dating: Dating, stamp: Stamp) -> None:
         self.stamp = stamp
@@ -38,7 +41,7 @@ class Edits:
         return HeldStatements(self._writer.view(self.now))
 
     def assert_(self, proposal: Proposal, draft: Draft, timing: Timing | None = None) -> Version:
-        """The timing is the proposal's own, unless one is given."""
+        """Assert a statement and return it. The timing is the proposal's, unless one is given."""
         timing = timing or self._dating.timing(proposal, draft.kind == "event")
         status, importance = proposal.status, proposal.importance
         self._writer.assert_(draft, self.stamp, timing, None, status, importance=importance)
@@ -66,6 +69,7 @@ class Edits:
         self.touched.append(fact.id)
 
     def correct(self, old: Version, draft: Draft | None = None, **changes: Any) -> None:
+        """Correct a statement's content to a draft, or its other fields as `Correct` names them."""
         self._writer.correct(StatementId(old.id), Correct("", **changes), draft, self.stamp)
         self.touched.append(old.id)
 
@@ -77,6 +81,7 @@ class Edits:
         self.correct(wrong, draft, start=timing.start or UNSET, status=proposal.status, **end)
 
     def retract(self, wrong: Version) -> None:
+        """Retract a statement that was never true."""
         self._writer.retract(StatementId(wrong.id), self.stamp)
         self.has_retracted = True
         self.touched.append(wrong.id)

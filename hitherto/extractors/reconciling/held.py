@@ -19,7 +19,7 @@ _MANY = 1000
 
 
 class HeldStatements:
-    """What was believed when a text was learned. It must not outlive a write."""
+    """Looks up what was believed when a text was learned. It must not outlive a write."""
 
     def __init__(self, view: View) -> None:
         self._view = view
@@ -28,19 +28,24 @@ class HeldStatements:
         self._now = view.when.known
 
     def latest(self, id: str) -> Version:
+        """The believed version of the statement with this id, which must have one."""
         return self._view.statements(id)[0]
 
     def text(self, version: Version) -> str:
+        """A statement's label, with its names filled in."""
         return self._view.text(version)
 
     def names(self, version: Version) -> list[str]:
+        """The names of a statement's entities."""
         return [entity.name for _, entity in self._view.participants(version)]
 
     def start_of(self, version: Version) -> Period | None:
+        """The period in which a statement starts, if it has a dated start."""
         start = version.validity.valid_from
         return parse_bound(start, self.zone) if start else None
 
     def could_end(self, version: Version, on: Period | None) -> bool:
+        """Whether a period is given, and reaches past the statement's earliest possible start."""
         return on is not None and on.last > version.validity.start_min
 
     def holds(self, version: Version) -> bool:
@@ -49,23 +54,28 @@ class HeldStatements:
         return (content.kind, content.status) == ("fact", "actual") and self.is_open(version)
 
     def is_open(self, version: Version) -> bool:
+        """Whether a statement's end may be still to come."""
         return version.validity.end_max > self._now
 
     def is_plan(self, version: Version) -> bool:
+        """Whether a statement is planned, or is actual and has certainly not begun."""
         status, to_come = version.content.status, version.validity.start_min > self._now
         return status == "planned" or (status == "actual" and to_come)
 
     def confirmed(self, version: Version) -> int:
-        """When it was last said."""
+        """When a statement was last said."""
         return max((s.learned_at for s in self._view.supports(version)), default=version.learned_at)
 
     def fillers(self, said: Content | Draft) -> Fillers:
-        """By role, with entities as merged and text in lower case."""
+        """A statement's roles with their fillers: entities as merged, and text in lower case."""
         values = ((role, _plain(value)) for role, value in said.values)
         return frozenset([*self._participants(said), *values])
 
     def alike(self, draft: Draft) -> list[Version]:
-        """Those that say the same but for optional roles, in any status, the earliest first."""
+        """The statements that say what a draft does, but for optional roles.
+
+        They may have any status, and the earliest comes first.
+        """
         predicate = self._view.ontology.predicates.get(draft.predicate)
         roles = predicate.roles if predicate else {}
         optional = {name for name, role in roles.items() if role.optional}
@@ -78,7 +88,7 @@ class HeldStatements:
         return [v for v in self.about(ids, draft.predicate) if core(v.content) == core(draft)]
 
     def rivals(self, draft: Draft) -> list[Version]:
-        """The actual facts that a rule, or giving the same attribute, sets against it."""
+        """The actual facts that conflict with a draft, by a rule or as the same attribute."""
         participants = self._participants(draft)
         predicate = self._view.ontology.predicates.get(draft.predicate)
         if predicate and predicate.one:
@@ -100,7 +110,10 @@ class HeldStatements:
         return [version for version in found if version.content.status == "actual"]
 
     def worded_alike(self, draft: Draft) -> list[Version]:
-        """Those that have its predicate or its label, and an entity of its in the same role."""
+        """The statements that are worded as a draft is, and share an entity in the same role.
+
+        They have its predicate, or a label of their own that starts as its label does.
+        """
         own = set(self._participants(draft))
         return [
             version
@@ -120,7 +133,7 @@ class HeldStatements:
         ]
 
     def contraries(self, draft: Draft) -> list[Version]:
-        """A liking, for a dislike of the same thing."""
+        """The statements that say a draft's opposite: a liking, for a dislike of the same thing."""
         predicates = self._view.ontology.predicates
         contrary = draft.predicate and CONTRARIES.get(wording_of(predicates[draft.predicate]))
         ids = [id for _, id in self._participants(draft)]
@@ -158,6 +171,7 @@ class HeldStatements:
         return sorted(ended, key=lambda version: version.learned_at)
 
     def _between(self, names: Collection[str], predicate: str | None) -> list[Version]:
+        """The actual facts that join just two entities, among which each name has a match."""
         meant = [{ref.id for ref in self.entities.find(Mention(name))} for name in names]
         if not meant or (len(meant) == 1 and predicate is None):
             return []
@@ -171,7 +185,10 @@ class HeldStatements:
         ]
 
     def about(self, ids: Collection[str], predicate: str | None = None) -> list[Version]:
-        """Those of the entity that has the fewest, which include all that join these entities."""
+        """The statements of whichever of these entities has the fewest, the earliest first.
+
+        They include all that join the entities.
+        """
         if not ids:
             return []
         reader, space = self._view.reader, self._space
@@ -186,6 +203,7 @@ class HeldStatements:
         return sorted(found, key=lambda version: (chronological(version.validity), version.id))
 
     def _participants(self, said: Content | Draft) -> list[tuple[str, str]]:
+        """A statement's roles that entities fill, with the ids as merged."""
         if isinstance(said, Content):
             return [(role, self.entities.ref(id).id) for role, id in said.entities]
         return [(role, self.entities.ref(str(mention.id)).id) for role, mention in said.mentions]

@@ -22,11 +22,17 @@ _STILL = re.compile(r"\bsince\b|\bha(?:s|ve)\b", re.IGNORECASE)
 
 
 class NewFacts:
+    """Writes new facts, and ends or corrects those that they take the place of."""
+
     def __init__(self, edits: Edits, briefing: Briefing) -> None:
         self._edits = edits
         self._briefing = briefing
 
     def begin(self, proposal: Proposal, draft: Draft, timing: Timing) -> None:
+        """Write a new fact, and close what it replaces.
+
+        If the text admits a mistake, it corrects the old fact instead. A side job closes nothing.
+        """
         edits, held = self._edits, self._edits.held()
         rivals = held.rivals(draft)
         holding = list(filter(held.holds, rivals))
@@ -52,7 +58,7 @@ class NewFacts:
         edits.touched.append(fact.id)
 
     def _put_right(self, proposal: Proposal, draft: Draft, rivals: list[Version]) -> Version | None:
-        """The fact that a new one corrects, in a text that owns to a mistake."""
+        """The fact that a new one corrects, in a text that admits a mistake."""
         briefing, held = self._briefing, self._edits.held()
         text = briefing.turn.text
         adds = cues.ADDS.search(text) or "forgot" in text
@@ -72,7 +78,10 @@ class NewFacts:
         return found[0] if len(found) == 1 else None
 
     def _kept_beside(self, proposal: Proposal, draft: Draft, timing: Timing) -> bool:
-        """Write a side job under a label of its own, so that no rule has it close the main one."""
+        """Write a side job under a label of its own, so that no rule has it close the main one.
+
+        Returns whether the proposal was a side job.
+        """
         edits, held, said = self._edits, self._edits.held(), proposal.said
         known = [f for f in held.with_own_labels(draft) if cues.SIDELINE.search(f.content.label)]
         if known and not (cues.CHANGES.search(said) or cues.BEGINS.search(said)):
@@ -125,13 +134,13 @@ class NewFacts:
                 edits.close(rival, start)  # they began in one period, and this was told second
 
     def _says_it_still_holds(self, proposal: Proposal) -> bool:
-        """A dated fact is confirmed by "since", or by being the speaker's own news."""
+        """Whether a message confirms a dated fact: by "since" or "has", or as the speaker's own."""
         own = proposal.terms[0].lower() in (*SELF, self._briefing.turn.speaker.lower())
         return not self._briefing.document and (own or bool(_STILL.search(proposal.said)))
 
 
 def _with_also(draft: Draft, ontology: Ontology) -> Draft:
-    """ "{1} works at {2}" as "{1} also works at {2}", with no predicate."""
+    """The draft with "also" in a label of its own: "{1} also works at {2}"."""
     if not draft.predicate:
         return replace(draft, label=re.sub(" (?:is|are) ", r"\g<0>also ", draft.label, count=1))
     fillers: dict[str, list[str]] = {}

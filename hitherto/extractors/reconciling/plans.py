@@ -18,13 +18,18 @@ _NAMES_SOMETHING = re.compile(r"(?<=[a-z] )[A-Z]\w")
 
 
 class Plans:
+    """Finds the plan that a text speaks of, and writes what has become of it."""
+
     def __init__(self, edits: Edits, dating: Dating, briefing: Briefing) -> None:
         self._edits = edits
         self._dating = dating
         self._briefing = briefing
 
     def spoken_of(self, proposal: Proposal) -> list[Version]:
-        """The one plan that a proposal's words fit best; or that a vague "it" just follows."""
+        """The one plan that a proposal's words fit best, in a list; an empty one if none leads.
+
+        A vague "it" means the plan that the last turns spoke of.
+        """
         held, turn = self._edits.held(), self._briefing.turn
         people = [*held.entities.find(Mention(turn.speaker)), *held.entities.named_in(turn.text)]
         plans = list({v: None for one in people for v in held.about([one.id]) if held.is_plan(v)})
@@ -38,6 +43,7 @@ class Plans:
         return best if len(best) == 1 else []
 
     def cancel(self, plan: Version) -> None:
+        """Correct a plan's status to `cancelled`."""
         self._edits.correct(plan, status="cancelled")
 
     def retold(self, plan: Version, proposal: Proposal, draft: Draft) -> None:

@@ -91,10 +91,10 @@ class Reconciler:
         edits.close(fact, timing.end)
 
     def _deny(self, proposal: Proposal, draft: Draft, alike: list[Version]) -> None:
-        """A denial ends the fact that it denies, or retracts it if that was never true."""
+        """Write a denial, and end the fact that it denies; or retract that, if never true."""
         edits, held = self._edits, self._edits.held()
-        standing = (v for v in alike if held.holds(v) or held.is_plan(v))
-        denied = [v for v in standing if held.fillers(draft) <= held.fillers(v.content)]
+        current = (v for v in alike if held.holds(v) or held.is_plan(v))
+        denied = [v for v in current if held.fillers(draft) <= held.fillers(v.content)]
         end = proposal.end or proposal.start
         ending = replace(proposal, status="actual", over=True, start=None, end=end)
         for fact in denied:
@@ -105,6 +105,10 @@ class Reconciler:
         edits.assert_(proposal, draft, UNDATED if denied else None)
 
     def _call_off(self, proposal: Proposal, draft: Draft, alike: list[Version]) -> None:
+        """Cancel the plan, or end the fact, that a proposal calls off.
+
+        With neither, the proposal is asserted as cancelled, unless that is known already.
+        """
         edits, held = self._edits, self._edits.held()
         cancelled = [v for v in alike if v.content.status == "cancelled"]
         if plans := list(filter(held.is_plan, alike)):
@@ -137,7 +141,7 @@ class Reconciler:
             self._repeat(fact, proposal, draft if fact in differing else None, timing)
 
     def _is_same_period(self, fact: Version, timing: Timing) -> bool:
-        """Whether a fact is the time that is spoken of, and not an earlier or a later one."""
+        """Whether a timing is that of this fact, and not of an earlier or a later one like it."""
         held, validity, (start, end) = self._edits.held(), fact.validity, (timing.start, timing.end)
         holds, confirmed = held.holds(fact), held.confirmed(fact)
         same_document = self._briefing.document and confirmed == self._edits.now
@@ -156,7 +160,7 @@ class Reconciler:
     def _repeat(
         self, fact: Version, proposal: Proposal, fuller: Draft | None, timing: Timing
     ) -> None:
-        """A fact is told again, perhaps with a detail, a closer start or an end."""
+        """Take in a fact that is told again, perhaps with a detail, a closer start or an end."""
         edits, new = self._edits, timing.start
         old = edits.held().start_of(fact)
         if fuller:

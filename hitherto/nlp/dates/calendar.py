@@ -20,35 +20,40 @@ MONTHS_IN = {"month": 1, "quarter": 3, "year": 12, "decade": 120, "century": 120
 
 
 def first_day(period: Period) -> int:
+    """The number of a period's first day."""
     return period.first // DAY
 
 
 def last_day(period: Period) -> int:
+    """The number of a period's last day."""
     return period.last // DAY
 
 
 def year_of(day: int) -> int:
+    """The year that a numbered day is in."""
     return calendar_date(day)[0]
 
 
 def one_day(day: int) -> Period:
+    """A numbered day as a period."""
     return parse_period(day_text(day), UTC)
 
 
 def days(first: int, last: int) -> Period:
+    """The period from one day through another. Monday through Sunday is written as a week."""
     if last - first == 6 and weekday(first) == 0:
         return holding(first, "week")
     return one_day(first) if first == last else window(one_day(first), one_day(last))
 
 
 def months(year: int, first: int, last: int) -> Period:
-    """Months past December run on into later years."""
+    """The period from one month through another. Months past 12 run on into later years."""
     start, end = (holding(day_number(year, month), "month") for month in (first, last))
     return start if first == last else window(start, end)
 
 
 def dated(year: int, month: int, day: int) -> list[Period]:
-    """That day, or nothing if the calendar does not have it."""
+    """That day in a list, or an empty list if the calendar does not have it."""
     try:
         return [parse_period(f"{year_text(year)}-{month:02d}-{day:02d}", UTC)]
     except InvalidError:
@@ -68,7 +73,7 @@ def holding(day: int, unit: str, steps: int = 0) -> Period:
 
 
 def moved(day: int, count: int, unit: str) -> int:
-    """A month after 31 January is the last day of February."""
+    """The day so many units after another. A month after 31 January is February's last day."""
     if unit in DAYS_IN:
         return day + count * DAYS_IN[unit]
     year, month, number = calendar_date(day)
@@ -82,7 +87,7 @@ def weekday_from(day: int, wanted: int) -> int:
 
 
 def part_of(period: Period, part: str) -> Period:
-    """Its `early`, `mid` or `late` part. Those of a month or a week overlap, as in speech."""
+    """A period's `early`, `mid` or `late` part. In a month or a week they overlap, as in speech."""
     first, last = first_day(period), last_day(period)
     length, position = last - first + 1, ("early", "mid", "late").index(part)
     if length > 31:

@@ -1,4 +1,4 @@
-"""A time as it is worded, resolved against the time of speaking. None sooner than a guess."""
+"""Resolving the words for a time against when they were said. It gives None rather than guess."""
 
 from __future__ import annotations
 
@@ -42,6 +42,7 @@ class DateSpan(NamedTuple):
 
     @property
     def period(self) -> Period:
+        """The whole span as one period."""
         return self.start if self.start and self.start == self.end else window(*self)
 
 
@@ -75,6 +76,7 @@ def resolve(
 def _instant(
     wording: str, now: int, zone: tzinfo, tense: Tense, dayfirst: bool | None
 ) -> Period | None:
+    """The period for words that are finer than a day: "now", "2 hours ago", "Friday at 3pm"."""
     with suppress(InvalidError):
         if ":" in wording and (literal := written.literal(wording.strip(), dayfirst)):
             return parse_bound(literal, zone)
@@ -93,6 +95,7 @@ def _instant(
 
 
 def _spans(text: str, at: ReferenceDay) -> list[DateSpan]:
+    """Every span that a text may mean: a period, a range, or one that is open at an end."""
     if found := _single(text, at):
         return [DateSpan(period, period) for period in found]
     if spans := next(filter(None, _ranges(text, at)), None):
@@ -109,12 +112,16 @@ def _spans(text: str, at: ReferenceDay) -> list[DateSpan]:
 
 
 def _single(text: str, at: ReferenceDay) -> list[Period]:
+    """Every period that a text may mean, with or without a leading "in" or "on"."""
     lead = _LEAD.match(text)
     return readings(text, at) or (readings(text[lead.end() :], at) if lead else [])
 
 
 def _ranges(text: str, at: ReferenceDay) -> Iterator[list[DateSpan]]:
-    """Each side takes from the other what it leaves out: "3 to 12 September", "May-June 2020"."""
+    """For each place where a text can be split into a range, the spans that it may then mean.
+
+    Each side takes from the other what it leaves out: "3 to 12 September", "May-June 2020".
+    """
     body = re.sub("^(from|between|in|since) ", "", text)
     for joint in _JOINT.finditer(body):
         left, right = body[: joint.start()], body[joint.end() :]
@@ -146,6 +153,8 @@ def _beside(period: Period, step: int) -> Period:
 
 
 def _chosen(spans: list[DateSpan], today: int, tense: Tense) -> DateSpan | None:
+    """The span that is nearest to today, preferring those that agree with the tense."""
+
     def distance(span: DateSpan) -> tuple[bool, int]:
         sides = list(filter(None, span))
         ahead, behind = first_day(sides[0]) - today, today - last_day(sides[-1])

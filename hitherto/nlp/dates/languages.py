@@ -59,7 +59,7 @@ _LENGTH = r"(\w+ (?:day|week|month|year))"
 
 
 def in_english(wording: str) -> str:
-    """ "depuis le 10 juin" as "since 10 june". A word that is not known stays as it is."""
+    """A time in English words: "since 10 june" for "depuis le 10 juin". Unknown words stay."""
     text = re.sub(r"\b(aujourd|jusqu)'", r"\1", anyascii(wording).lower()).replace("il y a", "ilya")
     words = (_ENGLISH.get(word, word) for word in re.findall(r"[a-z\d]+", text))
     text = " ".join(filter(None, words))

@@ -1,4 +1,4 @@
-"""The times in a text, where one may lean on another: "In 2014 she joined. Seven years later…"."""
+"""The times in a text, where one may depend on another: "In 2014 she joined. A year later…"."""
 
 from __future__ import annotations
 
@@ -25,7 +25,8 @@ _UNITS = ("day", "week", "month", "year")
 _UNIT = "(?:day|week|month|year|decade)"
 _ROUGHLY = "(?:(?:about|around|almost|nearly|over|roughly|just|only|some|more than) )*"
 _COUNT = r"(?:a couple of|a few|several|\d+|[a-z]+(?:-[a-z]+)?)"
-_LEANING = re.compile(
+# Times that are counted from one given earlier: "two years later", "the following month".
+_ANAPHORIC = re.compile(
     rf"""\b(?:{_ROUGHLY}{_COUNT} {_UNIT}s? (?:later|earlier|afterwards?|(?:after|before) that)"""
     r"""|(?:(?:later|earlier|in|on) )?"""
     rf"""(?:(?:the|that) same|that|the (?:following|next|previous)) {_UNIT}"""
@@ -38,10 +39,12 @@ _LENGTH = re.compile(
 _STEPS = {"following": 1, "next": 1, "after": 1, "previous": -1, "before": -1}
 _STANDS_ALONE = re.compile(r"yesterday|to(?:day|night|morrow)", re.IGNORECASE)
 _ANY_INSTANT = 10**15  # any will do, to tell whether words are a time
-_LOOK_BACK = 1500  # characters in which a date to lean on is looked for
+_LOOK_BACK = 1500  # characters in which a date to count from is looked for
 
 
 class TimePhrase(NamedTuple):
+    """The words for a time in a clause, and what kind of time they give."""
+
     wording: str
     kind: Literal["start", "end", "range", "point", "length"]
 
@@ -51,7 +54,7 @@ def time_phrases(clause: str) -> tuple[TimePhrase, ...]:
     """The English words for times in a clause, from left to right."""
     clause = " ".join(clause.split())
     rest = re.sub(r"(?i)\b(?:last|first) day\b(?! of)", "|", clause)  # of a job
-    found = [TimePhrase(phrase[0], "point") for phrase in _LEANING.finditer(clause)]
+    found = [TimePhrase(phrase[0], "point") for phrase in _ANAPHORIC.finditer(clause)]
     found += [TimePhrase(phrase[0], "length") for phrase in _LENGTH.finditer(clause)]
     for phrase in found:
         rest = rest.replace(phrase.wording, "|")
@@ -63,6 +66,7 @@ def time_phrases(clause: str) -> tuple[TimePhrase, ...]:
 
 
 def is_time(words: str) -> bool:
+    """Whether some words are a time and nothing else."""
     return any(phrase.wording == words.strip() for phrase in time_phrases(words))
 
 
@@ -82,17 +86,18 @@ class Narrative:
     """The writer's, where that is not the calendar's zone."""
 
     def span(self, wording: str, tense: Tense, before: str = "") -> DateSpan | None:
-        """What some words mean, where they follow the text `before`. None sooner than a guess."""
-        leans = _LEANING.search(wording) or _is_bare_month(wording)
-        return self._read(wording, tense, self._last_date(before) if leans else None)
+        """What some words mean, where they follow the text `before`; or None if that is unclear."""
+        needs_origin = _ANAPHORIC.search(wording) or _is_bare_month(wording)
+        return self._read(wording, tense, self._last_date(before) if needs_origin else None)
 
     def counted(self, length: str, origin: Period | None = None) -> Period | None:
-        """Where a length of time, such as "for six years", ends from an origin; or with none,
-        where it began if it has lasted until now.
+        """The period in which a length of time, such as "for six years", ends from an origin.
+
+        With no origin, it is the period in which the length began, if it has lasted until now.
         """
         found = _LENGTH.fullmatch(length if length.lower().startswith("for ") else f"for {length}")
         if found and origin:
-            return self._leaning(f"{found[1]} later", origin)
+            return self._from_origin(f"{found[1]} later", origin)
         span = found and self._plain(f"{found[1]} ago", None)
         return span.start if span else None
 
@@ -105,11 +110,12 @@ class Narrative:
         return window(first, last) if first and last and first.last < last.first else None
 
     def _read(self, wording: str, tense: Tense, origin: Period | None) -> DateSpan | None:
-        if leaning := _LEANING.search(wording):
+        """What some words mean, where `origin` is the last date that the text gave before them."""
+        if anaphoric := _ANAPHORIC.search(wording):
             if origin is None:
                 return None
-            period = self._leaning(leaning[0], origin)
-            part = wording[: leaning.start()].strip().removesuffix(" of")
+            period = self._from_origin(anaphoric[0], origin)
+            part = wording[: anaphoric.start()].strip().removesuffix(" of")
             if period and (within := part and self._plain(f"{part} {period}", None)):
                 return within  # "in May of that year"
             return DateSpan(period, period) if period else None
@@ -119,6 +125,7 @@ class Narrative:
         return span
 
     def _plain(self, wording: str, tense: Tense) -> DateSpan | None:
+        """What some words mean by themselves, in English or in another language."""
         spans = (
             resolve(words, self.now, self.zone, tense, clock=self.clock)
             for words in (wording, in_english(wording))
@@ -126,12 +133,13 @@ class Narrative:
         return next(filter(None, spans), None)
 
     def _after(self, wording: str, origin: Period, otherwise: DateSpan) -> DateSpan:
-        """In a story that has reached an earlier year, "in May" is the next May of the story."""
+        """A bare month as the next one after the origin, in a story that is over a year ago."""
         span = resolve(wording, origin.first + DAY // 2, self.zone, "future")
         period = span and (span.start or span.end)
         return span if span and period and period.last < self.now - 365 * DAY else otherwise
 
     def _last_date(self, before: str) -> Period | None:
+        """The last date that a text gives, each being read in the light of the one before."""
         last: Period | None = None
         for sentence, phrase in _phrases_in(before[-_LOOK_BACK:]):
             tense = tense_before(phrase.wording, sentence)
@@ -139,8 +147,11 @@ class Narrative:
             last = (span.end or span.start) if span else last
         return last
 
-    def _leaning(self, wording: str, origin: Period) -> Period | None:
-        """The result is no more precise than either the origin or the unit that is counted."""
+    def _from_origin(self, wording: str, origin: Period) -> Period | None:
+        """The period that words such as "two years later" mean, counted from an origin.
+
+        It is no more precise than either the origin or the unit that is counted.
+        """
         text = respelt(wording.lower().replace("following", "next"))
         words = re.sub(rf"^{_ROUGHLY}", "", text).split()
         unit = next(word for word in words if word in (*_UNITS, "decade"))
@@ -172,6 +183,7 @@ def _phrases_in(text: str) -> Iterator[tuple[str, TimePhrase]]:
 
 
 def _is_bare_month(wording: str) -> bool:
+    """Whether some words name a month, with no year and no "last" or "next" to say which."""
     words = respelt(wording).split()
     relative = {"last", "this", "next", "ago", "past"} & {*words} or re.search(r"\d{4}", wording)
     return not relative and any(word in MONTH_NUMBERS for word in words)

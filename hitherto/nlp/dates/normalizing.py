@@ -65,6 +65,7 @@ _SHORT_RANGE = re.compile(
 
 
 def respelt(text: str) -> str:
+    """A text in the spelling that the date rules match: lower case, digits and singular units."""
     text = re.sub(r"[\u2013\u2014~]", "-", _SHORT_RANGE.sub(_years_in_full, text.lower()))
     text = re.sub(r"\b(\d{3}0)['\u2019]s", r"\1s", text)
     text = _SPOKEN_YEAR.sub(lambda century: f"{_NUMBERS[century[1]]}\0", text)
@@ -75,7 +76,10 @@ def respelt(text: str) -> str:
 
 
 def _years_in_full(short: re.Match[str]) -> str:
-    """2015-18 as "2015 to 2018". 2008-12 stays a month, unless a dash or a word joins them."""
+    """Spell out 2015-18 as "2015 to 2018".
+
+    2008-12 stays a month, unless a long dash, a spaced one or a word joins them.
+    """
     first, joint, digits = int(short[1]), short[2], int(short[3])
     length = (digits - first) % 100
     month = joint in "-/" and 1 <= digits <= 12

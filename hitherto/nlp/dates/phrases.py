@@ -100,7 +100,10 @@ def when(
 
 
 def _is_fragment(wording: str, text: str) -> bool:
-    """ "Two days after the party on Friday" and "31 June 2023" hold times that are not theirs."""
+    """Whether a time is only part of a longer expression, which it does not stand for.
+
+    "Two days after the party on Friday" is not Friday, and "31 June 2023" is not June 2023.
+    """
     before, _, after = " ".join(text.split()).partition(wording)
     return bool(
         _RELATIVE_TO_SOMETHING.search(f"{before} | {after}")
@@ -171,6 +174,7 @@ def tense_before(wording: str, clause: str) -> Tense:
 
 
 def tense_of(sentence: str) -> Tense:
+    """The tense of a sentence: future if any word looks ahead, or else past, or else None."""
     text = sentence.lower().replace("\u2019", "'")
     if _FUTURE.search(text):
         return "future"

@@ -33,6 +33,8 @@ from hitherto.ontology.time.period import Period, parse_period, window
 
 
 class ReferenceDay(NamedTuple):
+    """The day from which an expression is read, and whether 03/04 gives the day first."""
+
     today: int
     dayfirst: bool | None
     near: int
@@ -56,6 +58,7 @@ _DAYS |= dict.fromkeys(("today", "tonight", "now", "this date", "present", "date
 
 @lru_cache(maxsize=4096)
 def readings(text: str, at: ReferenceDay) -> Readings:
+    """The periods that a respelt expression can mean, by the first rule that gives any."""
     for pattern, rule in _RULES:
         if found := pattern.fullmatch(text):
             try:
@@ -67,7 +70,10 @@ def readings(text: str, at: ReferenceDay) -> Readings:
 
 
 def _rule(pattern: str) -> Callable[[_Rule], _Rule]:
-    """The first rule that fits and gives a reading wins. It is passed the pattern's groups."""
+    """Register a function as the rule for a pattern. It is passed the pattern's groups.
+
+    Rules are tried in the order of this file.
+    """
 
     def register(rule: _Rule) -> _Rule:
         _RULES.append((re.compile(pattern), rule))
@@ -188,7 +194,7 @@ def _day_of_month(at: ReferenceDay, day: str, reach: int = 2) -> Readings:
 
 @_rule(f"(?:{_STEP} )?{_WEEKDAY} (.+)")
 def _weekday_and_date(at: ReferenceDay, _: str | None, name: str, date: str) -> Readings:
-    """The weekday settles which month is meant, or which of two numbers is the day."""
+    """A date with its weekday, which decides the month, or which of two numbers is the day."""
     orders = [at] if at.dayfirst is not None else [at._replace(dayfirst=x) for x in (False, True)]
     bare = re.fullmatch(_DAY, date)
     options = [_day_of_month(at, bare[1], 14)] if bare else [readings(date, o) for o in orders]
@@ -203,6 +209,7 @@ def _weekday_and_date(at: ReferenceDay, _: str | None, name: str, date: str) -> 
 
 @_rule(f"{_STEP} (.+)")
 def _stepped(at: ReferenceDay, step: str, name: str) -> Readings:
+    """The last, this or the next occurrence of what recurs: "last Friday", "next March"."""
     if len(found := readings(name, at._replace(near=at.today))) < 2:
         return []
     if _STEPS[step] < 0:
@@ -215,7 +222,10 @@ def _stepped(at: ReferenceDay, step: str, name: str) -> Readings:
 
 @_rule(rf"(?:in )?{_LENGTH}?(ago|later|earlier|hence|from now|time)")
 def _from_today(at: ReferenceDay, length: str | None, way: str) -> Readings:
-    """Weeks ahead are counted to the day, as for an appointment. Others keep their precision."""
+    """A length of time from today: "3 month ago", "2 week later".
+
+    Weeks ahead are counted to the day, as for an appointment. Others keep their precision.
+    """
     if length is None:
         return []
     sign = -1 if way in ("ago", "earlier") else 1
@@ -232,6 +242,7 @@ def _ahead(at: ReferenceDay, length: str) -> Readings:
 
 @_rule(rf"(?:{_LENGTH}|{_UNIT} )(before|after|from) (.+)")
 def _from_another(at: ReferenceDay, length: str, unit: str, way: str, other: str) -> Readings:
+    """A length of time before or after another day: "3 day before christmas"."""
     length, sign = length or f"1 {unit}", -1 if way == "before" else 1
     bases = [base for base in readings(other, at) if first_day(base) == last_day(base)]
     return [one_day(_moved(first_day(base), length, sign)) for base in bases]
@@ -245,6 +256,7 @@ def _weekday_from_another(at: ReferenceDay, name: str, way: str, other: str) -> 
 
 @_rule(rf"(?:{_STEP} (\d+)|(\d+) {_STEP}) {_UNIT}")
 def _run(at: ReferenceDay, *groups: str | None) -> Readings:
+    """A number of units up to today, or from it: "last 3 month", "next 2 week"."""
     words = sorted(filter(None, groups[:4]))
     count, step, unit = int(words[0]), _STEPS[words[1]], str(groups[4])
     if not step or not count:
@@ -263,6 +275,7 @@ def _starting(at: ReferenceDay, length: str, unit: str, start: str) -> Readings:
 
 @_rule(rf"(\d\d?th|last) (?:(\d+) )?({_UNIT[1:-1]}|weekend|{_WEEKDAY[1:-1]}) (?:of|in) (.+)")
 def _numbered(at: ReferenceDay, which: str, count: str | None, unit: str, whole: str) -> Readings:
+    """A numbered part of a period: "2th tuesday of march", "last 2 week of 2020"."""
     found = []
     for period in readings(whole, at):
         parts, size = list(_parts(period, unit)), int(count or 1)
@@ -274,6 +287,7 @@ def _numbered(at: ReferenceDay, which: str, count: str | None, unit: str, whole:
 
 @_rule("(early|mid|late|earlier|later)(?: in)? (.+)")
 def _part(at: ReferenceDay, part: str, whole: str) -> Readings:
+    """The early, middle or late part of a period. "Earlier" and "later" stop at today."""
     found = readings(whole, at)
     third = {"earlier": "early", "later": "late"}.get(part, part)
     parts = [calendar.part_of(period, third) for period in found]
@@ -302,7 +316,7 @@ def _week_of(at: ReferenceDay, day: str) -> Readings:
 
 @_rule("(.+)")
 def _one_within_another(at: ReferenceDay, text: str) -> Readings:
-    """Such as "Tuesday of last week", "next year in March" and "Easter 2018"."""
+    """A period within another: "Tuesday of last week", "next year in March", "Easter 2018"."""
     for gap in re.finditer(r" (?:of |in |on )?|(?<=\d{4})[-/]|[-/](?=\d{4}$)", text):
         left, right = text[: gap.start()], text[gap.end() :]
         for part, whole in ((left, right), (right, left)):
@@ -320,11 +334,15 @@ def _within(text: str, whole: Period, at: ReferenceDay) -> Readings:
 
 
 def _slack(period: Period) -> int:
-    """A week belongs to the month and the year that hold its Thursday."""
+    """How far into a period the point is that places it within a longer one.
+
+    A week belongs to the month and the year that hold its Thursday. Others go by their start.
+    """
     return (period.last - period.first) // 2 if "W" in period.text else 0
 
 
 def _parts(whole: Period, unit: str) -> Iterator[Period]:
+    """Each weekday, weekend or unit of the calendar that a period has, in order."""
     first, last = first_day(whole), last_day(whole)
     if unit in (*WEEKDAYS, "weekend", "week"):
         name = {"weekend": "saturday", "week": "thursday"}.get(unit, unit)
@@ -337,6 +355,7 @@ def _parts(whole: Period, unit: str) -> Iterator[Period]:
 
 
 def _moved(day: int, length: str, sign: int) -> int:
+    """The day that is a length, such as "1 year and 2 month", after a day or before it."""
     for count, unit in re.findall(r"(\d+) (\w+)", length):
         day = moved(day, sign * int(count), unit)
     return day

@@ -18,7 +18,7 @@ class ClauseReader(NamedTuple):
     now: int
 
     def when(self, certainly: bool = False, **clauses: object) -> When:
-        """From values named as the fields of `When` are. None leaves a clause out."""
+        """The time clauses, from values named as the fields of `When` are. None leaves one out."""
         for name in clauses.keys() - set(TIME_CLAUSES):
             raise InvalidError(f"there is no time clause `{name}`", suggestion(name, TIME_CLAUSES))
         periods = {

@@ -46,7 +46,7 @@ _SHORT_YEAR = re.compile(rf"(\d{{1,2}}[-/. ])?(\d{{1,2}}|{MONTH})[-/. ](\d{{1,2}
 
 
 def day_first(text: str) -> bool | None:
-    """For a date such as 03/04/2023: True or False if only one order can be right."""
+    """Whether a date such as 13/04/2023 has the day first; None unless just one order fits."""
     numbers = _three_numbers(text)
     if numbers is None or (int(numbers[1]) > 12) == (int(numbers[2]) > 12):
         return None
@@ -54,13 +54,16 @@ def day_first(text: str) -> bool | None:
 
 
 def needs_order(text: str) -> bool:
-    """Whether it reads as two different days."""
+    """Whether a date such as 03/04/2023 can be read as two different days."""
     numbers = _three_numbers(text)
     return numbers is not None and len({int(n) for n in numbers.groups()[:2] if int(n) <= 12}) == 2
 
 
 def literal(text: str, dayfirst: bool | None = None) -> str | None:
-    """None where every digit of the year is masked. The date itself is not checked here."""
+    """A written date as a literal, such as 2019-03-05; None if its whole year is masked by `#`.
+
+    Text that has no date's form raises `InvalidError`. Whether the day exists is not checked here.
+    """
     if _ISO_DAY.fullmatch(text):
         return text
     date, time = _split(text)
@@ -108,6 +111,7 @@ def _split(text: str) -> tuple[str, str]:
 
 
 def _joined(parts: dict[str, str | None]) -> str:
+    """The literal for a year, with any quarter, month and day."""
     text = year_text(int(parts["year"] or 0))
     if quarter := parts.get("quarter"):
         return f"{text}-Q{quarter}"
@@ -117,7 +121,7 @@ def _joined(parts: dict[str, str | None]) -> str:
 
 
 def _unmasked(text: str, year: str, month: str) -> str | None:
-    """`#` is an unknown digit, and nothing after one is any use."""
+    """The literal for a date in which `#` is an unknown digit. Nothing after one is kept."""
     if "#" not in year:
         return _joined({"year": year, "month": None if "#" in month else month})
     if not year.strip("-#"):
@@ -128,6 +132,7 @@ def _unmasked(text: str, year: str, month: str) -> str | None:
 
 
 def _advice(date: str) -> str:
+    """The hint to give for a text that is not a date."""
     if _SHORT_YEAR.fullmatch(date):
         return "its century cannot be told, so write the year with four digits, or give `--century`"
     if re.fullmatch(r"\d{5}(\.\d+)?", date):

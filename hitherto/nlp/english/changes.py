@@ -113,7 +113,7 @@ class Remark:
 
     @cached_property
     def words(self) -> list[tuple[str, str]]:
-        """Each as written, with its term; a stop word has none."""
+        """Each word as written, with its search term. A stop word's term is empty."""
         text = self.text.replace("\u2019", "'")
         plain = _CONTRACTION.sub(lambda found: _CONTRACTIONS[found[0]], text)
         return [(word, "".join(terms(word))) for word in _WORD.findall(plain)]
@@ -125,7 +125,7 @@ class Remark:
 
 
 def remarks_of(text: str) -> Iterator[Remark]:
-    """Those of a message that state something: a question changes nothing."""
+    """The remarks of a message, leaving out its questions, which change nothing."""
     for sentence in map(str.strip, SENTENCE_END.split(text[:_LONGEST])):
         if not sentence.endswith("?"):
             parts = filter(None, map(str.strip, _CLAUSE_END.split(sentence)))
@@ -133,13 +133,15 @@ def remarks_of(text: str) -> Iterator[Remark]:
 
 
 class ChangeCue(NamedTuple):
+    """A sign that a remark tells of a change: whose it is, and whether it names the old value."""
+
     actor: Actor
     names_the_value: bool
 
 
 @dataclass(frozen=True)
 class StatedTerms:
-    """What a statement or a clause says is so, as terms."""
+    """What a statement or a remark says is so, as search terms."""
 
     subject: frozenset[str]
     values: frozenset[str]
@@ -151,29 +153,30 @@ class StatedTerms:
 
     @staticmethod
     def of(
-        clause: Remark, subject: frozenset[str], values: frozenset[str], exclusive: bool = True
+        remark: Remark, subject: frozenset[str], values: frozenset[str], exclusive: bool = True
     ) -> StatedTerms:
-        plain = StatedTerms(subject, frozenset()).abstracted(clause)
-        valued = StatedTerms(subject, values).abstracted(clause)
+        """What a remark says of a subject: its topics, or failing those its own nouns and verbs."""
+        plain = StatedTerms(subject, frozenset()).abstracted(remark)
+        valued = StatedTerms(subject, values).abstracted(remark)
         topics = tuple(t for t in TOPICS if t.states.search(plain) or t.states.search(valued))
         if topics:
             nouns = frozenset(noun for topic in topics for noun in topic.nouns)
             return StatedTerms(subject, values, nouns, topics=topics)
-        words = frozenset(keywords_of(clause.text)) - subject - values
+        words = frozenset(keywords_of(remark.text)) - subject - values
         verbs = words & {
             term
-            for (before, owner), (_, term) in pairwise(clause.words)
+            for (before, owner), (_, term) in pairwise(remark.words)
             if before.lower() in ("i", "we") or owner in subject
         }
         return StatedTerms(subject, values, words - verbs, verbs, (), exclusive)
 
     @staticmethod
-    def said_in(clause: Remark, speaker: frozenset[str]) -> StatedTerms | None:
-        """What a clause says is now so of its speaker, if it says anything of the kind."""
-        opening = clause.words[0][0].lower() if clause.words else ""
-        if opening not in ("i", "we", "my", "our") or tense_of(clause.text) == "future":
+    def said_in(remark: Remark, speaker: frozenset[str]) -> StatedTerms | None:
+        """What a remark says is now so of its speaker, if it says anything of the kind."""
+        opening = remark.words[0][0].lower() if remark.words else ""
+        if opening not in ("i", "we", "my", "our") or tense_of(remark.text) == "future":
             return None
-        return StatedTerms.of(clause, speaker, clause.names - speaker)
+        return StatedTerms.of(remark, speaker, remark.names - speaker)
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -186,24 +189,25 @@ class StatedTerms:
         """The terms of the phrases that tell of a change to it without naming it."""
         return frozenset(word for topic in self.topics for word in topic.change_words)
 
-    def change_in(self, clause: Remark, near_in_meaning: bool = False) -> ChangeCue | None:
-        """The change to this that a clause tells of, if it tells of one as a fact.
+    def change_in(self, remark: Remark, near_in_meaning: bool = False) -> ChangeCue | None:
+        """The change to this that a remark tells of, if it tells of one as a fact.
 
         If it is `near_in_meaning`, "I switched to …" will do without any of this one's words.
         """
-        own = set(terms(clause.text))
+        own = set(terms(remark.text))
         if not (
             own & self.change_words or (own & CUE_WORDS and (near_in_meaning or own & self.words))
         ):
             return None
-        for text, found in self._cues(clause, near_in_meaning):
+        for text, found in self._cues(remark, near_in_meaning):
             before = text[: found.start()]
             if not _DOUBT.search(before) and (actor := _actor(before, found)):
                 return ChangeCue(actor, "VALUE" in found[0])
         return None
 
-    def _cues(self, clause: Remark, near_in_meaning: bool) -> Iterator[tuple[str, re.Match[str]]]:
-        text, plain = self.abstracted(clause), self.abstracted(clause, parts=False)
+    def _cues(self, remark: Remark, near_in_meaning: bool) -> Iterator[tuple[str, re.Match[str]]]:
+        """Each match of a pattern for a change, with the abstracted text that it was found in."""
+        text, plain = self.abstracted(remark), self.abstracted(remark, parts=False)
         tried = [(text, _ENDING), (text, _ENDING_ITSELF)]
         if self.exclusive:
             tried += [(plain, topic.changes) for topic in self.topics]
@@ -218,10 +222,13 @@ class StatedTerms:
                 if not re.search(r"\b(?:to|in|into) VALUE", found[0]) or pattern is _ENDING:
                     yield words, found
 
-    def abstracted(self, clause: Remark, parts: bool = True) -> str:
-        """The clause in lower case, with a placeholder for each name and, with `parts`, word."""
+    def abstracted(self, remark: Remark, parts: bool = True) -> str:
+        """The remark in lower case, with placeholders for the subject, values, names and times.
+
+        With `parts`, this one's nouns and verbs get placeholders too.
+        """
         words: list[str] = []
-        for place, (word, term) in enumerate(clause.words):
+        for place, (word, term) in enumerate(remark.words):
             if term in self.subject:
                 word = "SUBJECT"
             elif term in self.values:
@@ -242,22 +249,22 @@ class StatedTerms:
 
 
 class ChangeCache:
-    """What messages were found to change. The same ones are asked about recall after recall."""
+    """Caches the changes found in messages, since one recall after another asks for the same."""
 
     def __init__(self) -> None:
         self._found: dict[tuple[StatedTerms, str, bool], list[tuple[Remark, ChangeCue]]] = {}
 
     def to(
-        self, state: StatedTerms, text: str, near_in_meaning: bool
+        self, stated: StatedTerms, text: str, near_in_meaning: bool
     ) -> list[tuple[Remark, ChangeCue]]:
-        """The clauses of a message that tell of a change to a state."""
-        if (key := (state, text, near_in_meaning)) not in self._found:
+        """The remarks of a message that tell of a change to what was stated, each with its cue."""
+        if (key := (stated, text, near_in_meaning)) not in self._found:
             if len(self._found) >= _MOST_CACHED:
                 self._found.clear()
             self._found[key] = [
-                (clause, change)
-                for clause in remarks_of(text)
-                if (change := state.change_in(clause, near_in_meaning))
+                (remark, change)
+                for remark in remarks_of(text)
+                if (change := stated.change_in(remark, near_in_meaning))
             ]
         return self._found[key]
 

@@ -72,6 +72,8 @@ _LONGEST_SENTENCE = 1000
 
 
 class Clause(NamedTuple):
+    """One clause of a text, with its sentence, and whether it can be taken as a statement."""
+
     text: str
     sentence: str
     start: int
@@ -84,6 +86,7 @@ class Clause(NamedTuple):
 
 @lru_cache(maxsize=8)
 def clauses_of(text: str) -> tuple[Clause, ...]:
+    """The clauses of a text, in order. "Just kidding" marks those just before it as a joke."""
     found: list[Clause] = []
     for start, sentence in _parts(SENTENCE_END, text):
         own = [clause._replace(start=start + clause.start) for clause in _clauses(sentence)]
@@ -98,7 +101,10 @@ def clauses_of(text: str) -> tuple[Clause, ...]:
 
 
 def _with_quotations(clauses: list[Clause], text: str) -> Iterator[Clause]:
-    """A clause is quoted if its "I", or else its start, is. A text all in quotes is not."""
+    """The clauses, each marked as quoted if its last "I", or else its start, is in a quotation.
+
+    A text that is all in quotes is no quotation.
+    """
     whole = re.fullmatch(r'\s*["\u201c][^"\u201d]*["\u201d]\s*', text)
     spans = [] if whole else [found.span() for found in _QUOTATION.finditer(text)]
     starts = [start for start, _ in spans]
@@ -110,7 +116,7 @@ def _with_quotations(clauses: list[Clause], text: str) -> Iterator[Clause]:
 
 
 def _clauses(sentence: str) -> Iterator[Clause]:
-    """A doubt lasts to the end of its sentence, or until a "but"."""
+    """The clauses of one sentence. A doubt lasts to its end, or until a "but"."""
     spans: list[tuple[int, int]] = []
     whole = [(0, sentence)] if len(sentence) > _LONGEST_SENTENCE else _parts(_BREAK, sentence)
     for start, part in whole:

@@ -9,7 +9,7 @@ import re
 
 
 def any_of(words: str) -> re.Pattern[str]:
-    """Finds any of some comma-separated patterns as whole words, with either kind of apostrophe."""
+    """A pattern for any of some comma-separated ones as whole words, with either apostrophe."""
     choices = "|".join(" ".join(choice.split()) for choice in words.split(","))
     return re.compile(rf"\b(?:{choices})(?!\w)".replace("'", "['\u2019]"), re.IGNORECASE)
 
@@ -103,7 +103,10 @@ _FOREIGN = any_of(
 
 
 def is_english(text: str) -> bool:
-    """Whether the cues can be trusted to be there if they are meant."""
+    """Whether a text seems to be English, so that the lack of a cue means something.
+
+    A short ASCII text with no foreign word counts as English.
+    """
     english, foreign, words = len(_ENGLISH.findall(text)), len(_FOREIGN.findall(text)), text.split()
     if not foreign and len(words) < 12 and text.isascii():
         return True

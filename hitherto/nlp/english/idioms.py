@@ -10,7 +10,10 @@ from hitherto.ontology.schema.declarations import Predicate
 
 
 class Idioms(NamedTuple):
-    """Each is a verb in its base form, and then a pattern for the words that follow it."""
+    """The other ways to say that a label holds, begins or stops.
+
+    Each is a verb in its base form, and then a pattern for the words that follow it.
+    """
 
     holding: tuple[str, ...] = ()
     beginning: tuple[str, ...] = ()
@@ -130,5 +133,5 @@ def misleads(clause: str, wording: str) -> bool:
 
 
 def wording_of(predicate: Predicate) -> str:
-    """The first words of its label, such as "works at"."""
+    """The first words of a predicate's label, such as "works at"."""
     return next((p.strip() for p in predicate.label.parts[0].pieces if isinstance(p, str)), "")

@@ -62,6 +62,7 @@ _INTRODUCTION = re.compile(rf"(I am|[Mm]y name is|[Cc]all me) ({NAME})(?:$|,? an
 
 
 def _rule(line: str) -> tuple[re.Pattern[str], str]:
+    """The pattern and the replacement on one line of the table."""
     pattern, plain = (side.strip().replace("_", " ") for side in line.split("=>"))
     return re.compile(re.sub("|".join(_PARTS), lambda part: _PARTS[part[0]], pattern), re.I), plain
 
@@ -70,8 +71,11 @@ _RULES = list(map(_rule, _TABLE.strip().splitlines()))
 
 
 @lru_cache(maxsize=16)  # a clause comes back after each step of tidying, most often unchanged
-def plainly(clause: str) -> str:
-    """ "I am a nurse at Oakline" as "I works at Oakline as nurse". Agreement does not matter."""
+def paraphrased(clause: str) -> str:
+    """A clause in the words and the order of a label. Its verb need not agree.
+
+    "I am a nurse at Oakline" becomes "I works at Oakline as nurse".
+    """
     for pattern, plain in _RULES:
         if pattern.search(clause):  # much quicker than a substitution that finds nothing
             clause = pattern.sub(plain, clause, 1)

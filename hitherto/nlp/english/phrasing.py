@@ -23,6 +23,8 @@ _WILL = f"(?:will|{_BE} (?:going|about|due|set|planning) to|plans? to)"
 
 
 class Phrasing(NamedTuple):
+    """One way of saying a label: a pattern for a clause, and the aspect that it gives."""
+
     aspect: Aspect
     pattern: re.Pattern[str]
     paraphrase: bool
@@ -49,7 +51,7 @@ class Phrasings:
         self._cue = f" (?:{'|'.join(form for _, form, _ in self._forms)})" if self._opening else ""
 
     def fitting(self, clause: str) -> Iterator[Phrasing]:
-        """Those that the clause has the words for."""
+        """The phrasings whose verb a clause has, and so which are worth trying on it."""
         for aspect, form, paraphrase in self._forms if _compiled(self._cue).search(clause) else ():
             if not self._opening or _compiled(f" (?:{form})").search(clause):
                 pattern = _compiled(f"{self._opening}(?:{form}){self._rest}")
@@ -65,6 +67,7 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 
 def _of_label(words: str, kind: str) -> _Forms:
+    """The forms of a label's own words, each with its aspect."""
     verb, space, rest = words.partition(" ")
     if kind == "event":
         yield "happened", f"(?:{_HAVE} )?{re.escape(words)}"
@@ -75,6 +78,7 @@ def _of_label(words: str, kind: str) -> _Forms:
 
 
 def _of_idioms(idioms: Idioms) -> _Forms:
+    """The forms of a label's idioms, each with its aspect."""
     for idiom in idioms.holding:
         yield from _holding(*_verb_and_rest(idiom))
     for idiom in idioms.beginning:
@@ -123,6 +127,7 @@ def _changing(base: str, rest: str) -> tuple[str, str]:
 
 
 def _pattern(parts: list[Part]) -> str:
+    """The pattern for some parts of a label, with a group for each role."""
     text = ""
     for part in parts:
         pieces = "".join(re.escape(p) if isinstance(p, str) else _role(p) for p in part.pieces)

@@ -77,6 +77,8 @@ _ADJECTIVE = re.compile(
 
 
 class Relative(NamedTuple):
+    """A person or a pet, known by their tie to someone, and perhaps by name."""
+
     owner: str | None
     """None for the speaker."""
     tie: str
@@ -87,10 +89,12 @@ class Relative(NamedTuple):
 
     @property
     def kind(self) -> str:
+        """The last word of the tie: "sister" for "younger sister"."""
         return self.tie.split()[-1]
 
     @property
     def one_at_a_time(self) -> bool:
+        """Whether one has only one of this kind at a time, as with a spouse or a manager."""
         return self.kind in _ONE_AT_A_TIME
 
     @property
@@ -129,6 +133,7 @@ def named_relatives(clause: str) -> tuple[list[Relative], str]:
 
 
 def _relative(owner: str | None, tie: str, name: str | None) -> Relative:
+    """A relative whose tie is in its usual word ("mother" for "mum"), without "dear" or "new"."""
     words = tie.lower().split()
     kept = [_SAME_AS.get(word, word) for word in words if not re.fullmatch(_PLAIN, word)]
     return Relative(owner, " ".join(kept), name, "new" in words)

@@ -25,6 +25,7 @@ _KINDRED = """born birth native, died death dead killed, married spouse wife hus
 
 
 def stems_of(text: str) -> set[str]:
+    """The first four letters of each word of a text, in lower case, leaving out small words."""
     words = re.findall(r"[^\W\d_]+|\d+", name_key(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)))
     return {word[:_STEM] for word in words if word not in _SMALL_WORDS}
 

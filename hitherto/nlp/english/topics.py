@@ -25,6 +25,8 @@ _PLACE = (
 
 
 class Topic:
+    """Something that a person has one of at a time, such as a job, with the words for it."""
+
     def __init__(self, asks: str, states: str, nouns: str, changes: Mapping[str, str]) -> None:
         """Each of `changes` is a pattern, under the words by which its messages are looked up."""
         self.nouns = frozenset(terms(nouns))

@@ -26,7 +26,7 @@ _COMMON = """live die visit travel work move join start study like love enjoy ha
 
 
 class Verb(NamedTuple):
-    """Each form is a pattern."""
+    """The forms of a verb, each as a pattern."""
 
     base: str
     present: str
@@ -37,7 +37,7 @@ class Verb(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def conjugated(base: str) -> Verb:
-    """Whether a last letter doubles is not worked out: both spellings are matched."""
+    """The forms of a verb, from its base. A last letter is matched both single and doubled."""
     stem = re.escape(base.removesuffix("e"))
     last = re.escape(base.removesuffix("e")[-1:])
     regular = f"{stem[: -len(last)]}(?:{last}|i){last}?ed"
@@ -47,6 +47,7 @@ def conjugated(base: str) -> Verb:
 
 
 def third_person(base: str) -> str:
+    """The form of a verb that follows "she": "teaches" for "teach"."""
     if base in ("be", "am", "are", "have"):
         return "has" if base == "have" else "is"
     if re.search("[^aeiou]y$", base):
@@ -55,13 +56,14 @@ def third_person(base: str) -> str:
 
 
 def base_of(third: str) -> str:
-    """ "teaches" as "teach"."""
+    """The base of a verb in the third person: "teach" for "teaches"."""
     if third in ("is", "are", "has"):
         return "have" if third == "has" else "be"
     return re.sub(r"(?<=[cs]h|ss)es$|(?<=[xo])es$|s$", "", re.sub("ies$", "y", third))
 
 
 def is_past(word: str) -> bool:
+    """Whether a word looks like a verb's past tense or past participle."""
     irregular = word in ("was", "were", "did") or any(word in past for past in _IRREGULAR.values())
     return irregular or bool(re.fullmatch(r"[a-z]{2,}[^e]ed", word))
 
