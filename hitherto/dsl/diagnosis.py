@@ -41,14 +41,12 @@ def unexpected(
 ) -> UnplacedParseError:
     span, word = span_of(token), token.value.lower()
     if last is not None and f"{last.lower()}-{word}" == "as-of":
-        return UnplacedParseError(
-            (span_of(last)[0], span[1]), "`as of` is one word", "write `as-of`"
-        )
+        both = span_of(last)[0], span[1]
+        return UnplacedParseError(both, "`as of` is one word", "write `as-of`")
     following = _NEXT_WORD.match(script, span[1])
     if following and (joined := f"{word}-{following[1].lower()}") in acceptable:
-        return UnplacedParseError(
-            (span[0], following.end()), f"`{joined}` is one word", f"write `{joined}`"
-        )
+        both = span[0], following.end()
+        return UnplacedParseError(both, f"`{joined}` is one word", f"write `{joined}`")
     if last is not None and last.type == "NAME" and ":" in acceptable:
         hint = f'write "{last}" for a name, ?{last} for a variable, or `{last}:` for a role'
         return UnplacedParseError(span_of(last), f"`{last}` needs quotes", hint)
@@ -63,17 +61,15 @@ def unexpected(
 
 def cut_short(last: Token | None, acceptable: set[str]) -> UnplacedParseError:
     end = span_of(last)[1] if last else 0
-    return UnplacedParseError(
-        (end, end + 1), "the statement is not finished", _expectation(acceptable)
-    )
+    hint = _expectation(acceptable)
+    return UnplacedParseError((end, end + 1), "the statement is not finished", hint)
 
 
 def stray(script: str, position: int) -> UnplacedParseError:
     character, span = script[position], (position, position + 1)
     if character in "\"'":
-        return UnplacedParseError(
-            span, "this quote is not closed on its line", "write a line break as \\n"
-        )
+        hint = "write a line break as \\n"
+        return UnplacedParseError(span, "this quote is not closed on its line", hint)
     hints = {
         **dict.fromkeys("“”\u2018\u2019«»`", 'use straight quotes: "…"'),
         **dict.fromkeys("{}", "a label goes in quotes"),
@@ -83,9 +79,8 @@ def stray(script: str, position: int) -> UnplacedParseError:
         "&": "write `and`",
         "|": "write `or`",
     }
-    return UnplacedParseError(
-        span, f"did not expect {quoted(character)} here", hints.get(character)
-    )
+    message = f"did not expect {quoted(character)} here"
+    return UnplacedParseError(span, message, hints.get(character))
 
 
 def _expectation(acceptable: set[str]) -> str:

@@ -35,9 +35,8 @@ def warn_of_hidden_fields(cls: type) -> None:
 def taken_apart(thing: object) -> tuple[list[Declare], Mention | dict[str, object], list[Declare]]:
     """What its class declares; the entity, or the fillers by role; and the types of those."""
     if not isinstance(thing, Entity | StatementModel):
-        raise InvalidError(
-            f"cannot add a {type(thing).__name__}", "give an Entity, a Fact or an Event"
-        )
+        hint = "give an Entity, a Fact or an Event"
+        raise InvalidError(f"cannot add a {type(thing).__name__}", hint)
     declarations = list(classes.declarations(type(thing)))
     warn_of_hidden_fields(type(thing))
     if isinstance(thing, Entity):
@@ -49,11 +48,8 @@ def taken_apart(thing: object) -> tuple[list[Declare], Mention | dict[str, objec
         for item in (given if isinstance(given, list | tuple | set) else [given])
     )
     types = dict.fromkeys(type(item) for item in items if isinstance(item, Entity))
-    return (
-        declarations,
-        fillers,
-        [declared for cls in types for declared in classes.declarations(cls)],
-    )
+    type_declarations = [declared for cls in types for declared in classes.declarations(cls)]
+    return declarations, fillers, type_declarations
 
 
 def question(
@@ -68,9 +64,8 @@ def question(
     if "statement_status" in clauses:
         clauses["status"] = clauses.pop("statement_status")
     for name in clauses.keys() - {*TIME_CLAUSES, "certainly", "status"}:
-        raise InvalidError(
-            f"{cls.__name__} has no role `{name}`", suggestion(name, [*roles, *TIME_CLAUSES])
-        )
+        hint = suggestion(name, [*roles, *TIME_CLAUSES])
+        raise InvalidError(f"{cls.__name__} has no role `{name}`", hint)
     return classes.declared_by(cls).name, {role: given.get(role) for role in roles}, clauses
 
 

@@ -63,13 +63,11 @@ class Interpreter:
         totals: Counter[str] = Counter()
         with self.access.trying():
             for command in parse(script):
-                rehearsal = (
-                    replace(command, clauses={"dry_run": Node("dry_run")})
-                    if command.erases
-                    else command
-                )
-                rows = self.execute(script, [rehearsal], {})
-                totals.update(rows.to_dicts()[0] if command.erases else {})
+                if command.erases:
+                    dry_run = replace(command, clauses={"dry_run": Node("dry_run")})
+                    totals.update(self.execute(script, [dry_run], {}).to_dicts()[0])
+                else:
+                    self.execute(script, [command], {})
         return dict(totals)
 
     def _write(
@@ -113,23 +111,14 @@ class Interpreter:
                 terms.id(n) if n.kind == "statement_id" else terms.text(n, "the text")
                 for n in command.operands
             ]
+            operand = given[0] if given else None
             shape = ShapeBuilder(terms, None).shape(command)
-            return partial(
-                self.memory,
-                command.verb,
-                when,
-                given[0] if given else None,
-                kind,
-                shape,
-                self.progress,
-            )
+            return partial(self.memory, command.verb, when, operand, kind, shape, self.progress)
         view = self.access.view(snapshot, when)
-        question_and_shape = question_of(command, terms, snapshot.ontology)
+        question, shape = question_of(command, terms, snapshot.ontology)
         if command.explain:
-            return _ready(
-                explain(view, *question_and_shape, printed(replace(command, explain=False)))
-            )
-        return _ready(execute(view, *question_and_shape))
+            return _ready(explain(view, question, shape, printed(replace(command, explain=False))))
+        return _ready(execute(view, question, shape))
 
 
 def _ready(rows: Rows) -> Outcome:

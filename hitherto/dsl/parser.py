@@ -54,8 +54,6 @@ def _parse(script: str) -> tuple[Command, ...]:
     last = None
     try:
         for token in _tokens(script, parser):
-            if token.type not in parser.choices():
-                raise diagnosis.unexpected(script, last, token, _acceptable(parser))
             try:
                 parser.feed_token(token)
             except UnexpectedToken:
@@ -92,10 +90,8 @@ def _tokens(script: str, parser: InteractiveParser) -> Iterator[Token]:
             depth.pop()
         depth[-1] = depth[-1] + 1 if token.type == "NOT" else 0
         if token.type in ("LPAR", "NOT") and len(depth) + sum(depth) > MAX_NESTING:
-            mistake = UnplacedParseError(
-                span_of(token), f"this is nested more than {MAX_NESTING} deep"
-            )
-            raise _placed(script, mistake, LimitError)
+            message = f"this is nested more than {MAX_NESTING} deep"
+            raise _placed(script, UnplacedParseError(span_of(token), message), LimitError)
         yield token
 
 

@@ -49,9 +49,8 @@ def question_of(command: Command, terms: Terms, ontology: Ontology) -> tuple[Que
         case "why":
             question = query_tree.Why(terms.target(operands[0], ontology))
         case "changes":
-            question = query_tree.ChangesOf(
-                terms.pattern(operands[0], ontology) if operands else Pattern(None)
-            )
+            pattern = terms.pattern(operands[0], ontology) if operands else Pattern(None)
+            question = query_tree.ChangesOf(pattern)
         case "path":
             question = query_tree.Path(terms.mention(operands[0]), terms.mention(operands[1]))
         case "conflicts":
@@ -71,35 +70,28 @@ def _find(command: Command, terms: Terms, ontology: Ontology) -> tuple[Find, Sha
     if len(command.operands) > MAX_PATTERNS:
         raise LimitError(f"a query may have {MAX_PATTERNS} patterns, not {len(command.operands):,}")
     patterns = [_pattern(node, terms, ontology) for node in command.operands]
-    positive = [pattern for pattern in patterns if not pattern.negated]
-    if not positive:
-        raise terms.error(
-            command, "every pattern is negated", "`not` can only drop what another finds"
-        )
+    if all(pattern.negated for pattern in patterns):
+        hint = "`not` can only drop what another finds"
+        raise terms.error(command, "every pattern is negated", hint)
     types: dict[str, str] = {}
     bound: dict[str, str] = {}
     for node, pattern in zip(command.operands, patterns, strict=True):
         for name, type in _variable_types(pattern, ontology):
             if types.setdefault(name, type) != type:
-                message = (
-                    f"?{name} stands for {_a(types[name])} in one place and {_a(type)} in another"
-                )
+                one, other = _with_article(types[name]), _with_article(type)
+                message = f"?{name} stands for {one} in one place and {other} in another"
                 raise terms.error(node, message, "give one of them another name")
             if not pattern.negated:
                 bound[name] = type
     gap = None
     if clause := command.clauses.get("continuous"):
-        if (
-            len(patterns) > 1
-            or isinstance(patterns[0], LinkPattern)
-            or "statement" in types.values()
-        ):
+        is_one_pattern = len(patterns) == 1 and not isinstance(patterns[0], LinkPattern)
+        if not is_one_pattern or "statement" in types.values():
             raise terms.error(clause, "`continuous` takes one pattern, with no `as`")
         count, unit = clause.children or (None, None)
         gap = terms.count(count) * _LONGEST[unit.text.removesuffix("s")] if count and unit else 0
-    find = Find(
-        tuple(patterns), _status(command, terms, "actual"), "together" in command.clauses, gap
-    )
+    status = _status(command, terms, "actual")
+    find = Find(tuple(patterns), status, "together" in command.clauses, gap)
     return find, ShapeBuilder(terms, Variables(bound, find.bare_fields)).shape(command)
 
 
@@ -142,5 +134,5 @@ def _status(command: Command, terms: Terms, default: Status | None) -> Status | 
         return None if str(given).lower() == "any" else checked_status(given)
 
 
-def _a(type: str) -> str:
+def _with_article(type: str) -> str:
     return {"entity": "an entity", "text": "text"}.get(type, f"a {type}")

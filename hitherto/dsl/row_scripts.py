@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from hitherto.dsl.parser import parse
-from hitherto.dsl.syntax import Command, Node, spelt
+from hitherto.dsl.syntax import ORIGIN, Command, Node, spelt
 from hitherto.dsl.terms import Terms
 from hitherto.dsl.writes import Write, bound, check_timing, id_clause
 from hitherto.errors import InvalidError
@@ -28,11 +28,8 @@ from hitherto.ontology.schema.label import Role
 
 _DECLARATIONS = ("entity", "fact", "event")
 _NO_DATES = ("unknown", "null")
-_ORIGIN = ("learned", "source", "because")
-_CLAUSE_TYPES = dict.fromkeys(DATE_CLAUSES, "date") | {
-    "confidence": "number",
-    "importance": "number",
-}
+_CLAUSE_TYPES = dict.fromkeys(DATE_CLAUSES, "date")
+_CLAUSE_TYPES |= dict.fromkeys(("confidence", "importance"), "number")
 
 
 def compile_script(script: str, writer: Writer) -> list[Template]:
@@ -145,19 +142,17 @@ class _RowWrite:
         self._ontology = writer.tx.ontology
         self._columns: list[tuple[Column, Role]] = []
         operands = tuple(self._numbered(node, Role("", "text")) for node in command.operands)
-        clauses = {
-            name: self._numbered(
-                node, Role("", _CLAUSE_TYPES.get(name, "text"), False, name != "to")
-            )
-            for name, node in command.clauses.items()
-        }
+        clauses = {}
+        for name, node in command.clauses.items():
+            role = Role("", _CLAUSE_TYPES.get(name, "text"), optional=name != "to")
+            clauses[name] = self._numbered(node, role)
         self._command = replace(command, operands=operands, clauses=clauses)
 
     def template(self) -> WriteTemplate:
         """An `end` or a `rename` needs its date, and a `correct` something to correct."""
         verb, clauses = self._command.verb, self._command.clauses
         ends = self._positions(("on",) if verb == "end" else ("until", "through"))
-        said = [name for name in clauses if name not in _ORIGIN]
+        said = [name for name in clauses if name not in ORIGIN]
         needed = self._positions(said) if verb in ("end", "rename", "correct") else frozenset()
         if len(needed) < len(said):
             needed = frozenset()
@@ -194,9 +189,8 @@ class _RowWrite:
         for name, clause in clauses.items():
             node = clause.children[0]
             if name in DATE_CLAUSES and node.kind == "parameter" and terms.value(node) in _NO_DATES:
-                clauses[name] = replace(
-                    clause, children=(replace(node, kind=str(terms.value(node))),)
-                )
+                keyword = replace(node, kind=str(terms.value(node)))
+                clauses[name] = replace(clause, children=(keyword,))
         command = replace(self._command, clauses=clauses)
         with terms.at(command):
             if command.verb != "alias" or not _has_alias(command, terms, writer, stamp):

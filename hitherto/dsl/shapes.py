@@ -63,18 +63,16 @@ class ShapeBuilder:
 
         where = next(map(self._expression, parts("where")), None)
         if any(isinstance(part, Aggregate) for part in walk(where)):
-            raise terms.error(
-                clauses["where"], "`where` tests single rows", "test an aggregate with `having`"
-            )
+            hint = "test an aggregate with `having`"
+            raise terms.error(clauses["where"], "`where` tests single rows", hint)
         columns: dict[str, Field | Aggregate] = {}
         for node in parts("return"):
             if node.kind != "distinct":
                 value = self._value(node.children[0] if node.kind == "renamed" else node)
                 name = node.children[1].text if node.kind == "renamed" else str(value)
                 if name in columns:
-                    raise terms.error(
-                        node, f"two columns are named `{name}`", "rename one with `as`"
-                    )
+                    message = f"two columns are named `{name}`"
+                    raise terms.error(node, message, "rename one with `as`")
                 columns[name] = value
         self._returned = columns
         having = next(map(self._expression, parts("having")), None)
@@ -85,9 +83,8 @@ class ShapeBuilder:
             for node in parts("order_by")
         )
         if not columns and (having or any(isinstance(key, Aggregate) for key, _ in order)):
-            raise terms.error(
-                command, "there are no groups here", "say what to group by with `return`"
-            )
+            hint = "say what to group by with `return`"
+            raise terms.error(command, "there are no groups here", hint)
         distinct = any(node.kind == "distinct" for node in parts("return"))
         limit, offset = (next(map(terms.count, parts(name)), None) for name in ("limit", "offset"))
         return Shape(where, tuple(columns.items()), distinct, having, order, limit, offset or 0)
@@ -129,9 +126,9 @@ class ShapeBuilder:
                 return Constant(to_period(given, self._terms.zone, self._terms.now))
             if isinstance(given, StatementRef):
                 return Constant(StatementId(given.id))
-            return Constant(
-                to_mention(given) if is_entity(given) else checked_number(given, "this")
-            )
+            if is_entity(given):
+                return Constant(to_mention(given))
+            return Constant(checked_number(given, "this"))
 
     def _value(self, node: Node) -> Field | Aggregate:
         if node.kind != "aggregate":
@@ -158,9 +155,8 @@ class ShapeBuilder:
             if not name and variable in self._returned:
                 return Field(None, variable)
             known = [f"?{known}" for known in types]
-            hint = suggestion(
-                f"?{variable}", known, f"the patterns bind {listed(known) or 'nothing'}"
-            )
+            otherwise = f"the patterns bind {listed(known) or 'nothing'}"
+            hint = suggestion(f"?{variable}", known, otherwise)
             raise error(node, f"nothing gives ?{variable} a value", hint)
         fields = _FIELDS.get(types[variable], ())
         if name and name not in fields:

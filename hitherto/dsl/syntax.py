@@ -41,8 +41,8 @@ class Command:
         return self.verb.startswith("erase") and "dry_run" not in self.clauses
 
 
-_ORIGIN = ("learned", "source", "because")
-_STATEMENT = ("from", "until", "through", "on", "status", "confidence", "importance", *_ORIGIN)
+ORIGIN = ("learned", "source", "because")
+_STATEMENT = ("from", "until", "through", "on", "status", "confidence", "importance", *ORIGIN)
 SHAPE = ("where", "return", "having", "order_by", "limit", "offset")
 _READING = (*TIME_CLAUSES, "certainly", *SHAPE)
 MEMORY_VERBS = ("recall", "notes", "documents", "chunks", "traces", "trace", "playbook", "lessons")
@@ -52,13 +52,13 @@ WRITES = {
     "entity": ("description", "learned"),
     "fact": ("one", "description", "learned"),
     "event": ("one", "description", "learned"),
-    "add": ("as", *_ORIGIN),
+    "add": ("as", *ORIGIN),
     "assert": ("as", *_STATEMENT),
     "correct": ("to", *_STATEMENT),
-    "end": ("on", *_ORIGIN),
-    **dict.fromkeys(("retract", "link", "unlink"), _ORIGIN),
-    **dict.fromkeys(("alias", "unalias", "merge", "unmerge", "distinguish"), _ORIGIN),
-    "rename": ("on", *_ORIGIN),
+    "end": ("on", *ORIGIN),
+    **dict.fromkeys(("retract", "link", "unlink"), ORIGIN),
+    **dict.fromkeys(("alias", "unalias", "merge", "unmerge", "distinguish"), ORIGIN),
+    "rename": ("on", *ORIGIN),
     "retract_source": ("learned", "because"),
     **dict.fromkeys(("erase", "erase_source", "erase_space"), ("dry_run",)),
 }

@@ -137,11 +137,8 @@ class Terms:
     def draft(self, node: Node, ontology: Ontology) -> Draft:
         """The content that a call or a label of its own gives."""
         if node.kind == "label":
-            kind: Kind = (
-                "event"
-                if node.children[0].kind == "kind" and node.children[0].text == "event"
-                else "fact"
-            )
+            first = node.children[0]
+            kind: Kind = "event" if first.kind == "kind" and first.text == "event" else "fact"
             with self.at(node):
                 return own_draft(node.children[-1].text, kind)
         predicate, arguments = self.arguments(node, ontology)
@@ -158,16 +155,12 @@ class Terms:
         predicate, given = self.arguments(node, ontology)
         arguments: list[tuple[str | None, Term]] = []
         for role, term in given:
-            found = [
-                t
-                for item in (term.children if term.kind == "many" else [term])
-                for t in self._open(role, item)
-            ]
+            items = term.children if term.kind == "many" else [term]
+            found = [each for item in items for each in self._open(role, item)]
             if len(found) > 1 and not role.many:
                 hint = "to match any of them, use a variable and `where ?x in [...]`"
-                raise self.error(
-                    term, f"`{role.name}` has one filler, so it cannot have all of these", hint
-                )
+                message = f"`{role.name}` has one filler, so it cannot have all of these"
+                raise self.error(term, message, hint)
             arguments += [(role.name, item) for item in found]
         return Pattern(predicate.name, tuple(arguments))
 
@@ -196,11 +189,8 @@ class Terms:
         with self.at(node):
             if node.kind == "many":
                 return [filler for item in node.children for filler in self.fillers(role, item)]
-            given = (
-                self.period(node)
-                if role.type == "date" and node.kind == "number"
-                else self.value(node)
-            )
+            is_year = role.type == "date" and node.kind == "number"
+            given = self.period(node) if is_year else self.value(node)
             return fill(role, given, self.zone, self.now)
 
     def arguments(
@@ -222,8 +212,7 @@ class Terms:
             else:
                 role = next_role
             if role in terms:
-                raise self.error(
-                    argument, f"`{role.name}` is given twice", f"it is {predicate.signature}"
-                )
+                message = f"`{role.name}` is given twice"
+                raise self.error(argument, message, f"it is {predicate.signature}")
             terms[role] = argument.children[1] if argument.kind == "role" else argument
         return predicate, list(terms.items())

@@ -93,13 +93,11 @@ def _command(verb: str, span: Span, operands: list[Node], given: list[Node]) -> 
         if clause.kind not in CLAUSES[verb]:
             takes = f"it takes {listed(f'`{spelt(kind)}`' for kind in CLAUSES[verb])}"
             hint = _INSTEAD.get((verb, clause.kind), takes)
-            raise UnplacedParseError(
-                clause.span, f"`{name}` does not go with `{spelt(verb)}`", hint
-            )
+            message = f"`{name}` does not go with `{spelt(verb)}`"
+            raise UnplacedParseError(clause.span, message, hint)
         if clause.kind in clauses:
-            raise UnplacedParseError(
-                clause.span, f"`{name}` is given twice", "each clause may come once"
-            )
+            hint = "each clause may come once"
+            raise UnplacedParseError(clause.span, f"`{name}` is given twice", hint)
         clauses[clause.kind] = clause
     end = max(node.span[1] for node in (*operands, *given)) if operands or given else span[1]
     return Command(verb, tuple(operands), clauses, False, (span[0], end))

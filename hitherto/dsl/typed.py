@@ -69,10 +69,8 @@ def declare(writer: Writer, declarations: Iterable[Declare]) -> None:
 
 def _given(options: Mapping[str, Any], allowed: Sequence[str]) -> dict[str, Any]:
     for name in options.keys() - set(allowed):
-        raise InvalidError(
-            f"`add` has no option `{name}` for this",
-            suggestion(name, allowed, f"it takes {', '.join(allowed)}"),
-        )
+        hint = suggestion(name, allowed, f"it takes {', '.join(allowed)}")
+        raise InvalidError(f"`add` has no option `{name}` for this", hint)
     return {name: value for name, value in options.items() if value is not None}
 
 
@@ -113,9 +111,8 @@ def find(
             for term in fill(predicate.role(role), given, snapshot.zone, snapshot.now)
         ]
         pattern = Pattern(predicate.name, tuple(arguments), "found")
-        plan = Plan(
-            view, Find((pattern,), None if status == "any" else checked_status(status)), None
-        )
+        wanted = None if status == "any" else checked_status(status)
+        plan = Plan(view, Find((pattern,), wanted), None)
         versions = list(map(plan.scope(Field("found")), plan.rows()))
         view.check_size(len(versions))
         columns = {name: statement_field(view, name) for name in _COLUMNS}

@@ -27,6 +27,7 @@ Outcome = Callable[[], Rows]
 """A write's answer is worked out only if it is the last of its script."""
 
 _ENDINGS = ("on", "until", "through")
+_ERASED = {"erase": "entities", "erase_source": "sources", "erase_space": "spaces"}
 
 
 class Write:
@@ -76,9 +77,8 @@ class Write:
             case "link" | "unlink":
                 tail, kind, head = operands
                 change = linking.link if verb == "link" else linking.unlink
-                change(
-                    writer, self._target(tail), cast(LinkKind, kind.text), self._target(head), stamp
-                )
+                link_kind = cast(LinkKind, kind.text)
+                change(writer, self._target(tail), link_kind, self._target(head), stamp)
             case "erase" | "erase_source" | "erase_space":
                 return self._erase()
             case _:
@@ -105,9 +105,8 @@ class Write:
             hint = "say what is right with `to`, `from`, `until`, `through`, `on` or `status`"
             raise self._terms.error(self._command, "this corrects nothing", hint)
         draft = self._terms.draft(to, self._writer.tx.ontology) if to else None
-        self._writer.correct(
-            self._target(self._operands[0]), Correct("", **changes), draft, self._stamp
-        )
+        target = self._target(self._operands[0])
+        self._writer.correct(target, Correct("", **changes), draft, self._stamp)
 
     def _identity(self, verb: str) -> EntityRef:
         writer, terms, stamp = self._writer, self._terms, self._stamp
@@ -115,9 +114,8 @@ class Write:
         match verb:
             case "add":
                 type = first.text if first.kind == "name" else None
-                return identity.add(
-                    writer, Mention(terms.name(last), self._as("entity_id"), type), stamp
-                )
+                mention = Mention(terms.name(last), self._as("entity_id"), type)
+                return identity.add(writer, mention, stamp)
             case "alias":
                 return identity.alias(writer, terms.name(first), terms.mention(last), stamp)
             case "unalias":
@@ -126,18 +124,13 @@ class Write:
             case "rename":
                 on = bound(node, terms) if (node := self._given("on")) else None
                 return identity.rename(writer, terms.mention(first), terms.name(last), stamp, on)
-            case "merge":
-                return identity.merge(writer, terms.mention(first), terms.mention(last), stamp)
-            case "distinguish":
-                return identity.distinguish(
-                    writer, terms.mention(first), terms.mention(last), stamp
-                )
+            case "merge" | "distinguish":
+                change = identity.merge if verb == "merge" else identity.distinguish
+                return change(writer, terms.mention(first), terms.mention(last), stamp)
         return identity.unmerge(writer, terms.mention(first), stamp)
 
     def _erase(self) -> Outcome:
-        what = {"erase": "entities", "erase_source": "sources", "erase_space": "spaces"}[
-            self._command.verb
-        ]
+        what = _ERASED[self._command.verb]
         read = self._terms.mention if what == "entities" else self._terms.name
         named: dict[str, Sequence[Any]] = {what: [read(node) for node in self._operands]}
         dry_run = "dry_run" in self._command.clauses

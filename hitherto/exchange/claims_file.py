@@ -80,13 +80,11 @@ def import_claims(
     With a `space`, the file's one space is loaded under that name.
     """
     access.rights.check_unconfined("importing claims")
-    numbered = list(_read(access, path))
+    name, numbered = path_of(path).name, list(_read(access, path))
     if space is not None:
         if len(spaces := {claim.space for _, claim in numbered} - {NO_SPACE}) > 1:
             names = listed(map(quoted, sorted(spaces)), limit=5)
-            raise FileError(
-                f"{path_of(path).name} holds the spaces {names}", "import it with no space"
-            )
+            raise FileError(f"{name} holds the spaces {names}", "import it with no space")
         numbered = [(line, replace(c, space=c.space and space)) for line, c in numbered]
     with loading(), access.trying(dry_run) as writer:
         tx = writer.tx
@@ -103,7 +101,7 @@ def import_claims(
                 else:
                     tx.restore(claim)
             except Error as error:
-                raise FileError(f"{path_of(path).name}, line {line}: {error}") from None
+                raise FileError(f"{name}, line {line}: {error}") from None
         last_seq = tx.overlay.head.seq
     return last_seq - first_seq
 
@@ -133,13 +131,12 @@ def _header(path: File, file: BinaryIO) -> Header | None:
 
 
 def _read(access: Access, path: File) -> Iterator[tuple[int, Claim]]:
+    name = path_of(path).name
     with reading(path) as file:
         if (header := _header(path, file)) is None:
-            raise FileError(f"{path_of(path).name} is not a claims file", "`export` writes one")
+            raise FileError(f"{name} is not a claims file", "`export` writes one")
         if header.timezone != (zone := access.graph.store.settings.timezone):
-            message = (
-                f"{path_of(path).name} has the time zone {header.timezone}, and this store {zone}"
-            )
+            message = f"{name} has the time zone {header.timezone}, and this store {zone}"
             raise FileError(message, "import it into a new store")
         count, stated = 0, None
         for line, data in enumerate(iter(lambda: file.readline(_LONGEST_LINE), b""), 2):
@@ -150,12 +147,10 @@ def _read(access: Access, path: File) -> Iterator[tuple[int, Claim]]:
                     count += 1
                     yield line, _claim(count, _decode(data))
             except (msgspec.DecodeError, UnicodeError, RecursionError, InvalidError) as error:
-                raise FileError(
-                    f"{path_of(path).name}, line {line}: not a claim ({error})"
-                ) from None
+                raise FileError(f"{name}, line {line}: not a claim ({error})") from None
     if stated != count:
         told = "has no last line with their count" if stated is None else f"should have {stated:,}"
-        raise FileError(f"{path_of(path).name} is not whole: it has {count:,} claims, and {told}")
+        raise FileError(f"{name} is not whole: it has {count:,} claims, and {told}")
 
 
 def _claim(seq: int, line: _Line) -> Claim:

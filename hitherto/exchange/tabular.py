@@ -24,9 +24,8 @@ def write_rows(file: SupportsWrite[str], rows: Iterable[Sequence[Any]]) -> None:
 
 def write_csv(picture: ExportedGraph, file: BinaryIO) -> None:
     columns = {name: plain(cells) for name, cells in _columns(picture).items()}
-    write_rows(
-        codecs.getwriter("utf-8")(file), [list(columns), *zip(*columns.values(), strict=True)]
-    )
+    rows = zip(*columns.values(), strict=True)
+    write_rows(codecs.getwriter("utf-8")(file), [list(columns), *rows])
 
 
 def write_parquet(picture: ExportedGraph, file: BinaryIO) -> None:

@@ -95,9 +95,8 @@ class _Triples:
         for kind in KINDS:
             self._class(f"hitherto:{kind.title()}", "hitherto:Statement")
         for property in ("participant", *LINK_KINDS):
-            self.say(
-                self._name(f"hitherto:{property}"), "rdf:type", self._name("owl:ObjectProperty")
-            )
+            node = self._name(f"hitherto:{property}")
+            self.say(node, "rdf:type", self._name("owl:ObjectProperty"))
         for type, parent in ontology.parents.items():
             self._class(f"type:{type}", _type(parent), type)
         for predicate in ontology.predicates.values():
@@ -111,25 +110,19 @@ class _Triples:
 
     def statement(self, version: Version) -> None:
         node, content, fields = self.node(version), version.content, self._picture.fields(version)
-        kind = f"hitherto:{content.kind.title()}"
-        self.say(
-            node,
-            "rdf:type",
-            self._name(f"predicate:{content.predicate}" if content.predicate else kind),
-        )
+        predicate = content.predicate
+        type = f"predicate:{predicate}" if predicate else f"hitherto:{content.kind.title()}"
+        self.say(node, "rdf:type", self._name(type))
         self.say(node, "rdfs:label", self._literal(fields["text"]))
         for role, entity in self._picture.view.participants(version):
-            property = (
-                f"role:{content.predicate}.{role}" if content.predicate else "hitherto:participant"
-            )
+            property = f"role:{predicate}.{role}" if predicate else "hitherto:participant"
             self.say(node, property, self.node(entity))
         for role, value in content.values:
-            self.say(node, f"role:{content.predicate}.{role}", self._literal(value))
+            self.say(node, f"role:{predicate}.{role}", self._literal(value))
         for name in ("status", "confidence", "importance", "ended", "certain"):
             self.say(node, f"hitherto:{name}", self._literal(fields[name]))
-        self.say(
-            node, "time:hasTime", self._time(version, fields["valid_from"], fields["valid_to"])
-        )
+        time = self._time(version, fields["valid_from"], fields["valid_to"])
+        self.say(node, "time:hasTime", time)
         self.say(node, "prov:generatedAtTime", self._stamp(version.learned_at, "xsd:dateTime"))
         for name in fields["sources"]:
             source = self._name("source:", version.space, name)
@@ -197,9 +190,8 @@ class _Triples:
 
     def _name(self, prefixed: str, *path: str) -> Node:
         prefix, _, local = prefixed.partition(":")
-        name: Node = self._rdf.URIRef(
-            _PREFIXES[prefix] + local + ":".join(quote(part, safe="") for part in path)
-        )
+        rest = ":".join(quote(part, safe="") for part in path)
+        name: Node = self._rdf.URIRef(_PREFIXES[prefix] + local + rest)
         return name
 
 

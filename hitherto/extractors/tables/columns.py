@@ -174,9 +174,8 @@ class ColumnReader:
         return self._read_texts[position, many]
 
     def _distinct(self, column: str, many: bool) -> list[str]:
-        found = [
-            cell for cell in dict.fromkeys(self._texts(column, many)) if not isinstance(cell, Error)
-        ]
+        distinct = dict.fromkeys(self._texts(column, many))
+        found = [cell for cell in distinct if not isinstance(cell, Error)]
         return [text for cell in found for text in (cell if many else [cell]) if text]
 
     def _where(self, column: str) -> str:

@@ -86,23 +86,27 @@ def count_entities(
     add_count(report, "renamed", renames.values(), describe)
 
 
+def counted_rows(claims: Collection[Claim], unit: str, noun: str = "row") -> str:
+    """How many rows some claims came from, and which: `2 rows (lines 3 and 8)`."""
+    return f"{counted(len(claims), noun)} ({places(unit, (c.origin.row or 0 for c in claims))})"
+
+
 def _repeated_events(
     new: list[Claim], repeats: list[Claim], effects: Effects, unit: str
-) -> list[str]:
+) -> Iterator[str]:
     """A notice of the rows that give the same event as another row of the file."""
     seen = {effect.statement for claim in new if (effect := effects.get(claim.seq))}
-    lines = []
+    found = []
     for claim in repeats:
         event, body = effects[claim.seq].statement, claim.body
         if isinstance(body, Assert) and body.content.kind == "event" and not body.named:
-            lines += [claim.origin.row or 0] if event in seen else []
+            found += [claim] if event in seen else []
             seen.add(event)
-    if not lines:
-        return []
-    return [
-        f"{counted(len(lines), 'row')} ({places(unit, lines)}) gave the same event as an earlier "
-        "row, and it is stored once; `--keep-all` stores one for each row"
-    ]
+    if found:
+        yield (
+            f"{counted_rows(found, unit)} gave the same event as an earlier row, and it is stored "
+            "once; `--keep-all` stores one for each row"
+        )
 
 
 def _other_ends(writer: Writer, claims: list[Claim], effects: Effects, unit: str) -> Iterator[str]:
@@ -123,9 +127,8 @@ def _other_ends(writer: Writer, claims: list[Claim], effects: Effects, unit: str
     ]
 
     def told(found: list[tuple[Claim, Assert]], what: str) -> str:
-        lines = places(unit, (claim.origin.row or 0 for claim, _ in found))
         first = quoted(described(writer, found[0][1]), 200)
-        return f"{counted(len(found), 'row')} ({lines}) {what}: {first} is one"
+        return f"{counted_rows([claim for claim, _ in found], unit)} {what}: {first} is one"
 
     if still_open:
         what = "gave no end for a fact that has ended, and it stays ended"
@@ -135,7 +138,7 @@ def _other_ends(writer: Writer, claims: list[Claim], effects: Effects, unit: str
         yield f"{told(rivals, what)}; `--keep-all` keeps them all"
 
 
-def _twins(writer: Writer, new: list[Claim], effects: Effects, unit: str) -> list[str]:
+def _twins(writer: Writer, new: list[Claim], effects: Effects, unit: str) -> Iterator[str]:
     """A notice of the rows that may have been meant to correct the start of an open fact."""
     found = [
         (claim, claim.body, effect.twin)
@@ -143,13 +146,12 @@ def _twins(writer: Writer, new: list[Claim], effects: Effects, unit: str) -> lis
         if (effect := effects.get(claim.seq)) and effect.twin and isinstance(claim.body, Assert)
         if claim.body.content.kind == "fact" and not claim.body.named
     ]
-    if not found:
-        return []
-    _, body, twin = found[0]
-    lines = places(unit, (claim.origin.row or 0 for claim, _, _ in found))
-    return [
-        f"{counted(len(found), 'new fact')} ({lines}) said the same as an open one with another "
-        f"start, and both stand, as {quoted(described(writer, body), 200)} does beside the one "
-        f"{twin.timing or 'with no date'}; to have a row correct its start, load each issue of "
-        "the file with `--id` or `--snapshot`"
-    ]
+    if found:
+        _, body, twin = found[0]
+        facts = counted_rows([claim for claim, _, _ in found], unit, "new fact")
+        yield (
+            f"{facts} said the same as an open one with another start, and both stand, as "
+            f"{quoted(described(writer, body), 200)} does beside the one "
+            f"{twin.timing or 'with no date'}; to have a row correct its start, load each issue "
+            "of the file with `--id` or `--snapshot`"
+        )

@@ -157,15 +157,11 @@ class EditionPart:
         followed = statement_ids.stored_statements(writer, self._unlisted).values()
         ended = [version.content for version in followed if version.validity.ended]
         add_count(report, "ended", ended, partial(text_of, writer))
-        was = self._neighbours[1] or self._neighbours[0]
+        base = self._neighbours[1] or self._neighbours[0]
+        describe = partial(text_of, writer, date=base.edition.date if base else None)
         for id in sorted(self.base.keys() - self.rows.keys()):
             kind = "ended" if id in self._earlier else "retracted"
-            add_count(
-                report,
-                kind,
-                [self.base[id].row],
-                lambda body: text_of(writer, body.content, was and was.edition.date),
-            )
+            add_count(report, kind, [self.base[id].row.content], describe)
 
 
 def _corrects(row: Assert, before: Assert) -> bool:

@@ -40,12 +40,10 @@ def match_names(
         with suppress(AmbiguousError):  # its rows are refused when they are written
             if not writer.binder.find(mention):
                 linker.catch_up()
-                _, match = linker.entity_for(
-                    mention, NameContext(), Stamp(learned[mention], default.origin)
-                )
-                matched += (
-                    [f"took {quoted(mention.name)} to be {quoted(match.entity)}"] if match else []
-                )
+                stamp = Stamp(learned[mention], default.origin)
+                _, match = linker.entity_for(mention, NameContext(), stamp)
+                if match:
+                    matched.append(f"took {quoted(mention.name)} to be {quoted(match.entity)}")
     if len(matched) > _LISTED:
         matched[_LISTED:] = [f"and {len(matched) - _LISTED:,} more, which `matches` lists"]
     return matched

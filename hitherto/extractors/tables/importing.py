@@ -50,12 +50,10 @@ def import_table(
             table = _table(given, [template], options)
             templates = [flags.fitted(template, table, options, notices)]
         job = _job(access, writer, table, templates, options)
-        columns = ColumnReader(
-            table, options, writer.tx.zone, columns_read(templates, only_dates=True)
-        )
-        records, bad, gaps = _read(
-            job, TableWrites(columns, writer.tx, job.default, bool(script)), table
-        )
+        date_columns = columns_read(templates, only_dates=True)
+        columns = ColumnReader(table, options, writer.tx.zone, date_columns)
+        builder = TableWrites(columns, writer.tx, job.default, bool(script))
+        records, bad, gaps = _read(job, builder, table)
         notices += [*writer.notices, *table.notices, *columns.notices()]
         report = _write(job, writer, table, records, bad, gaps, notices)
         bad_lines = {row.line for row in report.bad}
@@ -76,16 +74,15 @@ def _job(
     if options.get("snapshot"):
         date = to_period(options["snapshot"], tx.zone, tx.now)
         if (feed := options.get("source")) and checked_name(feed, "a feed's name") != feed:
-            raise InvalidError(
-                f"a feed's name cannot start or end with a space, as {quoted(feed)} does"
-            )
+            message = f"a feed's name cannot start or end with a space, as {quoted(feed)} does"
+            raise InvalidError(message)
         names = [t.predicate.name for t in templates if isinstance(t, AssertTemplate)]
         source = feed or source or f"snapshot of {names[0] if names else 'names'}"
     return Job(access, options, templates, table.title, tx.stamp(date, Origin(source)), date)
 
 
 def _read(
-    job: Job, reader: TableWrites, table: Table
+    job: Job, builder: TableWrites, table: Table
 ) -> tuple[list[TableWrite], list[BadRow], list[BadRow]]:
     """The records of the good rows, the bad rows, and the statements that lack a cell."""
     scripted, width = bool(job.options.get("script")), len(table.header)
@@ -93,7 +90,7 @@ def _read(
     records: list[TableWrite] = []
     bad: list[BadRow] = []
     gaps: list[BadRow] = []
-    for (line, row), *made in zip(table.rows, *map(reader.of, per_row), strict=True):
+    for (line, row), *made in zip(table.rows, *map(builder.of, per_row), strict=True):
         errors = [item for item in made if isinstance(item, Error)]
         if len(row) > width and any(map(cells.is_filled, row[width:])):
             hint = "put a cell that holds the separator in quotes"

@@ -63,12 +63,8 @@ def sightings_in(records: Sequence[TableWrite]) -> Sightings:
         if isinstance(record, Addition):
             entity, slot = record.entity, record.template.entity
             if entity.id and entity.name and isinstance(slot, Keyed):
-                said = (
-                    record.line,
-                    record.stamp,
-                    spans.get((record.line, entity.id), UNDATED),
-                    False,
-                )
+                timing = spans.get((record.line, entity.id), UNDATED)
+                said = record.line, record.stamp, timing, False
                 found[entity.id].append(Sighting(entity.id, entity.name, entity, slot, *said))
         elif isinstance(record, Assertion):
             for role, entity in record.draft.mentions:

@@ -8,7 +8,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from hitherto.errors import FileError, InvalidError, counted, listed, quoted
-from hitherto.extractors.tables.counting import Effects, described
+from hitherto.extractors.tables.counting import Effects, counted_rows, described
 from hitherto.extractors.tables.edition_parts import EditionPart
 from hitherto.graph.transactions.transaction import Stamp
 from hitherto.graph.writing.editions import latest_retractions
@@ -34,14 +34,14 @@ def listed_predicates(templates: Iterable[Template]) -> list[str]:
                 message = f"a snapshot lists what holds, so its script cannot `{template.verb}` so"
                 raise InvalidError(message, "it takes `add`, `alias`, and `assert` of a predicate")
             continue
-        is_fact = isinstance(template, AssertTemplate) and template.predicate.kind == "fact"
-        for clause in ("learned", "source", *(("until", "through") if is_fact else ())):
+        refused = ["learned", "source"]
+        if isinstance(template, AssertTemplate) and template.predicate.kind == "fact":
+            found[template.predicate.name] = None
+            refused += ["until", "through"]
+        for clause in refused:
             if clause in template.clauses:
                 hint = "a snapshot's own date and feed say that"
                 raise InvalidError(f"`snapshot` and `{clause}` cannot be given together", hint)
-        if is_fact:
-            assert isinstance(template, AssertTemplate)
-            found[template.predicate.name] = None
     return list(found)
 
 
@@ -107,9 +107,8 @@ class NewEdition:
                 "if the file really is complete, give `--force`; "
                 "if it is another list, name its feed with `--source`"
             )
-            raise FileError(
-                f"this snapshot would end {lost:,} of the {before:,} open {names} facts", hint
-            )
+            message = f"this snapshot would end {lost:,} of the {before:,} open {names} facts"
+            raise FileError(message, hint)
         report.notices += dict.fromkeys(notice for part in parts for notice in part.notices())
         for part in parts:
             part.feed.publish(part.edition, self._source, part.rows)
@@ -117,16 +116,12 @@ class NewEdition:
     def count(self, claims: Iterable[Claim], effects: Effects, report: ImportReport) -> None:
         """Add what the edition did to the report."""
         said = [(c, c.body) for c in claims if isinstance(c.body, Assert) and c.body.edition]
-        kinds = {
-            body.id: effect.kind if (effect := effects.get(claim.seq)) else "new"
-            for claim, body in said
-            if claim.learned_at == self.date.first
-        }
+        own = [(claim, body) for claim, body in said if claim.learned_at == self.date.first]
+        kinds = {body.id: effects[c.seq].kind if c.seq in effects else "new" for c, body in own}
         for part in self._parts.values():
             part.count(kinds, report)
         add_count(report, "repeated", self._repeated_events, partial(described, self._writer))
         report.notices += self._overruled_starts(said, effects, report.unit)
-        own = [(claim, body) for claim, body in said if claim.learned_at == self.date.first]
         report.notices += self._later_claims(own, effects, report.unit)
 
     def _overruled_starts(self, said: _Said, effects: Effects, unit: str) -> Iterator[str]:
@@ -146,10 +141,9 @@ class NewEdition:
         """A notice of new rows that meet what the store learned after the edition's date."""
         met = [(claim, body) for claim, body in said if _met_later(body, effects.get(claim.seq))]
         if met:
-            lines = places(unit, (claim.origin.row or 0 for claim, _ in met))
             yield (
                 f"claims that were learned after the start of {self.date} change or double the "
-                f"facts of {counted(len(met), 'row')} ({lines}), and they stand: "
+                f"facts of {counted_rows([claim for claim, _ in met], unit)}, and they stand: "
                 f"{quoted(described(self._writer, met[0][1]), 200)} is one"
             )
 

@@ -36,7 +36,7 @@ def check_predicate(id: str, predicate: str, owner: str) -> None:
         )
 
 
-def shared_ids(records: list[Assertion], unit: str) -> list[str]:
+def shared_ids(records: list[Assertion], unit: str) -> Iterator[str]:
     """A notice of the rows that correct one another, though nothing says that they should."""
     groups: dict[tuple[str, int], list[Assertion]] = defaultdict(list)
     for record in records:
@@ -47,12 +47,11 @@ def shared_ids(records: list[Assertion], unit: str) -> list[str]:
         for (id, _), group in groups.items()
         if len(group) > 1 and len({(r.draft, r.timing, r.qualities) for r in group}) > 1
     ]
-    if not shared:
-        return []
-    return [
-        f"rows that differ share {counted(len(shared), 'id')}, so only the last of each stands: "
-        f"{listed(shared, limit=5)}; `--keep-all` keeps them all"
-    ]
+    if shared:
+        yield (
+            f"rows that differ share {counted(len(shared), 'id')}, so only the last of each "
+            f"stands: {listed(shared, limit=5)}; `--keep-all` keeps them all"
+        )
 
 
 def kept_apart(writer: Writer, records: list[Assertion]) -> Iterator[Assertion]:

@@ -36,7 +36,7 @@ from hitherto.ontology.claims.content import (
 )
 from hitherto.ontology.names import checked_name
 from hitherto.ontology.schema.label import Role
-from hitherto.ontology.time.validity import UNDATED, Timing
+from hitherto.ontology.time.validity import UNDATED, Ending, Timing
 
 OPS = ("assert", "correct", "retract")
 _USUAL = {"status": "actual", "confidence": DEFAULT_CONFIDENCE, "importance": DEFAULT_IMPORTANCE}
@@ -89,10 +89,8 @@ def columns_read(templates: Iterable[Template], only_dates: bool = False) -> lis
         if isinstance(template, AddTemplate):
             found.append((template.entity, False))
         else:
-            roles = template.predicate.roles
-            found += [
-                (s, roles[r].type == "date") for r, own in template.slots.items() for s in own
-            ]
+            for role, slots in template.slots.items():
+                found += [(slot, template.predicate.roles[role].type == "date") for slot in slots]
     return [name for slot, dated in found if dated or not only_dates for name in columns_in(slot)]
 
 
@@ -195,16 +193,15 @@ class TableWrites:
     def _stamp(self, line: int, learned: Any, source: Any, because: Any) -> Stamp | Error:
         if problems := [cell for cell in (learned, source, because) if isinstance(cell, Error)]:
             return _worst(problems)
-        origin = Origin(source or self._default.origin.source, line, because=because)
+        default = self._default
+        origin = Origin(source or default.origin.source, line, because=because)
         try:
-            return (
-                self._tx.stamp(learned, origin) if learned else Stamp(self._default.learned, origin)
-            )
+            return self._tx.stamp(learned, origin) if learned else Stamp(default.learned, origin)
         except Error as error:
             return error
 
     def _timings(self, clauses: Clauses) -> Values:
-        ending = next((name for name in ("on", "through") if name in clauses), "until")
+        ending: Ending = "on" if "on" in clauses else "through" if "through" in clauses else "until"
         starts = self._date(clauses.get("from") or clauses.get("on"))
         last = clauses.get("until") or clauses.get("through")
         ends = self._columns.ends(last.name) if isinstance(last, Column) else self._date(last)
@@ -216,9 +213,7 @@ class TableWrites:
                 return Timing(start, None, "unknown")
             if ending == "on":
                 return Timing(start, None, "on" if start else None)
-            return Timing(
-                start, end, ("until" if ending == "until" else "through") if end else None
-            )
+            return Timing(start, end, ending if end else None)
 
         return list(map(timing, starts, ends))
 

@@ -25,9 +25,8 @@ _NO_DATE |= {"unknown", "tbd", "-infinity", "0000-00-00", "0000-00-00 00:00:00"}
 # The last dates of databases and data frames, and the round ones that people use for "never".
 _NO_END = re.compile(r"9\d{3}|[2-8]999|[3-8]000|8888|4712-12-31|2262-04-11")
 _FAILED_FORMULAS = set("#REF! #VALUE! #DIV/0! #NAME? #NUM! #NULL! #SPILL! #CALC!".split())
-_BOOLEANS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(
-    ("false", "f", "no", "n", "0"), False
-)
+_BOOLEANS = dict.fromkeys(("true", "t", "yes", "y", "1"), True)
+_BOOLEANS |= dict.fromkeys(("false", "f", "no", "n", "0"), False)
 _INVISIBLE = "\u200b\u200e\u200f\ufeff"
 _MIDNIGHT = re.compile(r"T00:00(:00(\.0+)?)?$")
 _NUMBER = {
@@ -95,17 +94,14 @@ def number_reader(
         sure = {marks[0]: text for text, marks in fits.items() if len(marks) == 1}
         unsure = [t for t, m in fits.items() if len(m) == 2 and _number(t, ".") != _number(t, ",")]
         if len(sure) == 2:
-            raise FileError(
-                f"{where} mixes decimal marks: {quoted(sure['.'])} and {quoted(sure[','])}"
-            )
+            message = f"{where} mixes decimal marks: {quoted(sure['.'])} and {quoted(sure[','])}"
+            raise FileError(message)
         # Where a comma is the decimal mark, spreadsheets separate with semicolons.
         doubtful = [text for text in unsure if "," in text or separator == ";"]
         if doubtful and not sure:
-            message = (
-                f"in {where}, the mark in {quoted(doubtful[0])} could be decimal or for thousands"
-            )
             raise FileError(
-                message, "say which mark is decimal, with `--decimal .` or `--decimal ,`"
+                f"in {where}, the mark in {quoted(doubtful[0])} could be decimal or for thousands",
+                "say which mark is decimal, with `--decimal .` or `--decimal ,`",
             )
         decimal = next(iter(sure), ".")
 
@@ -122,11 +118,8 @@ def number_reader(
 def _number(text: str, mark: str) -> int | float | None:
     if isinstance(text, NumberCell):
         mark = "."
-    text = (
-        re.sub(r"[$€£¥]|(?<=\d)[\s'\u2019](?=\d{3}\b)", "", text.lower())
-        .strip()
-        .replace("\u2212", "-")
-    )
+    text = re.sub(r"[$€£¥]|(?<=\d)[\s'\u2019](?=\d{3}\b)", "", text.lower())
+    text = text.strip().replace("\u2212", "-")
     if text.startswith("(") and text.endswith(")"):
         text = f"-{text[1:-1]}"
     if len(text) > 100 or not _NUMBER[mark].fullmatch(text) or not re.match(r"[-+.,]*\d", text):

@@ -49,9 +49,8 @@ def _tab_separated(path: Path, text: str, columns: Collection[str]) -> Table:
     else:
         if not whole or not any("\t" in cell for _, cells in unquoted.rows for cell in cells):
             return unquoted
-    return as_written._replace(
-        notices=("its quotes do not enclose cells, so they are kept as text",)
-    )
+    notice = "its quotes do not enclose cells, so they are kept as text"
+    return as_written._replace(notices=(notice,))
 
 
 def _table(path: Path, text: str, columns: Collection[str], separator: str, quoted: bool) -> Table:
@@ -73,8 +72,7 @@ def _table(path: Path, text: str, columns: Collection[str], separator: str, quot
                 line = reader.line_num + 1
         except csv.Error as error:
             hint = 'check its quotes: one inside a quoted cell is written twice, as ""'
-            raise FileError(
-                f"{path.name}, line {line}: this row cannot be read ({error})", hint
-            ) from None
+            message = f"{path.name}, line {line}: this row cannot be read ({error})"
+            raise FileError(message, hint) from None
 
     return under_header(path.name, "line", rows(), columns)._replace(separator=separator)

@@ -26,12 +26,10 @@ def read_spreadsheet(path: Path, data: bytes, columns: Collection[str], sheet: s
     """The sheet is the one whose header names most of the columns wanted."""
     book = require("python_calamine", "files").load_workbook(io.BytesIO(data))
     if sheet is not None and sheet not in book.sheet_names:
-        raise FileError(
-            f"{path.name} has no sheet {quoted(sheet)}", f"it has {listed(book.sheet_names)}"
-        )
-    sheets = {
-        name: book.get_sheet_by_name(name) for name in ([sheet] if sheet else book.sheet_names)
-    }
+        message = f"{path.name} has no sheet {quoted(sheet)}"
+        raise FileError(message, f"it has {listed(book.sheet_names)}")
+    names = [sheet] if sheet else book.sheet_names
+    sheets = {name: book.get_sheet_by_name(name) for name in names}
     grids = {name: own.to_python(skip_empty_area=False) for name, own in sheets.items()}
     scores = {
         name: [header_score(row, columns) for row in grid[:HEADER_WITHIN]] or [-1]

@@ -62,18 +62,13 @@ def header_score(cells: Iterable[Any], columns: Collection[str]) -> int:
     return len({_letters(str(cell)) for cell in cells} & set(map(_letters, columns)) - {""})
 
 
-def header_position(rows: Sequence[Numbered], columns: Collection[str]) -> int:
-    """The first row that names most of the columns, so that a title may stand above it."""
-    scores = [header_score(cells, columns) for _, cells in rows[:HEADER_WITHIN]]
-    return scores.index(max(scores))
-
-
 def under_header(name: str, unit: str, rows: Iterable[Numbered], columns: Collection[str]) -> Table:
     """The rows that are not empty, below the header."""
     filled = limited(row for row in rows if any(map(is_filled, row[1])))
     if not filled:
         raise FileError(f"{name} is empty")
-    first = header_position(filled, columns)
+    scores = [header_score(cells, columns) for _, cells in filled[:HEADER_WITHIN]]
+    first = scores.index(max(scores))
     header = filled[first][1]
     # Some exports repeat the header on each page.
     body = [row for row in filled[first + 1 :] if row[1] != header]

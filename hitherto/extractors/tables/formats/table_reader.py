@@ -68,23 +68,16 @@ def _json(path: Path, text: str) -> Table:
             value, end = decoder.raw_decode(text, start)
             values.append((line, value))
     except json.JSONDecodeError as error:
-        raise FileError(
-            f"{path.name}, line {error.lineno}: this is not JSON ({error.msg})"
-        ) from None
+        message = f"{path.name}, line {error.lineno}: this is not JSON ({error.msg})"
+        raise FileError(message) from None
     except (RecursionError, ValueError):
         raise LimitError(f"{path.name}, line {line}: a value is too deep or too long") from None
     if len(values) == 1:
         whole = values[0][1]
-        arrays = [
-            v
-            for v in (whole.values() if isinstance(whole, dict) else [whole])
-            if isinstance(v, list)
-        ]
-        tables = [
-            array
-            for array in arrays
-            if array is whole or any(isinstance(v, dict) for v in array[:1])
-        ]
+        tables = [whole] if isinstance(whole, list) else []
+        if isinstance(whole, dict):
+            arrays = [value for value in whole.values() if isinstance(value, list)]
+            tables = [array for array in arrays if array and isinstance(array[0], dict)]
         if len(tables) == 1:
             return _from_records(path.name, "item", enumerate(tables[0], 1))
     if not values:
@@ -93,9 +86,7 @@ def _json(path: Path, text: str) -> Table:
 
 
 def records_of(given: Any) -> Iterable[Any]:
-    if hasattr(given, "iloc") and hasattr(
-        given, "columns"
-    ):  # pandas, whose gaps come in many types
+    if hasattr(given, "iloc") and hasattr(given, "columns"):  # pandas, whose gaps have many types
         frame = given.reset_index() if any(given.index.names) else given
         return list(frame.astype(object).where(frame.notna(), None).to_dict("records"))
     for method in ("to_pylist", "to_dicts"):  # Arrow; Polars, and an answer of our own
@@ -114,12 +105,10 @@ def _from_records(name: str | None, unit: str, records: Iterable[tuple[int, Any]
     def rows() -> Iterator[Numbered]:
         for number, record in records:
             if not isinstance(record, dict | Mapping):
-                raise FileError(
-                    f"{name or 'the table'}, {unit} {number}: a row must map columns to values"
-                )
-            for column in (
-                [] if record.keys() <= seen.keys() else [c for c in record if c not in seen]
-            ):
+                where = f"{name or 'the table'}, {unit} {number}"
+                raise FileError(f"{where}: a row must map columns to values")
+            unseen = [] if record.keys() <= seen.keys() else [c for c in record if c not in seen]
+            for column in unseen:
                 # Another spelling of a column is that column, unless one row has both.
                 twin = positions.get(column_key(str(column)))
                 if twin is None or header[twin] in record:

@@ -84,7 +84,6 @@ def _has(value: Any, key: str) -> bool:
 
 
 def _title(conversation: Any) -> str:
-    named = isinstance(conversation, dict) and (
-        conversation.get("title") or conversation.get("name")
-    )
-    return f" ({quoted(named)})" if named else ""
+    fields = conversation if isinstance(conversation, dict) else {}
+    title = fields.get("title") or fields.get("name")
+    return f" ({quoted(title)})" if title else ""

@@ -34,14 +34,10 @@ def read(chat: Chat, name: str, place: str, turns: list[Any]) -> None:
             others = skip_other_parts(chat, content) + calls
             if (text := text_of(content)).strip() or not others:
                 at = next((turn[key] for key in _TIMES if turn.get(key)), None)
+                at = at if isinstance(at, str) else from_epoch(at)
+                speaker = turn.get("name") or turn.get("speaker")
                 chat.add(
-                    {
-                        "text": text,
-                        "speaker": turn.get("name") or turn.get("speaker"),
-                        "at": at if isinstance(at, str) else from_epoch(at),
-                        "conversation": name,
-                        "role": role,
-                    }
+                    {"text": text, "speaker": speaker, "at": at, "conversation": name, "role": role}
                 )
 
 

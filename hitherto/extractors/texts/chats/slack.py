@@ -102,9 +102,8 @@ class Workspace:
 
     def _named(self, user: str, otherwise: str | None) -> str:
         given = self._users.get(user, otherwise)
-        return self._accounts.name(
-            f"slack:{user}", None if given == user else given, self._chat.notices
-        )
+        name = None if given == user else given
+        return self._accounts.name(f"slack:{user}", name, self._chat.notices)
 
 
 def _plain(marked: str, named: Callable[[str, str], str]) -> str:
@@ -116,14 +115,10 @@ def _plain(marked: str, named: Callable[[str, str], str]) -> str:
 
 
 def _attached(attachment: dict[str, Any]) -> str:
-    lines = [
-        *(attachment.get(key) for key in ("pretext", "title", "text")),
-        *(
-            ": ".join(str(field[key]) for key in ("title", "value") if field.get(key))
-            for field in attachment.get("fields") or ()
-        ),
-        *_texts(attachment.get("blocks"), _DEEPEST),
-    ]
+    lines = [attachment.get(key) for key in ("pretext", "title", "text")]
+    for field in attachment.get("fields") or ():
+        lines.append(": ".join(str(field[key]) for key in ("title", "value") if field.get(key)))
+    lines += _texts(attachment.get("blocks"), _DEEPEST)
     return "\n".join(filter(None, lines)) or attachment.get("fallback") or ""
 
 

@@ -71,9 +71,8 @@ def _keep_joined_marks(tokens: list[Token]) -> None:
             start = opened.pop()
             before = _text_of(tokens[start - 1 : start] if start else [])[-1:]
             after = _text_of(tokens[index + 1 : index + 2])
-            if token.markup != "**" and (
-                _JOINED_BEFORE.match(before) or _JOINED_AFTER.match(after)
-            ):
+            joined = _JOINED_BEFORE.match(before) or _JOINED_AFTER.match(after)
+            if joined and token.markup != "**":
                 for mark in (tokens[start], token):
                     mark.type, mark.content = "text", mark.markup
 

@@ -146,9 +146,8 @@ class _Blocks(HTMLParser):
             self._bare = level
             if level <= 1 and not (self.text.title or self.text.blocks):
                 self.text.title = heading
-            self._headings = {n: h for n, h in self._headings.items() if n < level} | {
-                level: heading
-            }
+            self._headings = {n: h for n, h in self._headings.items() if n < level}
+            self._headings[level] = heading
 
     def _taken(self) -> str:
         text, self._words = " ".join("".join(self._words).split()), []

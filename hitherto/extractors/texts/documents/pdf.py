@@ -37,9 +37,8 @@ def read(name: str, data: bytes) -> DocumentText:
     for number, page in enumerate(pages, 1):
         section = headings.get(number, section)
         text = _WRAPPED.sub(" ", _BROKEN_WORD.sub("", _valid(page)))
-        blocks += [
-            Block(line.strip(), section, number) for line in text.split("\n") if line.strip()
-        ]
+        lines = map(str.strip, text.split("\n"))
+        blocks += [Block(line, section, number) for line in lines if line]
     if not blocks:
         raise FileError(f"{name} has no text, so it is probably scanned", "run OCR on it first")
     found = DocumentText(_valid(str(title or "")).strip() or None, blocks)
