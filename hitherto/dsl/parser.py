@@ -29,7 +29,7 @@ class Incomplete(ParseError):
 
 def parse(script: str) -> tuple[Command, ...]:
     checked_text(script, "the script", MAX_SCRIPT)
-    return _remembered(script) if len(script) <= _SHORT else _parse(script)
+    return _parse_cached(script) if len(script) <= _SHORT else _parse(script)
 
 
 def expected(script: str) -> set[str]:
@@ -62,15 +62,15 @@ def _parse(script: str) -> tuple[Command, ...]:
         try:
             return tuple(parser.feed_eof(last))
         except UnexpectedToken:
-            mistake = diagnosis.cut_short(last, _acceptable(parser))
-            raise _placed(script, mistake, Incomplete) from None
+            unplaced = diagnosis.cut_short(last, _acceptable(parser))
+            raise _placed(script, unplaced, Incomplete) from None
     except UnexpectedCharacters as error:
         raise _placed(script, diagnosis.stray(script, error.pos_in_stream or 0)) from None
-    except UnplacedParseError as mistake:
-        raise _placed(script, mistake) from None
+    except UnplacedParseError as unplaced:
+        raise _placed(script, unplaced) from None
 
 
-_remembered = lru_cache(maxsize=512)(_parse)
+_parse_cached = lru_cache(maxsize=512)(_parse)
 
 
 def _tokens(script: str, parser: InteractiveParser) -> Iterator[Token]:
@@ -99,9 +99,9 @@ def _acceptable(parser: InteractiveParser) -> set[str]:
     return {keywords().get(name, name) for name in parser.accepts()}
 
 
-def _placed(script: str, mistake: UnplacedParseError, kind: type[Error] = ParseError) -> Error:
-    error = kind(mistake.message, mistake.hint)
-    error.place = place(script, mistake.span)
+def _placed(script: str, unplaced: UnplacedParseError, kind: type[Error] = ParseError) -> Error:
+    error = kind(unplaced.message, unplaced.hint)
+    error.place = place(script, unplaced.span)
     return error
 
 

@@ -44,7 +44,7 @@ class Command:
 ORIGIN = ("learned", "source", "because")
 _STATEMENT = ("from", "until", "through", "on", "status", "confidence", "importance", *ORIGIN)
 SHAPE = ("where", "return", "having", "order_by", "limit", "offset")
-_READING = (*TIME_CLAUSES, "certainly", *SHAPE)
+_READ_CLAUSES = (*TIME_CLAUSES, "certainly", *SHAPE)
 MEMORY_VERBS = ("recall", "notes", "documents", "chunks", "traces", "trace", "playbook", "lessons")
 """These are answered by the layer above."""
 
@@ -63,13 +63,13 @@ WRITES = {
     **dict.fromkeys(("erase", "erase_source", "erase_space"), ("dry_run",)),
 }
 READS = {
-    "find": (*_READING, "status", "together", "continuous"),
-    **dict.fromkeys(("about", "timeline"), (*_READING, "status")),
-    "recall": (*_READING, "only"),
+    "find": (*_READ_CLAUSES, "status", "together", "continuous"),
+    **dict.fromkeys(("about", "timeline"), (*_READ_CLAUSES, "status")),
+    "recall": (*_READ_CLAUSES, "only"),
     **dict.fromkeys(
-        ("history", "why", "changes", "path", "conflicts", "matches", "schema"), _READING
+        ("history", "why", "changes", "path", "conflicts", "matches", "schema"), _READ_CLAUSES
     ),
-    **dict.fromkeys(MEMORY_VERBS[1:], _READING),
+    **dict.fromkeys(MEMORY_VERBS[1:], _READ_CLAUSES),
 }
 CLAUSES = WRITES | READS
 """Each verb, with the clauses that it takes."""

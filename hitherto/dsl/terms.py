@@ -156,7 +156,7 @@ class Terms:
         arguments: list[tuple[str | None, Term]] = []
         for role, term in given:
             items = term.children if term.kind == "many" else [term]
-            found = [each for item in items for each in self._open(role, item)]
+            found = [each for item in items for each in self._pattern_terms(role, item)]
             if len(found) > 1 and not role.many:
                 hint = "to match any of them, use a variable and `where ?x in [...]`"
                 message = f"`{role.name}` has one filler, so it cannot have all of these"
@@ -174,7 +174,7 @@ class Terms:
             raise self.error(node, "a field cannot stand in a pattern", "test it with `where`")
         return node.text
 
-    def _open(self, role: Role, node: Node) -> list[Term]:
+    def _pattern_terms(self, role: Role, node: Node) -> list[Term]:
         if node.kind == "variable":
             return [Var(self.variable(node))]
         if node.kind == "anything":

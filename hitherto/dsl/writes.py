@@ -82,7 +82,7 @@ class Write:
             case "erase" | "erase_source" | "erase_space":
                 return self._erase()
             case _:
-                entity = self._identity(verb)
+                entity = self._change_entity(verb)
                 return lambda: Rows(("id", "name", "type"), [(entity.id, entity.name, entity.type)])
         return Rows
 
@@ -108,7 +108,7 @@ class Write:
         target = self._target(self._operands[0])
         self._writer.correct(target, Correct("", **changes), draft, self._stamp)
 
-    def _identity(self, verb: str) -> EntityRef:
+    def _change_entity(self, verb: str) -> EntityRef:
         writer, terms, stamp = self._writer, self._terms, self._stamp
         first, last = self._operands[0], self._operands[-1]
         match verb:

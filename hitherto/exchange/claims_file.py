@@ -90,10 +90,10 @@ def import_claims(
         tx = writer.tx
         first_seq = tx.overlay.head.seq
         held = Counter(map(_identity, tx.overlay.ledger()))
-        vetting = ClaimChecker(tx, access.strict)
+        checker = ClaimChecker(tx, access.strict)
         for line, claim in tracked(numbered, progress):
             try:
-                vetting.check(claim)
+                checker.check(claim)
                 if held and held[_identity(claim)]:
                     held[_identity(claim)] -= 1
                 elif first_seq:

@@ -45,9 +45,9 @@ def export_file(
         if format == "claims":
             return write_claims(access, stream, None if access.rights.whole else access.spaces)
         with access.unlimited().viewing(clauses) as view:
-            picture = ExportedGraph(view)
-            _WRITERS[format](picture, stream)
-            return len(picture.statements)
+            exported = ExportedGraph(view)
+            _WRITERS[format](exported, stream)
+            return len(exported.statements)
 
 
 def chosen_format(given: str | None, file: object, clauses: Mapping[str, Any]) -> str:

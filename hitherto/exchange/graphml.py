@@ -20,7 +20,7 @@ _KEYS = {
 _TYPES = {"certain": "boolean", "confidence": "double", "importance": "int", "position": "int"}
 
 
-def write_graphml(picture: ExportedGraph, file: BinaryIO) -> None:
+def write_graphml(exported: ExportedGraph, file: BinaryIO) -> None:
     xml = XMLGenerator(file, "utf-8", short_empty_elements=True)
 
     def element(tag: str, attributes: dict[str, str], data: Mapping[str, Any]) -> None:
@@ -38,25 +38,25 @@ def write_graphml(picture: ExportedGraph, file: BinaryIO) -> None:
 
     xml.startDocument()
     xml.startElement("graphml", AttributesImpl({"xmlns": "http://graphml.graphdrawing.org/xmlns"}))
-    values = {role for version in picture.statements for role, _ in version.content.values}
+    values = {role for version in exported.statements for role, _ in version.content.values}
     for owner, keys in _KEYS.items():
         for key in (*keys, *(f"value.{role}" for role in sorted(values) if owner == "node")):
             named = {"attr.name": key, "attr.type": _TYPES.get(key, "string")}
             element("key", {"id": key, "for": owner, **named}, {})
     xml.startElement("graph", AttributesImpl({"edgedefault": "directed"}))
-    for entity, aliases in picture.entities.items():
+    for entity, aliases in exported.entities.items():
         data = {"kind": "entity", "label": entity.name, "name": entity.name, "type": entity.type}
         element("node", {"id": _node(entity)}, {**data, "aliases": aliases, "space": entity.space})
-    for version in picture.statements:
-        fields = picture.fields(version)
+    for version in exported.statements:
+        fields = exported.fields(version)
         fields["label"] = fields["text"]
         del fields["id"]
         for role, value in version.content.values:
             fields.setdefault(f"value.{role}", []).append(value)
         element("node", {"id": _node(version)}, fields)
-        for position, (role, entity) in enumerate(picture.view.participants(version)):
+        for position, (role, entity) in enumerate(exported.view.participants(version)):
             edge(version, entity, relation="participant", role=role, position=position)
-    for tail, kind, head in picture.links():
+    for tail, kind, head in exported.links():
         edge(tail, head, relation=kind)
     xml.endElement("graph")
     xml.endElement("graphml")

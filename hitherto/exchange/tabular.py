@@ -22,18 +22,18 @@ def write_rows(file: SupportsWrite[str], rows: Iterable[Sequence[Any]]) -> None:
     csv.writer(file, lineterminator="\n").writerows(map(_cell, row) for row in rows)
 
 
-def write_csv(picture: ExportedGraph, file: BinaryIO) -> None:
-    columns = {name: plain(cells) for name, cells in _columns(picture).items()}
+def write_csv(exported: ExportedGraph, file: BinaryIO) -> None:
+    columns = {name: plain(cells) for name, cells in _columns(exported).items()}
     rows = zip(*columns.values(), strict=True)
     write_rows(codecs.getwriter("utf-8")(file), [list(columns), *rows])
 
 
-def write_parquet(picture: ExportedGraph, file: BinaryIO) -> None:
+def write_parquet(exported: ExportedGraph, file: BinaryIO) -> None:
     import pyarrow
     from pyarrow import parquet
 
     arrays, stamps = {}, {}
-    for name, values in _columns(picture).items():
+    for name, values in _columns(exported).items():
         for extra, instants in timestamps(name, values).items():
             stamps[extra] = pyarrow.array(instants, pyarrow.timestamp("us", "UTC"))
         cells = plain(values)
@@ -46,17 +46,17 @@ def write_parquet(picture: ExportedGraph, file: BinaryIO) -> None:
     parquet.write_table(pyarrow.table(arrays | stamps), file)
 
 
-def _columns(picture: ExportedGraph) -> dict[str, list[Any]]:
+def _columns(exported: ExportedGraph) -> dict[str, list[Any]]:
     """A statement's own columns, and then one for each role, with the ids of its entities."""
-    size, predicates = len(picture.statements), picture.view.ontology.predicates
+    size, predicates = len(exported.statements), exported.view.ontology.predicates
     columns: dict[str, list[Any]] = defaultdict(lambda: [None] * size)
     columns.update((name, [None] * size) for name in FIELDS)
-    for number, version in enumerate(picture.statements):
-        for name, value in picture.fields(version).items():
+    for number, version in enumerate(exported.statements):
+        for name, value in exported.fields(version).items():
             columns[name][number] = value
         declared = predicates.get(version.content.predicate)
         fillers = [(role, "", value) for role, value in version.content.values]
-        for role, entity in dict.fromkeys(picture.view.participants(version)):
+        for role, entity in dict.fromkeys(exported.view.participants(version)):
             fillers += [(role, "", entity.name), (role, ".id", entity.id)]
         for role, suffix, value in fillers:
             name = "participants" if not declared else f"role.{role}" if role in FIELDS else role

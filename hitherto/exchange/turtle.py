@@ -44,14 +44,14 @@ _PRECISIONS = (
 )
 
 
-def write_turtle(picture: ExportedGraph, file: BinaryIO) -> None:
-    triples = _Triples(picture)
+def write_turtle(exported: ExportedGraph, file: BinaryIO) -> None:
+    triples = _Triples(exported)
     triples.ontology()
-    for entity, aliases in picture.entities.items():
+    for entity, aliases in exported.entities.items():
         triples.entity(entity, aliases)
-    for version in picture.statements:
+    for version in exported.statements:
         triples.statement(version)
-    for tail, kind, head in picture.links():
+    for tail, kind, head in exported.links():
         triples.say(triples.node(tail), f"hitherto:{kind}", triples.node(head))
     _serialize(triples.graph, file)
 
@@ -72,8 +72,8 @@ def _serialize(graph: Graph, file: BinaryIO) -> None:
 
 
 class _Triples:
-    def __init__(self, picture: ExportedGraph) -> None:
-        self._picture = picture
+    def __init__(self, exported: ExportedGraph) -> None:
+        self._exported = exported
         self._rdf = require("rdflib", "rdf")
         self.graph = self._rdf.Graph(bind_namespaces="none")
         for prefix, namespace in _PREFIXES.items():
@@ -89,7 +89,7 @@ class _Triples:
         return self._name(f"{kind}:", thing.space, thing.id)
 
     def ontology(self) -> None:
-        ontology = self._picture.view.ontology
+        ontology = self._exported.view.ontology
         self._class("hitherto:Entity", "prov:Entity")
         self._class("hitherto:Statement", "prov:Entity")
         for kind in KINDS:
@@ -109,12 +109,12 @@ class _Triples:
         self.say(node, "skos:altLabel", *map(self._literal, aliases))
 
     def statement(self, version: Version) -> None:
-        node, content, fields = self.node(version), version.content, self._picture.fields(version)
+        node, content, fields = self.node(version), version.content, self._exported.fields(version)
         predicate = content.predicate
         type = f"predicate:{predicate}" if predicate else f"hitherto:{content.kind.title()}"
         self.say(node, "rdf:type", self._name(type))
         self.say(node, "rdfs:label", self._literal(fields["text"]))
-        for role, entity in self._picture.view.participants(version):
+        for role, entity in self._exported.view.participants(version):
             property = f"role:{predicate}.{role}" if predicate else "hitherto:participant"
             self.say(node, property, self.node(entity))
         for role, value in content.values:

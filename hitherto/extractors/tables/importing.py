@@ -10,13 +10,13 @@ from hitherto.extractors.tables.columns import ColumnReader, EmptyCell
 from hitherto.extractors.tables.formats import cells
 from hitherto.extractors.tables.formats.table import Table
 from hitherto.extractors.tables.formats.table_reader import read_table
-from hitherto.extractors.tables.loading import Job, Load
+from hitherto.extractors.tables.loading import ImportJob, LoadAttempt
 from hitherto.extractors.tables.options import TableOptions, check_options
 from hitherto.extractors.tables.table_writes import (
     OPS,
     Assertion,
     TableWrite,
-    TableWrites,
+    TableWriteBuilder,
     columns_read,
 )
 from hitherto.graph.access import Access
@@ -52,7 +52,7 @@ def import_table(
         job = _job(access, writer, table, templates, options)
         date_columns = columns_read(templates, only_dates=True)
         columns = ColumnReader(table, options, writer.tx.zone, date_columns)
-        builder = TableWrites(columns, writer.tx, job.default, bool(script))
+        builder = TableWriteBuilder(columns, writer.tx, job.default, bool(script))
         records, bad, gaps = _read(job, builder, table)
         notices += [*writer.notices, *table.notices, *columns.notices()]
         report = _write(job, writer, table, records, bad, gaps, notices)
@@ -69,7 +69,7 @@ def _table(given: object, templates: list[Template], options: TableOptions) -> T
 
 def _job(
     access: Access, writer: Writer, table: Table, templates: list[Template], options: TableOptions
-) -> Job:
+) -> ImportJob:
     tx, source, date = writer.tx, table.name, None
     if options.get("snapshot"):
         date = to_period(options["snapshot"], tx.zone, tx.now)
@@ -78,11 +78,11 @@ def _job(
             raise InvalidError(message)
         names = [t.predicate.name for t in templates if isinstance(t, AssertTemplate)]
         source = feed or source or f"snapshot of {names[0] if names else 'names'}"
-    return Job(access, options, templates, table.title, tx.stamp(date, Origin(source)), date)
+    return ImportJob(access, options, templates, table.title, tx.stamp(date, Origin(source)), date)
 
 
 def _read(
-    job: Job, builder: TableWrites, table: Table
+    job: ImportJob, builder: TableWriteBuilder, table: Table
 ) -> tuple[list[TableWrite], list[BadRow], list[BadRow]]:
     """The records of the good rows, the bad rows, and the statements that lack a cell."""
     scripted, width = bool(job.options.get("script")), len(table.header)
@@ -113,7 +113,7 @@ def _claim_order(record: TableWrite) -> tuple[int, int]:
 
 
 def _write(
-    job: Job,
+    job: ImportJob,
     writer: Writer,
     table: Table,
     records: list[TableWrite],
@@ -126,13 +126,13 @@ def _write(
     while True:
         report = ImportReport(bad=sorted(bad), unit=table.unit, notices=list(notices))
         with suppress(_BadRows), writer.tx.savepoint() if skipping else nullcontext():
-            load = Load(job, writer, report)
-            load.run(records, whole=not bad)
-            causes = dict(reversed([*bad, *_with_gaps(load.bad, gaps)]))
+            attempt = LoadAttempt(job, writer, report)
+            attempt.run(records, whole=not bad)
+            causes = dict(reversed([*bad, *_with_gaps(attempt.bad, gaps)]))
             bad = sorted(map(BadRow._make, causes.items()))
             if bad and not skipping:
                 raise _refusal(job, table, bad)
-            if load.bad:
+            if attempt.bad:
                 raise _BadRows
             return report
         records = [record for record in records if record.line not in causes]
@@ -149,7 +149,7 @@ def _with_gaps(bad: list[BadRow], gaps: list[BadRow]) -> list[BadRow]:
     ]
 
 
-def _refusal(job: Job, table: Table, bad: list[BadRow]) -> FileError:
+def _refusal(job: ImportJob, table: Table, bad: list[BadRow]) -> FileError:
     also = f" (also bad: {places(table.unit, (row.line for row in bad[1:]))})" if bad[1:] else ""
     hint = "nothing was imported, and `--skip-bad` would load the other rows"
     if job.snapshot:

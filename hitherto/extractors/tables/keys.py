@@ -28,7 +28,7 @@ _PREFIX_HINT = (
 )
 
 
-class Sighting(NamedTuple):
+class RowName(NamedTuple):
     """A row gives a key a name."""
 
     id: str
@@ -48,7 +48,7 @@ class Sighting(NamedTuple):
         return same_column or (is_key(self.name, self.id) and self.name.isdigit())
 
 
-Sightings = Mapping[str, list[Sighting]]
+RowNames = Mapping[str, list[RowName]]
 """By id, in the order of the rows."""
 
 
@@ -56,8 +56,8 @@ def is_key(name: str, id: str) -> bool:
     return name in (id, id.partition(":")[2])
 
 
-def sightings_in(records: Sequence[TableWrite]) -> Sightings:
-    found: dict[str, list[Sighting]] = defaultdict(list)
+def row_names_in(records: Sequence[TableWrite]) -> RowNames:
+    found: dict[str, list[RowName]] = defaultdict(list)
     spans = _spans(records)
     for record in records:
         if isinstance(record, Addition):
@@ -65,14 +65,14 @@ def sightings_in(records: Sequence[TableWrite]) -> Sightings:
             if entity.id and entity.name and isinstance(slot, Keyed):
                 timing = spans.get((record.line, entity.id), UNDATED)
                 said = record.line, record.stamp, timing, False
-                found[entity.id].append(Sighting(entity.id, entity.name, entity, slot, *said))
+                found[entity.id].append(RowName(entity.id, entity.name, entity, slot, *said))
         elif isinstance(record, Assertion):
             for role, entity in record.draft.mentions:
                 if entity.id and entity.name:
                     slot = record.template.slots[role][0]
                     assert isinstance(slot, Keyed)
                     said = record.line, record.stamp, record.timing, record.op == "correct"
-                    found[entity.id].append(Sighting(entity.id, entity.name, entity, slot, *said))
+                    found[entity.id].append(RowName(entity.id, entity.name, entity, slot, *said))
     return found
 
 
@@ -97,50 +97,50 @@ def _can_end(record: Assertion) -> bool:
     return not record.template.clauses.keys().isdisjoint(("until", "through"))
 
 
-def check_file(sightings: Sightings, title: str, unit: str) -> None:
+def check_file(row_names: RowNames, title: str, unit: str) -> None:
     """Refuse a file in which most of the keys that come twice stand for two things."""
     shared, clashes = 0, []
-    for own in sightings.values():
+    for own in row_names.values():
         if len(own) > 1:
-            firsts = {s.slot.key: s for s in reversed(own) if not s.nameless}
+            firsts = {r.slot.key: r for r in reversed(own) if not r.nameless}
             if len(firsts) > 1:
                 shared += 1
                 clashes += [p for p in combinations(firsts.values(), 2) if _unlike(*p)][:1]
     if clashes and 2 * len(clashes) >= shared:
-        a, b = sorted(clashes[0], key=lambda s: (s.line, str(s.slot.key)))
-        both = (f"{quoted(s.name)} in {_column(s)} ({unit} {s.line})" for s in (a, b))
+        a, b = sorted(clashes[0], key=lambda r: (r.line, str(r.slot.key)))
+        both = (f"{quoted(r.name)} in {_column(r)} ({unit} {r.line})" for r in (a, b))
         message = f"in {title}, the key {quoted(a.id)} stands for {listed(both)}"
         raise FileError(message, _PREFIX_HINT)
-    twins = [group for group in _at_one_time(sightings) if _unlike(group[0], group[1])]
-    if 2 * len(twins) > len(sightings):
+    doubled = [group for group in _at_one_time(row_names) if _unlike(group[0], group[1])]
+    if 2 * len(doubled) > len(row_names):
         hint = "take the keys from a column that tells them apart, or give `--force`"
-        raise FileError(f"in {title}, {_two_names(twins[0], unit)}", hint)
+        raise FileError(f"in {title}, {_two_names(doubled[0], unit)}", hint)
 
 
 def check_store(
     writer: Writer,
-    sightings: Sightings,
+    row_names: RowNames,
     stored: Mapping[str, Naming],
     predicates: Collection[str],
     title: str,
     snapshot: bool,
 ) -> None:
     """Refuse keys that mostly belong, in the store, to things with quite other names."""
-    for key, own in _by_column(sightings, stored).items():
-        if 2 * sum(s.name != stored[s.id].name for s in own) <= len(own):
+    for key, own in _by_column(row_names, stored).items():
+        if 2 * sum(r.name != stored[r.id].name for r in own) <= len(own):
             continue
-        counts = Counter(word for s in own for word in _words(s.name))
+        counts = Counter(word for r in own for word in _words(r.name))
         common = {word for word, n in counts.items() if n >= _MANY and 2 * n > len(own)}  # "Ltd"
-        strangers = [s for s in own if _is_stranger(s, sightings[s.id], stored[s.id], common)]
-        if 2 * len(strangers) <= len(own):
+        others = [r for r in own if _is_other_entity(r, row_names[r.id], stored[r.id], common)]
+        if 2 * len(others) <= len(own):
             continue
         unmet = not (isinstance(key, Column) and key.prefix) and any(
-            _only_in_others(writer, s.id, predicates) for s in strangers[:_MANY]
+            _only_in_others(writer, r.id, predicates) for r in others[:_MANY]
         )
-        if unmet or (len(strangers) >= _MANY and not snapshot):
-            first = strangers[0]
+        if unmet or (len(others) >= _MANY and not snapshot):
+            first = others[0]
             raise FileError(
-                f"{len(strangers):,} of the keys in {_column(first)} of {title} belong to "
+                f"{len(others):,} of the keys in {_column(first)} of {title} belong to "
                 f"something else: {written_id('@', first.id)} is {quoted(stored[first.id].name)} "
                 f"in the store, and {quoted(first.name)} here",
                 _PREFIX_HINT,
@@ -148,15 +148,15 @@ def check_store(
 
 
 def notices(
-    writer: Writer, sightings: Sightings, stored: Collection[str], unit: str
+    writer: Writer, row_names: RowNames, stored: Collection[str], unit: str
 ) -> Iterator[str]:
     """Of keys with two names at one time, and of new keys that are the name of an entity."""
-    if twins := list(_at_one_time(sightings)):
+    if doubled := list(_at_one_time(row_names)):
         yield (
-            f"{counted(len(twins), 'key')} had two names at one time, of which one became an "
-            f"alias: {_two_names(twins[0], unit)}"
+            f"{counted(len(doubled), 'key')} had two names at one time, of which one became an "
+            f"alias: {_two_names(doubled[0], unit)}"
         )
-    new = {id.partition(":")[2] or id: own[0] for id, own in sightings.items() if id not in stored}
+    new = {id.partition(":")[2] or id: own[0] for id, own in row_names.items() if id not in stored}
     reader = writer.tx.entities(writer.space)
     for naming in reader.rows(NAMINGS_BY_NAME, writer.space, set(map(name_key, new))):
         found = new.get(naming.name)
@@ -169,34 +169,34 @@ def notices(
             return
 
 
-def _at_one_time(sightings: Sightings) -> Iterator[list[Sighting]]:
+def _at_one_time(row_names: RowNames) -> Iterator[list[RowName]]:
     """For each key that has several names at one time, a row for each of those."""
-    for own in sightings.values():
-        if len(own) > 1 and any(s.name != own[0].name for s in own):
-            groups: dict[object, dict[str, Sighting]] = defaultdict(dict)
-            for s in own:
-                if not s.nameless and not s.corrects:
-                    groups[s.stamp.learned, s.timing.start].setdefault(name_key(s.name), s)
+    for own in row_names.values():
+        if len(own) > 1 and any(r.name != own[0].name for r in own):
+            groups: dict[object, dict[str, RowName]] = defaultdict(dict)
+            for r in own:
+                if not r.nameless and not r.corrects:
+                    groups[r.stamp.learned, r.timing.start].setdefault(name_key(r.name), r)
             yield from [list(group.values()) for group in groups.values() if len(group) > 1][:1]
 
 
-def _two_names(group: list[Sighting], unit: str) -> str:
-    names = listed((quoted(s.name) for s in group), limit=3)
-    return f"the key {quoted(group[0].id)} is {names} ({places(unit, (s.line for s in group))})"
+def _two_names(group: list[RowName], unit: str) -> str:
+    names = listed((quoted(r.name) for r in group), limit=3)
+    return f"the key {quoted(group[0].id)} is {names} ({places(unit, (r.line for r in group))})"
 
 
-def _by_column(sightings: Sightings, stored: Collection[str]) -> dict[object, list[Sighting]]:
-    found: dict[object, list[Sighting]] = defaultdict(list)
-    for id, own in sightings.items():
+def _by_column(row_names: RowNames, stored: Collection[str]) -> dict[object, list[RowName]]:
+    found: dict[object, list[RowName]] = defaultdict(list)
+    for id, own in row_names.items():
         if id in stored and not own[0].nameless:
             found[own[0].slot.key].append(own[0])
     return found
 
 
-def _is_stranger(first: Sighting, own: list[Sighting], naming: Naming, common: set[str]) -> bool:
+def _is_other_entity(first: RowName, own: list[RowName], naming: Naming, common: set[str]) -> bool:
     if first.name == naming.name or is_key(naming.name, naming.id):
         return False
-    theirs, ours = _words(*naming.names), _words(*(s.name for s in own))
+    theirs, ours = _words(*naming.names), _words(*(r.name for r in own))
     return theirs & ours <= common and not (ours <= theirs or theirs <= ours)
 
 
@@ -207,7 +207,7 @@ def _only_in_others(writer: Writer, id: str, predicates: Collection[str]) -> boo
     return bool(reader.count(VERSIONS_BY_ENTITY, space, id, None, 1)) and not any(ours)
 
 
-def _unlike(a: Sighting, b: Sighting) -> bool:
+def _unlike(a: RowName, b: RowName) -> bool:
     return a.name != b.name and _words(a.name).isdisjoint(_words(b.name))
 
 
@@ -215,6 +215,6 @@ def _words(*names: str) -> set[str]:
     return {word for name in names for word in re.findall(r"\w+", name_key(name))}
 
 
-def _column(sighting: Sighting) -> str:
-    key = sighting.slot.key
+def _column(row_name: RowName) -> str:
+    key = row_name.slot.key
     return f"the column {quoted(key.name)}" if isinstance(key, Column) else "the script"

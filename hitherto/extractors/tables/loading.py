@@ -33,7 +33,7 @@ from hitherto.results.tables import BadRow, ImportReport
 _SAMPLE = 5
 
 
-class Job(NamedTuple):
+class ImportJob(NamedTuple):
     """What stays the same if an import has to start over."""
 
     access: Access
@@ -44,10 +44,10 @@ class Job(NamedTuple):
     snapshot: Period | None
 
 
-class Load:
+class LoadAttempt:
     """One try at writing some records. If it finds bad rows, it must be rolled back."""
 
-    def __init__(self, job: Job, writer: Writer, report: ImportReport) -> None:
+    def __init__(self, job: ImportJob, writer: Writer, report: ImportReport) -> None:
         self.bad: list[BadRow] = []
         self._job = job
         self._options = job.options
@@ -90,25 +90,25 @@ class Load:
     def _name_keyed_entities(self, records: list[TableWrite]) -> list[TableWrite]:
         """Rename what the rows rename. Returns the records, less names that only repeat a key."""
         writer, job, unit = self._writer, self._job, self._report.unit
-        if not (sightings := keys.sightings_in(records)):
+        if not (row_names := keys.row_names_in(records)):
             return records
-        histories = renaming.histories(writer, sightings)
+        histories = renaming.histories(writer, row_names)
         renames_itself = any(
             isinstance(t, WriteTemplate) and t.verb == "rename" and t.columns for t in job.templates
         )
         if not self._options.get("force"):
             stored = {id: history[-1] for id, history in histories.items()}
             predicates = [t.predicate.name for t in job.templates if isinstance(t, AssertTemplate)]
-            keys.check_file(sightings, job.title, unit)
-            keys.check_store(writer, sightings, stored, predicates, job.title, bool(job.snapshot))
-        self._report.notices += keys.notices(writer, sightings, histories, unit)
+            keys.check_file(row_names, job.title, unit)
+            keys.check_store(writer, row_names, stored, predicates, job.title, bool(job.snapshot))
+        self._report.notices += keys.notices(writer, row_names, histories, unit)
         bare: dict[Mention, Mention] = {}
-        for id, own in sightings.items():
+        for id, own in row_names.items():
             history = histories.get(id, [])
             if renaming.has_one_name(own, history) or (renames_itself and _known_as(own, history)):
                 continue
-            named = [sighting for sighting in own if not sighting.nameless]
-            bare.update((s.mention, replace(s.mention, name=None)) for s in own if s.nameless)
+            named = [row_name for row_name in own if not row_name.nameless]
+            bare.update((r.mention, replace(r.mention, name=None)) for r in own if r.nameless)
             try:
                 if named:
                     writer.binder.find(named[0].mention)  # refuses an entity of another type
@@ -195,9 +195,9 @@ class Load:
         counting.count_entities(writer, claims, self._used, report)
 
 
-def _known_as(sightings: list[keys.Sighting], history: list[Naming]) -> bool:
+def _known_as(row_names: list[keys.RowName], history: list[Naming]) -> bool:
     """Whether the rows give only names that the entity has, or has had."""
-    return bool(history) and all(s.name in history[-1].names for s in sightings)
+    return bool(history) and all(r.name in history[-1].names for r in row_names)
 
 
 def _with_mentions(record: TableWrite, others: Mapping[Mention, Mention]) -> TableWrite:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection
 from itertools import groupby
 
-from hitherto.extractors.tables.keys import Sighting, is_key
+from hitherto.extractors.tables.keys import RowName, is_key
 from hitherto.graph.transactions.transaction import Stamp
 from hitherto.graph.writing.writer import Writer
 from hitherto.ontology.claims.bodies import Add, Rename
@@ -31,10 +31,10 @@ def histories(writer: Writer, ids: Collection[str]) -> dict[str, list[Naming]]:
     return dict(found)
 
 
-def has_one_name(sightings: list[Sighting], history: list[Naming]) -> bool:
+def has_one_name(row_names: list[RowName], history: list[Naming]) -> bool:
     """Whether the rows and the store have never called an entity anything else."""
-    name = sightings[0].name
-    return all(s.name == name for s in sightings) and all(
+    name = row_names[0].name
+    return all(r.name == name for r in row_names) and all(
         n.name == name and not n.former for n in history
     )
 
@@ -48,60 +48,60 @@ class Renamer:
         self._history = history
 
     def follow_edition(
-        self, sightings: list[Sighting], date: Period, next_edition: NextEdition
+        self, row_names: list[RowName], date: Period, next_edition: NextEdition
     ) -> None:
         """An edition gives the name on its date, and leaves those of later editions alone."""
-        stamp, before = sightings[0].stamp, self._history
-        then = _known(before, stamp.learned)
-        sighting = _chosen(sightings, then, date)
-        if then and then.name_at(date.last) == sighting.name:
+        stamp, before = row_names[0].stamp, self._history
+        then = _naming_at(before, stamp.learned)
+        row_name = _chosen(row_names, then, date)
+        if then and then.name_at(date.last) == row_name.name:
             return
         # A key of letters alone may really have been the name, as a ticker may.
-        if any(map(str.isdigit, self._id)) and self._takes_first_name(sighting):
+        if any(map(str.isdigit, self._id)) and self._takes_first_name(row_name):
             return
         if then is None:
-            self._bind(sighting)
+            self._bind(row_name)
         else:
-            self._rename(sighting.name, date, stamp, by_edition=True)
+            self._rename(row_name.name, date, stamp, by_edition=True)
         later = next_edition(self._id) if before else None
         if then is None and before and (not later or before[0].learned_at < later[0].first):
             later = instant_period(before[0].learned_at), Stamp(before[0].learned_at)
-        if later and (old := _known(before, later[0].first)):
+        if later and (old := _naming_at(before, later[0].first)):
             self._keep(old.name_at(later[0].last), *later)
 
-    def follow_rows(self, sightings: list[Sighting]) -> None:
+    def follow_rows(self, row_names: list[RowName]) -> None:
         """A row gives the name from its start, or else from when it is learned."""
         before = self._history
-        ordered = sorted(sightings, key=_when)
+        ordered = sorted(row_names, key=_order)
         if self._takes_first_name(ordered[0]):
             before = self._history
-        for _, group in groupby(ordered, key=_when):
+        for _, group in groupby(ordered, key=_order):
             same_time = list(group)
             date, stamp = _date(same_time[0]), same_time[0].stamp
-            then = _known(self._history, stamp.learned)
-            sighting = _chosen(same_time, then, date)
+            then = _naming_at(self._history, stamp.learned)
+            row_name = _chosen(same_time, then, date)
             if then is None:
-                self._bind(sighting)
-                if before and sighting is ordered[0]:
+                self._bind(row_name)
+                if before and row_name is ordered[0]:
                     born = before[0].learned_at
                     self._keep(before[0].name, instant_period(born), Stamp(born))
-            elif _is_dated(sighting) and not _goes_by(then, sighting.name, date, before):
-                self._rename(sighting.name, None if sighting.corrects else date, stamp)
+            elif _is_dated(row_name) and not _goes_by(then, row_name.name, date, before):
+                self._rename(row_name.name, None if row_name.corrects else date, stamp)
         if before and ordered[-1].timing.ending and self._history is not before:
             self._keep_later_name(before[-1], ordered[-1])
 
-    def _takes_first_name(self, sighting: Sighting) -> bool:
+    def _takes_first_name(self, row_name: RowName) -> bool:
         """An entity that has gone by its key takes a name for all time."""
         history = self._history
         if not history or history[-1].former or not is_key(history[-1].name, self._id):
             return False
-        if sighting.name == history[-1].name:
+        if row_name.name == history[-1].name:
             return False
-        self._bind(sighting)
-        self._rename(sighting.name, None, sighting.stamp)
+        self._bind(row_name)
+        self._rename(row_name.name, None, row_name.stamp)
         return True
 
-    def _keep_later_name(self, old: Naming, last: Sighting) -> None:
+    def _keep_later_name(self, old: Naming, last: RowName) -> None:
         """Rows that have all ended leave the name that the entity has in later facts."""
         writer, after = self._writer, _date(last).last
         versions = writer.tx.fold_pending().rows(
@@ -118,17 +118,17 @@ class Renamer:
 
     def _keep(self, name: str, date: Period, stamp: Stamp) -> None:
         """See that it still has this name on a later date."""
-        then = _known(self._history, stamp.learned)
+        then = _naming_at(self._history, stamp.learned)
         if then and then.name_at(date.last) != name:
             self._rename(name, date, stamp)
 
-    def _bind(self, sighting: Sighting) -> None:
+    def _bind(self, row_name: RowName) -> None:
         """See that the entity is known by then; if it was not, it begins under this name."""
-        stamp = sighting.stamp
+        stamp = row_name.stamp
         if self._history and stamp.learned < self._history[0].learned_at:
-            added = Add(self._id, sighting.name, self._history[0].type, implied=True)
+            added = Add(self._id, row_name.name, self._history[0].type, implied=True)
             self._writer.append(added, Stamp(stamp.learned, Origin(stamp.origin.source)))
-        self._writer.binder.bind([sighting.mention], stamp)
+        self._writer.binder.bind([row_name.mention], stamp)
         self._history = histories(self._writer, [self._id])[self._id]
 
     def _rename(self, name: str, on: Period | None, stamp: Stamp, by_edition: bool = False) -> None:
@@ -137,14 +137,14 @@ class Renamer:
         self._history = histories(self._writer, [self._id])[self._id]
 
 
-def _known(history: list[Naming], instant: int) -> Naming | None:
+def _naming_at(history: list[Naming], instant: int) -> Naming | None:
     return next((n for n in history if n.learned_at <= instant < n.replaced_at), None)
 
 
-def _chosen(sightings: list[Sighting], naming: Naming | None, date: Period) -> Sighting:
+def _chosen(row_names: list[RowName], naming: Naming | None, date: Period) -> RowName:
     """Of several names at one time, the one that it has already, or else the first."""
     current = naming.name_at(date.last) if naming else None
-    return next((s for s in sightings if s.name == current), sightings[0])
+    return next((r for r in row_names if r.name == current), row_names[0])
 
 
 def _goes_by(naming: Naming, name: str, date: Period, before: list[Naming]) -> bool:
@@ -156,15 +156,15 @@ def _goes_by(naming: Naming, name: str, date: Period, before: list[Naming]) -> b
     return bool(before) and key in map(name_key, before[-1].aliases) and key not in dated
 
 
-def _date(sighting: Sighting) -> Period:
-    return sighting.timing.start or instant_period(sighting.stamp.learned)
+def _date(row_name: RowName) -> Period:
+    return row_name.timing.start or instant_period(row_name.stamp.learned)
 
 
-def _when(sighting: Sighting) -> tuple[int, bool, int]:
-    since = _date(sighting).first if _is_dated(sighting) else BEGINNING
-    return sighting.stamp.learned, sighting.corrects, since
+def _order(row_name: RowName) -> tuple[int, bool, int]:
+    since = _date(row_name).first if _is_dated(row_name) else BEGINNING
+    return row_name.stamp.learned, row_name.corrects, since
 
 
-def _is_dated(sighting: Sighting) -> bool:
+def _is_dated(row_name: RowName) -> bool:
     """A row with an end and no start gives a name of some unknown time in the past."""
-    return sighting.timing.start is not None or not sighting.timing.ending
+    return row_name.timing.start is not None or not row_name.timing.ending

@@ -39,7 +39,7 @@ from hitherto.ontology.schema.label import Role
 from hitherto.ontology.time.validity import UNDATED, Ending, Timing
 
 OPS = ("assert", "correct", "retract")
-_USUAL = {"status": "actual", "confidence": DEFAULT_CONFIDENCE, "importance": DEFAULT_IMPORTANCE}
+_DEFAULTS = {"status": "actual", "confidence": DEFAULT_CONFIDENCE, "importance": DEFAULT_IMPORTANCE}
 
 
 class Assertion(NamedTuple):
@@ -94,7 +94,7 @@ def columns_read(templates: Iterable[Template], only_dates: bool = False) -> lis
     return [name for slot, dated in found if dated or not only_dates for name in columns_in(slot)]
 
 
-class TableWrites:
+class TableWriteBuilder:
     def __init__(
         self, columns: ColumnReader, tx: Transaction, default: Stamp, scripted: bool
     ) -> None:
@@ -219,16 +219,16 @@ class TableWrites:
 
     def _qualities(self, clauses: Clauses) -> Values:
         if not clauses.keys() & QUALITIES:
-            return self._columns.repeated(tuple(_USUAL.values()))
-        return self._joined([self._quality(name, clauses.get(name)) for name in _USUAL])
+            return self._columns.repeated(tuple(_DEFAULTS.values()))
+        return self._joined([self._quality(name, clauses.get(name)) for name in _DEFAULTS])
 
     def _quality(self, name: str, given: object) -> Values:
         if not isinstance(given, Column):
-            return self._columns.repeated((_USUAL[name] if given is None else given,))
+            return self._columns.repeated((_DEFAULTS[name] if given is None else given,))
 
         def checked(cell: Any) -> Any:
             try:
-                return (_USUAL[name] if cell is None else QUALITIES[name](cell),)
+                return (_DEFAULTS[name] if cell is None else QUALITIES[name](cell),)
             except Error as error:
                 return in_column(self._columns.heading(given.name), error)
 

@@ -24,7 +24,7 @@ class Archive:
         self.members = sorted(self._sizes)
 
     def read(self, member: str, size: int | None = None) -> bytes:
-        with _in_words(f"{self._name}/{member}"), self._archive.open(member) as file:
+        with _as_file_error(f"{self._name}/{member}"), self._archive.open(member) as file:
             return file.read(self._sizes[member] if size is None else size)
 
     def check_size(self, members: Collection[str]) -> None:
@@ -43,7 +43,7 @@ class Archive:
 def opened(file: File) -> Iterator[Archive]:
     name = path_of(file).name
     with reading(file) as stream:
-        with _in_words(name):
+        with _as_file_error(name):
             archive = zipfile.ZipFile(stream)
         with archive:
             yield Archive(name, archive)
@@ -55,7 +55,7 @@ def check_size(name: str, size: int) -> None:
 
 
 @contextmanager
-def _in_words(name: str) -> Iterator[None]:
+def _as_file_error(name: str) -> Iterator[None]:
     try:
         yield
     except Error:

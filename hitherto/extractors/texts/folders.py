@@ -11,12 +11,12 @@ from hitherto.errors import InvalidError
 from hitherto.extractors.texts.file_reader import IN_FOLDERS
 from hitherto.extractors.texts.parts import Cause
 from hitherto.extractors.texts.places import (
+    FileFinder,
     FileListing,
     FilePlace,
-    Finder,
     folder_digests,
     location,
-    spelt,
+    path_text,
 )
 from hitherto.files import File, Upload, uploaded
 
@@ -28,7 +28,7 @@ def list_files(
 
     `stored` has the folders' digests and the path of each document that the store holds.
     """
-    walk, near = _Walk(), []
+    walk, near = _FolderWalk(), []
     for one in given:
         if not isinstance(one, str | os.PathLike):
             raise InvalidError(f"a file to ingest is a path, not {type(one).__name__}")
@@ -39,7 +39,7 @@ def list_files(
             walk.add_folder(path)
         else:
             walk.add(path, path.name, in_folder=False)
-    finder = Finder(walk.folders, near)
+    finder = FileFinder(walk.folders, near)
     presence = {
         location(folders[-1], path): found.value
         for folders, path in stored
@@ -49,7 +49,7 @@ def list_files(
     return files, FileListing(places, presence, dict(walk.unread))
 
 
-class _Walk:
+class _FolderWalk:
     def __init__(self) -> None:
         self.files: dict[str, tuple[File, FilePlace]] = {}
         self.folders: list[Path] = []
@@ -59,11 +59,11 @@ class _Walk:
     def add(self, path: Path, under: str, in_folder: bool, failure: str = "") -> None:
         if path.parent not in self._digests:
             self._digests[path.parent] = folder_digests(Path(os.path.realpath(path.parent)))
-        file: File = Upload(spelt(path), b"", spelt(failure)) if failure else path
-        if not failure and spelt(path) != str(path):
+        file: File = Upload(path_text(path), b"", path_text(failure)) if failure else path
+        if not failure and path_text(path) != str(path):
             read = uploaded(path)
-            file = Upload(spelt(path), read.data, spelt(read.failure))
-        place = FilePlace(spelt(under), self._digests[path.parent], in_folder)
+            file = Upload(path_text(path), read.data, path_text(read.failure))
+        place = FilePlace(path_text(under), self._digests[path.parent], in_folder)
         self.files.setdefault(f"{place.folders[-1]}/{path.name}", (file, place))
 
     def add_folder(self, root: Path) -> None:
@@ -73,7 +73,7 @@ class _Walk:
             under = path.relative_to(root).as_posix()
             try:
                 if path is not root and (cause := _why_unread(path)):
-                    self.unread[cause.value].append(spelt(under))
+                    self.unread[cause.value].append(path_text(under))
                 elif path.is_dir():
                     waiting += sorted(path.iterdir(), reverse=True)
                     self.folders.append(path)

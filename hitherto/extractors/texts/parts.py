@@ -126,8 +126,8 @@ class Chat:
         if not fields["text"].strip():
             self.skip(Cause.EMPTY)
             return
-        readings = [identity or fields, *({**fields, **other} for other in formerly)]
-        keys = list(dict.fromkeys(digest(ascii(sorted(one.items()))) for one in readings))
+        variants = [identity or fields, *({**fields, **other} for other in formerly)]
+        keys = list(dict.fromkeys(digest(ascii(sorted(one.items()))) for one in variants))
         self._seen.update(keys)
         ids = [f"m{digest(key, self._seen[key])}" for key in keys]
         self.messages.append(ChatMessage(fields, ids, self._place, account))

@@ -25,13 +25,13 @@ class Presence(StrEnum):
     """It is gone from somewhere else."""
 
 
-def spelt(path: object) -> str:
+def path_text(path: object) -> str:
     """A path as valid Unicode, which not every file's name is."""
     return str(path).encode(errors="backslashreplace").decode()
 
 
 def folder_digest(folder: PurePath) -> str:
-    return digest(spelt(folder))
+    return digest(path_text(folder))
 
 
 def folder_digests(folder: PurePath) -> tuple[str, ...]:
@@ -44,18 +44,18 @@ def location(folder: str, path: str) -> str:
     return f"{folder}/{path.rpartition('/')[2].strip()}"
 
 
-class Finder:
+class FileFinder:
     """Looks for stored documents' files. It lists each folder at most once."""
 
     def __init__(self, ingested: Iterable[Path], near: Iterable[Path]) -> None:
         """`ingested` has the folders that are being ingested, and `near` those of single files."""
         self._folders: dict[str, Path] = {}
         self._names: dict[Path, set[str] | None] = {}
-        self._ingested = {d for folder in ingested for d in self._learn(folder)}
+        self._ingested = {d for folder in ingested for d in self._add_folder(folder)}
         self._near = {*near}
         for folder in self._near:
-            self._learn(folder)
-            self._learn(Path(folder.anchor))
+            self._add_folder(folder)
+            self._add_folder(Path(folder.anchor))
 
     def presence(self, folders: Sequence[str], path: str) -> Presence | None:
         """None if it cannot be told. `folders` are the digests that the store has for it."""
@@ -73,7 +73,7 @@ class Finder:
                 return Presence.THERE
         return Presence.GONE if self._ingested.isdisjoint(folders) else Presence.LEFT
 
-    def _learn(self, folder: Path) -> list[str]:
+    def _add_folder(self, folder: Path) -> list[str]:
         """The digests of a folder, as it was spelt and as it really is."""
         spellings = {folder_digest(one): one for one in (folder, Path(os.path.realpath(folder)))}
         self._folders |= spellings
@@ -87,7 +87,7 @@ class Finder:
             except OSError:
                 self._names[folder] = None
             else:
-                self._names[folder] = {spelt(entry.name).strip() for entry in entries}
+                self._names[folder] = {path_text(entry.name).strip() for entry in entries}
                 inner = (folder / e.name for e in entries if os.path.isdir(e))  # noqa: PTH112
                 self._folders |= {folder_digest(one): one for one in inner}
         return self._names[folder]

@@ -22,20 +22,20 @@ _PARTS = {
 _TIMES = ("at", "timestamp", "created_at", "create_time")
 
 
-def read(chat: Chat, name: str, place: str, turns: list[Any]) -> None:
+def read(chat: Chat, name: str, place: str, messages: list[Any]) -> None:
     chat.without_id.add(name)
-    for number, turn in enumerate(turns, 1):
+    for number, message in enumerate(messages, 1):
         with chat.part(f"{place}, message {number}"):
-            if not (role := role_of(chat, expect(dict, turn)["role"])):
+            if not (role := role_of(chat, expect(dict, message)["role"])):
                 continue
-            content = turn["content"] if role == "user" else turn.get("content")
-            calls = len(turn.get("tool_calls") or ()) + bool(turn.get("function_call"))
+            content = message["content"] if role == "user" else message.get("content")
+            calls = len(message.get("tool_calls") or ()) + bool(message.get("function_call"))
             chat.skip(Cause.TOOL, calls)
             others = skip_other_parts(chat, content) + calls
             if (text := text_of(content)).strip() or not others:
-                at = next((turn[key] for key in _TIMES if turn.get(key)), None)
+                at = next((message[key] for key in _TIMES if message.get(key)), None)
                 at = at if isinstance(at, str) else from_epoch(at)
-                speaker = turn.get("name") or turn.get("speaker")
+                speaker = message.get("name") or message.get("speaker")
                 chat.add(
                     {"text": text, "speaker": speaker, "at": at, "conversation": name, "role": role}
                 )

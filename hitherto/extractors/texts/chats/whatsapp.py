@@ -7,7 +7,7 @@ from datetime import datetime
 
 from hitherto.errors import FileError, listed
 from hitherto.extractors.texts.chats.tildes import without_struck
-from hitherto.extractors.texts.chats.whatsapp_times import MARKS, LineStart, heads_in, times_of
+from hitherto.extractors.texts.chats.whatsapp_times import MARKS, MessageHead, heads_in, times_of
 from hitherto.extractors.texts.parts import Cause, Chat
 
 OPENING = 10_000
@@ -47,12 +47,12 @@ def fits(text: str) -> bool:
 
 
 def read(chat: Chat, name: str, text: str, dayfirst: bool | None) -> None:
-    reader = _ChatLines(chat, name, text)
+    chat_lines = _ChatLines(chat, name, text)
     chat.without_id.add(name)
-    for index, at in enumerate(times_of(name, reader.heads, dayfirst)):
-        with chat.part(f"{name}, line {reader.heads[index].line}"):
-            reader.add(index, at)
-    if lines := listed(map(str, reader.unsure), limit=10):
+    for index, at in enumerate(times_of(name, chat_lines.heads, dayfirst)):
+        with chat.part(f"{name}, line {chat_lines.heads[index].line}"):
+            chat_lines.add(index, at)
+    if lines := listed(map(str, chat_lines.unsure), limit=10):
         chat.notices.append(f"these lines are taken for WhatsApp's own, and left out: {lines}")
 
 
@@ -77,13 +77,13 @@ class _ChatLines:
         elif text := self._spoken(head, said[2]):
             speaker = said[1].strip(f" {MARKS}").removeprefix("~").strip()
             fields = {"text": text, "speaker": speaker or said[1], "at": at}
-            readings = (fields, self._first_reading(index, said))
+            variants = (fields, self._as_first_stored(index, said))
             self._chat.add(
                 fields | {"conversation": self._name},
-                formerly=[one | {"conversation": n} for one in readings for n in self._names],
+                formerly=[one | {"conversation": n} for one in variants for n in self._names],
             )
 
-    def _spoken(self, head: LineStart, body: str) -> str:
+    def _spoken(self, head: MessageHead, body: str) -> str:
         """What the speaker wrote. All else is counted."""
         body = _EDITED.sub("", body).rstrip() or body
         iphone, text = "]" in head.found[0], body.strip(MARKS)
@@ -104,7 +104,7 @@ class _ChatLines:
         text = without_struck(self._chat, text)
         return text if text.strip() else ""
 
-    def _cause(self, head: LineStart, text: str) -> Cause:
+    def _cause(self, head: MessageHead, text: str) -> Cause:
         if text.endswith("omitted"):
             return Cause.MEDIA
         if _JOIN.search(text):
@@ -113,7 +113,7 @@ class _ChatLines:
             self.unsure.append(head.line)
         return Cause.SYSTEM
 
-    def _first_reading(self, index: int, said: re.Match[str]) -> dict[str, object]:
+    def _as_first_stored(self, index: int, said: re.Match[str]) -> dict[str, object]:
         """The text and the speaker as the first release stored them. It kept placeholders and
         marks, and took a line that starts with a byte-order mark for more of the text.
         """

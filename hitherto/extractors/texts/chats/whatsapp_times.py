@@ -46,7 +46,7 @@ _BUDDHIST_ERA = 543
 _PERSIAN_YEARS = range(1380, 1430)
 
 
-class LineStart(NamedTuple):
+class MessageHead(NamedTuple):
     """The start of a message's line, up to its speaker."""
 
     found: re.Match[str]
@@ -63,7 +63,7 @@ class LineStart(NamedTuple):
         return quoted(self.found[1].translate(_UNMARKED))
 
 
-def heads_in(text: str) -> Iterator[LineStart]:
+def heads_in(text: str) -> Iterator[MessageHead]:
     line, start = 1, 0
     for found in _LINE.finditer(text):
         if stamp := _stamp(found):
@@ -71,7 +71,7 @@ def heads_in(text: str) -> Iterator[LineStart]:
             if all(word in _HOURS for word in words):
                 line, start = line + text.count("\n", start, found.start()), found.start()
                 times = (_time(stamp, words, dayfirst) for dayfirst in (True, False))
-                yield LineStart(found, line, stamp["mark"], *times)
+                yield MessageHead(found, line, stamp["mark"], *times)
 
 
 def unknown_time(text: str) -> str | None:
@@ -82,7 +82,7 @@ def unknown_time(text: str) -> str | None:
     return stamp[0] if stamp and unknown else None
 
 
-def times_of(name: str, heads: list[LineStart], dayfirst: bool | None) -> list[datetime | None]:
+def times_of(name: str, heads: list[MessageHead], dayfirst: bool | None) -> list[datetime | None]:
     """None for one that does not exist."""
     by_mark = defaultdict(list)
     for head in heads:
@@ -99,11 +99,11 @@ def times_of(name: str, heads: list[LineStart], dayfirst: bool | None) -> list[d
     return [head.time(orders[head.mark]) for head in heads]
 
 
-def _order(name: str, heads: list[LineStart]) -> bool:
+def _order(name: str, heads: list[MessageHead]) -> bool:
     """Whether the day comes first, by which reading has real, past dates in order."""
-    readings = {dayfirst: [head.time(dayfirst) for head in heads] for dayfirst in (True, False)}
-    if readings[True] == readings[False] or heads[0].mark == ".":
-        return readings[True].count(None) <= readings[False].count(None)
+    by_order = {dayfirst: [head.time(dayfirst) for head in heads] for dayfirst in (True, False)}
+    if by_order[True] == by_order[False] or heads[0].mark == ".":
+        return by_order[True].count(None) <= by_order[False].count(None)
     tomorrow = datetime.now() + timedelta(days=1)
     faults = {
         dayfirst: (
@@ -111,7 +111,7 @@ def _order(name: str, heads: list[LineStart]) -> bool:
             any(at > tomorrow for at in filter(None, times)),
             any(a - b > timedelta(days=1) for a, b in pairwise(filter(None, times))),
         )
-        for dayfirst, times in readings.items()
+        for dayfirst, times in by_order.items()
     }
     if faults[True] == faults[False]:
         unclear = next(head for head in heads if head.dayfirst != head.monthfirst)

@@ -36,30 +36,30 @@ def plain(text: str) -> DocumentText:
 
 
 def html(text: str, title: str | None = None) -> DocumentText:
-    parser = _Blocks(title)
+    parser = _BlockParser(title)
     # Some Pythons stop at a marked section that they do not know.
     parser.feed(text.replace("<![", "<!"))
     parser.close()
     return parser.text
 
 
-class _Blocks(HTMLParser):
+class _BlockParser(HTMLParser):
     def __init__(self, title: str | None) -> None:
         super().__init__()
         self.text = DocumentText(title, [])
         self._elements = OpenElements(self.text.passed_over)
         self._words: list[str] = []
         self._headings: dict[int, str] = {}
-        self._bare: int | None = None
+        self._bare_level: int | None = None
         """The level of the last heading, while there is no text under it."""
         self._tables = [HtmlTable()]  # the first is for rows that are in none
-        self._raised = False
+        self._in_superscript = False
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         attributes = dict(attrs)
         self._elements.start(tag, attributes)
         table = self._tables[-1]
-        self._raised |= tag == "sup"
+        self._in_superscript |= tag == "sup"
         if tag == "table":
             self._flush() if table.row is None else self._end_cell()
             self._tables.append(HtmlTable())
@@ -79,7 +79,7 @@ class _Blocks(HTMLParser):
     def handle_endtag(self, tag: str) -> None:
         unseen = self._elements.unseen
         self._elements.end(tag)
-        self._raised &= tag != "sup"
+        self._in_superscript &= tag != "sup"
         if tag in ("tr", "table"):
             self._flush()
             if tag == "table" and len(self._tables) > 1:
@@ -93,7 +93,7 @@ class _Blocks(HTMLParser):
     def handle_data(self, data: str) -> None:
         if not self._elements.unseen:
             # An exponent, or a footnote's number, is not more digits of the number before it.
-            after_digit = self._raised and "".join(self._words[-1:])[-1:].isdigit()
+            after_digit = self._in_superscript and "".join(self._words[-1:])[-1:].isdigit()
             self._words.append(f"^{data}" if after_digit and re.match(r"\W?\d", data) else data)
 
     def handle_comment(self, data: str) -> None:
@@ -117,12 +117,12 @@ class _Blocks(HTMLParser):
         if text:
             section = " > ".join(h for h in self._headings.values() if h != self.text.title)
             self.text.blocks.append(Block(text, section))
-            self._bare = None
+            self._bare_level = None
 
     def _keep_bare_heading(self, next_level: int) -> None:
         """A heading with nothing under it would be in no block's section, so it is a block."""
-        if self._bare and self._bare >= next_level:
-            self._add(self._headings.pop(self._bare))
+        if self._bare_level and self._bare_level >= next_level:
+            self._add(self._headings.pop(self._bare_level))
 
     def _break(self, tag: str) -> None:
         if tag in _ROW_GROUPS:
@@ -143,7 +143,7 @@ class _Blocks(HTMLParser):
             self._flush()
         elif heading := self._taken():
             self._keep_bare_heading(level)
-            self._bare = level
+            self._bare_level = level
             if level <= 1 and not (self.text.title or self.text.blocks):
                 self.text.title = heading
             self._headings = {n: h for n, h in self._headings.items() if n < level}
