@@ -39,6 +39,10 @@ _FOREIGN = {
 def unexpected(
     script: str, last: Token | None, token: Token, acceptable: set[str]
 ) -> UnplacedParseError:
+    """The error for a token that cannot stand here, with a hint at what was meant.
+
+    `last` is the token before it, and `acceptable` is what could have come in its place.
+    """
     span, word = span_of(token), token.value.lower()
     if last is not None and f"{last.lower()}-{word}" == "as-of":
         both = span_of(last)[0], span[1]
@@ -60,12 +64,14 @@ def unexpected(
 
 
 def cut_short(last: Token | None, acceptable: set[str]) -> UnplacedParseError:
+    """The error for a script that stops in the middle of a statement."""
     end = span_of(last)[1] if last else 0
     hint = _expectation(acceptable)
     return UnplacedParseError((end, end + 1), "the statement is not finished", hint)
 
 
 def stray(script: str, position: int) -> UnplacedParseError:
+    """The error for a character that starts no token, such as a quote that is not closed."""
     character, span = script[position], (position, position + 1)
     if character in "\"'":
         hint = "write a line break as \\n"
@@ -84,6 +90,7 @@ def stray(script: str, position: int) -> UnplacedParseError:
 
 
 def _expectation(acceptable: set[str]) -> str:
+    """A hint that lists what could come next, or sums it up if the list would be long."""
     options = acceptable - _IMPLIED - VERBS if "find" in acceptable else acceptable - _IMPLIED
     if len(options) > 12:
         return "expected a clause, or another statement"

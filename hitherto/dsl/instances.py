@@ -33,7 +33,11 @@ def warn_of_hidden_fields(cls: type) -> None:
 
 
 def taken_apart(thing: object) -> tuple[list[Declare], Mention | dict[str, object], list[Declare]]:
-    """What its class declares; the entity, or the fillers by role; and the types of those."""
+    """Split an instance into the plain values that `add` takes.
+
+    They are the declarations of its class; the entity, or a statement's fillers by role; and the
+    declarations of those fillers' types.
+    """
     if not isinstance(thing, Entity | StatementModel):
         hint = "give an Entity, a Fact or an Event"
         raise InvalidError(f"cannot add a {type(thing).__name__}", hint)
@@ -55,7 +59,10 @@ def taken_apart(thing: object) -> tuple[list[Declare], Mention | dict[str, objec
 def question(
     cls: type[StatementModel], given: Mapping[str, Any]
 ) -> tuple[str, dict[str, Any], dict[str, Any]]:
-    """The predicate, the fillers asked for, and the clauses."""
+    """Split the arguments of `find` into the predicate's name, fillers by role, and clauses.
+
+    A name that is both a role and a clause means the role.
+    """
     if not (isinstance(cls, type) and issubclass(cls, StatementModel)):
         raise InvalidError(f"{cls!r} is not a subclass of Fact or Event")
     roles = classes.field_types(cls)
@@ -70,6 +77,7 @@ def question(
 
 
 def instances(cls: type[S], found: list[Found], timezone: str) -> Iterator[S]:
+    """Make an instance of a class from each statement found, without Pydantic's validation."""
     fields, zone = classes.field_types(cls), find_zone(timezone)
     types = {
         name: {sub.__name__: sub for sub in _subclasses(field.item)}
@@ -93,7 +101,10 @@ def instances(cls: type[S], found: list[Found], timezone: str) -> Iterator[S]:
 def _typed(
     filler: object, wanted: type[Any], types: Mapping[str, type[Any]], zone: tzinfo
 ) -> object:
-    """A period that is not one day, or one instant, stays a period: it is never rounded."""
+    """A filler as the type that its field wants: an entity's class, a `date` or a `datetime`.
+
+    A period that is not one day, or one instant, stays a period: it is never rounded.
+    """
     if isinstance(filler, EntityRef):
         return types.get(filler.type or "", wanted).model_construct(name=filler.name, id=filler.id)
     if isinstance(filler, Period) and filler.start:

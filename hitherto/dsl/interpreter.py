@@ -30,6 +30,11 @@ MemoryVerbs = Callable[[str, When, str | None, str | None, Shape, Progress | Non
 
 @dataclass(slots=True)
 class Interpreter:
+    """Runs scripts of the language against a store.
+
+    A script's answer is that of its last command.
+    """
+
     access: Access
     memory: MemoryVerbs
     pinned: When = field(default_factory=When)
@@ -39,6 +44,7 @@ class Interpreter:
     progress: Progress | None = None
 
     def query(self, script: str, parameters: Mapping[str, object]) -> Rows:
+        """Run a script that only reads. One that has any write is refused before anything runs."""
         commands = parse(script)
         for command in commands:
             if command.writes:
@@ -48,6 +54,7 @@ class Interpreter:
         return self._read(script, commands, parameters)
 
     def run(self, script: str, parameters: Mapping[str, object]) -> Rows:
+        """Parse a script and run it. If it writes, all of it is one transaction."""
         return self.execute(script, parse(script), parameters)
 
     def execute(
@@ -59,7 +66,7 @@ class Interpreter:
         return self.access.write(partial(self._write, script, commands, parameters))
 
     def erasure_counts(self, script: str) -> dict[str, int]:
-        """What a script's erasures would remove. Nothing is written."""
+        """How much of each kind a script's erasures would remove. Its writes are rolled back."""
         totals: Counter[str] = Counter()
         with self.access.trying():
             for command in parse(script):
@@ -101,7 +108,11 @@ class Interpreter:
         return answer()
 
     def _answer(self, command: Command, terms: Terms, snapshot: Snapshot) -> Outcome:
-        """Memory answers later, once the snapshot is let go, because it may call a model."""
+        """Prepare a read, and return the function that gives its rows.
+
+        The graph answers at once. Memory answers later, once the snapshot is let go, because it may
+        call a model.
+        """
         when = when_of(command, terms)
         when = when.within(self.pinned) if self.forced else when.under(self.pinned)
         if command.verb in MEMORY_VERBS and not command.explain:

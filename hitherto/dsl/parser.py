@@ -28,12 +28,16 @@ class Incomplete(ParseError):
 
 
 def parse(script: str) -> tuple[Command, ...]:
+    """Parse a script into its commands. Short scripts are cached, so their trees are shared."""
     checked_text(script, "the script", MAX_SCRIPT)
     return _parse_cached(script) if len(script) <= _SHORT else _parse(script)
 
 
 def expected(script: str) -> set[str]:
-    """What may follow: keywords and marks as they are spelt, other terminals by their names."""
+    """What may follow a script's text; or nothing, if the text is already wrong.
+
+    Keywords and marks are given as they are spelt, and other terminals by their names.
+    """
     parser = _lark().parse_interactive(script)
     try:
         for token in _tokens(script, parser):
@@ -74,7 +78,11 @@ _parse_cached = lru_cache(maxsize=512)(_parse)
 
 
 def _tokens(script: str, parser: InteractiveParser) -> Iterator[Token]:
-    """Gives each word the part that it can play where it stands, and watches the nesting."""
+    """The script's tokens.
+
+    No keyword is reserved, so a word is retyped as a name or a column where it stands for one.
+    Nesting deeper than `MAX_NESTING` is refused.
+    """
     depth = [0]  # for each open bracket, how many `not`s are waiting inside it
     for token in parser.lexer_thread.lex(parser.parser_state):
         if token.value[0].isalpha() or token.value[0] == "_":
@@ -100,13 +108,14 @@ def _acceptable(parser: InteractiveParser) -> set[str]:
 
 
 def _placed(script: str, unplaced: UnplacedParseError, kind: type[Error] = ParseError) -> Error:
+    """An error of this kind, with the line and the column that its span has in the script."""
     error = kind(unplaced.message, unplaced.hint)
     error.place = place(script, unplaced.span)
     return error
 
 
 class _Builder:
-    """Lark calls this as it reduces each rule."""
+    """Builds the syntax tree while parsing: Lark calls it as it reduces each rule."""
 
     def __default__(self, rule: str, parts: list[Any], _meta: object) -> Any:
         return Tree(rule, parts) if rule.startswith("_") else build(str(rule), parts)
@@ -114,7 +123,10 @@ class _Builder:
 
 @cache
 def _lark() -> Lark:
-    """Lark's tables take a third of a command's start, so they are kept beside the bytecode."""
+    """The parser for `grammar.lark`.
+
+    Lark's tables take a third of a command's start, so they are kept beside the bytecode.
+    """
     grammar = Path(__file__).with_name("grammar.lark")
     tables = grammar.with_name("__pycache__") / f"grammar.{sys.implementation.cache_tag}.lark"
     with suppress(OSError):

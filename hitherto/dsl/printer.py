@@ -32,6 +32,7 @@ _BINDING = {"or": 1, "and": 2, "not": 3}
 
 
 def printed(command: Command) -> str:
+    """A command as text, in the language's one standard spelling."""
     operands = _BETWEEN.get(command.verb, ", ").join(map(_node, command.operands))
     words = ["explain" if command.explain else "", spelt(command.verb), operands]
     return " ".join(filter(None, [*words, *map(_node, command.clauses.values())]))

@@ -24,6 +24,7 @@ _LONGEST = FIXED_UNITS | {"month": 31 * DAY, "year": 366 * DAY}
 
 
 def when_of(command: Command, terms: Terms) -> When:
+    """The time clauses of a read, and whether it says `certainly`."""
     periods = {
         name: terms.clause(name, clause.children[0])
         for name, clause in command.clauses.items()
@@ -33,6 +34,7 @@ def when_of(command: Command, terms: Terms) -> When:
 
 
 def question_of(command: Command, terms: Terms, ontology: Ontology) -> tuple[Question, Shape]:
+    """A read as a query tree: what it asks of the graph, and the shape of its answer."""
     operands = command.operands
     question: Question
     match command.verb:
@@ -67,6 +69,7 @@ def _is_entity(node: Node, terms: Terms) -> bool:
 
 
 def _find(command: Command, terms: Terms, ontology: Ontology) -> tuple[Find, Shape]:
+    """Build a `find`. Some pattern must not be negated, and each variable must have one type."""
     if len(command.operands) > MAX_PATTERNS:
         raise LimitError(f"a query may have {MAX_PATTERNS} patterns, not {len(command.operands):,}")
     patterns = [_pattern(node, terms, ontology) for node in command.operands]
@@ -116,6 +119,7 @@ def _link_end(node: Node, terms: Terms) -> Var | StatementId | None:
 
 
 def _variable_types(pattern: Pattern | LinkPattern, ontology: Ontology) -> list[tuple[str, str]]:
+    """Each variable of a pattern, with "entity", "statement" or the type of its value."""
     if isinstance(pattern, LinkPattern):
         return [(name, "statement") for name in pattern.variables]
     types = [(pattern.alias, "statement")] if pattern.alias else []
@@ -127,6 +131,7 @@ def _variable_types(pattern: Pattern | LinkPattern, ontology: Ontology) -> list[
 
 
 def _status(command: Command, terms: Terms, default: Status | None) -> Status | None:
+    """The status that a read asks for, or else the default. None stands for any status."""
     if (clause := command.clauses.get("status")) is None:
         return default
     with terms.at(clause):

@@ -53,6 +53,11 @@ def compile_script(script: str, writer: Writer) -> list[Template]:
 
 
 def _template(command: Command, terms: Terms, writer: Writer) -> Template:
+    """The template for one write.
+
+    An `add`, or an `assert` of a predicate, that reads a column is filled in by the importer. Any
+    other write is run by the language.
+    """
     if any(map(_has_parameter, (*command.operands, *command.clauses.values()))):
         if command.verb == "add":
             return _addition(command, terms, writer)
@@ -105,12 +110,14 @@ def _slots(role: Role, node: Node, terms: Terms) -> list[Slot]:
 
 
 def _id(node: Node, terms: Terms) -> Column | str:
+    """The column, with any prefix, that gives an id; or the id itself, if it is a constant."""
     if node.kind == "parameter":
         return Column(node.text)
     return Column(node.children[0].text, node.text) if node.children else terms.id(node)
 
 
 def _clauses(command: Command, terms: Terms) -> Clauses:
+    """By name, each clause but `as`, as a column or as its checked constant."""
     found: dict[str, object] = {}
     for name, clause in command.clauses.items():
         node = clause.children[0]
@@ -133,8 +140,10 @@ def _has_parameter(node: Node) -> bool:
 
 
 class _RowWrite:
-    """A write that is run as the language runs it. Its parameters are numbered, because one
-    column may be read as a date in one place and as a name in another.
+    """A write that the language runs for each row.
+
+    Its parameters are numbered, because one column may be read as a date in one place and as a name
+    in another.
     """
 
     def __init__(self, command: Command, terms: Terms, writer: Writer) -> None:
@@ -149,7 +158,11 @@ class _RowWrite:
         self._command = replace(command, operands=operands, clauses=clauses)
 
     def template(self) -> WriteTemplate:
-        """An `end` or a `rename` needs its date, and a `correct` something to correct."""
+        """The template that runs this write.
+
+        A row is skipped if it leaves an `end` or a `rename` with no date, or a `correct` with
+        nothing to correct, where only columns could give those.
+        """
         verb, clauses = self._command.verb, self._command.clauses
         ends = self._positions(("on",) if verb == "end" else ("until", "through"))
         said = [name for name in clauses if name not in ORIGIN]
@@ -159,12 +172,16 @@ class _RowWrite:
         return WriteTemplate(verb, tuple(self._columns), self._run, ends, needed)
 
     def _positions(self, names: Iterable[str]) -> frozenset[int]:
-        """Of the columns that are the whole of these clauses."""
+        """The positions of the columns that are the whole of any of these clauses."""
         clauses = self._command.clauses
         nodes = (clauses[name].children[0] for name in names if name in clauses)
         return frozenset(int(node.text) for node in nodes if node.kind == "parameter")
 
     def _numbered(self, node: Node, role: Role) -> Node:
+        """The node with its parameters numbered.
+
+        Each is noted as a column, to be read for a role.
+        """
         if node.kind == "parameter":
             self._columns.append((Column(node.text), role))
             return replace(node, text=str(len(self._columns) - 1))
@@ -180,6 +197,11 @@ class _RowWrite:
         return replace(node, children=tuple(self._numbered(n, role) for n in node.children))
 
     def _run(self, writer: Writer, values: list[object], stamp: Stamp) -> None:
+        """Run the write with one row's values.
+
+        A clause whose cell is empty is left out, and an alias that the entity has already is not
+        claimed again.
+        """
         terms = self._terms.given({str(number): value for number, value in enumerate(values)})
         clauses = {
             name: clause
@@ -198,11 +220,12 @@ class _RowWrite:
 
 
 def _as_read(role: Role) -> Role:
-    """The language takes an entity's name as text."""
+    """The role to read a column for. The language takes an entity's name as text."""
     return role if role.takes_value else Role(role.name, "text", role.many, role.optional)
 
 
 def _has_alias(command: Command, terms: Terms, writer: Writer, stamp: Stamp) -> bool:
+    """Whether an `alias` would add nothing: it has no `learned`, and the entity has that name."""
     name, entity = command.operands
     owner = writer.binder.existing(terms.mention(entity))
     holders = writer.binder.entities(stamp.learned).owners(Mention(terms.name(name)))

@@ -33,6 +33,8 @@ _FIELDS = {"entity": ENTITY_FIELDS, "statement": STATEMENT_FIELDS}
 
 
 class Variables(NamedTuple):
+    """The names that a read's `where`, `return`, `having` and `order by` may use."""
+
     types: dict[str, str]
     """Each variable that a pattern binds: "entity", "statement" or a type of value."""
     columns: tuple[str, ...]
@@ -40,6 +42,8 @@ class Variables(NamedTuple):
 
 
 class ShapeBuilder:
+    """Builds the `Shape` of one read: how its rows are filtered, grouped, ordered and cut."""
+
     def __init__(self, terms: Terms, variables: Variables | None) -> None:
         """With no `variables`, the verb has fixed columns, and checks the names itself."""
         self._terms = terms
@@ -47,7 +51,10 @@ class ShapeBuilder:
         self._returned: Collection[str] = ()
 
     def shape(self, command: Command) -> Shape:
-        """One that no parameter or period is part of is remembered, with its command."""
+        """The shape that a command's clauses give.
+
+        One that has no parameter or period in it is cached on the command.
+        """
         key = self._variables and (*self._variables.types.items(), self._variables.columns)
         if (shape := command.memo.get(key)) is None:
             shape = self._shape(command)
@@ -109,6 +116,7 @@ class ShapeBuilder:
         return self._constant(node, self._terms.value(node))
 
     def _options(self, node: Node) -> list[Expression]:
+        """The items that follow `in`: a list in brackets, or a parameter that is a list."""
         if node.kind == "options":
             return list(map(self._expression, node.children))
         given = self._terms.value(node)
@@ -144,6 +152,7 @@ class ShapeBuilder:
         return Aggregate(cast(Any, function), field, bool(distinct))
 
     def _field(self, node: Node) -> Field:
+        """The column or the variable that a node names. One that nothing binds is refused."""
         error = self._terms.error
         if node.kind == "column":
             if self._variables and node.text not in (*self._variables.columns, *self._returned):
@@ -176,6 +185,7 @@ class ShapeBuilder:
         return suggestion(name, known, f'for text, write "{name}"')
 
     def _need_statements(self, operator: Node, *sides: Node) -> None:
+        """Refuse an operator such as `before`, unless both sides are variables for statements."""
         types = self._variables.types if self._variables else {}
         for side in sides:
             if side.kind != "variable" or types.get(side.text) != "statement":
@@ -184,4 +194,5 @@ class ShapeBuilder:
 
 
 def _fixed(node: Node) -> bool:
+    """Whether a node means the same in every run: it has no parameter and no period in it."""
     return node.kind not in ("parameter", "date", "ago") and all(map(_fixed, node.children))

@@ -14,7 +14,10 @@ _LINE_END = re.compile(r"\r\n?|\n")
 
 @dataclass(frozen=True, slots=True)
 class Node:
-    """A leaf has `text`, with quotes and escapes resolved; any other node has `children`."""
+    """A term, a pattern, a condition or a clause.
+
+    A leaf has `text`, with quotes and escapes resolved; any other node has `children`.
+    """
 
     kind: str
     text: str = ""
@@ -24,6 +27,8 @@ class Node:
 
 @dataclass(frozen=True, slots=True)
 class Command:
+    """One statement of a script: its verb, its operands, and its clauses by name."""
+
     verb: str
     operands: tuple[Node, ...]
     clauses: dict[str, Node]
@@ -34,10 +39,12 @@ class Command:
 
     @property
     def writes(self) -> bool:
+        """Whether its verb is one that writes."""
         return self.verb in WRITES
 
     @property
     def erases(self) -> bool:
+        """Whether it is an erasure, and not just a dry run of one."""
         return self.verb.startswith("erase") and "dry_run" not in self.clauses
 
 
@@ -84,6 +91,7 @@ def spelt(kind: str) -> str:
 
 
 def place(script: str, span: Span) -> Place:
+    """The line and the column at which a span of a script starts, with that line's text."""
     start, end = span
     *above, opening = _LINE_END.split(script[:start])
     line = opening + _LINE_END.split(script[start:], 1)[0]

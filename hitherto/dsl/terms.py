@@ -38,6 +38,8 @@ class ErrorLocator:
 
 
 class Terms:
+    """Evaluates the nodes of one script. Each error that it raises has its node's place."""
+
     def __init__(
         self, script: str, parameters: Mapping[str, object], zone: tzinfo, now: int
     ) -> None:
@@ -52,9 +54,11 @@ class Terms:
         return Terms(self._script, parameters, self.zone, self.now)
 
     def at(self, node: Node | Command) -> ErrorLocator:
+        """A context that gives the errors raised inside it this node's place in the script."""
         return ErrorLocator(self._script, node)
 
     def error(self, node: Node | Command, message: str, hint: str | None = None) -> InvalidError:
+        """An error with this node's place in the script, for the caller to raise."""
         error = InvalidError(message, hint)
         error.place = place(self._script, node.span)
         return error
@@ -85,6 +89,7 @@ class Terms:
         raise self.error(node, "only a question can leave something open", "give a name or a value")
 
     def period(self, node: Node) -> Period:
+        """The period that a date, a text, a parameter or `N units ago` stands for."""
         with self.at(node):
             if node.kind == "ago":
                 count, unit = node.children
@@ -106,6 +111,7 @@ class Terms:
             )
 
     def count(self, node: Node) -> int:
+        """A whole number, 0 or more. One that is larger than 2**60 is cut down to that."""
         with self.at(node):
             number = checked_number(self.value(node), "this")
             if not isinstance(number, int) or number < 0:
@@ -113,15 +119,17 @@ class Terms:
             return min(number, 2**60)
 
     def name(self, node: Node, what: str = "a name") -> str:
+        """A term's value, checked as a name. `what` is what an error calls it."""
         with self.at(node):
             return checked_name(self.value(node), what)
 
     def text(self, node: Node, what: str) -> str:
+        """A term's value, checked as text. `what` is what an error calls it."""
         with self.at(node):
             return checked_text(self.value(node), what)
 
     def id(self, node: Node) -> str:
-        """What follows `@` or `#`, or a parameter in their place."""
+        """The id that follows `@` or `#`, or that a parameter gives, with any prefix."""
         given = node.children[0] if node.children else node
         with self.at(node):
             value = self.value(given) if given.kind == "parameter" else given.text
@@ -131,6 +139,7 @@ class Terms:
             return checked_name(value.id if isinstance(value, StatementRef) else value, "an id")
 
     def mention(self, node: Node) -> Mention:
+        """The entity that a term mentions, by name or by id. It is not looked up."""
         with self.at(node):
             return to_mention(self.value(node))
 
@@ -147,6 +156,10 @@ class Terms:
             return predicate.draft(fillers, self.zone, self.now)
 
     def pattern(self, node: Node, ontology: Ontology) -> Pattern:
+        """The pattern that `*`, a label or a call gives.
+
+        A role that is left out matches anything.
+        """
         if node.kind == "star":
             return Pattern(None)
         if node.kind == "label":
@@ -165,16 +178,19 @@ class Terms:
         return Pattern(predicate.name, tuple(arguments))
 
     def target(self, node: Node, ontology: Ontology) -> StatementId | Pattern:
+        """What names a statement: its id, or a call or a label as a pattern."""
         if node.kind in ("call", "label"):
             return self.pattern(node, ontology)
         return StatementId(self.id(node))
 
     def variable(self, node: Node) -> str:
+        """The name of a variable in a pattern, where one with a field is refused."""
         if "." in node.text:
             raise self.error(node, "a field cannot stand in a pattern", "test it with `where`")
         return node.text
 
     def _pattern_terms(self, role: Role, node: Node) -> list[Term]:
+        """What one argument asks of a role: nothing for `_`, and `[None]` for an empty role."""
         if node.kind == "variable":
             return [Var(self.variable(node))]
         if node.kind == "anything":

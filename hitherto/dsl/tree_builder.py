@@ -34,7 +34,10 @@ class UnplacedParseError(ParseError):
 
 
 def build(rule: str, parts: list[Any]) -> Any:
-    """`parts` are the rule's tokens, keywords included, and what has been built from the rest."""
+    """The node, command or list of them for a rule that the parser has reduced.
+
+    `parts` are the rule's tokens, keywords included, and what has been built from the rest.
+    """
     if rule in _LEAVES:
         return _leaf(rule, parts[0])
     built = [part for part in parts if not isinstance(part, Token)]
@@ -51,6 +54,7 @@ def build(rule: str, parts: list[Any]) -> Any:
 
 
 def span_of(part: Token | Node) -> Span:
+    """The offsets in the script at which a token or a node starts and ends."""
     return part.span if isinstance(part, Node) else (part.start_pos or 0, part.end_pos or 0)
 
 
@@ -66,7 +70,10 @@ def _leaf(kind: str, token: Token) -> Node:
 
 
 def _id(kind: str, token: Token) -> Node:
-    """Where a parameter gives the id, that is the node's child, and its text is any prefix."""
+    """The node for an `@id` or an `#id`.
+
+    Where a parameter gives the id, that is the node's child, and its text is any prefix.
+    """
     prefix = "".join(_PREFIX.findall(token.value[1:])[:1])
     rest, span = token.value[1 + len(prefix) :], span_of(token)
     if rest[0] == "$":
@@ -75,6 +82,7 @@ def _id(kind: str, token: Token) -> Node:
 
 
 def _unquoted(literal: str, token: Token) -> str:
+    """The text of a literal in quotes, with its escapes resolved as in JSON."""
     body = literal[1:-1]
     if "\\" not in body:
         return body
@@ -87,6 +95,7 @@ def _unquoted(literal: str, token: Token) -> str:
 
 
 def _command(verb: str, span: Span, operands: list[Node], given: list[Node]) -> Command:
+    """Build a command. A clause that its verb does not take, or that comes twice, is refused."""
     clauses: dict[str, Node] = {}
     for clause in given:
         name = spelt(clause.kind)

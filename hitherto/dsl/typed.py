@@ -1,4 +1,7 @@
-"""The typed calls. Like the language, they end in the one writer and the one executor."""
+"""The typed calls of the Python API: `define`, `add` and `find`, on plain values.
+
+Like the language, they end in the one writer and the one executor.
+"""
 
 from __future__ import annotations
 
@@ -35,6 +38,7 @@ _COLUMNS = (*STATEMENT_COLUMNS, "certain", "status", "confidence", "importance",
 def add_entity(
     writer: Writer, declarations: Iterable[Declare], entity: object, options: Mapping[str, Any]
 ) -> str:
+    """Declare an entity's types, add the entity, and return its id."""
     stamp = _stamp(writer, _given(options, ("learned", "source")))
     declare(writer, declarations)
     return identity.add(writer, to_mention(entity), stamp).id
@@ -47,7 +51,11 @@ def add_statement(
     types: Iterable[Declare],
     options: Mapping[str, Any],
 ) -> str:
-    """The last declaration is the predicate's. Any that the store lacks is declared."""
+    """Assert a fact or an event, and return the id of its statement.
+
+    The last of `declarations` is the predicate's, and they are declared only if the store lacks it.
+    Of the fillers' `types`, those that the store lacks are declared.
+    """
     tx, given = writer.tx, _given(options, _OPTIONS)
     stamp, name = _stamp(writer, given), declarations[-1].name
     if name not in tx.ontology.predicates:
@@ -63,11 +71,13 @@ def add_statement(
 
 
 def declare(writer: Writer, declarations: Iterable[Declare]) -> None:
+    """Declare entity types and predicates, in order."""
     for declared in declarations:
         writer.declare(declared, writer.tx.stamp())
 
 
 def _given(options: Mapping[str, Any], allowed: Sequence[str]) -> dict[str, Any]:
+    """The options that are not None. One that is not allowed is refused."""
     for name in options.keys() - set(allowed):
         hint = suggestion(name, allowed, f"it takes {', '.join(allowed)}")
         raise InvalidError(f"`add` has no option `{name}` for this", hint)
@@ -102,6 +112,10 @@ def _timing(writer: Writer, given: Mapping[str, Any]) -> Timing:
 def find(
     access: Access, name: str, roles: Mapping[str, Any], when: When, status: object
 ) -> list[Found]:
+    """The fillers and the columns of each statement of a predicate that has these fillers.
+
+    A role that is None matches anything, as does the status "any".
+    """
     with access.graph.reading() as snapshot:
         predicate = snapshot.ontology.predicate(name)
         view = access.view(snapshot, when)

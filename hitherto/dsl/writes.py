@@ -31,6 +31,8 @@ _ERASED = {"erase": "entities", "erase_source": "sources", "erase_space": "space
 
 
 class Write:
+    """One command that writes, with the time and the origin of its claims."""
+
     def __init__(
         self, command: Command, terms: Terms, writer: Writer, default: Stamp | None = None
     ) -> None:
@@ -53,6 +55,7 @@ class Write:
                 self._stamp = writer.tx.stamp(terms.period(learned), origin)
 
     def run(self) -> Outcome:
+        """Make the write, and return the function that gives its answer."""
         writer, terms, stamp, operands = self._writer, self._terms, self._stamp, self._operands
         match verb := self._command.verb:
             case "entity" | "fact" | "event":
@@ -109,6 +112,7 @@ class Write:
         self._writer.correct(target, Correct("", **changes), draft, self._stamp)
 
     def _change_entity(self, verb: str) -> EntityRef:
+        """Run a verb that adds, names, merges or parts entities, and return the entity to show."""
         writer, terms, stamp = self._writer, self._terms, self._stamp
         first, last = self._operands[0], self._operands[-1]
         match verb:
@@ -160,6 +164,7 @@ class Write:
         return found
 
     def _as(self, kind: str) -> str | None:
+        """The id that the `as` clause gives, if there is one."""
         node = id_clause(self._command, self._terms, kind)
         return self._terms.id(node) if node else None
 
@@ -167,10 +172,12 @@ class Write:
         return self._terms.target(node, self._writer.tx.ontology)
 
     def _given(self, clause: str) -> Node | None:
+        """What follows a clause's keyword, if the command has that clause."""
         node = self._command.clauses.get(clause)
         return node.children[0] if node else None
 
     def _statement(self) -> Rows:
+        """The answer that shows the statement that the last claim folded into."""
         id, view = self._writer.last_id(), self._writer.view()
         rows = [statement_cells(view)(version)[:-1] for version in view.statements(id)]
         return Rows(STATEMENT_COLUMNS, rows)

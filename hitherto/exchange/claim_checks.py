@@ -31,6 +31,7 @@ class ClaimChecker:
         self._entities: set[tuple[str, str]] = set()
 
     def check(self, claim: Claim) -> None:
+        """Refuse the next claim if its times, space, fields, entities or content are wrong."""
         body = claim.body
         if not max(claim.learned_at, self._recorded) <= claim.recorded_at <= self._tx.now:
             raise InvalidError("its times are out of order, or in the future")
@@ -57,6 +58,7 @@ class ClaimChecker:
             raise InvalidError(f"`{body.timing}` ends before it starts")
 
     def _stored(self, claim: Claim, entity: str) -> bool:
+        """Whether the store already has an entity, in the claim's space."""
         return bool(self._tx.entities(claim.space).rows(NAMINGS, claim.space, [entity]))
 
     def _check_content(self, content: Content) -> None:
@@ -82,6 +84,7 @@ class ClaimChecker:
 
 
 def _fields(struct: Struct) -> Iterator[tuple[str, object]]:
+    """The name and the value of every field that is set, in a struct and the structs inside it."""
     for name, value in asdict(struct).items():
         if isinstance(value, Struct) and not isinstance(value, Period):
             yield from _fields(value)

@@ -30,6 +30,8 @@ _LONGEST_LINE = 2**26
 
 
 class Header(msgspec.Struct):
+    """The first line of a claims file: its format, and the settings of the store that wrote it."""
+
     hitherto: Literal["claims"]
     format: int
     timezone: str = "UTC"
@@ -37,6 +39,8 @@ class Header(msgspec.Struct):
 
 
 class _Line(msgspec.Struct, omit_defaults=True):
+    """One claim as a line of the file, with its times as text."""
+
     space: str
     learned: str
     recorded: str
@@ -45,6 +49,8 @@ class _Line(msgspec.Struct, omit_defaults=True):
 
 
 class _Count(msgspec.Struct):
+    """The last line of the file, whose count shows that the file is whole."""
+
     claims: int
 
 
@@ -53,7 +59,10 @@ _decode = msgspec.json.Decoder(_Line).decode
 
 
 def write_claims(access: Access, file: BinaryIO, spaces: Collection[str] | None) -> int:
-    """The claims of these spaces with the ontology; or, with None, of the whole store."""
+    """Write a claims file, and return how many claims it has.
+
+    It has those of these spaces, with the ontology; or, with None, those of the whole store.
+    """
     count = 0
     with access.graph.reading() as snapshot:
         file.write(_encode(Header("claims", FORMAT, *astuple(access.graph.store.settings))) + b"\n")
@@ -67,7 +76,10 @@ def write_claims(access: Access, file: BinaryIO, spaces: Collection[str] | None)
 
 
 def header_of(path: File) -> Header | None:
-    """None if it is some other kind of file."""
+    """The header of a claims file; or None for any other kind of file.
+
+    A newer format is refused.
+    """
     with reading(path) as file:
         return _header(path, file)
 
@@ -75,9 +87,10 @@ def header_of(path: File) -> Header | None:
 def import_claims(
     access: Access, path: File, space: str | None, dry_run: bool, progress: Progress | None
 ) -> int:
-    """An empty store takes the claims as they were recorded; another appends those it lacks.
+    """Load a claims file in one transaction, and return how many claims were new.
 
-    With a `space`, the file's one space is loaded under that name.
+    An empty store takes the claims as they were recorded; another appends those it lacks. With a
+    `space`, the file's one space is loaded under that name.
     """
     access.rights.check_unconfined("importing claims")
     name, numbered = path_of(path).name, list(_read(access, path))
@@ -115,6 +128,7 @@ def _append(tx: Transaction, claim: Claim) -> None:
 
 
 def _identity(claim: Claim) -> object:
+    """What makes two claims the same in any store: all but when and in what order they came."""
     return claim.space, claim.learned_at, claim.body, claim.origin
 
 
@@ -131,6 +145,10 @@ def _header(path: File, file: BinaryIO) -> Header | None:
 
 
 def _read(access: Access, path: File) -> Iterator[tuple[int, Claim]]:
+    """Each claim of a file, with its line.
+
+    A file that is cut short, or of another time zone than the store, is refused.
+    """
     name = path_of(path).name
     with reading(path) as file:
         if (header := _header(path, file)) is None:

@@ -1,4 +1,4 @@
-"""The graph as one scene shows it: what every format but the claims file is made from."""
+"""The graph as one view shows it: what every format but the claims file is made from."""
 
 from __future__ import annotations
 
@@ -22,6 +22,8 @@ FIELDS = (
 
 
 class ExportedGraph:
+    """The statements that a view shows, of every status, with its entities and their links."""
+
     def __init__(self, view: View) -> None:
         self.view = view
         found = Matcher(view, Pattern(None), status=None).statements()
@@ -29,6 +31,7 @@ class ExportedGraph:
         self._fields = {name: statement_field(view, name) for name in FIELDS}
 
     def fields(self, version: Version) -> dict[str, Any]:
+        """A statement's value for each of `FIELDS`."""
         return {name: read(version) for name, read in self._fields.items()}
 
     @cached_property
@@ -45,7 +48,7 @@ class ExportedGraph:
         return found
 
     def links(self) -> Iterator[tuple[Version, LinkKind, Version]]:
-        """Those between the statements shown."""
+        """The tail, the kind and the head of each link between two of the statements shown."""
         shown = set(self.statements)
         for link, tail, head in LinkReader(self.view).all():
             if tail in shown and head in shown:

@@ -39,6 +39,10 @@ def export_file(
     format: str | None,
     clauses: Mapping[str, Any],
 ) -> int:
+    """Write to a path or a stream, and return how many claims or statements were written.
+
+    A file at the path is replaced only once the new one is whole.
+    """
     opened = replacing(Path(file)) if isinstance(file, str | os.PathLike) else nullcontext(file)
     format = chosen_format(format, file, clauses)
     with opened as stream:
@@ -51,6 +55,10 @@ def export_file(
 
 
 def chosen_format(given: str | None, file: object, clauses: Mapping[str, Any]) -> str:
+    """The format to write: the one given, or else the path's suffix, or else `claims`.
+
+    An unknown format is refused, and so are time clauses with `claims`.
+    """
     suffix = Path(file).suffix[1:] if isinstance(file, str | os.PathLike) else None
     given = given or suffix or "claims"
     format = _SPELLINGS.get(given.lower(), given.lower())

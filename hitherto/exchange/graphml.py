@@ -21,6 +21,7 @@ _TYPES = {"certain": "boolean", "confidence": "double", "importance": "int", "po
 
 
 def write_graphml(exported: ExportedGraph, file: BinaryIO) -> None:
+    """Write the graph as directed GraphML. A statement's values are its `value.ROLE` attributes."""
     xml = XMLGenerator(file, "utf-8", short_empty_elements=True)
 
     def element(tag: str, attributes: dict[str, str], data: Mapping[str, Any]) -> None:
@@ -64,5 +65,6 @@ def write_graphml(exported: ExportedGraph, file: BinaryIO) -> None:
 
 
 def _node(thing: Version | EntityRef) -> str:
+    """The id of a node: its kind, its space and its own id."""
     kind = "statement" if isinstance(thing, Version) else "entity"
     return ":".join((kind, quote(thing.space, safe=""), quote(thing.id, safe="")))

@@ -18,17 +18,19 @@ _FORMULA_OPENINGS = ("=", "+", "-", "@")
 
 
 def write_rows(file: SupportsWrite[str], rows: Iterable[Sequence[Any]]) -> None:
-    """CSV in which no text can act as a formula, or steer a terminal."""
+    """Write rows as CSV in which no text can act as a formula, or steer a terminal."""
     csv.writer(file, lineterminator="\n").writerows(map(_cell, row) for row in rows)
 
 
 def write_csv(exported: ExportedGraph, file: BinaryIO) -> None:
+    """Write the statements as CSV in UTF-8, under a header."""
     columns = {name: plain(cells) for name, cells in _columns(exported).items()}
     rows = zip(*columns.values(), strict=True)
     write_rows(codecs.getwriter("utf-8")(file), [list(columns), *rows])
 
 
 def write_parquet(exported: ExportedGraph, file: BinaryIO) -> None:
+    """Write the statements as Parquet, with further columns that give times as timestamps."""
     import pyarrow
     from pyarrow import parquet
 
@@ -67,6 +69,7 @@ def _columns(exported: ExportedGraph) -> dict[str, list[Any]]:
 
 
 def _cell(value: Any) -> Any:
+    """A value made safe for a spreadsheet: text that starts like a formula gets a `'` first."""
     if value is None or type(value) in (int, float):
         return value
     text = "\n".join(map(printable, _text(value).replace("\r\n", "\n").split("\n")))

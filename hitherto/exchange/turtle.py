@@ -45,6 +45,7 @@ _PRECISIONS = (
 
 
 def write_turtle(exported: ExportedGraph, file: BinaryIO) -> None:
+    """Write the ontology, entities, statements and links as Turtle. It needs the `rdf` extra."""
     triples = _Triples(exported)
     triples.ontology()
     for entity, aliases in exported.entities.items():
@@ -72,6 +73,8 @@ def _serialize(graph: Graph, file: BinaryIO) -> None:
 
 
 class _Triples:
+    """Builds the RDF graph of an export."""
+
     def __init__(self, exported: ExportedGraph) -> None:
         self._exported = exported
         self._rdf = require("rdflib", "rdf")
@@ -80,15 +83,18 @@ class _Triples:
             self.graph.bind(prefix, namespace)
 
     def say(self, subject: Node, property: str, *objects: Node | None) -> None:
+        """Add a triple for each of the objects that is not None."""
         for object in objects:
             if object is not None:
                 self.graph.add((subject, self._name(property), object))
 
     def node(self, thing: Version | EntityRef) -> Node:
+        """The IRI of a statement or an entity, made of its space and its id."""
         kind = "statement" if isinstance(thing, Version) else "entity"
         return self._name(f"{kind}:", thing.space, thing.id)
 
     def ontology(self) -> None:
+        """Add the model's own classes and properties, and the store's types and predicates."""
         ontology = self._exported.view.ontology
         self._class("hitherto:Entity", "prov:Entity")
         self._class("hitherto:Statement", "prov:Entity")
@@ -103,12 +109,14 @@ class _Triples:
             self._predicate(predicate)
 
     def entity(self, entity: EntityRef, aliases: list[str]) -> None:
+        """Add an entity, with its type, its name and its other names."""
         node = self.node(entity)
         self.say(node, "rdf:type", self._name(_type(entity.type)))
         self.say(node, "rdfs:label", self._literal(entity.name))
         self.say(node, "skos:altLabel", *map(self._literal, aliases))
 
     def statement(self, version: Version) -> None:
+        """Add a statement, with its fillers, its qualities, its time and its sources."""
         node, content, fields = self.node(version), version.content, self._exported.fields(version)
         predicate = content.predicate
         type = f"predicate:{predicate}" if predicate else f"hitherto:{content.kind.title()}"
@@ -152,6 +160,7 @@ class _Triples:
             self.say(property, "rdfs:range", self._name(range))
 
     def _time(self, version: Version, start: Period | None, end: Period | None) -> Node | None:
+        """The interval in which a statement holds, or its instant; or None if it has no dates."""
         if version.validity.momentary or not (start or end):
             return self._instant(start)
         interval: Node = self._rdf.BNode()
@@ -161,6 +170,7 @@ class _Triples:
         return interval
 
     def _instant(self, period: Period | None) -> Node | None:
+        """An OWL-Time instant somewhere in a period, at the precision that the period has."""
         if period is None:
             return None
         instant: Node = self._rdf.BNode()
@@ -177,7 +187,7 @@ class _Triples:
         return instant
 
     def _stamp(self, instant: int, type: str = "xsd:dateTimeStamp") -> Node | None:
-        """Few readers can hold a year before 1."""
+        """An instant as a literal; or None before the year 1, which few readers can hold."""
         return self._literal(instant_text(instant), type) if to_datetime(instant) else None
 
     def _literal(self, value: Value | None, type: str | None = None) -> Node | None:
@@ -189,6 +199,7 @@ class _Triples:
         return None if given is None else self._rdf.Literal(given, None, datatype, normalize=False)
 
     def _name(self, prefixed: str, *path: str) -> Node:
+        """The IRI for a prefixed name, followed by the parts of a path, each escaped."""
         prefix, _, local = prefixed.partition(":")
         rest = ":".join(quote(part, safe="") for part in path)
         name: Node = self._rdf.URIRef(_PREFIXES[prefix] + local + rest)

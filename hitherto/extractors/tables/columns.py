@@ -1,4 +1,8 @@
-"""A table's columns as values. Each distinct cell is read once."""
+"""Reading a table's columns as values, a whole column at a time.
+
+Each distinct cell is read once. A cell that cannot be read gives an `Error` in place of its value,
+so that only its own row is bad.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +25,10 @@ Values = list[Any]
 
 
 class EmptyCell(InvalidError):
-    """A cell that a statement needs is empty."""
+    """The error for an empty cell that a write needs.
+
+    Under a script, only that write is skipped.
+    """
 
     def __init__(self, *columns: str, fault: str = "is empty") -> None:
         names = listed(map(quoted, dict.fromkeys(columns)), "or")
@@ -29,6 +36,8 @@ class EmptyCell(InvalidError):
 
 
 class ColumnReader:
+    """Reads the columns of one table as fillers, dates or numbers, with one value for each row."""
+
     def __init__(
         self, table: Table, options: TableOptions, zone: tzinfo, date_columns: Sequence[str]
     ) -> None:
@@ -43,7 +52,7 @@ class ColumnReader:
         self._read_texts: dict[tuple[int, bool], Values] = {}
 
     def notices(self) -> Iterator[str]:
-        """Of the cells so far that were not taken at their word."""
+        """Notices of the cells read so far that were not taken exactly as they are written."""
         for texts, how in (
             (self._endless, "to mean no end"),
             (self._doubtful, "without the `?`"),
@@ -53,11 +62,12 @@ class ColumnReader:
                 yield f"took {listed(map(quoted, texts), limit=3)} {how}"
 
     def heading(self, column: str) -> str:
-        """A column's name as the table spells it."""
+        """A column's name as the table spells it; or as given, if the table has no such column."""
         position = self.table.position(column)
         return column if position is None else self.table.header[position]
 
     def repeated(self, value: object) -> Values:
+        """The same value for every row."""
         return [value] * len(self.table.rows)
 
     def fillers(self, role: Role, slot: Slot) -> Values:
@@ -81,15 +91,19 @@ class ColumnReader:
         return _each_distinct(self.heading(column), found, pairs)
 
     def read(self, column: str, read: cells.CellParser) -> Values:
-        """None for an empty cell."""
+        """For each row, what a parser makes of its cell in a column; or None for an empty cell."""
         texts = self._texts(column)
         return _each_distinct(self.heading(column), texts, lambda t: read(t) if t else None)
 
     def dates(self, column: str) -> Values:
+        """For each row, the period in a column; or None where the cell gives no date."""
         return self.read(column, self._date_reader(column))
 
     def ends(self, column: str, no_end: object = None) -> Values:
-        """Like `dates`, but a cell may say "unknown", or that there is `no_end`."""
+        """For each row, the end in a column: a period, "unknown", or None where the cell is blank.
+
+        A cell such as `present` or `9999-12-31`, which says that there is no end, gives `no_end`.
+        """
         read = self._date_reader(column)
 
         def end(text: str) -> object:
@@ -103,9 +117,11 @@ class ColumnReader:
         return self.read(column, end)
 
     def numbers(self, column: str) -> Values:
+        """For each row, the number in a column; or None where the cell is blank."""
         return self.read(column, self._number_reader(column))
 
     def _reader(self, role: Role, slot: Column | Keyed) -> Callable[[Any], Any]:
+        """The function that turns a slot's text, or its name and key, into a filler of the role."""
         scripted, column = bool(self._options.get("script")), column_of(slot)
         text, optional_text = cells.text_reader(role.optional or scripted), cells.text_reader(True)
         if role.type == "number":
@@ -135,6 +151,11 @@ class ColumnReader:
         return cells.number_reader(texts, self._where(column), decimal, self.table.separator)
 
     def _date_reader(self, column: str, many: bool = False) -> cells.CellParser:
+        """A parser for a column's dates.
+
+        The options say whether the day comes first; or else the column's own cells do; or else
+        those of the table's other date columns.
+        """
         options, in_full = self._options, self._dates_in_full(column, many)
         texts = list(in_full.values())
         dayfirst = True if options.get("dayfirst") else False if options.get("monthfirst") else None
@@ -149,7 +170,7 @@ class ColumnReader:
         return lambda text: read(in_full[text])
 
     def _dates_in_full(self, column: str, many: bool) -> dict[str, str]:
-        """Each distinct cell, without a mark of doubt, and with the century if that is given."""
+        """By distinct cell, its text without a final `?`, and with any century that is given."""
         found = {text: text for text in self._distinct(column, many)}
         for text in [text for text in found if text[-1] == "?" and text[-2:-1].isdigit()]:
             found[text], self._doubtful[text] = text[:-1], None
@@ -158,11 +179,13 @@ class ColumnReader:
         return found
 
     def _part(self, part: Column | str | None, many: bool) -> Values:
+        """For each row, the text of a keyed slot's name or key, which may be a constant."""
         if isinstance(part, Column):
             return self._texts(part.name, many)
         return self.repeated(None if many else part or "")
 
     def _texts(self, column: str, many: bool = False) -> Values:
+        """For each row, the text of its cell in a column; with `many`, a tuple of texts."""
         if (position := self.table.position(column)) is None:
             if self.table.header or self.table.rows:
                 raise self.table.missing(column, bool(self._options.get("script")))
@@ -174,6 +197,7 @@ class ColumnReader:
         return self._read_texts[position, many]
 
     def _distinct(self, column: str, many: bool) -> list[str]:
+        """The texts of a column's distinct cells, without those that are empty or unreadable."""
         distinct = dict.fromkeys(self._texts(column, many))
         found = [cell for cell in distinct if not isinstance(cell, Error)]
         return [text for cell in found for text in (cell if many else [cell]) if text]
@@ -189,11 +213,12 @@ def columns_in(slot: object) -> list[str]:
 
 
 def column_of(slot: Column | Keyed) -> str:
-    """The column that a message about the slot names."""
+    """The first column that a slot reads, which is the one that messages name."""
     return columns_in(slot)[0]
 
 
 def in_column(column: str, error: Error) -> Error:
+    """The same error, worded to say which column it is in."""
     return InvalidError(f"in the column {quoted(column)}, {error.message}", error.hint)
 
 
@@ -205,6 +230,7 @@ def _text(column: str, cell: Any, many: bool) -> Any:
 
 
 def _each_distinct(column: str, found: Values, read: Callable[[Any], Any]) -> Values:
+    """For each cell, what `read` gives or the error that it raises. Equal cells are read once."""
     values = dict.fromkeys(found)
     for cell in values:
         try:
@@ -215,6 +241,7 @@ def _each_distinct(column: str, found: Values, read: Callable[[Any], Any]) -> Va
 
 
 def _paired(names: Any, ids: Any) -> Any:
+    """A row's name with its id; or, for a role with many fillers, each name with its id."""
     if isinstance(names, Error) or isinstance(ids, Error):
         return names if isinstance(names, Error) else ids
     if isinstance(names, str):

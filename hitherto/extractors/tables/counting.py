@@ -22,13 +22,13 @@ Effects = Mapping[int, Effect]
 
 
 def text_of(writer: Writer, content: Content, date: Period | None = None) -> str:
-    """With the names of that date, or else the latest."""
+    """A statement's text, with the names that its entities had on a date, or else their latest."""
     reader, at = writer.tx.entities(writer.space), date.last if date else LATEST
     return writer.tx.ontology.render(content, Entities(reader, writer.space, LATEST, at).name)
 
 
 def described(writer: Writer, body: Assert, date: Period | None = None) -> str:
-    """An assertion with its dates, and the names of a date, or else of its start."""
+    """An assertion's text and timing, with its entities' names on `date`, or else at its start."""
     return f"{text_of(writer, body.content, date or body.timing.start)} {body.timing}".rstrip()
 
 
@@ -42,6 +42,7 @@ def count_statements(
             by_kind[effect.kind if (effect := effects.get(claim.seq)) else "new"].append(claim)
 
     def describe(claim: Claim) -> str:
+        """A sample for the report: a claim's statement, or its row and why it was skipped."""
         effect = effects.get(claim.seq)
         if effect and effect.reason:
             return f"{places(report.unit, [claim.origin.row or 0])}: {effect.reason}"
@@ -65,7 +66,11 @@ def count_statements(
 def count_entities(
     writer: Writer, claims: list[Claim], used: Collection[str], report: ImportReport
 ) -> None:
-    """`used` are the ids of the entities that the rows named."""
+    """Count the entities that an import made, matched and renamed.
+
+    `used` has the ids of those that the rows named. A spelling that `--fuzzy` merged into another
+    entity counts as that entity.
+    """
     entities = writer.binder.entities()
     spellings = {c.body.entity for c in claims if isinstance(c.body, Merge) and c.body.score}
     made = {id: name for id, name in writer.binder.made.items() if id not in spellings}

@@ -22,7 +22,10 @@ from hitherto.store.port import Filter
 
 
 class EditionPart:
-    """Takes the rows, compares them with the stored editions, and says what differs."""
+    """One predicate's rows in a new edition, and how they differ from the stored editions.
+
+    Call `add` for each row, then `compare`, and only then ask what differs.
+    """
 
     def __init__(self, writer: Writer, edition: Edition) -> None:
         self.edition = edition
@@ -36,6 +39,10 @@ class EditionPart:
         self._other_starts: list[Assert] = []
 
     def add(self, body: Assert, origin: Origin) -> None:
+        """Take a row.
+
+        Of several rows that are one fact, the one with the earliest start is kept.
+        """
         id = row_id(self.edition, body.content, body.id if body.named else None)
         row = ListedRow(replace(body, id=id, edition=self.edition), origin)
         if (first := self.rows.setdefault(id, row)) is not row:
@@ -46,6 +53,10 @@ class EditionPart:
                 self.rows[id] = row
 
     def next_with(self, entity: str) -> StoredEdition | None:
+        """The first later edition that lists a fact about an entity.
+
+        For an edition of no predicate, which only names entities, it is the next one of its feed.
+        """
         if not self.edition.predicate:
             return self.feed.around(self.edition.date.first)[2]
         return self._next_editions.get(entity)
@@ -85,12 +96,16 @@ class EditionPart:
         self._unlisted = {id for id, v in stored.items() if not v.validity.ended} - listed_ids
 
     def lost(self) -> int:
-        """How many rows are gone. One that keeps its id has only changed."""
+        """How many rows of the edition that this one replaces or follows are gone.
+
+        A row that keeps its id has only changed, and is not counted.
+        """
         gone = self.base.keys() - self.rows.keys()
         ids = {first_id(id) for id in self.rows} if gone else set()
         return sum(first_id(id) not in ids for id in gone)
 
     def notices(self) -> Iterator[str]:
+        """Notices of what a user may not expect, such as an edition replaced or a feed begun."""
         edition, writer, (earlier, old, later) = self.edition, self._writer, self._neighbours
         date = edition.date
         if self._rewrote:
@@ -140,7 +155,10 @@ class EditionPart:
         ]
 
     def count(self, kinds: Mapping[str, str], report: ImportReport) -> None:
-        """`kinds` gives what the fold made of the rows that were claimed, by id."""
+        """Count the rows as new, repeated, corrected, ended or retracted, in the report.
+
+        `kinds` gives what the fold made of the rows that were claimed, by id.
+        """
         writer, reissued = self._writer, self._neighbours[1] is not None
         found: dict[str, list[Assert]] = {"new": [], "repeated": [], "corrected": []}
         for id, (body, _) in self.rows.items():
@@ -165,5 +183,8 @@ class EditionPart:
 
 
 def _corrects(row: Assert, before: Assert) -> bool:
-    """A row that leaves out its start leaves it as it was."""
+    """Whether a row changes the start, confidence or importance that it was listed with.
+
+    A row that leaves out its start leaves it as it was.
+    """
     return not same_details(row if row.timing.start else replace(row, timing=before.timing), before)

@@ -12,7 +12,10 @@ from hitherto.ontology.schema.declarations import Predicate
 
 
 def template_of(writer: Writer, options: TableOptions, notices: list[str]) -> AssertTemplate:
-    """It declares the predicate, if that is new."""
+    """The template of the statement that the flags make of each row.
+
+    It declares the predicate from `label`, if the predicate is new.
+    """
     predicate = _predicate(writer, options, notices)
     columns, keys = options.get("column") or {}, options.get("key") or {}
     prefixes = {role: f"{p.rstrip(':')}:" for role, p in (options.get("prefix") or {}).items()}
@@ -40,7 +43,10 @@ def template_of(writer: Writer, options: TableOptions, notices: list[str]) -> As
 def fitted(
     template: AssertTemplate, table: Table, options: TableOptions, notices: list[str]
 ) -> AssertTemplate:
-    """Without the optional roles that the table has no column for, unless a flag names one."""
+    """The template without the optional roles that the table has no column for.
+
+    A role whose column is named by a flag stays, so that the missing column is an error.
+    """
     slots = dict(template.slots)
     for name, role in template.predicate.roles.items():
         named = name in (options.get("column") or {})
@@ -51,6 +57,7 @@ def fitted(
 
 
 def _predicate(writer: Writer, options: TableOptions, notices: list[str]) -> Predicate:
+    """The predicate that the options name, declared if it is new, and checked against them."""
     name, label = options["predicate"], options.get("label")
     old = writer.tx.ontology.predicates.get(name)
     if label is not None:

@@ -25,7 +25,10 @@ def match_names(
     default: Stamp,
     progress: Progress | None,
 ) -> list[str]:
-    """Returns notices. The commonest spelling goes first, whatever the order of the rows."""
+    """Link each name that has no id and finds no entity, and return notices of the matches.
+
+    The commonest spelling goes first, whatever the order of the rows.
+    """
     uses: Counter[Mention] = Counter()
     learned: dict[Mention, int] = {}
     for record in records:

@@ -30,12 +30,16 @@ from hitherto.results.tables import BadRow, ImportReport, add_count, places
 
 
 class _BadRows(Exception):
-    """Rolls back a try that wrote parts of rows which then turned out to be bad."""
+    """Rolls back an attempt that wrote parts of rows which then turned out to be bad."""
 
 
 def import_table(
     access: Access, given: object, options: TableOptions, compile_script: ScriptCompiler
 ) -> ImportReport:
+    """Load a file, or rows of dicts, as the flags or a row script describe, and report on it.
+
+    One bad row refuses the whole table, unless `skip_bad` is given and it is not a snapshot.
+    """
     check_options(options)
     notices: list[str] = []
     if options.get("snapshot") == "":
@@ -70,6 +74,7 @@ def _table(given: object, templates: list[Template], options: TableOptions) -> T
 def _job(
     access: Access, writer: Writer, table: Table, templates: list[Template], options: TableOptions
 ) -> ImportJob:
+    """Gather an import's settings, with the time and the source that its rows have by default."""
     tx, source, date = writer.tx, table.name, None
     if options.get("snapshot"):
         date = to_period(options["snapshot"], tx.zone, tx.now)
@@ -84,7 +89,10 @@ def _job(
 def _read(
     job: ImportJob, builder: TableWriteBuilder, table: Table
 ) -> tuple[list[TableWrite], list[BadRow], list[BadRow]]:
-    """The records of the good rows, the bad rows, and the statements that lack a cell."""
+    """The records of the good rows; the bad rows; and the gaps, or writes that lack a cell.
+
+    Only a script may have gaps. With flags, a row that lacks a cell is bad.
+    """
     scripted, width = bool(job.options.get("script")), len(table.header)
     per_row = [t for t in job.templates if not isinstance(t, WriteTemplate) or t.columns]
     records: list[TableWrite] = []
@@ -108,7 +116,10 @@ def _read(
 
 
 def _claim_order(record: TableWrite) -> tuple[int, int]:
-    """Rows may come in any order, and give the same claims in the same order whatever it was."""
+    """The key that sorts records by when they are learned, and then by `op`.
+
+    So a row that corrects or retracts a statement may stand above the row that asserts it.
+    """
     return record.stamp.learned, OPS.index(record.op) if isinstance(record, Assertion) else 0
 
 
@@ -121,7 +132,10 @@ def _write(
     gaps: list[BadRow],
     notices: list[str],
 ) -> ImportReport:
-    """A row is written whole or not at all, so the load starts over without any that fail."""
+    """Write the records, and return the report.
+
+    A row is written whole or not at all, so the load starts over without any that fail.
+    """
     skipping = job.options.get("skip_bad") and not job.snapshot
     while True:
         report = ImportReport(bad=sorted(bad), unit=table.unit, notices=list(notices))
@@ -139,7 +153,7 @@ def _write(
 
 
 def _with_gaps(bad: list[BadRow], gaps: list[BadRow]) -> list[BadRow]:
-    """A statement may have failed because another of its row was skipped."""
+    """The bad rows, each also naming a skipped write of its row, which may be why it failed."""
     skipped = dict(reversed(gaps)) if bad else {}
     return [
         BadRow(line, f"{cause} (another write of the row was skipped: {skipped[line]})")
@@ -150,6 +164,7 @@ def _with_gaps(bad: list[BadRow], gaps: list[BadRow]) -> list[BadRow]:
 
 
 def _refusal(job: ImportJob, table: Table, bad: list[BadRow]) -> FileError:
+    """The error that refuses a whole table. It gives the cause of the first bad row."""
     also = f" (also bad: {places(table.unit, (row.line for row in bad[1:]))})" if bad[1:] else ""
     hint = "nothing was imported, and `--skip-bad` would load the other rows"
     if job.snapshot:

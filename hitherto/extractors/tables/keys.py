@@ -1,4 +1,4 @@
-"""The keys of a table's entities: two things never share one by accident."""
+"""Checking the keys of a table's entities, so that two things never share one by accident."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ _PREFIX_HINT = (
 
 
 class RowName(NamedTuple):
-    """A row gives a key a name."""
+    """The name that one row gives to the entity with a key, and the time that the row is about."""
 
     id: str
     name: str
@@ -42,7 +42,7 @@ class RowName(NamedTuple):
 
     @property
     def nameless(self) -> bool:
-        """The name is only the key, over again."""
+        """Whether the name only repeats the key: it is from the same column, or the same digits."""
         key, name = self.slot
         same_column = isinstance(key, Column) and isinstance(name, Column) and key.name == name.name
         return same_column or (is_key(self.name, self.id) and self.name.isdigit())
@@ -53,10 +53,12 @@ RowNames = Mapping[str, list[RowName]]
 
 
 def is_key(name: str, id: str) -> bool:
+    """Whether a name is just an entity's id, with or without its prefix."""
     return name in (id, id.partition(":")[2])
 
 
 def row_names_in(records: Sequence[TableWrite]) -> RowNames:
+    """By id, every name that the records give to an entity with a key."""
     found: dict[str, list[RowName]] = defaultdict(list)
     spans = _spans(records)
     for record in records:
@@ -94,11 +96,16 @@ def _spans(records: Sequence[TableWrite]) -> dict[tuple[int, str | None], Timing
 
 
 def _can_end(record: Assertion) -> bool:
+    """Whether a record's template has a clause for the end, even if this row leaves it empty."""
     return not record.template.clauses.keys().isdisjoint(("until", "through"))
 
 
 def check_file(row_names: RowNames, title: str, unit: str) -> None:
-    """Refuse a file in which most of the keys that come twice stand for two things."""
+    """Refuse a file whose keys seem to stand for two things each.
+
+    That is so if at least half of the keys that two columns share have names with no word in
+    common, or if most keys have two such names at one time.
+    """
     shared, clashes = 0, []
     for own in row_names.values():
         if len(own) > 1:
@@ -150,7 +157,7 @@ def check_store(
 def notices(
     writer: Writer, row_names: RowNames, stored: Collection[str], unit: str
 ) -> Iterator[str]:
-    """Of keys with two names at one time, and of new keys that are the name of an entity."""
+    """Notices of keys with two names at one time, and of a new key that is an entity's name."""
     if doubled := list(_at_one_time(row_names)):
         yield (
             f"{counted(len(doubled), 'key')} had two names at one time, of which one became an "
@@ -186,6 +193,7 @@ def _two_names(group: list[RowName], unit: str) -> str:
 
 
 def _by_column(row_names: RowNames, stored: Collection[str]) -> dict[object, list[RowName]]:
+    """By column of keys, the first name that the file gives to each key that the store has."""
     found: dict[object, list[RowName]] = defaultdict(list)
     for id, own in row_names.items():
         if id in stored and not own[0].nameless:
@@ -194,6 +202,10 @@ def _by_column(row_names: RowNames, stored: Collection[str]) -> dict[object, lis
 
 
 def _is_other_entity(first: RowName, own: list[RowName], naming: Naming, common: set[str]) -> bool:
+    """Whether the rows' names for a key seem to mean something else than the stored entity.
+
+    They do if they share only `common` words with its names, and neither has all the other's words.
+    """
     if first.name == naming.name or is_key(naming.name, naming.id):
         return False
     theirs, ours = _words(*naming.names), _words(*(r.name for r in own))
@@ -208,6 +220,7 @@ def _only_in_others(writer: Writer, id: str, predicates: Collection[str]) -> boo
 
 
 def _unlike(a: RowName, b: RowName) -> bool:
+    """Whether two names differ, and have no word in common."""
     return a.name != b.name and _words(a.name).isdisjoint(_words(b.name))
 
 

@@ -34,7 +34,7 @@ _SAMPLE = 5
 
 
 class ImportJob(NamedTuple):
-    """What stays the same if an import has to start over."""
+    """An import's settings and templates, which stay the same if it has to start over."""
 
     access: Access
     options: TableOptions
@@ -45,7 +45,7 @@ class ImportJob(NamedTuple):
 
 
 class LoadAttempt:
-    """One try at writing some records. If it finds bad rows, it must be rolled back."""
+    """One attempt at writing some records. If it finds `bad` rows, it must be rolled back."""
 
     def __init__(self, job: ImportJob, writer: Writer, report: ImportReport) -> None:
         self.bad: list[BadRow] = []
@@ -66,7 +66,10 @@ class LoadAttempt:
         )
 
     def run(self, records: list[TableWrite], whole: bool) -> None:
-        """`whole` says that no row has been left out, as an edition needs."""
+        """Write the records, and count them in the report unless any turn out to be bad.
+
+        `whole` says that no row has been left out, without which an edition is not published.
+        """
         writer, report, job = self._writer, self._report, self._job
         first_seq = writer.tx.overlay.head.seq
         with writer.tx.watching() as effects:
@@ -123,7 +126,10 @@ class LoadAttempt:
         return [_with_mentions(record, bare) for record in records] if bare else records
 
     def _add_entities(self, additions: list[Addition]) -> None:
-        """They come first, so that a row may name an entity that a later row adds."""
+        """Add the entities of a script's `add`.
+
+        They come first, so that a row may name an entity that a later row adds.
+        """
         binder = self._writer.binder
         binder.expect({addition.entity for addition in additions})
         for line, stamp, entity, _ in additions:
@@ -133,6 +139,7 @@ class LoadAttempt:
                 self.bad.append(BadRow(line, str(error)))
 
     def _write_statements(self, records: list[Assertion | OtherWrite]) -> None:
+        """Make every write but the additions. One that fails marks its row as bad."""
         if not self._edition:
             records = self._with_ids_checked(records)
         self._writer.binder.expect({m for record in records for m in mentions_in(record)})
@@ -163,6 +170,7 @@ class LoadAttempt:
         return records
 
     def _assert(self, record: Assertion) -> None:
+        """Claim a row's assertion or retraction, or hand the assertion to the new edition."""
         writer, (_, stamp, op, id, draft, timing, qualities, _) = self._writer, record
         if id:
             owner = self._owners.setdefault(id, draft.predicate)
@@ -201,6 +209,7 @@ def _known_as(row_names: list[keys.RowName], history: list[Naming]) -> bool:
 
 
 def _with_mentions(record: TableWrite, others: Mapping[Mention, Mention]) -> TableWrite:
+    """The record, with each mention that is a key of `others` replaced by its value there."""
     if isinstance(record, Addition):
         return record._replace(entity=others.get(record.entity, record.entity))
     if isinstance(record, Assertion):

@@ -67,7 +67,7 @@ class NewEdition:
             )
 
     def add(self, body: Assert, origin: Origin) -> None:
-        """Take a row's fact; or claim its event, unless that was known by this date."""
+        """Take a row's fact for the edition; or claim its event, unless that was known by then."""
         if body.content.kind == "fact":
             self._parts[body.content.predicate].add(body, origin)
         elif self._is_known(body):
@@ -76,6 +76,7 @@ class NewEdition:
             self._writer.append(body, Stamp(self.date.first, origin))
 
     def _is_known(self, event: Assert) -> bool:
+        """Whether the store knew the same event, with the same dates, by this edition's date."""
         writer, predicate, timing = self._writer, event.content.predicate, event.timing
         if predicate not in self._events:
             where = replace(known_at(self.date.first), predicate=predicate)
@@ -89,14 +90,20 @@ class NewEdition:
         return (event.id if event.named else None, event.content, *dates) in self._events[predicate]
 
     def next_naming(self, entity: str) -> tuple[Period, Stamp] | None:
-        """The next edition with a fact about an entity; or any next one, if this lists no facts."""
+        """The date and the stamp of the next edition that has a fact about an entity.
+
+        If this edition lists no facts, they are those of the next one of its feed.
+        """
         found = [e for part in self._parts.values() if (e := part.next_with(entity))]
         if stored := min(found, key=lambda e: e.instant, default=None):
             return stored.edition.date, Stamp(stored.instant, Origin(stored.source))
         return None
 
     def publish(self, force: bool, report: ImportReport) -> None:
-        """Write what differs from the editions on either side."""
+        """Write what differs from the editions on either side.
+
+        Without `force`, an edition that would end more than half of the rows is refused.
+        """
         parts = self._parts.values()
         for part in parts:
             part.compare()
@@ -125,6 +132,7 @@ class NewEdition:
         report.notices += self._later_claims(own, effects, report.unit)
 
     def _overruled_starts(self, said: _Said, effects: Effects, unit: str) -> Iterator[str]:
+        """A notice of the rows whose stated start the editions rule out."""
         claimed = [(claim, body) for claim, body in said if _overruled(claim, body, effects)]
         rows = {body.id: body for _, body in claimed}
         rows |= {body.id: body for part in self._parts.values() for body in part.begun_but_lacked()}

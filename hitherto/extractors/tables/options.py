@@ -1,4 +1,4 @@
-"""The options of an import."""
+"""The options of a table's import, and the rules for which of them go together."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _BY_ROLE = ("column", "key", "prefix")
 
 
 class TableOptions(TypedDict, total=False):
-    """`docs/tables.md` describes each."""
+    """The keyword arguments of `import_table`. `docs/tables.md` describes each."""
 
     script: str | None
     predicate: str

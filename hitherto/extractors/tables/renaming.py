@@ -50,7 +50,7 @@ class Renamer:
     def follow_edition(
         self, row_names: list[RowName], date: Period, next_edition: NextEdition
     ) -> None:
-        """An edition gives the name on its date, and leaves those of later editions alone."""
+        """Give the entity an edition's name for it on that date. Later dates keep their names."""
         stamp, before = row_names[0].stamp, self._history
         then = _naming_at(before, stamp.learned)
         row_name = _chosen(row_names, then, date)
@@ -70,7 +70,7 @@ class Renamer:
             self._keep(old.name_at(later[0].last), *later)
 
     def follow_rows(self, row_names: list[RowName]) -> None:
-        """A row gives the name from its start, or else from when it is learned."""
+        """Give the entity each row's name, from the row's start or else from when it is learned."""
         before = self._history
         ordered = sorted(row_names, key=_order)
         if self._takes_first_name(ordered[0]):
@@ -91,7 +91,10 @@ class Renamer:
             self._keep_later_name(before[-1], ordered[-1])
 
     def _takes_first_name(self, row_name: RowName) -> bool:
-        """An entity that has gone by its key takes a name for all time."""
+        """Give a name, for all time, to an entity that has only gone by its key.
+
+        Returns whether it did.
+        """
         history = self._history
         if not history or history[-1].former or not is_key(history[-1].name, self._id):
             return False
@@ -102,7 +105,10 @@ class Renamer:
         return True
 
     def _keep_later_name(self, old: Naming, last: RowName) -> None:
-        """Rows that have all ended leave the name that the entity has in later facts."""
+        """Restore the old name from the start of the first stored statement after the last row.
+
+        Rows that have all ended say nothing of what the entity was called later.
+        """
         writer, after = self._writer, _date(last).last
         versions = writer.tx.fold_pending().rows(
             VERSIONS_BY_ENTITY, writer.space, [self._id], known_at(LATEST)
@@ -117,13 +123,16 @@ class Renamer:
             self._keep(old.name_at(start.last), start, last.stamp)
 
     def _keep(self, name: str, date: Period, stamp: Stamp) -> None:
-        """See that it still has this name on a later date."""
+        """Rename the entity on a later date, unless it would have this name then anyway."""
         then = _naming_at(self._history, stamp.learned)
         if then and then.name_at(date.last) != name:
             self._rename(name, date, stamp)
 
     def _bind(self, row_name: RowName) -> None:
-        """See that the entity is known by then; if it was not, it begins under this name."""
+        """See that the entity is known when a row is learned.
+
+        If it was not, it begins under the row's name.
+        """
         stamp = row_name.stamp
         if self._history and stamp.learned < self._history[0].learned_at:
             added = Add(self._id, row_name.name, self._history[0].type, implied=True)
@@ -138,11 +147,12 @@ class Renamer:
 
 
 def _naming_at(history: list[Naming], instant: int) -> Naming | None:
+    """The naming that was believed at an instant, if the entity was known by then."""
     return next((n for n in history if n.learned_at <= instant < n.replaced_at), None)
 
 
 def _chosen(row_names: list[RowName], naming: Naming | None, date: Period) -> RowName:
-    """Of several names at one time, the one that it has already, or else the first."""
+    """Of several rows at one time, one with the entity's name at that date, or else the first."""
     current = naming.name_at(date.last) if naming else None
     return next((r for r in row_names if r.name == current), row_names[0])
 
@@ -157,14 +167,19 @@ def _goes_by(naming: Naming, name: str, date: Period, before: list[Naming]) -> b
 
 
 def _date(row_name: RowName) -> Period:
+    """The date on which a row's name holds: the row's start, or else when it is learned."""
     return row_name.timing.start or instant_period(row_name.stamp.learned)
 
 
 def _order(row_name: RowName) -> tuple[int, bool, int]:
+    """The key that sorts rows by when they are learned, then corrections last, then by date."""
     since = _date(row_name).first if _is_dated(row_name) else BEGINNING
     return row_name.stamp.learned, row_name.corrects, since
 
 
 def _is_dated(row_name: RowName) -> bool:
-    """A row with an end and no start gives a name of some unknown time in the past."""
+    """Whether it is known when a row's name held.
+
+    A row with an end and no start gives a name of some unknown time in the past.
+    """
     return row_name.timing.start is not None or not row_name.timing.ending

@@ -21,7 +21,7 @@ from hitherto.store.port import known_at
 
 
 def stored_statements(writer: Writer, ids: Collection[str]) -> dict[str, Version]:
-    """Those that now have any of these ids."""
+    """By id, the current versions of the statements that have any of these ids."""
     versions = writer.tx.fold_pending().rows(VERSIONS, writer.space, ids, known_at(LATEST))
     return {version.id: version for version in versions}
 
@@ -55,10 +55,10 @@ def shared_ids(records: list[Assertion], unit: str) -> Iterator[str]:
 
 
 def kept_apart(writer: Writer, records: list[Assertion]) -> Iterator[Assertion]:
-    """With an id of its own for each row: the file's, its start, and a number if need be.
+    """The records, each with an id of its own: the file's id, its start, and a number if need be.
 
-    So a later issue of a history table finds the same statements, whatever rows it has. A row
-    keeps the bare id where the statement that has it starts when the row does.
+    So a later issue of a history table finds the same statements, whatever rows it has. A row keeps
+    the bare id if it has no start, or if the statement with that id starts when the row does.
     """
     stored = stored_statements(writer, {record.id for record in records if record.id})
     seen: Counter[tuple[str, int]] = Counter()
@@ -73,13 +73,17 @@ def kept_apart(writer: Writer, records: list[Assertion]) -> Iterator[Assertion]:
 
 
 class Occurrences:
-    """Gives an id to each further row of an event, and to each further end of a dated statement."""
+    """Makes ids for `--keep-all`, so that rows which would fold into one statement stay apart.
+
+    One goes to each further row of an event, and to each further end of a dated statement.
+    """
 
     def __init__(self) -> None:
         self._seen: Counter[str] = Counter()
         self._first_timings: dict[object, Timing] = {}
 
     def numbered(self, body: Assert) -> str | None:
+        """A new id for an assertion that would fold into an earlier row's; or else None."""
         if body.named or not (body.timing.start or body.content.kind == "event"):
             return None
         self._seen[key := digest(astuple(body.content), astuple(body.timing))] += 1

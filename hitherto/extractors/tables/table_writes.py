@@ -43,6 +43,8 @@ _DEFAULTS = {"status": "actual", "confidence": DEFAULT_CONFIDENCE, "importance":
 
 
 class Assertion(NamedTuple):
+    """A statement that one row asserts, corrects or retracts, as its `op` says."""
+
     line: int
     stamp: Stamp
     op: str
@@ -56,6 +58,8 @@ class Assertion(NamedTuple):
 
 
 class Addition(NamedTuple):
+    """An entity that one row adds."""
+
     line: int
     stamp: Stamp
     entity: Mention
@@ -63,6 +67,8 @@ class Addition(NamedTuple):
 
 
 class OtherWrite(NamedTuple):
+    """Any other write of a script for one row, with a value for each of its template's columns."""
+
     line: int
     stamp: Stamp
     values: list[object]
@@ -73,13 +79,14 @@ TableWrite = Assertion | Addition | OtherWrite
 
 
 def mentions_in(record: TableWrite) -> list[Mention]:
+    """The entities that an assertion or an addition names. Any other write gives none."""
     if isinstance(record, Assertion):
         return [mention for _, mention in record.draft.mentions]
     return [record.entity] if isinstance(record, Addition) else []
 
 
 def columns_read(templates: Iterable[Template], only_dates: bool = False) -> list[str]:
-    """The names of the columns that some templates read."""
+    """The names of the columns that some templates read; or only of those read as dates."""
     found: list[tuple[object, bool]] = []
     for template in templates:
         if isinstance(template, WriteTemplate):
@@ -95,6 +102,8 @@ def columns_read(templates: Iterable[Template], only_dates: bool = False) -> lis
 
 
 class TableWriteBuilder:
+    """Fills templates in from a table's columns, and gives a record or an error for each row."""
+
     def __init__(
         self, columns: ColumnReader, tx: Transaction, default: Stamp, scripted: bool
     ) -> None:
@@ -164,7 +173,11 @@ class TableWriteBuilder:
                 yield OtherWrite(line, stamp, values, template)
 
     def _ends(self, column: Column, verb: str) -> Values:
-        """As `_fillers` gives them. Where there is no end, there is nothing for `end` to do."""
+        """For each row, the end in a column, in the form of `_fillers`.
+
+        For the verb `end`, a cell that says there is no end counts as empty: there is nothing to
+        do.
+        """
         nothing = EmptyCell(self._columns.heading(column.name), fault="gives no end")
         ends = self._columns.ends(column.name, nothing if verb == "end" else "null")
         return [end if isinstance(end, Error) else (("", end),) * bool(end) for end in ends]
@@ -177,6 +190,7 @@ class TableWriteBuilder:
         return found if role.optional else self._required(found, slots[0])
 
     def _stamps(self, clauses: Clauses) -> Values:
+        """For each row, the default stamp with what `learned`, `source` and `because` say."""
         default = self._default
         if not clauses.keys() & {"learned", "source", "because"}:
             if self._plain_stamps is None:
@@ -218,6 +232,7 @@ class TableWriteBuilder:
         return list(map(timing, starts, ends))
 
     def _qualities(self, clauses: Clauses) -> Values:
+        """For each row, its status, confidence and importance."""
         if not clauses.keys() & QUALITIES:
             return self._columns.repeated(tuple(_DEFAULTS.values()))
         return self._joined([self._quality(name, clauses.get(name)) for name in _DEFAULTS])
@@ -242,11 +257,13 @@ class TableWriteBuilder:
         return self._columns.repeated(given)
 
     def _clause(self, clauses: Clauses, name: str, read: cells.CellParser) -> Values:
+        """For each row, the value of a clause: its column as `read` parses it, or its constant."""
         if isinstance(given := clauses.get(name), Column):
             return self._columns.read(given.name, read)
         return self._columns.repeated(given)
 
     def _required(self, found: Values, slot: object) -> Values:
+        """The values, with an `EmptyCell` for each that a slot's columns leave empty."""
         if not (names := list(map(self._columns.heading, columns_in(slot)))):
             return found
         empty = EmptyCell(*names if self._scripted else names[:1])
@@ -266,11 +283,12 @@ class TableWriteBuilder:
 
 
 def _worst(problems: list[Error]) -> Error:
-    """The first; but a cell that is wrong comes before one that is empty."""
+    """The error to report for a row: the first, but a wrong cell comes before an empty one."""
     return min(problems, key=lambda problem: isinstance(problem, EmptyCell))
 
 
 def _name(what: str, given: object = None) -> cells.CellParser:
+    """A parser of ids or sources, which puts the prefix of the column `given` before each."""
     prefix = given.prefix if isinstance(given, Column) else ""
     return lambda text: cells.text_reader(True)(text) and checked_name(prefix + text, what)
 

@@ -14,6 +14,8 @@ MAX_BYTES = 2**28
 
 
 class Archive:
+    """An open zip archive. Its `members` are its files, without folders and macOS's extras."""
+
     def __init__(self, name: str, archive: zipfile.ZipFile) -> None:
         self._name, self._archive = name, archive
         self._sizes = {
@@ -24,14 +26,16 @@ class Archive:
         self.members = sorted(self._sizes)
 
     def read(self, member: str, size: int | None = None) -> bytes:
+        """The bytes of a member, or only the first `size` of them."""
         with _as_file_error(f"{self._name}/{member}"), self._archive.open(member) as file:
             return file.read(self._sizes[member] if size is None else size)
 
     def check_size(self, members: Collection[str]) -> None:
+        """Refuse to unpack these members if together they are larger than `MAX_BYTES`."""
         check_size(self._name, sum(self._sizes[member] for member in members))
 
     def reduced_to(self, members: Collection[str]) -> bytes:
-        """A copy in which all other members are empty."""
+        """The bytes of a copy of the archive, in which all members but these are empty."""
         self.check_size(members)
         with zipfile.ZipFile(data := BytesIO(), "w", zipfile.ZIP_DEFLATED) as copy:
             for member in self.members:
@@ -41,6 +45,7 @@ class Archive:
 
 @contextmanager
 def opened(file: File) -> Iterator[Archive]:
+    """Open a file as a zip archive, for the length of a `with` block."""
     name = path_of(file).name
     with reading(file) as stream:
         with _as_file_error(name):
@@ -50,6 +55,7 @@ def opened(file: File) -> Iterator[Archive]:
 
 
 def check_size(name: str, size: int) -> None:
+    """Refuse a file, or the content of an archive, that is larger than `MAX_BYTES`."""
     if size > MAX_BYTES:
         raise LimitError(f"{name} holds more than the limit of {MAX_BYTES >> 20} MiB", "split it")
 

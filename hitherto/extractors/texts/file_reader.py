@@ -25,11 +25,18 @@ IN_FOLDERS = (".txt", ".pdf", ".zip", *_MARKDOWN, *_HTML, *_JSON)
 
 
 class FileReader(NamedTuple):
+    """Reads files as chats or documents, with the options of one ingest."""
+
     encoding: str | None
     dayfirst: bool | None
     accounts: Accounts
 
     def read(self, file: File) -> Chat | DocumentText:
+        """Read a file as a chat or a document, according to its suffix.
+
+        Any unknown suffix is plain text, which is a chat if it has WhatsApp's lines. A table is
+        refused.
+        """
         path = path_of(file)
         name, suffix = path.name, path.suffix.lower()
         if suffix in _TABLES:
@@ -58,6 +65,7 @@ class FileReader(NamedTuple):
         return found
 
     def read_unzipped(self, folder: PurePath, files: Sequence[File]) -> Chat:
+        """Read the files of an export that has been unpacked into a folder."""
         members = {path_of(file).relative_to(folder).as_posix(): file for file in files}
 
         def text_of(member: str) -> str:
@@ -66,6 +74,7 @@ class FileReader(NamedTuple):
         return exports.read(folder.name, members, text_of, self.accounts)
 
     def _zipped(self, file: File) -> Chat:
+        """Read the chats of a zipped export. Its other members are only counted."""
         name = path_of(file).name
         with archives.opened(file) as archive:
 
@@ -86,7 +95,7 @@ class FileReader(NamedTuple):
 
 
 def for_sending(file: File) -> File:
-    """The file as another process needs it: a zip goes without its pictures."""
+    """The file as another process needs it: in a zip, all members that are not read are emptied."""
     if not isinstance(file, Path) or file.suffix.lower() != ".zip":
         return file
     with suppress(Error), archives.opened(file) as archive:  # the other side says what is wrong
@@ -101,6 +110,7 @@ def _bytes(file: File) -> bytes:
 
 
 def _text(name: str, data: bytes, encoding: str | None) -> str:
+    """Decode a file's bytes, with every line ending as a line feed. Binary data is refused."""
     text = decode(name, data, encoding).replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text:
         raise FileError(f"{name} is not text", "if it is UTF-16, give `--encoding utf-16`")

@@ -24,9 +24,10 @@ from hitherto.files import File, Upload, uploaded
 def list_files(
     given: Iterable[object], stored: Iterable[tuple[Sequence[str], str]]
 ) -> tuple[list[File], FileListing]:
-    """A folder stands for the chats and documents under it. No file is listed twice.
+    """The files to ingest from some paths, and the listing that says where each is.
 
-    `stored` has the folders' digests and the path of each document that the store holds.
+    A folder stands for the chats and documents under it, and no file is listed twice. `stored` has
+    the folders' digests and the path of each document that the store holds.
     """
     walk, near = _FolderWalk(), []
     for one in given:
@@ -50,6 +51,8 @@ def list_files(
 
 
 class _FolderWalk:
+    """Collects the files to read, the folders visited, and the paths left unread, by cause."""
+
     def __init__(self) -> None:
         self.files: dict[str, tuple[File, FilePlace]] = {}
         self.folders: list[Path] = []
@@ -57,6 +60,11 @@ class _FolderWalk:
         self._digests: dict[Path, tuple[str, ...]] = {}
 
     def add(self, path: Path, under: str, in_folder: bool, failure: str = "") -> None:
+        """List a file, unless it is listed already.
+
+        `under` is its path in the folder given. One with a `failure`, or with a name that is not
+        valid Unicode, is listed as an `Upload`.
+        """
         if path.parent not in self._digests:
             self._digests[path.parent] = folder_digests(Path(os.path.realpath(path.parent)))
         file: File = Upload(path_text(path), b"", path_text(failure)) if failure else path
@@ -67,6 +75,7 @@ class _FolderWalk:
         self.files.setdefault(f"{place.folders[-1]}/{path.name}", (file, place))
 
     def add_folder(self, root: Path) -> None:
+        """List all the files under a folder that can be ingested, depth first and by name."""
         waiting = [root]
         while waiting:
             path = waiting.pop()
@@ -85,6 +94,7 @@ class _FolderWalk:
 
 
 def _why_unread(path: Path) -> Cause | None:
+    """Why something in a folder is passed over; or None if it is to be read."""
     if path.name.startswith(".") or path.name == "__MACOSX":
         return Cause.HIDDEN_FILE
     if path.is_dir():

@@ -1,4 +1,4 @@
-"""What the readers give."""
+"""What the readers give: a document's blocks, a chat's messages, and what was passed over."""
 
 from __future__ import annotations
 
@@ -58,6 +58,8 @@ class Block(NamedTuple):
 
 @dataclass
 class DocumentText:
+    """A document as it was read: its title and blocks, with counts of what was passed over."""
+
     title: str | None
     blocks: list[Block]
     notices: list[str] = field(default_factory=list)
@@ -65,6 +67,8 @@ class DocumentText:
 
 
 class ChatMessage(NamedTuple):
+    """One message of a chat, with its place in the file and the account that sent it, if known."""
+
     fields: dict[str, Any]
     """As `remember_many` takes them."""
     ids: list[str]
@@ -75,6 +79,8 @@ class ChatMessage(NamedTuple):
 
 @dataclass
 class Chat:
+    """The messages of one file or export, collected as it is read, with what was passed over."""
+
     messages: list[ChatMessage] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     passed_over: Counter[Cause] = field(default_factory=Counter)
@@ -89,7 +95,10 @@ class Chat:
 
     @contextmanager
     def part(self, place: str, cause: Cause = Cause.ODD_MESSAGE) -> Iterator[None]:
-        """Reads one message, conversation or file. If that fails, the others go on."""
+        """A block that reads one message, conversation or file.
+
+        If that fails, the fault is recorded and not raised, so that the other parts are still read.
+        """
         self._place = place
         if cause is not Cause.ODD_MESSAGE:
             self._seen.clear()
@@ -103,11 +112,13 @@ class Chat:
             self.refuse(place, "it has a value of the wrong kind", cause)
 
     def refuse(self, place: str, fault: object, cause: Cause = Cause.ODD_MESSAGE) -> None:
+        """Record that a part could not be read, with its place and its fault."""
         placed = str(fault).startswith(place.partition(", ")[0])
         self.odd.append(str(fault) if placed else f"{place}: {fault}")
         self.passed_over[cause] += 1
 
     def skip(self, cause: Cause, count: int = 1) -> None:
+        """Count things that were passed over for a cause."""
         self.passed_over[cause] += count
 
     def add(
@@ -134,6 +145,7 @@ class Chat:
 
 
 def from_epoch(seconds: object) -> datetime | None:
+    """The UTC time that is so many seconds after 1970; or None for an empty value or a zero."""
     try:
         return datetime.fromtimestamp(float(str(seconds)), UTC) if seconds else None
     except (ValueError, OverflowError, OSError):

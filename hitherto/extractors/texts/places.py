@@ -18,6 +18,8 @@ from hitherto.ontology.names import digest
 
 
 class Presence(StrEnum):
+    """What has become of the file of a stored document."""
+
     THERE = "there"
     LEFT = "left"
     """It is gone from a folder that is being ingested."""
@@ -31,11 +33,12 @@ def path_text(path: object) -> str:
 
 
 def folder_digest(folder: PurePath) -> str:
+    """The digest that a store keeps in place of a folder's path."""
     return digest(path_text(folder))
 
 
 def folder_digests(folder: PurePath) -> tuple[str, ...]:
-    """Those of the folders from the root down to this one."""
+    """The digests of the folders from the root down to this one."""
     return tuple(map(folder_digest, [*reversed(folder.parents), folder]))
 
 
@@ -58,7 +61,10 @@ class FileFinder:
             self._add_folder(Path(folder.anchor))
 
     def presence(self, folders: Sequence[str], path: str) -> Presence | None:
-        """None if it cannot be told. `folders` are the digests that the store has for it."""
+        """Whether a stored document's file is still there; or None if that cannot be told.
+
+        `folders` are the digests that the store has for it.
+        """
         while self._near and folders[0] not in self._folders:  # stored without those above it
             self._listed(self._near.pop().parent)
         known = [number for number, folder in enumerate(folders) if folder in self._folders]
@@ -74,12 +80,16 @@ class FileFinder:
         return Presence.GONE if self._ingested.isdisjoint(folders) else Presence.LEFT
 
     def _add_folder(self, folder: Path) -> list[str]:
-        """The digests of a folder, as it was spelt and as it really is."""
+        """Remember a folder by its digests, as it was spelt and with links resolved.
+
+        Returns them.
+        """
         spellings = {folder_digest(one): one for one in (folder, Path(os.path.realpath(folder)))}
         self._folders |= spellings
         return list(spellings)
 
     def _listed(self, folder: Path) -> set[str] | None:
+        """The names in a folder, or None if it cannot be read. Its subfolders become known too."""
         if folder not in self._names:
             try:
                 with os.scandir(folder) as listing:
@@ -94,7 +104,7 @@ class FileFinder:
 
 
 class FilePlace(Struct, frozen=True):
-    """Where a file is."""
+    """Where a file is, in the form that a store may keep."""
 
     path: str
     """Under the folder that was given; or its name, if it was given by itself."""
@@ -104,11 +114,12 @@ class FilePlace(Struct, frozen=True):
 
     @property
     def location(self) -> str:
+        """What tells this file from all others: the digest of its folder, and its name."""
         return location(self.folders[-1], self.path)
 
 
 class FileListing(Struct, frozen=True):
-    """What a store needs to know besides the files' content."""
+    """What a store needs to know of the files of an ingest, besides their content."""
 
     places: Sequence[FilePlace]
     """One for each file."""
@@ -119,6 +130,6 @@ class FileListing(Struct, frozen=True):
 
     @classmethod
     def of_lone(cls, files: Iterable[File]) -> FileListing:
-        """For files of which nothing is known but their paths."""
+        """The listing of files of which nothing is known but their paths."""
         paths = map(path_of, files)
         return cls([FilePlace(path.name, folder_digests(path.parent)) for path in paths], {}, {})

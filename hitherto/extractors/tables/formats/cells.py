@@ -1,4 +1,8 @@
-"""Cells as values. A column is read as a whole, so one cell can settle how the rest are written."""
+"""Parsing cells as text, booleans, numbers and dates.
+
+A column is read as a whole, so one cell can decide the decimal mark or the order of day and month
+for all. What the cells leave in doubt is refused, and never guessed.
+"""
 
 from __future__ import annotations
 
@@ -44,7 +48,10 @@ class NumberCell(str):
 
 
 def as_text(cell: Any) -> str:
-    """Any cell as the text that it shows, with nothing for a gap."""
+    """Any cell as the text that it shows, which is empty for a gap.
+
+    A failed formula, or a cell that holds several values, is refused.
+    """
     if isinstance(cell, str):
         if (text := cell.strip().strip(_INVISIBLE).strip()) in _FAILED_FORMULAS:
             raise InvalidError(f"a formula has failed with {text}", "mend it in the spreadsheet")
@@ -64,6 +71,7 @@ def as_text(cell: Any) -> str:
 
 
 def is_filled(cell: object) -> bool:
+    """Whether a cell holds anything but None or white space."""
     return bool(cell.strip()) if isinstance(cell, str) else cell is not None
 
 
@@ -75,11 +83,15 @@ def as_texts(cell: Any) -> list[str]:
 
 
 def text_reader(optional: bool) -> CellParser:
-    """Someone may be called NULL, so such words are gaps only where a gap is allowed."""
+    """A parser of text cells, which takes `NULL` and the like for a gap only if `optional`.
+
+    Where a filler is needed they are text, because someone may be called NULL.
+    """
     return lambda text: None if optional and text in _NULLS else checked_text(text, "the cell")
 
 
 def boolean_reader(text: str) -> bool | None:
+    """A cell such as `true`, `no` or `1` as a boolean; or None for a blank such as `n/a`."""
     if text.lower() not in _BOOLEANS.keys() | _BLANKS:
         raise InvalidError(f"{quoted(text)} is not true or false")
     return _BOOLEANS.get(text.lower())
@@ -88,7 +100,11 @@ def boolean_reader(text: str) -> bool | None:
 def number_reader(
     texts: Sequence[str], where: str, decimal: str | None, separator: str | None
 ) -> CellParser:
-    """The decimal mark is the one that the cells allow. If they allow both, it must not matter."""
+    """A parser for a column of numbers, whose distinct cells are `texts`.
+
+    Without `decimal`, the decimal mark is the one that the cells allow. If they allow both, `1,234`
+    is refused, and so is `1.234` in a file that is separated by semicolons.
+    """
     if decimal is None:
         fits = {text: [m for m in _NUMBER if _number(text, m) is not None] for text in texts}
         sure = {marks[0]: text for text, marks in fits.items() if len(marks) == 1}
@@ -116,6 +132,10 @@ def number_reader(
 
 
 def _number(text: str, mark: str) -> int | float | None:
+    """The number that a text spells with this decimal mark, or None.
+
+    Currency signs and marks for thousands are dropped, and `(5)` is negative.
+    """
     if isinstance(text, NumberCell):
         mark = "."
     text = re.sub(r"[$€£¥]|(?<=\d)[\s'\u2019](?=\d{3}\b)", "", text.lower())
@@ -129,12 +149,12 @@ def _number(text: str, mark: str) -> int | float | None:
 
 
 def means_no_end(end: Period) -> bool:
-    """Whether it is `9999-12-31`, or another date that history tables use for "still true"."""
+    """Whether an end is `9999-12-31`, or another date that history tables use for "still true"."""
     return _NO_END.match(end.text) is not None
 
 
 def date_order(texts: Iterable[str], where: str) -> bool | None:
-    """Whether the day comes first, if any cell shows it."""
+    """Whether the day comes first; or None if no cell shows it. Cells that disagree are refused."""
     shown = {order: text for text in texts if (order := written.day_first(text)) is not None}
     if len(shown) == 2:
         first, second = quoted(shown[True]), quoted(shown[False])
@@ -146,6 +166,11 @@ def date_order(texts: Iterable[str], where: str) -> bool | None:
 def date_reader(
     texts: Sequence[str], where: str, dayfirst: bool | None, zone: tzinfo
 ) -> CellParser:
+    """A parser for a column of dates, which takes only the cells in `texts`.
+
+    Without `dayfirst`, a column that needs it is refused. If every time of day is midnight, the
+    cells are whole days.
+    """
     if dayfirst is None and (doubtful := next(filter(written.needs_order, texts), None)):
         message = f"in {where}, {quoted(doubtful)} could give the day or the month first"
         raise FileError(message, "give `--dayfirst` or `--monthfirst`")

@@ -1,4 +1,4 @@
-"""CSV, TSV and their kin."""
+"""Reading CSV, TSV and other text whose cells are divided by a separator."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _SEPARATORS = ",;\t|"
 
 
 def read_delimited(path: Path, text: str, columns: Collection[str]) -> Table:
-    """The separator is the one that makes a header of the columns wanted."""
+    """Read text as a table. Its separator is the one that gives a header with most of `columns`."""
     opening = text[:100_000].splitlines()[: 2 * HEADER_WITHIN]
 
     def fit(separator: str) -> tuple[int, int]:
@@ -35,9 +35,10 @@ def read_delimited(path: Path, text: str, columns: Collection[str]) -> Table:
 
 
 def _tab_separated(path: Path, text: str, columns: Collection[str]) -> Table:
-    """Spreadsheets quote the cells of a TSV file, but databases and most scripts do not.
+    """Read a TSV file that has quotes, which may enclose cells or be part of their text.
 
-    So its quotes are text if they are not CSV's, or if they would join the cells of whole rows.
+    Spreadsheets quote cells, but databases and most scripts do not. So the quotes are text if they
+    break CSV's rules, or if they would join the cells of whole rows.
     """
     as_written = _table(path, text, columns, "\t", quoted=False)
     whole = all(len(cells) == len(as_written.header) for _, cells in as_written.rows)

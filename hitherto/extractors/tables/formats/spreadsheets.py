@@ -1,4 +1,4 @@
-"""Excel's and OpenDocument's workbooks."""
+"""Reading Excel and OpenDocument workbooks."""
 
 from __future__ import annotations
 
@@ -23,7 +23,10 @@ Grid = list[list[Any]]
 
 
 def read_spreadsheet(path: Path, data: bytes, columns: Collection[str], sheet: str | None) -> Table:
-    """The sheet is the one whose header names most of the columns wanted."""
+    """Read one sheet of a workbook as a table.
+
+    Without `sheet`, it is the one whose header names most of `columns`, and a tie is refused.
+    """
     book = require("python_calamine", "files").load_workbook(io.BytesIO(data))
     if sheet is not None and sheet not in book.sheet_names:
         message = f"{path.name} has no sheet {quoted(sheet)}"
@@ -64,7 +67,10 @@ def _has_failed_formulas(data: bytes) -> bool:
 
 
 def _restore_failures(grid: Grid, data: bytes, sheet: str) -> None:
-    """Calamine gives `#REF!` and its kin as empty cells, so the slower openpyxl finds them."""
+    """Put `#REF!` and the like back into the grid, in the cells whose formulas have failed.
+
+    Calamine gives those as empty cells, so the slower openpyxl finds them.
+    """
     openpyxl = require("openpyxl", "files")
     with warnings.catch_warnings(action="ignore"):  # of styles and extensions that it passes over
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)

@@ -18,6 +18,8 @@ Numbered = tuple[int, Sequence[Any]]
 
 
 class Table(NamedTuple):
+    """A header and the numbered rows under it. The cells are as their file gave them."""
+
     name: str | None
     unit: str
     """What its numbers count: lines of a text file, or rows."""
@@ -27,7 +29,11 @@ class Table(NamedTuple):
     notices: tuple[str, ...] = ()
 
     def position(self, column: str) -> int | None:
-        """An exact name wins; then one that differs in case and spacing; then in punctuation."""
+        """The index of a column, or None.
+
+        An exact name wins; then one that differs only in case and spacing; then one that also
+        differs in punctuation. Two that fit equally well are refused.
+        """
         for key in (str, column_key, _letters):
             found = [i for i, name in enumerate(self.header) if key(name) == key(column) != ""]
             if len(found) > 1:
@@ -37,7 +43,7 @@ class Table(NamedTuple):
         return None
 
     def missing(self, column: str, as_parameter: bool = False) -> FileError:
-        """The error for a column that it does not have."""
+        """The error for a column that the table lacks. A script's columns are shown as `$name`."""
         names = [name for name in self.header if name]
         if as_parameter:
             names = ["$" + "_".join(re.findall(r"\w+", name.lower())) for name in names]
@@ -49,11 +55,12 @@ class Table(NamedTuple):
 
     @property
     def title(self) -> str:
+        """What messages call the table."""
         return self.name or "the table"
 
 
 def column_key(name: str) -> str:
-    """Equal for names that differ only in case, spaces, hyphens and underscores."""
+    """A key that is equal for names that differ only in case, spaces, hyphens and underscores."""
     return re.sub(r"[\s_\-\ufeff\u200b]+", "", name_key(name))
 
 
@@ -63,7 +70,10 @@ def header_score(cells: Iterable[Any], columns: Collection[str]) -> int:
 
 
 def under_header(name: str, unit: str, rows: Iterable[Numbered], columns: Collection[str]) -> Table:
-    """The rows that are not empty, below the header."""
+    """Make a table of a file's rows, without the empty ones.
+
+    The header is the first row that names most of `columns`, so that a title may stand above it.
+    """
     filled = limited(row for row in rows if any(map(is_filled, row[1])))
     if not filled:
         raise FileError(f"{name} is empty")
@@ -76,6 +86,7 @@ def under_header(name: str, unit: str, rows: Iterable[Numbered], columns: Collec
 
 
 def limited(rows: Iterable[Numbered]) -> list[Numbered]:
+    """The rows as a list. More than `MAX_ROWS` are refused."""
     kept = list(islice(rows, MAX_ROWS + 1))
     if len(kept) > MAX_ROWS:
         raise LimitError(f"the table has more than {MAX_ROWS:,} rows", "import it in parts")

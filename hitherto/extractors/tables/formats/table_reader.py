@@ -24,7 +24,10 @@ T = TypeVar("T")
 def read_table(
     given: object, columns: Collection[str], sheet: str | None, encoding: str | None
 ) -> Table:
-    """The header is the first row that names most of `columns`, so a title may stand above it."""
+    """Read a data frame, rows of dicts, or a file whose suffix says its format, as a table.
+
+    In a spreadsheet or delimited text, the header is the first row that names most of `columns`.
+    """
     if not isinstance(given, Path | Upload):
         return _from_records(None, "row", enumerate(records_of(given), 1))
     path, data = Path(str(given)), read_bytes(given)
@@ -41,6 +44,7 @@ def read_table(
 
 
 def _decoded(path: Path, kind: str, read: Callable[[], T]) -> T:
+    """Call a library's reader, and turn any failure of it into a `FileError`."""
     try:
         return read()
     except Error:
@@ -56,7 +60,7 @@ def _parquet(data: bytes) -> list[dict[str, Any]]:
 
 
 def _json(path: Path, text: str) -> Table:
-    """One array of objects, an object that holds one, or objects one after another."""
+    """Read as a table one array of objects, an object that holds one, or a run of objects."""
     decoder, space = json.JSONDecoder(), re.compile(r"\s*")
     values: list[tuple[int, Any]] = []
     start = end = 0
@@ -86,6 +90,10 @@ def _json(path: Path, text: str) -> Table:
 
 
 def records_of(given: Any) -> Iterable[Any]:
+    """The rows of a pandas, Arrow or Polars frame, or of an answer, as dicts.
+
+    Any other iterable of rows is returned as it is.
+    """
     if hasattr(given, "iloc") and hasattr(given, "columns"):  # pandas, whose gaps have many types
         frame = given.reset_index() if any(given.index.names) else given
         return list(frame.astype(object).where(frame.notna(), None).to_dict("records"))
@@ -98,6 +106,7 @@ def records_of(given: Any) -> Iterable[Any]:
 
 
 def _from_records(name: str | None, unit: str, records: Iterable[tuple[int, Any]]) -> Table:
+    """Make a table of numbered dicts. Its header has their keys, in order of appearance."""
     positions: dict[str, int] = {}
     header: list[str] = []
     seen: dict[Any, int] = {}

@@ -10,7 +10,10 @@ from hitherto.ontology.names import name_key
 
 
 class Accounts:
-    """An account is `service:id`. `stored` gives a store's, with their names, oldest first."""
+    """Gives each account, written `service:id`, the one name that it speaks under.
+
+    `stored` gives the accounts that a store has, with their names, oldest first.
+    """
 
     def __init__(self, stored: Callable[[], Iterable[tuple[str, str]]]) -> None:
         self._stored = stored
@@ -18,7 +21,11 @@ class Accounts:
         self._met: set[str] = set()
 
     def name(self, account: str, given: str | None, notices: list[str]) -> str:
-        """The name that it had first. If that is another account's, its own id is added."""
+        """The name for an account: the first that it was given, or its id while it has none.
+
+        If another account of the service has that name, the id is added to it. A name other than
+        `given` adds a notice, once.
+        """
         service, _, id = account.partition(":")
         names = self._names
         if account not in names and given:

@@ -27,10 +27,12 @@ _STRAY_MARK = re.compile(r"[\ue200-\ue206]")
 
 
 def fits(conversation: dict[str, Any]) -> bool:
+    """Whether a conversation is in the form of ChatGPT's export."""
     return "mapping" in conversation
 
 
 def read(chat: Chat, name: str, place: str, conversation: dict[str, Any]) -> None:
+    """Add to the chat the messages of the branch that was last shown. Others are only counted."""
     nodes, branch = expect(dict, conversation["mapping"], "its `mapping`"), {}
     id = conversation.get("current_node") or next(reversed(nodes), None)
     while id and id not in branch:
@@ -49,6 +51,7 @@ def read(chat: Chat, name: str, place: str, conversation: dict[str, Any]) -> Non
 
 
 def _add(chat: Chat, message: dict[str, Any], fields: dict[str, Any]) -> None:
+    """Add a message without its citation marks; or count it, if it is hidden or is not speech."""
     content = expect(dict, message["content"], "its `content`")
     metadata = message.get("metadata") or {}
     if metadata.get("is_visually_hidden_from_conversation"):

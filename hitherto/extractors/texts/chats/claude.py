@@ -14,10 +14,12 @@ _NO_PARENT = "00000000-0000-4000-8000-000000000000"
 
 
 def fits(conversation: Any) -> bool:
+    """Whether a value is a conversation in the form of Claude's export."""
     return isinstance(conversation, dict) and "chat_messages" in conversation
 
 
 def account_of(conversation: dict[str, Any]) -> str | None:
+    """The id of the account that owns a conversation, if the export gives it."""
     account = conversation.get("account")
     return str(account["uuid"]) if isinstance(account, dict) and account.get("uuid") else None
 
@@ -35,7 +37,11 @@ def read(
     accounts: Accounts | None,
     users: Mapping[str, str],
 ) -> None:
-    """`accounts` is given for a team's export, in which "the user" is not one person."""
+    """Add to the chat the messages of the conversation's last branch.
+
+    Others are only counted. `accounts` is given for a team's export, in which "the user" is not one
+    person.
+    """
     messages = expect(list, conversation["chat_messages"], "its `chat_messages`")
     name, owner = conversation.get("uuid") or name, account_of(conversation)
     shown = _last_branch(messages, conversation.get("current_leaf_message_uuid"))

@@ -55,7 +55,10 @@ def used_members(name: str, archive: Archive) -> list[str]:
 def read(
     name: str, members: Iterable[str], text_of: Callable[[str], str], accounts: Accounts
 ) -> Chat:
-    """The chats in an export's JSON files. A file that cannot be read does not cost the others."""
+    """Read the chats in an export's JSON files.
+
+    One that cannot be read does not stop the others.
+    """
     chat, paths = Chat(), {member: PurePosixPath(member) for member in members}
     workspace, users = slack.Workspace(chat, accounts), dict[str, str]()
     of_slack = any(slack.DAY.fullmatch(path.name) for path in paths.values())
@@ -76,7 +79,10 @@ def read(
 
 
 def _whatsapp_chats(name: str, archive: Archive, members: list[str]) -> list[str]:
-    """Beside the chat of one export, other texts are attachments. Otherwise each is a chat."""
+    """The members that are WhatsApp chats.
+
+    If one is named as the export's own chat, the other texts are its attachments, and are left out.
+    """
     chats = [
         member
         for member in members

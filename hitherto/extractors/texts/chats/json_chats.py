@@ -22,7 +22,10 @@ class NoChatError(FileError):
 def read(
     chat: Chat, path: PurePath, text: str, accounts: Accounts, users: Mapping[str, str]
 ) -> None:
-    """`users` are the names of a Claude export's accounts."""
+    """Add to the chat every conversation in a JSON file, each read according to its form.
+
+    `users` has the names of a Claude export's accounts. A file with no chat raises `NoChatError`.
+    """
     found = _conversations(chat, values_or_errors(path.name, text), _DEEPEST)
     if all(isinstance(one, FileError) for one in found):
         hint = (
@@ -50,8 +53,10 @@ def read(
 
 
 def _conversations(chat: Chat, value: Any, depth: int) -> list[Any]:
-    """Whatever stands in a list beside an exported conversation is taken for one too. Beside other
-    conversations, it is counted.
+    """The conversations in a JSON value, down to `depth` levels, and the errors of broken lines.
+
+    Whatever stands in a list beside an exported conversation is taken for one too. Beside other
+    conversations, it is counted as passed over.
     """
     if isinstance(value, FileError) or _exported(value) or _listed(value):
         return [value]
@@ -67,6 +72,7 @@ def _conversations(chat: Chat, value: Any, depth: int) -> list[Any]:
 
 
 def _exported(value: Any) -> bool:
+    """Whether a value is a conversation as ChatGPT, Claude or Telegram exports it."""
     if not isinstance(value, dict):
         return False
     return chatgpt.fits(value) or (
@@ -76,6 +82,7 @@ def _exported(value: Any) -> bool:
 
 
 def _listed(value: Any) -> bool:
+    """Whether a value is a list of messages with roles, or of Slack's posts."""
     return isinstance(value, list) and any(_has(v, "role") or _has(v, "ts") for v in value)
 
 

@@ -15,7 +15,7 @@ _KINDS: dict[type, str] = {dict: "an object", list: "a list"}
 
 
 def values_in(name: str, text: str, first_line: int = 1) -> list[Any]:
-    """One value, or one on each line."""
+    """The JSON values in a text: one, or several one after another, as in JSON Lines."""
     decoder, values, end = json.JSONDecoder(), [], 0
     try:
         while (space := _SPACE.match(text, end)) and space.end() < len(text):
@@ -30,7 +30,10 @@ def values_in(name: str, text: str, first_line: int = 1) -> list[Any]:
 
 
 def values_or_errors(name: str, text: str) -> list[Any]:
-    """As `values_in`, but a broken line of a JSON Lines file is given as its error."""
+    """The JSON values in a text, with an error in place of each broken line of a JSON Lines file.
+
+    If no line holds an object or a list, the first error is raised.
+    """
     try:
         return values_in(name, text)
     except FileError:
@@ -47,6 +50,7 @@ def values_or_errors(name: str, text: str) -> list[Any]:
 
 @contextmanager
 def shaped_as(name: str, kind: str) -> Iterator[None]:
+    """Turn the block's failures on data of the wrong shape into "`name` is not `kind`" errors."""
     try:
         yield
     except Error:
@@ -58,7 +62,10 @@ def shaped_as(name: str, kind: str) -> Iterator[None]:
 
 
 def expect(kind: type, value: Any, what: str = "it") -> Any:
-    """The value, which must be a `dict` or a `list`."""
+    """The value, checked to be of a `kind`: `dict` or `list`.
+
+    A value that is an error is raised.
+    """
     if isinstance(value, FileError):
         raise value
     if not isinstance(value, kind):

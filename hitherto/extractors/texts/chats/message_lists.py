@@ -23,6 +23,7 @@ _TIMES = ("at", "timestamp", "created_at", "create_time")
 
 
 def read(chat: Chat, name: str, place: str, messages: list[Any]) -> None:
+    """Add a list of messages to the chat, as one conversation that has only a name and no id."""
     chat.without_id.add(name)
     for number, message in enumerate(messages, 1):
         with chat.part(f"{place}, message {number}"):
@@ -42,7 +43,10 @@ def read(chat: Chat, name: str, place: str, messages: list[Any]) -> None:
 
 
 def role_of(chat: Chat, spelt: str) -> str | None:
-    """`user` or `assistant`. A message of any other role is counted as passed over."""
+    """A role as `user` or `assistant`; or None for a system's or a tool's message.
+
+    Those are counted as passed over. An unknown role is refused.
+    """
     if (role := _ROLES.get(spelt.strip().lower())) is None:
         raise FileError(f"it has the role {quoted(spelt)}", "use user or assistant")
     if isinstance(role, Cause):

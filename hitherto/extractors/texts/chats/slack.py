@@ -24,18 +24,24 @@ _DEEPEST = 8
 
 
 class Workspace:
+    """Reads the files of one Slack export into a chat, and keeps its users' names."""
+
     def __init__(self, chat: Chat, accounts: Accounts) -> None:
         self._chat = chat
         self._accounts = accounts
         self._users: dict[str, str] = {}
 
     def add_users(self, place: str, users: list[Any]) -> None:
+        """Take the names of the users in `users.json`."""
         for number, user in enumerate(users, 1):
             with self._chat.part(f"{place}, user {number}"):
                 self._users[user["id"]] = _name(expect(dict, user)) or user["id"]
 
     def day(self, channel: str, place: str, posts: list[Any]) -> None:
-        """People who are not among the users are added from the profiles on their posts."""
+        """Add one day's posts in a channel to the chat.
+
+        People who are not among the users are added from the profiles on their posts.
+        """
         self._chat.without_id.add(f"#{channel}")
         self._chat.in_parts.add(f"#{channel}")
         profiles: dict[str, str] = {}
@@ -51,6 +57,7 @@ class Workspace:
                     self._chat.skip(_UNSPOKEN.get(post["subtype"], Cause.SYSTEM))
 
     def _add(self, channel: str, post: dict[str, Any], profiles: Mapping[str, str]) -> None:
+        """Add a post's text, and as further messages the words of its attachments."""
         chat, user = self._chat, post.get("user")
         role = "assistant" if post.get("bot_id") else "user"
         fields = {"at": from_epoch(post["ts"]), "conversation": channel, "role": role}
@@ -101,12 +108,15 @@ class Workspace:
         return fields, f"slack:{author}" if author else None
 
     def _named(self, user: str, otherwise: str | None) -> str:
+        """The name that a user's account speaks under. `otherwise` serves for an unlisted user."""
         given = self._users.get(user, otherwise)
         name = None if given == user else given
         return self._accounts.name(f"slack:{user}", name, self._chat.notices)
 
 
 def _plain(marked: str, named: Callable[[str, str], str]) -> str:
+    """Text without Slack's markup: a mention becomes a name, and a link its label or address."""
+
     def plain(markup: re.Match[str]) -> str:
         sigil, target, label = markup.groups()
         return named(target, label or target) if sigil == "@" else sigil + (label or target)
@@ -115,6 +125,7 @@ def _plain(marked: str, named: Callable[[str, str], str]) -> str:
 
 
 def _attached(attachment: dict[str, Any]) -> str:
+    """The words of an attachment, or else its fallback text."""
     lines = [attachment.get(key) for key in ("pretext", "title", "text")]
     for field in attachment.get("fields") or ():
         lines.append(": ".join(str(field[key]) for key in ("title", "value") if field.get(key)))

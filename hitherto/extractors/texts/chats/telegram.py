@@ -16,6 +16,7 @@ _MEDIA = frozenset(["photo", "file", "poll", "location_information", "contact_in
 
 
 def fits(conversation: dict[str, Any]) -> bool:
+    """Whether a conversation is in the form of Telegram's export."""
     messages = conversation.get("messages")
     if "messages" in conversation and str(conversation.get("type")).endswith(_TYPES):
         return True
@@ -27,6 +28,7 @@ def fits(conversation: dict[str, Any]) -> bool:
 def read(
     chat: Chat, name: str, place: str, conversation: dict[str, Any], accounts: Accounts
 ) -> None:
+    """Add a conversation's messages to the chat. Service messages are only counted."""
     id = conversation.get("id")
     name = f"telegram:{id or conversation.get('name') or name}"
     bot = f"user{id}" if conversation.get("type") == "bot_chat" else None
@@ -47,6 +49,10 @@ def read(
 def _add(
     chat: Chat, message: dict[str, Any], name: str, bot: str | None, accounts: Accounts
 ) -> None:
+    """Add a message, without its struck-out text.
+
+    One that is forwarded, or has no speaker, is marked so that nothing is extracted from it.
+    """
     parts = message["text"] if isinstance(message["text"], list) else [message["text"]]
     kept = [p for p in parts if isinstance(p, str) or p["type"] != "strikethrough"]
     text = "".join(part if isinstance(part, str) else part["text"] for part in kept).strip()

@@ -12,6 +12,8 @@ _STRUCK_OR_CODE = re.compile(
 
 
 def without_struck(chat: Chat, text: str) -> str:
+    """The text without its struck-out passages, which are counted. Tildes in code are kept."""
+
     def kept(found: re.Match[str]) -> str:
         chat.skip(Cause.STRUCK, not found[1])
         return found[1] or ""

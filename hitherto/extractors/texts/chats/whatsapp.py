@@ -38,7 +38,11 @@ _SYSTEM = re.compile(r"\b(?:end-to-end|calls?|created|changed|admin|is a contact
 
 
 def fits(text: str) -> bool:
-    """A message heads one of its first lines, and what follows names speakers."""
+    """Whether a text is a WhatsApp chat.
+
+    It is if a time heads one of its first three lines, and some time in its opening is followed by
+    a speaker.
+    """
     heads = list(heads_in(text[:OPENING]))
     early = heads and len(text[: heads[0].found.start()].strip().splitlines()) <= 2
     return bool(early) and any(
@@ -47,6 +51,10 @@ def fits(text: str) -> bool:
 
 
 def read(chat: Chat, name: str, text: str, dayfirst: bool | None) -> None:
+    """Add the messages of an exported text to the chat.
+
+    Lines that the app wrote are only counted.
+    """
     chat_lines = _ChatLines(chat, name, text)
     chat.without_id.add(name)
     for index, at in enumerate(times_of(name, chat_lines.heads, dayfirst)):
@@ -57,6 +65,8 @@ def read(chat: Chat, name: str, text: str, dayfirst: bool | None) -> None:
 
 
 class _ChatLines:
+    """The text of a chat, cut at the head of each message."""
+
     def __init__(self, chat: Chat, name: str, text: str) -> None:
         self._chat, self._name, self._text = chat, name, text
         self.heads = list(heads_in(text))
@@ -68,6 +78,7 @@ class _ChatLines:
         self._names = [stem + suffix for suffix in ("", ".txt", ".zip")]
 
     def add(self, index: int, at: datetime | None) -> None:
+        """Add the message with this index to the chat, or count it if it has nobody's words."""
         head = self.heads[index]
         if at is None:
             raise FileError(f"{head} is not a time that exists")
@@ -84,7 +95,10 @@ class _ChatLines:
             )
 
     def _spoken(self, head: MessageHead, body: str) -> str:
-        """What the speaker wrote. All else is counted."""
+        """What the speaker wrote, which may be nothing.
+
+        Media, deletions and the like are counted.
+        """
         body = _EDITED.sub("", body).rstrip() or body
         iphone, text = "]" in head.found[0], body.strip(MARKS)
         if _DELETED.fullmatch(text):
@@ -105,6 +119,10 @@ class _ChatLines:
         return text if text.strip() else ""
 
     def _cause(self, head: MessageHead, text: str) -> Cause:
+        """Why a line that no speaker wrote is passed over.
+
+        One in unknown words is noted as `unsure`.
+        """
         if text.endswith("omitted"):
             return Cause.MEDIA
         if _JOIN.search(text):

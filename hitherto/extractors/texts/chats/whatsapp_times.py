@@ -47,7 +47,7 @@ _PERSIAN_YEARS = range(1380, 1430)
 
 
 class MessageHead(NamedTuple):
-    """The start of a message's line, up to its speaker."""
+    """The start of a message's line, up to its speaker, with its time read in both orders."""
 
     found: re.Match[str]
     line: int
@@ -57,6 +57,7 @@ class MessageHead(NamedTuple):
     monthfirst: datetime | None
 
     def time(self, dayfirst: bool) -> datetime | None:
+        """Its time with the day first or the month first; or None if there is no such time."""
         return self.dayfirst if dayfirst else self.monthfirst
 
     def __str__(self) -> str:
@@ -64,6 +65,7 @@ class MessageHead(NamedTuple):
 
 
 def heads_in(text: str) -> Iterator[MessageHead]:
+    """The head of each message in a text. A time in an unknown language heads no message."""
     line, start = 1, 0
     for found in _LINE.finditer(text):
         if stamp := _stamp(found):
@@ -83,7 +85,11 @@ def unknown_time(text: str) -> str | None:
 
 
 def times_of(name: str, heads: list[MessageHead], dayfirst: bool | None) -> list[datetime | None]:
-    """None for one that does not exist."""
+    """The time of each head, or None for one that does not exist.
+
+    Without `dayfirst`, the order is worked out for each mark that divides a date's numbers. An
+    order that fails where the other would always work is refused.
+    """
     by_mark = defaultdict(list)
     for head in heads:
         by_mark[head.mark].append(head)
@@ -100,7 +106,10 @@ def times_of(name: str, heads: list[MessageHead], dayfirst: bool | None) -> list
 
 
 def _order(name: str, heads: list[MessageHead]) -> bool:
-    """Whether the day comes first, by which reading has real, past dates in order."""
+    """Whether the day comes first, judged by which order gives real, past dates that run forwards.
+
+    If both do equally well, the chat is refused, unless its dates are written with points.
+    """
     by_order = {dayfirst: [head.time(dayfirst) for head in heads] for dayfirst in (True, False)}
     if by_order[True] == by_order[False] or heads[0].mark == ".":
         return by_order[True].count(None) <= by_order[False].count(None)
@@ -123,11 +132,13 @@ def _order(name: str, heads: list[MessageHead]) -> bool:
 
 
 def _stamp(found: re.Match[str]) -> re.Match[str] | None:
+    """The date and the clock time in the start of a line, in either order."""
     text = found[1].translate(_UNMARKED)
     return _STAMPS[0].fullmatch(text) or _STAMPS[1].fullmatch(text)
 
 
 def _words(stamp: re.Match[str]) -> list[str]:
+    """The words between and after the date and the clock time, such as `pm` or `um`."""
     return [_PUNCTUATION.sub("", stamp[part]).casefold() for part in ("between", "after")]
 
 
@@ -148,7 +159,10 @@ def _time(stamp: re.Match[str], words: list[str], dayfirst: bool) -> datetime | 
 
 
 def _gregorian(year: int, month: int, day: int) -> date:
-    """Thai and Persian phones count the years otherwise, which shows in the number."""
+    """The Gregorian date for a year, month and day that may be of another calendar.
+
+    Thai and Persian phones count the years otherwise, which shows in the number.
+    """
     if year in _PERSIAN_YEARS and 1 <= month <= 12 and 1 <= day <= 30 + (month <= 6):
         years = year - 1399  # which began on 20 March 2020; 8 years in 33 are leap years
         days = 365 * years + (8 * years + 26) // 33 + 30 * (month - 1) + min(month - 1, 6)

@@ -13,7 +13,11 @@ _PER_PAGE = 6  # where a file has no pages of its own
 
 
 def chunked(blocks: Iterable[Block]) -> Iterator[Block]:
-    """Every chunk has a page."""
+    """Join and cut blocks into chunks of whole sentences, of at most `SIZE` characters.
+
+    No chunk spans two sections or pages. Where the file has no pages, every six chunks count as
+    one.
+    """
     number = 0
     for (section, page), run in groupby(blocks, key=lambda block: (block.section, block.page)):
         for text in pieces("\n".join(block.text for block in run), SIZE):

@@ -16,13 +16,18 @@ _TITLE = re.compile(
 
 
 class FrontMatter(NamedTuple):
+    """The text of a Markdown file's front matter, and the title that it gives."""
+
     text: str = ""
     title: str | None = None
     """If it is a plain text on one line."""
 
 
 def split(text: str) -> tuple[FrontMatter, str]:
-    """The front matter, and the rest. Prose between two rules stays with the rest."""
+    """Split a file into its front matter and the rest.
+
+    Prose between two rules stays in the rest.
+    """
     found = _FENCED.match(text)
     inner = (found[1] or found[2]) if found else ""
     first = next((line for line in inner.splitlines() if line.partition("#")[0].strip()), "")

@@ -28,6 +28,8 @@ _NEAREST = 20  # open elements, among which one that was left open is looked for
 
 
 class OpenElements:
+    """The stack of elements that are open at a point of a page. It counts what is passed over."""
+
     def __init__(self, passed_over: Counter[Cause]) -> None:
         self._passed_over = passed_over
         self._stack: list[str] = []
@@ -36,9 +38,11 @@ class OpenElements:
 
     @property
     def unseen(self) -> bool:
+        """Whether text at this point is left out: it is hidden, struck out, a menu or not prose."""
         return self._unseen_from is not None
 
     def start(self, tag: str, attributes: Mapping[str, str | None]) -> None:
+        """Open an element, after ending those whose end tags it implies."""
         ended = _ENDS.get(tag, ())
         for inner in reversed(self._stack[-_NEAREST:] if ended else []):
             if inner in ended:
@@ -56,7 +60,7 @@ class OpenElements:
         self._counts[tag] += 1
 
     def end(self, tag: str) -> None:
-        """What was left open inside it ends with it."""
+        """Close an element, and all that was left open inside it. A stray end tag does nothing."""
         inner = None
         while self._counts[tag] and inner != tag:
             self._counts[inner := self._stack.pop()] -= 1
@@ -65,6 +69,7 @@ class OpenElements:
 
 
 def _cause(tag: str, attributes: Mapping[str, str | None]) -> Cause | None:
+    """Why an element's text is passed over, if it is struck out, hidden or a menu."""
     style = attributes.get("style") or ""
     if tag in _STRUCK or _STRUCK_STYLE.search(style):
         return Cause.STRUCK

@@ -9,6 +9,8 @@ _WIDEST = 1000  # columns, past which a cell spans no others
 
 @dataclass(eq=False)
 class Cell:
+    """A cell of an HTML table: whether it is a heading, what it spans, and its text."""
+
     header: bool
     columns: int
     rows: int
@@ -17,6 +19,8 @@ class Cell:
 
 
 class HtmlTable:
+    """One table while it is parsed: its open row, its headings, and cells that span rows."""
+
     def __init__(self) -> None:
         self.row: list[Cell] | None = None
         """The cells so far of the row that is open."""
@@ -27,7 +31,7 @@ class HtmlTable:
         self._from_above: dict[int, tuple[Cell, int]] = {}
 
     def end_group(self) -> None:
-        """No cell spans from one group of rows into the next."""
+        """End a group of rows, such as `thead`. No cell spans from one group into the next."""
         self._from_above, self.in_thead = {}, False
 
     def unused_headings(self) -> str:
@@ -36,7 +40,10 @@ class HtmlTable:
         return "; ".join(dict.fromkeys(filter(None, headings)))
 
     def end_row(self) -> str:
-        """The row's text. A row of headings has none."""
+        """End the open row, and return its text.
+
+        A row of headings is remembered, and gives none.
+        """
         own, self.row = self.row or [], None
         grid = {} if self.row_is_hidden else self._placed(own)
         self.row_is_hidden = False
@@ -56,7 +63,10 @@ class HtmlTable:
         return "; ".join(f"{name}: {cell.text}" if name else cell.text for name, cell in named)
 
     def _are_headings(self, cells: list[Cell]) -> bool:
-        """Under other headings, a row of figures in heading cells is a row of totals."""
+        """Whether a row heads the columns below it.
+
+        Under other headings, a row of figures in heading cells is a row of totals.
+        """
         corner = not cells[0].text
         if not all(cell.header for cell in cells[corner:]):
             return False
@@ -64,6 +74,7 @@ class HtmlTable:
         return is_first or all(any(map(str.isalpha, cell.text)) for cell in cells[corner:])
 
     def _spanning(self) -> bool:
+        """Whether a cell of the lowest headings spans others, so that more headings may follow."""
         lowest = (above[-1] for above in self._headings.values())
         return any(cell.columns > 1 or cell.rows != 1 for cell in lowest)
 

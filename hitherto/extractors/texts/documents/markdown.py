@@ -22,7 +22,7 @@ _JOINED_AFTER = re.compile(r"\.?[A-Za-z0-9]")
 
 
 def read(text: str) -> DocumentText:
-    """Front matter comes first, and may give the title."""
+    """Read Markdown as a document. Its front matter is the first block, and may give the title."""
     matter, body = front_matter.split(text)
     parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
     tokens = parser.parse(body)
@@ -45,7 +45,7 @@ def read(text: str) -> DocumentText:
 
 
 def _keep_lone_tags(tokens: list[Token]) -> None:
-    """In a paragraph, a tag that nothing closes is text, as in `cp <source> <target>`."""
+    """Turn back into text a paragraph's tags that nothing closes, as in `cp <source> <target>`."""
     tags = [(t, _TAG.match(t.content)) for t in tokens if t.type == "html_inline"]
     closed = {tag[2].lower() for _, tag in tags if tag and tag[1]}
     for token, tag in tags:
@@ -54,7 +54,7 @@ def _keep_lone_tags(tokens: list[Token]) -> None:
 
 
 def _is_prose(block: str) -> bool:
-    """Whether it starts with a placeholder, or with a tag that would hide all the rest."""
+    """Whether an HTML block starts with a placeholder, or with a tag that would hide the rest."""
     if not (tag := _TAG.match(block)) or tag[1] or _EMPTY_ELEMENT.match(block.lstrip()):
         return False
     name, is_closed = tag[2].lower(), f"</{tag[2].lower()}" in block.lower()

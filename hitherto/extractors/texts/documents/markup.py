@@ -22,7 +22,10 @@ _ROW_GROUPS = ("thead", "tbody", "tfoot")
 
 
 def plain(text: str) -> DocumentText:
-    """A short first line is the title. Form feeds part the pages."""
+    """Read plain text as a document, with a block for each paragraph.
+
+    A short first line that stands alone is the title. Form feeds part the pages.
+    """
     paged = "\f" in text
     blocks = [
         Block(paragraph.strip(), page=number if paged else None)
@@ -36,6 +39,7 @@ def plain(text: str) -> DocumentText:
 
 
 def html(text: str, title: str | None = None) -> DocumentText:
+    """Read HTML as a document. Without a `title`, its `<title>` or an opening `<h1>` gives one."""
     parser = _BlockParser(title)
     # Some Pythons stop at a marked section that they do not know.
     parser.feed(text.replace("<![", "<!"))
@@ -44,6 +48,8 @@ def html(text: str, title: str | None = None) -> DocumentText:
 
 
 class _BlockParser(HTMLParser):
+    """Collects a page's visible text as blocks, each with the headings that it stands under."""
+
     def __init__(self, title: str | None) -> None:
         super().__init__()
         self.text = DocumentText(title, [])
@@ -56,6 +62,7 @@ class _BlockParser(HTMLParser):
         self._in_superscript = False
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        """Begin a table, a row or a cell; or end the block, if the tag starts another."""
         attributes = dict(attrs)
         self._elements.start(tag, attributes)
         table = self._tables[-1]
@@ -77,6 +84,7 @@ class _BlockParser(HTMLParser):
                 table.in_thead = tag == "thead"
 
     def handle_endtag(self, tag: str) -> None:
+        """End a table, a row, a heading or a block."""
         unseen = self._elements.unseen
         self._elements.end(tag)
         self._in_superscript &= tag != "sup"
@@ -91,15 +99,18 @@ class _BlockParser(HTMLParser):
             self._break(tag)
 
     def handle_data(self, data: str) -> None:
+        """Collect text, unless it is in an element that is left out."""
         if not self._elements.unseen:
             # An exponent, or a footnote's number, is not more digits of the number before it.
             after_digit = self._in_superscript and "".join(self._words[-1:])[-1:].isdigit()
             self._words.append(f"^{data}" if after_digit and re.match(r"\W?\d", data) else data)
 
     def handle_comment(self, data: str) -> None:
+        """Count a comment as passed over."""
         self.text.passed_over[Cause.COMMENT] += bool(data.strip()) and not self._elements.unseen
 
     def close(self) -> None:
+        """End whatever the page left open."""
         super().close()
         while self._tables:
             self._flush()
@@ -107,6 +118,7 @@ class _BlockParser(HTMLParser):
         self._keep_bare_heading(0)
 
     def _flush(self) -> None:
+        """End the block, or the row of a table, that is being collected."""
         if self._tables[-1].row is None:
             self._add(self._taken())
         else:
@@ -120,11 +132,12 @@ class _BlockParser(HTMLParser):
             self._bare_level = None
 
     def _keep_bare_heading(self, next_level: int) -> None:
-        """A heading with nothing under it would be in no block's section, so it is a block."""
+        """Make a block of a heading with nothing under it, which would be in no block's section."""
         if self._bare_level and self._bare_level >= next_level:
             self._add(self._headings.pop(self._bare_level))
 
     def _break(self, tag: str) -> None:
+        """Part the words at a tag that breaks the text, and end the block or the group of rows."""
         if tag in _ROW_GROUPS:
             self._flush()
             self._tables[-1].end_group()
@@ -139,6 +152,7 @@ class _BlockParser(HTMLParser):
             row[-1].text = f"{row[-1].text} {text}".strip()
 
     def _end_heading(self, level: int) -> None:
+        """Take the words collected as a heading; or as a block, if they are too long for one."""
         if len("".join(self._words)) > _LONGEST_HEADING:
             self._flush()
         elif heading := self._taken():
@@ -150,10 +164,12 @@ class _BlockParser(HTMLParser):
             self._headings[level] = heading
 
     def _taken(self) -> str:
+        """Take the words collected so far, as one line of text."""
         text, self._words = " ".join("".join(self._words).split()), []
         return text
 
 
 def _number(span: str | None) -> int:
+    """The number in a `colspan` or a `rowspan`, or else 1."""
     found = re.match(r"\s*(\d{1,9})", span or "")
     return int(found[1]) if found else 1

@@ -18,6 +18,10 @@ logging.getLogger("pypdf").addHandler(logging.NullHandler())  # else it prints w
 
 
 def read(name: str, data: bytes) -> DocumentText:
+    """Read a PDF as a document, with its pages, and its bookmarks for sections.
+
+    One that needs a password, or has no text at all, is refused.
+    """
     pypdf = require("pypdf", "files")
     locked = FileError(f"{name} is encrypted", "save a copy with no password")
     try:
@@ -61,4 +65,5 @@ def _outline(reader: Any, items: list[Any]) -> dict[int, str]:
 
 
 def _valid(text: str) -> str:
+    """The text with `?` for each character that is not valid Unicode."""
     return text.encode(errors="replace").decode()
