@@ -64,11 +64,8 @@ def open(
         raise InvalidError(
             "the path of a store must name a directory", "leave it out for a store in memory"
         )
-    if not (
-        isinstance(max_rows, int)
-        and isinstance(max_seconds, int | float)
-        and min(max_rows, max_seconds) > 0
-    ):
+    are_numbers = isinstance(max_rows, int) and isinstance(max_seconds, int | float)
+    if not (are_numbers and min(max_rows, max_seconds) > 0):
         raise InvalidError("`max_rows` and `max_seconds` must be numbers above 0")
     folder = None if path is None else Path(path).expanduser()
     graph = Graph.acquire(folder, Settings(timezone or "UTC", bool(strict)), read_only)
@@ -78,9 +75,8 @@ def open(
         read_only=read_only,
         limits=Limits(max_rows, max_seconds),
     )
-    database = Database(
-        Connection(rights, MemoryContext(Access(graph, rights), *models), graph.release)
-    )
+    memory = MemoryContext(Access(graph, rights), *models)
+    database = Database(Connection(rights, memory, graph.release))
     if timezone not in (None, settings.timezone) or (strict is False and settings.strict):
         database.close()
         kind = "strict " if settings.strict else ""

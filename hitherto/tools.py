@@ -72,7 +72,7 @@ class Tools:
                 "function": {
                     "name": name,
                     "description": inspect.getdoc(tool),
-                    "parameters": _written_out(self._models[name].model_json_schema()),
+                    "parameters": _inlined(self._models[name].model_json_schema()),
                 },
             }
             for name, tool in self._tools.items()
@@ -92,10 +92,8 @@ class Tools:
 
     def _call(self, name: str, arguments: str | Mapping[str, Any]) -> str:
         if name not in self._tools:
-            raise InvalidError(
-                f"there is no tool {quoted(name)}",
-                suggestion(name, self._tools, f"use {listed(self._tools, 'or')}"),
-            )
+            hint = suggestion(name, self._tools, f"use {listed(self._tools, 'or')}")
+            raise InvalidError(f"there is no tool {quoted(name)}", hint)
         model = self._models[name]
         try:
             given = (
@@ -104,10 +102,9 @@ class Tools:
                 else model.model_validate(arguments)
             )
         except pydantic.ValidationError as error:
-            problems = (f"`{_place(e['loc'])}`: {e['msg']}" for e in error.errors()[:5])
-            raise InvalidError(
-                "; ".join(problems), f"`{name}` takes {listed(model.model_fields) or 'nothing'}"
-            ) from None
+            problems = (f"`{_error_path(e['loc'])}`: {e['msg']}" for e in error.errors()[:5])
+            hint = f"`{name}` takes {listed(model.model_fields) or 'nothing'}"
+            raise InvalidError("; ".join(problems), hint) from None
         text = self._tools[name](**dict(given))
         return text if len(text) <= _CHARACTERS else f"{text[:_CHARACTERS]}\n(cut off)"
 
@@ -201,25 +198,18 @@ class Tools:
         `as_of` keeps what was true then, and `known_at` what was known then. Write times as 2023,
         2023-04, 2023-04-15 or "last month", and `valid_during` as one of those or as 2020..2022.
         """
-        valid = {"as_of": as_of, "valid_during": valid_during}
-        times: dict[str, Any] = valid | {
-            "known_at": known_at,
-            "learned_after": learned_after,
-            "recorded_at": recorded_at,
-        }
         found = self._db.recall(
             question,
             min(k, _ROWS),
             only=only,
             max_tokens=min(max_tokens or _TOKENS, _TOKENS),
-            **times,
+            as_of=as_of,
+            valid_during=valid_during,
+            known_at=known_at,
+            learned_after=learned_after,
+            recorded_at=recorded_at,
         )
-        return "\n".join(
-            [
-                found.context or "Nothing was found.",
-                *(f"notice: {notice}" for notice in found.notices),
-            ]
-        )
+        return _with_notices([found.context or "Nothing was found."], found.notices)
 
     def _query(self, query: str, parameters: dict[str, Any] | None = None) -> str:
         """Read the graph exactly. Call `schema` first, for the predicates and their roles.
@@ -231,7 +221,7 @@ class Tools:
         about "Dana" | timeline "Dana" | history #id | why #id | changes learned-after 2023-05
         `_` matches anything. With no time clause, facts that have ended match too.
         """
-        return _rows(self._db.query(query, **parameters or {}))
+        return _json_lines(self._db.query(query, **parameters or {}))
 
     def _write(self, script: str, parameters: dict[str, Any] | None = None) -> str:
         """Change the graph: all of the script, or none. Nothing is overwritten.
@@ -244,14 +234,12 @@ class Tools:
         retract #id because "a different Dana"       -- it was never true
         """
         rows = self._db.run(script, **parameters or {})
-        return _rows(rows) if rows.columns or rows.notices else "Done."
+        return _json_lines(rows) if rows.columns or rows.notices else "Done."
 
     def _schema(self) -> str:
         """The entity types and the predicates, with their roles in order."""
-        return (
-            "\n".join(row.declaration for row in self._db.query("schema"))
-            or "Nothing is declared yet."
-        )
+        declarations = "\n".join(row.declaration for row in self._db.query("schema"))
+        return declarations or "Nothing is declared yet."
 
     def _ask(
         self,
@@ -275,7 +263,7 @@ def call_or_raise(tools: Tools, name: str, arguments: str | Mapping[str, Any]) -
     return tools._call(name, arguments)  # noqa: SLF001
 
 
-def _written_out(schema: dict[str, Any]) -> dict[str, Any]:
+def _inlined(schema: dict[str, Any]) -> dict[str, Any]:
     """A tool's schema with no references, which some clients cannot follow."""
     text = json.dumps({name: part for name, part in schema.items() if name != "$defs"})
     for name, definition in schema.get("$defs", {}).items():
@@ -284,23 +272,18 @@ def _written_out(schema: dict[str, Any]) -> dict[str, Any]:
     return whole
 
 
-def _place(path: tuple[int | str, ...]) -> str:
+def _error_path(path: tuple[int | str, ...]) -> str:
     """Where an argument is at fault, such as `statements[0].predicate`."""
     if len(path) > 1 and isinstance(path[1], int):
         return f"{path[0]}[{path[1]}]" + "".join(f".{name}" for name in path[2:3])
     return str(next(iter(path), "arguments"))
 
 
-def _rows(rows: Rows) -> str:
+def _json_lines(rows: Rows) -> str:
     """A JSON object on each line."""
     lines, room = [], _CHARACTERS - 1000
     for row in rows[:_ROWS].to_dicts():
-        line = _json(
-            {
-                name: f"{c[:_CELL]}…" if isinstance(c, str) and len(c) > _CELL else c
-                for name, c in row.items()
-            }
-        )
+        line = _json({name: _shortened(cell) for name, cell in row.items()})
         if (room := room - len(line) - 1) < 0:
             break
         lines.append(line)
@@ -309,7 +292,15 @@ def _rows(rows: Rows) -> str:
             f"(the first {len(lines)} of {len(rows):,} rows: narrow it, "
             "or use `return`, `limit` and `offset`)"
         )
-    return "\n".join([*(lines or ["No rows."]), *(f"notice: {notice}" for notice in rows.notices)])
+    return _with_notices(lines or ["No rows."], rows.notices)
+
+
+def _shortened(cell: object) -> object:
+    return f"{cell[:_CELL]}…" if isinstance(cell, str) and len(cell) > _CELL else cell
+
+
+def _with_notices(lines: list[str], notices: list[str]) -> str:
+    return "\n".join([*lines, *(f"notice: {notice}" for notice in notices)])
 
 
 def _json(value: object) -> str:

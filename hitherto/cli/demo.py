@@ -39,15 +39,15 @@ class _Guide:
         self.console.print(text)
 
     def write(self, script: str) -> None:
-        self._typed(script)
+        self._echo(script)
         self.db.run(script)
 
     def ask(self, query: str) -> None:
         self.console.print()
-        self._typed(query)
+        self._echo(query)
         Drawing(self.db.query(query), query.startswith("timeline"), self.console).print()
 
-    def hear(self, at: str, speaker: str, text: str) -> None:
+    def remember(self, at: str, speaker: str, text: str) -> None:
         self.console.print(f'{at}  {speaker}: "{text}"', style="cyan")
         report = self.db.remember(text, speaker=speaker, at=at, id=f"chat-{at}")
         for notice in report.notices:
@@ -56,7 +56,7 @@ class _Guide:
             [row] = self.db.query("find * as ?s where ?s = $s return valid_from", s=statement)
             self.say(f"  → {statement}" + (f", from {row.valid_from}" if row.valid_from else ""))
 
-    def _typed(self, text: str) -> None:
+    def _echo(self, text: str) -> None:
         self.console.print(f"> {text}", style="cyan")
 
 
@@ -68,13 +68,13 @@ def _declare(guide: _Guide) -> None:
 
 def _remember(guide: _Guide) -> None:
     guide.say("With no model, the labels are the patterns. Dates keep their precision.")
-    guide.hear("2022-01-10", "HR", "Dana Whitfield has worked at Acme since 2019.")
-    guide.hear("2022-06-01", "Dana Whitfield", "I moved to Oslo last March. Lovely weather!")
+    guide.remember("2022-01-10", "HR", "Dana Whitfield has worked at Acme since 2019.")
+    guide.remember("2022-06-01", "Dana Whitfield", "I moved to Oslo last March. Lovely weather!")
 
 
 def _misspell(guide: _Guide) -> None:
     guide.say("A person has one employer at a time, so the new job closes the old one.")
-    guide.hear("2023-03-20", "HR", "Dana Whitfeild joined Globex in March 2023.")
+    guide.remember("2023-03-20", "HR", "Dana Whitfeild joined Globex in March 2023.")
     guide.ask('timeline "Dana Whitfield"')
 
 

@@ -19,6 +19,7 @@ _FAINT = ("id", "other_id", "ended", *_STAMPS)
 _UNBROKEN = 20  # a column this narrow, such as a date, is not wrapped
 _NARROWEST = 14
 _UNCERTAIN = "~"
+_LEGEND = f"{_UNCERTAIN} possible, but not certain: the dates are too imprecise to tell"
 
 
 class Drawing:
@@ -36,10 +37,7 @@ class Drawing:
         if page := self._rows[start:stop]:
             self._console.print(self._table(page))
             if any(map(_uncertain, page)):
-                note = (
-                    f"{_UNCERTAIN} possible, but not certain: the dates are too imprecise to tell"
-                )
-                self._console.print(Text(note, "yellow"))
+                self._console.print(Text(_LEGEND, "yellow"))
 
     def height(self, start: int, stop: int) -> int:
         return len(self._console.render_lines(self._table(self._rows[start:stop])))

@@ -33,14 +33,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 _COMMANDS: list[Callable[..., None]] = [
-    *(
-        language.demo,
-        language.repl,
-        language.query,
-        language.run,
-        import_export.import_,
-        import_export.export,
-    ),
+    *(language.demo, language.repl, language.query, language.run),
+    *(import_export.import_, import_export.export),
     *(memory.ingest, memory.flush, memory.note, memory.recall, memory.chat, review.review),
     *(answering.ask, answering.feedback, answering.learn),
     *(serving.serve, serving.mcp, upkeep.check, upkeep.backup),

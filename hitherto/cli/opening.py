@@ -33,11 +33,9 @@ def opened(
         if path and missing:
             stack.callback(_remove_if_unused, path, missing)
         db = _handle(stack, path, lasting, settings)
-        yield (
-            db
-            if space is None and not reads
-            else db.space(DEFAULT_SPACE if space is None else space, reads or ())
-        )
+        if space is not None or reads:
+            db = db.space(DEFAULT_SPACE if space is None else space, reads or ())
+        yield db
 
 
 def _handle(

@@ -49,6 +49,11 @@ LearnedAfter = Annotated[str | None, typer.Option(metavar="PERIOD", help="What i
 RecordedAt = Annotated[str | None, typer.Option(metavar="PERIOD", help="As stored at its close.")]
 
 
+def command_group(name: str, help: str) -> typer.Typer:
+    """A group of subcommands, which shows its help when it is called with none."""
+    return typer.Typer(name=name, help=help, no_args_is_help=True, rich_markup_mode=None)
+
+
 def pairs(given: list[str] | None, flag: str) -> dict[str, str]:
     found: dict[str, str] = {}
     for pair in given or ():

@@ -11,8 +11,9 @@ from enum import StrEnum
 
 import typer
 
-from hitherto.errors import Error
+from hitherto.errors import Error, counted
 from hitherto.progress import Progress
+from hitherto.results.memory import Usage
 from hitherto.results.rows import Rows, printable, text_lines
 
 _DRAWN = 500
@@ -57,6 +58,13 @@ def text(text: str) -> None:
 
 def note(text: str) -> None:
     _tell(text, dim=True)
+
+
+def summary(text: str, usage: Usage) -> None:
+    """Print a command's closing note, with the model's calls and tokens if there were any."""
+    if usage.calls:
+        text += f"; {counted(usage.calls, 'call')}, {counted(usage.tokens, 'token')}"
+    note(text)
 
 
 def notices(texts: Iterable[str]) -> None:

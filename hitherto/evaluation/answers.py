@@ -13,7 +13,7 @@ import msgspec
 from hitherto import database
 from hitherto.errors import FileError, InvalidError, ModelError
 from hitherto.evaluation.data import share
-from hitherto.evaluation.questions import LabelledQuestion, Quiz
+from hitherto.evaluation.questions import LabelledQuestion, QuestionSet
 from hitherto.handle.base import connection_of
 from hitherto.progress import Progress, tracked
 from hitherto.providers.llm import LLM, chosen_model, request_json
@@ -36,19 +36,17 @@ class _Grade(msgspec.Struct):
 
 
 def evaluate(
-    quizzes: Iterable[Quiz], train: float, limit: int | None, progress: Progress | None
+    question_sets: Iterable[QuestionSet], train: float, limit: int | None, progress: Progress | None
 ) -> Rows:
     """It works on a copy of each store. The model that answers also grades."""
     if (model := chosen_model(None)) is None:
         raise InvalidError("this evaluation needs a model", "name one with HITHERTO_MODEL")
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for source, questions, _ in quizzes:
+    for source, questions, _ in question_sets:
         asked = [question for question in questions if question.answer][:limit]
         trains = [int((n + 1) * train) > int(n * train) for n in range(len(asked))]
-        training, test = (
-            [q for q, t in zip(asked, trains, strict=True) if t is wanted]
-            for wanted in (True, False)
-        )
+        training = [question for n, question in enumerate(asked) if trains[n]]
+        test = [question for n, question in enumerate(asked) if not trains[n]]
         space, *reads = connection_of(source).rights.spaces
         with tempfile.TemporaryDirectory() as scratch:
             source.backup(path := Path(scratch, "copy"))
@@ -62,20 +60,12 @@ def evaluate(
                         _graded(model, question, answer, counts[way])
     if not counts["the loop"]:
         raise FileError("there is no question with an `answer` left to test on")
-    rows = [
-        (
-            way,
-            c["asked"],
-            *(share(c[name], c["asked"]) for name in ("correct", "calls", "tokens")),
-            c["failed"],
-        )
-        for way, c in counts.items()
-    ]
-    return Rows(
-        ("way", "questions", "accuracy", "calls_each", "tokens_each", "failed"),
-        rows,
-        [f"answered and graded by {model.model}"],
-    )
+    rows = []
+    for way, count in counts.items():
+        means = (share(count[name], count["asked"]) for name in ("correct", "calls", "tokens"))
+        rows.append((way, count["asked"], *means, count["failed"]))
+    columns = "way", "questions", "accuracy", "calls_each", "tokens_each", "failed"
+    return Rows(columns, rows, [f"answered and graded by {model.model}"])
 
 
 def _train(
@@ -88,10 +78,9 @@ def _train(
     for question in tracked(questions, progress):
         answer = db.ask(question.text, mode="loop", **question.clauses)
         correct = _graded(model, question, answer, counts)
+        comment = f"The answer is: {question.answer}"
         try:
-            learned = db.feedback(
-                answer.trace_id or "", correct, f"The answer is: {question.answer}", learn=True
-            )
+            learned = db.feedback(answer.trace_id or "", correct, comment, learn=True)
         except ModelError:
             counts.update(failed=1)
         else:
@@ -107,11 +96,6 @@ def _graded(model: LLM, question: LabelledQuestion, answer: Answer, counts: Coun
             correct = request_json(model, "grade", _GRADE, data, _Grade, Usage()).correct
         except ModelError:
             failed = True
-    counts.update(
-        asked=1,
-        correct=correct,
-        failed=failed,
-        calls=answer.usage.calls,
-        tokens=answer.usage.tokens,
-    )
+    counts.update(asked=1, correct=correct, failed=failed)
+    counts.update(calls=answer.usage.calls, tokens=answer.usage.tokens)
     return correct

@@ -55,7 +55,7 @@ def chunks(file: Objects, progress: Progress | None) -> Rows:
         db.embed(progress=progress)
         for name, fact in tracked(asked, progress):
             recalled = db.recall(fact.question, max(_KS), only="chunks")
-            right = [name in hit.sources and _names(hit.text, fact) for hit in recalled.hits]
+            right = [name in hit.sources and _has_answer(hit.text, fact) for hit in recalled.hits]
             found.update(k for k in _KS if any(right[:k]))
             notices = recalled.notices
     cells = len(asked), *(share(found[k], len(asked)) for k in _KS)
@@ -71,7 +71,7 @@ def _extract(article: _Article, ontology: str, counts: Counter[str]) -> None:
         rows = db.query("find *")
     counts.update(facts=len(article.facts), statements=len(rows))
     for fact in article.facts:
-        naming = [row for row in rows if _names(row.text, fact)]
+        naming = [row for row in rows if _has_answer(row.text, fact)]
         counts.update(
             found=bool(naming),
             right_start_year=any(str(row.valid_from)[:4] == fact.start[:4] for row in naming),
@@ -87,6 +87,6 @@ def _respaced(text: str) -> str:
     return re.sub(r" ([,.;:)])|(\() ", r"\1\2", text)
 
 
-def _names(text: str, fact: _DatedFact) -> bool:
+def _has_answer(text: str, fact: _DatedFact) -> bool:
     answer, text = (" ".join(re.findall(r"\w+", t.casefold())) for t in (fact.answer, text))
     return answer in text

@@ -27,9 +27,6 @@ def _outcome(case: dict[str, Any], text: str) -> str:
     """It is right if it starts on the day that any of the case's readings does."""
     if (period := when(text, datetime.fromisoformat(case["reference"]))) is None:
         return "none"
-    starts = {
-        str(reading.get("value") or reading.get("start") or "")[:10] for reading in case["expected"]
-    }
-    return (
-        "right" if (period.start.date().isoformat() if period.start else "") in starts else "wrong"
-    )
+    starts = {str(one.get("value") or one.get("start") or "")[:10] for one in case["expected"]}
+    start = period.start.date().isoformat() if period.start else ""
+    return "right" if start in starts else "wrong"

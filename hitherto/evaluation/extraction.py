@@ -20,14 +20,14 @@ def evaluate(
     script = decode(ontology.name, read_bytes(ontology)) if ontology else ""
     first, *others = paths
     text = decode(first.name, read_bytes(first))
-    told = first.suffix == ".stories" or stories.TITLE.search(text)
-    if not told and "relations" in Objects(first).items[0]:
+    is_stories = first.suffix == ".stories" or stories.TITLE.search(text)
+    if not is_stories and "relations" in Objects(first).items[0]:
         if ontology:
             raise FileError(f"{first.name} brings its own ontology", "leave `--ontology` out")
         return triples.evaluate(list(map(Objects, paths)), limit, progress)
     if others:
         raise FileError("only Text2KGBench files can be scored together", "give one file")
-    if not told:
+    if not is_stories:
         return articles.extraction(Objects(first), script, limit, progress)
     if not stories.TITLE.search(text):
         raise FileError(

@@ -45,36 +45,23 @@ def _tasks(path: Path) -> Iterator[_NamesTask]:
         if not (lefts := sorted(path.rglob("left.csv"))):
             raise FileError(f"{path} has no left.csv, right.csv and gt.csv, nor folders of them")
         for left in lefts:
-            truth = {
-                right: id for id, right in columns_of(left.with_name("gt.csv"), ("id_l", "id_r"))
-            }
-            asked = [
-                (title, truth.get(id))
-                for id, title in columns_of(left.with_name("right.csv"), ("id", "title"))
-            ]
-            yield _NamesTask(
-                left.parent.name, "Thing", dict(_pairs(columns_of(left, ("id", "title")))), asked
-            )
+            matches = columns_of(left.with_name("gt.csv"), ("id_l", "id_r"))
+            truth = {right_id: left_id for left_id, right_id in matches}
+            right = columns_of(left.with_name("right.csv"), ("id", "title"))
+            asked = [(title, truth.get(id)) for id, title in right]
+            known = {id: title for id, title in columns_of(left, ("id", "title")) if title}
+            yield _NamesTask(left.parent.name, "Thing", known, asked)
         return
     try:
         variants = columns_of(path, ("canonical", "variant"))
     except FileError:
         names = [name for (name,) in columns_of(path, ("name",))]
-        shared = [(name, None) for name, count in Counter(names).items() if count > 1]
-        yield _NamesTask(
-            path.name, "Person", {str(n): name for n, name in enumerate(names)}, list(shared)
-        )
+        known = {str(n): name for n, name in enumerate(names)}
+        asked = [(name, None) for name, count in Counter(names).items() if count > 1]
     else:
-        yield _NamesTask(
-            path.name,
-            "Person",
-            {name: name for name, _ in variants},
-            [(variant, name) for name, variant in variants],
-        )
-
-
-def _pairs(rows: list[tuple[str, ...]]) -> Iterator[tuple[str, str]]:
-    return ((id, name) for id, name in rows if name)
+        known = {name: name for name, _ in variants}
+        asked = [(variant, name) for name, variant in variants]
+    yield _NamesTask(path.name, "Person", known, asked)
 
 
 def _scored(task: _NamesTask, progress: Progress | None) -> tuple[Any, ...]:
@@ -102,10 +89,5 @@ def _scored(task: _NamesTask, progress: Progress | None) -> tuple[Any, ...]:
         answerable = sum(truth is not None for _, truth in task.asked)
         return share(right, sum(id is not None for id in accepted)), share(right, answerable)
 
-    return (
-        task.name,
-        len(task.asked),
-        sum(id is not None for id in ours),
-        *measures(ours),
-        *measures(theirs),
-    )
+    matched = sum(id is not None for id in ours)
+    return task.name, len(task.asked), matched, *measures(ours), *measures(theirs)

@@ -29,13 +29,13 @@ class LabelledQuestion(NamedTuple):
     clauses: dict[str, Any]
 
 
-class Quiz(NamedTuple):
+class QuestionSet(NamedTuple):
     db: database.Database
     questions: list[LabelledQuestion]
     only: Any = None
 
 
-class _Asked(msgspec.Struct):
+class _QuestionRecord(msgspec.Struct):
     question: str
     answer: str | float | int | None = None
     evidence: str | list[str | int] | None = None
@@ -51,17 +51,17 @@ class _Asked(msgspec.Struct):
 
 class _Sample(msgspec.Struct):
     conversation: dict[str, Any]
-    qa: list[_Asked]
+    qa: list[_QuestionRecord]
 
 
-def own(db: database.Database, file: Objects) -> Quiz:
+def from_file(db: database.Database, file: Objects) -> QuestionSet:
     clauses = ({n: item[n] for n in TIME_CLAUSES if n in item} for item in file.items)
-    questions = list(map(_Asked.read, file.records(_Asked), clauses))
+    questions = list(map(_QuestionRecord.read, file.records(_QuestionRecord), clauses))
     db.embed()  # a recall would not wait for the local model to be fetched
-    return Quiz(db, questions)
+    return QuestionSet(db, questions)
 
 
-def locomo(file: Objects, progress: Progress | None) -> Iterator[Quiz]:
+def locomo(file: Objects, progress: Progress | None) -> Iterator[QuestionSet]:
     """Each conversation goes into a store of its own. No model reads it."""
     for sample in file.records(_Sample):
         with shaped_as(file.name, "in LoCoMo's form"):
@@ -73,11 +73,10 @@ def locomo(file: Objects, progress: Progress | None) -> Iterator[Quiz]:
             if question.category != _UNANSWERABLE:
                 questions.append(question._replace(evidence=[id for id in cited if id in ids]))
         with database.open() as db:
-            narrowed(db, connection_of(db).rights, model=ModelChoice(None, "")).remember_many(
-                messages
-            )
+            offline = narrowed(db, connection_of(db).rights, model=ModelChoice(None, ""))
+            offline.remember_many(messages)
             db.embed(progress=progress)
-            yield Quiz(db, questions, "messages")
+            yield QuestionSet(db, questions, "messages")
 
 
 def _turns(conversation: dict[str, Any]) -> Iterator[dict[str, Any]]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from statistics import fmean
 
 from hitherto.errors import FileError
-from hitherto.evaluation.questions import LabelledQuestion, Quiz
+from hitherto.evaluation.questions import LabelledQuestion, QuestionSet
 from hitherto.progress import Progress, tracked
 from hitherto.results.memory import Hit
 from hitherto.results.rows import Rows
@@ -15,13 +15,12 @@ from hitherto.results.rows import Rows
 _KS = (5, 10, 20)
 
 
-def evaluate(quizzes: Iterable[Quiz], progress: Progress | None) -> Rows:
+def evaluate(question_sets: Iterable[QuestionSet], progress: Progress | None) -> Rows:
     shares: dict[str, list[list[float]]] = defaultdict(list)
     notices: dict[str, None] = {}
-    for db, questions, only in quizzes:
-        for question in tracked(
-            [q for q in questions if q.evidence or (q.answer and not only)], progress
-        ):
+    for db, questions, only in question_sets:
+        scorable = [q for q in questions if q.evidence or (q.answer and not only)]
+        for question in tracked(scorable, progress):
             found = db.recall(question.text, max(_KS), only=only, **question.clauses)
             notices |= dict.fromkeys(found.notices)
             for category in {question.category or "all", "all"}:

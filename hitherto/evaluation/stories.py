@@ -54,9 +54,8 @@ def evaluate(
             db.run(ontology)
             for step in story.steps:
                 try:
-                    notices += (
-                        f"{story.title}, line {step.line}: {m}" for m in _misses(db, step, counts)
-                    )
+                    for miss in _misses(db, step, counts):
+                        notices.append(f"{story.title}, line {step.line}: {miss}")
                 except Error as error:
                     raise FileError(
                         f"{name}, line {step.line}: {error.message}", error.hint

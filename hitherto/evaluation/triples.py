@@ -53,9 +53,8 @@ def evaluate(files: Sequence[Objects], limit: int | None, progress: Progress | N
         for task in file.records(_TriplesTask):
             if not (sentences := [sentence for sentence in task.sentences if sentence.triples]):
                 raise FileError(f"{file.name} has no sentence with triples")
-            sentences = (
-                sentences[:: max(1, len(sentences) // limit)][:limit] if limit else sentences
-            )
+            if limit:
+                sentences = sentences[:: max(1, len(sentences) // limit)][:limit]
             counts: Counter[str] = Counter()
             scores = [_scores(task, one, counts) for one in tracked(sentences, progress)]
             means = (round(fmean(column), 4) for column in zip(*scores, strict=True))

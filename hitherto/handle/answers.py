@@ -33,15 +33,8 @@ class AnswerCalls(Handle):
         """
         from hitherto.memory.answering.asking import Budget, ask
 
-        return ask(
-            self._connection.memory,
-            question,
-            self._connection.when(**clauses),
-            mode,
-            Budget(max_steps, max_tokens),
-            tools,
-            trace_id,
-        )
+        when, budget = self._connection.when(**clauses), Budget(max_steps, max_tokens)
+        return ask(self._connection.memory, question, when, mode, budget, tools, trace_id)
 
     @served
     def feedback(

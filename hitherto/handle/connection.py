@@ -145,9 +145,8 @@ class Connection:
         """Run a script, or one of its statements by position, under pinned time clauses."""
         commands = parse(script)
         interpreter = replace(self.interpreter, pinned=pinned, progress=progress)
-        return interpreter.execute(
-            script, commands if part is None else [commands[part]], parameters
-        )
+        chosen = commands if part is None else [commands[part]]
+        return interpreter.execute(script, chosen, parameters)
 
     @served
     def erasure_counts(self, script: str) -> dict[str, int]:
@@ -236,7 +235,6 @@ class Connection:
     @served
     def exported(self, format: str, clauses: Mapping[str, Any]) -> tuple[bytes, int]:
         """An export as bytes, and the number of claims or statements in it."""
-
         from hitherto.exchange.exporting import export_file
 
         count = export_file(self.access, stream := BytesIO(), format, self.clauses(**clauses))

@@ -100,9 +100,8 @@ class GraphCalls(Handle):
         """Load a file, a data frame or rows of dicts as one predicate, or through a row script."""
         from hitherto.extractors.tables.formats.table_reader import records_of
 
-        return self._connection.import_table(
-            Path(table) if isinstance(table, str | os.PathLike) else records_of(table), **options
-        )
+        source = Path(table) if isinstance(table, str | os.PathLike) else records_of(table)
+        return self._connection.import_table(source, **options)
 
     def import_claims(
         self, path: FilePath, /, *, dry_run: bool = False, progress: Progress | None = None
@@ -120,9 +119,8 @@ class GraphCalls(Handle):
         """
         from hitherto.exchange.exporting import export_file
 
-        return export_file(
-            self._connection.access, file, format, self._connection.clauses(**clauses)
-        )
+        times = self._connection.clauses(**clauses)
+        return export_file(self._connection.access, file, format, times)
 
     @served
     def check(self, repair: bool = False) -> list[str]:

@@ -34,16 +34,11 @@ class MemoryCalls(Handle):
         `statements` are the caller's own reading of it, which is checked as a model's would be.
         If the model fails, this raises `ModelError`; the message is kept, for `flush`.
         """
-        message: dict[str, Any] = {
-            "text": text,
-            "speaker": speaker,
-            "at": at,
-            "conversation": conversation,
-        }
-        message |= {} if statements is None else {"statements": statements}
-        [report] = self.remember_many(
-            [message | {"id": id, "role": role, "extract": extract}], wait=wait, trace_id=trace_id
-        )
+        message: dict[str, Any] = {"text": text, "speaker": speaker, "at": at, "id": id}
+        message |= {"conversation": conversation, "role": role, "extract": extract}
+        if statements is not None:
+            message["statements"] = statements
+        [report] = self.remember_many([message], wait=wait, trace_id=trace_id)
         if report.error:
             again = "" if report.pending else "again=True"
             raise ModelError(report.error, f"`flush({again})` tries again")
@@ -89,13 +84,8 @@ class MemoryCalls(Handle):
         options = {"at": at, "extract": extract, "wait": wait, "prune": prune}
         options |= {"encoding": encoding, "dayfirst": dayfirst, "timezone": timezone}
         found, listing = list_files(files, self._connection.document_places())
-        return self._connection.ingest(
-            found if self._connection.is_local else list(map(for_sending, found)),
-            listing,
-            dry_run=dry_run,
-            progress=progress,
-            **options,
-        )
+        sent = found if self._connection.is_local else list(map(for_sending, found))
+        return self._connection.ingest(sent, listing, dry_run=dry_run, progress=progress, **options)
 
     @served
     def pending(self) -> list[str]:
@@ -142,23 +132,18 @@ class MemoryCalls(Handle):
         from hitherto.memory.recall.ranking import Ranking
         from hitherto.memory.recall.recalling import recall
 
-        valid = {"as_of": as_of, "valid_during": valid_during, "valid_throughout": valid_throughout}
-        learned = {
-            "known_at": known_at,
-            "learned_after": learned_after,
-            "learned_before": learned_before,
-        }
         when = self._connection.when(
-            **valid, **learned, recorded_at=recorded_at, certainly=certainly
+            as_of=as_of,
+            valid_during=valid_during,
+            valid_throughout=valid_throughout,
+            known_at=known_at,
+            learned_after=learned_after,
+            learned_before=learned_before,
+            recorded_at=recorded_at,
+            certainly=certainly,
         )
-        return recall(
-            Ranking(self._connection.memory, when, question, only),
-            k,
-            max_tokens,
-            trace,
-            trace_id,
-            session_id,
-        )
+        ranking = Ranking(self._connection.memory, when, question, only)
+        return recall(ranking, k, max_tokens, trace, trace_id, session_id)
 
     @served
     def embed(self, *, progress: Progress | None = None) -> int:
@@ -186,14 +171,8 @@ class MemoryCalls(Handle):
         from hitherto.memory.notes.writing import note
 
         given = {"tags": tags, "keywords": keywords, "context": context, "emotions": emotions}
-        return note(
-            self._connection.memory,
-            text,
-            id,
-            at,
-            importance,
-            given | {"significance": significance, "reflection": reflection},
-        )
+        given |= {"significance": significance, "reflection": reflection}
+        return note(self._connection.memory, text, id, at, importance, given)
 
     @served
     def roll_back_note(self, id: str, version: int | None = None) -> None:

@@ -23,9 +23,8 @@ _REFUSALS: dict[int, type[Error]] = {401: ForbiddenError, 403: ForbiddenError, 4
 
 def connect(url: str, *, token: str | None = None, timeout: float | None = 600) -> Database:
     """A handle on what `hitherto serve` is serving. The token defaults to `HITHERTO_TOKEN`."""
-    connection = RemoteConnection(
-        _HttpTransport(url, token or os.environ.get("HITHERTO_TOKEN"), timeout)
-    )
+    token = token or os.environ.get("HITHERTO_TOKEN")
+    connection = RemoteConnection(_HttpTransport(url, token, timeout))
     connection.settings()  # so that a wrong address or token is told at once
     return RemoteDatabase(connection)
 

@@ -16,7 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from hitherto.errors import Error, InvalidError, quoted
 from hitherto.server.tokens import Tokens
 
-_OPEN = ("/", "/health", "/openapi.json")
+_PUBLIC_PATHS = ("/", "/health", "/openapi.json")
 _HEADERS = [
     (
         b"content-security-policy",
@@ -42,11 +42,9 @@ class ServerSettings:
                 f"listening on {quoted(self.host)} needs a token",
                 "set HITHERTO_TOKEN, or give `--tokens`",
             )
+        family = socket.AF_INET6 if ":" in self.host else socket.AF_INET
         try:
-            listener = socket.create_server(
-                (self.host, self.port),
-                family=socket.AF_INET6 if ":" in self.host else socket.AF_INET,
-            )
+            listener = socket.create_server((self.host, self.port), family=family)
         except OSError as error:
             raise Error(
                 f"cannot listen on {self.host}, port {self.port}: {error.strerror}"
@@ -68,11 +66,8 @@ class ServerSettings:
         """A name that is not ours may have been pointed here by a page on another site."""
         name = _hostname(f"//{header}")
         named = name in (self.host.lower(), *map(str.lower, self.names))
-        return (
-            named
-            or _is_loopback(name)
-            or (not _is_loopback(self.host) and _address(name) is not None)
-        )
+        by_address = not _is_loopback(self.host) and _address(name) is not None
+        return named or _is_loopback(name) or by_address
 
 
 def url_of(listener: socket.socket) -> str:
@@ -101,10 +96,8 @@ class _Guard:
             refusal = 413, f"the request is larger than the limit of {limit} MiB"
         if refusal:
             status, message = refusal
-            error = {
-                "type": "LimitError" if status == 413 else "ForbiddenError",
-                "message": message,
-            }
+            kind = "LimitError" if status == 413 else "ForbiddenError"
+            error = {"type": kind, "message": message}
             headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
             await JSONResponse({"error": error}, status, headers)(scope, receive, send_safely)
             return
@@ -124,7 +117,7 @@ class _Guard:
         if origin is not None and origin.lower().partition("://")[2] != host.lower():
             return 403, f"requests from pages of {quoted(origin)} are refused"
         scope["rights"] = self._settings.tokens.rights_of(headers.get("authorization", ""))
-        if scope["rights"] is None and not (path in _OPEN or path.startswith("/static/")):
+        if scope["rights"] is None and not (path in _PUBLIC_PATHS or path.startswith("/static/")):
             return 401, "this server needs a token that it knows, as `Authorization: Bearer TOKEN`"
         return None
 

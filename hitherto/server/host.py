@@ -20,10 +20,10 @@ from hitherto.providers.llm import pinned
 from hitherto.server.remote import UNBOUNDED
 from hitherto.server.service import Service
 
-_CARD = "hitherto.host"
+_HOST_FILE = "hitherto.host"
 
 
-class _Card(msgspec.Struct):
+class _HostFile(msgspec.Struct):
     """Only its owner can read it; and the socket is in a folder that only they can enter."""
 
     address: str
@@ -33,7 +33,7 @@ class _Card(msgspec.Struct):
 class Host:
     def __init__(self, db: Database, path: Path) -> None:
         self._service = Service(db)
-        self._file = path / _CARD
+        self._file = path / _HOST_FILE
         self._key = secrets.token_bytes(32)
         self._listener = Listener(backlog=64, authkey=self._key)
         self._working = SharedLock()
@@ -41,7 +41,7 @@ class Host:
         self._file.unlink(missing_ok=True)
         private = os.open(self._file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
         with os.fdopen(private, "wb") as file:
-            file.write(msgspec.json.encode(_Card(str(self._listener.address), self._key)))
+            file.write(msgspec.json.encode(_HostFile(str(self._listener.address), self._key)))
         threading.Thread(target=self._accept, daemon=True).start()
 
     def close(self) -> None:
@@ -55,9 +55,8 @@ class Host:
     def _accept(self) -> None:
         while not self._closed:
             with suppress(OSError, EOFError, AuthenticationError):
-                threading.Thread(
-                    target=self._serve, args=[self._listener.accept()], daemon=True
-                ).start()
+                connection = self._listener.accept()
+                threading.Thread(target=self._serve, args=[connection], daemon=True).start()
 
     def _serve(self, connection: Connection) -> None:
         """A peer first says which model it would use."""
@@ -74,14 +73,13 @@ class Host:
 def attached(path: Path, model: ModelChoice) -> Connection | None:
     """A connection to the store's host, if it has one that is this user's and alive."""
     try:
-        with (path / _CARD).open("rb") as file:
+        with (path / _HOST_FILE).open("rb") as file:
             if hasattr(os, "getuid") and os.fstat(file.fileno()).st_uid != os.getuid():
                 return None
-            card = msgspec.json.decode(file.read(), type=_Card)
-        connection = Client(card.address, authkey=card.key)
-        connection.send_bytes(
-            msgspec.json.encode(replace(model, llm=model.llm and pinned(model.llm)))
-        )
+            host = msgspec.json.decode(file.read(), type=_HostFile)
+        connection = Client(host.address, authkey=host.key)
+        choice = replace(model, llm=model.llm and pinned(model.llm))
+        connection.send_bytes(msgspec.json.encode(choice))
     except (OSError, EOFError, AuthenticationError, msgspec.DecodeError):
         return None
     return connection

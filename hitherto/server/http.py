@@ -108,11 +108,8 @@ def application(db: Database) -> FastAPI:
 
 def _route(db: Database, owner: type, name: str) -> Callable[..., Response]:
     """Its body is the call's arguments by name, with `space` and `reads`."""
-    parameters = [
-        p
-        for p in inspect.signature(getattr(owner, name)).parameters.values()
-        if p.name not in _NOT_SENT
-    ]
+    signature = inspect.signature(getattr(owner, name))
+    parameters = [p for p in signature.parameters.values() if p.name not in _NOT_SENT]
 
     def route(body: Any, request: Request) -> Response:
         given = dict(body)
@@ -123,15 +120,11 @@ def _route(db: Database, owner: type, name: str) -> Callable[..., Response]:
         args = [given.pop(p.name) for p in parameters if p.kind is p.POSITIONAL_ONLY]
         args += given.pop("ids", [])
         given |= given.pop("parameters", {})
-        own = narrowed(db, asked.within(granted))
-        return _json(
-            getattr(own if owner is Database else connection_of(own), name)(*args, **given)
-        )
+        handle = narrowed(db, asked.within(granted))
+        target = handle if owner is Database else connection_of(handle)
+        return _json(getattr(target, name)(*args, **given))
 
-    fields: dict[str, Any] = dict(_fields(parameters)) | {
-        "space": (str | None, None),
-        "reads": (list[str], []),
-    }
+    fields = dict(_fields(parameters), space=(str | None, None), reads=(list[str], []))
     model = pydantic.create_model(name, __config__={"extra": "forbid"}, **fields)
     route.__annotations__ = {"body": model, "request": Request, "return": Response}
     return route
@@ -156,9 +149,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, NameMatch):
         return dataclasses.astuple(value)
     if dataclasses.is_dataclass(value):
-        return {
-            field.name: _plain(getattr(value, field.name)) for field in dataclasses.fields(value)
-        }
+        return {f.name: _plain(getattr(value, f.name)) for f in dataclasses.fields(value)}
     return list(map(_plain, value)) if isinstance(value, list) else value
 
 
@@ -175,5 +166,5 @@ def _failure(_: Request, error: Exception) -> Response:
     assert isinstance(error, errors.Error)
     status = next((status for kind, status in _STATUS.items() if isinstance(error, kind)), 400)
     place = error.place and {n: getattr(error.place, n) for n in ("line", "column", "length")}
-    told = {"type": error_fields(error)[0], "message": sendable(str(error)), "place": place}
-    return _json({"error": told}, status)
+    body = {"type": error_fields(error)[0], "message": sendable(str(error)), "place": place}
+    return _json({"error": body}, status)

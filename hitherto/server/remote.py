@@ -113,11 +113,8 @@ class RemoteDatabase(database.Database):
         from hitherto.exchange.exporting import chosen_format
 
         data, count = self._connection.exported(chosen_format(format, file, clauses), clauses)
-        with (
-            replacing(Path(file))
-            if isinstance(file, str | os.PathLike)
-            else nullcontext(file) as stream
-        ):
+        opened = replacing(Path(file)) if isinstance(file, str | os.PathLike) else nullcontext(file)
+        with opened as stream:
             stream.write(data)
         return count
 

@@ -52,7 +52,7 @@ _read_version = msgspec.msgpack.Decoder(_Versioned).decode
 class Service:
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._held: dict[str, _ClientTransaction] = {}
+        self._transactions: dict[str, _ClientTransaction] = {}
 
     def answer(self, data: bytes, granted: Rights, model: ModelChoice | None = None) -> bytes:
         """Do a request, and give its result or its error, in the version that it came in."""
@@ -69,9 +69,8 @@ class Service:
             return codec.encode_reply(error)
         except Exception as error:  # a client may send arguments of any type
             _log.debug("a call failed", exc_info=True)
-            return codec.encode_reply(
-                InvalidError(f"the call failed with {type(error).__name__}: {error}")
-            )
+            message = f"the call failed with {type(error).__name__}: {error}"
+            return codec.encode_reply(InvalidError(message))
 
     def perform(
         self, request: Request, granted: Rights, model: ModelChoice | None = None
@@ -80,7 +79,7 @@ class Service:
         if request.call == "begin":
             return self._begin(db, request.transaction)
         if request.call in ("commit", "rollback"):
-            self._holding(request.transaction).end(request.call == "commit")
+            self._transaction(request.transaction).end(request.call == "commit")
             return None
         if request.call not in _CALLS:
             raise InvalidError(
@@ -90,29 +89,27 @@ class Service:
         target = db if name == request.call else connection_of(db)
         call = partial(getattr(target, name), *request.args, **request.kwargs)
         try:
-            return (
-                call()
-                if request.transaction is None
-                else self._holding(request.transaction).do(call)
-            )
+            if request.transaction is None:
+                return call()
+            return self._transaction(request.transaction).do(call)
         except Repeated:
             return ONCE[request.call]()
 
     def close(self) -> None:
-        for held in list(self._held.values()):
-            held.abandon()
+        for transaction in list(self._transactions.values()):
+            transaction.abandon()
 
     def _begin(self, db: Database, id: str | None) -> str:
         if id is None:
             id = secrets.token_hex(16)
-            self._held[id] = _ClientTransaction(partial(self._held.pop, id, None))
-        self._holding(id).begin(db.transaction())
+            self._transactions[id] = _ClientTransaction(partial(self._transactions.pop, id, None))
+        self._transaction(id).begin(db.transaction())
         return id
 
-    def _holding(self, id: str | None) -> _ClientTransaction:
-        if (held := self._held.get(id or "")) is None:
-            raise _lapsed()
-        return held
+    def _transaction(self, id: str | None) -> _ClientTransaction:
+        if (transaction := self._transactions.get(id or "")) is None:
+            raise _expired()
+        return transaction
 
 
 class _ClientTransaction:
@@ -134,7 +131,7 @@ class _ClientTransaction:
     def do(self, call: Callable[[], object]) -> object:
         def inside() -> object:
             if not self._open:
-                raise _lapsed()
+                raise _expired()
             return call()
 
         return self._submit(inside)
@@ -154,7 +151,7 @@ class _ClientTransaction:
         try:
             future = self._thread.submit(work)
         except RuntimeError:
-            raise _lapsed() from None
+            raise _expired() from None
         try:
             return future.result()
         finally:
@@ -174,7 +171,7 @@ def _decoded(decode: Callable[[bytes], T], data: bytes) -> T:
         raise InvalidError(f"this is not a request from `hitherto.connect`: {error}") from None
 
 
-def _lapsed() -> StoreError:
+def _expired() -> StoreError:
     return StoreError(
         f"the transaction was rolled back: it was idle for {IDLE_SECONDS} "
         "seconds, or its server stopped"

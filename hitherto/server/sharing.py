@@ -27,7 +27,8 @@ from hitherto.server.remote import UNBOUNDED, RemoteConnection, RemoteDatabase
 from hitherto.server.service import ONCE, Service
 from hitherto.server.wire import Request, encoded
 
-_PATIENCE, _TAKEOVER = 3, 120  # seconds: for one that holds the store but is no host
+# Seconds to wait for a process that holds the store but is not hosting it.
+_FIRST_WAIT, _TAKEOVER_WAIT = 3, 120
 _TRIES = 5
 
 
@@ -43,13 +44,12 @@ def shared(path: Path, lasting: bool, **settings: Any) -> Iterator[database.Data
         lasting and os.access(path / "hitherto.json", os.W_OK) and os.access(path, os.W_OK)
     )
     rows, seconds = astuple(UNBOUNDED.limits)  # each client brings its own
-    attachment = _Attachment(
-        path, settings | {"read_only": not hosts, "max_rows": rows, "max_seconds": seconds}
-    )
+    settings |= {"read_only": not hosts, "max_rows": rows, "max_seconds": seconds}
+    transport = _HostTransport(path, settings)
     try:
-        if connection := attachment.reach(_PATIENCE * (5 if lasting else 1)):
-            attachment.idle.append(connection)
-            remote = RemoteConnection(attachment, rights)
+        if connection := transport.attach_or_open(_FIRST_WAIT * (5 if lasting else 1)):
+            transport.idle.append(connection)
+            remote = RemoteConnection(transport, rights)
             if settings.get("timezone") not in (None, zone := remote.settings().timezone):
                 raise StoreError(
                     f"this store was created with the time zone {zone}, "
@@ -57,13 +57,13 @@ def shared(path: Path, lasting: bool, **settings: Any) -> Iterator[database.Data
                 )
             yield RemoteDatabase(remote)
         else:
-            assert attachment.own
-            yield narrowed(attachment.own, rights)
+            assert transport.local_db
+            yield narrowed(transport.local_db, rights)
     finally:
-        attachment.close()
+        transport.close()
 
 
-class _Attachment:
+class _HostTransport:
     def __init__(self, path: Path, settings: dict[str, Any]) -> None:
         self._path, self._settings = path, settings
         self._model = ModelChoice(
@@ -72,15 +72,15 @@ class _Attachment:
         self._lock = threading.Lock()
         self._stack = ExitStack()
         self.idle: deque[Connection] = deque()
-        self.own: database.Database | None = None
+        self.local_db: database.Database | None = None
 
-    def reach(self, patience: float) -> Connection | None:
+    def attach_or_open(self, timeout: float) -> Connection | None:
         """A connection to the host; or None, once this process has the store itself."""
-        deadline = time.monotonic() + patience
+        deadline = time.monotonic() + timeout
         with self._lock:
-            while self.own is None:
+            while self.local_db is None:
                 try:
-                    self._take()
+                    self._open_store()
                 except StoreLockedError:
                     if connection := attached(self._path, self._model):
                         return connection
@@ -91,14 +91,14 @@ class _Attachment:
 
     def send(self, request: Request) -> bytes:
         """A request whose host died is sent again. Its receipt tells whether it was done."""
-        data = encoded(
-            replace(request, receipt=secrets.token_hex(8)) if request.call in ONCE else request
-        )
+        if request.call in ONCE:
+            request = replace(request, receipt=secrets.token_hex(8))
+        data = encoded(request)
         for _ in range(_TRIES):
             try:
                 connection: Connection | None = self.idle.pop()
             except IndexError:
-                connection = self.reach(_TAKEOVER)
+                connection = self.attach_or_open(_TAKEOVER_WAIT)
             if connection is None:
                 return self._service.answer(data, UNBOUNDED)
             try:
@@ -106,7 +106,7 @@ class _Attachment:
                 reply = connection.recv_bytes()
             except BaseException as error:
                 connection.close()
-                self._hang_up()
+                self._close_idle()
                 if not isinstance(error, OSError | EOFError):
                     raise
             else:
@@ -117,18 +117,18 @@ class _Attachment:
         )
 
     def close(self) -> None:
-        self._hang_up()
+        self._close_idle()
         self._stack.close()
 
-    def _take(self) -> None:
+    def _open_store(self) -> None:
         db = self._stack.enter_context(database.open(self._path, **self._settings))
         self._service = Service(db)
         if not self._settings["read_only"]:
             with suppress(OSError):  # with no room for a socket, it still works alone
                 self._stack.callback(Host(db, self._path).close)
-        self.own = db
+        self.local_db = db
 
-    def _hang_up(self) -> None:
+    def _close_idle(self) -> None:
         with suppress(IndexError):
             while True:
                 self.idle.pop().close()

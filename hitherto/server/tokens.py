@@ -35,12 +35,11 @@ class Tokens:
             if not tables:
                 raise FileError(f"{file.name} has no token")
             for name, table in tables.items():
+                place = f"{file.name}, [{name}]"
                 try:
-                    self._add(
-                        f"{file.name}, [{name}]: the token", msgspec.convert(table, _TokenEntry)
-                    )
+                    self._add(f"{place}: the token", msgspec.convert(table, _TokenEntry))
                 except msgspec.ValidationError as error:
-                    raise FileError(f"{file.name}, [{name}]: {error}") from None
+                    raise FileError(f"{place}: {error}") from None
 
     def __bool__(self) -> bool:
         return bool(self._rights)
@@ -57,10 +56,8 @@ class Tokens:
 
     def _add(self, name: str, entry: _TokenEntry) -> None:
         token = entry.token
-        if (
-            not (token and token.isascii() and token.isprintable() and " " not in token)
-            or token.encode() in self._rights
-        ):
+        well_formed = token and token.isascii() and token.isprintable() and " " not in token
+        if not well_formed or token.encode() in self._rights:
             raise InvalidError(
                 f"{name} must be printable ASCII with no spaces, and unlike the others"
             )

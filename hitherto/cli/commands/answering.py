@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from hitherto.cli import options, output
-from hitherto.cli.commands.memory import spent
 from hitherto.cli.opening import opened
 from hitherto.errors import counted
 from hitherto.handle.base import connection_of
 from hitherto.ontology.time.clauses import When
+from hitherto.results.memory import Learned
 from hitherto.results.rows import printable
-
-if TYPE_CHECKING:
-    from hitherto.results.memory import Learned
 
 
 class AskMode(StrEnum):
@@ -62,7 +59,7 @@ def ask(
     for number, hit in enumerate(answer.citations if answer.answered else (), 1):
         output.text(printable(f"[{number}] {hit.text[:200]} ({hit.id})"))
     output.notices(answer.notices)
-    output.note("; ".join([f"trace {answer.trace_id or 'not kept'}", *spent(answer.usage)]))
+    output.summary(f"trace {answer.trace_id or 'not kept'}", answer.usage)
     if answer.error:
         output.failure(answer.error)
         raise typer.Exit(1)
@@ -105,6 +102,4 @@ def learn(store: options.StorePath, space: options.Space = None) -> None:
 def _report(learned: Learned) -> None:
     output.text("\n".join(map(printable, learned.edits)))
     output.notices(learned.notices)
-    output.note(
-        "; ".join([f"learned from {counted(learned.traces, 'trace')}", *spent(learned.usage)])
-    )
+    output.summary(f"learned from {counted(learned.traces, 'trace')}", learned.usage)

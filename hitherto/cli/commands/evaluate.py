@@ -15,14 +15,9 @@ from hitherto.progress import Progress
 
 if TYPE_CHECKING:
     from hitherto.evaluation.data import Objects
-    from hitherto.evaluation.questions import Quiz
+    from hitherto.evaluation.questions import QuestionSet
 
-app = typer.Typer(
-    name="evaluate",
-    help="Measure names, dates, extraction, recall and answers.",
-    no_args_is_help=True,
-    rich_markup_mode=None,
-)
+app = options.command_group("evaluate", "Measure names, dates, extraction, recall and answers.")
 
 _File = Annotated[Path, typer.Argument(metavar="FILE", help="JSON, or JSON Lines.")]
 _Store = Annotated[
@@ -119,7 +114,7 @@ def recall(
         if "paragraphs" in objects.items[0]:
             rows = chunks(objects, progress)
         else:
-            rows = evaluate(_quizzes(objects, store, space, progress), progress)
+            rows = evaluate(_question_sets(objects, store, space, progress), progress)
     output.show(rows, format)
 
 
@@ -147,13 +142,15 @@ def answers(
     from hitherto.evaluation.data import Objects
 
     with output.progress("asking") as progress:
-        rows = evaluate(_quizzes(Objects(file), store, space, progress), train, limit, progress)
+        rows = evaluate(
+            _question_sets(Objects(file), store, space, progress), train, limit, progress
+        )
     output.show(rows, format)
 
 
-def _quizzes(
+def _question_sets(
     file: Objects, store: Path | None, space: str | None, progress: Progress | None
-) -> Iterator[Quiz]:
+) -> Iterator[QuestionSet]:
     from hitherto.evaluation import questions
 
     if "qa" in file.items[0]:
@@ -163,4 +160,4 @@ def _quizzes(
         raise typer.BadParameter(need, param_hint="--store")
     else:
         with opened(store, space, read_only=True) as db:
-            yield questions.own(db, file)
+            yield questions.from_file(db, file)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import Annotated, Any, cast
 
 import typer
 
@@ -14,9 +14,6 @@ from hitherto.errors import InvalidError, counted
 from hitherto.files import decode, read_bytes
 from hitherto.results.rows import printable
 from hitherto.results.tables import ENTITY_COUNTS, STATEMENT_COUNTS, ImportReport
-
-if TYPE_CHECKING:
-    from hitherto.extractors.tables.options import TableOptions
 
 _WIDEST = 200
 
@@ -98,7 +95,7 @@ def import_(
     if not given.keys() - {"dry_run"}:
         _import_claims(target, file, space, dry_run)
         return
-    table = cast("TableOptions", given)
+    table = cast(TableOptions, given)
     try:
         check_options(table)
     except InvalidError as error:
@@ -119,10 +116,7 @@ def _import_claims(store: Path | None, file: Path, space: str | None, dry_run: b
         raise typer.BadParameter(problem, param_hint="--predicate")
     new = store is None or not store.expanduser().exists()
     settings: dict[str, Any] = {"timezone": header.timezone, "strict": header.strict} if new else {}
-    with (
-        output.progress("importing") as progress,
-        opened(store, space, **settings) as db,
-    ):
+    with output.progress("importing") as progress, opened(store, space, **settings) as db:
         count = db.import_claims(file, dry_run=dry_run, progress=progress)
     output.note(f"{'would import' if dry_run else 'imported'} {counted(count, 'claim')}")
 
@@ -132,10 +126,9 @@ def _report(file: Path, report: ImportReport, dry_run: bool) -> None:
         output.text("\n".join(line.replace("\n", " ") for line in report.sample))
     output.notices(report.notices)
     output.notices(f"skipped {file.name}, {report.unit} {n}: {cause}" for n, cause in report.bad)
-    parts = [f"{'would import' if dry_run else 'imported'} {counted(report.rows, 'row')}"]
-    if report.bad:
-        parts.append(f"{counted(len(report.bad), 'bad row')} skipped")
-    output.note("; ".join(parts))
+    skipped = f"; {counted(len(report.bad), 'bad row')} skipped" if report.bad else ""
+    verb = "would import" if dry_run else "imported"
+    output.note(f"{verb} {counted(report.rows, 'row')}{skipped}")
     for noun, kinds in (("statements", STATEMENT_COUNTS), ("entities", ENTITY_COUNTS)):
         if counts := {kind: count for kind in kinds if (count := getattr(report, kind))}:
             output.note(f"{noun}: {', '.join(f'{n:,} {kind}' for kind, n in counts.items())}")

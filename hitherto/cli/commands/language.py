@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -59,7 +59,6 @@ def repl(
 
     if store and not store.expanduser().exists() and not read_only:
         output.notices([f"there is no store at {store} yet; the first write will create it"])
-    limits: dict[str, Any] = {"max_rows": max_rows, "max_seconds": max_seconds}
     with opened(
         store,
         space,
@@ -68,7 +67,8 @@ def repl(
         read_only=read_only,
         timezone=timezone,
         strict=strict,
-        **limits,
+        max_rows=max_rows,
+        max_seconds=max_seconds,
     ) as db:
         if not start(db, store.stem if store else "memory", format):
             raise typer.Exit(1)

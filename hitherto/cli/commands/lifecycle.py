@@ -17,11 +17,8 @@ from hitherto.results.rows import Rows
 if TYPE_CHECKING:
     from hitherto.database import Database
 
-app = typer.Typer(
-    name="tidy",
-    help="Decay, forget, restore, consolidate, merge and prune memories.",
-    no_args_is_help=True,
-    rich_markup_mode=None,
+app = options.command_group(
+    "tidy", "Decay, forget, restore, consolidate, merge and prune memories."
 )
 
 _Ids = Annotated[

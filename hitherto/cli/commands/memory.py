@@ -7,7 +7,7 @@ import secrets
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -19,9 +19,6 @@ from hitherto.files import decode
 from hitherto.handle.base import connection_of
 from hitherto.ontology.time.clauses import When
 from hitherto.results.rows import printable
-
-if TYPE_CHECKING:
-    from hitherto.results.memory import Usage
 
 _LISTED = 20
 _TURNS = 12  # messages of the conversation that the model sees again
@@ -85,21 +82,19 @@ def ingest(
         )
     if dry_run:
         output.text("\n".join(printable(statement.text) for statement in report.statements))
-    for told in (report.notices, [f"dropped from {text}" for text in report.dropped]):
-        output.notices(_first(told))
-    for failure in (*(f"skipped {text}" for text in report.skipped), *_first(report.errors)):
+    for notices in (report.notices, [f"dropped from {text}" for text in report.dropped]):
+        output.notices(_abridged(notices))
+    for failure in (*(f"skipped {text}" for text in report.skipped), *_abridged(report.errors)):
         output.failure(failure)
     for title, counts in (("documents", report.documents), ("passed over", report.passed_over)):
         if counts:
             output.note(f"{title}: {', '.join(f'{name} ({n:,})' for name, n in counts.items())}")
     stored = f"{counted(report.messages, 'message')} and {counted(report.chunks, 'chunk')}"
-    parts = [
-        f"{'would store' if dry_run else 'stored'} {stored}, with "
-        f"{counted(len(report.statements), 'statement')}"
-    ]
+    found = counted(len(report.statements), "statement")
+    summary = f"{'would store' if dry_run else 'stored'} {stored}, with {found}"
     if report.pending:
-        parts.append(f"{len(report.pending):,} pending: run it again to finish")
-    output.note("; ".join([*parts, *spent(report.usage)]))
+        summary += f"; {len(report.pending):,} pending: run it again to finish"
+    output.summary(summary, report.usage)
     if report.skipped or report.errors:
         raise typer.Exit(1)
 
@@ -119,9 +114,11 @@ def flush(
     """
     with output.progress("extracting") as progress, opened(store, space, existing=True) as db:
         reports = db.flush(again=again, progress=progress)
-    output.notices(_first([f"dropped from {r.id}: {text}" for r in reports for text in r.dropped]))
+    output.notices(
+        _abridged([f"dropped from {r.id}: {text}" for r in reports for text in r.dropped])
+    )
     errors = [report.error for report in reports if report.error]
-    for error in _first(errors):
+    for error in _abridged(errors):
         output.failure(error)
     found = counted(sum(len(report.statements) for report in reports), "statement")
     output.note(f"extracted {len(reports) - len(errors):,} of {len(reports):,}, with {found}")
@@ -186,12 +183,8 @@ def recall(
                 + (" only $only" if only else "")
                 + (" return id, text, score, why" if why else "")
             )
-            rows = connection_of(db).run(
-                query,
-                {"question": question, "k": limit, "only": only, **times},
-                When(),
-                progress=progress,
-            )
+            values = {"question": question, "k": limit, "only": only, **times}
+            rows = connection_of(db).run(query, values, When(), progress=progress)
     if rows is None:
         output.text(found.context)
         output.notices(found.notices)
@@ -221,7 +214,7 @@ def chat(
     conversation, failed = conversation or f"chat-{secrets.token_hex(4)}", False
     earlier: list[dict[str, str]] = []
     with opened(store, space, reads, lasting=True) as db:
-        for text in filter(None, map(str.strip, _typed())):
+        for text in filter(None, map(str.strip, _input_lines())):
             try:
                 turn = connection_of(db).respond(
                     text, speaker, conversation, earlier[-_TURNS:], f"t{secrets.token_hex(6)}"
@@ -230,12 +223,11 @@ def chat(
                 output.failure(error)
                 failed = True
                 continue
-            for statement in turn.remembered.statements:
+            report = turn.remembered
+            for statement in report.statements:
                 output.note(f"remembered: {statement}")
-            dropped = (f"dropped {reason}" for reason in turn.remembered.dropped)
-            output.notices(
-                filter(None, [*turn.remembered.notices, *dropped, turn.remembered.error])
-            )
+            dropped = (f"dropped {reason}" for reason in report.dropped)
+            output.notices(filter(None, [*report.notices, *dropped, report.error]))
             if turn.reply is None:
                 output.text(turn.recalled.context)
                 output.note(
@@ -243,21 +235,13 @@ def chat(
                 )
             else:
                 output.text(turn.reply)
-                earlier += [
-                    {"role": "user", "content": text},
-                    {"role": "assistant", "content": turn.reply},
-                ]
+                earlier.append({"role": "user", "content": text})
+                earlier.append({"role": "assistant", "content": turn.reply})
     if failed and not sys.stdin.isatty():
         raise typer.Exit(1)
 
 
-def spent(usage: Usage) -> list[str]:
-    if not usage.calls:
-        return []
-    return [f"{counted(usage.calls, 'call')}, {counted(usage.tokens, 'token')}"]
-
-
-def _typed() -> Iterator[str]:
+def _input_lines() -> Iterator[str]:
     if not sys.stdin.isatty():
         yield from (decode("standard input", line) for line in sys.stdin.buffer)
         return
@@ -272,6 +256,6 @@ def _typed() -> Iterator[str]:
             return
 
 
-def _first(texts: list[str]) -> list[str]:
+def _abridged(texts: list[str]) -> list[str]:
     more = len(texts) - _LISTED
     return [*texts[:_LISTED], f"and {more:,} more"] if more > 0 else texts

@@ -13,12 +13,7 @@ from hitherto.cli.output import Format
 from hitherto.errors import counted
 from hitherto.files import replacing
 
-app = typer.Typer(
-    name="playbook",
-    help="Read, edit, compare, roll back and export lessons.",
-    no_args_is_help=True,
-    rich_markup_mode=None,
-)
+app = options.command_group("playbook", "Read, edit, compare, roll back and export lessons.")
 
 _Topic = Annotated[str | None, typer.Option(metavar="NAME", help="The class of question.")]
 
@@ -144,10 +139,6 @@ def _read(
     store: Path, space: str | None, verb: str, topic: str | None, format: Format, **times: Any
 ) -> None:
     times = options.times(times)
+    query = verb + (" $topic" if topic else "") + options.clauses(times)
     with opened(store, space, read_only=True) as db:
-        output.show(
-            db.query(
-                verb + (" $topic" if topic else "") + options.clauses(times), topic=topic, **times
-            ),
-            format,
-        )
+        output.show(db.query(query, topic=topic, **times), format)

@@ -40,18 +40,16 @@ def review(
         while left := [row for row in db.query(_SUGGESTED) if (row.id, row.other_id) not in seen]:
             match = left[0]
             seen.add((match.id, match.other_id))
-            output.text(
-                f"\n{len(left):,} left. Score {match.score:.2f}: {printable(match.reason or '')}"
-            )
+            reason = printable(match.reason or "")
+            output.text(f"\n{len(left):,} left. Score {match.score:.2f}: {reason}")
             _show(db, match.id, match.name)
             _show(db, match.other_id, match.other_name)
             typer.echo("Are they one? [y]es, [n]o, [s]kip, [q]uit: ", nl=False, err=True)
             if (answer := (sys.stdin.readline() or "q").strip().lower()[:1]) == "q":
                 break
             if answer in _DECISIONS:
-                db.run(
-                    f'{_DECISIONS[answer]} because "reviewed"', one=match.id, other=match.other_id
-                )
+                script = f'{_DECISIONS[answer]} because "reviewed"'
+                db.run(script, one=match.id, other=match.other_id)
         output.note(f"\n{counted(len(db.query(_SUGGESTED)), 'suggestion')} left")
 
 

@@ -65,9 +65,8 @@ def _variables(typed: str, words: list[str]) -> Iterator[Option]:
         yield from ((w, "") for w in dict.fromkeys(words) if w[0] == "?" and "." not in w)
     else:
         statement = ("as", variable) in zip(map(str.lower, words), words[1:], strict=False)
-        yield from (
-            (f"{variable}.{f}", "") for f in (STATEMENT_FIELDS if statement else ENTITY_FIELDS)
-        )
+        for field in STATEMENT_FIELDS if statement else ENTITY_FIELDS:
+            yield f"{variable}.{field}", ""
 
 
 def _words(before: str, words: list[str], ontology: Ontology) -> Iterator[Option]:
@@ -104,9 +103,8 @@ def _open_call(words: list[str], ontology: Ontology) -> tuple[Predicate, list[st
     for position in reversed(range(1, len(words))):
         if words[position] in ("(", ")"):
             predicate = ontology.predicates.get(words[position - 1])
-            return (
-                (predicate, words[position + 1 :]) if predicate and words[position] == "(" else None
-            )
+            is_open = words[position] == "("
+            return (predicate, words[position + 1 :]) if predicate and is_open else None
     return None
 
 

@@ -25,7 +25,7 @@ class Pipe:
 
     def run(self, shell: Shell) -> bool:
         worked = True
-        while not shell.over and self._peek():
+        while not shell.finished and self._peek():
             line = self._taken + 1
             worked &= shell.enter(self._entry(), self, line)
         return worked
@@ -41,10 +41,10 @@ class Pipe:
     def show(self, rows: Rows, format: Format, bars: bool) -> None:
         output.show(rows, format, bars)
 
-    def erased(self) -> None:
+    def clear_history(self) -> None:
         pass
 
-    def timed(self, text: str) -> None:
+    def show_timing(self, text: str) -> None:
         pass
 
     def _entry(self) -> str:
@@ -62,10 +62,8 @@ class Pipe:
         word = _FIRST_WORD.match(following)
         if word is None or lines[-1].rstrip().endswith((",", "(")):
             return True
-        allowed = expected("".join(lines))
-        return word[1].lower() not in VERBS and (
-            word[1].lower() in allowed or "$END" not in allowed
-        )
+        first, allowed = word[1].lower(), expected("".join(lines))
+        return first not in VERBS and (first in allowed or "$END" not in allowed)
 
     def _peek(self) -> str:
         if not self._ahead:  # the stream knows no line that ends in CR alone

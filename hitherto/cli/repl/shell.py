@@ -35,15 +35,15 @@ class ShellIO(Protocol):
 
     def show(self, rows: Rows, format: Format, bars: bool) -> None: ...
 
-    def erased(self) -> None: ...
+    def clear_history(self) -> None: ...
 
-    def timed(self, text: str) -> None: ...
+    def show_timing(self, text: str) -> None: ...
 
 
 class Shell:
     def __init__(self, db: Database, name: str, format: Format) -> None:
         self.db = db
-        self.over = False
+        self.finished = False
         self._name = name
         self._format = format
         self._pinned = When()
@@ -55,13 +55,13 @@ class Shell:
         pins = "".join(f" {clause}" for clause, _ in self._pinned.explained())
         return self._name + (f"/{space}" if space != DEFAULT_SPACE else ""), pins
 
-    def enter(self, text: str, front: ShellIO, line: int = 1) -> bool:
+    def enter(self, text: str, io: ShellIO, line: int = 1) -> bool:
         """Returns whether it worked. `line` is the number of the text's first."""
         try:
             if directive := _DIRECTIVE.fullmatch(text):
-                self._direct(directive[1].lower(), directive[2] or "")
+                self._run_directive(directive[1].lower(), directive[2] or "")
             else:
-                self._run(text, front)
+                self._run(text, io)
         except Error as error:
             if error.place:
                 error.place = error.place._replace(line=error.place.line + line - 1)
@@ -69,33 +69,30 @@ class Shell:
             return False
         return True
 
-    def _run(self, text: str, front: ShellIO) -> None:
+    def _run(self, text: str, io: ShellIO) -> None:
         """An entry with a write is one transaction. In any other, each answer is shown."""
         commands = parse(text)
         writes = any(command.writes for command in commands)
         erases = any(command.erases for command in commands)
         if erases:
-            counts = ", ".join(
-                f"{name} {count:,}"
-                for name, count in connection_of(self.db).erasure_counts(text).items()
-            )
-            if not front.confirm(f"This erases for good, from every point in time: {counts}."):
+            erased = connection_of(self.db).erasure_counts(text)
+            counts = ", ".join(f"{name} {count:,}" for name, count in erased.items())
+            if not io.confirm(f"This erases for good, from every point in time: {counts}."):
                 raise Error("nothing was erased")
         for part in [None] if writes else range(len(commands)):
             started = time.perf_counter()
             rows = connection_of(self.db).run(text, {}, self._pinned, part)
             took = f"{(time.perf_counter() - started) * 1000:,.0f} ms"
             if erases:
-                front.erased()
-            front.show(
-                rows, self._format, commands[-1 if part is None else part].verb == "timeline"
-            )
+                io.clear_history()
+            bars = commands[-1 if part is None else part].verb == "timeline"
+            io.show(rows, self._format, bars)
             if writes or rows:
-                front.timed(f"{'done' if writes else counted(len(rows), 'row')} in {took}")
+                io.show_timing(f"{'done' if writes else counted(len(rows), 'row')} in {took}")
 
-    def _direct(self, word: str, rest: str) -> None:
+    def _run_directive(self, word: str, rest: str) -> None:
         if word in ("exit", "quit"):
-            self.over = True
+            self.finished = True
         elif word in ("help", "?"):
             output.text(help_text(rest.lower()))
         elif word == "format":

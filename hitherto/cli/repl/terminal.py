@@ -37,7 +37,7 @@ class Terminal:
 
     def run(self) -> None:
         output.note("`help` gives examples. Tab completes, and Ctrl-D leaves.")
-        while not self._shell.over:
+        while not self._shell.finished:
             name, pins = map(printable, self._shell.prompt)
             try:
                 text = self._editor.prompt([("class:store", name), ("class:pin", pins), ("", "> ")])
@@ -71,13 +71,13 @@ class Terminal:
                 break
         output.notices(rows.notices)
 
-    def erased(self) -> None:
+    def clear_history(self) -> None:
         """What was typed may hold what was erased."""
         with suppress(OSError):
             self._history_file.unlink()
         self._editor = self._new_editor()
 
-    def timed(self, text: str) -> None:
+    def show_timing(self, text: str) -> None:
         output.note(text)
 
     def _new_editor(self) -> PromptSession[str]:
