@@ -23,6 +23,8 @@ _threads: ContextVar[dict[object, ThreadPoolExecutor]] = ContextVar("hitherto_th
 def _awaitable(
     method: Callable[Concatenate[Calls, P], T],
 ) -> Callable[Concatenate[AsyncDatabase, P], Coroutine[Any, Any, T]]:
+    """Make a coroutine method of a handle's call, with the same signature and docstring."""
+
     @wraps(method)
     async def call(self: AsyncDatabase, /, *args: P.args, **kwargs: P.kwargs) -> T:
         work: Callable[[], T] = partial(getattr(self._database, method.__name__), *args, **kwargs)
@@ -32,6 +34,8 @@ def _awaitable(
 
 
 class AsyncDatabase:
+    """The calls of `Database` as coroutines, run in worker threads. Get one from `db.aio`."""
+
     def __init__(self, database: Calls) -> None:
         self._database = database
         self._root = connection_of(database).root
@@ -43,11 +47,12 @@ class AsyncDatabase:
         await self.close()
 
     def space(self, name: str, reads: Sequence[str] = ()) -> AsyncDatabase:
+        """Return a handle that writes to one space, and reads that and those in `reads`."""
         return AsyncDatabase(self._database.space(name, reads))
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[Self]:
-        """This task's calls inside it are committed together, or not at all."""
+        """Open a transaction: this task's calls inside it are committed together, or not at all."""
         outer = self._thread()
         thread = outer or ThreadPoolExecutor(1)
         token = _threads.set(_threads.get({}) | {self._root: thread})
@@ -70,6 +75,7 @@ class AsyncDatabase:
                 thread.shutdown(wait=False)
 
     def _thread(self) -> ThreadPoolExecutor | None:
+        """The thread of this task's open transaction on this store, if it has one."""
         return _threads.get({}).get(self._root)
 
     close = _awaitable(Calls.close)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 
 class GrowingArray:
-    """Appending costs what a list's does, and reading `values` copies nothing."""
+    """A NumPy array that can be appended to as cheaply as a list. `shape` is that of one item."""
 
     def __init__(self, dtype: DTypeLike, *shape: int) -> None:
         self._array = np.zeros((0, *shape), dtype)
@@ -24,11 +24,13 @@ class GrowingArray:
 
     @property
     def values(self) -> NDArray[Any]:
+        """All the items so far. The array shares memory with this one, and is not a copy."""
         if self._pending:
             self.extend(self._pending)
         return self._array[: self._size]
 
     def extend(self, values: ArrayLike) -> None:
+        """Add items at the end, after any that were appended."""
         if self._pending and values is not self._pending:
             self.extend(self._pending)
         new = np.asarray(values, self._array.dtype)
@@ -42,12 +44,13 @@ class GrowingArray:
 
 
 class Postings:
-    """For each key, the numbers filed under it, in the order in which they were."""
+    """An inverted index: for each key, the numbers filed under it, in the order of filing."""
 
     def __init__(self) -> None:
         self._lists: dict[str, array[int]] = {}
 
     def add(self, number: int, keys: Iterable[str]) -> None:
+        """File a number under each of the keys."""
         lists = self._lists
         for key in keys:
             if key in lists:

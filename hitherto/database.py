@@ -86,7 +86,10 @@ def open(
 
 
 class Database(Calls):
-    """A store, seen from one space. It is safe to share between threads. Get one from `open`."""
+    """A handle on a store, seen from one space. Get one from `open` or `connect`.
+
+    It is safe to share between threads. Use it in a `with` block, or call `close`.
+    """
 
     @cached_property
     def aio(self) -> AsyncDatabase:
@@ -96,7 +99,11 @@ class Database(Calls):
         return AsyncDatabase(self)
 
     def tools(self, *, read_only: bool = False, erase: bool = False) -> Tools:
-        """The store as tools for an agent, which reach this handle's spaces and no others."""
+        """Return the store as tools for an agent.
+
+        The tools of a handle from `space` reach its spaces and no others. `read_only` leaves out
+        `remember` and `write`, and `erase` lets `write` erase for good.
+        """
         from hitherto.tools import Tools
 
         return Tools(self, read_only, erase)

@@ -26,7 +26,11 @@ class Place(NamedTuple):
 
 
 class Error(Exception):
-    """The base of every error. A write that raises one has changed nothing."""
+    """The base of every error. A write that raises one has changed nothing.
+
+    `message` gives the cause. Where they are known, `hint` gives a fix, and `place` the stretch of
+    a script that is at fault. `str()` joins all three.
+    """
 
     def __init__(self, message: str, hint: str | None = None) -> None:
         super().__init__(message)
@@ -86,19 +90,19 @@ class ModelError(Error):
 
 
 def quoted(text: object, limit: int = 60) -> str:
-    """Someone's text, fit to stand in a message."""
+    """Quote someone's text for a message: cut to the limit, with unprintable characters escaped."""
     text = str(text)
     shown = text if len(text) <= limit else f"{text[: limit - 1]}…"
     return '"' + "".join(c if c.isprintable() else ascii(c)[1:-1] for c in shown) + '"'
 
 
 def counted(number: int, noun: str) -> str:
-    """`1 row`, or `2,000 rows`."""
+    """A number with its noun: `1 row`, or `2,000 rows`."""
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def listed(items: Iterable[str], last: str = "and", limit: int | None = None) -> str:
-    """`a, b and c`, or `a, b and 5 more` past the limit."""
+    """Join words into a phrase: `a, b and c`, or `a, b and 5 more` past the limit."""
     words = list(items)
     if limit is not None and len(words) > limit:
         words[limit:] = [f"{len(words) - limit} more"]

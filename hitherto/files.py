@@ -17,12 +17,12 @@ MAX_BYTES = 2**30
 
 @dataclass(frozen=True)
 class Upload:
-    """A file that has been read already. What it is called is never opened."""
+    """A file's content, read already, that stands in for its path. `path` is never opened."""
 
     path: str
     data: bytes
     failure: str = ""
-    """Why it could not be read, to be raised when its turn comes."""
+    """Why the file could not be read. It is raised when the content is asked for."""
 
     def __str__(self) -> str:
         return self.path
@@ -32,11 +32,13 @@ File = Path | Upload
 
 
 def path_of(file: File) -> PurePath:
+    """The path of a file or an upload, for its name and suffix rather than for opening."""
     return PurePath(str(file))
 
 
 @contextmanager
 def reading(path: File) -> Iterator[BinaryIO]:
+    """Open a file or an upload as a binary stream. An `OSError` becomes a `FileError`."""
     try:
         with BytesIO(read_bytes(path)) if isinstance(path, Upload) else path.open("rb") as file:
             yield file
@@ -45,6 +47,7 @@ def reading(path: File) -> Iterator[BinaryIO]:
 
 
 def read_bytes(path: File) -> bytes:
+    """Read all of a file or an upload. A file larger than `MAX_BYTES` is refused."""
     if isinstance(path, Upload):
         if path.failure:
             raise FileError(path.failure)
@@ -56,6 +59,7 @@ def read_bytes(path: File) -> bytes:
 
 
 def decode(name: str, data: bytes, encoding: str | None = None) -> str:
+    """Decode a file's bytes, by default as UTF-8 with an optional BOM. `name` is for errors."""
     try:
         return data.decode(encoding or "utf-8-sig")
     except LookupError:
@@ -71,7 +75,7 @@ def decode(name: str, data: bytes, encoding: str | None = None) -> str:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """The file at the path is the old one until the new one is whole."""
+    """Open a file to write atomically: the old one stays at the path until the new is whole."""
     try:
         if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
             with path.open("wb") as file:
@@ -90,6 +94,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def uploaded(path: Path) -> Upload:
+    """Read a file into an `Upload`. A failure is kept in it, and not raised."""
     try:
         return Upload(str(path.absolute()), read_bytes(path))
     except (FileError, LimitError) as error:
@@ -97,7 +102,10 @@ def uploaded(path: Path) -> Upload:
 
 
 def checked_file(given: object) -> File:
-    """Text is never taken as a path below the handle, so no client can name one."""
+    """Return a path or an upload, and refuse anything else.
+
+    Text is never taken as a path below the handle, so that no client can name a file on the server.
+    """
     if not isinstance(given, Path | Upload):
         raise FileError(f"a file is needed, not {type(given).__name__}")
     return given

@@ -7,12 +7,13 @@ from typing import TypeVar
 
 T = TypeVar("T")
 Progress = Callable[[int, int], None]
-"""Told how much is done, and of how much."""
+"""A callback that is given how much is done, and the total."""
 
 _REPORTS = 500
 
 
 def tracked(items: Collection[T], progress: Progress | None) -> Iterator[T]:
+    """Yield the items, and report progress some 500 times at most, and once at the end."""
     if progress is None:
         yield from items
         return

@@ -1,4 +1,7 @@
-"""The store as tools for an agent. The MCP server gives these same ones."""
+"""The store as tools for an agent. The MCP server gives these same ones.
+
+The docstring of each tool's method is the description that the model reads.
+"""
 
 from __future__ import annotations
 
@@ -52,7 +55,11 @@ class StatementArgument(pydantic.BaseModel):
 
 
 class Tools:
-    """Each tool gives text of a bounded length. A failure is text too, which a model can act on."""
+    """A store as tools for an agent. Get them from `db.tools()`.
+
+    They are `remember`, `recall`, `query`, `write`, `schema` and `ask`. Each gives text of a
+    bounded length. A failure is text too, which a model can act on.
+    """
 
     def __init__(self, db: Calls, read_only: bool, erase: bool) -> None:
         rights = connection_of(db).rights.bound()
@@ -65,7 +72,7 @@ class Tools:
 
     @property
     def definitions(self) -> list[dict[str, Any]]:
-        """For the `tools` of an OpenAI chat completion."""
+        """The tools' names, descriptions and schemas, as an OpenAI chat completion's `tools`."""
         return [
             {
                 "type": "function",
@@ -80,11 +87,14 @@ class Tools:
 
     @property
     def functions(self) -> list[Callable[..., str]]:
-        """Typed functions with docstrings, as Pydantic AI and LangGraph take them."""
+        """The tools as typed functions with docstrings, as Pydantic AI and LangGraph take them."""
         return list(map(self._function, self._tools))
 
     def call(self, name: str, arguments: str | Mapping[str, Any]) -> str:
-        """Run a tool, with its arguments as a dict or as JSON."""
+        """Run a tool, with its arguments as a dict or as JSON, and return its text.
+
+        A failure is not raised: it is returned as text that starts with `error:`.
+        """
         try:
             return self._call(name, arguments)
         except Error as error:
@@ -109,6 +119,7 @@ class Tools:
         return text if len(text) <= _CHARACTERS else f"{text[:_CHARACTERS]}\n(cut off)"
 
     def _function(self, name: str) -> Callable[..., str]:
+        """Wrap a tool as a function that has its name and signature, and goes through `call`."""
         tool = self._tools[name]
 
         @wraps(tool)
@@ -120,6 +131,7 @@ class Tools:
 
     @cached_property
     def _models(self) -> dict[str, type[pydantic.BaseModel]]:
+        """For each tool, a Pydantic model of its arguments, made from its signature."""
         models = {}
         for name, tool in self._tools.items():
             parameters = inspect.signature(tool, eval_str=True).parameters.values()
@@ -172,6 +184,7 @@ class Tools:
         return " ".join([f"#{statement.id}", _json(statement.text), *start, *end])
 
     def _how_to_state(self, id: str) -> str:
+        """The advice for a model whose message gave no statements: how to give its own."""
         declared = [d for d in self._connection.declarations() if d.kind != "entity"] or STARTER
         names = listed((declaration.name for declaration in declared), "or", _PREDICATES)
         return (
@@ -264,7 +277,7 @@ def call_or_raise(tools: Tools, name: str, arguments: str | Mapping[str, Any]) -
 
 
 def _inlined(schema: dict[str, Any]) -> dict[str, Any]:
-    """A tool's schema with no references, which some clients cannot follow."""
+    """A tool's schema with its references inlined, since some clients cannot follow them."""
     text = json.dumps({name: part for name, part in schema.items() if name != "$defs"})
     for name, definition in schema.get("$defs", {}).items():
         text = text.replace(json.dumps({"$ref": f"#/$defs/{name}"}), json.dumps(definition))
@@ -280,7 +293,7 @@ def _error_path(path: tuple[int | str, ...]) -> str:
 
 
 def _json_lines(rows: Rows) -> str:
-    """A JSON object on each line."""
+    """The first rows that fit, as a JSON object on each line, and then the notices."""
     lines, room = [], _CHARACTERS - 1000
     for row in rows[:_ROWS].to_dicts():
         line = _json({name: _shortened(cell) for name, cell in row.items()})

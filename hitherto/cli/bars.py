@@ -12,6 +12,8 @@ _SOLID, _VAGUE, _MOMENT, _UNKNOWN, _GOES_ON = "█░◆?▶"
 
 
 class Scale:
+    """A time axis, `width` characters wide, that spans the validities of a timeline's rows."""
+
     def __init__(self, rows: Rows, width: int) -> None:
         self.width = width
         bounds = [b for row in rows for b in (row.valid_from, row.valid_to) if b and b != ALWAYS]
@@ -22,13 +24,14 @@ class Scale:
         self._last: int = max(instants)
 
     def axis(self) -> str:
+        """The heading of the bars: the first and last days, or only years if over three apart."""
         first, last = (day_text(instant // DAY) for instant in (self._first, self._last))
         if self._last - self._first > 3 * 365 * DAY:
             first, last = first[:-6], last[:-6]
         return first + last.rjust(self.width - len(first))
 
     def bar(self, row: Row) -> str:
-        """Solid where it certainly holds, and shaded over an imprecise bound."""
+        """Draw a row's validity: solid where it certainly holds, and shaded where it may."""
         start, end = (None if b == ALWAYS else b for b in (row.valid_from, row.valid_to))
         cells = [" "] * self.width
 

@@ -20,6 +20,7 @@ _COLUMNS = "\n    return ?employer, valid_from, valid_to"
 
 
 def tour(db: Database, interactive: bool) -> None:
+    """Show each step of the demo on a store. If `interactive`, wait for Enter between steps."""
     guide = _Guide(db)
     for number, (title, step) in enumerate(_STEPS, 1):
         guide.console.rule(Text(f"{number}/{len(_STEPS)}  {title}", "bold"), align="left")
@@ -31,23 +32,29 @@ def tour(db: Database, interactive: bool) -> None:
 
 
 class _Guide:
+    """Does things to the demo's store, and prints them as if they had been typed."""
+
     def __init__(self, db: Database) -> None:
         self.db = db
         self.console = Console(highlight=False, markup=False, soft_wrap=True)
 
     def say(self, text: str) -> None:
+        """Print a line of narration."""
         self.console.print(text)
 
     def write(self, script: str) -> None:
+        """Print a script, and run it."""
         self._echo(script)
         self.db.run(script)
 
     def ask(self, query: str) -> None:
+        """Print a query, and draw its result."""
         self.console.print()
         self._echo(query)
         Drawing(self.db.query(query), query.startswith("timeline"), self.console).print()
 
     def remember(self, at: str, speaker: str, text: str) -> None:
+        """Print a message, remember it, and print the statements that it gave."""
         self.console.print(f'{at}  {speaker}: "{text}"', style="cyan")
         report = self.db.remember(text, speaker=speaker, at=at, id=f"chat-{at}")
         for notice in report.notices:

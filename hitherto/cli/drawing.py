@@ -23,6 +23,8 @@ _LEGEND = f"{_UNCERTAIN} possible, but not certain: the dates are too imprecise 
 
 
 class Drawing:
+    """Rows as a table that fits the terminal. With `bars`, a timeline's rows each get a bar."""
+
     def __init__(self, rows: Rows, bars: bool = False, console: Console | None = None) -> None:
         self._rows = rows
         self._console = console or Console()
@@ -34,12 +36,14 @@ class Drawing:
             self._scale = Scale(rows, max(20, min(60, self._console.width * 2 // 5)))
 
     def print(self, start: int = 0, stop: int | None = None) -> None:
+        """Print a range of the rows, with a legend if any of them is uncertain."""
         if page := self._rows[start:stop]:
             self._console.print(self._table(page))
             if any(map(_uncertain, page)):
                 self._console.print(Text(_LEGEND, "yellow"))
 
     def height(self, start: int, stop: int) -> int:
+        """How many lines of the terminal the table of a range of the rows takes."""
         return len(self._console.render_lines(self._table(self._rows[start:stop])))
 
     def _table(self, page: Rows) -> Table:
@@ -73,7 +77,7 @@ class Drawing:
 
 
 def _squeeze(widths: dict[str, int], room: int) -> bool:
-    """Narrow the widest columns until all fit, if they can."""
+    """Narrow the widest columns, in place, until all fit. Returns whether they do."""
     for floor in (_UNBROKEN, _NARROWEST):
         while sum(widths.values()) + 2 * (len(widths) - 1) > room:
             widest = max(widths, key=widths.__getitem__)
@@ -86,7 +90,7 @@ def _squeeze(widths: dict[str, int], room: int) -> bool:
 
 
 def _records(page: Rows, cells: dict[str, list[str]]) -> Table:
-    """Too many columns for the screen: each row becomes a block."""
+    """Lay each row out as a block of names and values, for when the columns do not fit."""
     table = Table.grid(padding=(0, 2))
     table.add_column(style="bold", no_wrap=True)
     table.add_column(overflow="fold")
@@ -100,6 +104,7 @@ def _records(page: Rows, cells: dict[str, list[str]]) -> Table:
 
 
 def _cell(column: str, value: object) -> str:
+    """A cell as text, without a timestamp's needless digits or a large float's last decimals."""
     if column in _STAMPS and isinstance(value, Period):
         return re.sub(r"T00:00:00Z|\.\d+(?=Z)", "", value.text)
     return shown(round(value, 4) if isinstance(value, float) and abs(value) > 1 else value)

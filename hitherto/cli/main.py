@@ -64,6 +64,7 @@ def _root(
 
 
 def main() -> None:
+    """Run the command line, with UTF-8 output. A known failure is printed without a traceback."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -22,7 +22,12 @@ def opened(
     lasting: bool = False,
     **settings: Any,
 ) -> Iterator[hitherto.Database]:
-    """A store that this creates is removed again unless something is written to it."""
+    """Open a command's store in its space; with no path, a new one in memory.
+
+    A store that this creates is removed again unless something is written to it. `existing` refuses
+    to create one. `lasting` marks a command that runs for long, and so must let others attach.
+    `settings` are those of `open`, and any that is None keeps its default.
+    """
     path = path and path.expanduser()
     missing = [folder for folder in (path, *path.parents) if not folder.exists()] if path else []
     if existing and missing:
@@ -41,6 +46,7 @@ def opened(
 def _handle(
     stack: ExitStack, path: Path | None, lasting: bool, settings: dict[str, Any]
 ) -> hitherto.Database:
+    """Open the store directly if it is in memory or free for a quick read; otherwise share it."""
     if path is None or (settings.get("read_only") and not lasting):
         # One quick read need not wait for the import below.
         with suppress(hitherto.StoreLockedError):
@@ -52,7 +58,10 @@ def _handle(
 
 
 def _remove_if_unused(path: Path, missing: list[Path]) -> None:
-    """It is held meanwhile, so that it is never taken from under a command that had attached."""
+    """Remove a store whose ledger is empty, and the folders that were made for it.
+
+    The store is held meanwhile, so that it is never taken from under a command that had attached.
+    """
     with suppress(hitherto.Error, OSError):
         if not path.exists():
             return

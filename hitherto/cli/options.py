@@ -55,6 +55,7 @@ def command_group(name: str, help: str) -> typer.Typer:
 
 
 def pairs(given: list[str] | None, flag: str) -> dict[str, str]:
+    """Read a repeated flag's `NAME=VALUE` values into a dict. A name may be given only once."""
     found: dict[str, str] = {}
     for pair in given or ():
         name, equals, value = pair.partition("=")
@@ -66,6 +67,7 @@ def pairs(given: list[str] | None, flag: str) -> dict[str, str]:
 
 
 def parameters(given: list[str] | None) -> dict[str, object]:
+    """Read the `-p` flags into a script's parameters. A value is JSON if it can be, else text."""
     found: dict[str, object] = {}
     for name, text in pairs(given, "-p").items():
         try:
@@ -77,6 +79,7 @@ def parameters(given: list[str] | None) -> dict[str, object]:
 
 
 def day_order(dayfirst: bool, monthfirst: bool) -> bool | None:
+    """The two flags as the library's `dayfirst`: True, False, or None if neither is given."""
     if dayfirst and monthfirst:
         raise typer.BadParameter("`--dayfirst` and `--monthfirst` cannot be given together")
     return True if dayfirst else False if monthfirst else None
@@ -88,5 +91,5 @@ def times(arguments: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def clauses(times: Mapping[str, Any]) -> str:
-    """In the language, each with a parameter of its own name."""
+    """Time clauses as text of the language, each with its own parameter: ` as-of $as_of`."""
     return "".join(f" {name.replace('_', '-')} ${name}" for name in times)

@@ -22,6 +22,8 @@ _NOT_ASCII = re.compile(r"[^ -~]")
 
 
 class Format(StrEnum):
+    """The ways in which rows can be printed."""
+
     table = "table"
     json = "json"
     jsonl = "jsonl"
@@ -29,6 +31,7 @@ class Format(StrEnum):
 
 
 def show(rows: Rows, format: Format = Format.table, bars: bool = False) -> None:
+    """Print rows in a format, and then their notices. `bars` draws a timeline at a terminal."""
     if format is Format.json:
         print("[" + ",\n ".join(map(_json, rows.to_dicts())) + "]")
     elif format is Format.jsonl:
@@ -52,11 +55,13 @@ def show(rows: Rows, format: Format = Format.table, bars: bool = False) -> None:
 
 
 def text(text: str) -> None:
+    """Print text to standard output, with control characters escaped; nothing if it is empty."""
     if text:
         print(_printable(text))
 
 
 def note(text: str) -> None:
+    """Print a dim remark to standard error."""
     _tell(text, dim=True)
 
 
@@ -68,17 +73,22 @@ def summary(text: str, usage: Usage) -> None:
 
 
 def notices(texts: Iterable[str]) -> None:
+    """Print each notice to standard error, in yellow."""
     for text in texts:
         _tell(f"notice: {text}", fg="yellow")
 
 
 def failure(error: Error | OSError | str) -> None:
+    """Print an error to standard error, in red."""
     _tell(f"error: {error}", fg="red")
 
 
 @contextmanager
 def progress(doing: str, shown: bool = True) -> Iterator[Progress | None]:
-    """A bar, at a terminal. It keeps moving once it is full, while the work is committed."""
+    """Show a progress bar, and give the callback that moves it; or None, if not at a terminal.
+
+    The bar keeps moving once it is full, while the work is committed.
+    """
     if not (shown and sys.stderr.isatty()):
         yield None
         return
@@ -115,7 +125,7 @@ def _printable(text: str) -> str:
 
 
 def _json(row: object) -> str:
-    """Text in any script stays readable. What would steer a terminal is escaped."""
+    """A row as JSON. Text in any script stays readable; what would steer a terminal is escaped."""
     text = json.dumps(row, ensure_ascii=False)
     if text.isprintable():
         return text

@@ -38,7 +38,10 @@ class _Grade(msgspec.Struct):
 def evaluate(
     question_sets: Iterable[QuestionSet], train: float, limit: int | None, progress: Progress | None
 ) -> Rows:
-    """It works on a copy of each store. The model that answers also grades."""
+    """Score each way of answering, on a copy of each store. The model that answers also grades.
+
+    `train` is the share of the questions, evenly spaced, that is learned from and not tested on.
+    """
     if (model := chosen_model(None)) is None:
         raise InvalidError("this evaluation needs a model", "name one with HITHERTO_MODEL")
     counts: dict[str, Counter[str]] = defaultdict(Counter)
@@ -75,6 +78,7 @@ def _train(
     counts: Counter[str],
     progress: Progress | None,
 ) -> None:
+    """Ask each question, and learn from feedback that gives its expected answer."""
     for question in tracked(questions, progress):
         answer = db.ask(question.text, mode="loop", **question.clauses)
         correct = _graded(model, question, answer, counts)
@@ -89,6 +93,7 @@ def _train(
 
 
 def _graded(model: LLM, question: LabelledQuestion, answer: Answer, counts: Counter[str]) -> bool:
+    """Have the model grade an answer, add it to the counts, and return whether it is correct."""
     correct, failed = False, bool(answer.error)
     if answer.answered:
         data = {"question": question.text, "expected": question.answer, "given": answer.text}

@@ -34,7 +34,10 @@ class _Article(msgspec.Struct):
 
 
 def extraction(file: Objects, ontology: str, limit: int | None, progress: Progress | None) -> Rows:
-    """Only one relation is labelled in an article, so this measures recall and not precision."""
+    """Score how many of the articles' labelled facts are extracted, and with the right years.
+
+    Only one relation is labelled in an article, so this measures recall and not precision.
+    """
     counts: Counter[str] = Counter()
     for article in tracked(file.records(_Article)[:limit], progress):
         _extract(article, ontology, counts)
@@ -44,7 +47,10 @@ def extraction(file: Objects, ontology: str, limit: int | None, progress: Progre
 
 
 def chunks(file: Objects, progress: Progress | None) -> Rows:
-    """All the articles are in one store. A hit is a chunk of the right one that has the answer."""
+    """Score recall at k of chunks, with all the articles in one store.
+
+    A hit is right if it is a chunk of the question's article, and has the answer in it.
+    """
     articles = {f"{n}.md": article for n, article in enumerate(file.records(_Article))}
     asked = [(name, fact) for name, article in articles.items() for fact in article.facts]
     found: Counter[int] = Counter()
@@ -63,7 +69,7 @@ def chunks(file: Objects, progress: Progress | None) -> Rows:
 
 
 def _extract(article: _Article, ontology: str, counts: Counter[str]) -> None:
-    """It is ingested whole. A fact is found if a statement names its answer."""
+    """Ingest an article into a new store, and count the facts whose answer a statement names."""
     with database.open(embedder=False) as db:
         db.run(ontology)
         file = Upload("article.md", _respaced(_markdown(article)).encode())
@@ -84,9 +90,11 @@ def _markdown(article: _Article) -> str:
 
 
 def _respaced(text: str) -> str:
+    """Remove the spaces that tokenising leaves before punctuation and after an opening bracket."""
     return re.sub(r" ([,.;:)])|(\() ", r"\1\2", text)
 
 
 def _has_answer(text: str, fact: _DatedFact) -> bool:
+    """Whether a text has a fact's answer in it, ignoring case and punctuation."""
     answer, text = (" ".join(re.findall(r"\w+", t.casefold())) for t in (fact.answer, text))
     return answer in text

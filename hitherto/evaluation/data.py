@@ -1,4 +1,4 @@
-"""Reading the files of an evaluation."""
+"""Reading the files of an evaluation, and the counts that evaluations share."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ COSTS = ("dropped", "failed", "calls", "tokens")
 
 
 class Objects:
-    """Those of a JSON array, or of JSON Lines."""
+    """The JSON objects of a file, which holds them in an array or one on each line."""
 
     def __init__(self, path: Path) -> None:
         self.name = path.name
@@ -34,6 +34,7 @@ class Objects:
         self.items: list[dict[str, Any]] = found
 
     def records(self, kind: type[T]) -> list[T]:
+        """Convert each object to a struct. One that does not fit raises `FileError`."""
         records = []
         for number, item in enumerate(self.items, 1):
             try:
@@ -44,6 +45,7 @@ class Objects:
 
 
 def columns_of(path: Path, names: Sequence[str]) -> list[tuple[str, ...]]:
+    """Read the named columns of a table, as a tuple of text for each row."""
     table = read_table(path, names, None, None)
     positions = [table.position(name) for name in names]
     if None in positions:
@@ -53,14 +55,17 @@ def columns_of(path: Path, names: Sequence[str]) -> list[tuple[str, ...]]:
 
 
 def extractor_name() -> str:
+    """The name of the model that the environment chooses, or `offline` if there is none."""
     return model.model if (model := chosen_model(None)) else "offline"
 
 
 def count_costs(counts: Counter[str], report: Remembered | Ingested) -> None:
+    """Add a report's dropped proposals, failures, calls and tokens to the counts."""
     failed = len(report.errors) if isinstance(report, Ingested) else int(bool(report.error))
     counts.update(dropped=len(report.dropped), failed=failed)
     counts.update(calls=report.usage.calls, tokens=report.usage.tokens)
 
 
 def share(part: float, whole: float) -> float | None:
+    """A ratio to four decimal places, or None if the whole is zero."""
     return round(part / whole, 4) if whole else None

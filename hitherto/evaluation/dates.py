@@ -14,6 +14,7 @@ from hitherto.results.rows import Rows
 
 
 def evaluate(path: Path) -> Rows:
+    """Score `when` on a file's cases: given only the expression, and then the whole sentence."""
     cases, rows = Objects(path).items, []
     for given, field in (("the expression", "expression"), ("the whole sentence", "text")):
         with shaped_as(path.name, "a file of dates"):
@@ -24,7 +25,7 @@ def evaluate(path: Path) -> Rows:
 
 
 def _outcome(case: dict[str, Any], text: str) -> str:
-    """It is right if it starts on the day that any of the case's readings does."""
+    """`right` if the period starts on a day that the case expects; else `wrong`, or `none`."""
     if (period := when(text, datetime.fromisoformat(case["reference"]))) is None:
         return "none"
     starts = {str(one.get("value") or one.get("start") or "")[:10] for one in case["expected"]}

@@ -16,7 +16,10 @@ from hitherto.results.rows import Rows
 def evaluate(
     paths: Sequence[Path], ontology: Path | None, limit: int | None, progress: Progress | None
 ) -> Rows:
-    """`ontology` is a script that is run before each story or article."""
+    """Score extraction on stories, TimeQA's articles or Text2KGBench, as the first file shows.
+
+    `ontology` is a script that is run before each story or article.
+    """
     script = decode(ontology.name, read_bytes(ontology)) if ontology else ""
     first, *others = paths
     text = decode(first.name, read_bytes(first))

@@ -20,6 +20,8 @@ _COLUMNS = ("task", "asked", "accepted", "precision", "recall", "wratio_precisio
 
 
 class _NamesTask(NamedTuple):
+    """The entities to store, all of one type, and the names to resolve against them."""
+
     name: str
     type: str
     known: dict[str, str]
@@ -29,6 +31,7 @@ class _NamesTask(NamedTuple):
 
 
 def evaluate(paths: Sequence[Path], progress: Progress | None) -> Rows:
+    """Score each task in the paths, with a row of means for a folder that has several."""
     rows: list[tuple[Any, ...]] = []
     for path in paths:
         own = [_scored(task, progress) for task in _tasks(path)]
@@ -41,6 +44,10 @@ def evaluate(paths: Sequence[Path], progress: Progress | None) -> Rows:
 
 
 def _tasks(path: Path) -> Iterator[_NamesTask]:
+    """Read a path's tasks: a folder of AutoFJ's, a table of variants, or a table of names.
+
+    In a table of names, those that repeat are asked for, and no match is right.
+    """
     if path.is_dir():
         if not (lefts := sorted(path.rglob("left.csv"))):
             raise FileError(f"{path} has no left.csv, right.csv and gt.csv, nor folders of them")
@@ -65,6 +72,7 @@ def _tasks(path: Path) -> Iterator[_NamesTask]:
 
 
 def _scored(task: _NamesTask, progress: Progress | None) -> tuple[Any, ...]:
+    """Resolve a task's names in a new store and with RapidFuzz alone, and score both."""
     with database.open(llm=False, embedder=False) as db:
         rows = [{"id": id, "name": name} for id, name in task.known.items()]
         db.import_table(

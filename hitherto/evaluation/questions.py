@@ -21,6 +21,8 @@ _UNANSWERABLE = "5"
 
 
 class LabelledQuestion(NamedTuple):
+    """A question with its expected answer or evidence, and the time clauses to ask it under."""
+
     text: str
     answer: str | None
     evidence: list[str]
@@ -30,18 +32,24 @@ class LabelledQuestion(NamedTuple):
 
 
 class QuestionSet(NamedTuple):
+    """Some questions, and the store that they are about."""
+
     db: database.Database
     questions: list[LabelledQuestion]
     only: Any = None
+    """The one kind of item to recall, as `recall` takes it; or None for all."""
 
 
 class _QuestionRecord(msgspec.Struct):
+    """A question as a file gives it."""
+
     question: str
     answer: str | float | int | None = None
     evidence: str | list[str | int] | None = None
     category: str | int = ""
 
     def read(self, clauses: dict[str, Any]) -> LabelledQuestion:
+        """The question with its answer, evidence and category as text."""
         evidence = [self.evidence] if isinstance(self.evidence, str) else self.evidence or []
         answer = None if self.answer is None else str(self.answer)
         return LabelledQuestion(
@@ -55,6 +63,7 @@ class _Sample(msgspec.Struct):
 
 
 def from_file(db: database.Database, file: Objects) -> QuestionSet:
+    """Read a user's own questions about a store, and embed the store ahead of them."""
     clauses = ({n: item[n] for n in TIME_CLAUSES if n in item} for item in file.items)
     questions = list(map(_QuestionRecord.read, file.records(_QuestionRecord), clauses))
     db.embed()  # a recall would not wait for the local model to be fetched
@@ -62,7 +71,10 @@ def from_file(db: database.Database, file: Objects) -> QuestionSet:
 
 
 def locomo(file: Objects, progress: Progress | None) -> Iterator[QuestionSet]:
-    """Each conversation goes into a store of its own. No model reads it."""
+    """Yield each LoCoMo conversation in a store of its own, with its answerable questions.
+
+    No model extracts from it. A store is closed when the next is asked for.
+    """
     for sample in file.records(_Sample):
         with shaped_as(file.name, "in LoCoMo's form"):
             messages = list(_turns(sample.conversation))
@@ -80,6 +92,7 @@ def locomo(file: Objects, progress: Progress | None) -> Iterator[QuestionSet]:
 
 
 def _turns(conversation: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """The turns of a LoCoMo conversation, as messages for `remember_many`."""
     for name, turns in conversation.items():
         if re.fullmatch(r"session_\d+", name):
             at = datetime.strptime(conversation[f"{name}_date_time"], "%I:%M %p on %d %B, %Y")

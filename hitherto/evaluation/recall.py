@@ -16,6 +16,7 @@ _KS = (5, 10, 20)
 
 
 def evaluate(question_sets: Iterable[QuestionSet], progress: Progress | None) -> Rows:
+    """Score recall at 5, 10 and 20, for each category of question and for all together."""
     shares: dict[str, list[list[float]]] = defaultdict(list)
     notices: dict[str, None] = {}
     for db, questions, only in question_sets:
@@ -35,7 +36,7 @@ def evaluate(question_sets: Iterable[QuestionSet], progress: Progress | None) ->
 
 
 def _share(question: LabelledQuestion, hits: list[Hit]) -> float:
-    """With no evidence named, a hit that has the answer in it will do."""
+    """The share of a question's evidence among the hits; with none, whether one has the answer."""
     if not question.evidence:
         return any(str(question.answer).casefold() in hit.text.casefold() for hit in hits)
     found = {id for hit in hits for id in (hit.id, *hit.sources)}

@@ -29,6 +29,8 @@ class _StoryMessage(NamedTuple):
 
 
 class _Check(NamedTuple):
+    """A line of a story that says what must (`+`) or must not (`-`) hold on a day."""
+
     line: int
     wanted: bool
     day: str
@@ -45,7 +47,10 @@ class _Story:
 def evaluate(
     name: str, text: str, ontology: str, limit: int | None, progress: Progress | None
 ) -> Rows:
-    """The shares of `+` checks that are met and `-` checks that are broken. Misses are notices."""
+    """Run each story in a new store, and score the `+` checks met and the `-` checks broken.
+
+    Each miss is a notice.
+    """
     counts: Counter[str] = Counter()
     notices: list[str] = []
     stories = list(_stories(name, text))[:limit]
@@ -69,6 +74,7 @@ def evaluate(
 def _misses(
     db: database.Database, step: _StoryMessage | _Check, counts: Counter[str]
 ) -> Iterator[str]:
+    """Remember a message or make a check, add it to the counts, and yield what went wrong."""
     if isinstance(step, _StoryMessage):
         at = f"{step.at}T12:00" if len(step.at) == len("2024-03-01") else step.at
         message = {"text": step.text, "speaker": step.speaker, "at": at, "conversation": "story"}
@@ -87,7 +93,7 @@ def _misses(
 
 
 def _stories(name: str, text: str) -> Iterator[_Story]:
-    """What comes before the first title describes the file."""
+    """Parse a file of stories. What comes before the first title is skipped."""
     story = None
     lines = unicodedata.normalize("NFC", text).splitlines()  # as the store spells names
     for number, line in enumerate(map(str.strip, lines), 1):

@@ -44,9 +44,10 @@ class _TriplesTask(msgspec.Struct):
 
 
 def evaluate(files: Sequence[Objects], limit: int | None, progress: Progress | None) -> Rows:
-    """Means over sentences, of which `limit` are taken from each file, evenly spaced.
+    """Score the triples extracted from each file's sentences, as means over the sentences.
 
-    As in the benchmark, only the relations that a sentence labels are scored.
+    `limit` sentences are taken from each file, evenly spaced. As in the benchmark, only the
+    relations that a sentence labels are scored.
     """
     rows: list[tuple[Any, ...]] = []
     for file in files:
@@ -72,6 +73,7 @@ def evaluate(files: Sequence[Objects], limit: int | None, progress: Progress | N
 def _scores(
     task: _TriplesTask, sentence: _Sentence, counts: Counter[str]
 ) -> tuple[float, float, float]:
+    """Extract one sentence in a new, strict store, and give the precision, recall and F1."""
     truth = {(_plain(t.sub), _predicate(t.rel), _plain(t.obj)) for t in sentence.triples}
     declared = {_predicate(relation.label): relation for relation in task.relations}
     with database.open(strict=True, embedder=False, gate=1) as db:
@@ -90,12 +92,13 @@ def _scores(
 
 
 def _predicate(label: str) -> str:
-    """`birthPlace` as `birth_place`."""
+    """A relation's label as a predicate's name: `birthPlace` as `birth_place`."""
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label).lower())
     return re.sub(r"^(?=\d)", "_", "_".join(words))
 
 
 def _declaration(name: str, relation: _Relation) -> str:
+    """The declaration of a relation as a fact with a subject and an object."""
     type = _VALUE_TYPES.get(relation.range.lower())
     words = name.replace("_", " ").strip()
     label = f"the {words} of {{subject}} is {{object{f':{type}' if type else ''}}}"

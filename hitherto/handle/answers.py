@@ -13,6 +13,8 @@ from hitherto.results.memory import Answer, Learned
 
 
 class AnswerCalls(Handle):
+    """The calls of `Database` that answer questions, take feedback and keep playbooks."""
+
     @served
     def ask(
         self,
@@ -26,10 +28,18 @@ class AnswerCalls(Handle):
         trace_id: str | None = None,
         **clauses: Any,
     ) -> Answer:
-        """Answer with citations, under time clauses such as `as_of`.
+        """Answer a question from the store, with citations, under time clauses such as `as_of`.
 
-        With no model, it gives the evidence. `tools` are functions from text, which the model knows
-        by their names and docstrings.
+        With no model, or one that fails, the answer's text is the evidence. Unless the handle is
+        read-only, a trace of the answer is kept.
+
+        Args:
+            mode: `fast` makes one retrieval, and `loop` researches in rounds. `auto` starts with
+                one retrieval if the model finds the question easy, and otherwise loops.
+            max_steps: the most rounds of the loop.
+            max_tokens: the budget of tokens for all the calls to the model.
+            tools: your own functions from text, which the model knows by name and docstring.
+            trace_id: the id to keep the trace under. By default, a new one.
         """
         from hitherto.memory.answering.asking import Budget, ask
 
@@ -40,7 +50,10 @@ class AnswerCalls(Handle):
     def feedback(
         self, trace_id: str, correct: bool, comment: str = "", *, learn: bool = False
     ) -> Learned | None:
-        """Say whether an answer was right. With `learn`, a model draws lessons from that now."""
+        """Record whether the answer with this trace id was right.
+
+        With `learn`, a model draws lessons from it now, and what was learned is returned.
+        """
         from hitherto.memory.learning import feedback
 
         feedback.give_feedback(self._connection.memory, trace_id, correct, comment)
@@ -48,7 +61,7 @@ class AnswerCalls(Handle):
 
     @served
     def learn(self, *, progress: Progress | None = None) -> Learned:
-        """Draw lessons from all the feedback that has not been learned from."""
+        """Draw lessons from all the feedback that has not been learned from. It needs a model."""
         from hitherto.memory.learning.feedback import learn
 
         return learn(self._connection.memory, None, progress)
@@ -62,7 +75,12 @@ class AnswerCalls(Handle):
         *,
         id: str | None = None,
     ) -> str:
-        """Add a lesson to a playbook, or reword the one with this id. Returns its id."""
+        """Add a lesson to a topic's playbook, or reword the one with this `id`. Returns its id.
+
+        `phase` is the step of answering that is given the lesson, and is `answer` for a new one by
+        default. Lessons of the topic `general` go to every question. One that repeats another is
+        not added, and the other's id is returned.
+        """
         from hitherto.memory.learning.playbooks import Editor
 
         with self._connection.access.writing() as writer:
@@ -88,7 +106,7 @@ class AnswerCalls(Handle):
 
     @served
     def skill(self, topic: str | None = None, *, known_at: Time = None) -> str:
-        """One playbook, or all, as the text of an agent's `SKILL.md`."""
+        """Return one topic's playbook, or all of them, as the text of an agent's `SKILL.md`."""
         from hitherto.memory.learning.playbooks import skill_file
 
         with self._connection.access.viewing(self._connection.clauses(known_at=known_at)) as view:
@@ -96,7 +114,10 @@ class AnswerCalls(Handle):
 
     @served
     def prune_traces(self, before: Time, *, dry_run: bool = False) -> int:
-        """Erase older traces, but for those whose feedback has yet to be learned from."""
+        """Erase for good the traces older than `before`, with their feedback. Returns how many.
+
+        A trace whose feedback has yet to be learned from is kept, and so are all lessons.
+        """
         from hitherto.memory.traces import prune_traces
 
         return prune_traces(self._connection.memory, before, dry_run)

@@ -34,11 +34,15 @@ class Handle:
         self.close()
 
     def close(self) -> None:
-        """Release the store. The handles that `space` made from this one close with it."""
+        """Close this handle, which then refuses further calls.
+
+        Closing the one from `open` or `connect` releases the store, and closes all the handles that
+        `space` made from it.
+        """
         self._connection.close()
 
     def space(self, name: str, reads: Sequence[str] = ()) -> Self:
-        """A handle that writes to one space, and reads that and those in `reads`."""
+        """Return a handle that writes to one space, and reads that and those in `reads`."""
         names = (name, *several(reads))
         return narrowed(self, replace(self._connection.rights, spaces=names, whole=False))
 

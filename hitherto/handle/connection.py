@@ -65,7 +65,7 @@ class Connection:
     def __init__(
         self, rights: Rights, memory: MemoryContext | None, release: Callable[[], None]
     ) -> None:
-        """There is no `memory` where another process holds the store."""
+        """`memory` is None where another process holds the store. `release` is called once."""
         self.rights = rights
         self.is_local = memory is not None
         self._memory = memory
@@ -76,7 +76,11 @@ class Connection:
     def within(
         self, rights: Rights, receipt: str | None = None, model: ModelChoice | None = None
     ) -> Self:
-        """A connection that may do no more than this one. `model` is one to use instead."""
+        """A connection with these rights, cut down to this one's.
+
+        `receipt` makes its write happen only once, however often it is sent. `model` replaces the
+        model and its instructions.
+        """
         self.check_open()
         other = copy.copy(self)
         other.rights, other._owner = rights.within(self.rights), self.root
@@ -169,7 +173,7 @@ class Connection:
     def around(
         self, entities: Sequence[str], as_of: str | None = None, known_at: str | None = None
     ) -> dict[str, Any]:
-        """The graph round some entities, as the explorer draws it."""
+        """The graph around some entities, as the explorer draws it."""
         with self.access.viewing(self.clauses(as_of=as_of, known_at=known_at)) as view:
             return explorer.around(view, entities)
 
@@ -189,7 +193,7 @@ class Connection:
 
     @served
     def declare(self, declarations: Sequence[Declare]) -> None:
-        """Declare what some classes do."""
+        """Write the declarations of some classes to the ontology."""
         self.access.write(lambda writer: typed.declare(writer, declarations))
 
     @served
@@ -200,7 +204,10 @@ class Connection:
         types: Sequence[Declare],
         clauses: Mapping[str, Any],
     ) -> str:
-        """Write an instance that has been taken apart: its fillers by role, or its entity."""
+        """Write an instance that `taken_apart` has split up, and return its id.
+
+        `content` is a statement's fillers by role, or else an entity's mention.
+        """
         if isinstance(content, Mapping):
             return self.access.write(
                 lambda w: typed.add_statement(w, declarations, content, types, clauses)
@@ -263,6 +270,7 @@ class Connection:
         return ingest(self.memory, files, IngestOptions(**options), dry_run, progress, listing)
 
     def _answer_verb(self, *request: Any) -> Rows:
+        """Answer a verb of the language that needs memory, such as `recall` or `notes`."""
         from hitherto.memory.record_queries import answer_verb
 
         return answer_verb(self.memory, *request)

@@ -26,25 +26,40 @@ S = TypeVar("S", bound="StatementModel")
 
 
 class GraphCalls(Handle):
+    """The calls of `Database` that read and write the graph, and import, export and check it."""
+
     @served
     def run(self, script: str, /, **parameters: object) -> Rows:
-        """Run any statements as one transaction. Returns the last one's result."""
+        """Run a script as one transaction, and return the result of its last statement.
+
+        Each keyword argument is the value of the `$parameter` of that name.
+        """
         return self._connection.interpreter.run(script, parameters)
 
     @served
     def query(self, query: str, /, **parameters: object) -> Rows:
-        """Like `run`, but it refuses writes."""
+        """Run a script that only reads, and return its last result. A write is refused.
+
+        Each keyword argument is the value of the `$parameter` of that name.
+        """
         return self._connection.interpreter.query(query, parameters)
 
     @contextmanager
     def transaction(self) -> Iterator[Self]:
-        """This thread's calls inside it are committed together, or not at all."""
+        """Open a transaction: this thread's calls inside it are committed together, or not at all.
+
+        They see one another's writes. A call that fails inside it undoes only itself.
+        """
         with loading(), self._connection.access.writing():
             yield self
 
     @served
     def cypher(self, query: str, /, **parameters: object) -> Rows:
-        """Read what is committed, in every space, straight from Kùzu."""
+        """Run a Cypher query that only reads, straight on Kùzu.
+
+        It sees every space, and only what is committed. A client that is bound to spaces is
+        refused.
+        """
         self._connection.rights.check_unconfined("Cypher")
         graph = self._connection.access.graph
         with graph.reading():
@@ -71,7 +86,11 @@ class GraphCalls(Handle):
         return self._connection.add(*taken_apart(thing), clauses)
 
     def find(self, cls: type[S], /, **roles_and_clauses: Any) -> list[S]:
-        """The statements of a class with these fillers, under time clauses such as `as_of`."""
+        """Return the statements of a `Fact` or `Event` class, as instances of that class.
+
+        Each keyword argument is a role with the filler that it must have, a time clause such as
+        `as_of`, `certainly`, or a `status`, which is `actual` by default.
+        """
         from hitherto.dsl.instances import instances, question
 
         found = self._connection.find(*question(cls, roles_and_clauses))
@@ -81,9 +100,10 @@ class GraphCalls(Handle):
     def resolve(
         self, name: str, type: str | None = None, *, beside: Sequence[str] = (), at: Time = None
     ) -> list[Candidate]:
-        """The entities that a name may mean, best first. It writes nothing.
+        """Return the entities that a name may mean, best first. It writes nothing.
 
-        `beside` names the others in its statement, and `at` is its time: they tell namesakes apart.
+        `type` keeps those that fit an entity type. `beside` names the other entities of the name's
+        statement, and `at` is its time: these two tell namesakes apart.
         """
         from hitherto.extractors.names.review import resolve
 
@@ -91,13 +111,20 @@ class GraphCalls(Handle):
 
     @served
     def sweep(self, *, dry_run: bool = False, progress: Progress | None = None) -> Rows:
-        """Suggest the merges that have become likely. `matches` lists them."""
+        """Look for entities that are likely to be one, and return a row for each new pair.
+
+        Nothing is merged. Each pair is stored as a suggestion, which the query `matches` lists.
+        """
         from hitherto.extractors.names.review import sweep
 
         return sweep(self._connection.access, dry_run, progress)
 
     def import_table(self, table: object, /, **options: Unpack[TableOptions]) -> ImportReport:
-        """Load a file, a data frame or rows of dicts as one predicate, or through a row script."""
+        """Load a table from a file, a data frame or rows of dicts, and report what changed.
+
+        Each row becomes a statement of one `predicate`, or is given to a `script` of writes.
+        `docs/tables.md` describes the options.
+        """
         from hitherto.extractors.tables.formats.table_reader import records_of
 
         source = Path(table) if isinstance(table, str | os.PathLike) else records_of(table)
@@ -106,16 +133,20 @@ class GraphCalls(Handle):
     def import_claims(
         self, path: FilePath, /, *, dry_run: bool = False, progress: Progress | None = None
     ) -> int:
-        """Load a file that `export` wrote, with its history. Returns how many claims were new."""
+        """Load a claims file from `export`, with its history. Returns how many claims were new.
+
+        A handle from `open` loads it as a whole store; one from `space`, into that space.
+        """
         return self._connection.import_claims(Path(path), dry_run, progress=progress)
 
     def export(
         self, file: FilePath | BinaryIO, /, format: str | None = None, **clauses: Any
     ) -> int:
-        """Write the claims, or the statements under time clauses. Returns how many.
+        """Write the claims, or the statements under time clauses, to a file. Returns how many.
 
-        The format is `claims`, `csv`, `parquet`, `graphml` or `turtle`; by default, the file's.
-        A handle from `open` writes the claims of the whole store; one from `space`, its own.
+        The format is `claims`, `csv`, `parquet`, `graphml` or `turtle`. By default it follows the
+        file's suffix, and is `claims` if there is none. A handle from `open` writes the claims of
+        the whole store; one from `space`, those of its own spaces.
         """
         from hitherto.exchange.exporting import export_file
 
@@ -124,9 +155,12 @@ class GraphCalls(Handle):
 
     @served
     def check(self, repair: bool = False) -> list[str]:
-        """How the graph and the index differ from the ledger. `repair` then rebuilds them."""
+        """Compare the graph and the index with the ledger, and return the differences in words.
+
+        The list is empty for a sound store. `repair` then rebuilds both from the ledger.
+        """
         return check(self._connection.access, repair)
 
     def backup(self, path: FilePath, /) -> None:
-        """Copy the whole store to a new directory."""
+        """Copy the whole store to a new directory, which can be opened as a store."""
         backup(self._connection.access, Path(path).expanduser())

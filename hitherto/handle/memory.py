@@ -15,6 +15,8 @@ from hitherto.results.rows import Rows
 
 
 class MemoryCalls(Handle):
+    """The calls of `Database` that store text, recall it, and tidy what is recalled."""
+
     def remember(
         self,
         text: str,
@@ -29,10 +31,20 @@ class MemoryCalls(Handle):
         wait: bool = True,
         trace_id: str | None = None,
     ) -> Remembered:
-        """Store a message, and extract statements from it if it is a user's or `extract` is set.
+        """Store a message word for word, and extract its statements into the graph.
 
-        `statements` are the caller's own reading of it, which is checked as a model's would be.
-        If the model fails, this raises `ModelError`; the message is kept, for `flush`.
+        If the model fails, this raises `ModelError`. The message is kept, and `flush` tries again.
+
+        Args:
+            speaker: who said it, and so who "I" is.
+            at: when it was said. By default, now.
+            conversation: the id of the conversation that it is part of.
+            id: the message's id. The same message with the same id is stored only once.
+            extract: whether to extract statements. By default, only if its `role` is `user`.
+            statements: your own statements of it, in place of an extractor's. They are checked
+                against the text as a model's would be.
+            wait: if False, return once it is stored, and extract in the background.
+            trace_id: an id of yours, for the telemetry log.
         """
         message: dict[str, Any] = {"text": text, "speaker": speaker, "at": at, "id": id}
         message |= {"conversation": conversation, "role": role, "extract": extract}
@@ -53,7 +65,12 @@ class MemoryCalls(Handle):
         trace_id: str | None = None,
         progress: Progress | None = None,
     ) -> list[Remembered]:
-        """Each is a dict of `remember`'s arguments. A model's failure is in its report."""
+        """Store and extract several messages, and return a report on each.
+
+        Each message is a dict of `remember`'s arguments, from `text` to `statements`. All are
+        stored, or none. A model's failure is not raised, but is the `error` of that message's
+        report.
+        """
         from hitherto.memory.remembering import remember
 
         return remember(self._connection.memory, messages, wait, trace_id, progress)
@@ -71,12 +88,19 @@ class MemoryCalls(Handle):
         dry_run: bool = False,
         progress: Progress | None = None,
     ) -> Ingested:
-        """Store chats and documents, or folders of them.
+        """Store chats and documents, or folders of them, and extract their statements.
+
+        A file that cannot be read is listed in the report's `skipped`. `FileError` is raised only
+        if none can be.
 
         Args:
-            at: dates what has no time of its own.
+            at: the time of whatever has none of its own.
+            extract: if False, store the text and draw no statements from it.
+            wait: if False, return once the text is stored, and extract in the background.
+            dayfirst: whether 03/04 in a chat is 3 April, or else March 4.
             timezone: the IANA zone of a chat's clock times. By default, the store's.
             prune: retire the documents whose files are gone from these folders.
+            dry_run: report what would be stored, and write nothing.
         """
         from hitherto.extractors.texts.file_reader import for_sending
         from hitherto.extractors.texts.folders import list_files
@@ -89,21 +113,27 @@ class MemoryCalls(Handle):
 
     @served
     def pending(self) -> list[str]:
-        """The ids of the messages and chunks that are stored but have yet to be extracted."""
+        """Return the ids of the messages and chunks that are stored but not yet extracted."""
         from hitherto.memory.queue import pending
 
         return [entry.record.id for entry in pending(self._connection.memory)]
 
     @served
     def set_aside(self) -> dict[str, str]:
-        """By id, why the model kept failing on each message or chunk that is no longer pending."""
+        """Return the messages and chunks that the model kept failing on, as a cause for each id.
+
+        They are no longer pending. `flush(again=True)` tries them again.
+        """
         from hitherto.memory.queue import set_aside
 
         return set_aside(self._connection.memory)
 
     @served
     def flush(self, *, again: bool = False, progress: Progress | None = None) -> list[Remembered]:
-        """Extract all that is pending; with `again`, also what no model has yet extracted."""
+        """Extract the messages and chunks that are pending, and return a report on each.
+
+        `again` needs a model, and also takes what is set aside or was only extracted offline.
+        """
         from hitherto.memory.queue import flush
 
         return flush(self._connection.memory, again, progress)
@@ -128,7 +158,20 @@ class MemoryCalls(Handle):
         trace_id: str | None = None,
         session_id: str | None = None,
     ) -> Recalled:
-        """What best answers a question, within the time clauses. `trace` keeps what is shown."""
+        """Find the statements, messages, notes and chunks that best answer a question.
+
+        Only what the time clauses allow is ranked. The result has the hits, and a `context` for a
+        prompt.
+
+        Args:
+            k: the most hits to return.
+            max_tokens: the most tokens that the context may take, by an estimate.
+            only: the one kind of item to search.
+            certainly: leave out what only possibly meets the time clauses.
+            trace: keep a trace of what is shown, which counts as a use for `decay`.
+            trace_id: the id of that trace, and of the line in the telemetry log.
+            session_id: an id of yours, for the telemetry log.
+        """
         from hitherto.memory.recall.ranking import Ranking
         from hitherto.memory.recall.recalling import recall
 
@@ -167,7 +210,17 @@ class MemoryCalls(Handle):
         id: str | None = None,
         at: Time = None,
     ) -> Note:
-        """Keep a memory in free text, linked to the notes near it, which a model may evolve."""
+        """Store a note in free text, and link it as `similar` to the notes nearest to it.
+
+        Its text never changes. A model, if there is one, fills in what you leave out, and may
+        revise the keywords, tags and context of the linked notes. The same text with no `id` is the
+        same note again, and updates it with the keywords, tags and so on that you give.
+
+        Args:
+            context: a line on what the note is about.
+            importance: from 1 to 10.
+            at: when it was learned. By default, now.
+        """
         from hitherto.memory.notes.writing import note
 
         given = {"tags": tags, "keywords": keywords, "context": context, "emotions": emotions}
@@ -176,49 +229,68 @@ class MemoryCalls(Handle):
 
     @served
     def roll_back_note(self, id: str, version: int | None = None) -> None:
-        """Restore a note's keywords, tags and context: by default, to the version before."""
+        """Restore a note's keywords, tags and context to a version: by default, the one before.
+
+        Versions count from 1, and the query `notes #id` lists them.
+        """
         from hitherto.memory.notes.writing import roll_back
 
         roll_back(self._connection.memory, id, version)
 
     @served
     def decay(self, half_life: float = 90, *, dry_run: bool = False) -> Rows:
-        """Lower the rank of what is old, unimportant and unused. The half-life is in days."""
+        """Lower the rank in recall of what is old and unused. Returns a row for each change.
+
+        An item's strength halves in `half_life` days. Importance and use both slow that, and an
+        importance of 8 or more stops it.
+        """
         from hitherto.memory.lifecycle import decay
 
         return decay(self._connection.memory, half_life, dry_run)
 
     @served
     def forget(self, *ids: str, below: float | None = None, dry_run: bool = False) -> Rows:
-        """Take out of recall these, and all that has decayed `below` a strength."""
+        """Take these ids out of recall, and all whose strength has decayed `below` a number.
+
+        Returns a row for each. Nothing is destroyed: `find` still sees it, and `restore` undoes it.
+        """
         from hitherto.memory.lifecycle import forget
 
         return forget(self._connection.memory, ids, below, dry_run)
 
     @served
     def restore(self, *ids: str, dry_run: bool = False) -> Rows:
-        """Bring these back to recall at full strength; with no ids, all that is forgotten."""
+        """Bring these ids back to recall at full strength, and return a row for each.
+
+        With no ids, it restores all that is forgotten.
+        """
         from hitherto.memory.lifecycle import restore
 
         return restore(self._connection.memory, ids, dry_run)
 
     @served
     def consolidate(self, *, dry_run: bool = False) -> Rows:
-        """Gather repeats and related statements under notes that contain them."""
+        """Gather repeats and related statements under new notes. Returns a row for each note."""
         from hitherto.memory.notes.tidying import consolidate
 
         return consolidate(self._connection.memory, dry_run)
 
     @served
     def merge_notes(self, *, dry_run: bool = False) -> Rows:
-        """Forget each note that says nothing beyond another, which takes its tags."""
+        """Forget each note that says nothing beyond another. Returns a row for each such pair.
+
+        The note that is kept takes the other's tags.
+        """
         from hitherto.memory.notes.tidying import merge_notes
 
         return merge_notes(self._connection.memory, dry_run)
 
     @served
     def prune_notes(self, days: float = 180, *, dry_run: bool = False) -> Rows:
-        """Forget the notes older than this that are unimportant, unlinked and never shown."""
+        """Forget the notes older than `days` that are unimportant, unlinked and never shown.
+
+        Returns a row for each. A note counts as shown only if a trace shows it.
+        """
         from hitherto.memory.notes.tidying import prune_notes
 
         return prune_notes(self._connection.memory, days, dry_run)

@@ -14,26 +14,36 @@ DEFAULT_HITS = 10
 
 @dataclass(frozen=True)
 class Hit:
+    """One item that `recall` found, or that an answer cites."""
+
     id: str
     kind: Literal["fact", "event", "note", "message", "chunk", "result"]
-    """A result is what a tool gave, and is found only among an answer's citations."""
+    """A `result` is what a tool gave, and is found only among an answer's citations."""
     text: str
     score: float
+    """A weighted sum of the ranking's signals. Higher is better."""
     sources: tuple[str, ...]
+    """Where it came from: a statement's sources, a chunk's document, or a message's own id."""
     why: dict[str, float] = field(default_factory=dict, hash=False, repr=False)
     """What each signal added to the score."""
 
 
 @dataclass(frozen=True)
 class Recalled:
+    """What `recall` found: the hits, and the same as text for a prompt."""
+
     hits: list[Hit]
+    """Best first."""
     context: str
     """The hits as dated, cited lines for a prompt. Stored text is always in quotes."""
     ranked_by: tuple[str, ...]
+    """The signals that were used. `meaning` is among them only if there were embeddings."""
     notices: list[str]
+    """Warnings, such as why a signal was not used, or what did not fit in `max_tokens`."""
     recorded_at: Period = field(compare=False)
     """Give this as `recorded_at` to see the same again, whatever is written meanwhile."""
     trace_id: str | None = None
+    """The id of the trace, if one was kept; otherwise the id that you gave, if any."""
 
 
 @dataclass
@@ -46,9 +56,11 @@ class Usage:
 
     @property
     def tokens(self) -> int:
+        """The prompt and completion tokens together."""
         return self.prompt_tokens + self.completion_tokens
 
     def add(self, other: Usage) -> None:
+        """Add another's counts to this one."""
         self.calls += other.calls
         self.prompt_tokens += other.prompt_tokens
         self.completion_tokens += other.completion_tokens
@@ -56,37 +68,42 @@ class Usage:
 
 @dataclass
 class Remembered:
-    """What came of one message."""
+    """What came of remembering one message, or of extracting one message or chunk in `flush`."""
 
     id: str
+    """The id of the message or chunk."""
     statements: list[StatementRef] = field(default_factory=list)
-    """Those asserted, confirmed, corrected or ended."""
+    """The statements that it asserted, confirmed, corrected or ended."""
     dropped: list[str] = field(default_factory=list)
     """Why each thing that was proposed is not in the graph."""
     notices: list[str] = field(default_factory=list)
     """Names that were taken for others, statements taken back, and times that were not used."""
     pending: bool = False
-    """It is stored, and has yet to be extracted."""
+    """Whether it is stored but has yet to be extracted."""
     error: str | None = None
-    """Why it is not extracted, if that was tried."""
+    """Why extraction failed, if it did."""
     usage: Usage = field(default_factory=Usage)
 
 
 @dataclass
 class Ingested:
-    """What came of some files. Each text in its lists names its file."""
+    """What came of ingesting some files. Each notice, error and reason names its file."""
 
     messages: int = 0
+    """How many new messages were stored."""
     chunks: int = 0
-    """Both count only what is new."""
+    """How many new chunks of documents were stored."""
     statements: list[StatementRef] = field(default_factory=list)
+    """The statements that were asserted, confirmed, corrected or ended."""
     dropped: list[str] = field(default_factory=list)
+    """Why each thing that was proposed is not in the graph."""
     notices: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
     """Why each file, conversation or message that was left out could not be read."""
     pending: list[str] = field(default_factory=list)
     """The ids of what is stored but has yet to be extracted."""
     errors: list[str] = field(default_factory=list)
+    """Why extraction failed, for each message or chunk on which it did."""
     usage: Usage = field(default_factory=Usage)
     documents: dict[str, int] = field(default_factory=dict)
     """How many were new, changed, moved, emptied, retired, or kept though their file is gone."""
@@ -96,45 +113,61 @@ class Ingested:
 
 @dataclass
 class Note:
+    """A note as `note` has stored it, with the links and revisions that this made."""
+
     id: str
     text: str
     keywords: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     context: str = ""
+    """A line on what the note is about."""
     links: list[str] = field(default_factory=list)
     """The ids of the notes that it was found `similar` to."""
     evolved: list[str] = field(default_factory=list)
+    """The ids of the linked notes whose keywords, tags or context the model revised."""
     notices: list[str] = field(default_factory=list)
+    """Warnings, such as that the model failed, or that one of its links was dropped."""
     usage: Usage = field(default_factory=Usage)
 
 
 @dataclass
 class Answer:
+    """What `ask` gives: an answer with its citations, or else the evidence for one."""
+
     text: str
     citations: list[Hit]
-    """`[1]` in the text is the first."""
+    """What the text cites: `[1]` in it is the first."""
     trace_id: str | None
-    """None where the handle cannot write."""
+    """The id to give to `feedback`. It is None where the handle is read-only."""
     answered: bool = False
     """False if the store does not know, or the text is only the evidence."""
     topic: str = GENERAL
+    """The class that the model gave the question, which chooses the playbook."""
     error: str | None = None
     """How the model failed, if it did."""
     notices: list[str] = field(default_factory=list)
+    """Warnings, such as that a budget ran out."""
     usage: Usage = field(default_factory=Usage)
 
 
 @dataclass
 class Learned:
+    """What a model learned from feedback: its edits to the playbooks."""
+
     traces: int = 0
+    """How many traces had their feedback learned from."""
     edits: list[str] = field(default_factory=list)
+    """A line for each edit: `add`, `reword`, `merge` or `drop`, the lessons' ids, and the text."""
     notices: list[str] = field(default_factory=list)
+    """Why any edit that the model proposed was not made."""
     usage: Usage = field(default_factory=Usage)
 
 
 @dataclass
 class ChatTurn:
+    """One turn of a chat: the reply, what was recalled for it, and what came of the message."""
+
     reply: str | None
-    """None with no model."""
+    """None if there is no model."""
     recalled: Recalled
     remembered: Remembered

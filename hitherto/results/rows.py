@@ -1,4 +1,4 @@
-"""Answers: rows with named columns."""
+"""The results of queries, as rows with named columns, and their cells as text or JSON."""
 
 from __future__ import annotations
 
@@ -33,7 +33,11 @@ class StatementRef(Struct, frozen=True, gc=False):
 
 
 class Row:
-    """Read a cell as `row.name`, `row["name"]` or `row[0]`. `dict(row)` gives all by name."""
+    """One row of a query's result.
+
+    Read a cell as `row.name`, `row["name"]` or `row[0]`. `dict(row)` gives all the cells by name,
+    and iterating gives them in order.
+    """
 
     __slots__ = ("_cells", "_columns")
 
@@ -74,7 +78,11 @@ class Row:
 
 
 class Rows(Sequence[Row]):
-    """The answer to a query. `notices` say what a careful reader would want to know about it."""
+    """The result of a query: a sequence of `Row`, which prints as a table.
+
+    `columns` has the names of the columns, in order. `notices` has any warnings about the result. A
+    slice is a `Rows` too.
+    """
 
     def __init__(
         self,
@@ -110,14 +118,17 @@ class Rows(Sequence[Row]):
         return hash((*self.columns, len(self)))
 
     def to_dicts(self) -> list[dict[str, Any]]:
-        """Plain JSON values: an entity is its name, a statement its text, a period its literal."""
+        """Return each row as a dict of plain JSON values.
+
+        An entity becomes its name, a statement its text, and a period its literal.
+        """
         return [dict(zip(self.columns, map(plain, row), strict=True)) for row in self._cells]
 
     def to_pandas(self, *, typed: bool = False) -> pandas.DataFrame:
-        """A data frame of the same plain values.
+        """Return a pandas data frame of the values that `to_dicts` gives.
 
-        With `typed`, a column `c` of entities or statements is followed by their ids as `c.id`,
-        and one of periods by their bounds as the timestamps `c.start` and `c.end`.
+        With `typed`, a column `c` of entities or statements is followed by their ids as `c.id`, and
+        one of periods by their bounds as the timestamps `c.start` and `c.end`.
         """
         library = require("pandas", "pandas")
         rows = [list(map(plain, row)) for row in self._cells]
@@ -161,7 +172,7 @@ def _typed(name: str, cells: list[Any]) -> dict[str, tuple[list[Any], str | None
 
 
 def timestamps(name: str, cells: Sequence[Any]) -> dict[str, list[datetime | None]]:
-    """For a column of periods, the columns of their first instants and of those after them."""
+    """The `.start` and exclusive `.end` columns for a column of periods; none for any other."""
     types = set(map(type, cells)) - {type(None)}
     if types != {Period} and (types or name not in _PERIODS):
         return {}
@@ -172,6 +183,7 @@ def timestamps(name: str, cells: Sequence[Any]) -> dict[str, list[datetime | Non
 
 
 def plain(value: Any) -> Any:
+    """A cell as a JSON value. An entity, a statement or a period becomes its text."""
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, list | tuple):
@@ -197,5 +209,5 @@ _ESCAPES = {
 
 
 def printable(text: str) -> str:
-    """With the characters that would steer a terminal, or reorder a line, spelt out."""
+    """Escape the characters that would steer a terminal, reorder a line or fail to encode."""
     return text if text.isprintable() else text.translate(_ESCAPES)

@@ -16,6 +16,8 @@ SAMPLES = 3
 
 
 class BadRow(NamedTuple):
+    """A row of a table that could not be loaded, and why."""
+
     line: int
     """Its line in a text file; otherwise its row or item, from 1."""
     cause: str
@@ -23,11 +25,12 @@ class BadRow(NamedTuple):
 
 @dataclass
 class ImportReport:
-    """What an import did, or would do in a dry run."""
+    """What `import_table` did, or would do in a dry run."""
 
     rows: int = 0
     """How many rows were loaded."""
     bad: list[BadRow] = field(default_factory=list)
+    """The rows that `skip_bad` left out."""
     unit: str = "row"
     """What a bad row's number counts: `line`, `row` or `item`."""
     ended: int = 0
@@ -36,10 +39,13 @@ class ImportReport:
     """The first few statements, as they read."""
     notices: list[str] = field(default_factory=list)
     new: int = 0
+    """How many statements were new."""
     repeated: int = 0
     """How many statements said what the store, or an earlier row, already did."""
     corrected: int = 0
+    """How many statements were corrected."""
     retracted: int = 0
+    """How many statements were retracted."""
     skipped: int = 0
     """How many statements lacked a cell that they need, or had nothing to apply to."""
     made: int = 0
@@ -47,6 +53,7 @@ class ImportReport:
     matched: int = 0
     """How many entities the store already had."""
     renamed: int = 0
+    """How many entities were given another name."""
     samples: dict[str, list[str]] = field(default_factory=dict)
     """By the name of each count that is not zero, the first few things that it counts."""
 
@@ -54,7 +61,7 @@ class ImportReport:
 def add_count(
     report: ImportReport, kind: str, things: Collection[T], describe: Callable[[T], str]
 ) -> None:
-    """Add to a count and its samples."""
+    """Add some things to the report's count named `kind`, and the first few to its samples."""
     if things:
         setattr(report, kind, getattr(report, kind) + len(things))
         samples = report.samples.setdefault(kind, [])
@@ -62,6 +69,6 @@ def add_count(
 
 
 def places(unit: str, numbers: Iterable[int]) -> str:
-    """`line 2`, or `lines 2, 5 and 9`."""
+    """Some numbered places in words: `line 2`, or `lines 2, 5 and 9`."""
     found = list(map(str, dict.fromkeys(numbers)))
     return f"{unit}{'s' * (len(found) > 1)} {listed(found, limit=5)}"

@@ -22,7 +22,15 @@ _REFUSALS: dict[int, type[Error]] = {401: ForbiddenError, 403: ForbiddenError, 4
 
 
 def connect(url: str, *, token: str | None = None, timeout: float | None = 600) -> Database:
-    """A handle on what `hitherto serve` is serving. The token defaults to `HITHERTO_TOKEN`."""
+    """Return a handle on the store that `hitherto serve` is serving at a URL.
+
+    It has the same calls as one from `open`. Files are read and written on this side, the models
+    are the server's, and `progress` is ignored.
+
+    Args:
+        token: the token to send. By default, `HITHERTO_TOKEN`.
+        timeout: how many seconds to wait for the server, or None for no limit.
+    """
     token = token or os.environ.get("HITHERTO_TOKEN")
     connection = RemoteConnection(_HttpTransport(url, token, timeout))
     connection.settings()  # so that a wrong address or token is told at once
@@ -30,6 +38,8 @@ def connect(url: str, *, token: str | None = None, timeout: float | None = 600) 
 
 
 class _HttpTransport:
+    """Sends requests to a server's `/call` route, over a pool of open connections."""
+
     def __init__(self, url: str, token: str | None, timeout: float | None) -> None:
         try:
             parts = urlsplit(url)
@@ -48,7 +58,10 @@ class _HttpTransport:
         self._idle: deque[http.client.HTTPConnection] = deque()
 
     def send(self, request: Request) -> bytes:
-        """Nothing is sent twice: a write whose reply is lost may have been stored."""
+        """Post a request, and return the reply's bytes.
+
+        Nothing is sent twice, so a write whose reply is lost may have been stored.
+        """
         body, connection = encoded(request), self._connection()
         try:
             connection.request("POST", self._path, body, self._headers)
@@ -69,10 +82,12 @@ class _HttpTransport:
         raise _REFUSALS.get(response.status, StoreError)(message)
 
     def close(self) -> None:
+        """Close the idle connections."""
         while self._idle:
             self._idle.pop().close()
 
     def _connection(self) -> http.client.HTTPConnection:
+        """An idle connection from the pool, or else a new one."""
         try:
             connection = self._idle.pop()
         except IndexError:

@@ -29,14 +29,18 @@ _HEADERS = [
 
 @dataclass(frozen=True)
 class ServerSettings:
+    """Where a server listens, and which requests it lets in."""
+
     host: str
     port: int
     tokens: Tokens
     names: Collection[str] = ()
     """What else it may be called in a `Host` header."""
     max_body: int = 64 * 2**20
+    """The largest request body, in bytes."""
 
     def open(self) -> socket.socket:
+        """Open the listening socket. With no token, any address but loopback is refused."""
         if not (self.tokens or _is_loopback(self.host)):
             raise InvalidError(
                 f"listening on {quoted(self.host)} needs a token",
@@ -53,6 +57,7 @@ class ServerSettings:
         return listener
 
     def server(self, app: ASGIApp) -> uvicorn.Server:
+        """A Uvicorn server that puts every request through the guard before the application."""
         config = uvicorn.Config(
             _Guard(app, self),
             log_level="warning",
@@ -63,7 +68,11 @@ class ServerSettings:
         return uvicorn.Server(config)
 
     def answers_to(self, header: str) -> bool:
-        """A name that is not ours may have been pointed here by a page on another site."""
+        """Whether a `Host` header names this server.
+
+        Any other name may have been pointed here by a page on another site, which is DNS rebinding.
+        Any IP address will do if the server listens beyond loopback.
+        """
         name = _hostname(f"//{header}")
         named = name in (self.host.lower(), *map(str.lower, self.names))
         by_address = not _is_loopback(self.host) and _address(name) is not None
@@ -71,11 +80,14 @@ class ServerSettings:
 
 
 def url_of(listener: socket.socket) -> str:
+    """The URL at which a listening socket is reached."""
     host, port, *_ = listener.getsockname()
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 class _Guard:
+    """ASGI middleware that refuses bad requests, and adds security headers to every response."""
+
     def __init__(self, app: ASGIApp, settings: ServerSettings) -> None:
         self._app, self._settings = app, settings
 
@@ -109,6 +121,7 @@ class _Guard:
         await self._app(scope, replay, send_safely)
 
     def _refusal(self, scope: Scope) -> tuple[int, str] | None:
+        """The status and message that refuse a request, if any. It also sets `scope["rights"]`."""
         headers, path = Headers(scope=scope), scope["path"]
         host, origin = headers.get("host", ""), headers.get("origin")
         if not self._settings.answers_to(host):
@@ -122,7 +135,10 @@ class _Guard:
         return None
 
     async def _body(self, receive: Receive, keep: bool) -> bytes | None:
-        """A little past the limit is read and dropped, so that the client gets to hear why."""
+        """Read the request's body, or give None if it is over the limit.
+
+        Up to four times the limit is read and dropped, so that the client gets to hear why.
+        """
         parts, size, more = [], 0, True
         while more and size <= 4 * self._settings.max_body:
             message = await receive()

@@ -24,13 +24,18 @@ _HOST_FILE = "hitherto.host"
 
 
 class _HostFile(msgspec.Struct):
-    """Only its owner can read it; and the socket is in a folder that only they can enter."""
+    """The content of `hitherto.host`: the address of the host's socket, and its key.
+
+    Only its owner can read the file, and the socket is in a folder that only they can enter.
+    """
 
     address: str
     key: bytes
 
 
 class Host:
+    """Serves a store to the same user's other commands, over a local socket, in the background."""
+
     def __init__(self, db: Database, path: Path) -> None:
         self._service = Service(db)
         self._file = path / _HOST_FILE
@@ -45,7 +50,10 @@ class Host:
         threading.Thread(target=self._accept, daemon=True).start()
 
     def close(self) -> None:
-        """Calls in hand are finished. Whoever sends another finds no answer, and takes over."""
+        """Stop hosting, once the calls in hand are finished.
+
+        A command that sends another call finds no answer, and takes the store over.
+        """
         self._file.unlink(missing_ok=True)
         self._closed = True
         self._service.close()
@@ -59,7 +67,7 @@ class Host:
                 threading.Thread(target=self._serve, args=[connection], daemon=True).start()
 
     def _serve(self, connection: Connection) -> None:
-        """A peer first says which model it would use."""
+        """Answer one peer's requests until it leaves. It first says which model it would use."""
         with connection, suppress(OSError, EOFError, msgspec.DecodeError):
             model = msgspec.json.decode(connection.recv_bytes(), type=ModelChoice)
             while request := connection.recv_bytes():

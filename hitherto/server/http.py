@@ -63,6 +63,11 @@ _STATUS = {
 
 
 def application(db: Database) -> FastAPI:
+    """Build the FastAPI application that serves a store.
+
+    It must run behind the guard, which gives each request its rights. A call's docstring is the
+    description of its route in `/openapi.json`.
+    """
     service = Service(db)
 
     @asynccontextmanager
@@ -107,7 +112,7 @@ def application(db: Database) -> FastAPI:
 
 
 def _route(db: Database, owner: type, name: str) -> Callable[..., Response]:
-    """Its body is the call's arguments by name, with `space` and `reads`."""
+    """Make the route for one call. Its body has the arguments by name, with `space` and `reads`."""
     signature = inspect.signature(getattr(owner, name))
     parameters = [p for p in signature.parameters.values() if p.name not in _NOT_SENT]
 
@@ -124,13 +129,15 @@ def _route(db: Database, owner: type, name: str) -> Callable[..., Response]:
         target = handle if owner is Database else connection_of(handle)
         return _json(getattr(target, name)(*args, **given))
 
-    fields = dict(_fields(parameters), space=(str | None, None), reads=(list[str], []))
+    fields = dict(_fields(parameters))
+    fields |= {"space": (str | None, None), "reads": (list[str], [])}
     model = pydantic.create_model(name, __config__={"extra": "forbid"}, **fields)
     route.__annotations__ = {"body": model, "request": Request, "return": Response}
     return route
 
 
 def _fields(parameters: list[inspect.Parameter]) -> Iterable[tuple[str, Any]]:
+    """A call's parameters as Pydantic fields: each name, with its type and default."""
     for p in parameters:
         if p.name == "clauses":
             yield from ((clause, (_TIME, None)) for clause in TIME_CLAUSES)
@@ -142,6 +149,7 @@ def _fields(parameters: list[inspect.Parameter]) -> Iterable[tuple[str, Any]]:
 
 
 def _plain(value: Any) -> Any:
+    """A call's result in the shape that it has in JSON."""
     if isinstance(value, Rows):
         return {"columns": value.columns, "rows": value.to_dicts(), "notices": value.notices}
     if isinstance(value, Period):
@@ -158,6 +166,7 @@ def _json(value: object, status: int = 200) -> Response:
 
 
 def _failure(_: Request, error: Exception) -> Response:
+    """The JSON response for an error, with the HTTP status of its class."""
     if isinstance(error, RequestValidationError):
         problems = (f"{'.'.join(map(str, e['loc'][:2]))}: {e['msg']}" for e in error.errors()[:5])
         error = errors.InvalidError(

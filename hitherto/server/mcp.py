@@ -28,12 +28,14 @@ _READ_ONLY_TOOLS = ("recall", "query", "schema")
 
 
 def mcp_server(db: Database, erase: bool) -> Server[Any]:
+    """Build an MCP server of a store's tools. `erase` lets the `write` tool erase for good."""
+
     @cache
     def tools_for(rights: Rights) -> Tools:
         return narrowed(db, rights).tools(erase=erase)
 
     def tools(context: ServerRequestContext[Any]) -> Tools:
-        """Over HTTP, a token may narrow them."""
+        """The tools for one request. Over HTTP, its token may narrow their rights."""
         return tools_for(getattr(context.request, "scope", {}).get("rights", UNBOUNDED))
 
     async def list_tools(context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
@@ -61,6 +63,8 @@ def mcp_server(db: Database, erase: bool) -> Server[Any]:
 
 
 def over_stdio(server: Server[Any]) -> None:
+    """Run an MCP server on standard input and output, until the input ends."""
+
     async def serve() -> None:
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
@@ -69,7 +73,7 @@ def over_stdio(server: Server[Any]) -> None:
 
 
 def over_http(server: Server[Any]) -> ASGIApp:
-    """The guard checks `Host` and `Origin` instead."""
+    """An MCP server as an ASGI application. It leaves checking `Host` and `Origin` to the guard."""
     unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
     return server.streamable_http_app(
         stateless_http=True, json_response=True, transport_security=unchecked
@@ -77,6 +81,7 @@ def over_http(server: Server[Any]) -> ASGIApp:
 
 
 def _described(function: dict[str, Any], erase: bool) -> types.Tool:
+    """An OpenAI function definition as an MCP tool, with hints on what it may change."""
     name = function["name"]
     hints = types.ToolAnnotations(
         read_only_hint=name in _READ_ONLY_TOOLS,

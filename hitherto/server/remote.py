@@ -26,13 +26,17 @@ from hitherto.results.memory import Remembered
 from hitherto.server.wire import CONNECTION, UNDECODABLE, Request, decode_reply, packed
 
 UNBOUNDED = Rights(limits=Limits(sys.maxsize, math.inf))
+"""Rights that restrict nothing, and so leave any that they are combined with as they are."""
 
 
 class Transport(Protocol):
-    def send(self, request: Request) -> bytes:
-        """The request's arguments are packed."""
+    """Carries requests to the process that holds a store."""
 
-    def close(self) -> None: ...
+    def send(self, request: Request) -> bytes:
+        """Send a request whose arguments are already packed, and return the reply's bytes."""
+
+    def close(self) -> None:
+        """Release the transport's connections."""
 
 
 class RemoteConnection(Connection):
@@ -89,14 +93,17 @@ class RemoteDatabase(database.Database):
 
     @contextmanager
     def transaction(self) -> Iterator[Self]:
-        """This thread's calls inside it are committed together, or not at all."""
+        """Open a transaction in the other process, for this thread's calls inside it."""
         with self._connection.transaction():
             yield self
 
     def remember_many(
         self, messages: Iterable[Mapping[str, Any]], **options: Any
     ) -> list[Remembered]:
-        """A message with no time and no id gets an id here, so that resending it is safe."""
+        """Store and extract several messages in the other process.
+
+        A message with no time and no id gets an id here, so that resending it is safe.
+        """
         if isinstance(messages, Iterable) and not isinstance(messages, str | Mapping):
             messages = [
                 {**m, "id": f"m{secrets.token_hex(6)}"}
@@ -110,6 +117,7 @@ class RemoteDatabase(database.Database):
     def export(
         self, file: FilePath | BinaryIO, /, format: str | None = None, **clauses: Any
     ) -> int:
+        """Have the other process make the export, and write it to a file on this side."""
         from hitherto.exchange.exporting import chosen_format
 
         data, count = self._connection.exported(chosen_format(format, file, clauses), clauses)
@@ -119,7 +127,7 @@ class RemoteDatabase(database.Database):
         return count
 
     def backup(self, path: FilePath, /) -> None:
-        """The copy is made on this side, from the claims."""
+        """Copy the whole store to a new directory on this side, by importing its claims."""
         path = Path(path).expanduser()
         if path.exists() and not (path.is_dir() and not any(path.iterdir())):
             raise StoreError(
@@ -135,6 +143,8 @@ class RemoteDatabase(database.Database):
 
 
 def _sent(method: Callable[..., Any], call: str) -> Callable[..., Any]:
+    """Make a method that sends the named call, with another method's name and docstring."""
+
     @wraps(method)
     def send(self: Any, /, *args: object, **kwargs: object) -> Any:
         connection = self if isinstance(self, RemoteConnection) else connection_of(self)

@@ -43,6 +43,8 @@ _log = logging.getLogger("hitherto.server")
 
 
 class _Versioned(msgspec.Struct):
+    """The one field that is read from a request before its version is known."""
+
     version: int = 1  # which did not say its number
 
 
@@ -50,6 +52,8 @@ _read_version = msgspec.msgpack.Decoder(_Versioned).decode
 
 
 class Service:
+    """Does other processes' requests on a store, and keeps their open transactions."""
+
     def __init__(self, db: Database) -> None:
         self._db = db
         self._transactions: dict[str, _ClientTransaction] = {}
@@ -75,6 +79,11 @@ class Service:
     def perform(
         self, request: Request, granted: Rights, model: ModelChoice | None = None
     ) -> object:
+        """Do a decoded request within the granted rights, and return its result.
+
+        A call whose receipt is already in the ledger is not done again, and gives its result in
+        `ONCE`.
+        """
         db = narrowed(self._db, request.rights.within(granted), request.receipt, model)
         if request.call == "begin":
             return self._begin(db, request.transaction)
@@ -96,10 +105,12 @@ class Service:
             return ONCE[request.call]()
 
     def close(self) -> None:
+        """Roll back every transaction that a client has open."""
         for transaction in list(self._transactions.values()):
             transaction.abandon()
 
     def _begin(self, db: Database, id: str | None) -> str:
+        """Begin a transaction, nested in the one with this id if there is one. Returns the id."""
         if id is None:
             id = secrets.token_hex(16)
             self._transactions[id] = _ClientTransaction(partial(self._transactions.pop, id, None))
@@ -113,7 +124,7 @@ class Service:
 
 
 class _ClientTransaction:
-    """A client's transaction, on a thread of its own. Silence rolls it back."""
+    """A client's transaction, on a thread of its own. If it is left idle, it is rolled back."""
 
     def __init__(self, forget: Callable[[], object]) -> None:
         self._forget = forget
@@ -122,6 +133,8 @@ class _ClientTransaction:
         self._timer: threading.Timer | None = None
 
     def begin(self, transaction: AbstractContextManager[object]) -> None:
+        """Enter a transaction, nested in any that is open."""
+
         def enter() -> None:
             transaction.__enter__()
             self._open.append(transaction)
@@ -129,6 +142,8 @@ class _ClientTransaction:
         self._submit(enter)
 
     def do(self, call: Callable[[], object]) -> object:
+        """Make a call inside the transaction, and return its result."""
+
         def inside() -> object:
             if not self._open:
                 raise _expired()
@@ -137,15 +152,18 @@ class _ClientTransaction:
         return self._submit(inside)
 
     def end(self, commit: bool) -> None:
+        """Commit or roll back the innermost transaction."""
         failure = (None, None, None) if commit else (Error, Error("rolled back"), None)
         self.do(lambda: self._open.pop().__exit__(*failure))
 
     def abandon(self) -> None:
+        """Roll back every level of the transaction."""
         with suppress(Error):
             while True:
                 self.end(commit=False)
 
     def _submit(self, work: Callable[[], object]) -> object:
+        """Run work on the thread; then restart the idle timer, or shut down if nothing is open."""
         if self._timer:
             self._timer.cancel()
         try:

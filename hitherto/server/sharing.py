@@ -34,7 +34,11 @@ _TRIES = 5
 
 @contextmanager
 def shared(path: Path, lasting: bool, **settings: Any) -> Iterator[database.Database]:
-    """A lasting command hosts even if it only reads, so that it never shuts a writer out."""
+    """Open a store and host it, or attach to its host. `settings` are those of `open`.
+
+    A `lasting` command is one that runs for long, such as the REPL. It hosts even if it only reads,
+    so that it never shuts a writer out.
+    """
     limits = Limits(
         settings.pop("max_rows", Limits().rows), settings.pop("max_seconds", Limits().seconds)
     )
@@ -64,6 +68,8 @@ def shared(path: Path, lasting: bool, **settings: Any) -> Iterator[database.Data
 
 
 class _HostTransport:
+    """Sends requests to a store's host, and takes the store over once there is none."""
+
     def __init__(self, path: Path, settings: dict[str, Any]) -> None:
         self._path, self._settings = path, settings
         self._model = ModelChoice(
@@ -75,7 +81,7 @@ class _HostTransport:
         self.local_db: database.Database | None = None
 
     def attach_or_open(self, timeout: float) -> Connection | None:
-        """A connection to the host; or None, once this process has the store itself."""
+        """Return a connection to the host; or None, once this process has opened the store."""
         deadline = time.monotonic() + timeout
         with self._lock:
             while self.local_db is None:
@@ -90,7 +96,10 @@ class _HostTransport:
         return None
 
     def send(self, request: Request) -> bytes:
-        """A request whose host died is sent again. Its receipt tells whether it was done."""
+        """Send a request to the host, or do it here if this process holds the store.
+
+        A request whose host died is sent again. Its receipt tells whether it was done.
+        """
         if request.call in ONCE:
             request = replace(request, receipt=secrets.token_hex(8))
         data = encoded(request)
@@ -117,10 +126,12 @@ class _HostTransport:
         )
 
     def close(self) -> None:
+        """Close the connections, and the store if this process holds it."""
         self._close_idle()
         self._stack.close()
 
     def _open_store(self) -> None:
+        """Open the store in this process, and host it unless it is opened read-only."""
         db = self._stack.enter_context(database.open(self._path, **self._settings))
         self._service = Service(db)
         if not self._settings["read_only"]:

@@ -15,6 +15,8 @@ from hitherto.server.remote import UNBOUNDED
 
 
 class _TokenEntry(msgspec.Struct, forbid_unknown_fields=True):
+    """One table of a tokens file: a token, and what it may do."""
+
     token: str
     spaces: tuple[str, ...] | None = None
     reads: tuple[str, ...] = ()
@@ -23,6 +25,8 @@ class _TokenEntry(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class Tokens:
+    """A server's tokens with their rights: one that has every right, and those of a TOML file."""
+
     def __init__(self, token: str | None, file: Path | None) -> None:
         self._rights: dict[bytes, Rights] = {}
         if token:
@@ -45,7 +49,10 @@ class Tokens:
         return bool(self._rights)
 
     def rights_of(self, authorization: str) -> Rights | None:
-        """With no tokens, anyone may do anything."""
+        """The rights of an `Authorization` header, or None if it has no known token.
+
+        A server with no tokens lets anyone do anything.
+        """
         if not self._rights:
             return UNBOUNDED
         scheme, _, given = authorization.partition(" ")

@@ -17,6 +17,8 @@ from hitherto.results.rows import printable
 
 
 class AskMode(StrEnum):
+    """The choices of `ask --mode`."""
+
     auto = "auto"
     fast = "fast"
     loop = "loop"

@@ -151,6 +151,7 @@ def answers(
 def _question_sets(
     file: Objects, store: Path | None, space: str | None, progress: Progress | None
 ) -> Iterator[QuestionSet]:
+    """A file's questions with their stores: LoCoMo's own conversations, or else `--store`."""
     from hitherto.evaluation import questions
 
     if "qa" in file.items[0]:

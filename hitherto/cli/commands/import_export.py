@@ -109,6 +109,7 @@ def import_(
 
 
 def _import_claims(store: Path | None, file: Path, space: str | None, dry_run: bool) -> None:
+    """Load a claims file. A new store takes its time zone and strictness from the file's header."""
     from hitherto.exchange.claims_file import header_of
 
     if (header := header_of(file)) is None:
@@ -122,6 +123,7 @@ def _import_claims(store: Path | None, file: Path, space: str | None, dry_run: b
 
 
 def _report(file: Path, report: ImportReport, dry_run: bool) -> None:
+    """Print an import's notices, bad rows and counts, with a few samples of each count."""
     if dry_run:
         output.text("\n".join(line.replace("\n", " ") for line in report.sample))
     output.notices(report.notices)

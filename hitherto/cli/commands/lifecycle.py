@@ -169,6 +169,7 @@ def prune_traces(
 
 
 def _tidy(store: Path, space: str | None, format: Format, work: Callable[[Database], Rows]) -> None:
+    """Make one lifecycle call on an existing store, and print its rows."""
     with output.progress("tidying"), opened(store, space, existing=True) as db:
         rows = work(db)
     output.show(rows, format)

@@ -242,6 +242,7 @@ def chat(
 
 
 def _input_lines() -> Iterator[str]:
+    """The user's lines: from a prompt at a terminal, or else from standard input."""
     if not sys.stdin.isatty():
         yield from (decode("standard input", line) for line in sys.stdin.buffer)
         return
@@ -257,5 +258,6 @@ def _input_lines() -> Iterator[str]:
 
 
 def _abridged(texts: list[str]) -> list[str]:
+    """The first few texts, and then a count of the rest."""
     more = len(texts) - _LISTED
     return [*texts[:_LISTED], f"and {more:,} more"] if more > 0 else texts

@@ -138,6 +138,7 @@ def export(
 def _read(
     store: Path, space: str | None, verb: str, topic: str | None, format: Format, **times: Any
 ) -> None:
+    """Run the query `playbook` or `lessons` under time clauses, and print its rows."""
     times = options.times(times)
     query = verb + (" $topic" if topic else "") + options.clauses(times)
     with opened(store, space, read_only=True) as db:

@@ -54,6 +54,7 @@ def review(
 
 
 def _show(db: hitherto.Database, id: str, name: str) -> None:
+    """Print an entity's name, and the first few statements of its timeline."""
     output.text(f"  {written(name)}")
     for row in db.query("timeline @$id limit $most", id=id, most=_EVIDENCE):
         dated = row.valid_from or row.valid_to

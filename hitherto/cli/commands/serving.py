@@ -134,6 +134,7 @@ def _settings(
     names: list[str] | None,
     max_body: int,
 ) -> ServerSettings:
+    """A server's settings from a command's options. `max_body` is in MiB."""
     require("fastapi", "server")
     from hitherto.server.guard import ServerSettings
     from hitherto.server.tokens import Tokens

@@ -30,10 +30,13 @@ _AFTER: dict[str, Iterable[str]] = {"help": TOPICS, "format": Format, "pin": PIN
 
 
 class Completions(Completer):
+    """Completes keywords, predicates, roles, variables and entities' names at the prompt."""
+
     def __init__(self, shell: Shell) -> None:
         self._shell = shell
 
     def get_completions(self, document: Document, event: CompleteEvent) -> Iterator[Completion]:
+        """Yield completions of the token before the cursor. A comment, number or id has none."""
         tokens = list(TOKEN.finditer(document.text_before_cursor))
         last = tokens[-1] if tokens else None
         kind = last.lastgroup if last else None
@@ -55,11 +58,13 @@ class Completions(Completer):
             yield Completion(text, -len(typed), printable(text), printable(note))
 
     def _entities(self, typed: str, words: list[str], ontology: Ontology) -> Iterable[Option]:
+        """The quoted names that complete the text, among entities that fit the cursor's role."""
         found = connection_of(self._shell.db).names(typed, _role_type(words, ontology))
         return dict.fromkeys((written(match.name), match.type or "") for match in found)
 
 
 def _variables(typed: str, words: list[str]) -> Iterator[Option]:
+    """The variables used so far; or, after a dot, the fields of that statement or entity."""
     variable, dot, _ = typed.partition(".")
     if not dot:
         yield from ((w, "") for w in dict.fromkeys(words) if w[0] == "?" and "." not in w)
@@ -70,6 +75,7 @@ def _variables(typed: str, words: list[str]) -> Iterator[Option]:
 
 
 def _words(before: str, words: list[str], ontology: Ontology) -> Iterator[Option]:
+    """The words that may come next: keywords, directives, predicates, roles, types or columns."""
     if len(words) == 1 and words[0].lower() in _AFTER:
         yield from ((str(word), "") for word in _AFTER[words[0].lower()])
         return
@@ -109,6 +115,7 @@ def _open_call(words: list[str], ontology: Ontology) -> tuple[Predicate, list[st
 
 
 def _role_type(words: list[str], ontology: Ontology) -> str | None:
+    """The type of the role that the cursor is filling, by its name or else by its position."""
     if (call := _open_call(words, ontology)) is None:
         return None
     predicate, inside = call

@@ -94,7 +94,7 @@ What `remember`, `note`, `ingest` and `ask` have left. `trace #id` tells one ans
 
 
 def help_text(topic: str) -> str:
-    """A topic by its name, or the first whose examples use the word."""
+    """The help on a topic, or else the first help that uses the word. With none, the overview."""
     if not topic:
         return f"{_OVERVIEW}\nFor more, `help TOPIC`: {listed(TOPICS, 'or')}."
     opening = [

@@ -1,4 +1,4 @@
-"""Colour for text as it is typed, so it must bear what is not yet a statement."""
+"""Colours text as it is typed. It uses tokens and not the parser, since the text is unfinished."""
 
 from __future__ import annotations
 
@@ -34,7 +34,10 @@ TOKEN = re.compile(
 
 
 class Highlighter(Lexer):
+    """Colours the prompt's text by the kind of each token."""
+
     def lex_document(self, document: Document) -> Callable[[int], StyleAndTextTuples]:
+        """Return a function from a line's number to its tokens, each with its style."""
         words = {*keywords().values(), *DIRECTIVES}
 
         def style(token: re.Match[str]) -> str:

@@ -11,7 +11,7 @@ from hitherto.database import Database
 
 
 def start(db: Database, name: str, format: Format = Format.table) -> bool:
-    """Returns False if anything that came from a pipe failed."""
+    """Run the REPL at a terminal or on a pipe. Returns False if a piped entry failed."""
     shell = Shell(db, name, format)
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         return Pipe(sys.stdin.buffer).run(shell)

@@ -18,12 +18,15 @@ _FIRST_WORD = re.compile(r"\s*([a-z][\w-]*)", re.IGNORECASE)
 
 
 class Pipe:
+    """Feeds a shell from a stream, looking one line ahead to find where each entry ends."""
+
     def __init__(self, stream: BinaryIO) -> None:
         self._stream = stream
         self._ahead: deque[str] = deque()
         self._taken = 0
 
     def run(self, shell: Shell) -> bool:
+        """Give the shell each entry, even after a failure. Returns whether all of them worked."""
         worked = True
         while not shell.finished and self._peek():
             line = self._taken + 1
@@ -31,6 +34,7 @@ class Pipe:
         return worked
 
     def confirm(self, question: str) -> bool:
+        """Take a yes or no from the next line that is not blank. Any other line means no."""
         while self._peek().isspace():
             self._take()
         if self._peek().strip().lower() in ("y", "yes", "n", "no"):
@@ -39,15 +43,17 @@ class Pipe:
         return False
 
     def show(self, rows: Rows, format: Format, bars: bool) -> None:
+        """Print rows as a command does, with no paging."""
         output.show(rows, format, bars)
 
     def clear_history(self) -> None:
-        pass
+        """Do nothing, since a pipe keeps no history."""
 
     def show_timing(self, text: str) -> None:
-        pass
+        """Do nothing, since timings are only shown at a terminal."""
 
     def _entry(self) -> str:
+        """Take the lines of the next statement or directive."""
         lines = [self._take()]
         if lines[0].isspace() or is_directive(lines[0]):
             return lines[0]
@@ -56,6 +62,7 @@ class Pipe:
         return "".join(lines)
 
     def _continues(self, lines: list[str]) -> bool:
+        """Whether the next line belongs to the statement that these lines begin."""
         following = self._peek()
         if not following.strip():
             return bool(following) and "$END" not in (expected("".join(lines)) or {"$END"})
@@ -66,6 +73,7 @@ class Pipe:
         return first not in VERBS and (first in allowed or "$END" not in allowed)
 
     def _peek(self) -> str:
+        """The next line, which stays to be taken. It is empty at the end of the stream."""
         if not self._ahead:  # the stream knows no line that ends in CR alone
             lines = self._stream.readline(MAX_SCRIPT).splitlines(keepends=True) or [b""]
             self._ahead += (decode("standard input", line) for line in lines)

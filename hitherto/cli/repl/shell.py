@@ -29,18 +29,24 @@ _PIN = re.compile(rf"({'|'.join(PINS)})\s+", re.IGNORECASE)
 
 
 class ShellIO(Protocol):
-    """The terminal, or the pipe."""
+    """What a shell needs of the terminal, or of the pipe."""
 
-    def confirm(self, question: str) -> bool: ...
+    def confirm(self, question: str) -> bool:
+        """Ask whether to go ahead with an erasure."""
 
-    def show(self, rows: Rows, format: Format, bars: bool) -> None: ...
+    def show(self, rows: Rows, format: Format, bars: bool) -> None:
+        """Print a result. `bars` asks for it to be drawn as a timeline."""
 
-    def clear_history(self) -> None: ...
+    def clear_history(self) -> None:
+        """Forget what has been typed, after an erasure."""
 
-    def show_timing(self, text: str) -> None: ...
+    def show_timing(self, text: str) -> None:
+        """Say how long an entry took."""
 
 
 class Shell:
+    """Runs the REPL's entries, and keeps its state: the space, the format and the pinned times."""
+
     def __init__(self, db: Database, name: str, format: Format) -> None:
         self.db = db
         self.finished = False
@@ -50,13 +56,16 @@ class Shell:
 
     @property
     def prompt(self) -> tuple[str, str]:
-        """The store with its space, and the pinned clauses."""
+        """The two parts of the prompt: the store with its space, and the pinned clauses."""
         space = connection_of(self.db).rights.spaces[0]
         pins = "".join(f" {clause}" for clause, _ in self._pinned.explained())
         return self._name + (f"/{space}" if space != DEFAULT_SPACE else ""), pins
 
     def enter(self, text: str, io: ShellIO, line: int = 1) -> bool:
-        """Returns whether it worked. `line` is the number of the text's first."""
+        """Run a script or a directive, print its result or error, and return whether it worked.
+
+        `line` is the number of the text's first line, which an error's place counts from.
+        """
         try:
             if directive := _DIRECTIVE.fullmatch(text):
                 self._run_directive(directive[1].lower(), directive[2] or "")
@@ -70,7 +79,7 @@ class Shell:
         return True
 
     def _run(self, text: str, io: ShellIO) -> None:
-        """An entry with a write is one transaction. In any other, each answer is shown."""
+        """Run a script. With a write, it is one transaction; otherwise each result is shown."""
         commands = parse(text)
         writes = any(command.writes for command in commands)
         erases = any(command.erases for command in commands)
@@ -121,4 +130,5 @@ class Shell:
 
 
 def is_directive(text: str) -> bool:
+    """Whether an entry is for the REPL itself, such as `help` or `pin`, and not in the language."""
     return _DIRECTIVE.fullmatch(text) is not None

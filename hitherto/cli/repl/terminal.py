@@ -29,6 +29,8 @@ _MARGIN = 3
 
 
 class Terminal:
+    """Feeds a shell from a line editor, and pages its results."""
+
     def __init__(self, shell: Shell) -> None:
         self._shell = shell
         default = Path(typer.get_app_dir("hitherto"), "history")
@@ -36,6 +38,7 @@ class Terminal:
         self._editor = self._new_editor()
 
     def run(self) -> None:
+        """Prompt for entries until `exit` or Ctrl-D. Ctrl-C cancels only the entry in hand."""
         output.note("`help` gives examples. Tab completes, and Ctrl-D leaves.")
         while not self._shell.finished:
             name, pins = map(printable, self._shell.prompt)
@@ -51,12 +54,14 @@ class Terminal:
                 output.note("\ncancelled")
 
     def confirm(self, question: str) -> bool:
+        """Ask a question at a prompt, and return whether the answer is yes."""
         output.notices([question])
         with suppress(EOFError):
             return prompt("Go ahead? (yes/no) ").strip().lower() in ("y", "yes")
         return False
 
     def show(self, rows: Rows, format: Format, bars: bool) -> None:
+        """Print rows, a screen at a time if they are a table."""
         if format is not Format.table or not rows:
             output.show(rows, format)
             return
@@ -72,12 +77,13 @@ class Terminal:
         output.notices(rows.notices)
 
     def clear_history(self) -> None:
-        """What was typed may hold what was erased."""
+        """Delete the history and its file, since what was typed may hold what was erased."""
         with suppress(OSError):
             self._history_file.unlink()
         self._editor = self._new_editor()
 
     def show_timing(self, text: str) -> None:
+        """Print how long an entry took, as a dim remark."""
         output.note(text)
 
     def _new_editor(self) -> PromptSession[str]:
@@ -94,6 +100,7 @@ class Terminal:
         )
 
     def _history(self) -> History:
+        """The history in its file, or only in memory if the file cannot be made."""
         try:
             self._history_file.parent.mkdir(parents=True, exist_ok=True)
             self._history_file.touch(0o600)
@@ -103,6 +110,7 @@ class Terminal:
 
 
 def _keys() -> KeyBindings:
+    """The key bindings: Enter runs an entry once it is whole, and Alt-Enter starts a new line."""
     keys = KeyBindings()
 
     @keys.add("enter")
@@ -123,7 +131,7 @@ def _keys() -> KeyBindings:
 
 
 def _unfinished(text: str) -> bool:
-    """An empty line gives up, and shows what is missing."""
+    """Whether a statement needs more lines. An empty line ends it, to show what it lacks."""
     if is_directive(text) or text.rstrip(" ").endswith("\n"):
         return False
     try:
@@ -134,6 +142,7 @@ def _unfinished(text: str) -> bool:
 
 
 def _more(shown: int, total: int) -> bool:
+    """Wait for a key between pages, and return whether to show the next."""
     keys = KeyBindings()
     keys.add("<any>")(lambda event: event.app.exit(result=event.data))
     keys.add("enter")(lambda event: event.app.exit(result=" "))
