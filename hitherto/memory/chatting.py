@@ -38,10 +38,8 @@ def respond(
         {"role": "user", "content": text},
     ]
     reply = request_text(memory.model, "respond", messages, usage)
-    telemetry.log(
-        "respond", started, conversation, id, recalled=len(found.hits), tokens=usage.tokens
-    )
-    remember(
-        memory, [{"text": reply, "role": "assistant", "conversation": conversation}], trace_id=id
-    )
+    figures = {"recalled": len(found.hits), "tokens": usage.tokens}
+    telemetry.log("respond", started, conversation, id, **figures)
+    replied = {"text": reply, "role": "assistant", "conversation": conversation}
+    remember(memory, [replied], trace_id=id)
     return ChatTurn(reply, found, remembered)

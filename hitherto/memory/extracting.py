@@ -120,7 +120,7 @@ class Extracting:
     ) -> None:
         """What shares nothing with those before it is called ahead. All are accepted in order."""
         calls: dict[Entry[Passage], Future[_Found]] = {}
-        readings: dict[Entry[Passage], Briefing] = {}
+        briefings: dict[Entry[Passage], Briefing] = {}
         subjects = {passage: _subjects(passage.record) for passage in waiting}
         failures = 0
         threads = ThreadPoolExecutor(width := max(1, llm.concurrency))
@@ -130,20 +130,18 @@ class Extracting:
             for passage in islice(waiting, _LOOK_AHEAD if width > 1 else 1):
                 free = passage not in calls and taken.isdisjoint(subjects[passage])
                 if free and (not taken or sum(not c.done() for c in calls.values()) < width):
-                    readings[passage] = self._briefing(passage, briefed=True)
-                    calls[passage] = threads.submit(self._extracted, passage, readings[passage])
+                    briefings[passage] = self._briefing(passage, briefed=True)
+                    calls[passage] = threads.submit(self._extracted, passage, briefings[passage])
                 taken |= subjects[passage]
 
         try:
             while waiting and failures < _FAILURES:
                 call_ahead()
                 passage = waiting.popleft()
-                briefing, found = readings.pop(passage), calls.pop(passage).result()
+                briefing, found = briefings.pop(passage), calls.pop(passage).result()
                 # The guess at what they share may have been wrong.
-                if (
-                    len(subjects) > 1
-                    and (fresh := self._briefing(passage, briefed=True)) != briefing
-                ):
+                fresh = self._briefing(passage, briefed=True) if len(subjects) > 1 else None
+                if fresh is not None and fresh != briefing:
                     found = self._extracted(passage, fresh)
                 # A refusal is about one text, and says nothing of how the next will fare.
                 failed = isinstance(found, ModelError) and not isinstance(found, Refused)
@@ -155,13 +153,12 @@ class Extracting:
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
         for passage in waiting:
-            self._fail(passage, f"the model failed {_FAILURES} times in a row before it")
+            self._report_error(passage, f"the model failed {_FAILURES} times in a row before it")
 
     def _briefing(self, passage: Entry[Passage], briefed: bool = False) -> Briefing:
+        when = When(known_at=instant_period(passage.learned_at))
         with self._access.graph.reading() as snapshot:
-            view = View(
-                snapshot, self._access.spaces, When(known_at=instant_period(passage.learned_at))
-            )
+            view = View(snapshot, self._access.spaces, when)
             return briefing_for(view, passage, self._access.strict, briefed)
 
     def _extracted(self, passage: Entry[Passage], briefing: Briefing) -> _Found:
@@ -176,9 +173,9 @@ class Extracting:
         # Meanwhile it may have been erased, or extracted by another thread.
         pending = is_pending(writer.tx.overlay, passage, self._again)
         if isinstance(found, ModelError):
-            self._fail(passage, found)
+            self._report_error(passage, found)
             if pending:
-                self._count_against(writer, passage, found)
+                self._record_failure(writer, passage, found)
             return
         self._reports[passage].pending = False
         if pending:
@@ -198,13 +195,12 @@ class Extracting:
         ):
             for declared in STARTER:
                 writer.declare(declared, stamp)
+        gate = self._memory.gate
         for briefing, part in found:
-            ProposalWriter(writer, linker, passage, briefing, report, self._memory.gate).accept(
-                part
-            )
+            ProposalWriter(writer, linker, passage, briefing, report, gate).accept(part)
         writer.append(Extracted(report.id, extractor), stamp)
 
-    def _count_against(self, writer: Writer, passage: Entry[Passage], error: ModelError) -> None:
+    def _record_failure(self, writer: Writer, passage: Entry[Passage], error: ModelError) -> None:
         """Record a failure that is the passage's own, and set it aside once there are enough."""
         report = self._reports[passage]
         for kind, tries in _TRIES.items():
@@ -215,7 +211,7 @@ class Extracting:
                 if final:
                     report.pending, report.error = False, f"{report.error}; it is set aside"
 
-    def _fail(self, passage: Entry[Passage], cause: object) -> None:
+    def _report_error(self, passage: Entry[Passage], cause: object) -> None:
         noun = type(passage.record).__name__.lower()
         report = self._reports[passage]
         report.error = f"the {noun} {quoted(report.id)} is stored but not extracted: {cause}"
@@ -223,10 +219,8 @@ class Extracting:
 
 def _subjects(passage: Passage) -> set[object]:
     """A guess at what it may share with others: its conversation, its speaker and its names."""
-    found: set[object] = {
-        passage.id,
-        *terms(" ".join(re.findall(r"\b[^\Wa-z]\w+", passage.text[:_SEARCHED]))),
-    }
+    names = re.findall(r"\b[^\Wa-z]\w+", passage.text[:_SEARCHED])
+    found: set[object] = {passage.id, *terms(" ".join(names))}
     if isinstance(passage, Chunk):
         found.add((passage.document,))
     elif passage.speaker or FIRST_PERSON.search(passage.text):

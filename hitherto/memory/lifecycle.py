@@ -33,7 +33,7 @@ class Item(NamedTuple):
     """When it was last said."""
 
 
-def swept(
+def run_sweep(
     memory: MemoryContext,
     dry_run: bool,
     columns: Sequence[str],
@@ -53,28 +53,24 @@ def decay(memory: MemoryContext, half_life: float, dry_run: bool) -> Rows:
     def work(writer: Writer) -> Iterator[Sequence[Any]]:
         view = writer.view()
         counts, last_shown = uses(view)
-        standings = entries(view.reader, view.spaces, RecallWeight)
+        weights = entries(view.reader, view.spaces, RecallWeight)
         restored = {
-            s.id: claim.learned_at
-            for s, claim in standings
-            if s == RecallWeight(s.id) and claim.origin.because
+            weight.id: claim.learned_at
+            for weight, claim in weights
+            if weight == RecallWeight(weight.id) and claim.origin.because
         }
-        current = {standing.id: standing for standing, _ in standings}
+        current = {weight.id: weight for weight, _ in weights}
         for item in list(_all_items(view)):
             old = current.get(item.id, RecallWeight(item.id))
-            used = max(
-                item.learned_at,
-                *(times.get(item.id, item.learned_at) for times in (last_shown, restored)),
-            )
+            said = item.learned_at
+            idle = view.now - max(said, last_shown.get(item.id, said), restored.get(item.id, said))
             life = half_life * DAY * item.importance / DEFAULT_IMPORTANCE * (1 + counts[item.id])
-            strength = (
-                1.0 if item.importance >= _LASTING else round(0.5 ** ((view.now - used) / life), 3)
-            )
+            strength = 1.0 if item.importance >= _LASTING else round(0.5 ** (idle / life), 3)
             if abs(strength - old.strength) >= _LEAST_CHANGE:
                 writer.append(replace(old, strength=strength), writer.tx.stamp())
                 yield item.id, item.kind, item.text, strength, old.strength
 
-    return swept(memory, dry_run, ("id", "kind", "text", "strength", "was"), work)
+    return run_sweep(memory, dry_run, ("id", "kind", "text", "strength", "was"), work)
 
 
 def forget(memory: MemoryContext, ids: Sequence[str], below: float | None, dry_run: bool) -> Rows:
@@ -84,20 +80,18 @@ def forget(memory: MemoryContext, ids: Sequence[str], below: float | None, dry_r
 
     def work(writer: Writer) -> Iterator[Sequence[Any]]:
         view = writer.view()
-        current = {
-            id: entry.record for id, entry in latest(view.reader, view.spaces, RecallWeight).items()
-        }
-        weak = {id for id, standing in current.items() if standing.strength < least}
-        found = [
-            *_named(view, ids),
-            *(item for item in (_all_items(view) if weak else ()) if item.id in weak),
-        ]
+        weights = latest(view.reader, view.spaces, RecallWeight)
+        current = {id: entry.record for id, entry in weights.items()}
+        weak = {id for id, weight in current.items() if weight.strength < least}
+        found = _named(view, ids)
+        if weak:
+            found += (item for item in _all_items(view) if item.id in weak)
         for item in dict.fromkeys(found):
             if not (old := current.get(item.id, RecallWeight(item.id))).forgotten:
                 writer.append(replace(old, forgotten=True), writer.tx.stamp())
                 yield item[:3]
 
-    return swept(memory, dry_run, ("id", "kind", "text"), work)
+    return run_sweep(memory, dry_run, ("id", "kind", "text"), work)
 
 
 def restore(memory: MemoryContext, ids: Sequence[str], dry_run: bool) -> Rows:
@@ -107,19 +101,17 @@ def restore(memory: MemoryContext, ids: Sequence[str], dry_run: bool) -> Rows:
         view = writer.view()
         gone = forgotten(view)
         stamp = writer.tx.stamp()
+        stamp = stamp._replace(origin=replace(stamp.origin, because="restored"))
         for item in _named(view, ids or sorted(gone), strictly=bool(ids)):
-            writer.append(
-                RecallWeight(item.id),
-                stamp._replace(origin=replace(stamp.origin, because="restored")),
-            )
+            writer.append(RecallWeight(item.id), stamp)
             yield item[:3]
 
-    return swept(memory, dry_run, ("id", "kind", "text"), work)
+    return run_sweep(memory, dry_run, ("id", "kind", "text"), work)
 
 
 def forgotten(view: View) -> set[str]:
-    standings = latest(view.reader, view.spaces, RecallWeight, known=view.when.known)
-    return {id for id, entry in standings.items() if entry.record.forgotten}
+    weights = latest(view.reader, view.spaces, RecallWeight, known=view.when.known)
+    return {id for id, entry in weights.items() if entry.record.forgotten}
 
 
 def _all_items(view: View) -> Iterator[Item]:

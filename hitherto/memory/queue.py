@@ -48,27 +48,21 @@ def pending(memory: MemoryContext, again: bool = False) -> list[Entry[Passage]]:
             for e in entries(reader, space, Extracted)
             if not (again and e.record.extractor == OFFLINE)
         }
-        waiting = (
-            p
-            for p in records.passages(reader, space)
-            if p.record.extract and p.record.id not in read
-        )
-        return sorted(
-            (p for p in waiting if is_pending(reader, p, again)), key=lambda p: p.claim.seq
-        )
+        passages = records.passages(reader, space)
+        unread = (p for p in passages if p.record.extract and p.record.id not in read)
+        waiting = (p for p in unread if is_pending(reader, p, again))
+        return sorted(waiting, key=lambda p: p.claim.seq)
 
 
 def set_aside(memory: MemoryContext) -> dict[str, str]:
     """By id, why each passage that the model kept failing on is no longer pending."""
     with memory.view() as view:
         reader, space = view.reader, [memory.access.space]
-        causes = {
-            e.record.id: e.record.cause for e in entries(reader, space, Failure) if e.record.final
-        }
-        waiting = (
-            p for p in records.passages(reader, space, causes) if is_pending(reader, p, again=True)
-        )
-        return {passage.record.id: causes[passage.record.id] for passage in waiting}
+        failures = (entry.record for entry in entries(reader, space, Failure))
+        causes = {failure.id: failure.cause for failure in failures if failure.final}
+        failed = records.passages(reader, space, causes)
+        waiting = (p.record.id for p in failed if is_pending(reader, p, again=True))
+        return {id: causes[id] for id in waiting}
 
 
 def flush(memory: MemoryContext, again: bool, progress: Progress | None) -> list[Remembered]:

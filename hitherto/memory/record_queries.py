@@ -78,12 +78,12 @@ def _notes(view: View, id: str | None) -> Iterator[Fields]:
         histories[entry.claim.space, entry.record.id].append(entry)
     if id is not None and not histories:
         raise NotFoundError(f"there is no note {written_id('#', id)}")
-    counts, gone, stories = uses(view)[0], forgotten(view), LinkReader(view)
+    counts, gone, links = uses(view)[0], forgotten(view), LinkReader(view)
     for (space, note), history in histories.items():
         for statement in (version for version in view.statements(note) if version.space == space):
             lasting = {
                 "text": view.text(statement),
-                "links": tuple(other.id for other in stories.neighbours(statement, "similar")),
+                "links": tuple(other.id for other in links.neighbours(statement, "similar")),
                 "retrievals": counts[note],
                 "forgotten": note in gone,
             }

@@ -61,20 +61,14 @@ def extract_stored(
         else:
             reports += queue.extract(memory, [entry for entry, _ in run], wait, progress)
     for (entry, _), report in zip(pairs, reports, strict=True):
-        counts = {
+        figures = {
             "kept": len(report.statements),
             "dropped": len(report.dropped),
             "gate": memory.gate,
+            "pending": report.pending,
+            "tokens": report.usage.tokens,
         }
-        telemetry.log(
-            "remember",
-            started,
-            entry.record.conversation,
-            trace_id,
-            **counts,
-            pending=report.pending,
-            tokens=report.usage.tokens,
-        )
+        telemetry.log("remember", started, entry.record.conversation, trace_id, **figures)
     return reports
 
 
@@ -108,10 +102,10 @@ def store_message(
         else checked_name(fields[name], f"a message's {name}")
         for name in ("speaker", "conversation", "id", "role")
     )
-    role = role or "user"
-    if fields.get("at") is None:
+    role, at = role or "user", fields.get("at")
+    if at is None:
         writer.tx.now += 1  # each is said after the one before
-    stamp = writer.tx.stamp(fields.get("at"))
+    stamp = writer.tx.stamp(at)
     id = id or f"m{digest(text, speaker, role, conversation, stamp.learned)}"
     extract = role == "user" if fields.get("extract") is None else bool(fields["extract"])
     for old in entries(writer.tx.overlay, [writer.space], Message, [id]):
@@ -119,11 +113,7 @@ def store_message(
         if (same.text, same.speaker, same.conversation) != (text, speaker, conversation):
             raise InvalidError(f"another message already has the id {quoted(id)}")
         return old
-    offset = (
-        _utc_offset(to_period(fields["at"], writer.tx.zone, writer.tx.now))
-        if fields.get("at")
-        else None
-    )
+    offset = _utc_offset(to_period(at, writer.tx.zone, writer.tx.now)) if at else None
     account = account and checked_name(account, "a message's account")
     message = Message(id, text, speaker, role, conversation, extract, offset, account)
     return Entry(message, writer.tx.append(writer.space, message, stamp))

@@ -34,16 +34,13 @@ class Endpoint:
                 raise failure(f"HITHERTO_LOOPBACK_ONLY forbids calling {host}")
             yield self._client
         except openai.OpenAIError as error:
-            raise failure(
-                f"the call to the model failed: {self.redacted(str(error))[:500]}"
-            ) from None
+            cause = self.redacted(str(error))[:500]
+            raise failure(f"the call to the model failed: {cause}") from None
 
     def redacted(self, text: str) -> str:
-        return (
-            text.replace(self._key, "…")
-            if self._key and len(self._key) >= _SHORTEST_SECRET
-            else text
-        )
+        if self._key and len(self._key) >= _SHORTEST_SECRET:
+            return text.replace(self._key, "…")
+        return text
 
     @cached_property
     def _client(self) -> openai.OpenAI:

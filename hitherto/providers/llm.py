@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field, replace
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeVar
 
 from hitherto.errors import InvalidError, ModelError, listed, quoted
@@ -170,15 +170,8 @@ def request_json(
     llm: LLM, task: str, instructions: str, data: object, reply: type[T], usage: Usage
 ) -> T:
     """A reply of a type, to instructions about some data."""
-    return request_and_read(
-        llm,
-        task,
-        instructions,
-        data,
-        strict_schema(reply),
-        lambda text: decoded(text, reply),
-        usage,
-    )
+    read = partial(decoded, reply=reply)
+    return request_and_read(llm, task, instructions, data, strict_schema(reply), read, usage)
 
 
 def request_and_read(

@@ -41,7 +41,7 @@ class Budget(NamedTuple):
     tokens: int
 
 
-class _Spent(Exception):
+class _OutOfTokens(Exception):
     pass
 
 
@@ -65,22 +65,15 @@ def ask(
     graph, keeps = memory.access.graph, not memory.access.rights.read_only
     with memory.view() as view:
         seen_at, rewrites = graph.recorded_through(view.now), graph.rewrites
-    run = _Run(
-        memory, checked_text(question, "the question", _LONGEST_QUESTION), when, budget, tools
-    )
+    question = checked_text(question, "the question", _LONGEST_QUESTION)
+    run = _Run(memory, question, when, budget, tools)
     answer = run.answer(mode)
     if keeps:
         keep_trace(memory, run.trace(id, answer, seen_at), rewrites)
         answer.trace_id = id
-    telemetry.log(
-        "respond",
-        started,
-        None,
-        id,
-        recalled=len(answer.citations),
-        calls=answer.usage.calls,
-        tokens=answer.usage.tokens,
-    )
+    usage = answer.usage
+    figures = {"recalled": len(answer.citations), "calls": usage.calls, "tokens": usage.tokens}
+    telemetry.log("respond", started, None, id, **figures)
     return answer
 
 
@@ -116,24 +109,20 @@ class _Run:
     def answer(self, mode: Mode) -> Answer:
         failure = None
         try:
-            text = self._reasoned(mode) if self._memory.model else self._bare("No model is set")
+            model = self._memory.model
+            text = self._with_model(mode) if model else self._evidence_only("No model is set")
         except ModelError as error:
             failure = str(error)
             self._steps.append(TraceStep("answer", problem=failure))
-            text = self._bare("The model failed")
-        except _Spent:
-            self._steps.append(
-                TraceStep(
-                    "answer", problem=f"stopped by the budget of {self._budget.tokens:,} tokens"
-                )
-            )
-            text = self._bare("The budget of tokens ran out")
+            text = self._evidence_only("The model failed")
+        except _OutOfTokens:
+            problem = f"stopped by the budget of {self._budget.tokens:,} tokens"
+            self._steps.append(TraceStep("answer", problem=problem))
+            text = self._evidence_only("The budget of tokens ran out")
         citations = [self._evidence.hits[number] for number in self._cited]
         answered = bool(citations) and self._steps[-1].action != "evidence"
-        notices = [
-            *self._toolbox.notices,
-            *(step.problem for step in self._steps if step.problem.startswith("stopped")),
-        ]
+        stops = (step.problem for step in self._steps if step.problem.startswith("stopped"))
+        notices = [*self._toolbox.notices, *stops]
         return Answer(text, citations, None, answered, self._topic, failure, notices, self._usage)
 
     def trace(self, id: str, answer: Answer, seen_at: int) -> Trace:
@@ -153,33 +142,25 @@ class _Run:
             tokens=self._usage.tokens,
         )
 
-    def _bare(self, cause: str) -> str:
+    def _evidence_only(self, cause: str) -> str:
         self._cited = list(self._kept or self._retrieve())[:_FIRST_HITS]
         self._steps.append(TraceStep("answer", "evidence", cause))
         if not self._cited:
             return f"{cause}, and no evidence was found."
-        lines = self._evidence.lines(self._cited).values()
-        return "\n".join(
-            [
-                f"{cause}, so this is the evidence and not an answer:",
-                *(f"[{n}] {line}" for n, line in enumerate(lines, 1)),
-            ]
-        )
+        lines = (f"[{number}] {line}" for number, line in self._cited_lines().items())
+        return "\n".join([f"{cause}, so this is the evidence and not an answer:", *lines])
 
     def _retrieve(self) -> list[int]:
         found = self._toolbox.search(self._question, k=_FIRST_HITS)
-        self._tried[f"recall: {self._question}"] = f"found {len(found)}"
-        self._steps.append(
-            TraceStep("tools", f"recall: {self._question}", found=self._evidence.ids(found))
-        )
+        self._record_call(f"recall: {self._question}", found)
         return found
 
-    def _reasoned(self, mode: Mode) -> str:
+    def _with_model(self, mode: Mode) -> str:
         kind = self._call(prompts.Classification, topics=self._topics)
         self._topic = canonical_tag(kind.topic, self._topics) or GENERAL
         self._steps.append(TraceStep("classify", self._topic, "hard" if kind.hard else "easy"))
         with self._memory.view(self._when) as view:
-            self._lessons = playbooks.standing(view, self._topic)
+            self._lessons = playbooks.lessons_for(view, self._topic)
         if mode == "fast" or (mode == "auto" and not kind.hard):
             self._kept = dict.fromkeys(self._retrieve())
             text, _ = self._draft("")
@@ -223,9 +204,8 @@ class _Run:
             tried=self._tried,
             objection=objection,
         )
-        self._steps.append(
-            TraceStep("strategy", plan.strategy, plan.reason, tuple(plan.rejected[:10]))
-        )
+        rejected = tuple(plan.rejected[:10])
+        self._steps.append(TraceStep("strategy", plan.strategy, plan.reason, rejected))
         found = [n for call in plan.calls[:_CALLS] for n in self._use(call) if n not in self._kept]
         if not found:
             return not plan.calls
@@ -235,15 +215,9 @@ class _Run:
         if judged.learned:
             self._learned.append(judged.learned[:500])
         action = "enough" if judged.enough else "not enough"
-        self._steps.append(
-            TraceStep(
-                "evaluation",
-                action,
-                judged.learned,
-                found=self._evidence.ids(kept),
-                problem=_unseen(judged.keep, kept),
-            )
-        )
+        ids, problem = self._evidence.ids(kept), _unseen(judged.keep, kept)
+        step = TraceStep("evaluation", action, judged.learned, found=ids, problem=problem)
+        self._steps.append(step)
         return judged.enough
 
     def _use(self, call: prompts.ToolCall) -> list[int]:
@@ -254,11 +228,13 @@ class _Run:
             found = self._toolbox.use(call.tool, call.input)
         except Error as error:
             problem = str(error)
-        self._tried[action] = problem or f"found {len(found)}"
-        self._steps.append(
-            TraceStep("tools", action, found=self._evidence.ids(found), problem=problem)
-        )
+        self._record_call(action, found, problem)
         return found
+
+    def _record_call(self, action: str, found: list[int], problem: str = "") -> None:
+        self._tried[action] = problem or f"found {len(found)}"
+        ids = self._evidence.ids(found)
+        self._steps.append(TraceStep("tools", action, found=ids, problem=problem))
 
     def _draft(self, objection: str) -> tuple[str, str]:
         """The text, and why it cannot stand if it cannot. It stands only on what was shown."""
@@ -266,20 +242,16 @@ class _Run:
         if not self._kept:
             self._steps.append(TraceStep("answer", "unknown", "there is no evidence"))
             return _UNKNOWN, ""
-        draft = self._call(
-            prompts.DraftAnswer, evidence=self._evidence.lines(self._kept), objection=objection
-        )
-        named = (
-            list(dict.fromkeys([*marks_in(draft.answer), *draft.citations])) if draft.known else []
-        )
+        evidence = self._evidence.lines(self._kept)
+        draft = self._call(prompts.DraftAnswer, evidence=evidence, objection=objection)
+        if not draft.known:
+            self._steps.append(TraceStep("answer", "unknown"))
+            return _UNKNOWN, ""
+        named = list(dict.fromkeys([*marks_in(draft.answer), *draft.citations]))
         self._cited = [number for number in named if number in self._kept]
-        problem = _unseen(named, self._cited) or (
-            "it cites nothing" if draft.known and not named else ""
-        )
-        action = draft.answer if draft.known else "unknown"
-        self._steps.append(
-            TraceStep("answer", action, found=self._evidence.ids(self._cited), problem=problem)
-        )
+        problem = _unseen(named, self._cited) if named else "it cites nothing"
+        ids = self._evidence.ids(self._cited)
+        self._steps.append(TraceStep("answer", draft.answer, found=ids, problem=problem))
         return (renumbered(draft.answer, self._cited), "") if self._cited else (_UNKNOWN, problem)
 
     def _cited_lines(self) -> dict[int, str]:
@@ -289,19 +261,13 @@ class _Run:
         model = self._memory.model
         assert isinstance(model, LLM)
         lessons = playbooks.guidance(self._lessons, reply.phases, self._question)
-        given = {
-            "question": self._question,
-            "today": self._today,
-            "time clauses": str(self._when),
-            **data,
-        }
-        given = {name: value for name, value in given.items() if value} | {
-            "guidance": [lesson.text for lesson in lessons]
-        }
+        common = {"question": self._question, "today": self._today, "time clauses": str(self._when)}
+        given = {name: value for name, value in (common | data).items() if value}
+        given["guidance"] = [lesson.text for lesson in lessons]
         instructions = prompts.PREAMBLE + reply.instructions
         size = tokens_in(instructions + json.dumps(given, ensure_ascii=False))
         if self._spent() + size > self._budget.tokens:
-            raise _Spent
+            raise _OutOfTokens
         self._estimated += size
         self._used |= dict.fromkeys(lesson.id for lesson in lessons)
         return request_json(model, reply.task, instructions, given, reply, self._usage)

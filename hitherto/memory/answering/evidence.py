@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Sequence
 from hitherto.graph.reading.view import View
 from hitherto.memory.recall.lines import Lines
 from hitherto.memory.recall.ranking import Ranked
-from hitherto.memory.recall.recalling import hit_of, overtaken_in, whole
+from hitherto.memory.recall.recalling import hit_of, note_as_statement, overtaken_in
 from hitherto.ontology.claims.records import ANYTHING
 from hitherto.ontology.names import written
 from hitherto.results.memory import Hit
@@ -29,7 +29,7 @@ class Evidence:
         self, view: View, found: Sequence[Ranked], uncertain: Collection[str] = ()
     ) -> list[int]:
         """Number the items. `uncertain` has the ids of those that only may fit their query."""
-        found = [whole(view, one) for one in found]
+        found = [note_as_statement(view, one) for one in found]
         lines = Lines(view, [one.row for one in found], overtaken_in(found), _LONGEST)
         numbers = []
         for one in found:
@@ -40,10 +40,9 @@ class Evidence:
 
     def add_result(self, call: str, text: str) -> int:
         """What a tool gave that is no item of the store."""
-        return self._add(
-            Hit(call, "result", text[:_LONGEST], 0, (call,)),
-            f"{written(text[:_LONGEST])} (from {written(call[:_LONGEST_CALL])})",
-        )
+        text = text[:_LONGEST]
+        line = f"{written(text)} (from {written(call[:_LONGEST_CALL])})"
+        return self._add(Hit(call, "result", text, 0, (call,)), line)
 
     def lines(self, numbers: Iterable[int]) -> dict[int, str]:
         return {number: self._lines[number] for number in numbers}

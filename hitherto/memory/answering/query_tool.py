@@ -37,14 +37,13 @@ def run_query(memory: MemoryContext, when: When, evidence: Evidence, text: str) 
         raise InvalidError("; ".join(rows.notices))
     statements = rows[:_ROWS] if {"id", "text", "certain"} <= {*rows.columns} else Rows()
     with memory.view(when) as view:
-        versions = [v for row in statements for v in view.statements(row.id) if _is(view, v, row)]
+        versions = [
+            v for row in statements for v in view.statements(row.id) if _is_row(view, v, row)
+        ]
     overtaken = _overtaken(memory, when, versions)
     with memory.view(when) as view:
-        found = evidence.add(
-            view,
-            [Ranked(version, 0, {}, None, overtaken.get(version, ())) for version in versions],
-            {row.id for row in statements if not row.certain},
-        )
+        items = [Ranked(version, 0, {}, None, overtaken.get(version, ())) for version in versions]
+        found = evidence.add(view, items, {row.id for row in statements if not row.certain})
     if len(versions) < len(rows):
         found.append(evidence.add_result(text, _caveat(memory, when, text, rows) + _table(rows)))
     return found
@@ -55,7 +54,7 @@ def _rows(memory: MemoryContext, when: When, text: str) -> Rows:
     return Interpreter(memory.access, verbs, when, forced=True).query(text, {})
 
 
-def _is(view: View, version: Version, row: Row) -> bool:
+def _is_row(view: View, version: Version, row: Row) -> bool:
     """A query with a `known-at` of its own may give an older version than the question's."""
     same_time = "learned_at" not in dir(row) or row.learned_at.first == version.learned_at
     return bool(same_time and row.text == view.text(version))
@@ -64,10 +63,8 @@ def _is(view: View, version: Version, row: Row) -> bool:
 def _overtaken(memory: MemoryContext, when: When, versions: Sequence[Version]) -> Overtaken:
     """A store with no messages is spared the building of recall's index."""
     with memory.view(when) as view:
-        term = record_term(Message)
-        if not any(
-            view.reader.count(CLAIMS, s, term, None, 1) for s in {v.space for v in versions}
-        ):
+        term, spaces = record_term(Message), {version.space for version in versions}
+        if not any(view.reader.count(CLAIMS, space, term, None, 1) for space in spaces):
             return {}
     with Ranking(memory, when, "").opened() as (view, index):
         return Overtaking(view, VisibleItems(index, view, ())).among(versions)

@@ -59,15 +59,14 @@ class Toolbox:
                     "each tool must be a function with a name of its "
                     f"own, and {quoted(tool)} is not"
                 )
-            self._tools[name] = partial(self._added, name, tool)
+            self._tools[name] = partial(self._call_added, name, tool)
             self.descriptions[name] = inspect.getdoc(tool) or ""
 
     def use(self, name: str, input: str) -> list[int]:
         """The numbers of what it found. An error is worded for the model."""
         if name not in self._tools:
-            raise InvalidError(
-                f"there is no tool {quoted(name)}", f"use {listed(self._tools, 'or')}"
-            )
+            hint = f"use {listed(self._tools, 'or')}"
+            raise InvalidError(f"there is no tool {quoted(name)}", hint)
         return self._tools[name](input)
 
     def search(self, text: str, by: By = None, k: int = _HITS) -> list[int]:
@@ -80,31 +79,23 @@ class Toolbox:
 
     def _page(self, input: str) -> list[int]:
         number, _, turn = input.strip("[] ").partition(" ")
-        hit = (
-            self._evidence.hits.get(int(number)) if number.isdecimal() and len(number) < 9 else None
-        )
+        is_number = number.isdecimal() and len(number) < 9
+        hit = self._evidence.hits.get(int(number)) if is_number else None
         if hit is None or hit.kind != "chunk":
             raise InvalidError(f"{quoted(number)} is not the number of a chunk that you were shown")
         with self._memory.view(self._when) as view:
-            found = []
+            found, known = [], view.when.known
             for chunk, claim in entries(view.reader, view.spaces, Chunk, [hit.id]):
-                edition = latest(
-                    view.reader, [claim.space], Document, [chunk.document], view.when.known
-                )
-                found += chunks_of(
-                    view.reader,
-                    edition[chunk.document],
-                    chunk.page + {"next": 1, "previous": -1}.get(turn, 0),
-                )
-            return self._evidence.add(
-                view, [Ranked(entry.claim, 0, {}, None) for entry in found[:_ROWS]]
-            )
+                editions = latest(view.reader, [claim.space], Document, [chunk.document], known)
+                page = chunk.page + {"next": 1, "previous": -1}.get(turn, 0)
+                found += chunks_of(view.reader, editions[chunk.document], page)
+            items = [Ranked(entry.claim, 0, {}, None) for entry in found[:_ROWS]]
+            return self._evidence.add(view, items)
 
-    def _added(self, name: str, tool: Tool, input: str) -> list[int]:
+    def _call_added(self, name: str, tool: Tool, input: str) -> list[int]:
         try:
             text = str(tool(input))
         except Exception as error:  # a caller's function may raise anything
             raise Error(f"the tool failed: {error}") from error
-        return [
-            self._evidence.add_result(f"{name}: {input}", text.encode(errors="replace").decode())
-        ]
+        text = text.encode(errors="replace").decode()
+        return [self._evidence.add_result(f"{name}: {input}", text)]

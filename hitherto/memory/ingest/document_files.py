@@ -41,7 +41,7 @@ class StoredDocuments:
         self._by_text: dict[str, list[Document]] = defaultdict(list)
         self._by_name: dict[str, list[Document]] = defaultdict(list)
         self._left: dict[str, Document] = {}
-        self._standing: set[str] = set()
+        self._remaining_roots: set[str] = set()
         """The ingested folders of the past in which some document's file may be still."""
         self._sizes: Counter[str] = Counter()
         self._found: dict[str, list[DocumentFile]] = defaultdict(list)
@@ -65,7 +65,7 @@ class StoredDocuments:
                 self._left[document.id] = document
             self._sizes[_root(document)] += 1
             if found != Presence.GONE:
-                self._standing.add(_root(document))
+                self._remaining_roots.add(_root(document))
 
     def at(self, file: DocumentFile) -> Document | None:
         """The document that was last read from the file's place."""
@@ -99,11 +99,10 @@ class StoredDocuments:
                 if id not in stored:
                     stored[id] = self._wording(self._free[id])
                 theirs = stored[id]
-                score = (
-                    _share(ours.words, theirs.words)
-                    if id in namesakes
-                    else _share(ours.pairs, theirs.pairs)
-                )
+                if id in namesakes:
+                    score = _share(ours.words, theirs.words)
+                else:
+                    score = _share(ours.pairs, theirs.pairs)
                 if score >= _ALIKE:
                     scores.append((-score, index, id))
         found: dict[int, Document] = {}
@@ -148,7 +147,7 @@ class StoredDocuments:
         del self._free[document.id]
         self._left.pop(document.id, None)
         in_place = file.place.in_folder and document.path == file.place.path
-        if in_place and _root(document) not in self._standing:
+        if in_place and _root(document) not in self._remaining_roots:
             self._found[_root(document)].append(file)
 
     def _wording(self, entry: Entry[Document]) -> _Wording:

@@ -204,15 +204,9 @@ def _summary(
     if memory.model is None or not blocks:
         return ""
     opening = "\n".join(block.text for block in blocks[:50])[:_SUMMARISED]
+    data = {"title": title, "opening": opening}
     try:
-        reply = request_json(
-            memory.model,
-            "summarise",
-            _INSTRUCTIONS,
-            {"title": title, "opening": opening},
-            _Summary,
-            usage,
-        )
+        reply = request_json(memory.model, "summarise", _INSTRUCTIONS, data, _Summary, usage)
     except ModelError as error:
         notices.append(f"it has no summary: {error}")
         return ""

@@ -75,7 +75,7 @@ class _Ingesting:
         self._memory, self._options, self._progress = memory, options, progress
         self._files = list(zip(files, listing.places, strict=True))
         self._presence = listing.presence
-        self._tally = ReportBuilder(listing.unread)
+        self._builder = ReportBuilder(listing.unread)
         accounts = Accounts(partial(chats.stored_accounts, memory))
         self._reader = FileReader(options.encoding, options.dayfirst, accounts)
         given = options.timezone
@@ -111,7 +111,7 @@ class _Ingesting:
                 self._take_left(left)
             for left, neighbour in self._stored.left_in_moving():
                 self._take_left(documents.move_with_folder(self._memory, left, neighbour))
-        return self._tally.finished()
+        return self._builder.finished()
 
     @cached_property
     def _stored(self) -> StoredDocuments:
@@ -126,8 +126,8 @@ class _Ingesting:
         except (StoreError, ReadOnlyError):
             raise
         except Error as error:
-            self._tally.skipped(name, str(error))
-            self._tally.passed_over[Cause.UNREADABLE] += files
+            self._builder.skipped(name, str(error))
+            self._builder.passed_over[Cause.UNREADABLE] += files
         self._done += files
         self._advance(0, 1)
 
@@ -142,15 +142,15 @@ class _Ingesting:
         except NoChatError:
             if not place.in_folder:
                 raise
-            self._tally.unread[Cause.NO_CHAT].append(place.path)
+            self._builder.unread[Cause.NO_CHAT].append(place.path)
             return
         if isinstance(found, Chat):
             folder = place.path.rpartition("/")[0] or path_of(file).parent.name
             self._take_chat(place.path, folder, found)
             self._retire_replaced(DocumentFile(path_of(file), place, DocumentText(None, [])))
             return
-        self._tally.notice(place.path, found.notices)
-        self._tally.passed_over.update(found.passed_over)
+        self._builder.notice(place.path, found.notices)
+        self._builder.passed_over.update(found.passed_over)
         document = DocumentFile(path_of(file), place, found)
         known = self._stored.at(document)
         if not (known and known.pages):
@@ -166,45 +166,44 @@ class _Ingesting:
         if document.blocks or (known and known.pages):
             self._store(document, known)
         elif known or place.in_folder:
-            self._tally.unread[Cause.EMPTY_FILE].append(place.path)
-            self._tally.any_read |= bool(known)
+            self._builder.unread[Cause.EMPTY_FILE].append(place.path)
+            self._builder.any_read |= bool(known)
         else:
             raise FileError(f"{place.path} has no text")
 
     def _take_chat(self, name: str, folder: str, chat: Chat) -> None:
         if not (chat.messages or chat.passed_over.total()):
             raise FileError(f"{name} has no text")
-        tally = self._tally
+        builder = self._builder
         new, parts = chats.store(
             self._memory, chat, folder, self._conversations, self._chat_options, self._advance
         )
-        tally.any_read |= bool(parts) or not chat.odd
-        tally.report.messages += new
-        tally.passed_over.update(chat.passed_over)
+        builder.any_read |= bool(parts) or not chat.odd
+        builder.report.messages += new
+        builder.passed_over.update(chat.passed_over)
         for text in chat.odd:
-            tally.skipped(name, text)
-        tally.notice(name, chat.notices)
-        tally.extracted(name, parts)
+            builder.skipped(name, text)
+        builder.notice(name, chat.notices)
+        builder.extracted(name, parts)
 
     def _retire_replaced(self, file: DocumentFile) -> None:
         """A file that is a chat now is no longer the document that it was."""
         if (known := self._stored.at(file)) and known.pages:
             notices = ["it is a chat now, so the document that it was is retired"]
             documents.retire(self._memory, known, self._options.at, notices)
-            self._tally.retired(file.place.path, notices)
+            self._builder.retired(file.place.path, notices)
 
     def _store(self, file: DocumentFile, known: Document | None) -> None:
-        options, tally, name = self._options, self._tally, file.place.path
+        options, builder, name = self._options, self._builder, file.place.path
         notices: list[str] = []
         stored = documents.store(
-            self._memory, file, known, options.at, options.extract, tally.report.usage, notices
+            self._memory, file, known, options.at, options.extract, builder.report.usage, notices
         )
         self._texts[file.digest] = name
-        tally.stored(file, stored)
-        tally.notice(name, notices)
-        tally.extracted(
-            name, queue.extract(self._memory, stored.chunks, options.wait, self._advance)
-        )
+        builder.stored(file, stored)
+        builder.notice(name, notices)
+        parts = queue.extract(self._memory, stored.chunks, options.wait, self._advance)
+        builder.extracted(name, parts)
 
     def _take_left(self, document: Document) -> None:
         """A document whose file is gone from the folder stays, unless another file has its text."""
@@ -212,8 +211,8 @@ class _Ingesting:
         path, copy = document.path or document.id, self._texts.get(document.digest)
         if retired := bool(copy or self._options.prune):
             documents.retire(self._memory, document, self._options.at, notices)
-        self._tally.left(path, retired, copy)
-        self._tally.notice(path, notices)
+        self._builder.left(path, retired, copy)
+        self._builder.notice(path, notices)
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from hitherto.errors import Error, InvalidError, ModelError
 from hitherto.graph.reading.records import latest
 from hitherto.graph.writing.writer import Writer
 from hitherto.memory.context import MemoryContext
-from hitherto.memory.learning.playbooks import LONGEST_LESSON, Editor, standing
+from hitherto.memory.learning.playbooks import LONGEST_LESSON, Editor, lessons_for
 from hitherto.memory.traces import trace_named
 from hitherto.ontology.claims.records import GENERAL, Feedback, Lesson, Phase, Trace
 from hitherto.ontology.names import checked_name, checked_text
@@ -54,13 +54,12 @@ class _LessonEdits(msgspec.Struct):
 def give_feedback(memory: MemoryContext, trace_id: str, correct: bool, comment: str) -> None:
     if not isinstance(correct, bool):
         raise InvalidError("`correct` must be true or false")
-    given = Feedback(
-        checked_name(trace_id, "a trace's id"), correct, checked_text(comment, "a comment", 10_000)
-    )
+    id = checked_name(trace_id, "a trace's id")
+    given = Feedback(id, correct, checked_text(comment, "a comment", 10_000))
 
     def write(writer: Writer) -> None:
-        trace_named(writer.view(), given.id)
-        old = latest(writer.tx.overlay, [writer.space], Feedback, [given.id]).get(given.id)
+        trace_named(writer.view(), id)
+        old = latest(writer.tx.overlay, [writer.space], Feedback, [id]).get(id)
         if old is None or replace(old.record, learned_from=False) != given:
             writer.append(given, writer.tx.stamp())
 
@@ -77,39 +76,35 @@ def learn(memory: MemoryContext, trace_id: str | None, progress: Progress | None
     report = Learned()
     with memory.own().view() as view:
         found = latest(view.reader, view.spaces, Feedback, None if trace_id is None else [trace_id])
-    for feedback in tracked(
-        [entry.record for entry in found.values() if not entry.record.learned_from], progress
-    ):
+    waiting = [entry.record for entry in found.values() if not entry.record.learned_from]
+    for feedback in tracked(waiting, progress):
         try:
             _learn(memory.own(), model, feedback, report)
         except ModelError as error:
-            raise ModelError(
-                f"nothing was learned from {feedback.id}: {error}", "the feedback is kept"
-            ) from None
+            problem = f"nothing was learned from {feedback.id}: {error}"
+            raise ModelError(problem, "the feedback is kept") from None
     return report
 
 
 def _learn(memory: MemoryContext, model: LLM, feedback: Feedback, report: Learned) -> None:
     with memory.view() as view:
         trace, rewrites = trace_named(view, feedback.id).record, memory.access.graph.rewrites
-        lessons = standing(view, topic := trace.topic or GENERAL)
+        lessons = lessons_for(view, topic := trace.topic or GENERAL)
     given = dict(enumerate((lesson for lesson in lessons if lesson.id in trace.lessons), 1))
     playbook = dict(enumerate((lesson for lesson in lessons if lesson.topic == topic), 1))
     data = {
-        "trace": _told(trace),
+        "trace": _trace_for_prompt(trace),
         "feedback": {"correct": feedback.correct, "comment": feedback.comment},
-        "lessons": _listed(given),
+        "lessons": _lessons_for_prompt(given),
     }
     reflection = request_json(model, "reflect", _REFLECT, data, _Reflection, report.usage)
     edits = []
     if insights := reflection.insights[:_MOST_EDITS]:
-        data = {"playbook": _listed(playbook), "insights": insights}
+        data = {"playbook": _lessons_for_prompt(playbook), "insights": insights}
         edits = request_json(model, "curate", _CURATE, data, _LessonEdits, report.usage).edits
 
     def write(writer: Writer) -> None:
-        current = latest(writer.tx.overlay, [writer.space], Feedback, [feedback.id]).get(
-            feedback.id
-        )
+        current = latest(writer.tx.overlay, [writer.space], Feedback, [trace.id]).get(trace.id)
         if memory.access.graph.rewrites != rewrites or not current or current.record != feedback:
             return  # meanwhile it was learned from or changed, or something was erased
         editor = Editor(writer, (trace.id, *trace.shown), trace.reads)
@@ -148,19 +143,13 @@ def _apply(editor: Editor, topic: str, playbook: dict[int, Lesson], edit: _Lesso
     return f"{edit.op} {', '.join(ids)}: {editor.named(ids[0]).text}"
 
 
-def _told(trace: Trace) -> dict[str, object]:
+def _trace_for_prompt(trace: Trace) -> dict[str, object]:
     steps = [
-        [
-            step.phase,
-            step.action[:300],
-            step.reason[:300],
-            f"{len(step.found)} items",
-            step.problem[:300],
-        ]
-        for step in trace.steps
+        [s.phase, s.action[:300], s.reason[:300], f"{len(s.found)} items", s.problem[:300]]
+        for s in trace.steps
     ]
     return {"question": trace.question, "steps": steps[-40:], "answer": trace.answer[:2000]}
 
 
-def _listed(lessons: dict[int, Lesson]) -> dict[int, str]:
+def _lessons_for_prompt(lessons: dict[int, Lesson]) -> dict[int, str]:
     return {number: f"({lesson.phase}) {lesson.text}" for number, lesson in lessons.items()}

@@ -34,7 +34,7 @@ def topics(view: View) -> list[str]:
     return list(dict.fromkeys(found))[:_MOST_TOPICS]
 
 
-def standing(view: View, topic: str) -> list[Lesson]:
+def lessons_for(view: View, topic: str) -> list[Lesson]:
     """Those that a question of a class may be given."""
     return [lesson for lesson in _kept(view) if lesson.topic in (topic, GENERAL)]
 
@@ -47,11 +47,7 @@ def guidance(lessons: Iterable[Lesson], phases: Sequence[Phase], question: str) 
         return worth(lesson) + 0.1 * min(3, len(words & Gist.of(lesson.text).words))
 
     chosen, room = [], _GUIDANCE_TOKENS
-    fitting = (
-        lesson
-        for lesson in lessons
-        if lesson.phase in phases and lesson.harmed <= lesson.helped + 1
-    )
+    fitting = (one for one in lessons if one.phase in phases and one.harmed <= one.helped + 1)
     for lesson in sorted(fitting, key=promise, reverse=True):
         if (size := tokens_in(lesson.text)) <= room:
             chosen.append(lesson)
@@ -75,11 +71,7 @@ class Editor:
         self.lessons = {id: entry.record for id, entry in found.items()}
 
     def of(self, topic: str) -> list[Lesson]:
-        return [
-            lesson
-            for lesson in self.lessons.values()
-            if lesson.topic == topic and not lesson.dropped
-        ]
+        return [one for one in self.lessons.values() if one.topic == topic and not one.dropped]
 
     def named(self, id: str) -> Lesson:
         if checked_name(id, "a lesson's id") not in self.lessons:
@@ -99,16 +91,15 @@ class Editor:
         if len(own := self.of(topic)) >= MOST_LESSONS:
             self.drop(min(own, key=worth).id)
         id = f"l{digest(topic, text, len(self.lessons))}"
-        self._write(self._drawn(Lesson(id, topic, _checked_phase(phase), text)))
+        self._write(self._with_origins(Lesson(id, topic, _checked_phase(phase), text)))
         return id
 
     def reword(self, id: str, text: str, phase: str | None = None) -> None:
         old = self.named(id)
         if old.dropped:
             raise InvalidError(f"the lesson {quoted(id)} has been dropped", "teach it again")
-        self._write(
-            self._drawn(replace(old, text=_checked(text), phase=_checked_phase(phase or old.phase)))
-        )
+        new = replace(old, text=_checked(text), phase=_checked_phase(phase or old.phase))
+        self._write(self._with_origins(new))
 
     def merge(self, ids: Sequence[str], text: str) -> None:
         first, *others = parts = [self.named(id) for id in ids]
@@ -120,7 +111,7 @@ class Editor:
             drawn_from=tuple(id for part in parts for id in part.drawn_from),
             reads=tuple(space for part in parts for space in part.reads),
         )
-        self._write(self._drawn(merged))
+        self._write(self._with_origins(merged))
         for other in others:
             self.drop(other.id)
 
@@ -134,9 +125,8 @@ class Editor:
     def roll_back(self, to: object, topic: str | None) -> int:
         """Make the lessons as they were at the close of a period. Returns how many changed."""
         tx = self._writer.tx
-        then = latest(
-            tx.overlay, [self._writer.space], Lesson, known=to_period(to, tx.zone, tx.now).last
-        )
+        known = to_period(to, tx.zone, tx.now).last
+        then = latest(tx.overlay, [self._writer.space], Lesson, known=known)
         wanted = None if topic is None else self.topic(topic)
         return sum(
             self._write(then[id].record if id in then else replace(lesson, dropped=True))
@@ -144,7 +134,7 @@ class Editor:
             if wanted in (None, lesson.topic)
         )
 
-    def _drawn(self, lesson: Lesson) -> Lesson:
+    def _with_origins(self, lesson: Lesson) -> Lesson:
         origins, reads = (*lesson.drawn_from, *self._origins), (*lesson.reads, *self._reads)
         return replace(
             lesson, drawn_from=tuple(dict.fromkeys(origins)), reads=tuple(dict.fromkeys(reads))
@@ -193,8 +183,6 @@ def _checked(text: str) -> str:
 
 def _checked_phase(phase: str) -> Phase:
     if phase not in PHASES:
-        raise InvalidError(
-            f"there is no phase {quoted(phase)}",
-            suggestion(str(phase), PHASES, f"use {listed(PHASES, 'or')}"),
-        )
+        hint = suggestion(str(phase), PHASES, f"use {listed(PHASES, 'or')}")
+        raise InvalidError(f"there is no phase {quoted(phase)}", hint)
     return phase

@@ -36,7 +36,9 @@ def traces(view: View, like: str | None) -> Iterator[dict[str, Any]]:
     changes = cache(partial(_changes, view))
     for (trace, claim), score in _ranked(view, like):
         view.check_time()
-        changed = {id: how for id in trace.cited if (how := _since(changes(id), trace.seen_at))}
+        changed = {
+            id: how for id in trace.cited if (how := _change_since(changes(id), trace.seen_at))
+        }
         given = feedback[trace.id].record if trace.id in feedback else None
         yield asdict(trace) | {
             "topic": trace.topic or None,
@@ -52,7 +54,7 @@ def traces(view: View, like: str | None) -> Iterator[dict[str, Any]]:
 
 def trace(view: View, id: str | None) -> Iterator[dict[str, Any]]:
     """The question, each step, the lessons and the evidence as they then read, and the feedback."""
-    steps = _story(view, *trace_named(view, id or ""))
+    steps = _all_steps(view, *trace_named(view, id or ""))
     return (asdict(step) | {"step": number} for number, step in enumerate(steps, 1))
 
 
@@ -66,14 +68,14 @@ def _ranked(view: View, like: str | None) -> list[tuple[Entry[Trace], float | No
     return sorted(found, key=lambda pair: -(pair[1] or 0))
 
 
-def _story(view: View, trace: Trace, claim: Claim) -> Iterator[TraceStep]:
+def _all_steps(view: View, trace: Trace, claim: Claim) -> Iterator[TraceStep]:
     yield TraceStep("question", trace.question, trace.clauses)
     yield from trace.steps
     lessons = latest(view.reader, view.spaces, Lesson, trace.lessons, claim.learned_at)
     for id, entry in lessons.items():
         yield TraceStep("lesson", entry.record.text, found=(id,))
     for number, id in enumerate(trace.cited, 1):
-        text, how = _text(view, id, trace.seen_at), _since(_changes(view, id), trace.seen_at)
+        text, how = _text(view, id, trace.seen_at), _change_since(_changes(view, id), trace.seen_at)
         problem = f"since {how}" if how else ""
         yield TraceStep("cited", text, f"[{number}] {id}", found=(id,), problem=problem)
     yield TraceStep("said", trace.answer)
@@ -82,11 +84,10 @@ def _story(view: View, trace: Trace, claim: Claim) -> Iterator[TraceStep]:
         yield TraceStep("feedback", "correct" if given.correct else "wrong", given.comment)
 
 
-def _since(changes: list[tuple[int, str]], seen_at: int) -> str | None:
+def _change_since(changes: list[tuple[int, str]], seen_at: int) -> str | None:
     later = {how for recorded, how in changes if recorded > seen_at}
-    return next(
-        (how for how in ("retracted", "replaced", "corrected", "ended") if how in later), None
-    )
+    gravest_first = ("retracted", "replaced", "corrected", "ended")
+    return next((how for how in gravest_first if how in later), None)
 
 
 def _changes(view: View, id: str) -> list[tuple[int, str]]:
@@ -94,19 +95,14 @@ def _changes(view: View, id: str) -> list[tuple[int, str]]:
     known = view.when.known
     for chunk, claim in entries(view.reader, view.spaces, Chunk, [id], known):
         editions = entries(view.reader, [claim.space], Document, [chunk.document], known)
-        return [
-            (c.recorded_at, "replaced")
-            for document, c in editions
-            if document.edition > chunk.edition
-        ]
-    statements = {id}
+        return [(c.recorded_at, "replaced") for d, c in editions if d.edition > chunk.edition]
+    statements, where = {id}, Filter(learned_by=known)
     if entries(view.reader, view.spaces, Message, [id], known):
-        supports = (
-            s
+        statements = {
+            support.statement or support.id
             for space in view.spaces
-            for s in view.reader.rows(SUPPORTS_BY_SOURCE, space, [id], Filter(learned_by=known))
-        )
-        statements = {support.statement or support.id for support in supports}
+            for support in view.reader.rows(SUPPORTS_BY_SOURCE, space, [id], where)
+        }
     found: list[tuple[int, str]] = []
     for statement in statements - {ANYTHING}:
         found += [(v.recorded_at, v.change) for v in view.statements(statement, ever=True)]

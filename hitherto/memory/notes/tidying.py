@@ -15,7 +15,7 @@ from hitherto.graph.reading.view import View, chronological
 from hitherto.graph.writing import linking
 from hitherto.graph.writing.writer import Writer
 from hitherto.memory.context import MemoryContext
-from hitherto.memory.lifecycle import forgotten, swept
+from hitherto.memory.lifecycle import forgotten, run_sweep
 from hitherto.memory.notes.writing import canonical_tags, write_note
 from hitherto.memory.repeats import Gist
 from hitherto.memory.traces import uses
@@ -42,14 +42,13 @@ def consolidate(memory: MemoryContext, dry_run: bool) -> Rows:
             id = f"n{digest(ids)}"
             stamp = writer.tx.stamp(origin=Origin(id))
             annotation = Annotation(id, keywords, cause="consolidated", gathers=ids)
-            write_note(
-                writer, text, annotation, stamp, max(version.importance for version in group)
-            )
+            importance = max(version.importance for version in group)
+            write_note(writer, text, annotation, stamp, importance)
             for member in ids:
                 linking.link(writer, StatementId(id), "contains", StatementId(member), stamp)
             yield id, text, ids
 
-    return swept(memory, dry_run, ("id", "text", "contains"), work)
+    return run_sweep(memory, dry_run, ("id", "text", "contains"), work)
 
 
 def merge_notes(memory: MemoryContext, dry_run: bool) -> Rows:
@@ -72,19 +71,15 @@ def merge_notes(memory: MemoryContext, dry_run: bool) -> Rows:
                 continue
             (version, old), (_, own) = notes[into], notes[id]
             origins = (*old.drawn_from, id, *own.drawn_from)
-            merged = replace(
-                old,
-                tags=canonical_tags((*old.tags, *own.tags), []),
-                cause=f"merged {id}",
-                drawn_from=origins,
-            )
+            tags = canonical_tags((*old.tags, *own.tags), [])
+            merged = replace(old, tags=tags, cause=f"merged {id}", drawn_from=origins)
             notes[into] = version, merged
             writer.append(merged, stamp)
             writer.append(RecallWeight(id, forgotten=True), stamp)
             linking.link(writer, StatementId(into), "similar", StatementId(id), stamp)
             yield id, texts[id], into, texts[into]
 
-    return swept(memory, dry_run, ("id", "text", "other_id", "other_text"), work)
+    return run_sweep(memory, dry_run, ("id", "text", "other_id", "other_text"), work)
 
 
 def prune_notes(memory: MemoryContext, days: float, dry_run: bool) -> Rows:
@@ -93,18 +88,15 @@ def prune_notes(memory: MemoryContext, days: float, dry_run: bool) -> Rows:
 
     def work(writer: Writer) -> Iterator[Sequence[Any]]:
         view = writer.view()
-        counts, stories = uses(view)[0], LinkReader(view)
+        counts, link_reader = uses(view)[0], LinkReader(view)
         for id, (version, _) in _notes(view).items():
-            idle = not counts[id] and not stories.links(version)
-            if (
-                idle
-                and version.importance <= DEFAULT_IMPORTANCE
-                and view.now - version.learned_at > age
-            ):
+            idle = not counts[id] and not link_reader.links(version)
+            old = view.now - version.learned_at > age
+            if idle and old and version.importance <= DEFAULT_IMPORTANCE:
                 writer.append(RecallWeight(id, forgotten=True), writer.tx.stamp())
                 yield id, view.text(version)
 
-    return swept(memory, dry_run, ("id", "text"), work)
+    return run_sweep(memory, dry_run, ("id", "text"), work)
 
 
 def _notes(view: View) -> dict[str, tuple[Version, Annotation]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from hitherto.errors import InvalidError, ModelError, NotFoundError, quoted
 from hitherto.graph.query_tree import StatementId
@@ -19,7 +19,7 @@ from hitherto.memory.notes.neighbours import Surroundings, surroundings
 from hitherto.memory.tags import canonical_tag
 from hitherto.nlp.search_terms import terms
 from hitherto.ontology.claims.claim import Origin
-from hitherto.ontology.claims.content import DEFAULT_IMPORTANCE, Draft, checked_importance
+from hitherto.ontology.claims.content import Draft, checked_importance
 from hitherto.ontology.claims.records import Annotation
 from hitherto.ontology.names import checked_name, checked_text, digest, several, written_id
 from hitherto.ontology.time.clauses import When
@@ -79,27 +79,23 @@ def note(
         learned = None if at is None else instant_period(to_period(at, view.zone, view.now).first)
         rewrites, known = memory.access.graph.rewrites, view.statements(report.id)
     around = surroundings(memory, text, When(known_at=learned))
-    reply = None if known else _judged(memory, report, around)
+    reply = None if known else _ask_model(memory, report, around)
 
     def write(writer: Writer) -> None:
         stamp, view = writer.tx.stamp(at, Origin(report.id)), writer.view()
         tags = canonical_tags(own.tags, around.tags)
         if old := view.statements(report.id):
             if old[0].content.kind != "note" or view.text(old[0]) != text:
-                raise InvalidError(
-                    f"something else has the id {quoted(report.id)}",
-                    "a note's content never changes",
-                )
+                hint = "a note's content never changes"
+                raise InvalidError(f"something else has the id {quoted(report.id)}", hint)
             _amend(writer, report, replace(own, tags=tags))
             return
         words = set(terms(text))
-        tags = (
-            tags
-            or tuple(tag for tag in around.tags if words >= set(terms(tag)) > set())[:MOST_TAGS]
-        )
+        mentioned = (tag for tag in around.tags if words >= set(terms(tag)) > set())
+        tags = tags or tuple(mentioned)[:MOST_TAGS]
         first = replace(own, keywords=own.keywords or around.keywords, tags=tags)
         write_note(writer, text, first, stamp, importance)
-        _show(report, first)
+        _copy_to_report(report, first)
         if memory.access.graph.rewrites == rewrites:  # else what was read may have been erased
             _connect(writer, report, own, first, around, reply, stamp)
 
@@ -108,11 +104,7 @@ def note(
 
 
 def write_note(
-    writer: Writer,
-    text: str,
-    annotation: Annotation,
-    stamp: Stamp,
-    importance: int = DEFAULT_IMPORTANCE,
+    writer: Writer, text: str, annotation: Annotation, stamp: Stamp, importance: int
 ) -> None:
     draft = Draft("", (), kind="note", label=text.replace("{", "{{").replace("}", "}}"))
     writer.assert_(draft, stamp, Timing(ALWAYS), annotation.id, importance=importance)
@@ -123,20 +115,16 @@ def roll_back(memory: MemoryContext, id: str, version: int | None) -> None:
     """Make an earlier annotation the latest; by default, the one before."""
 
     def write(writer: Writer) -> None:
-        versions = entries(
-            writer.tx.overlay, [writer.space], Annotation, [checked_name(id, "an id")]
-        )
+        ids = [checked_name(id, "an id")]
+        versions = entries(writer.tx.overlay, [writer.space], Annotation, ids)
         if not versions:
             raise NotFoundError(f"there is no note {written_id('#', id)}")
         number = len(versions) - 1 if version is None else version
         if not (isinstance(number, int) and 1 <= number < len(versions)):
-            raise InvalidError(
-                f"the note has no earlier version {number}",
-                f"`notes {written_id('#', id)}` lists them",
-            )
-        writer.append(
-            replace(versions[number - 1].record, cause=f"rollback to {number}"), writer.tx.stamp()
-        )
+            hint = f"`notes {written_id('#', id)}` lists them"
+            raise InvalidError(f"the note has no earlier version {number}", hint)
+        earlier = versions[number - 1].record
+        writer.append(replace(earlier, cause=f"rollback to {number}"), writer.tx.stamp())
 
     memory.access.write(write)
 
@@ -159,7 +147,7 @@ def _checked(id: str, given: Mapping[str, Any]) -> Annotation:
     return Annotation(id, **fields)
 
 
-def _judged(memory: MemoryContext, report: Note, around: Surroundings) -> _NoteReply | None:
+def _ask_model(memory: MemoryContext, report: Note, around: Surroundings) -> _NoteReply | None:
     if memory.model is None:
         return None
     neighbours = {
@@ -181,12 +169,10 @@ def _judged(memory: MemoryContext, report: Note, around: Surroundings) -> _NoteR
 
 def _amend(writer: Writer, report: Note, given: Annotation) -> None:
     old = latest(writer.tx.overlay, [writer.space], Annotation, [report.id])[report.id].record
-    new = replace(
-        old, **{name: value for name, value in msgspec.structs.asdict(given).items() if value}
-    )
+    new = replace(old, **{name: value for name, value in asdict(given).items() if value})
     if new != old:
         writer.append(replace(new, cause="edited"), writer.tx.stamp())
-    _show(report, new)
+    _copy_to_report(report, new)
 
 
 def _connect(
@@ -205,27 +191,21 @@ def _connect(
         if number not in near:
             report.notices.append(f"dropped a link to neighbour {number}, which was not shown")
         elif writer.view(stamp.learned).statements(near[number]):
-            linking.link(
-                writer, StatementId(report.id), "similar", StatementId(near[number]), stamp
-            )
+            other = StatementId(near[number])
+            linking.link(writer, StatementId(report.id), "similar", other, stamp)
             report.links.append(near[number])
     if reply is None:
         return
     seen = tuple(near.values())
+    keywords, context = own.keywords or reply.keywords, own.context or reply.context
     filed = replace(
-        _revised(
-            first,
-            own.keywords or reply.keywords,
-            [*own.tags, *reply.tags],
-            own.context or reply.context,
-            around,
-        ),
+        _revised(first, keywords, [*own.tags, *reply.tags], context, around),
         significance=own.significance or reply.significance[:_LONGEST_LINE],
         emotions=own.emotions or _short(reply.emotions),
         reflection=own.reflection or reply.reflection[:_LONGEST_LINE],
     )
     writer.append(replace(filed, cause="filed", drawn_from=seen), stamp)
-    _show(report, filed)
+    _copy_to_report(report, filed)
     current = latest(writer.tx.overlay, [writer.space], Annotation, report.links, stamp.learned)
     for change in reply.evolutions:
         entry = current.pop(near.get(change.neighbour, ""), None)
@@ -261,6 +241,6 @@ def _short(words: Iterable[str]) -> tuple[str, ...]:
     return tuple(kept)[:_MOST_KEYWORDS]
 
 
-def _show(report: Note, annotation: Annotation) -> None:
+def _copy_to_report(report: Note, annotation: Annotation) -> None:
     report.keywords, report.tags = annotation.keywords, annotation.tags
     report.context = annotation.context

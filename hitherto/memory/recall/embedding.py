@@ -107,9 +107,8 @@ class _Cache(dict[bytes, Bytes]):
 
 def _text(view: View, index: MemoryIndex, number: int) -> _TextToEmbed:
     text = index.text(number, view.ontology)
-    return _TextToEmbed(
-        blake2b(text.encode(), digest_size=_KEY).digest(), index.rows[number].space, text
-    )
+    key = blake2b(text.encode(), digest_size=_KEY).digest()
+    return _TextToEmbed(key, index.rows[number].space, text)
 
 
 def _fill(
@@ -140,6 +139,5 @@ def _failing() -> Iterator[None]:
     try:
         yield
     except Exception as error:  # a caller's function may raise anything
-        raise EmbeddingError(
-            str(error) if isinstance(error, Error) else f"the embedder failed: {error}"
-        ) from error
+        cause = str(error) if isinstance(error, Error) else f"the embedder failed: {error}"
+        raise EmbeddingError(cause) from error

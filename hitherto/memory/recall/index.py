@@ -61,9 +61,8 @@ class IntervalTable:
     @property
     def columns(self) -> SimpleNamespace:
         if self._pending:
-            for column, cells in zip(
-                self._columns.values(), np.array(self._pending, np.int64).T, strict=True
-            ):
+            by_column = np.array(self._pending, np.int64).T
+            for column, cells in zip(self._columns.values(), by_column, strict=True):
                 column.extend(cells)
             self._pending = []
         return SimpleNamespace(**{name: column.values for name, column in self._columns.items()})
@@ -80,10 +79,9 @@ class MemoryIndex:
         self.rows: list[Version | Claim] = []
         """Each item's: a version, or the claim of a message, a chunk or a note's annotation."""
         self.namings, self.mergers = IntervalTable("entity length"), IntervalTable("entity root")
-        self.notes, self.standings = (
-            IntervalTable("ident"),
-            IntervalTable("ident strength forgotten"),
-        )
+        self.notes = IntervalTable("ident")
+        """The versions of the notes' statements. A note's item is its annotation."""
+        self.recall_weights = IntervalTable("ident strength forgotten")
         self.reasons = IntervalTable("ident")
         """The `because` of each claim, while the claim stands behind a statement."""
         self._because: dict[int, str] = {}
@@ -99,10 +97,7 @@ class MemoryIndex:
         self._note_texts: dict[tuple[str, str], str] = {}
         self._documents: dict[tuple[str, str, int], Document] = {}
         self._series: dict[Hashable, dict[tuple[int, int], list[int]]] = defaultdict(dict)
-        kinds = [
-            lookups.record_term(kind)
-            for kind in (Message, Document, Chunk, Annotation, RecallWeight)
-        ]
+        kinds = [*map(lookups.record_term, (Message, Document, Chunk, Annotation, RecallWeight))]
         for space in spaces:
             rows: list[StoredRow] = [*reader.rows(lookups.NAMINGS, space, [lookups.ALL])]
             rows += reader.rows(lookups.MERGERS, space, [lookups.ALL])
@@ -148,17 +143,13 @@ class MemoryIndex:
                 return f"{record.speaker}: {record.text}" if record.speaker else record.text
             case Chunk():
                 document = self._documents.get((claim.space, record.document, record.edition))
-                header = (
-                    (document.title, record.section, document.summary)
-                    if document
-                    else (record.section,)
-                )
+                title, summary = (document.title, document.summary) if document else ("", "")
+                header = title, record.section, summary
                 return "\n".join(filter(None, (*dict.fromkeys(header), record.text)))
             case Annotation():
-                extras = (" ".join((*record.keywords, *record.tags)), record.context)
-                return "\n".join(
-                    filter(None, (self._note_texts.get((claim.space, record.id)), *extras))
-                )
+                text = self._note_texts.get((claim.space, record.id))
+                labels = " ".join((*record.keywords, *record.tags))
+                return "\n".join(filter(None, (text, labels, record.context)))
         raise AssertionError(record)
 
     def _add_derived(self, row: Version | Naming | Merger | Support) -> None:
@@ -212,10 +203,10 @@ class MemoryIndex:
         record, at, space = claim.body, claim.learned_at, claim.space
         match record:
             case Message():
-                talk = space, record.conversation, at // DAY
+                session_key = space, record.conversation, at // DAY
                 words = terms(record.text)
                 features = of_message(record.text, words, at)._replace(
-                    session=self._sessions[talk] if record.conversation else -1,
+                    session=self._sessions[session_key] if record.conversation else -1,
                     seq=claim.seq,
                     speaker=self.speakers[record.speaker] if record.speaker else -1,
                 )
@@ -228,19 +219,17 @@ class MemoryIndex:
                 session = self._sessions[space, record.document, record.edition, Chunk]
                 features = of_chunk(record.text)._replace(session=session, seq=claim.seq)
                 number = self._add_item(claim, record.id, terms(self._wording(claim)), features)
-                self._series[space, Document, record.document].setdefault(
-                    (at, record.edition), []
-                ).append(number)
+                editions = self._series[space, Document, record.document]
+                editions.setdefault((at, record.edition), []).append(number)
                 return space, Document, record.document
             case Annotation():
-                number = self._add_item(
-                    claim, record.id, terms(self._wording(claim)), ItemFeatures(ItemKind.NOTE)
-                )
+                words = terms(self._wording(claim))
+                number = self._add_item(claim, record.id, words, ItemFeatures(ItemKind.NOTE))
                 self._series[space, Annotation, record.id][at, claim.seq] = [number]
                 return space, Annotation, record.id
             case RecallWeight():
                 ident, strength = self._idents[space, record.id], round(record.strength * 1000)
-                self.standings.add((), at, FOREVER, ident, strength, record.forgotten)
+                self.recall_weights.add((), at, FOREVER, ident, strength, record.forgotten)
         return None
 
     def _add_item(
@@ -270,8 +259,6 @@ def _reasoned(reader: Reader, space: str) -> list[StoredRow]:
 def _key(row: StoredRow) -> Hashable:
     if isinstance(row, Version):
         return row.space, row.id, row.learned_at, row.content.kind == "note"
-    return (
-        (type(row), row.space, row.learned_at, row.state())
-        if isinstance(row, Naming | Merger | Support)
-        else None
-    )
+    if isinstance(row, Naming | Merger | Support):
+        return type(row), row.space, row.learned_at, row.state()
+    return None

@@ -40,14 +40,14 @@ class Lines:
         self._outdated = outdated(view, rows)
         spaces = {row.space for row in rows if isinstance(row, Version)}
         self._reasoned = {space: view.reader.reasoned_claims(space) for space in spaces}
-        self.stories = LinkReader(view)
+        self.links = LinkReader(view)
 
     def of(
         self, row: Version | Claim, parts: Sequence[Version] = (), uncertain: bool = False
     ) -> str:
         """`parts` are the statements within a story that were recalled, whose marks it takes."""
         if isinstance(row, Version):
-            text = self.stories.story(row, for_a_prompt=True)
+            text = self.links.story(row, for_a_prompt=True)
             marks = list(self._of_statement(row, parts, uncertain))
         else:
             assert isinstance(row.body, Message | Chunk)
@@ -82,9 +82,8 @@ class Lines:
         if isinstance(passage, Message):
             yield f"said by {written(passage.speaker or passage.role)} on {day}"
         else:
-            editions = entries(
-                self._view.reader, [claim.space], Document, [passage.document], claim.learned_at
-            )
+            reader, ids = self._view.reader, [passage.document]
+            editions = entries(reader, [claim.space], Document, ids, claim.learned_at)
             title = editions[-1].record.title if editions else passage.document
             section = f", {written(passage.section)}" if passage.section else ""
             yield f"{written(title)}{section}, page {passage.page}; learned {day}"

@@ -38,6 +38,7 @@ def changed_since(view: View, id: str, learned: int) -> str | None:
 def outdated(view: View, rows: Sequence[Version | Claim]) -> dict[Version | Claim, Outdated]:
     """The messages of which statements have since been corrected, closed or retracted."""
     found: dict[Version | Claim, Outdated] = {}
+    where = Filter(learned_by=view.when.known)
     for space in view.spaces:
         said = {
             r.body.id: r
@@ -45,15 +46,12 @@ def outdated(view: View, rows: Sequence[Version | Claim]) -> dict[Version | Clai
             if isinstance(r, Claim) and isinstance(r.body, Message) and r.space == space
         }
         supports: dict[str, list[Support]] = {}
-        for support in view.reader.rows(
-            SUPPORTS_BY_SOURCE, space, said, Filter(learned_by=view.when.known)
-        ):
+        for support in view.reader.rows(SUPPORTS_BY_SOURCE, space, said, where):
             supports.setdefault(support.source or "", []).append(support)
         for id, own in supports.items():
             learned = said[id].learned_at
-            statements = dict.fromkeys(
-                s.statement or s.id for s in sorted(own, key=lambda s: s.seq)
-            )
+            own.sort(key=lambda support: support.seq)
+            statements = dict.fromkeys(support.statement or support.id for support in own)
             changes = [
                 (_as_it_stood(view, statement, learned), change)
                 for statement in statements

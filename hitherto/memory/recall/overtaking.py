@@ -89,7 +89,7 @@ class Overtaking:
         """Those of the rows that may be out of date. They are given with the best hit first."""
         if not (rows and self._messages.any()):
             return {}
-        self._best = self._standing_for(rows[0])
+        self._best = self._sole_statement(rows[0])
         found = {
             row: self._of_statement(row) if isinstance(row, Version) else self._of_message(row)
             for row in rows
@@ -127,7 +127,7 @@ class Overtaking:
                 found += self._later(earlier)
         return _latest(found)
 
-    def _standing_for(self, row: Version | Claim) -> Collection[Version]:
+    def _sole_statement(self, row: Version | Claim) -> Collection[Version]:
         """The statement that a hit is, or the only one that was drawn from it."""
         if isinstance(row, Version):
             return [row]
@@ -140,18 +140,14 @@ class Overtaking:
     def _stated(self, version: Version) -> _Earlier | None:
         """None for what cannot be overtaken: it is over, or was never said to be so."""
         view, content = self._view, version.content
-        standing = content.status == "planned" or (content.status, content.kind) == (
-            "actual",
-            "fact",
-        )
-        over = is_over(content.kind == "fact", version.validity.end_max, view)
-        if over or not standing or not content.entities:
+        is_fact = content.kind == "fact"
+        may_change = content.status == "planned" or (is_fact and content.status == "actual")
+        over = is_over(is_fact, version.validity.end_max, view)
+        if over or not may_change or not content.entities:
             return None
         people = [entity for _, entity in view.participants(version)]
-        supports = view.supports(version)
-        sources = entries(
-            view.reader, [version.space], Message, view.sources(version), view.when.known
-        )
+        supports, ids = view.supports(version), view.sources(version)
+        sources = entries(view.reader, [version.space], Message, ids, view.when.known)
         said = {source.record.id: source.claim.seq for source in sources}
         last_said = max((s.learned_at, said.get(s.source or "", s.seq)) for s in supports)
         speakers = {name_key(name) for entity in people for name in self._names(entity)}
@@ -167,9 +163,8 @@ class Overtaking:
         predicate = view.ontology.predicates.get(content.predicate)
         text = view.plain_text(version)
         exclusive = predicate is None or bool(predicate.one)
-        return StatedTerms.of(
-            Remark(text, text), name, frozenset(terms(" ".join(values))) - name, exclusive
-        )
+        value_terms = frozenset(terms(" ".join(values))) - name
+        return StatedTerms.of(Remark(text, text), name, value_terms, exclusive)
 
     def _names(self, entity: EntityRef) -> list[str]:
         entities = self._view.entities[entity.space]
@@ -235,14 +230,9 @@ class Overtaking:
         named = not state.subject.isdisjoint(terms(message.text))
         if not {"speaker": own, "he or she": named and not own}.get(change.actor, own or named):
             return False
-        times = [
-            span.period for _, span in times_in(clause.text, claim.learned_at, self._view.zone)
-        ]
-        if (
-            times
-            and not change.names_the_value
-            and all(t.last < earlier.last_said[0] for t in times)
-        ):
+        times = times_in(clause.text, claim.learned_at, self._view.zone)
+        before = [span.period.last < earlier.last_said[0] for _, span in times]
+        if before and all(before) and not change.names_the_value:
             return False  # it recounts an older change
         return not self._was_understood(earlier, claim, clause)
 

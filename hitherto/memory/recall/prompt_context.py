@@ -34,7 +34,7 @@ def context_of(
     shown: dict[Version | Claim, list[Version]] = {}
     for row in rows:
         if isinstance(row, Version):
-            shown.setdefault(lines.stories.outermost(row), []).append(row)
+            shown.setdefault(lines.links.outermost(row), []).append(row)
         else:
             shown[row] = []
     groups: dict[str, list[tuple[int, int, str]]] = {}

@@ -156,28 +156,26 @@ class Ranking:
             self.notices.append("ranked without meaning: the store changed while it was embedded")
         named = [index.entities[space, entity.id] for space, entity in self._named(view)]
         signals = Signals(visible, question, self._vectors, named, k)
-        if signals.unembedded:
-            self.notices.append(
-                f"the embedder gave no vector for {signals.unembedded} of the texts"
-            )
+        if count := signals.unembedded:
+            self.notices.append(f"the embedder gave no vector for {count} of the texts")
         return signals, question
 
     def ranked(self, view: View, index: MemoryIndex, k: int) -> list[Ranked]:
         if (found := self.signals(view, index, k)) is None:
             return []
         signals, question = found
-        meant = "meaning" in signals.values
-        worth = weights.CHOSEN | (weights.WITH_MEANING if meant else weights.WITHOUT_MEANING)
+        has_meaning = "meaning" in signals.values
+        fitted = weights.WITH_MEANING if has_meaning else weights.WITHOUT_MEANING
+        weight_of = weights.CHOSEN | fitted
         values = signals.values | {"ended": np.zeros(len(signals.numbers))}
-        if self.by == "meaning" and meant:
+        if self.by == "meaning" and has_meaning:
             values = {"meaning": values["meaning"], "ended": values["ended"]}
         items = index.items.columns
         current_first = not (self.when.spans or question.about_the_past)
         if current_first:
-            values["ended"] += is_over(
-                items.kind[signals.numbers] == ItemKind.FACT, items.end_max[signals.numbers], view
-            )
-        parts = {name: worth.get(name, 0) * value for name, value in values.items()}
+            is_fact = items.kind[signals.numbers] == ItemKind.FACT
+            values["ended"] += is_over(is_fact, items.end_max[signals.numbers], view)
+        parts = {name: weight_of.get(name, 0) * value for name, value in values.items()}
         scores = np.round(np.sum(list(parts.values()), axis=0), 6)
         places = np.flatnonzero(signals.related)
         order = np.lexsort((-items.tiebreak[signals.numbers[places]], -scores[places]))
@@ -186,14 +184,14 @@ class Ranking:
         stale = outdated(view, list(rows.values())) if current_first else {}
         for place, row in rows.items():
             if row in stale and stale[row].wholly:
-                parts["ended"][place] = worth["ended"]
-                scores[place] += worth["ended"]
+                parts["ended"][place] = weight_of["ended"]
+                scores[place] += weight_of["ended"]
         places.sort(key=lambda place: -scores[place])
 
         def explained(place: int) -> Ranked:
             why = {name: round(float(part[place]), 4) for name, part in parts.items()}
             why = {name: part for name, part in why.items() if part}
-            cosine = float(signals.cosines[place]) if meant else None
+            cosine = float(signals.cosines[place]) if has_meaning else None
             return Ranked(rows[place], round(float(scores[place]), 6), why, cosine)
 
         best = list(map(explained, places[:k]))

@@ -41,17 +41,16 @@ def recall(
     k = checked_count(k, "`k`")
     budget = None if max_tokens is None else checked_count(max_tokens, "`max_tokens`")
     id = checked_name(trace_id or telemetry.new_trace_id(), "a trace's id")
+    graph = ranking.memory.access.graph
     ranking.prepare()
     with ranking.opened() as (view, index):
-        found = [whole(view, one) for one in ranking.ranked(view, index, k)]
+        found = [note_as_statement(view, one) for one in ranking.ranked(view, index, k)]
         view.prefetch([one.row for one in found if isinstance(one.row, Version)])
         hits = [hit_of(view, one) for one in found]
         rows, overtaken = [one.row for one in found], overtaken_in(found)
         context, left_out = context_of(view, rows, overtaken, budget, ranking.by_words_alone)
-        seen = ranking.when.recorded_at or instant_period(
-            ranking.memory.access.graph.recorded_through(view.now)
-        )
-        rewrites = ranking.memory.access.graph.rewrites
+        seen = ranking.when.recorded_at or instant_period(graph.recorded_through(view.now))
+        rewrites = graph.rewrites
     notices = list(ranking.notices)
     if left_out:
         notices.append(f"{left_out} did not fit in {budget} tokens")
@@ -70,9 +69,8 @@ def recall(
         )
         keep_trace(ranking.memory, kept, rewrites)
     figures = {"ranked_by": ranking.ranked_by, "recalled": len(hits), "tokens": tokens_in(context)}
-    telemetry.log(
-        "recall", started, session_id and checked_name(session_id, "a session's id"), id, **figures
-    )
+    session_id = session_id and checked_name(session_id, "a session's id")
+    telemetry.log("recall", started, session_id, id, **figures)
     return Recalled(hits, context, ranking.ranked_by, notices, seen, id if trace else trace_id)
 
 
@@ -91,28 +89,22 @@ def recall_rows(
     with ranking.opened() as (view, index):
         k = shape.offset + (DEFAULT_HITS if shape.limit is None else shape.limit)
         cells = statement_cells(view)
-        rows = [_cells(view, whole(view, one), cells) for one in ranking.ranked(view, index, k)]
+        found = ranking.ranked(view, index, k)
+        rows = [_cells(view, note_as_statement(view, one), cells) for one in found]
         view.notices |= dict.fromkeys(ranking.notices)
         shown = (*STATEMENT_COLUMNS, "certain", "kind", "score")
         answer = tabled(view, (*shown, "sources", "why"), rows, shape, len(shown))
-    telemetry.log(
-        "recall",
-        started,
-        None,
-        telemetry.new_trace_id(),
-        ranked_by=ranking.ranked_by,
-        recalled=len(answer),
-    )
+    figures = {"ranked_by": ranking.ranked_by, "recalled": len(answer)}
+    telemetry.log("recall", started, None, telemetry.new_trace_id(), **figures)
     return answer
 
 
-def whole(view: View, ranked: Ranked) -> Ranked:
+def note_as_statement(view: View, ranked: Ranked) -> Ranked:
     """A note is found by its annotation, and shown as its statement."""
     row = ranked.row
     if isinstance(row, Claim) and isinstance(row.body, Annotation):
-        return ranked._replace(
-            row=next(v for v in view.statements(row.body.id) if v.space == row.space)
-        )
+        versions = view.statements(row.body.id)
+        return ranked._replace(row=next(v for v in versions if v.space == row.space))
     return ranked
 
 

@@ -91,9 +91,7 @@ class Signals:
         each = []
         for word, (found, counts) in self._postings.items():
             damping = _K1 * (1 - _B + _B * visible.lengths[found] / average)
-            scores = (
-                _rarity(len(found), len(visible.numbers)) * counts * (_K1 + 1) / (counts + damping)
-            )
+            scores = self._rarity_of(word) * counts * (_K1 + 1) / (counts + damping)
             if word in self._speakers:
                 said = visible.items.kind[found] == ItemKind.MESSAGE
                 mentions[found[said]] = 1
@@ -182,11 +180,8 @@ class Signals:
             inside = visible.items.session[found] >= 0
             counts = np.bincount(visible.items.session[found[inside]], times[inside], len(lengths))
             if word not in self._speakers:
-                scores += (
-                    _rarity(np.count_nonzero(counts), np.count_nonzero(lengths))
-                    * counts
-                    / (counts + damping)
-                )
+                rarity = _rarity(np.count_nonzero(counts), np.count_nonzero(lengths))
+                scores += rarity * counts / (counts + damping)
         return np.where(sessions >= 0, scores[sessions] / max(scores.max(), 1e-9), alone)
 
     def _of_meaning(self) -> None:
@@ -216,9 +211,11 @@ class Signals:
     def _cues(self, keywords: Sequence[Floats]) -> Floats:
         """What is important comes to mind from one kindred word, as an allergy from a dish."""
         nearest = np.max([np.zeros(len(self.numbers)), *map(_standardised, keywords)], axis=0)
-        return np.asarray(np.minimum(nearest, 1) ** 2 * np.maximum(self._weight(self.numbers), 0))
+        return np.asarray(
+            np.minimum(nearest, 1) ** 2 * np.maximum(self._importance(self.numbers), 0)
+        )
 
-    def _weight(self, numbers: Numbers) -> Floats:
+    def _importance(self, numbers: Numbers) -> Floats:
         return np.asarray((self.visible.items.importance[numbers] - DEFAULT_IMPORTANCE) / 5)
 
     def _of_items(self) -> None:
@@ -241,7 +238,7 @@ class Signals:
             "answers": turn * np.append(items.asks, 0)[before],
             "impersonal": turn * (1 - items.personal[own]),
             "opens the sitting": (turn & (before == self.visible.size)).astype(np.float64),
-            "importance": self._weight(own),
+            "importance": self._importance(own),
             "recency": 0.5**age,
             "decay": 1 - self.visible.strengths(own),
         }

@@ -26,12 +26,11 @@ class VisibleItems:
         self.items = items = index.items.columns
         when, known = view.when, view.when.known
         self._instant = known
-        possibly, certainly = when.holds(
-            items, (items.kind == ItemKind.EVENT) | (items.kind == ItemKind.MESSAGE)
-        )
+        is_event = (items.kind == ItemKind.EVENT) | (items.kind == ItemKind.MESSAGE)
+        possibly, certainly = when.holds(items, is_event)
         believed = when.believed(items.learned_at, items.replaced_at)
-        if index.standings.size:
-            believed &= (self._standing("forgotten", 0) == 0)[items.ident]
+        if index.recall_weights.size:
+            believed &= (self._recall_weight("forgotten", 0) == 0)[items.ident]
         self.believed: Mask = believed
         """Known and not forgotten, whatever its kind and validity."""
         visible = believed & possibly
@@ -39,9 +38,9 @@ class VisibleItems:
         if len(kinds) < len(ItemKind):
             visible &= np.isin(items.kind, list(kinds))
         if index.notes.size or (items.kind == ItemKind.NOTE).any():
-            standing = np.zeros(index.ident_count, bool)
-            standing[index.notes.columns.ident[index.notes.known(known)]] = True
-            visible &= (items.kind != ItemKind.NOTE) | standing[items.ident]
+            is_current = np.zeros(index.ident_count, bool)
+            is_current[index.notes.columns.ident[index.notes.known(known)]] = True
+            visible &= (items.kind != ItemKind.NOTE) | is_current[items.ident]
         self.mask: Mask = visible
         self.numbers: Numbers = np.flatnonzero(self.mask)
         self._known = index.namings.known(known)
@@ -64,22 +63,20 @@ class VisibleItems:
         names = np.zeros(len(self.roots))
         names[namings.entity[self._known]] = namings.length[self._known]
         named = np.bincount(self._holders, names[self._entities], self.size)
-        lengths: Floats = (
-            self.items.length + np.array(list(map(len, self._labels)))[self.items.predicate] + named
-        )
+        labels = np.array(list(map(len, self._labels)))
+        lengths: Floats = self.items.length + labels[self.items.predicate] + named
         return lengths
 
     def strengths(self, numbers: Numbers) -> Floats:
-        return np.asarray(self._standing("strength", 1000)[self.items.ident[numbers]] / 1000)
+        return np.asarray(self._recall_weight("strength", 1000)[self.items.ident[numbers]] / 1000)
 
     def having(self, word: str) -> tuple[Numbers, Numbers]:
         """The visible items that have a word, and how often. Aliases and reasons count."""
         own = self.index.items.postings[word]
         parts: list[Any] = [own[self.mask[own]]]
         if len(namings := self.index.namings.postings[word]):
-            parts.append(
-                self.holding(self.index.namings.columns.entity[namings[self._known[namings]]])
-            )
+            entities = self.index.namings.columns.entity[namings[self._known[namings]]]
+            parts.append(self.holding(entities))
         if len(reasons := self.index.reasons.postings[word]):
             parts.append(self.explained_by(reasons))
         if any(labelled := [word in label for label in self._labels]):
@@ -124,8 +121,8 @@ class VisibleItems:
         before[turns[1:][joined]], after[turns[:-1][joined]] = turns[:-1][joined], turns[1:][joined]
         return before, after
 
-    def _standing(self, column: str, default: int) -> NDArray[np.int64]:
-        table = self.index.standings
+    def _recall_weight(self, column: str, default: int) -> NDArray[np.int64]:
+        table = self.index.recall_weights
         found = np.full(self.index.ident_count, default)
         rows = np.flatnonzero(table.known(self._instant))
         rows = rows[np.argsort(table.columns.learned_at[rows], kind="stable")]
