@@ -1,4 +1,4 @@
-"""One turn of the loop: recall, respond, and remember both sides."""
+"""One turn of a chat: recall, respond, and remember both sides."""
 
 from __future__ import annotations
 
@@ -25,7 +25,10 @@ def respond(
     earlier: list[dict[str, str]],
     id: str,
 ) -> ChatTurn:
-    """It recalls first, so that a message does not recall itself. `id` is the turn's trace."""
+    """Recall for a message, remember it, and, if there is a model, reply and remember that.
+
+    Recall comes first, so that a message does not recall itself. `id` is that of the turn's trace.
+    """
     found = recall(Ranking(memory, When(), text), DEFAULT_HITS, _TOKENS, True, id, conversation)
     said = {"text": text, "speaker": speaker, "conversation": conversation, "id": f"{id}-said"}
     [remembered] = remember(memory, [said], trace_id=id)

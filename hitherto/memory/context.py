@@ -24,12 +24,15 @@ class ModelChoice(Struct, frozen=True):
 
 @dataclass(frozen=True)
 class MemoryContext:
+    """What every call on memory needs: access to the graph, the models and their settings."""
+
     access: Access
     llm: LLM | None
     embedder: Embedder | None
     gate: int
+    """An extracted statement of less importance than this is dropped."""
     instructions: str = ""
-    """The user's own, for extraction."""
+    """The user's own instructions for extraction."""
 
     @property
     def model(self) -> LLM | None:
@@ -37,9 +40,11 @@ class MemoryContext:
         return None if self.access.graph.in_transaction else self.llm
 
     def own(self) -> MemoryContext:
+        """A copy that reads only the space that it writes."""
         return replace(self, access=self.access.own())
 
     @contextmanager
     def view(self, when: When | None = None) -> Iterator[View]:
+        """Open the store for reading, through this context's spaces and some time clauses."""
         with self.access.graph.reading() as snapshot:
             yield self.access.view(snapshot, when or When())

@@ -1,4 +1,7 @@
-"""Extracting a batch. Whatever runs side by side, the graph is the same as from one at a time."""
+"""Extracting statements from a batch of passages, which are messages or chunks of documents.
+
+Whatever runs side by side, the graph comes out the same as from one passage at a time.
+"""
 
 from __future__ import annotations
 
@@ -55,6 +58,10 @@ _Found = list[tuple[Briefing, Extraction]] | ModelError
 
 
 def is_pending(reader: Reader, entry: Entry[Passage], again: bool = False) -> bool:
+    """Whether a passage is still stored, is current, and is waiting to be extracted.
+
+    With `again`, so is one that is set aside, or that only the offline extractor has read.
+    """
     passage, claim = entry
     space = [claim.space]
     if not passage.extract or entry not in entries(reader, space, type(passage), [passage.id]):
@@ -70,6 +77,8 @@ def is_pending(reader: Reader, entry: Entry[Passage], again: bool = False) -> bo
 
 
 class Extracting:
+    """Extracts passages into the space that a handle writes, with its model or else offline."""
+
     def __init__(self, memory: MemoryContext, again: bool = False) -> None:
         self._memory = memory.own()
         self._access = self._memory.access
@@ -82,6 +91,7 @@ class Extracting:
     def run(
         self, passages: Sequence[Entry[Passage]], progress: Progress | None
     ) -> list[Remembered]:
+        """Extract those of the passages that are pending, in order, and report on every one."""
         self._reports = {passage: Remembered(passage.record.id) for passage in passages}
         with self._memory.view() as view:
             waiting = deque(p for p in self._reports if is_pending(view.reader, p, self._again))
@@ -118,7 +128,11 @@ class Extracting:
     def _with_model(
         self, llm: LLM, waiting: deque[Entry[Passage]], report: Callable[[], None]
     ) -> None:
-        """What shares nothing with those before it is called ahead. All are accepted in order."""
+        """Extract the waiting passages with a model, and write the results in order.
+
+        A passage that seems to share nothing with those before it is sent ahead, on another thread.
+        If its briefing has changed by its turn, it is sent again.
+        """
         calls: dict[Entry[Passage], Future[_Found]] = {}
         briefings: dict[Entry[Passage], Briefing] = {}
         subjects = {passage: _subjects(passage.record) for passage in waiting}
@@ -156,12 +170,17 @@ class Extracting:
             self._report_error(passage, f"the model failed {_FAILURES} times in a row before it")
 
     def _briefing(self, passage: Entry[Passage], briefed: bool = False) -> Briefing:
+        """An extractor's input for a passage, from what was known when that was learned.
+
+        With `briefed`, it includes the known statements that bear on the passage.
+        """
         when = When(known_at=instant_period(passage.learned_at))
         with self._access.graph.reading() as snapshot:
             view = View(snapshot, self._access.spaces, when)
             return briefing_for(view, passage, self._access.strict, briefed)
 
     def _extracted(self, passage: Entry[Passage], briefing: Briefing) -> _Found:
+        """What the extractor finds. A model's error is returned and not raised."""
         try:
             return self._extractor.extract(briefing, self._reports[passage].usage)
         except ModelError as error:
@@ -170,6 +189,7 @@ class Extracting:
     def _accept(
         self, writer: Writer, linker: EntityLinker, passage: Entry[Passage], found: _Found
     ) -> None:
+        """Write what was found, or record the failure, if the passage is still pending."""
         # Meanwhile it may have been erased, or extracted by another thread.
         pending = is_pending(writer.tx.overlay, passage, self._again)
         if isinstance(found, ModelError):
@@ -189,6 +209,10 @@ class Extracting:
         found: list[tuple[Briefing, Extraction]],
         extractor: str,
     ) -> None:
+        """Write the proposals, and mark the passage as extracted.
+
+        A store with no predicates gets the starter ontology first, if a proposal has a predicate.
+        """
         report, stamp = self._reports[passage], Stamp(passage.learned_at)
         if not writer.tx.ontology.predicates and any(
             p.predicate for _, part in found for p in part.proposals.values()
@@ -218,7 +242,7 @@ class Extracting:
 
 
 def _subjects(passage: Passage) -> set[object]:
-    """A guess at what it may share with others: its conversation, its speaker and its names."""
+    """Guess what a passage may share with others: its conversation or document, and its names."""
     names = re.findall(r"\b[^\Wa-z]\w+", passage.text[:_SEARCHED])
     found: set[object] = {passage.id, *terms(" ".join(names))}
     if isinstance(passage, Chunk):

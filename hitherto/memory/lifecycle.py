@@ -25,6 +25,8 @@ _LEAST_CHANGE = 0.05
 
 
 class Item(NamedTuple):
+    """A statement, note, message or chunk, as decay and forgetting see it."""
+
     id: str
     kind: str
     text: str
@@ -39,14 +41,21 @@ def run_sweep(
     columns: Sequence[str],
     work: Callable[[Writer], Iterable[Sequence[Any]]],
 ) -> Rows:
-    """A pass over a space, as one transaction, with a row for each thing that it does."""
+    """Run `work` over a space in one transaction, and return a row for each thing that it does.
+
+    A dry run gives the same rows, and is rolled back.
+    """
     with memory.access.trying(dry_run) as writer:
         cells = list(work(writer))
     return Rows(columns, cells, ["a dry run: nothing was changed"] if dry_run else [])
 
 
 def decay(memory: MemoryContext, half_life: float, dry_run: bool) -> Rows:
-    """Strength halves in `half_life` days since the last use: slower if important or much used."""
+    """Set each item's strength in recall by how long it has gone unused.
+
+    Strength halves every `half_life` days, and more slowly for what is important or often shown.
+    Being said again, shown in a trace or restored counts as a use.
+    """
     if checked_number(half_life, "the half-life") <= 0:
         raise InvalidError("the half-life must be more than 0 days")
 
@@ -74,6 +83,7 @@ def decay(memory: MemoryContext, half_life: float, dry_run: bool) -> Rows:
 
 
 def forget(memory: MemoryContext, ids: Sequence[str], below: float | None, dry_run: bool) -> Rows:
+    """Hide from recall the items with these ids, and those whose strength is below `below`."""
     if not ids and below is None:
         raise InvalidError("say what to forget: ids, or a strength that it must be `below`")
     least = 0 if below is None else checked_number(below, "`below`")
@@ -95,7 +105,7 @@ def forget(memory: MemoryContext, ids: Sequence[str], below: float | None, dry_r
 
 
 def restore(memory: MemoryContext, ids: Sequence[str], dry_run: bool) -> Rows:
-    """At full strength. With no ids, all that is forgotten."""
+    """Bring items back into recall at full strength. With no ids, all that are forgotten."""
 
     def work(writer: Writer) -> Iterator[Sequence[Any]]:
         view = writer.view()
@@ -110,11 +120,13 @@ def restore(memory: MemoryContext, ids: Sequence[str], dry_run: bool) -> Rows:
 
 
 def forgotten(view: View) -> set[str]:
+    """The ids of the items that are hidden from recall."""
     weights = latest(view.reader, view.spaces, RecallWeight, known=view.when.known)
     return {id for id, entry in weights.items() if entry.record.forgotten}
 
 
 def _all_items(view: View) -> Iterator[Item]:
+    """Every statement and message of the space. Chunks are left out, and so never decay."""
     versions = view.reader.rows(VERSIONS, view.spaces[0], [ALL], view.filter())
     view.prefetch(versions)
     for v in sorted(versions, key=lambda version: (version.learned_at, version.id)):
@@ -125,6 +137,7 @@ def _all_items(view: View) -> Iterator[Item]:
 
 
 def _named(view: View, ids: Sequence[str], strictly: bool = True) -> list[Item]:
+    """The items with these ids. If `strictly`, an id that names nothing is an error."""
     items = []
     for id in (checked_name(id, "an id") for id in ids):
         found = [

@@ -29,7 +29,10 @@ def extract(
     wait: bool,
     progress: Progress | None = None,
 ) -> list[Remembered]:
-    """Inside a transaction, a model has to wait until that is committed."""
+    """Extract passages now; or, without `wait`, on a background thread.
+
+    Inside a transaction, a model's work always goes to the background, and waits for the commit.
+    """
     if wait and memory.model is memory.llm:
         return Extracting(memory).run(passages, progress)
     worker = _workers.setdefault(memory.access.graph, ThreadPoolExecutor(1, "hitherto-extraction"))
@@ -40,7 +43,10 @@ def extract(
 
 
 def pending(memory: MemoryContext, again: bool = False) -> list[Entry[Passage]]:
-    """With `again`, also those that only the offline extractor has read, or that are set aside."""
+    """The passages that are waiting to be extracted, in the order that they were stored.
+
+    With `again`, also those that only the offline extractor has read, or that are set aside.
+    """
     with memory.view() as view:
         reader, space = view.reader, [memory.access.space]
         read = {
@@ -66,6 +72,7 @@ def set_aside(memory: MemoryContext) -> dict[str, str]:
 
 
 def flush(memory: MemoryContext, again: bool, progress: Progress | None) -> list[Remembered]:
+    """Wait for the background thread, and then extract whatever is still pending."""
     if memory.model is not memory.llm:
         raise InvalidError("a model cannot be called inside a transaction", "flush after it")
     if again and not memory.llm:

@@ -1,4 +1,7 @@
-"""The verbs of the language that read memory. Only the discovery clauses bear on records."""
+"""The verbs of the language that read memory, such as `notes`, `traces` and `playbook`.
+
+Records have no validity, so only the clauses on when something was learned or recorded apply.
+"""
 
 from __future__ import annotations
 
@@ -34,6 +37,8 @@ Fields = dict[str, Any]
 
 
 class _RecordQuery(NamedTuple):
+    """A verb's source of rows, and the names of its columns."""
+
     rows: Callable[[View, str | None], Iterator[Fields]]
     shown: str
     hidden: str
@@ -49,6 +54,7 @@ def answer_verb(
     shape: Shape,
     progress: Progress | None,
 ) -> Rows:
+    """Run one of the verbs that read memory, and return its rows as `shape` asks."""
     if verb == "recall":
         from hitherto.memory.recall.recalling import recall_rows
 
@@ -65,13 +71,14 @@ def _fields(entry: Entry[Any]) -> Fields:
 
 
 def _current(view: View, kind: type[T], id: str | None = None) -> Iterator[Entry[T]]:
+    """The latest record of a kind for each id in each space, if the time clauses admit it."""
     for space in view.spaces:
         found = latest(view.reader, [space], kind, None if id is None else [id], view.when.known)
         yield from (e for e in found.values() if view.when.believed(e.learned_at, FOREVER))
 
 
 def _notes(view: View, id: str | None) -> Iterator[Fields]:
-    """Each note as it stands; or each version of one."""
+    """A row for each note as it stands; or, given an id, for each version of that note."""
     ids = None if id is None else [id]
     histories: dict[tuple[str, str], list[Entry[Annotation]]] = defaultdict(list)
     for entry in entries(view.reader, view.spaces, Annotation, ids, view.when.known):
@@ -94,12 +101,14 @@ def _notes(view: View, id: str | None) -> Iterator[Fields]:
 
 
 def _documents(view: View, _: str | None) -> Iterator[Fields]:
+    """A row for the latest edition of each document, unless it is emptied or retired."""
     for entry in _current(view, Document):
         if entry.record.pages:
             yield _fields(entry) | {"path": entry.record.path or entry.record.id}
 
 
 def _chunks(view: View, document: str | None) -> Iterator[Fields]:
+    """A row for each current chunk: of all documents, or of the one with this id or path."""
     editions = list(_current(view, Document, document))
     if document is not None and not editions:
         editions = [entry for entry in _current(view, Document) if entry.record.path == document]
@@ -109,13 +118,17 @@ def _chunks(view: View, document: str | None) -> Iterator[Fields]:
 
 
 def _playbook(view: View, topic: str | None) -> Iterator[Fields]:
+    """A row for each lesson that is not dropped, by topic and phase, the best first."""
     found = _of_topic(list(_current(view, Lesson)), topic)
     found.sort(key=lambda e: (e.record.topic, PHASES.index(e.record.phase), -worth(e.record)))
     return (_fields(entry) for entry in found if not entry.record.dropped)
 
 
 def _lessons(view: View, topic: str | None) -> Iterator[Fields]:
-    """Each edit. With `learned-after`, how the playbook differs between then and `known-at`."""
+    """A row for each edit of a lesson.
+
+    With `learned-after`, the rows tell how the playbook differs between then and `known-at`.
+    """
     known = view.when.learned_range[1]
     versions = _of_topic(entries(view.reader, view.spaces, Lesson, known=known), topic)
     before: dict[str, Lesson] = {}
@@ -135,6 +148,7 @@ def _wording(lesson: Lesson | None) -> str | None:
 
 
 def _change(was: str | None, text: str | None) -> str:
+    """The word for an edit, from a lesson's text before and after it."""
     if was and text:
         return "counted" if was == text else "reworded"
     return "added" if text else "dropped"

@@ -31,7 +31,11 @@ def remember(
     trace_id: str | None = None,
     progress: Progress | None = None,
 ) -> list[Remembered]:
-    """All are stored, or none. One stored before is extracted only if it is pending."""
+    """Store messages and extract their statements, with a report for each.
+
+    All are stored, or none. One that was stored before is extracted again only if it is pending or
+    brings its own statements.
+    """
     started = time.perf_counter()
     if isinstance(messages, str | Mapping) or not isinstance(messages, Iterable):
         raise InvalidError('give a list of messages, such as [{"text": "…", "speaker": "Dana"}]')
@@ -73,6 +77,7 @@ def extract_stored(
 
 
 def _store_all(writer: Writer, given: list[Mapping[str, Any]]) -> list[Entry[Message]]:
+    """Store each message. If there are several, an error says which one it is about."""
     stored = []
     for number, fields in enumerate(given, 1):
         try:
@@ -87,7 +92,10 @@ def _store_all(writer: Writer, given: list[Mapping[str, Any]]) -> list[Entry[Mes
 def store_message(
     writer: Writer, fields: Mapping[str, Any], account: str | None = None
 ) -> Entry[Message]:
-    """Store one message. If it is refused, nothing has been written."""
+    """Store one message, or return the stored one that it repeats.
+
+    If it is refused, nothing has been written.
+    """
     if not isinstance(fields, Mapping):
         raise InvalidError('a message is a dict, such as {"text": "…", "speaker": "Dana"}')
     for name in fields.keys() - set(_FIELDS):
@@ -120,7 +128,10 @@ def store_message(
 
 
 def _utc_offset(at: Period) -> int | None:
-    """In seconds. Servers stamp times in UTC, so that says nothing of the speaker's clock."""
+    """The offset from UTC, in seconds, that a time was written with; None if it has none.
+
+    An offset of 0 counts as none: servers stamp times in UTC, whatever the speaker's clock says.
+    """
     found = re.search(r"T.*([+-])(\d\d):?(\d\d)?$", at.text)
     seconds = int(f"{found[1]}1") * (int(found[2]) * 3600 + int(found[3] or 0) * 60) if found else 0
     return seconds or None

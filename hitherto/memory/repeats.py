@@ -1,4 +1,4 @@
-"""When a short text says nothing beyond another. In doubt it does, so that both are kept."""
+"""Deciding whether a short text only repeats another. In doubt it does not, and both are kept."""
 
 from __future__ import annotations
 
@@ -55,6 +55,7 @@ class Gist(NamedTuple):
 
     @staticmethod
     def of(text: str) -> Gist:
+        """The gist of a text, without polite phrases such as "please" and "remember to"."""
         plain = re.sub(r"\b(?:ca|wo|(\w+))n['\u2019]t\b", r"\1 not", text.casefold())
         plain = _SYNONYM.sub(lambda found: str(found.lastgroup), _POLITENESS.sub(" ", plain))
         words = (word for token in _TOKEN.findall(plain) for word in _words(token))
@@ -62,7 +63,7 @@ class Gist(NamedTuple):
 
     @property
     def words(self) -> frozenset[str]:
-        """Those that carry its sense. A text that it repeats has them all."""
+        """The words that carry the sense. Any text that this one repeats has them all."""
         return frozenset(self.sequence) - _EMPHASIS - {"'s"}
 
     def repeats(self, other: Gist) -> bool:
@@ -81,7 +82,10 @@ class Gist(NamedTuple):
         return [word for word in self.sequence if word in words]
 
     def _is_qualified_by(self, added: frozenset[str]) -> bool:
-        """As in "Dana never sings", "Dana used to sing" and "Dana's sister sings"."""
+        """Whether the added words change what the rest says.
+
+        They do in "Dana never sings", "Dana used to sing" and "Dana's sister sings".
+        """
         return not added.isdisjoint(_QUALIFIERS) or any(
             (first == "'s" and second in added) or (first in added and second == "to")
             for first, second in pairwise(self.sequence)
@@ -89,6 +93,7 @@ class Gist(NamedTuple):
 
 
 def _words(token: str) -> list[str]:
+    """The search terms of a token. Relations, pronouns and symbols are kept as they are."""
     if token[0] in "'\u2019":
         return ["'s"]
     kept = token in _RELATIONS or token in _PRONOUNS or token in ("would", "could")
@@ -96,6 +101,7 @@ def _words(token: str) -> list[str]:
 
 
 def _governed(words: list[str]) -> set[tuple[str, str]]:
+    """Each word of relation, such as "not" or "before", with the word after it."""
     return {pair for pair in pairwise([*words, ""]) if pair[0] in _RELATIONS}
 
 

@@ -1,4 +1,4 @@
-"""When two tags are spellings of one."""
+"""Deciding when two tags are spellings of one. Tags with different numbers never are."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _MISSPELT = 90
 
 
 def canonical_tag(tag: str, in_use: Iterable[str]) -> str:
-    """The tag in use that this one is a spelling of; or else this one, made plain."""
+    """The tag in use that this one is a spelling of; or else this one, as lower-case words."""
     words = re.findall(r"[^\W_][\w+#]*", tag.casefold().replace("_", " "))
     plain = " ".join(words)[:_LONGEST_TAG].strip()
     key = _tag_key(plain)

@@ -1,4 +1,7 @@
-"""One JSON line for each step of the loop, through `logging`. No line holds anyone's words."""
+"""One JSON line for each remember, recall or response, through `logging`.
+
+No line holds anyone's words.
+"""
 
 from __future__ import annotations
 
@@ -13,13 +16,17 @@ _PERSONAL = re.compile(r"[^\s@]+@[^\s@]+|(?<![\w-])\+?\(?\d(?:[ ().-]{0,2}\d){8,
 
 
 def new_trace_id() -> str:
+    """A random id for a trace."""
     return f"t{secrets.token_hex(6)}"
 
 
 def log(
     step: str, started: float, session_id: str | None, trace_id: str, **figures: object
 ) -> None:
-    """An id may be an address or a telephone number, so those are redacted."""
+    """Log a step with its figures and the time since `started`, a `perf_counter` reading.
+
+    An id may be an email address or a telephone number, so those are redacted.
+    """
     if _log.isEnabledFor(logging.INFO):
         ids = {"session_id": session_id, "trace_id": trace_id}
         line = {name: id and _PERSONAL.sub("[redacted]", id) for name, id in ids.items()}

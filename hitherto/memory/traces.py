@@ -1,4 +1,4 @@
-"""Keeping and pruning traces."""
+"""Keeping and pruning traces, which record what each recall or answer was shown."""
 
 from __future__ import annotations
 
@@ -18,7 +18,10 @@ from hitherto.ontology.time.period import to_period
 
 
 def keep_trace(memory: MemoryContext, trace: Trace, rewrites: int) -> None:
-    """`rewrites` is the graph's count from before anything was read for it."""
+    """Store a trace, unless it is stored. If anything was erased meanwhile, only a stub is kept.
+
+    `rewrites` is the graph's count of erasures from before anything was read for the trace.
+    """
 
     def write(writer: Writer) -> None:
         for old in entries(writer.tx.overlay, [writer.space], Trace, [trace.id]):
@@ -36,13 +39,14 @@ def keep_trace(memory: MemoryContext, trace: Trace, rewrites: int) -> None:
 
 
 def trace_named(view: View, id: str) -> Entry[Trace]:
+    """The trace with this id. Raises if the view has none."""
     for entry in entries(view.reader, view.spaces, Trace, [id], view.when.known):
         return entry
     raise NotFoundError(f"there is no trace {quoted(id)}", "`traces` lists them")
 
 
 def uses(view: View) -> tuple[Counter[str], dict[str, int]]:
-    """By id: how many traces have shown it, and when one last did."""
+    """Two maps by an item's id: how many traces have shown it, and when one last did."""
     counts: Counter[str] = Counter()
     last: dict[str, int] = {}
     for trace, claim in entries(view.reader, view.spaces, Trace, known=view.when.known):
@@ -52,9 +56,9 @@ def uses(view: View) -> tuple[Counter[str], dict[str, int]]:
 
 
 def prune_traces(memory: MemoryContext, before: object, dry_run: bool) -> int:
-    """Remove old traces with their feedback, for good. The lessons drawn from them stay.
+    """Remove old traces with their feedback, for good, and return how many.
 
-    One whose feedback has not been learned from is kept.
+    The lessons drawn from them stay. A trace whose feedback has not been learned from is kept.
     """
     with memory.access.writing() as writer:
         writer.rights.check_erases()

@@ -37,7 +37,7 @@ class Refused(ModelError):
 
 
 def failure_of(words: str) -> ModelError:
-    """The error for what a provider said went wrong. Its class says what the text is blamed for."""
+    """The error for a provider's complaint: `Refused`, `TooLong` or a plain `ModelError`."""
     if _FILTERED.search(words):
         return Refused(f"the model refused: {words}")
     kind = TooLong if _OVERFLOW.search(words) else ModelError
@@ -79,7 +79,10 @@ def decoded(text: str, reply: type[T]) -> T:
 
 
 def _objects(text: str) -> Iterator[str]:
-    """One that breaks off is given as far as it goes, so that nothing inside it is taken."""
+    """Each outermost JSON object in a text.
+
+    One that breaks off is given as far as it goes, so that nothing inside it is taken.
+    """
     end = 0
     for _ in range(_MOST_BRACES):
         if (start := text.find("{", end)) < 0:
@@ -94,6 +97,7 @@ def _objects(text: str) -> Iterator[str]:
 
 
 def _without_thinking(text: str) -> str:
+    """The text after a reasoning model's first `</think>`. Valid JSON is left as it is."""
     with suppress(ValueError, RecursionError):
         json.loads(text)  # a tag inside JSON is someone's text
         return text

@@ -19,7 +19,10 @@ _LOCAL = LocalEmbedder()
 
 
 def chosen_embedder(embedder: object) -> Embedder | None:
-    """From `open`'s argument. None is `HITHERTO_EMBEDDER`, or else the local model if installed."""
+    """The embedder that `open`'s argument names, or None for no embedder.
+
+    An argument of None means `HITHERTO_EMBEDDER`, or else the local model if it is installed.
+    """
     if embedder is None:
         embedder = os.environ.get("HITHERTO_EMBEDDER") or all(map(find_spec, NEEDS))
     if embedder is False or embedder == "none":
@@ -34,7 +37,10 @@ def chosen_embedder(embedder: object) -> Embedder | None:
 
 
 def name_of(embedder: Embedder, probe: Callable[[], Sequence[int]]) -> str:
-    """What its vectors are kept under. One with no `name` is told by its code and by a vector."""
+    """The name that an embedder's vectors are stored under.
+
+    One with no `name` gets one from its code and from the vector that `probe` returns.
+    """
     if isinstance(name := getattr(embedder, "name", None), str):
         return name
     code = getattr(embedder, "__code__", None)

@@ -18,6 +18,8 @@ _SHORTEST_SECRET = 8  # local servers are given keys such as "x", which are word
 
 
 class Endpoint:
+    """An OpenAI-compatible server. The client is imported and made at the first call."""
+
     def __init__(self, url: str | None, key: str | None, timeout: float, retries: int) -> None:
         self._url = url or os.environ.get("OPENAI_BASE_URL")
         self._key = key or os.environ.get("OPENAI_API_KEY")
@@ -26,6 +28,10 @@ class Endpoint:
 
     @contextmanager
     def calling(self, failure: type[Error]) -> Iterator[openai.OpenAI]:
+        """Yield the client, and raise its errors as `failure`, with the key redacted.
+
+        If `HITHERTO_LOOPBACK_ONLY` is 1, any host but the local one is refused.
+        """
         import openai
 
         try:
@@ -38,6 +44,7 @@ class Endpoint:
             raise failure(f"the call to the model failed: {cause}") from None
 
     def redacted(self, text: str) -> str:
+        """The text with the API key blanked out, unless the key is too short to be a secret."""
         if self._key and len(self._key) >= _SHORTEST_SECRET:
             return text.replace(self._key, "…")
         return text

@@ -36,6 +36,8 @@ _REPAIR = "\nYour last reply could not be used. Give only the JSON object, and k
 
 
 class ChatRequest(NamedTuple):
+    """One request to a chat model, with the JSON schema of its reply if it must have one."""
+
     task: str
     """What it is for: `extract`, `note`, `answer` and so on."""
     messages: list[dict[str, str]]
@@ -132,6 +134,7 @@ class LLM:
             raise type(error)(self._endpoint.redacted(error.message)) from None
 
     def _body(self, request: ChatRequest, dialect: _Dialect) -> dict[str, Any]:
+        """The fields of a request. Without structured output, the schema goes in the prompt."""
         body: dict[str, Any] = {"model": self.model, "messages": request.messages}
         if self.options:
             body["extra_body"] = self.options
@@ -155,13 +158,14 @@ class LLM:
 
 
 def pinned(llm: LLM) -> LLM:
-    """With what this process's environment says, for another process to use."""
+    """A copy with the URL and key filled in from the environment, for another process to use."""
     url = llm.base_url or os.environ.get("OPENAI_BASE_URL")
     key = llm.api_key or os.environ.get("OPENAI_API_KEY")
     return replace(llm, base_url=url, api_key=key)
 
 
 def request_text(llm: LLM, task: str, messages: list[dict[str, str]], usage: Usage) -> str:
+    """Send messages and return the reply as plain text. The call is counted in `usage`."""
     usage.calls += 1
     return llm._send(ChatRequest(task, messages, None), usage)  # noqa: SLF001
 
@@ -169,7 +173,7 @@ def request_text(llm: LLM, task: str, messages: list[dict[str, str]], usage: Usa
 def request_json(
     llm: LLM, task: str, instructions: str, data: object, reply: type[T], usage: Usage
 ) -> T:
-    """A reply of a type, to instructions about some data."""
+    """Send instructions and data, and decode the reply as the struct `reply`."""
     read = partial(decoded, reply=reply)
     return request_and_read(llm, task, instructions, data, strict_schema(reply), read, usage)
 
@@ -205,7 +209,10 @@ def request_and_read(
 
 
 def _simpler(dialect: _Dialect, request: ChatRequest, complaint: str) -> _Dialect | None:
-    """What to try after a rejection. Providers word theirs too variously to tell which it is."""
+    """The dialect to try after a rejection, or None if there is none left.
+
+    Providers word their rejections too variously to tell what each objects to.
+    """
     if "temperature" in complaint.lower():
         return dialect._replace(temperature=None) if dialect.temperature == 0 else None
     if request.schema and dialect.json_by < _JsonBy.PROMPT:
@@ -214,11 +221,13 @@ def _simpler(dialect: _Dialect, request: ChatRequest, complaint: str) -> _Dialec
 
 
 def _count(reply: object, name: str) -> int:
+    """A count of tokens from a reply's `usage`, or 0 if the endpoint gave none."""
     count = getattr(getattr(reply, "usage", None), name, 0)
     return count if isinstance(count, int) else 0
 
 
 def _whole_number(variable: str, default: int) -> int:
+    """The whole number in an environment variable, or the default if it is unset or blank."""
     given = os.environ.get(variable, "").strip() or str(default)
     if not given.isdecimal():
         raise InvalidError(f"{variable} must be a whole number, not {quoted(given)}")
@@ -226,7 +235,10 @@ def _whole_number(variable: str, default: int) -> int:
 
 
 def chosen_model(llm: object) -> LLM | None:
-    """From `open`'s argument: a model or its name, False for none, or None for `HITHERTO_MODEL`."""
+    """The model that `open`'s argument names, or None for no model.
+
+    The argument is a model or its name, False for none, or None for `HITHERTO_MODEL`.
+    """
     if llm is None:
         llm = os.environ.get("HITHERTO_MODEL") or False
     if isinstance(llm, str):

@@ -27,6 +27,8 @@ _TOKENS = 256
 
 
 class LocalEmbedder:
+    """Embeds texts in this process. The model is loaded, or fetched, at the first call."""
+
     name = _REPOSITORY
 
     def __init__(self) -> None:
@@ -35,7 +37,7 @@ class LocalEmbedder:
         self._fetch: _Fetch | None = None
 
     def __call__(self, texts: list[str]) -> list[Any]:
-        """One at a time: in a batch, the model's rounding would depend on the other texts."""
+        """A vector for each text. Each is embedded alone: in a batch, rounding would vary."""
         self.load()
         if len(texts) < 8:
             return list(map(self._embed, texts))
@@ -43,7 +45,10 @@ class LocalEmbedder:
             return list(threads.map(self._embed, texts))
 
     def load(self, wait: bool = False) -> None:
-        """Get the model ready. Without `wait`, a fetch that takes long raises, and goes on."""
+        """Load the model, fetching it first if it is not on disk.
+
+        Without `wait`, a slow fetch raises an error, and carries on in the background.
+        """
         if self._loaded:
             return
         runtime, tokenizers, hub = (require(module, "local") for module in NEEDS)
@@ -58,6 +63,7 @@ class LocalEmbedder:
                 self._loaded = tokenizer.compile(), runtime.InferenceSession(weights, options)
 
     def _fetching(self, hub: Any) -> _Fetch:
+        """The current download, which is started if there is none or it is time to try again."""
         with self._lock:
             if self._fetch is None or self._fetch.may_be_retried:
                 self._fetch = _Fetch(hub)
@@ -85,6 +91,7 @@ class _Fetch(threading.Thread):
         self._failure = "it was interrupted"
 
     def run(self) -> None:
+        """Download the files, and keep the cause of a failure for `files` to raise."""
         try:
             self._files = [_downloaded(self._hub, name) for name in _SHA256]
         except Exception as error:  # the hub's client has many errors of its own
@@ -92,10 +99,14 @@ class _Fetch(threading.Thread):
 
     @property
     def may_be_retried(self) -> bool:
+        """Whether this attempt is over, and began long enough ago to make another."""
         return not self.is_alive() and time.monotonic() >= self._began + _RETRY_SECONDS
 
     def files(self, wait: bool) -> list[str]:
-        """The short wait is counted from the start of the fetch, so only the first caller pays."""
+        """The paths of the files. Raises if the fetch failed or, without `wait`, takes long.
+
+        The short wait is counted from the start of the fetch, so only the first caller pays.
+        """
         self.join(None if wait else max(0, self._began + _WAIT_SECONDS - time.monotonic()))
         if self.is_alive():
             raise Error(f"{_REPOSITORY} is still being fetched", "`db.embed()` waits for it")
@@ -105,6 +116,7 @@ class _Fetch(threading.Thread):
 
 
 def _on_disk(hub: Any) -> list[str] | None:
+    """The paths of the model's files in `HITHERTO_LOCAL_MODEL` or the cache, if all are there."""
     if folder := os.environ.get("HITHERTO_LOCAL_MODEL"):
         for name in (name for name in _SHA256 if not Path(folder, name).is_file()):
             raise Error(f"the folder that HITHERTO_LOCAL_MODEL names has no {name}")
@@ -114,6 +126,7 @@ def _on_disk(hub: Any) -> list[str] | None:
 
 
 def _cached(hub: Any, name: str) -> str | None:
+    """The path of a file in the hub's cache, if it has the bytes of the pinned revision."""
     if isinstance(file := hub.try_to_load_from_cache(_REPOSITORY, name, revision=_REVISION), str):
         return file
     file = hub.try_to_load_from_cache(_REPOSITORY, name)
@@ -121,7 +134,10 @@ def _cached(hub: Any, name: str) -> str | None:
 
 
 def _downloaded(hub: Any, name: str) -> str:
-    """A mirror may serve only the main branch, which will do while it has the same bytes."""
+    """Download a file of the pinned revision, and return its path.
+
+    A mirror of the hub may serve only the main branch, which will do while it has the same bytes.
+    """
     try:
         return str(hub.hf_hub_download(_REPOSITORY, name, revision=_REVISION))
     except Exception:  # mirrors refuse a revision in many ways

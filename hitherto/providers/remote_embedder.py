@@ -28,6 +28,7 @@ class Embeddings:
 
     @property
     def name(self) -> str:
+        """The name that its vectors are stored under, which is the model's."""
         return self.model
 
     def __call__(self, texts: list[str]) -> list[Vector]:
@@ -43,7 +44,10 @@ class Embeddings:
 
 
 class _Batches:
-    """Halves what is refused, until it has found the size of batch or the text that is to blame."""
+    """Embeds the texts of one call in batches.
+
+    A refused batch is halved, until the size of batch or the text that is to blame is found.
+    """
 
     def __init__(self, endpoint: Endpoint, model: str, batch: int) -> None:
         self.batch = batch
@@ -52,12 +56,14 @@ class _Batches:
         self._dimensions = 0
 
     def embed(self, texts: list[str]) -> list[Vector]:
+        """A vector for each text, in order."""
         vectors: list[Vector] = []
         while part := texts[len(vectors) : len(vectors) + self.batch]:
             vectors += self._request(part) or self._refused(part)
         return vectors
 
     def _refused(self, texts: list[str]) -> list[Vector]:
+        """Embed a refused batch in halves. If no text was to blame, later batches are smaller."""
         if not self._dimensions:  # a wrong key or model is refused with the same status
             self._request(["ready"], may_be_refused=False)
         if len(texts) == 1:
@@ -70,6 +76,7 @@ class _Batches:
         return vectors
 
     def _shortened(self, text: str) -> Vector:
+        """The vector of a refused text, halved until it is taken; or zeros, if it never is."""
         while len(text) > _SHORTEST_CUT:
             if vectors := self._request([text := text[: len(text) // 2]]):
                 return vectors[0]

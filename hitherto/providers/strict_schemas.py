@@ -8,6 +8,7 @@ import msgspec
 
 
 def closed(**properties: Any) -> dict[str, Any]:
+    """The schema of an object that has all of these properties and no others."""
     return {
         "type": "object",
         "properties": properties,
@@ -17,7 +18,7 @@ def closed(**properties: Any) -> dict[str, Any]:
 
 
 def strict_schema(reply: type) -> dict[str, Any]:
-    """The schema of a struct, written out in full."""
+    """The strict schema of a struct, with references written out and no descriptions."""
     whole = msgspec.json.schema(reply)
 
     def written(schema: dict[str, Any]) -> dict[str, Any]:

@@ -8,6 +8,6 @@ _TOKEN = re.compile(r"[A-Za-z]{1,6}|\d{1,3}|[^\sA-Za-z\d]")
 
 
 def tokens_in(text: str) -> int:
-    """An estimate that errs high, so that it holds for any model's tokenizer."""
+    """Estimate a text's tokens. It errs high, so that it holds for any model's tokenizer."""
     size = len(text.encode())
     return max(len(_TOKEN.findall(text)) + (size - len(text)) // 2, -(-size // 4)) + 1

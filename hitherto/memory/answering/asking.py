@@ -37,12 +37,14 @@ _UNKNOWN = "The store does not know."
 
 
 class Budget(NamedTuple):
+    """The most that one question may use: rounds of the loop, and tokens of the model."""
+
     steps: int
     tokens: int
 
 
 class _OutOfTokens(Exception):
-    pass
+    """The next call to the model would go over the budget."""
 
 
 def ask(
@@ -54,6 +56,10 @@ def ask(
     tools: Sequence[Tool],
     trace_id: str | None,
 ) -> Answer:
+    """Answer a question with citations, and keep a trace of how, unless the handle is read-only.
+
+    If there is no model, or it fails or runs out of tokens, the answer's text is the evidence.
+    """
     started = time.perf_counter()
     if mode not in ("auto", "fast", "loop"):
         raise InvalidError(f"there is no mode {quoted(mode)}", "use auto, fast or loop")
@@ -78,6 +84,8 @@ def ask(
 
 
 class _Run:
+    """The state of answering one question: its evidence, its steps and what it has spent."""
+
     def __init__(
         self,
         memory: MemoryContext,
@@ -107,6 +115,7 @@ class _Run:
             ]
 
     def answer(self, mode: Mode) -> Answer:
+        """Answer with the model, or fall back on listing the evidence."""
         failure = None
         try:
             model = self._memory.model
@@ -126,6 +135,7 @@ class _Run:
         return Answer(text, citations, None, answered, self._topic, failure, notices, self._usage)
 
     def trace(self, id: str, answer: Answer, seen_at: int) -> Trace:
+        """The record of this run, once it has given its answer."""
         shown, cited = self._evidence.shown(), self._evidence.ids(self._cited)
         return Trace(
             id,
@@ -143,6 +153,7 @@ class _Run:
         )
 
     def _evidence_only(self, cause: str) -> str:
+        """The best evidence as a numbered list, under the cause of there being no answer."""
         self._cited = list(self._kept or self._retrieve())[:_FIRST_HITS]
         self._steps.append(TraceStep("answer", "evidence", cause))
         if not self._cited:
@@ -151,11 +162,16 @@ class _Run:
         return "\n".join([f"{cause}, so this is the evidence and not an answer:", *lines])
 
     def _retrieve(self) -> list[int]:
+        """Search once for the question itself, and return the numbers of the evidence found."""
         found = self._toolbox.search(self._question, k=_FIRST_HITS)
         self._record_call(f"recall: {self._question}", found)
         return found
 
     def _with_model(self, mode: Mode) -> str:
+        """Classify the question, and answer it from one search or by the loop.
+
+        In `auto` mode, an easy question goes on to the loop if its first answer cites nothing.
+        """
         kind = self._call(prompts.Classification, topics=self._topics)
         self._topic = canonical_tag(kind.topic, self._topics) or GENERAL
         self._steps.append(TraceStep("classify", self._topic, "hard" if kind.hard else "easy"))
@@ -169,6 +185,10 @@ class _Run:
         return self._loop()
 
     def _loop(self) -> str:
+        """Research, draft and judge, until an answer is accepted or the store is found not to know.
+
+        When the budget runs out, a draft that was not accepted is not given.
+        """
         objection, researching = "", True
         for left in reversed(range(self._budget.steps)):
             last = not left or self._spent() > self._budget.tokens * 0.7
@@ -194,7 +214,7 @@ class _Run:
         return _UNKNOWN
 
     def _research(self, objection: str) -> bool:
-        """One round of tools. Returns whether it is time to answer."""
+        """Run one round of tools, and keep what the model picks. Returns whether to answer now."""
         known = {"evidence": self._evidence.lines(self._kept), "learned": self._learned}
         plan = self._call(
             prompts.Strategy,
@@ -221,6 +241,7 @@ class _Run:
         return judged.enough
 
     def _use(self, call: prompts.ToolCall) -> list[int]:
+        """Make a tool call and return what it found. An error is kept for the model to read."""
         action, found, problem = f"{call.tool}: {call.input}"[:2000], [], ""
         try:
             if action in self._tried:
@@ -232,12 +253,16 @@ class _Run:
         return found
 
     def _record_call(self, action: str, found: list[int], problem: str = "") -> None:
+        """Note a tool call both in the trace and among what the model is told it has tried."""
         self._tried[action] = problem or f"found {len(found)}"
         ids = self._evidence.ids(found)
         self._steps.append(TraceStep("tools", action, found=ids, problem=problem))
 
     def _draft(self, objection: str) -> tuple[str, str]:
-        """The text, and why it cannot stand if it cannot. It stands only on what was shown."""
+        """Draft an answer, and return its text with the objection to it, if there is one.
+
+        Citations of what was never shown are dropped, and a draft with none left does not stand.
+        """
         self._cited = []
         if not self._kept:
             self._steps.append(TraceStep("answer", "unknown", "there is no evidence"))
@@ -255,9 +280,11 @@ class _Run:
         return (renumbered(draft.answer, self._cited), "") if self._cited else (_UNKNOWN, problem)
 
     def _cited_lines(self) -> dict[int, str]:
+        """The lines of the cited evidence, numbered from 1 as in the answer."""
         return dict(enumerate(self._evidence.lines(self._cited).values(), 1))
 
     def _call(self, reply: type[R], **data: Any) -> R:
+        """Ask the model for one phase's reply, with its lessons. Raises if over the budget."""
         model = self._memory.model
         assert isinstance(model, LLM)
         lessons = playbooks.guidance(self._lessons, reply.phases, self._question)
@@ -273,10 +300,11 @@ class _Run:
         return request_json(model, reply.task, instructions, given, reply, self._usage)
 
     def _spent(self) -> int:
-        """Not every endpoint reports its tokens."""
+        """The tokens used so far: as the endpoint reports them, or else as estimated."""
         return self._usage.tokens or self._estimated
 
 
 def _unseen(named: Sequence[int], seen: Sequence[int]) -> str:
+    """A complaint about the numbers that the model named but was not shown; or else ""."""
     unseen = ", ".join(str(number) for number in named[:100] if number not in seen)
     return f"dropped what was never shown: {unseen}" if unseen else ""

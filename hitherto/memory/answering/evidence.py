@@ -19,6 +19,8 @@ _MARK = re.compile(r" ?\[(\d{1,6}(?:, ?\d{1,6})*)\]")
 
 
 class Evidence:
+    """The items found for one question, numbered from 1, each with its line for a prompt."""
+
     def __init__(self) -> None:
         self.hits: dict[int, Hit] = {}
         self._lines: dict[int, str] = {}
@@ -28,7 +30,10 @@ class Evidence:
     def add(
         self, view: View, found: Sequence[Ranked], uncertain: Collection[str] = ()
     ) -> list[int]:
-        """Number the items. `uncertain` has the ids of those that only may fit their query."""
+        """Add items, and return their numbers.
+
+        `uncertain` has the ids of those that possibly, but not certainly, fit their query.
+        """
         found = [note_as_statement(view, one) for one in found]
         lines = Lines(view, [one.row for one in found], overtaken_in(found), _LONGEST)
         numbers = []
@@ -39,15 +44,17 @@ class Evidence:
         return numbers
 
     def add_result(self, call: str, text: str) -> int:
-        """What a tool gave that is no item of the store."""
+        """Add a tool's result that is no item of the store, and return its number."""
         text = text[:_LONGEST]
         line = f"{written(text)} (from {written(call[:_LONGEST_CALL])})"
         return self._add(Hit(call, "result", text, 0, (call,)), line)
 
     def lines(self, numbers: Iterable[int]) -> dict[int, str]:
+        """The line for a prompt of each of these items, by number."""
         return {number: self._lines[number] for number in numbers}
 
     def ids(self, numbers: Iterable[int]) -> tuple[str, ...]:
+        """The distinct ids of these items. A tool's result has none, and is given as `ANYTHING`."""
         hits = (self.hits[number] for number in numbers)
         return tuple(dict.fromkeys(ANYTHING if hit.kind == "result" else hit.id for hit in hits))
 
@@ -56,7 +63,7 @@ class Evidence:
         return tuple(dict.fromkeys((*self.ids(self.hits), *self._quoted)))
 
     def _add(self, hit: Hit, line: str, uncertain: bool = False) -> int:
-        """An item that is found again keeps its number, and the line with the most marks."""
+        """Number an item. One found again keeps its number, and the line with the most marks."""
         number = self._numbers.setdefault((hit.id, hit.text, uncertain), len(self._numbers) + 1)
         self.hits.setdefault(number, hit)
         self._lines[number] = max(self._lines.get(number, ""), line, key=len)
@@ -64,11 +71,12 @@ class Evidence:
 
 
 def marks_in(text: str) -> list[int]:
+    """The numbers that a text cites, in marks such as `[2]` and `[1, 3]`."""
     return [int(number) for mark in _MARK.findall(text) for number in mark.split(",")]
 
 
 def renumbered(text: str, cited: Sequence[int]) -> str:
-    """With `[1]` for the first thing cited, and no mark for what is not."""
+    """The text with its citations numbered from 1 in the order of `cited`. Others are removed."""
 
     def mark(found: re.Match[str]) -> str:
         numbers = [str(cited.index(number) + 1) for number in marks_in(found[0]) if number in cited]

@@ -16,13 +16,17 @@ from earlier questions of this class.
 
 
 class Reply(Struct):
+    """The base of the model's replies. Each subclass carries the instructions that ask for it."""
+
     task: ClassVar[str]
     phases: ClassVar[tuple[Phase, ...]] = ()
-    """Whose lessons it is given."""
+    """The phases whose lessons go into its prompt."""
     instructions: ClassVar[str]
 
 
 class Classification(Reply):
+    """A question's topic, and whether it needs more than one search."""
+
     task = "classify"
     instructions = """\
 Give the class of the question as `topic`: one of `topics`, or, if none fits, a new one in two \
@@ -34,11 +38,15 @@ needs several facts, a comparison, a count or reasoning about time."""
 
 
 class ToolCall(Struct):
+    """A call that the model wants made: a tool's name, and the text to give it."""
+
     tool: str
     input: str
 
 
 class Strategy(Reply):
+    """The model's plan for one round of research."""
+
     task = "strategy"
     phases = ("strategy", "tools")
     instructions = """\
@@ -53,6 +61,8 @@ Choose how to find what is still missing, given what is `known` and what was `tr
 
 
 class Evaluation(Reply):
+    """Which of a round's findings to keep, and whether there is now enough to answer."""
+
     task = "evaluation"
     phases = ("evaluation",)
     instructions = """\
@@ -65,6 +75,8 @@ sentence what you `learned`, and whether that with what is `known` is `enough` t
 
 
 class DraftAnswer(Reply):
+    """An answer with the numbers of its evidence, before those are checked."""
+
     task = "answer"
     phases = ("answer",)
     instructions = """\
@@ -79,6 +91,8 @@ answer."""
 
 
 class Verdict(Reply):
+    """Whether a draft is accepted, needs rewording, or needs more evidence."""
+
     task = "judge"
     phases = ("judge",)
     instructions = """\

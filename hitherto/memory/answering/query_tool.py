@@ -31,7 +31,11 @@ _STATUS = re.compile(rf"(.*) \(({'|'.join(STATUSES)})\)", re.DOTALL)
 
 
 def run_query(memory: MemoryContext, when: When, evidence: Evidence, text: str) -> list[int]:
-    """Rows that are statements become items of their own. Any others become one table."""
+    """Run a read-only query, add its rows to the evidence, and return their numbers.
+
+    Rows that are statements become items of their own. If any row does not, the result is also
+    added as one table.
+    """
     rows = _rows(memory, when, text)
     if not rows and rows.notices:
         raise InvalidError("; ".join(rows.notices))
@@ -55,13 +59,19 @@ def _rows(memory: MemoryContext, when: When, text: str) -> Rows:
 
 
 def _is_row(view: View, version: Version, row: Row) -> bool:
-    """A query with a `known-at` of its own may give an older version than the question's."""
+    """Whether a row shows this version of its statement.
+
+    A query with a `known-at` of its own may give an older version than the question's.
+    """
     same_time = "learned_at" not in dir(row) or row.learned_at.first == version.learned_at
     return bool(same_time and row.text == view.text(version))
 
 
 def _overtaken(memory: MemoryContext, when: When, versions: Sequence[Version]) -> Overtaken:
-    """A store with no messages is spared the building of recall's index."""
+    """The later messages that may have overtaken these statements.
+
+    A store with no messages is spared the building of recall's index.
+    """
     with memory.view(when) as view:
         term, spaces = record_term(Message), {version.space for version in versions}
         if not any(view.reader.count(CLAIMS, space, term, None, 1) for space in spaces):
@@ -71,7 +81,10 @@ def _overtaken(memory: MemoryContext, when: When, versions: Sequence[Version]) -
 
 
 def _caveat(memory: MemoryContext, when: When, text: str, rows: Rows) -> str:
-    """A count, or a row without its `certain` column, hides that it rests on imprecise dates."""
+    """A warning to put before a table whose rows rest on imprecise dates; or else "".
+
+    A count, or a row without its `certain` column, would hide that.
+    """
     certain = _rows(memory, replace(when, certainly=True), text)
     if when.certainly or certain.to_dicts() == rows.to_dicts():
         return ""
@@ -86,5 +99,6 @@ def _table(rows: Rows, most: int = _ROWS) -> str:
 
 
 def _spelt_out(cell: Any) -> Any:
+    """A cell with a trailing status, such as "(negated)", put in words for the model."""
     found = _STATUS.fullmatch(text) if isinstance(text := plain(cell), str) else None
     return with_status(found[1], found[2]) if found else cell

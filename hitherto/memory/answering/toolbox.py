@@ -18,7 +18,7 @@ from hitherto.ontology.names import several
 from hitherto.ontology.time.clauses import When
 
 Tool = Callable[[str], object]
-"""A caller's own. Its name and its docstring tell the model what it is for."""
+"""A tool that the caller adds. Its name and its docstring tell the model what it is for."""
 
 _HITS = 6
 _ROWS = 20
@@ -38,6 +38,8 @@ timeline "Dana\"""",
 
 
 class Toolbox:
+    """The built-in tools and the caller's, for one question. What they find joins the evidence."""
+
     def __init__(
         self, memory: MemoryContext, when: When, evidence: Evidence, added: Sequence[Tool]
     ) -> None:
@@ -63,13 +65,14 @@ class Toolbox:
             self.descriptions[name] = inspect.getdoc(tool) or ""
 
     def use(self, name: str, input: str) -> list[int]:
-        """The numbers of what it found. An error is worded for the model."""
+        """Call a tool, and return the numbers of what it found. Errors are worded for a model."""
         if name not in self._tools:
             hint = f"use {listed(self._tools, 'or')}"
             raise InvalidError(f"there is no tool {quoted(name)}", hint)
         return self._tools[name](input)
 
     def search(self, text: str, by: By = None, k: int = _HITS) -> list[int]:
+        """Recall the best `k` items for a text, and return their numbers in the evidence."""
         ranking = Ranking(self._memory, self._when, text, by=by)
         ranking.prepare()
         with ranking.opened() as (view, index):
@@ -78,6 +81,7 @@ class Toolbox:
         return found
 
     def _page(self, input: str) -> list[int]:
+        """Add the chunks of the page that a shown chunk is on, or of the next or previous page."""
         number, _, turn = input.strip("[] ").partition(" ")
         is_number = number.isdecimal() and len(number) < 9
         hit = self._evidence.hits.get(int(number)) if is_number else None

@@ -21,6 +21,8 @@ _MANY = 5  # shared messages, which outweigh a speaker's other name
 
 
 class Identified(NamedTuple):
+    """A chat's messages, placed in the conversation that it was found to be."""
+
     messages: list[ChatMessage]
     """Under the stored conversation's name, and with the ids of those that it already has."""
     notice: str | None = None
@@ -29,8 +31,10 @@ class Identified(NamedTuple):
 def identify_untimed(
     stored: Conversations, name: str, folder: str, messages: list[ChatMessage]
 ) -> Identified:
-    """A list with no times is a stored one of its name, if one of the two has all the other's
-    messages or they share over half; or one that it carries on from elsewhere in its file.
+    """Decide which conversation a chat with no times is.
+
+    It is a stored one of its name, if one of the two has all the other's messages or they share
+    over half; or one from a file of the same name that it carries on. Otherwise it is new.
     """
     namesakes, free = _namesakes(stored, name, folder)
     best, most, lacked = None, 0.0, 0
@@ -62,8 +66,10 @@ def identify_timed(
     said: Sequence[StoredMessage],
     in_parts: bool,
 ) -> Identified:
-    """A chat with times is the stored one that it agrees with; or else the one of its name, unless
-    that has other messages from the same time. `said` has each message's text and instant.
+    """Decide which conversation a chat with times is.
+
+    It is the stored one that it agrees with; or else the one of its name, unless that has other
+    messages from the same time. `said` has each message's text and instant.
     """
     namesakes, free = _namesakes(stored, name, folder)
     for other in namesakes:
@@ -95,7 +101,7 @@ def identify_timed(
 
 
 class _Comparison:
-    """A chat with times, beside a stored conversation."""
+    """Compares a chat with times to a stored conversation: what they share, and what is new."""
 
     def __init__(
         self,
@@ -130,7 +136,7 @@ class _Comparison:
         return not self.new or len(self._shared) > len(differing)
 
     def meanwhile(self) -> list[set[StoredMessage]]:
-        """What each has from the time that both cover."""
+        """The messages of the chat, and of the stored one, from the time that both cover."""
         chats = [{*self._shared, *self.new}, {*self._shared, *self._unmatched}]
         first = max(min(one.at for one in chat) for chat in chats)
         last = min(max(one.at for one in chat) for chat in chats)
@@ -143,6 +149,7 @@ class _Comparison:
         return repeated if 2 * repeated > len(self.new) else 0
 
     def shares_a_speaker(self) -> bool:
+        """Whether anyone speaks in both."""
         speakers = {message.fields.get("speaker") for message in self.messages}
         return any(message.speaker in speakers for message, _ in self._stored)
 
@@ -160,6 +167,7 @@ class _Comparison:
 def _renamed(
     stored: Conversations, messages: list[ChatMessage], said: Sequence[StoredMessage]
 ) -> str | None:
+    """The stored conversation, under any name, with which the chat agrees and shares a dialogue."""
     having = stored.having()
     names = Counter(name for one in dict.fromkeys(said) for name in sorted(having.get(one, ())))
     for name, _ in names.most_common(_MANY):
@@ -192,6 +200,7 @@ def _namesakes(stored: Conversations, name: str, folder: str) -> tuple[list[str]
 
 
 def _set_apart(name: str, free: str) -> str | None:
+    """The notice that a chat is stored under another name than its own, if it is."""
     if free == name:
         return None
     return f"it is stored as {quoted(free)}, since {quoted(name)} is another chat"

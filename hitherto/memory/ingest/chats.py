@@ -27,11 +27,13 @@ _ELSEWHERE = timezone(timedelta(hours=1))
 
 
 class ChatOptions(NamedTuple):
+    """The options of an ingest that bear on chats."""
+
     at: object
     extract: bool
     wait: bool
     zone: tzinfo | None
-    """That of the chat's clock times, if it was given."""
+    """The zone of the chat's clock times, if it was given."""
 
 
 def stored_accounts(memory: MemoryContext) -> Iterator[tuple[str, str]]:
@@ -51,9 +53,9 @@ def store(
     options: ChatOptions,
     progress: Progress,
 ) -> tuple[int, list[Remembered]]:
-    """How many messages were new, and what came of all. The rest is told in `chat`.
+    """Store and extract a chat's messages. Returns how many were new, and a report for each.
 
-    `folder` is the one that its file is in.
+    Notices and refusals are added to `chat`. `folder` is the one that its file is in.
     """
     started = time.perf_counter()
     with loading():
@@ -78,6 +80,8 @@ def store(
 
 
 class _Storing:
+    """Stores one chat in one transaction, and keeps what came of its messages."""
+
     def __init__(self, writer: Writer, options: ChatOptions) -> None:
         self._writer, self._options = writer, options
         self.stored: list[Entry[Message]] = []
@@ -89,6 +93,7 @@ class _Storing:
         self._known: dict[str, Entry[Message]] = {}
 
     def run(self, chat: Chat, folder: str, conversations: Conversations) -> _Storing:
+        """Decide which conversation each message is in, and store the new ones. Returns itself."""
         writer = self._writer
         if not all(message.fields.get("at") for message in chat.messages):
             writer.tx.stamp(self._options.at)  # if that is wrong, it is no one message's fault
@@ -115,6 +120,7 @@ class _Storing:
         return self
 
     def _said(self, message: ChatMessage) -> StoredMessage:
+        """A message's text and instant, to compare with those that are stored."""
         tx, at = self._writer.tx, message.fields["at"]
         try:
             instant = to_period(at, self._options.zone or tx.zone, tx.now).first
@@ -123,6 +129,7 @@ class _Storing:
         return StoredMessage(message.fields["text"], instant)
 
     def _store(self, message: ChatMessage) -> None:
+        """Store a message, unless one of its ids is stored already."""
         options, tx = self._options, self._writer.tx
         at = message.fields.get("at")
         instant = self._from_clock(at)

@@ -27,7 +27,10 @@ def stored_places(memory: MemoryContext) -> list[tuple[tuple[str, ...], str]]:
 
 
 class StoredDocuments:
-    """The documents of a space as they were when an ingest began."""
+    """Matches files to the documents of a space, as those were when an ingest began.
+
+    A document that is taken for one moved file cannot be taken for another.
+    """
 
     def __init__(
         self, memory: MemoryContext, presence: Mapping[str, str], listed: set[str], prune: bool
@@ -36,16 +39,16 @@ class StoredDocuments:
         self._memory, self._prune = memory, prune
         self._by_location: dict[str, Document] = {}
         self._free: dict[str, Entry[Document]] = {}
-        """Those that a file from another place may be taken for."""
+        """The documents that a file from another place may be taken for."""
         self._with_files: set[str] = set()
         self._by_text: dict[str, list[Document]] = defaultdict(list)
         self._by_name: dict[str, list[Document]] = defaultdict(list)
         self._left: dict[str, Document] = {}
         self._remaining_roots: set[str] = set()
-        """The ingested folders of the past in which some document's file may be still."""
+        """The folders of earlier ingests in which some document's file may still be."""
         self._sizes: Counter[str] = Counter()
         self._found: dict[str, list[DocumentFile]] = defaultdict(list)
-        """By such a folder, how many documents it had, and the files that are those elsewhere."""
+        """By ingested folder: how many documents it had, and their files found somewhere else."""
         for entry in sorted(_stored(memory), key=lambda entry: bool(entry.record.pages)):
             document = entry.record
             self._by_location[where := location_of(document)] = document
@@ -73,7 +76,7 @@ class StoredDocuments:
         return max(filter(None, found), key=lambda document: bool(document.pages), default=None)
 
     def take_moved(self, file: DocumentFile) -> Document | None:
-        """A document that has lost its file, and has this one's text."""
+        """Take for this file a document that has lost its own file and has the same text."""
         candidates = [*self._namesakes(file), *self._by_text.get(file.digest, ())]
         same = (d for d in candidates if d.digest == file.digest and d.id in self._free)
         if document := next(same, None):
@@ -85,10 +88,10 @@ class StoredDocuments:
         return bool(self._namesakes(file) or self._under_any_name(file))
 
     def take_edited(self, files: Sequence[DocumentFile]) -> dict[int, Document]:
-        """By index, the document that each file most resembles, if it does so enough.
+        """Take for each file the document that it most resembles, and return those by index.
 
-        Under the same name, they share half their words; under another, half their pairs of words.
-        In a folder that has moved, the same path is enough.
+        Under the same name, they must share half their words; under another, half their pairs of
+        words. In a folder that has moved, the same path is enough.
         """
         stored: dict[str, _Wording] = {}
         scores = []
@@ -118,19 +121,20 @@ class StoredDocuments:
         return found
 
     def left(self) -> list[Document]:
-        """Those whose files are gone from the ingested folders, and were not found again."""
+        """The documents whose files are gone from the ingested folders and not found again."""
         return list(self._left.values())
 
     def left_in_moving(self) -> list[tuple[Document, DocumentFile]]:
-        """Those that a moved folder no longer has, each with a file that it does have."""
+        """The documents that a moved folder no longer has, each with a file that it does have."""
         free = (entry.record for entry in self._free.values())
         return [(d, self._found[_root(d)][0]) for d in free if self._has_moved(_root(d))]
 
     def _has_moved(self, root: str) -> bool:
+        """Whether over half of a folder's documents have been found somewhere else."""
         return 2 * len(self._found[root]) > self._sizes[root]
 
     def _namesakes(self, file: DocumentFile) -> list[Document]:
-        """Those of the file's name that had its path, or no path, or have left its folder."""
+        """The free documents of the file's name that had its path or none, or left its folder."""
         return [
             document
             for document in self._by_name.get(file.path.name, ())
@@ -140,7 +144,11 @@ class StoredDocuments:
         ]
 
     def _under_any_name(self, file: DocumentFile) -> Collection[str]:
-        """Only if what is gone is to be retired anyway: an inbox's letters are often alike."""
+        """The ids of the documents that the file may be an edited form of, under another name.
+
+        There are none unless what is gone is to be retired anyway: an inbox's letters are often
+        alike.
+        """
         return self._left if self._prune and file.place.in_folder and file.blocks else ()
 
     def _take(self, document: Document, file: DocumentFile) -> None:
@@ -156,12 +164,15 @@ class StoredDocuments:
 
 
 class _Wording:
+    """The words of a text and its pairs of adjacent words, as hashes."""
+
     def __init__(self, texts: Iterable[str]) -> None:
         words = terms(" ".join(texts))
         self.words, self.pairs = set(map(hash, words)), set(map(hash, pairwise(words)))
 
 
 def _share(ours: set[int], theirs: set[int]) -> float:
+    """The Jaccard similarity of two sets."""
     common = len(ours & theirs)
     return common / max(1, len(ours) + len(theirs) - common)
 
@@ -171,7 +182,7 @@ def _name(document: Document) -> str:
 
 
 def _root(document: Document) -> str:
-    """The digest of the folder that its path is under."""
+    """The digest of the ingested folder that a document's path is under."""
     return (*document.above, document.folder)[-1 - document.path.count("/") :][0]
 
 

@@ -47,18 +47,21 @@ class DocumentFile:
 
 
 class DocumentUpdate(NamedTuple):
+    """A document before and after a file was stored. `old` is None if it is new."""
+
     old: Document | None
     new: Document
     chunks: list[Entry[Chunk]]
-    """Those of the current edition."""
+    """The chunks of the current edition."""
 
 
 def locations(path: PurePath, place: FilePlace) -> list[str]:
-    """Where a file really is, and where it is as its path was spelt."""
+    """A file's two locations: where it really is, and where it is as its path was spelt."""
     return [place.location, location(folder_digest(path.parent), place.path)]
 
 
 def location_of(document: Document) -> str:
+    """The location of the file that a document was last read from."""
     return location(document.folder, document.path or document.id)
 
 
@@ -101,7 +104,7 @@ def store(
 
 
 def retire(memory: MemoryContext, document: Document, at: object, notices: list[str]) -> None:
-    """Give a document an edition with no text."""
+    """Give a document an edition with no text, unless it has changed since it was read."""
 
     def write(writer: Writer) -> None:
         old = latest(writer.tx.overlay, [writer.space], Document, [document.id]).get(document.id)
@@ -115,7 +118,10 @@ def retire(memory: MemoryContext, document: Document, at: object, notices: list[
 def move_with_folder(
     memory: MemoryContext, document: Document, neighbour: DocumentFile
 ) -> Document:
-    """Place a document that has no file in the folder in which another file was ingested."""
+    """Record that a document whose file is gone has moved with its folder, and return it.
+
+    `neighbour` is a file that was ingested from the folder's new place.
+    """
     depth = neighbour.place.path.count("/")
     root = neighbour.place.folders[: len(neighbour.place.folders) - depth]
     inner = folder_digests((neighbour.path.parents[depth] / document.path).parent)
@@ -134,6 +140,7 @@ def move_with_folder(
 def chunks_of(
     reader: Reader, edition: Entry[Document], page: int | None = None
 ) -> list[Entry[Chunk]]:
+    """The chunks of an edition, in order: all of them, or those of one page."""
     document, claim = edition
     pages = range(1, document.pages + 1) if page is None else [page]
     wanted = [about("page", document.id, str(document.edition), str(page)) for page in pages]
@@ -143,8 +150,10 @@ def chunks_of(
 def _current(
     writer: Writer, file: DocumentFile, known: Document | None
 ) -> tuple[str, Entry[Document] | None]:
-    """The document's id, and its latest edition. A new one's id is its path; or if that is taken,
-    its path with the folder above, or with a number.
+    """The id of a file's document, and its latest edition if it has one.
+
+    A new document's id is its path; or if that is taken, its path with the folder above, or with a
+    number.
     """
     path = file.place.path
     above = file.path.parts[-path.count("/") - 2 :][0].strip("/\\")
@@ -158,7 +167,10 @@ def _current(
 
 
 def _placed(document: Document, file: DocumentFile) -> Document:
-    """Its path stays while its file does, whichever of the folders above it is ingested."""
+    """The document with the file's folder and path.
+
+    Its path stays while its file does, whichever of the folders above it is ingested.
+    """
     if document.path and location_of(document) == file.place.location:
         return document
     *above, folder = file.place.folders
@@ -167,6 +179,7 @@ def _placed(document: Document, file: DocumentFile) -> Document:
 
 
 def _stamp(writer: Writer, old: Entry[Document] | None, at: object, notices: list[str]) -> Stamp:
+    """The stamp of a new edition: `at`, or now if the stored edition was learned after `at`."""
     stamp = writer.tx.stamp(at)
     if old and old.learned_at > stamp.learned:
         notices.append("it is learned now, because a later edition is stored than `at`")
@@ -182,6 +195,7 @@ def _write_edition(
     extract: bool,
     stamp: Stamp,
 ) -> DocumentUpdate:
+    """Write an edition and its chunks, and retract what was drawn from the old one's chunks."""
     id, edition = document.id, old.record.edition + 1 if old else 1
     for chunk, _ in chunks_of(writer.tx.overlay, old) if old else ():
         with suppress(NotFoundError):
@@ -201,6 +215,7 @@ def _write_edition(
 def _summary(
     memory: MemoryContext, title: str, blocks: list[Block], usage: Usage, notices: list[str]
 ) -> str:
+    """The model's one sentence on a document; or "", if there is no model or it fails."""
     if memory.model is None or not blocks:
         return ""
     opening = "\n".join(block.text for block in blocks[:50])[:_SUMMARISED]

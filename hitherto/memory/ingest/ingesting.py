@@ -1,4 +1,4 @@
-"""Files into memory. One that cannot be read is named and skipped, and the others go on."""
+"""Ingesting files. One that cannot be read is named and skipped, and the others go on."""
 
 from __future__ import annotations
 
@@ -38,6 +38,8 @@ _STEPS = 1000  # of progress, for each file
 
 
 class IngestOptions(NamedTuple):
+    """The arguments of `ingest` that say how files are read and stored."""
+
     at: object = None
     extract: bool = True
     wait: bool = True
@@ -55,7 +57,10 @@ def ingest(
     progress: Progress | None,
     listing: FileListing | None = None,
 ) -> Ingested:
-    """Raises only if no file at all can be read."""
+    """Store files as chats or documents, extract them, and report what became of each.
+
+    A file that cannot be read is an error only if no file can. A dry run works on a copy in memory.
+    """
     files = [f.absolute() if isinstance(f, Path) else f for f in map(checked_file, given)]
     if dry_run:
         with _scratch(memory) as copy:
@@ -64,6 +69,8 @@ def ingest(
 
 
 class _Ingesting:
+    """One ingest of some files."""
+
     def __init__(
         self,
         memory: MemoryContext,
@@ -88,6 +95,7 @@ class _Ingesting:
         self._done = 0
 
     def run(self) -> Ingested:
+        """Take each file, then those that may be moved and edited, then the documents left over."""
         folders = exports.unzipped({path_of(file) for file, _ in self._files})
         unzipped: dict[PurePath | None, list[File]] = defaultdict(list)
         for file, _ in self._files:
@@ -121,6 +129,7 @@ class _Ingesting:
 
     @contextmanager
     def _step(self, name: str, files: int = 1) -> Iterator[None]:
+        """Count some files as done. An error skips them, unless it is the store's own."""
         try:
             yield
         except (StoreError, ReadOnlyError):
@@ -132,11 +141,13 @@ class _Ingesting:
         self._advance(0, 1)
 
     def _advance(self, done: int, total: int) -> None:
+        """Report progress, with `done` of `total` as the share of the current file."""
         if self._progress:
             steps = self._done * _STEPS + done * _STEPS // max(total, 1)
             self._progress(steps, len(self._files) * _STEPS)
 
     def _take_file(self, file: File, place: FilePlace) -> None:
+        """Read a file and store it, or put it off if it may be a moved and edited document."""
         try:
             found = self._reader.read(file)
         except NoChatError:
@@ -162,6 +173,7 @@ class _Ingesting:
         self._take_document(document, known)
 
     def _take_document(self, document: DocumentFile, known: Document | None) -> None:
+        """Store a document. An empty file is stored only if it empties a known document."""
         place = document.place
         if document.blocks or (known and known.pages):
             self._store(document, known)
@@ -187,7 +199,7 @@ class _Ingesting:
         builder.extracted(name, parts)
 
     def _retire_replaced(self, file: DocumentFile) -> None:
-        """A file that is a chat now is no longer the document that it was."""
+        """Retire the document that was read from this place, since the file is a chat now."""
         if (known := self._stored.at(file)) and known.pages:
             notices = ["it is a chat now, so the document that it was is retired"]
             documents.retire(self._memory, known, self._options.at, notices)
@@ -206,7 +218,7 @@ class _Ingesting:
         builder.extracted(name, parts)
 
     def _take_left(self, document: Document) -> None:
-        """A document whose file is gone from the folder stays, unless another file has its text."""
+        """Report a document whose file is gone. It is retired if pruning, or if a copy was read."""
         notices: list[str] = []
         path, copy = document.path or document.id, self._texts.get(document.digest)
         if retired := bool(copy or self._options.prune):
@@ -217,7 +229,10 @@ class _Ingesting:
 
 @contextmanager
 def _scratch(memory: MemoryContext) -> Iterator[MemoryContext]:
-    """A copy of the space in memory. A transaction would not do: no model is called inside one."""
+    """Yield a copy of the space in memory, for a dry run.
+
+    A transaction would not do, since no model is called inside one.
+    """
     copy = Graph.acquire(None, memory.access.graph.store.settings, read_only=False)
     try:
         with memory.view() as view, copy.writing() as transaction:

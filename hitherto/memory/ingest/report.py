@@ -14,7 +14,7 @@ _NAMED = 10  # of the files that are passed over for one cause
 
 
 class ReportBuilder:
-    """A report in the making."""
+    """Gathers what became of each file of an ingest into an `Ingested` report."""
 
     def __init__(self, unread: Mapping[str, list[str]]) -> None:
         self.report = Ingested()
@@ -25,15 +25,17 @@ class ReportBuilder:
         self._documents: Counter[str] = Counter()
 
     def notice(self, name: str, texts: Iterable[str]) -> None:
+        """Add notices about a file, each with its name in front."""
         self.report.notices += (f"{name}: {text}" for text in texts)
 
     def skipped(self, name: str, text: str) -> None:
-        """The text is made to start with the file's path, unless it has it."""
+        """Report what could not be read. The text starts with the file's path, unless it has it."""
         own = name.rpartition("/")[2]
         text = name + text.removeprefix(own) if text.startswith(own) else text
         self.report.skipped.append(text if name in text else f"{name}: {text}")
 
     def stored(self, file: DocumentFile, stored: DocumentUpdate) -> None:
+        """Count a file that was read as a document: new, changed, moved, emptied or unchanged."""
         outcomes, notice = _outcomes(stored, file)
         self.any_read = True
         self._documents.update(outcomes)
@@ -43,7 +45,7 @@ class ReportBuilder:
         self.notice(file.place.path, [notice] if notice else [])
 
     def left(self, path: str, retired: bool, copy: str | None) -> None:
-        """A document's file is gone from the folder. `copy` is a file that has its text."""
+        """Report a document whose file is gone from the folder. `copy` is a file with its text."""
         self.any_read = True
         self._documents["retired" if retired else "kept"] += 1
         gone = f"the file is gone and {copy} has its text" if copy else "the file is gone"
@@ -51,10 +53,12 @@ class ReportBuilder:
         self.notice(path, [f"{gone}, {'so the document is retired' if retired else kept}"])
 
     def retired(self, path: str, notices: Iterable[str]) -> None:
+        """Count a document as retired, with the notices that say why."""
         self._documents["retired"] += 1
         self.notice(path, notices)
 
     def extracted(self, name: str, parts: list[Remembered]) -> None:
+        """Add what extraction made of a file's messages or chunks."""
         report = self.report
         for part in parts:
             report.statements += part.statements
@@ -67,7 +71,7 @@ class ReportBuilder:
             report.usage.add(part.usage)
 
     def finished(self) -> Ingested:
-        """Raises if nothing at all could be read."""
+        """The whole report. Raises if nothing at all could be read."""
         report, unread = self.report, []
         for cause, paths in self.unread.items():
             self.passed_over[cause] += len(paths)

@@ -1,4 +1,4 @@
-"""From feedback to lessons: a reflector reads the trace, and a curator edits the playbook."""
+"""From feedback to lessons: a model reflects on the trace, and then edits the playbook."""
 
 from __future__ import annotations
 
@@ -52,6 +52,7 @@ class _LessonEdits(msgspec.Struct):
 
 
 def give_feedback(memory: MemoryContext, trace_id: str, correct: bool, comment: str) -> None:
+    """Record whether a trace's answer was correct. The same feedback again changes nothing."""
     if not isinstance(correct, bool):
         raise InvalidError("`correct` must be true or false")
     id = checked_name(trace_id, "a trace's id")
@@ -67,7 +68,7 @@ def give_feedback(memory: MemoryContext, trace_id: str, correct: bool, comment: 
 
 
 def learn(memory: MemoryContext, trace_id: str | None, progress: Progress | None) -> Learned:
-    """From one trace's feedback, or from all that has not been learned from."""
+    """Draw lessons from the feedback that has not been learned from: one trace's, or all."""
     if (model := memory.model) is None:
         raise InvalidError(
             "learning needs a model, and no open transaction",
@@ -87,6 +88,7 @@ def learn(memory: MemoryContext, trace_id: str | None, progress: Progress | None
 
 
 def _learn(memory: MemoryContext, model: LLM, feedback: Feedback, report: Learned) -> None:
+    """Learn from one feedback. The model is called first, and its edits are then one write."""
     with memory.view() as view:
         trace, rewrites = trace_named(view, feedback.id).record, memory.access.graph.rewrites
         lessons = lessons_for(view, topic := trace.topic or GENERAL)
@@ -125,6 +127,7 @@ def _learn(memory: MemoryContext, model: LLM, feedback: Feedback, report: Learne
 
 
 def _apply(editor: Editor, topic: str, playbook: dict[int, Lesson], edit: _LessonEdit) -> str:
+    """Make one of the model's edits, and return a line that describes it."""
     text = edit.text[:LONGEST_LESSON]
     if edit.op == "add":
         return f"add {editor.add(topic, edit.phase, text)}: {text}"

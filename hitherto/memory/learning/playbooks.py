@@ -1,4 +1,4 @@
-"""Playbooks: the lessons for each class of question. They change by small edits alone."""
+"""Playbooks: the lessons for each topic, or class of question. They change by small edits."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _GUIDANCE, _GUIDANCE_TOKENS = 5, 150
 
 
 def topics(view: View) -> list[str]:
-    """The classes in use: those with lessons, and then the commonest."""
+    """The topics in use: those with lessons, and then those that are asked about most."""
     traces = entries(view.reader, view.spaces, Trace, known=view.when.known)
     asked = Counter(trace.topic for trace, _ in traces if trace.topic)
     found = [lesson.topic for lesson in _kept(view)] + [topic for topic, _ in asked.most_common()]
@@ -35,12 +35,15 @@ def topics(view: View) -> list[str]:
 
 
 def lessons_for(view: View, topic: str) -> list[Lesson]:
-    """Those that a question of a class may be given."""
+    """The lessons that a question of a topic may be given: its own, and the general ones."""
     return [lesson for lesson in _kept(view) if lesson.topic in (topic, GENERAL)]
 
 
 def guidance(lessons: Iterable[Lesson], phases: Sequence[Phase], question: str) -> list[Lesson]:
-    """The best few for a question that fit the budget. One that mostly harms is left out."""
+    """The best few lessons for a question and some phases, within a budget of tokens.
+
+    One that mostly harms is left out.
+    """
     words = Gist.of(question).words
 
     def promise(lesson: Lesson) -> float:
@@ -56,6 +59,7 @@ def guidance(lessons: Iterable[Lesson], phases: Sequence[Phase], question: str) 
 
 
 def worth(lesson: Lesson) -> float:
+    """The share of a lesson's uses that helped, smoothed so that an untried one has a half."""
     return (lesson.helped + 1) / (lesson.helped + lesson.harmed + 2)
 
 
@@ -71,19 +75,25 @@ class Editor:
         self.lessons = {id: entry.record for id, entry in found.items()}
 
     def of(self, topic: str) -> list[Lesson]:
+        """The lessons of a topic that are not dropped."""
         return [one for one in self.lessons.values() if one.topic == topic and not one.dropped]
 
     def named(self, id: str) -> Lesson:
+        """The lesson with this id, even if it is dropped. Raises if there is none."""
         if checked_name(id, "a lesson's id") not in self.lessons:
             raise NotFoundError(f"there is no lesson {quoted(id)}", "`playbook` lists them")
         return self.lessons[id]
 
     def topic(self, given: str) -> str:
+        """The topic in use that the given one is a spelling of; or else a new one, made plain."""
         known = [*topics(self._writer.view()), *(lesson.topic for lesson in self.lessons.values())]
         return canonical_tag(checked_name(given, "a topic"), known) or GENERAL
 
     def add(self, topic: str, phase: str, text: str) -> str:
-        """Returns its id, or that of a lesson which it repeats. A full playbook drops one."""
+        """Add a lesson and return its id; or return the id of a lesson that it repeats.
+
+        A full playbook first drops the lesson of least worth.
+        """
         text, gist = _checked(text), Gist.of(text)
         for old in self.of(topic):
             if old.phase == phase and (old.text == text or gist.repeats(Gist.of(old.text))):
@@ -95,6 +105,7 @@ class Editor:
         return id
 
     def reword(self, id: str, text: str, phase: str | None = None) -> None:
+        """Give a lesson another text, and perhaps another phase. It keeps its counts."""
         old = self.named(id)
         if old.dropped:
             raise InvalidError(f"the lesson {quoted(id)} has been dropped", "teach it again")
@@ -102,6 +113,7 @@ class Editor:
         self._write(self._with_origins(new))
 
     def merge(self, ids: Sequence[str], text: str) -> None:
+        """Merge lessons into the first, which takes the sums of their counts. Drop the rest."""
         first, *others = parts = [self.named(id) for id in ids]
         merged = replace(
             first,
@@ -116,9 +128,11 @@ class Editor:
             self.drop(other.id)
 
     def drop(self, id: str) -> None:
+        """Take a lesson out of its playbook. Its earlier versions stay in the ledger."""
         self._write(replace(self.named(id), dropped=True))
 
     def count(self, id: str, helped: bool) -> None:
+        """Count one use of a lesson, as having helped or harmed."""
         old = self.named(id)
         self._write(replace(old, helped=old.helped + helped, harmed=old.harmed + (not helped)))
 
@@ -135,12 +149,14 @@ class Editor:
         )
 
     def _with_origins(self, lesson: Lesson) -> Lesson:
+        """The lesson, marked with the items and spaces that this editor's edits are drawn from."""
         origins, reads = (*lesson.drawn_from, *self._origins), (*lesson.reads, *self._reads)
         return replace(
             lesson, drawn_from=tuple(dict.fromkeys(origins)), reads=tuple(dict.fromkeys(reads))
         )
 
     def _write(self, lesson: Lesson) -> bool:
+        """Append a version of a lesson if it differs from the last, and return whether it did."""
         if changed := lesson != self.lessons.get(lesson.id):
             self.lessons[lesson.id] = lesson
             self._writer.append(lesson, self._writer.tx.stamp())
@@ -171,6 +187,7 @@ def skill_file(view: View, topic: str | None) -> str:
 
 
 def _kept(view: View) -> list[Lesson]:
+    """The latest version of each lesson that is not dropped."""
     found = latest(view.reader, view.spaces, Lesson, known=view.when.known)
     return [entry.record for entry in found.values() if not entry.record.dropped]
 

@@ -31,7 +31,10 @@ from hitherto.store.port import Filter
 
 
 def traces(view: View, like: str | None) -> Iterator[dict[str, Any]]:
-    """Oldest first; or those with a question like this one, likest first."""
+    """The rows of the `traces` verb, each with its feedback and how its evidence has changed.
+
+    They come oldest first. With `like`, only those with a similar question come, the closest first.
+    """
     feedback = latest(view.reader, view.spaces, Feedback, known=view.when.known)
     changes = cache(partial(_changes, view))
     for (trace, claim), score in _ranked(view, like):
@@ -53,12 +56,17 @@ def traces(view: View, like: str | None) -> Iterator[dict[str, Any]]:
 
 
 def trace(view: View, id: str | None) -> Iterator[dict[str, Any]]:
-    """The question, each step, the lessons and the evidence as they then read, and the feedback."""
+    """The rows of the `trace` verb, which tell how one answer came about.
+
+    They are the question, each step, the lessons and the evidence as they then read, the answer and
+    the feedback.
+    """
     steps = _all_steps(view, *trace_named(view, id or ""))
     return (asdict(step) | {"step": number} for number, step in enumerate(steps, 1))
 
 
 def _ranked(view: View, like: str | None) -> list[tuple[Entry[Trace], float | None]]:
+    """The traces to list, each with the share of words that its question and `like` both have."""
     words, found = set(terms(like or "")), []
     for entry in entries(view.reader, view.spaces, Trace, known=view.when.known):
         own = set(terms(entry.record.question)) if like else set()
@@ -85,13 +93,17 @@ def _all_steps(view: View, trace: Trace, claim: Claim) -> Iterator[TraceStep]:
 
 
 def _change_since(changes: list[tuple[int, str]], seen_at: int) -> str | None:
+    """The gravest of an item's changes that were recorded after `seen_at`, if there is one."""
     later = {how for recorded, how in changes if recorded > seen_at}
     gravest_first = ("retracted", "replaced", "corrected", "ended")
     return next((how for how in gravest_first if how in later), None)
 
 
 def _changes(view: View, id: str) -> list[tuple[int, str]]:
-    """When each change to an item was recorded, so that a backdated one counts too."""
+    """Each change to an item, with the time it was recorded, so that a backdated one counts too.
+
+    A chunk changes with a new edition, and a message with the statements that were drawn from it.
+    """
     known = view.when.known
     for chunk, claim in entries(view.reader, view.spaces, Chunk, [id], known):
         editions = entries(view.reader, [claim.space], Document, [chunk.document], known)
@@ -111,6 +123,7 @@ def _changes(view: View, id: str) -> list[tuple[int, str]]:
 
 
 def _text(view: View, id: str, seen_at: int) -> str:
+    """The text of a cited item as it read at `seen_at`."""
     for passage, _ in passages(view.reader, view.spaces, [id]):
         return passage.text
     versions = view.statements(id, ever=True)

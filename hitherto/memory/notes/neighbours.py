@@ -1,4 +1,4 @@
-"""The notes that a new one is near."""
+"""Finding the stored notes that a new one is near, by shared keywords or by meaning."""
 
 from __future__ import annotations
 
@@ -21,6 +21,8 @@ _SHARED = 0.15  # of the shorter note's keywords
 
 
 class Neighbour(NamedTuple):
+    """A stored note that is near a new one."""
+
     text: str
     annotation: Annotation
     close: bool
@@ -28,14 +30,17 @@ class Neighbour(NamedTuple):
 
 
 class Surroundings(NamedTuple):
+    """What filing a new note needs to know of the stored ones."""
+
     neighbours: list[Neighbour]
     keywords: tuple[str, ...]
-    """The new note's, those that the fewest others have first."""
+    """The new note's keywords, the rarest among the stored notes first."""
     tags: list[str]
-    """Those in use, commonest first."""
+    """The tags in use, commonest first."""
 
 
 def surroundings(memory: MemoryContext, text: str, when: When) -> Surroundings:
+    """Find a new note's nearest neighbours, its keywords and the tags in use, in its own space."""
     ranking = Ranking(memory.own(), when, text, "notes")
     ranking.prepare()
     own = keywords_of(text)

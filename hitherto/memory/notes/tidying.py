@@ -32,7 +32,10 @@ _FEWEST, _MOST = 3, 20
 
 
 def consolidate(memory: MemoryContext, dry_run: bool) -> Rows:
-    """The note is only a heading. Recall shows it with its statements as they then stand."""
+    """Gather each group of statements with one predicate and subject under a new note.
+
+    The note is only a heading. Recall shows it with its statements as they then stand.
+    """
 
     def work(writer: Writer) -> Iterator[Sequence[Any]]:
         view = writer.view()
@@ -52,7 +55,7 @@ def consolidate(memory: MemoryContext, dry_run: bool) -> Rows:
 
 
 def merge_notes(memory: MemoryContext, dry_run: bool) -> Rows:
-    """A note that says nothing beyond another is forgotten, and the other takes its tags."""
+    """Forget each note that says nothing beyond another, and give the other its tags."""
 
     def work(writer: Writer) -> Iterator[Sequence[Any]]:
         view, stamp = writer.view(), writer.tx.stamp()
@@ -83,7 +86,10 @@ def merge_notes(memory: MemoryContext, dry_run: bool) -> Rows:
 
 
 def prune_notes(memory: MemoryContext, days: float, dry_run: bool) -> Rows:
-    """Forget those that are older than this, of no special importance, unlinked and never shown."""
+    """Forget the notes older than `days` that are unlinked and have never been shown.
+
+    A note of more than the default importance is kept.
+    """
     age = checked_number(days, "`days`") * DAY
 
     def work(writer: Writer) -> Iterator[Sequence[Any]]:
@@ -100,7 +106,7 @@ def prune_notes(memory: MemoryContext, days: float, dry_run: bool) -> Rows:
 
 
 def _notes(view: View) -> dict[str, tuple[Version, Annotation]]:
-    """Those that someone wrote, and that can be recalled."""
+    """By id, the notes that are not forgotten, leaving out the headings that `consolidate` made."""
     gone = forgotten(view)
     return {
         id: (version, entry.record)
@@ -111,7 +117,10 @@ def _notes(view: View) -> dict[str, tuple[Version, Annotation]]:
 
 
 def _groups(view: View) -> Iterator[list[Version]]:
-    """Statements of one predicate about one subject: a few, or two that say the same."""
+    """The groups of statements to consolidate, each of one predicate about one subject.
+
+    A group needs a few statements, or two that say the same. None is forgotten or already gathered.
+    """
     annotations = latest(view.reader, view.spaces, Annotation).values()
     taken = forgotten(view) | {id for entry in annotations for id in entry.record.gathers}
     versions = view.reader.rows(VERSIONS, view.spaces[0], [ALL], view.filter())
@@ -127,6 +136,7 @@ def _groups(view: View) -> Iterator[list[Version]]:
 
 
 def _heading(view: View, group: list[Version]) -> tuple[str, tuple[str, ...]]:
+    """The text and the keywords of the note that gathers a group."""
     role, subject = view.participants(group[0])[0]
     others = {
         entity.name: None

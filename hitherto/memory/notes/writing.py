@@ -70,7 +70,11 @@ def note(
     importance: int,
     given: Mapping[str, Any],
 ) -> Note:
-    """`given` has fields of the annotation. The same text again is the same note."""
+    """Write a note, link it to its neighbours, and let the model, if any, annotate them all.
+
+    `given` has the caller's own fields of the annotation. The same text again is the same note, and
+    only updates those fields.
+    """
     if not (text := checked_text(text, "a note").strip()):
         raise InvalidError("a note cannot be empty")
     report = Note(f"n{digest(text)}" if id is None else checked_name(id, "a note's id"), text)
@@ -106,13 +110,14 @@ def note(
 def write_note(
     writer: Writer, text: str, annotation: Annotation, stamp: Stamp, importance: int
 ) -> None:
+    """Write a note's text as a statement that always holds, and its first annotation."""
     draft = Draft("", (), kind="note", label=text.replace("{", "{{").replace("}", "}}"))
     writer.assert_(draft, stamp, Timing(ALWAYS), annotation.id, importance=importance)
     writer.append(annotation, stamp)
 
 
 def roll_back(memory: MemoryContext, id: str, version: int | None) -> None:
-    """Make an earlier annotation the latest; by default, the one before."""
+    """Make an earlier annotation of a note the latest; by default, the one before."""
 
     def write(writer: Writer) -> None:
         ids = [checked_name(id, "an id")]
@@ -130,6 +135,7 @@ def roll_back(memory: MemoryContext, id: str, version: int | None) -> None:
 
 
 def canonical_tags(tags: Iterable[str], in_use: list[str]) -> tuple[str, ...]:
+    """The first few distinct tags, each spelt as the tag in use that it matches, if any."""
     found: dict[str, None] = {}
     for tag in tags:
         found[canonical_tag(tag, [*found, *in_use])] = None
@@ -137,6 +143,7 @@ def canonical_tags(tags: Iterable[str], in_use: list[str]) -> tuple[str, ...]:
 
 
 def _checked(id: str, given: Mapping[str, Any]) -> Annotation:
+    """The annotation that has the caller's fields. Raises if one is not valid."""
     fields: dict[str, Any] = {}
     for name, value in given.items():
         if name in ("keywords", "tags", "emotions"):
@@ -148,6 +155,7 @@ def _checked(id: str, given: Mapping[str, Any]) -> Annotation:
 
 
 def _ask_model(memory: MemoryContext, report: Note, around: Surroundings) -> _NoteReply | None:
+    """The model's annotation of a note. None if there is no model, or, with a notice, it fails."""
     if memory.model is None:
         return None
     neighbours = {
@@ -168,6 +176,7 @@ def _ask_model(memory: MemoryContext, report: Note, around: Surroundings) -> _No
 
 
 def _amend(writer: Writer, report: Note, given: Annotation) -> None:
+    """Update a stored note's annotation with the given fields that are not empty."""
     old = latest(writer.tx.overlay, [writer.space], Annotation, [report.id])[report.id].record
     new = replace(old, **{name: value for name, value in asdict(given).items() if value})
     if new != old:
@@ -184,7 +193,10 @@ def _connect(
     reply: _NoteReply | None,
     stamp: Stamp,
 ) -> None:
-    """The model's words are a version of their own, which erasing a neighbour takes away."""
+    """Link a new note to its neighbours, and apply the model's reply to it and to them.
+
+    The model's words are a version of their own, which erasing a neighbour takes away.
+    """
     near = {n: found.annotation.id for n, found in enumerate(around.neighbours, 1)}
     chosen = reply.links if reply else [n for n in near if around.neighbours[n - 1].close]
     for number in dict.fromkeys(chosen):
@@ -226,6 +238,7 @@ def _revised(
     context: str,
     around: Surroundings,
 ) -> Annotation:
+    """An annotation with those of the new fields that are not empty. New tags join `around`."""
     canonical = canonical_tags(tags, around.tags)
     around.tags.extend(tag for tag in canonical if tag not in around.tags)
     return replace(
@@ -237,6 +250,7 @@ def _revised(
 
 
 def _short(words: Iterable[str]) -> tuple[str, ...]:
+    """The first few distinct words, each trimmed and cut to a length."""
     kept = dict.fromkeys(word.strip()[:60] for word in words if word.strip())
     return tuple(kept)[:_MOST_KEYWORDS]
 

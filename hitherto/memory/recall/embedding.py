@@ -38,6 +38,7 @@ class _TextToEmbed(NamedTuple):
 
 
 def model_of(embedder: Embedder) -> str:
+    """The name that an embedder's vectors are stored under. Finding it may take one call."""
     with suppress(TypeError, KeyError):
         return _names[embedder]
     name = name_of(embedder, lambda: _embedded(embedder, [_PROBE])[0].tolist())
@@ -60,7 +61,10 @@ def catch_up(
     questions: list[str],
     progress: Progress | None = None,
 ) -> tuple[Bytes, int]:
-    """Returns the questions' vectors, and how many items had to be embedded with them."""
+    """Give a vector to each item of the index that lacks one, and embed the questions too.
+
+    Returns the questions' vectors, and how many texts had to be embedded with them.
+    """
     model = model_of(embedder)
     with opened() as (_, index):
         lock = index.embedding
@@ -94,6 +98,7 @@ class _Cache(dict[bytes, Bytes]):
                 self.update((keys[n * _KEY : (n + 1) * _KEY], row) for n, row in enumerate(rows))
 
     def keep(self, texts: Sequence[_TextToEmbed], rows: Bytes) -> None:
+        """Add vectors, and save them in the store if it can take them and nothing was erased."""
         self.update(zip((one.key for one in texts), rows, strict=True))
         with suppress(StoreError), self._graph.reading():
             if self._graph.rewrites != self._rewrites:
@@ -118,7 +123,10 @@ def _fill(
     questions: list[str],
     progress: Progress | None,
 ) -> Bytes:
-    """The questions go with the last batch, so a recall after a write makes only one call."""
+    """Embed the missing texts into the cache, and return the questions' vectors.
+
+    The questions go with the last batch, so a recall after a write makes only one call.
+    """
     for start in range(0, len(missing) or 1, _BATCH):
         batch = missing[start : start + _BATCH]
         last = start + _BATCH >= len(missing)
@@ -136,6 +144,7 @@ def _embedded(embedder: Embedder, texts: list[str]) -> Bytes:
 
 @contextmanager
 def _failing() -> Iterator[None]:
+    """Raise any failure of the embedder as an `EmbeddingError`."""
     try:
         yield
     except Exception as error:  # a caller's function may raise anything

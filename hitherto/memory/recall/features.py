@@ -24,6 +24,8 @@ _YEAR = re.compile(r"\b(?:1[0-9]|20)\d\d\b")
 
 
 class ItemKind(IntEnum):
+    """The kinds of item that recall ranks. Statements come first, so `<= EVENT` picks them."""
+
     FACT = 0
     EVENT = 1
     NOTE = 2
@@ -32,6 +34,11 @@ class ItemKind(IntEnum):
 
 
 class ItemFeatures(NamedTuple):
+    """An item's validity, its place in a session and the style of its text: columns of the index.
+
+    A `session` or a `speaker` of -1, and a `predicate` or a year of 0, mean that it has none.
+    """
+
     kind: ItemKind
     start_min: int = BEGINNING
     start_max: int = BEGINNING
@@ -55,6 +62,7 @@ class ItemFeatures(NamedTuple):
 
 
 def of_message(text: str, words: list[str], at: int) -> ItemFeatures:
+    """The features of a message that its text and its time give. It counts as an event at `at`."""
     return ItemFeatures(
         *(ItemKind.MESSAGE, at, at, at + 1, at + 1, True),
         dated=bool(_TIME_WORDS.search(text)),
@@ -67,6 +75,7 @@ def of_message(text: str, words: list[str], at: int) -> ItemFeatures:
 
 
 def of_chunk(text: str) -> ItemFeatures:
+    """The features of a chunk that its text gives: the first and last years that it names."""
     years = list(map(int, _YEAR.findall(text))) or [0]
     return ItemFeatures(
         ItemKind.CHUNK, dated=any(years), first_year=min(years), last_year=max(years)

@@ -36,13 +36,15 @@ _EMBEDDED = 2000  # characters
 
 
 class Numbering(dict[Hashable, int]):
+    """Gives each key the next number when it is first looked up."""
+
     def __missing__(self, key: Hashable) -> int:
         self[key] = len(self)
         return self[key]
 
 
 class IntervalTable:
-    """Rows of integers, each believed over a discovery interval, and the words of each."""
+    """Rows of integers, each believed from `learned_at` until `replaced_at`, and their words."""
 
     def __init__(self, names: str) -> None:
         self._columns = {
@@ -53,6 +55,7 @@ class IntervalTable:
         self.postings = Postings()
 
     def add(self, words: Iterable[str], *cells: int) -> int:
+        """Add a row and return its number. The cells start with `learned_at` and `replaced_at`."""
         self._pending.append(cells)
         self.postings.add(self.size, words)
         self.size += 1
@@ -60,6 +63,7 @@ class IntervalTable:
 
     @property
     def columns(self) -> SimpleNamespace:
+        """The columns as arrays, by name. Writing to an array changes the table."""
         if self._pending:
             by_column = np.array(self._pending, np.int64).T
             for column, cells in zip(self._columns.values(), by_column, strict=True):
@@ -68,16 +72,24 @@ class IntervalTable:
         return SimpleNamespace(**{name: column.values for name, column in self._columns.items()})
 
     def known(self, instant: int) -> Any:
+        """A mask of the rows that were believed at an instant."""
         columns = self.columns
         return (columns.learned_at <= instant) & (instant < columns.replaced_at)
 
 
 class MemoryIndex:
+    """Recall's index of some spaces: the items, with the names, merges and weights they need.
+
+    An item is a version of a fact or an event, a message, a chunk or a note's annotation. Its
+    number is its row in `items`. An `ident` numbers a space and an id, which all its versions
+    share.
+    """
+
     def __init__(self, reader: Reader, spaces: Sequence[str]) -> None:
         self.reader = reader
         self.items = IntervalTable(" ".join(("ident", "tiebreak", "length", *ItemFeatures._fields)))
         self.rows: list[Version | Claim] = []
-        """Each item's: a version, or the claim of a message, a chunk or a note's annotation."""
+        """Each item's stored row: a version, or the claim of a message, chunk or annotation."""
         self.namings, self.mergers = IntervalTable("entity length"), IntervalTable("entity root")
         self.notes = IntervalTable("ident")
         """The versions of the notes' statements. A note's item is its annotation."""
@@ -86,7 +98,7 @@ class MemoryIndex:
         """The `because` of each claim, while the claim stands behind a statement."""
         self._because: dict[int, str] = {}
         self.participants = GrowingArray(np.intp), GrowingArray(np.intp)
-        """Items, and their entities."""
+        """Two parallel columns: a statement's item, and an entity that is in it."""
         self.entities, self.predicates, self.speakers = Numbering(), Numbering({"": 0}), Numbering()
         self.vectors: Vectors | None = None
         self.embedding = threading.Lock()
@@ -97,7 +109,8 @@ class MemoryIndex:
         self._note_texts: dict[tuple[str, str], str] = {}
         self._documents: dict[tuple[str, str, int], Document] = {}
         self._series: dict[Hashable, dict[tuple[int, int], list[int]]] = defaultdict(dict)
-        kinds = [*map(lookups.record_term, (Message, Document, Chunk, Annotation, RecallWeight))]
+        records = Message, Document, Chunk, Annotation, RecallWeight
+        kinds = [lookups.record_term(kind) for kind in records]
         for space in spaces:
             rows: list[StoredRow] = [*reader.rows(lookups.NAMINGS, space, [lookups.ALL])]
             rows += reader.rows(lookups.MERGERS, space, [lookups.ALL])
@@ -106,6 +119,7 @@ class MemoryIndex:
             self.update((), [*rows, *reader.rows(lookups.CLAIMS, space, kinds)])
 
     def update(self, removed: Iterable[StoredRow], added: Iterable[StoredRow]) -> None:
+        """Apply a change to the store's rows. A removed row stays, but is believed at no time."""
         for row in removed:
             if found := self._numbers.get(_key(row)):
                 found[0].columns.replaced_at[found[1]] = BEGINNING
@@ -130,7 +144,7 @@ class MemoryIndex:
                 self.items.columns.replaced_at[numbers] = end
 
     def text(self, number: int, ontology: Ontology) -> str:
-        """What an item's vector is of. Entities go by their first names, which never change."""
+        """The text to embed for an item. Entities go by their first names, which never change."""
         row = self.rows[number]
         if isinstance(row, Version):
             text = ontology.render(row.content, lambda id: self._first_names[row.space, id].name)
@@ -138,6 +152,7 @@ class MemoryIndex:
         return self._wording(row)[:_EMBEDDED]
 
     def _wording(self, claim: Claim) -> str:
+        """The text of a message, chunk or note, with its speaker, headings or keywords."""
         match record := claim.body:
             case Message():
                 return f"{record.speaker}: {record.text}" if record.speaker else record.text
@@ -153,6 +168,7 @@ class MemoryIndex:
         raise AssertionError(record)
 
     def _add_derived(self, row: Version | Naming | Merger | Support) -> None:
+        """Add a row that the fold gave; or, if it is here already, update when it was replaced."""
         if found := self._numbers.get(key := _key(row)):
             old = self.rows[found[1]] if found[0] is self.items else row
             if isinstance(old, Claim) or old.state() == row.state():
@@ -199,7 +215,7 @@ class MemoryIndex:
         return self._add_item(row, row.id, words, features)
 
     def _add_record(self, claim: Claim) -> Hashable:
-        """Returns the series that it joins, if later records of that supersede it."""
+        """Add a record. Returns the key of its series, if later records of that supersede it."""
         record, at, space = claim.body, claim.learned_at, claim.space
         match record:
             case Message():
@@ -245,6 +261,7 @@ class MemoryIndex:
 
     @property
     def ident_count(self) -> int:
+        """How many distinct ids have been numbered, which is the size of an array by `ident`."""
         return len(self._idents)
 
 
@@ -257,6 +274,7 @@ def _reasoned(reader: Reader, space: str) -> list[StoredRow]:
 
 
 def _key(row: StoredRow) -> Hashable:
+    """What identifies a derived row across updates; None for any other row."""
     if isinstance(row, Version):
         return row.space, row.id, row.learned_at, row.content.kind == "note"
     if isinstance(row, Naming | Merger | Support):

@@ -28,6 +28,8 @@ _REASONS: dict[type, str] = {End: "ended because", Correct: "corrected because"}
 
 
 class Lines:
+    """Writes the lines for some hits. A line's marks are the remarks in parentheses at its end."""
+
     def __init__(
         self,
         view: View,
@@ -45,7 +47,11 @@ class Lines:
     def of(
         self, row: Version | Claim, parts: Sequence[Version] = (), uncertain: bool = False
     ) -> str:
-        """`parts` are the statements within a story that were recalled, whose marks it takes."""
+        """The line for an item. A statement is told with those that it contains or that clarify it.
+
+        `parts` are those of them that were recalled, whose reasons and doubts are added to its
+        marks.
+        """
         if isinstance(row, Version):
             text = self.links.story(row, for_a_prompt=True)
             marks = list(self._of_statement(row, parts, uncertain))
@@ -96,6 +102,7 @@ class Lines:
         yield f"source {written(passage.id)}"
 
     def _reasons(self, version: Version) -> list[str]:
+        """The marks for the last few reasons that were given for a statement or for its changes."""
         claims = self._reasoned[version.space]
         seqs = [support.seq for support in self._view.supports(version)] if claims else []
         marks = dict.fromkeys(
@@ -106,6 +113,7 @@ class Lines:
         return list(marks)[-_MOST_LISTED:]
 
     def _doubts(self, row: Version | Claim) -> Iterator[str]:
+        """The marks that quote the later messages by which an item may be out of date."""
         for later in self._overtaken.get(row, ()):
             where = f"message {written(later.message.id)} of {self._day(later.claim.learned_at)}"
             yield f"may be out of date: {where} says {_quoted(later.sentence, _LONGEST_QUOTE)}"

@@ -17,17 +17,18 @@ class Outdated(NamedTuple):
     """What has become of the statements that were drawn from a message."""
 
     changes: list[tuple[Version, str]]
-    """Each that has changed, as the message left it, and how it has."""
+    """Each statement that has changed, as the message left it, and how it has changed."""
     wholly: bool
+    """Whether all of them have changed."""
 
 
 def is_over(fact: Any, end_max: Any, view: View) -> Any:
-    """For one statement, or for columns of them."""
+    """Whether a statement is a fact that has certainly ended. It takes one, or columns of them."""
     return fact & (end_max <= view.present)
 
 
 def changed_since(view: View, id: str, learned: int) -> str | None:
-    """`corrected`, `ended` or `retracted`, if a statement has been since an instant."""
+    """How a statement has changed since an instant: `corrected`, `ended`, `retracted` or None."""
     versions = view.statements(id, ever=True)
     if versions and versions[-1].replaced_at <= view.when.known:
         return "retracted" if versions[-1].replaced_at > learned else None
@@ -36,7 +37,7 @@ def changed_since(view: View, id: str, learned: int) -> str | None:
 
 
 def outdated(view: View, rows: Sequence[Version | Claim]) -> dict[Version | Claim, Outdated]:
-    """The messages of which statements have since been corrected, closed or retracted."""
+    """The messages among the rows with statements since corrected, ended or retracted."""
     found: dict[Version | Claim, Outdated] = {}
     where = Filter(learned_by=view.when.known)
     for space in view.spaces:
@@ -63,5 +64,6 @@ def outdated(view: View, rows: Sequence[Version | Claim]) -> dict[Version | Clai
 
 
 def _as_it_stood(view: View, id: str, instant: int) -> Version:
+    """The version of a statement that was believed at an instant; or else its first."""
     first, *later = view.statements(id, ever=True)
     return [first, *(version for version in later if version.learned_at <= instant)][-1]

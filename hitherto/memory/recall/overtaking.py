@@ -66,7 +66,10 @@ class _Earlier(NamedTuple):
 
 
 class Overtaking:
-    """The search for one question. Like the signals, it uses only what was known at the time."""
+    """Searches for the later messages that may have overtaken the hits of one question.
+
+    Like the signals, it uses only what was known at the time.
+    """
 
     def __init__(
         self,
@@ -86,7 +89,7 @@ class Overtaking:
         self._of_statements: dict[Version, list[Overtaker]] = {}
 
     def among(self, rows: Sequence[Version | Claim]) -> Overtaken:
-        """Those of the rows that may be out of date. They are given with the best hit first."""
+        """The rows that may be out of date, with their later messages. Give the best hit first."""
         if not (rows and self._messages.any()):
             return {}
         self._best = self._sole_statement(rows[0])
@@ -98,7 +101,7 @@ class Overtaking:
 
     @cached_property
     def _messages(self) -> Mask:
-        """Those that are known, and had been said by the last instant that is asked about."""
+        """A mask of the messages that are known, and were said by the last instant asked about."""
         items = self._visible.items
         said: Mask = self._visible.believed & (items.kind == ItemKind.MESSAGE)
         for start_by, end_after, _ in self._view.when.spans:
@@ -112,7 +115,10 @@ class Overtaking:
         return self._of_statements[version]
 
     def _of_message(self, claim: Claim) -> list[Overtaker]:
-        """It shares the fate of its statements. Other parts count only if they are asked about."""
+        """The later messages that may have overtaken a message.
+
+        It shares the fate of its statements. Its other clauses count only if they are asked about.
+        """
         if not isinstance(message := claim.body, Message) or not _speaks_for_itself(message):
             return []
         speaker, drawn = speaker_of(message), self._drawn_from(claim)
@@ -135,10 +141,14 @@ class Overtaking:
         return drawn.values() if len(drawn) == 1 else ()
 
     def _is_asked(self, state: StatedTerms) -> bool:
+        """Whether the question has a word for what was stated."""
         return not self._question.isdisjoint(state.words)
 
     def _stated(self, version: Version) -> _Earlier | None:
-        """None for what cannot be overtaken: it is over, or was never said to be so."""
+        """What a statement states, when it was last said, and by whom.
+
+        None for what cannot be overtaken: it is over, or was never said to be so.
+        """
         view, content = self._view, version.content
         is_fact = content.kind == "fact"
         may_change = content.status == "planned" or (is_fact and content.status == "actual")
@@ -156,6 +166,7 @@ class Overtaking:
         return _Earlier(self._state_of(version), version.space, last_said, speakers, version)
 
     def _state_of(self, version: Version) -> StatedTerms:
+        """The terms of a statement's text, subject and values, to compare messages with."""
         view, content = self._view, version.content
         subject, *others = (entity for _, entity in view.participants(version))
         name = frozenset(terms(" ".join(self._names(subject))))
@@ -167,11 +178,13 @@ class Overtaking:
         return StatedTerms.of(Remark(text, text), name, value_terms, exclusive)
 
     def _names(self, entity: EntityRef) -> list[str]:
+        """All the names of an entity, and of those that are merged with it."""
         entities = self._view.entities[entity.space]
         members = entities.members([entity.id])
         return [n for id in members for own in entities.owners(Mention(id=id)) for n in own.names]
 
     def _later(self, earlier: _Earlier) -> Iterator[Overtaker]:
+        """The latest few messages that tell of a change to something stated, the latest first."""
         state, found = earlier.state, 0
         asked = earlier.version in self._best or self._is_asked(state)
         near = self._near_in_meaning(earlier) if asked else set()
@@ -206,7 +219,7 @@ class Overtaking:
         return set(numbers[cosines >= _NEAR[vectors.model]].tolist())
 
     def _since(self, earlier: _Earlier, numbers: Numbers) -> Numbers:
-        """The latest of these messages that came after it, and are by or about its subject."""
+        """The latest of these messages that follow `earlier`, and are by or about its subject."""
         items, (last_at, last_seq) = self._visible.items, earlier.last_said
         at, seq = items.learned_at[numbers], items.seq[numbers]
         kept = (at > last_at) | ((at == last_at) & (seq > last_seq))
@@ -283,7 +296,7 @@ class Overtaking:
 
     @cached_property
     def _speakers(self) -> dict[str, list[int]]:
-        """Their numbers in the index, by name. Someone who gave none goes by their role."""
+        """The speakers' numbers in the index, by name. Someone who gave none goes by their role."""
         numbers = {name_key(speaker_of(Message("", ""))): [-1]}
         for name, number in self._index.speakers.items():
             numbers.setdefault(name_key(str(name)), []).append(number)
@@ -291,7 +304,10 @@ class Overtaking:
 
 
 def _speaks_for_itself(message: Message) -> bool:
-    """An assistant mostly repeats what it was told, which is no news."""
+    """Whether a message can be news: it is a user's, or is marked for extraction.
+
+    An assistant mostly repeats what it was told.
+    """
     return message.role == "user" or message.extract
 
 
@@ -300,7 +316,7 @@ def _bare(text: str) -> str:
 
 
 def _latest(found: Iterable[Overtaker]) -> list[Overtaker]:
-    """The latest few, and those on what is asked before the others."""
+    """The few distinct messages to show: those on what is asked first, and then the latest."""
     distinct = {one.number: one for one in sorted(found, key=lambda one: one.asked)}.values()
     order = sorted(distinct, key=lambda one: (one.asked, fold_order(one.claim)), reverse=True)
     return order[:_MOST_FOUND]

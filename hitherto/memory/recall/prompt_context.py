@@ -25,7 +25,10 @@ def context_of(
     max_tokens: int | None,
     words_alone: bool,
 ) -> tuple[str, int]:
-    """The best that fit, each whole or not at all; and how many were left out."""
+    """The text for a prompt, and how many hits were left out of it.
+
+    The best hits that fit `max_tokens` go in, each whole or not at all.
+    """
     room = float("inf") if max_tokens is None else max_tokens
     caveat = _WORDS_ALONE if rows else f"{_NOTHING} {_WORDS_ALONE}"
     closing = [caveat] if words_alone and tokens_in(caveat) <= room else []

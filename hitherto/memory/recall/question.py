@@ -23,6 +23,8 @@ _FORMERLY = re.compile(
 
 @dataclass(frozen=True)
 class QuestionCues:
+    """A question's search terms, the periods that it names, and the kind of thing that it asks."""
+
     words: list[str]
     periods: list[Period]
     asks_when: bool
@@ -31,6 +33,7 @@ class QuestionCues:
 
     @staticmethod
     def read(text: str, now: int, zone: tzinfo) -> QuestionCues:
+        """Find the cues in a question. Phrases such as "last May" are counted from `now`."""
         periods = [span.period for _, span in times_in(text, now, zone)]
         # "Where is Dana based?" has a participle, and no past tense.
         past_tense = tense_of(text) == "past" and not _IN_THE_PRESENT.match(text)

@@ -49,6 +49,8 @@ _RESERVES = 20  # beyond `k`, to take the places of those found to be outdated
 
 
 class Ranked(NamedTuple):
+    """An item that was found, with its score and what each signal added to that."""
+
     row: Version | Claim
     score: float
     why: dict[str, float]
@@ -59,7 +61,10 @@ class Ranked(NamedTuple):
 
 @dataclass
 class Ranking:
-    """One question. Call `prepare`, and then `ranked` inside `opened`."""
+    """Ranks the items of memory for one question.
+
+    Call `prepare`, and then `ranked` inside `opened`.
+    """
 
     memory: MemoryContext
     when: When
@@ -78,6 +83,7 @@ class Ranking:
 
     @property
     def ranked_by(self) -> tuple[str, ...]:
+        """The kinds of signal that the ranking uses, as the caller is told them."""
         meaning = ("meaning",) * (self._vectors is not None)
         return "words", *meaning, "graph", "dates", "importance", "recency"
 
@@ -88,6 +94,10 @@ class Ranking:
         return wanted and self._vectors is None
 
     def prepare(self, progress: Progress | None = None) -> None:
+        """Embed the question and any items that have no vector yet.
+
+        If that cannot be done, a notice says why, and the ranking goes on without meaning.
+        """
         embedder = self.memory.embedder
         if self.by == "words" or not terms(self.question):
             return
@@ -106,7 +116,11 @@ class Ranking:
             self.notices.append(f"ranked without meaning: {error}")
 
     def _wordings(self) -> list[str]:
-        """The question; the same without speakers' names, which drown the rest; and its cues."""
+        """The texts to embed: the question, the same without speakers' names, and its cues.
+
+        Names drown the rest of a question. Cues are single keywords, used only if some item is more
+        important than the default.
+        """
         with self.opened() as (view, index):
             rest = self._without_speakers(index)
             if not (index.items.columns.importance > DEFAULT_IMPORTANCE).any():
@@ -116,6 +130,7 @@ class Ranking:
         return [self.question, rest, *cues[:_CUES]]
 
     def _without_speakers(self, index: MemoryIndex) -> str:
+        """The question without the names of the speakers who were known at the time."""
         if not index.speakers:
             return self.question
         items = index.items.columns
@@ -126,11 +141,13 @@ class Ranking:
         )
 
     def _named(self, view: View) -> Iterator[tuple[str, EntityRef]]:
+        """The entities that the question names, each with its space."""
         for space, entities in view.entities.items():
             yield from ((space, e) for e in entities.named_in(self.question) if terms(e.name))
 
     @contextmanager
     def opened(self) -> Iterator[tuple[View, MemoryIndex]]:
+        """Yield a view and its index: the cached index, unless the view is of another state."""
         graph = self.memory.access.graph
         with self.memory.view(self.when) as view:
             if view.reader is graph.store:
@@ -144,6 +161,7 @@ class Ranking:
     def signals(
         self, view: View, index: MemoryIndex, k: int
     ) -> tuple[Signals, QuestionCues] | None:
+        """The candidates' signals and the question's cues; or None, if nothing can be found."""
         question = QuestionCues.read(self.question, view.present, view.zone)
         visible = VisibleItems(index, view, _ONLY.get(self.only or "", tuple(ItemKind)))
         if not (k and question.words and len(visible.numbers)):
@@ -161,6 +179,11 @@ class Ranking:
         return signals, question
 
     def ranked(self, view: View, index: MemoryIndex, k: int) -> list[Ranked]:
+        """The best `k` items by the weighted sum of their signals.
+
+        What has ended or changed loses score, unless the question or its clauses are about another
+        time.
+        """
         if (found := self.signals(view, index, k)) is None:
             return []
         signals, question = found
@@ -214,7 +237,7 @@ class Ranking:
 
 
 def _later_first(best: list[Ranked], visible: VisibleItems) -> list[Ranked]:
-    """With each later message just above what it may have overtaken, if it can be a hit."""
+    """The hits, with each later message lifted just above what it may have overtaken."""
     hits = {one.row: one for one in best}
     for row in sorted((one.row for one in best if one.overtaken_by), key=lambda r: r.learned_at):
         score = hits[row].score
@@ -231,6 +254,7 @@ def _later_first(best: list[Ranked], visible: VisibleItems) -> list[Ranked]:
 
 
 def embed_all(memory: MemoryContext, progress: Progress | None) -> int:
+    """Embed every item that has no vector yet, and return how many texts that took."""
     if memory.embedder is None:
         return 0
     if memory.access.graph.in_transaction:

@@ -37,6 +37,10 @@ def recall(
     trace_id: str | None = None,
     session_id: str | None = None,
 ) -> Recalled:
+    """The best `k` hits for a question, with a context for a prompt that fits `max_tokens`.
+
+    With `trace`, what was shown is kept as a trace.
+    """
     started = time.perf_counter()
     k = checked_count(k, "`k`")
     budget = None if max_tokens is None else checked_count(max_tokens, "`max_tokens`")
@@ -82,7 +86,7 @@ def recall_rows(
     shape: Shape,
     progress: Progress | None,
 ) -> Rows:
-    """The `recall` verb."""
+    """Run the `recall` verb of the language, which gives the hits as rows."""
     started = time.perf_counter()
     ranking = Ranking(memory, when, question, only)
     ranking.prepare(progress)
@@ -100,7 +104,7 @@ def recall_rows(
 
 
 def note_as_statement(view: View, ranked: Ranked) -> Ranked:
-    """A note is found by its annotation, and shown as its statement."""
+    """The hit with a note's statement in place of the annotation by which it was found."""
     row = ranked.row
     if isinstance(row, Claim) and isinstance(row.body, Annotation):
         versions = view.statements(row.body.id)
@@ -109,10 +113,12 @@ def note_as_statement(view: View, ranked: Ranked) -> Ranked:
 
 
 def overtaken_in(found: Sequence[Ranked]) -> Overtaken:
+    """The hits that may be out of date, each with the later messages that suggest so."""
     return {one.row: one.overtaken_by for one in found if one.overtaken_by}
 
 
 def hit_of(view: View, ranked: Ranked) -> Hit:
+    """The public form of a ranked statement, chunk or message."""
     row, score, why = ranked.row, ranked.score, ranked.why
     if isinstance(row, Version):
         return Hit(row.id, row.content.kind, view.text(row), score, view.sources(row), why)
@@ -126,6 +132,7 @@ def hit_of(view: View, ranked: Ranked) -> Hit:
 def _cells(
     view: View, ranked: Ranked, cells: Callable[[Version], tuple[Any, ...]]
 ) -> tuple[Any, ...]:
+    """A hit's row: the columns of a statement, and then its kind, score, sources and signals."""
     hit, row = hit_of(view, ranked), ranked.row
     why = ", ".join(f"{name} {part:+.2f}" for name, part in hit.why.items() if abs(part) >= 0.005)
     rest = hit.kind, round(hit.score, 4), hit.sources, why

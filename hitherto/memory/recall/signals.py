@@ -31,6 +31,11 @@ _TOLD_WITHIN = 10 * DAY  # what happens is often told some days later
 
 
 class Signals:
+    """Picks the candidates for a question, and works out each signal for them.
+
+    `numbers` are the candidates' items, and `values` has an array in that order for each signal.
+    """
+
     def __init__(
         self,
         visible: VisibleItems,
@@ -75,6 +80,7 @@ class Signals:
         return related
 
     def _around(self, entities: Sequence[int]) -> tuple[Floats, Floats]:
+        """Score the statements that have the named entities, and those one step away from them."""
         graph, nearby = np.zeros((2, self._padded))
         if entities:
             statements = self.visible.holding(entities)
@@ -84,7 +90,10 @@ class Signals:
         return graph, nearby
 
     def _matched(self) -> tuple[Floats, Floats, list[tuple[Numbers, Floats]]]:
-        """BM25. In a message, a speaker's name is more often a greeting than a subject."""
+        """The BM25 scores, the messages that mention a speaker, and the scores for each word.
+
+        In a message, a speaker's name is more often a greeting than a subject, so it is not scored.
+        """
         visible = self.visible
         words, mentions = np.zeros((2, self._padded))
         average = max(1.0, visible.lengths[visible.numbers].mean())
@@ -101,6 +110,7 @@ class Signals:
         return words, mentions, each
 
     def _candidates(self, count: int) -> Numbers:
+        """The items to score: all that are visible, or else the best `count` by each cheap test."""
         visible = self.visible
         if len(visible.numbers) <= _ALL_COMPARED:
             return visible.numbers
@@ -124,6 +134,7 @@ class Signals:
         return np.unique(found[found < visible.size])
 
     def _best(self, scores: Any, count: int) -> Numbers:
+        """The `count` visible items with the highest scores above 0, in no order."""
         found = self.visible.numbers[scores[self.visible.numbers] > 0]
         if len(found) <= count:
             return np.asarray(found)
@@ -134,6 +145,7 @@ class Signals:
         return np.concatenate([above, tied[order >= np.sort(order)[len(above) - count]]])
 
     def _sides(self, steps: int) -> tuple[Numbers, Numbers]:
+        """The items so many steps before and after each candidate in its session, or `size`."""
         before = after = self.numbers
         if not (self.visible.items.session[self.numbers] >= 0).any():
             return (np.full(len(before), self.visible.size),) * 2
@@ -142,6 +154,7 @@ class Signals:
         return before, after
 
     def _of_words(self) -> None:
+        """Add the signals from the words of each candidate and of its neighbours."""
         own, (before, after), (before2, after2) = self.numbers, self._sides(1), self._sides(2)
         words = self._words / max(self._words.max(), 1e-9)
         together = np.zeros(len(own))
@@ -167,7 +180,7 @@ class Signals:
         return _rarity(len(self._postings[word][0]), len(self.visible.numbers))
 
     def _of_sessions(self, alone: Floats) -> Floats:
-        """BM25 with each sitting as one text. What is in none stands for its own."""
+        """BM25 with each session as one text. A candidate that is in none keeps its own score."""
         visible = self.visible
         sessions = visible.items.session[self.numbers]
         if not (sessions >= 0).any():
@@ -185,6 +198,7 @@ class Signals:
         return np.where(sessions >= 0, scores[sessions] / max(scores.max(), 1e-9), alone)
 
     def _of_meaning(self) -> None:
+        """Add the signals from the vectors of each candidate and of its neighbours."""
         vectors = self.visible.index.vectors
         if self._vectors is None or vectors is None or not len(self.numbers):
             return
@@ -209,16 +223,20 @@ class Signals:
         }
 
     def _cues(self, keywords: Sequence[Floats]) -> Floats:
-        """What is important comes to mind from one kindred word, as an allergy from a dish."""
+        """Score important items by their nearness to any one keyword of the question.
+
+        So the name of a dish can recall an allergy.
+        """
         nearest = np.max([np.zeros(len(self.numbers)), *map(_standardised, keywords)], axis=0)
-        return np.asarray(
-            np.minimum(nearest, 1) ** 2 * np.maximum(self._importance(self.numbers), 0)
-        )
+        importance = np.maximum(self._importance(self.numbers), 0)
+        return np.asarray(np.minimum(nearest, 1) ** 2 * importance)
 
     def _importance(self, numbers: Numbers) -> Floats:
+        """Each item's importance, scaled so that the default is 0."""
         return np.asarray((self.visible.items.importance[numbers] - DEFAULT_IMPORTANCE) / 5)
 
     def _of_items(self) -> None:
+        """Add the signals from the graph, from dates and from each candidate's own features."""
         own, items = self.numbers, self.visible.items
         turn = (items.kind[own] == ItemKind.MESSAGE) & (items.session[own] >= 0)
         before, _ = self._sides(1)
@@ -244,6 +262,7 @@ class Signals:
         }
 
     def _dates(self, numbers: Numbers) -> Floats:
+        """How well each item's time fits a period that the question names, from 0 to 1."""
         items, found = self.visible.items, np.zeros(len(numbers))
         kind = items.kind[numbers]
         timed = (kind == ItemKind.MESSAGE) | ((kind <= ItemKind.EVENT) & (items.dated[numbers] > 0))
@@ -257,9 +276,10 @@ class Signals:
 
 
 def _rarity(having: int | np.integer[Any], total: int | np.integer[Any]) -> float:
+    """The inverse document frequency of a word, as in BM25."""
     return float(np.log1p((total - having + 0.5) / (having + 0.5)))
 
 
 def _standardised(cosines: Floats) -> Floats:
-    """Four deviations above the mean is 1, whatever range a model's cosines have."""
+    """Cosines scaled so that four deviations above the mean is 1, whatever the model's range."""
     return np.asarray((cosines - cosines.mean()) / max(cosines.std(), 0.04) / 4)

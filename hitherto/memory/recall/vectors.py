@@ -28,6 +28,8 @@ def rounded(given: Any, count: int) -> Bytes:
 
 
 class Vectors:
+    """A growing matrix of vectors, with their norms and their packed signs."""
+
     def __init__(self, model: str, dimensions: int) -> None:
         self.model = model
         self.dimensions = dimensions
@@ -39,13 +41,14 @@ class Vectors:
         return len(self._norms)
 
     def extend(self, rows: Bytes) -> None:
+        """Add the vectors of the next items."""
         self._matrix.extend(rows)
         self._norms.extend(_norms(rows))
         for column, signs in zip(self._signs, _signs(rows).T, strict=True):
             column.extend(signs)
 
     def cosines(self, questions: Bytes, numbers: Numbers) -> NDArray[np.float64]:
-        """A row for each question. An item that has no vector yet gets 0."""
+        """The cosine of each question, by row, with each item. One with no vector yet gets 0."""
         found = np.zeros((len(questions), len(numbers)))
         known = numbers < len(self)
         items = self._matrix.values[numbers[known]].astype(np.float32)
@@ -74,5 +77,6 @@ def _norms(rows: Bytes) -> NDArray[np.float64]:
 
 
 def _signs(rows: Bytes) -> NDArray[np.uint64]:
+    """Whether each component is positive, packed 64 to a word."""
     bits = np.packbits(rows > 0, axis=1)
     return np.pad(bits, ((0, 0), (0, -bits.shape[1] % 8))).view(np.uint64)

@@ -20,6 +20,11 @@ Mask = NDArray[np.bool_]
 
 
 class VisibleItems:
+    """The items of some kinds that fit a view's time clauses and are not forgotten.
+
+    `mask` marks them among all the items of the index, and `numbers` lists them.
+    """
+
     def __init__(self, index: MemoryIndex, view: View, kinds: Collection[ItemKind]) -> None:
         self.index = index
         self.size = index.items.size
@@ -58,7 +63,7 @@ class VisibleItems:
 
     @cached_property
     def lengths(self) -> Floats:
-        """In words, with those of each statement's predicate and participants."""
+        """Each item's length in words, with those of a statement's predicate and participants."""
         namings = self.index.namings.columns
         names = np.zeros(len(self.roots))
         names[namings.entity[self._known]] = namings.length[self._known]
@@ -68,6 +73,7 @@ class VisibleItems:
         return lengths
 
     def strengths(self, numbers: Numbers) -> Floats:
+        """The strength of each of these items, which is 1 unless it has decayed."""
         return np.asarray(self._recall_weight("strength", 1000)[self.items.ident[numbers]] / 1000)
 
     def having(self, word: str) -> tuple[Numbers, Numbers]:
@@ -102,7 +108,7 @@ class VisibleItems:
         return holders
 
     def partners(self, statements: Numbers, most: int) -> Numbers:
-        """The entities of these statements that are in no more than so many."""
+        """The entities of these statements, but for those in more than `most` visible ones."""
         wanted = np.zeros(self.size, bool)
         wanted[statements] = True
         entities = np.unique(self._entities[wanted[self._holders]])
@@ -112,7 +118,7 @@ class VisibleItems:
 
     @cached_property
     def neighbours(self) -> tuple[Numbers, Numbers]:
-        """For each item, the visible one before it and after it in its sitting; or else `size`."""
+        """For each item, the visible one before it and after it in its session; or else `size`."""
         items = self.items
         turns = self.numbers[items.session[self.numbers] >= 0]
         turns = turns[np.lexsort((items.seq[turns], items.learned_at[turns], items.session[turns]))]
@@ -122,6 +128,7 @@ class VisibleItems:
         return before, after
 
     def _recall_weight(self, column: str, default: int) -> NDArray[np.int64]:
+        """By `ident`, a column of the latest recall weight that was known, or else the default."""
         table = self.index.recall_weights
         found = np.full(self.index.ident_count, default)
         rows = np.flatnonzero(table.known(self._instant))

@@ -1,4 +1,7 @@
-"""What each signal counts for. `benchmarks/fit_recall.py` fits those of words and conversation."""
+"""What each signal counts for. `benchmarks/fit_recall.py` fits those of words and conversation.
+
+Callers see the names of the signals in a hit's `why`. In those, a "sitting" is a session.
+"""
 
 from __future__ import annotations
 
