@@ -56,9 +56,9 @@ class Rights(Struct, frozen=True):
 
     def bound(self) -> Rights:
         """Confined to its spaces, if any were chosen."""
-        return (
-            self if self.whole else replace(self, confined=self.spaces[:1], shared=self.spaces[1:])
-        )
+        if self.whole:
+            return self
+        return replace(self, confined=self.spaces[:1], shared=self.spaces[1:])
 
     def writable(self) -> Rights:
         """For a scratch copy."""
@@ -74,6 +74,5 @@ class Rights(Struct, frozen=True):
 
     def check_erases(self) -> None:
         if not self.erases:
-            raise ForbiddenError(
-                "erasing is turned off for this client", "`retract` takes a statement back"
-            )
+            hint = "`retract` takes a statement back"
+            raise ForbiddenError("erasing is turned off for this client", hint)

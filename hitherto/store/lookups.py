@@ -94,11 +94,9 @@ def subjects(claim: Claim) -> tuple[str, ...]:
 
 
 def _stems(row: Support) -> Iterable[str]:
-    return (
-        (stem(row.id),)
-        if row.statement == row.id
-        else {stem(row.id), stem(row.statement or row.id)}
-    )
+    if row.statement == row.id:
+        return (stem(row.id),)
+    return {stem(row.id), stem(row.statement or row.id)}
 
 
 def _feed(listing: Listing) -> tuple[str]:

@@ -20,6 +20,7 @@ from hitherto.results.rows import Rows
 
 
 def execute(view: View, question: Question, shape: Shape) -> Rows:
+    columns: Sequence[str]
     match question:
         case query_tree.Find():
             plan = Plan(view, question, shape.where)
@@ -27,28 +28,24 @@ def execute(view: View, question: Question, shape: Shape) -> Rows:
                 view.notice(notice)
             return shaped(view, plan.rows(), plan.scope, plan.columns, shape)
         case query_tree.History():
-            return tabled(
-                view, history.HISTORY_COLUMNS, history.history(view, question.target), shape
-            )
+            columns, cells = history.HISTORY_COLUMNS, history.history(view, question.target)
         case query_tree.Names():
-            return tabled(view, history.NAME_COLUMNS, history.names(view, question.entity), shape)
+            columns, cells = history.NAME_COLUMNS, history.names(view, question.entity)
         case query_tree.Why():
-            return tabled(view, history.WHY_COLUMNS, history.why(view, question.target), shape)
+            columns, cells = history.WHY_COLUMNS, history.why(view, question.target)
         case query_tree.ChangesOf():
-            return tabled(
-                view, history.CHANGE_COLUMNS, history.changes(view, question.pattern), shape
-            )
+            columns, cells = history.CHANGE_COLUMNS, history.changes(view, question.pattern)
         case query_tree.Conflicts():
-            return tabled(view, conflicts.COLUMNS, conflicts.conflicts(view), shape)
+            columns, cells = conflicts.COLUMNS, conflicts.conflicts(view)
         case query_tree.Matches():
-            return tabled(view, merge_suggestions.COLUMNS, merge_suggestions.matches(view), shape)
+            columns, cells = merge_suggestions.COLUMNS, merge_suggestions.matches(view)
         case query_tree.Path():
-            found = paths.chains(view, question, shape.offset, shape.limit)
-            whole = Shape(shape.where, shape.columns, shape.distinct, shape.having, shape.order)
-            return tabled(view, paths.COLUMNS, found, whole)
+            columns, cells = paths.COLUMNS, paths.chains(view, question, shape.offset, shape.limit)
+            shape = Shape(shape.where, shape.columns, shape.distinct, shape.having, shape.order)
         case query_tree.Schema():
             lines = [(declaration_text(declared),) for declared in view.ontology.declarations()]
             return tabled(view, ("declaration",), lines, shape)
+    return tabled(view, columns, cells, shape)
 
 
 def explain(view: View, question: Question, shape: Shape, text: str) -> Rows:

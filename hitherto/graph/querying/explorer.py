@@ -79,10 +79,9 @@ def _opened(
     members = set(entities.members([entities.ref(id).id]))
     ever = {*members, *everyone.members([everyone.ref(id).id])}
     versions = view.reader.rows(VERSIONS_BY_ENTITY, space, ever)
-    believed = (v for v in versions if view.when.believed(v.learned_at, v.replaced_at))
-    own = (
-        v for v in believed if ever == members or any(e in members for _, e in v.content.entities)
-    )
+    own = (v for v in versions if view.when.believed(v.learned_at, v.replaced_at))
+    if ever != members:
+        own = (v for v in own if any(entity in members for _, entity in v.content.entities))
     naming = entities if entities.owners(Mention(id=id)) else everyone
     return naming.ref(id), versions, {version: view.judge(version) for version in own}
 
@@ -109,23 +108,17 @@ def _clocks(view: View, versions: list[Version]) -> dict[str, Any]:
 def _all_names(view: View) -> Iterator[tuple[str, NameMatch]]:
     for entities in view.entities.values():
         for naming in entities.all():
-            yield from (
-                (f" {name_key(name)}", NameMatch(name, naming.type, naming.id))
-                for name in naming.names
-            )
+            for name in naming.names:
+                yield f" {name_key(name)}", NameMatch(name, naming.type, naming.id)
 
 
 def _lately(view: View) -> list[str]:
+    space = view.spaces[0]
     claims = view.reader.ledger(max(0, view.reader.head.seq - _RECENT))
-    own = (
-        claim.body
-        for claim in claims
-        if claim.space == view.spaces[0] and isinstance(claim.body, StatementBody)
-    )
+    own = (c.body for c in claims if c.space == space and isinstance(c.body, StatementBody))
     counts = Counter(id for body in own for id in entities_in(body)[:1])
-    return [id for id, _ in counts.most_common(1)] or [
-        naming.id for naming in view.entities[view.spaces[0]].all()[:1]
-    ]
+    busiest = [id for id, _ in counts.most_common(1)]
+    return busiest or [naming.id for naming in view.entities[space].all()[:1]]
 
 
 def _entity(entity: EntityRef) -> dict[str, Any]:

@@ -65,13 +65,10 @@ def changes(view: View, pattern: Pattern) -> Iterator[Cells]:
     versions = matcher.read(matcher.best(), where)
     if pattern.predicate is not None:  # a correction may have moved a statement in or out
         ids = {(version.space, version.id) for version in versions}
-        versions = [
-            version
-            for space in view.spaces
-            for version in view.reader.rows(
-                VERSIONS, space, [id for s, id in ids if s == space], replace(where, predicate=None)
-            )
-        ]
+        versions, where = [], replace(where, predicate=None)
+        for space in view.spaces:
+            own = [id for s, id in ids if s == space]
+            versions += view.reader.rows(VERSIONS, space, own, where)
     starting = {(v.space, v.id, v.learned_at): v for v in versions}
     stopping = {(v.space, v.id, v.replaced_at): v for v in versions}
     moments = [key for key in starting.keys() | stopping.keys() if _in_range(view, key[2])]
@@ -142,11 +139,8 @@ def _in_range(view: View, learned_at: int) -> bool:
 def _before(view: View, old: Version | None) -> Cells:
     if old is None:
         return None, None, None
-    return (
-        view.text(old),
-        bound(view, old.validity.valid_from),
-        bound(view, old.validity.valid_to),
-    )
+    validity = old.validity
+    return view.text(old), bound(view, validity.valid_from), bound(view, validity.valid_to)
 
 
 def _claim_row(view: View, id: str, claim: Claim, outcome: Belief | str | None) -> Cells:
@@ -185,10 +179,10 @@ def _consequences(view: View, version: Version, statement: Belief) -> Iterator[C
     """What closed the statement, and its links."""
     found = []
     if statement.successor:
-        successors = view.statements(statement.successor.id)
-        found += [
-            ("closed by", s, version.learned_at) for s in successors if s.space == version.space
+        successors = [
+            s for s in view.statements(statement.successor.id) if s.space == version.space
         ]
+        found += [("closed by", successor, version.learned_at) for successor in successors]
     for link, tail, head in LinkReader(view).links(version):
         outward = tail == version or link.kind == "similar"
         other = head if tail == version else tail

@@ -102,9 +102,8 @@ class PatternStep(JoinStep):
 
     def __init__(self, view: View, pattern: Pattern, query: Find, name: str) -> None:
         self.statement = pattern.alias or name
-        super().__init__(
-            view, [*pattern.variables, self.statement], [self.statement], pattern.negated
-        )
+        names = [*pattern.variables, self.statement]
+        super().__init__(view, names, [self.statement], pattern.negated)
         self._gap = query.continuous
         self._matcher = Matcher(view, pattern, query.status, timely=self._gap is None)
         self._tables: dict[Probe, dict[Cells, Intervals[Extension]]] = {}
@@ -123,12 +122,10 @@ class PatternStep(JoinStep):
             return f"{what}, joined on {', '.join(f'?{name}' for name in self.shared)}"
         size = matcher.count(probe)
         about = f"{COUNT_CAP:,} or more" if size >= COUNT_CAP else f"at most {size:,}"
-        start = (
-            "a scan"
-            if probe is None
-            else f"the statements of {' or '.join(map(str, probe)) or 'nobody'}"
-        )
-        return f"{what}, from {start} ({about})"
+        if probe is None:
+            return f"{what}, from a scan ({about})"
+        names = " or ".join(map(str, probe)) or "nobody"
+        return f"{what}, from the statements of {names} ({about})"
 
     def _extensions(self, row: Cells) -> Iterable[Extension]:
         matcher = self._matcher
@@ -184,10 +181,8 @@ class LinkStep(JoinStep):
         known = {*bound, *self._pinned}
         if known.intersection(self.names) or any(isinstance(end, StatementId) for end in ends):
             return 1
-        reader = self.view.reader
-        return sum(
-            reader.count(LINKAGES, space, ALL, None, COUNT_CAP) for space in self.view.spaces
-        )
+        reader, spaces = self.view.reader, self.view.spaces
+        return sum(reader.count(LINKAGES, space, ALL, None, COUNT_CAP) for space in spaces)
 
     def describe(self) -> str:
         kind = self._pattern.kind + ("+" if self._pattern.transitive else "")

@@ -66,11 +66,7 @@ def _among(items: list[Field | Aggregate]) -> Scope:
 
 
 def _grouped(
-    view: View,
-    rows: Iterable[Cells],
-    scope: Scope,
-    keys: list[Field],
-    aggregates: list[Aggregate],
+    view: View, rows: Iterable[Cells], scope: Scope, keys: list[Field], aggregates: list[Aggregate]
 ) -> Iterator[Cells]:
     getters = [scope(key) for key in keys]
     arguments = [scope(item.argument) if item.argument else lambda _: True for item in aggregates]

@@ -87,14 +87,9 @@ class Entities:
         """The names that a misspelt one most resembles."""
         from rapidfuzz import fuzz, process
 
-        names = [name for naming in self.all()[:_MOST_COMPARED] for name in naming.names]
+        names = sorted({name for naming in self.all()[:_MOST_COMPARED] for name in naming.names})
         found = process.extract(
-            name,
-            sorted(set(names)),
-            scorer=fuzz.WRatio,
-            processor=name_key,
-            score_cutoff=72,
-            limit=3,
+            name, names, scorer=fuzz.WRatio, processor=name_key, score_cutoff=72, limit=3
         )
         return [name for name, _, _ in found]
 

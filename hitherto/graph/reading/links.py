@@ -86,9 +86,8 @@ class LinkReader:
                 *self.neighbours(version, "contains", forwards=False),
                 *self.neighbours(version, "clarifies"),
             ]
-            if not (
-                above := [v for v in above if v.content.kind != "note" and self._view.judge(v)]
-            ):
+            above = [v for v in above if v.content.kind != "note" and self._view.judge(v)]
+            if not above:
                 break
             version = above[0]
         return version

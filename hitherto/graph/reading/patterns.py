@@ -157,8 +157,7 @@ def _extended(
             if name not in assignment or (filler is not None and assignment[name] == filler):
                 extended = assignment | {name: filler}
                 if rest:
-                    yield from _extended(
-                        [extended], rest, fillers[:position] + fillers[position + 1 :]
-                    )
+                    others = fillers[:position] + fillers[position + 1 :]
+                    yield from _extended([extended], rest, others)
                 else:
                     yield extended

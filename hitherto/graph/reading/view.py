@@ -48,9 +48,8 @@ class View:
 
     def check_time(self) -> None:
         if time.monotonic() > self._deadline:
-            raise LimitError(
-                f"the query ran for more than {self.limits.seconds:g} seconds", _ADVICE
-            )
+            message = f"the query ran for more than {self.limits.seconds:g} seconds"
+            raise LimitError(message, _ADVICE)
 
     def check_size(self, rows: int) -> None:
         if rows > self.limits.rows:
@@ -79,10 +78,8 @@ class View:
         elif found and not fitting:
             self.notice(f"{described(found[0])} is not of the type {mention.type}")
         elif not found:
-            name = mention.name or ""
-            near = [
-                n for entities in self.entities.values() if name for n in entities.nearest(name)
-            ]
+            name = mention.name
+            near = [n for own in self.entities.values() for n in own.nearest(name)] if name else []
             then = f" was known at {self.when.known_at}" if self.when.known_at else " is known"
             hint = f"; did you mean {listed(map(written, near), 'or')}?" if near else ""
             self.notice(f"no entity {mentioned(mention)}{then}{hint}")
@@ -122,9 +119,8 @@ class View:
     def prefetch(self, versions: Sequence[Version]) -> None:
         """Read the participants of many statements at once."""
         for space, entities in self.entities.items():
-            entities.load(
-                [id for v in versions if v.space == space for _, id in v.content.entities]
-            )
+            ids = [id for v in versions if v.space == space for _, id in v.content.entities]
+            entities.load(ids)
 
     def participants(self, version: Version) -> list[tuple[str, EntityRef]]:
         ref = self.entities[version.space].ref

@@ -35,9 +35,8 @@ def write_in_group(graph: Graph, work: Callable[[Transaction], T]) -> T:
 
 
 def _lead(graph: Graph) -> None:
-    taken = [
-        graph.waiting_writes.popleft() for _ in range(min(_LARGEST, len(graph.waiting_writes)))
-    ]
+    waiting = graph.waiting_writes
+    taken = [waiting.popleft() for _ in range(min(_LARGEST, len(waiting)))]
     jobs = [job for job in taken if job[1].set_running_or_notify_cancel()]
     results: dict[Future[Any], Any] = {}
     head = graph.store.head

@@ -142,9 +142,8 @@ class Graph:
             return
         with self._lock.exclusive():
             try:
-                (self.store.commit if overlay.base else self.store.rewrite)(
-                    overlay.changes, overlay.head
-                )
+                write = self.store.commit if overlay.base else self.store.rewrite
+                write(overlay.changes, overlay.head)
             finally:
                 if self.store.head == overlay.head:  # an interrupted commit may yet be stored
                     self._ontology = transaction.ontology

@@ -61,9 +61,8 @@ class Transaction:
             return Stamp(self.now, origin)
         period = to_period(learned, self.zone, self.now)
         if period.first > self.now:
-            raise InvalidError(
-                f"nothing can be learned in the future, and {period} is still to come"
-            )
+            message = f"nothing can be learned in the future, and {period} is still to come"
+            raise InvalidError(message)
         return Stamp(period.first, origin)
 
     def append(self, space: str, body: ClaimBody, stamp: Stamp) -> Claim:

@@ -26,9 +26,8 @@ class ErasedNames:
     def anywhere_in(self, value: object) -> bool:
         """In any text within a record."""
         if isinstance(value, Struct | tuple) and self._erased:
-            return any(
-                map(self.anywhere_in, astuple(value) if isinstance(value, Struct) else value)
-            )
+            parts = astuple(value) if isinstance(value, Struct) else value
+            return any(map(self.anywhere_in, parts))
         return isinstance(value, str) and self.found_in(value)
 
     def found_in(self, text: str | None) -> bool:

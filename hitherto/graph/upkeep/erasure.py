@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from hitherto.errors import NotFoundError, quoted
 from hitherto.graph.reading.fields import bound
@@ -61,14 +61,12 @@ def erase(
         for c in kept
         if isinstance(c.body, Trace | Lesson) and not touched.isdisjoint(c.body.reads)
     }
-    kept = [
-        c
-        for c in kept
-        if not (drawn and isinstance(c.body, Record) and (c.space, c.body.id) in drawn)
-    ]
-    counts = Erased(
-        *(a - b for a, b in zip(_counts(writer, ledger), _counts(writer, kept), strict=True))
-    )
+    if drawn:
+        kept = [
+            c for c in kept if not (isinstance(c.body, Record) and (c.space, c.body.id) in drawn)
+        ]
+    before, after = _counts(writer, ledger), _counts(writer, kept)
+    counts = Erased(*(a - b for a, b in zip(before, after, strict=True)))
     if not dry_run:
         tx.start_over(sorted(kept, key=lambda claim: claim.seq))
         tx.append(NO_SPACE, counts, tx.stamp())
@@ -152,29 +150,21 @@ class _Erasure:
             ids = {id, *(c.body.id for c in history if isinstance(c.body, bodies.StatementBody))}
             gone |= set() if mended else ids
             tainted |= set() if mended == history else ids
-        notes = {
-            r.id
-            for r in self._records.values()
-            if isinstance(r, Annotation) and not tainted.isdisjoint(r.gathers)
-        }
+        annotated = (r for r in self._records.values() if isinstance(r, Annotation))
+        notes = {note.id for note in annotated if not tainted.isdisjoint(note.gathers)}
         if not notes <= self._sources:  # a note made of erased statements is its own source
             self._sources |= notes
             return self.survivors()
         lost = self._lost_records(tainted)
-        kept += [
-            c
-            for c in self._claims
-            if c.seq not in statement_of and c.seq not in lost and self._keeps(c, gone)
-        ]
+        others = (c for c in self._claims if c.seq not in statement_of and c.seq not in lost)
+        kept += [claim for claim in others if self._keeps(claim, gone)]
         listed = {c.body.id for c in kept if isinstance(c.body, bodies.Assert) and c.body.edition}
         kept = [c for c in kept if not isinstance(c.body, bodies.Absent) or c.body.id in listed]
         said = {c.body.id for c in kept if isinstance(c.body, bodies.Assert | bodies.End)}
         kept = [c for c in kept if not isinstance(c.body, bodies.Withdraw) or c.body.id in said]
         # An entity that only erased statements brought in goes with them.
         orphans = _in_use(self._claims) - _in_use(kept)
-        return [
-            self._scrubbed(claim) for claim in kept if orphans.isdisjoint(entities_in(claim.body))
-        ]
+        return [self._scrubbed(c) for c in kept if orphans.isdisjoint(entities_in(c.body))]
 
     def _lost_records(self, tainted: set[str | None]) -> set[int]:
         """Those that name what is erased, or were drawn from it, or from one another."""
@@ -182,9 +172,8 @@ class _Erasure:
         found = {seq for seq, record in self._records.items() if self._names.anywhere_in(record)}
         while True:
             lost |= found
-            tainted |= {
-                r.id for seq in found if not isinstance(r := self._records[seq], Annotation)
-            }
+            records = (self._records[seq] for seq in found)
+            tainted |= {record.id for record in records if not isinstance(record, Annotation)}
             found = {
                 seq
                 for seq, record in self._records.items()
@@ -210,14 +199,10 @@ class _Erasure:
             if claim.origin.source in self._sources:
                 damaged = True
             elif self._names_them(claim):
-                if (
-                    standing
-                    and not edition_of(body)
-                    and (isinstance(body, bodies.Correct) or getattr(body, "named", False))
-                ):
-                    yield replace(
-                        claim, body=bodies.Retract(id), origin=Origin(claim.origin.source)
-                    )
+                corrects = isinstance(body, bodies.Correct) or getattr(body, "named", False)
+                if standing and corrects and not edition_of(body):
+                    origin = Origin(claim.origin.source)
+                    yield replace(claim, body=bodies.Retract(id), origin=origin)
                     standing = False
                 damaged, corrected_away = True, not standing
             elif standing or not damaged or edition_of(body):
@@ -254,14 +239,11 @@ class _Erasure:
                 return source not in self._sources
             case bodies.Link() | bodies.Unlink() if body.tail in gone or body.head in gone:
                 return False
-        return (
-            isinstance(body, bodies.Add)
-            or _automatic(body)
-            or claim.origin.source not in self._sources
-        )
+        sourced = claim.origin.source in self._sources
+        return not sourced or isinstance(body, bodies.Add) or _automatic(body)
 
     def _scrubbed(self, claim: Claim) -> Claim:
-        source, row, quote, because = (getattr(claim.origin, f) for f in Origin.__struct_fields__)
+        source, row, quote, because = astuple(claim.origin)
         if source in self._sources:
             source = row = quote = because = None
         quote, because = (None if self._names.found_in(text) else text for text in (quote, because))
@@ -272,9 +254,8 @@ class _Erasure:
             body = replace(body, feed=self._pseudonym(body.feed))
         elif isinstance(body, bodies.Assert | bodies.Absent) and (edition := body.edition):
             body = replace(body, edition=replace(edition, feed=self._pseudonym(edition.feed)))
-        return replace(
-            claim, body=body, origin=Origin(source and self._pseudonym(source), row, quote, because)
-        )
+        origin = Origin(source and self._pseudonym(source), row, quote, because)
+        return replace(claim, body=body, origin=origin)
 
     def _pseudonym(self, source: str) -> str:
         hidden = self._names.found_in(source)

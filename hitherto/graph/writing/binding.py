@@ -69,9 +69,8 @@ class Binder:
                 self._awaited.add(id)
                 self._plain[mention] = Add(id, mention.name, mention.type, implied=True)
             for only in histories[id]:
-                if name_key(only.name) == keys[mention] and self._tx.ontology.fits(
-                    only.type, mention.type
-                ):
+                same_name = name_key(only.name) == keys[mention]
+                if same_name and self._tx.ontology.fits(only.type, mention.type):
                     self._plain[mention] = Add(id, only.name, only.type, implied=True)
                     self._bound[mention] = id, only.learned_at
 
@@ -109,10 +108,9 @@ class Binder:
             raise AmbiguousError(message, "give the id in place of the name")
         if not fitting:
             if owners and mention.id is not None:
-                raise InvalidError(
-                    f"{described(owners[0][1])} is not of the type {mention.type}",
-                    "if two kinds of thing have the same keys, give each a prefix",
-                )
+                message = f"{described(owners[0][1])} is not of the type {mention.type}"
+                hint = "if two kinds of thing have the same keys, give each a prefix"
+                raise InvalidError(message, hint)
             return None
         return min(fitting, key=lambda pair: pair[0].id != pair[1].id)[0]
 

@@ -16,6 +16,7 @@ from hitherto.graph.transactions.transaction import Stamp, Transaction
 from hitherto.ontology.claims.bodies import Absent, Assert, Edition, RetractSource
 from hitherto.ontology.claims.claim import Claim, Origin, fold_order
 from hitherto.ontology.fold.rows import Listing
+from hitherto.ontology.time.instants import BEGINNING, FOREVER
 from hitherto.store import lookups
 from hitherto.store.lookups import CLAIMS, feed_term
 from hitherto.store.port import known_at
@@ -127,12 +128,9 @@ class Feed:
     def _between(
         self, earlier: StoredEdition | None, later: StoredEdition | None
     ) -> list[StoredEdition]:
-        return [
-            e
-            for e in self.editions
-            if (not earlier or earlier.instant < e.instant)
-            and (not later or e.instant < later.instant)
-        ]
+        after = earlier.instant if earlier else BEGINNING - 1
+        before = later.instant if later else FOREVER
+        return [edition for edition in self.editions if after < edition.instant < before]
 
     def _ids(self, editions: Iterable[StoredEdition | None]) -> set[str]:
         return {id for edition in editions for id in self.rows(edition)}
@@ -153,10 +151,8 @@ class Feed:
 def outlive(tx: Transaction, space: str, sources: Collection[str | None]) -> None:
     """Call this before sources are retracted or erased, so that other editions stay whole."""
     claims = tx.fold_pending().rows(CLAIMS, space, [lookups.EDITIONS])
-    editions = (
-        c.body for c in claims if c.origin.source in sources and isinstance(c.body, Edition)
-    )
-    for predicate, name in sorted({(edition.predicate, edition.feed) for edition in editions}):
+    lost = (claim.body for claim in claims if claim.origin.source in sources)
+    for predicate, name in sorted({(e.predicate, e.feed) for e in lost if isinstance(e, Edition)}):
         Feed(tx, space, predicate, name).outlive(sources)
 
 
@@ -168,11 +164,8 @@ def latest_retractions(tx: Transaction, space: str) -> dict[str | None, Claim]:
 
 def same_details(row: Assert, other: Assert) -> bool:
     """Whether two editions that list one row agree on the rest of what they say of it."""
-    return (row.timing, row.confidence, row.importance) == (
-        other.timing,
-        other.confidence,
-        other.importance,
-    )
+    details = row.timing, row.confidence, row.importance
+    return details == (other.timing, other.confidence, other.importance)
 
 
 def _differing(rows: Mapping[str, ListedRow], listings: Mapping[str, Listing]) -> set[str]:

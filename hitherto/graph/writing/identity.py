@@ -6,15 +6,7 @@ from hitherto.errors import AmbiguousError, InvalidError, NotFoundError, listed,
 from hitherto.graph.reading.entities import described, mentioned
 from hitherto.graph.transactions.transaction import Stamp
 from hitherto.graph.writing.writer import Writer
-from hitherto.ontology.claims.bodies import (
-    Alias,
-    ClaimBody,
-    Distinguish,
-    Merge,
-    Rename,
-    Unalias,
-    Unmerge,
-)
+from hitherto.ontology.claims import bodies
 from hitherto.ontology.claims.content import EntityRef, Mention
 from hitherto.ontology.fold.rows import Naming
 from hitherto.ontology.names import name_key
@@ -30,7 +22,7 @@ def add(writer: Writer, mention: Mention, stamp: Stamp) -> EntityRef:
 
 def alias(writer: Writer, name: str, entity: Mention, stamp: Stamp) -> EntityRef:
     id = _known(writer, writer.binder.existing(entity).id, stamp)
-    return _claim(writer, Alias(id, name), id, stamp)
+    return _claim(writer, bodies.Alias(id, name), id, stamp)
 
 
 def rename(
@@ -39,7 +31,7 @@ def rename(
     """With `on`, the name changed on that date. Without, the latest name is corrected."""
     id = writer.binder.existing(entity).id
     id = _known(writer, writer.binder.entities(stamp.learned).ref(id).id, stamp)
-    return _claim(writer, Rename(id, name, on), id, stamp)
+    return _claim(writer, bodies.Rename(id, name, on), id, stamp)
 
 
 def unalias(writer: Writer, name: str, entity: Mention | None, stamp: Stamp) -> EntityRef:
@@ -55,7 +47,7 @@ def unalias(writer: Writer, name: str, entity: Mention | None, stamp: Stamp) -> 
     if not holders:
         raise NotFoundError(f"there is no alias {quoted(name)}")
     id = _only(holders, quoted(name), "say which, with `for`").id
-    return _claim(writer, Unalias(id, name), id, stamp)
+    return _claim(writer, bodies.Unalias(id, name), id, stamp)
 
 
 def merge(
@@ -74,7 +66,7 @@ def merge(
         if not fits(leaving.type, staying.type):
             raise InvalidError(f"{described(leaving)} and {described(staying)} differ in type")
         writer.binder.ensure(staying.id, leaving.type, stamp)
-    return _claim(writer, Merge(then.ref(ids[0]).id, ids[1], score), ids[1], stamp)
+    return _claim(writer, bodies.Merge(then.ref(ids[0]).id, ids[1], score), ids[1], stamp)
 
 
 def unmerge(writer: Writer, entity: Mention, stamp: Stamp) -> EntityRef:
@@ -86,16 +78,15 @@ def unmerge(writer: Writer, entity: Mention, stamp: Stamp) -> EntityRef:
         message = f"{mentioned(entity)} is not merged into anything{then}"
         raise NotFoundError(message, "name the entity that was merged, not the one that took it in")
     id = _only(merged, mentioned(entity), "give the id in place of the name").id
-    return _claim(writer, Unmerge(id), id, stamp)
+    return _claim(writer, bodies.Unmerge(id), id, stamp)
 
 
 def distinguish(writer: Writer, entity: Mention, other: Mention, stamp: Stamp) -> EntityRef:
     ids = [_known(writer, writer.binder.existing(m).id, stamp) for m in (entity, other)]
     if len({writer.binder.entities().ref(id) for id in ids}) == 1:
-        raise InvalidError(
-            f"{mentioned(entity)} and {mentioned(other)} are one entity", "`unmerge` them"
-        )
-    return _claim(writer, Distinguish(*ids), ids[0], stamp)
+        message = f"{mentioned(entity)} and {mentioned(other)} are one entity"
+        raise InvalidError(message, "`unmerge` them")
+    return _claim(writer, bodies.Distinguish(*ids), ids[0], stamp)
 
 
 def _known(writer: Writer, id: str, stamp: Stamp) -> str:
@@ -109,7 +100,7 @@ def _only(found: list[Naming], what: str, hint: str) -> Naming:
     return found[0]
 
 
-def _claim(writer: Writer, body: ClaimBody, id: str, stamp: Stamp) -> EntityRef:
+def _claim(writer: Writer, body: bodies.ClaimBody, id: str, stamp: Stamp) -> EntityRef:
     writer.append(body, stamp)
     writer.binder.forget()
     return writer.binder.entities().ref(id)

@@ -29,9 +29,8 @@ def unlink(writer: Writer, tail: Target, kind: LinkKind, head: Target, stamp: St
     first, second = (writer.targets(target, stamp)[0] for target in (tail, head))
     view = writer.view(stamp.learned)
     ends = [(first, second), (second, first)] if kind == "similar" else [(first, second)]
-    links = [
-        row for row, a, b in LinkReader(view).links(first) if row.kind == kind and (a, b) in ends
-    ]
+    found = LinkReader(view).links(first)
+    links = [row for row, a, b in found if row.kind == kind and (a, b) in ends]
     if not links:
         link = f"{view.described(first)} {kind} {view.described(second)}"
         raise NotFoundError(f"there is no link {link}")

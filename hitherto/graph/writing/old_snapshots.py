@@ -79,10 +79,8 @@ class OldSnapshots:
         for claim in claims:
             if isinstance(claim.body, Assert) and claim.body.named:
                 contents[claim.body.id].add(claim.body.content)
-        reader, changed = (
-            self._tx.fold_pending(),
-            [id for id, own in contents.items() if len(own) > 1],
-        )
+        reader = self._tx.fold_pending()
+        changed = [id for id, own in contents.items() if len(own) > 1]
         others = {s.seq for s in reader.rows(SUPPORTS_BY_STEM, self._space, changed)}
         for claim in reader.claims(others - {claim.seq for claim in claims}):
             if isinstance(claim.body, StatementBody) and not edition_of(claim.body):
@@ -93,9 +91,8 @@ class OldSnapshots:
                 )
 
     def _publish(self, instant: int) -> None:
-        self._feed().publish(
-            self._edition(instant), self._sources[instant][-1], self._rows(instant)
-        )
+        source = self._sources[instant][-1]
+        self._feed().publish(self._edition(instant), source, self._rows(instant))
 
     def _feed(self) -> Feed:
         return Feed(self._tx, self._space, self._predicate, "")
@@ -122,9 +119,8 @@ class OldSnapshots:
         claims = [c for c in reader.claims({s.seq for s in supports}) if c.learned_at == instant]
         # One file may have been a snapshot of several predicates.
         ids = {c.body.id for c in claims if isinstance(c.body, End | Withdraw)}
-        named = reader.claims(
-            {s.seq for s in reader.rows(SUPPORTS_BY_STEM, space, {*map(stem, ids)})}
-        )
+        supports = reader.rows(SUPPORTS_BY_STEM, space, {*map(stem, ids)})
+        named = reader.claims({s.seq for s in supports})
         ours = {
             c.body.id
             for c in (*claims, *named)

@@ -129,17 +129,11 @@ class Writer:
     def retract_source(self, source: str, stamp: Stamp) -> None:
         """A conversation stands for each of its messages too, and a document for its chunks."""
         reader = self.tx.fold_pending()
-        parts = filed(reader, [self.space], [about("conversation", source)], Message)
-        chunks = (
-            entries(reader, [self.space], Chunk)
-            if entries(reader, [self.space], Document, [source])
-            else []
-        )
-        names = [
-            source,
-            *(e.record.id for e in parts),
-            *(e.record.id for e in chunks if e.record.document == source),
-        ]
+        messages = filed(reader, [self.space], [about("conversation", source)], Message)
+        names = [source, *(entry.record.id for entry in messages)]
+        if entries(reader, [self.space], Document, [source]):
+            chunks = entries(reader, [self.space], Chunk)
+            names += [entry.record.id for entry in chunks if entry.record.document == source]
         editions = reader.rows(lookups.CLAIMS, self.space, [lookups.EDITIONS])
         cited = [
             name

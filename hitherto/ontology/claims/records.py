@@ -198,6 +198,3 @@ def origins_of(record: Record) -> tuple[str, ...]:
 
 def speaker_of(passage: Passage) -> str:
     return passage.speaker or passage.role.title() if isinstance(passage, Message) else "Author"
-
-
-"""The class of a question that no model has classified. Its lessons go to every class."""

@@ -165,9 +165,8 @@ class Beliefs:
         if fact := fact or self._adopt(body, date, before):
             assert fact.editions
             fact.editions.last = date
-            start = (
-                fact.editions.start(body.timing.start) if body.timing.start else fact.timing.start
-            )
+            stated = body.timing.start
+            start = fact.editions.start(stated) if stated else fact.timing.start
             timing = replace(fact.timing, start=start)
             self._revise(fact, "corrected", fact.content, timing, body.confidence, body.importance)
         else:
@@ -190,9 +189,8 @@ class Beliefs:
             holds = fact.start_range()[1] <= date.last and not fact.validity().ended
             if same_id and holds and not fact.editions:
                 self._register.take(fact)
-                fact.editions = EditionRun(
-                    row.id, before if fact.first_learned == now else None, date, date
-                )
+                lacked = before if fact.first_learned == now else None
+                fact.editions = EditionRun(row.id, lacked, date, date)
                 self._register.put(fact)
                 return fact
         return None
@@ -292,14 +290,9 @@ class Beliefs:
         old = statement.content, statement.timing, statement.confidence, statement.importance
         new = content, timing, old[2] if confidence is None else confidence, importance or old[3]
         if new != old:
-            only_ends = new == (
-                old[0],
-                replace(old[1], end=timing.end, ending=timing.ending),
-                *old[2:],
-            )
-            self._effects[self._cause.seq] = (
-                "ended" if only_ends and not old[1].ending else "corrected"
-            )
+            with_end = replace(statement.timing, end=timing.end, ending=timing.ending)
+            only_ends = not statement.timing.ending and new == (old[0], with_end, *old[2:])
+            self._effects[self._cause.seq] = "ended" if only_ends else "corrected"
             self._register.take(statement)
             if content.entities != statement.content.entities:
                 self._unshow(statement)

@@ -103,8 +103,6 @@ def fold_declarations(claims: Iterable[Claim], changes: Changes) -> None:
     histories: dict[tuple[str, bool], list[Declaration]] = {}
     for claim in claims:
         if isinstance(body := claim.body, Declare):
-            now = claim.recorded_at
-            row = Declaration(
-                claim.space, now, FOREVER, body.name, body.kind, declaration_text(body)
-            )
+            now, text = claim.recorded_at, declaration_text(body)
+            row = Declaration(claim.space, now, FOREVER, body.name, body.kind, text)
             changes.advance(histories.setdefault((body.name, body.kind == "entity"), []), now, row)

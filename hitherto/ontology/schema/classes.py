@@ -6,15 +6,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime
 from types import NoneType, UnionType
-from typing import (
-    Any,
-    ClassVar,
-    Literal,
-    NamedTuple,
-    Union,
-    get_args,
-    get_origin,
-)
+from typing import Any, ClassVar, Literal, NamedTuple, Union, get_args, get_origin
 
 from msgspec.structs import replace
 from pydantic import BaseModel, ConfigDict, PrivateAttr
@@ -25,6 +17,7 @@ from hitherto.ontology.claims.content import TYPE_OF_VALUE, Mention
 from hitherto.ontology.schema.label import parse_label
 
 _VALUE_TYPES = TYPE_OF_VALUE | {date: "date", datetime: "date"}
+_WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
 
 class Entity(BaseModel):
@@ -72,15 +65,11 @@ class StatementModel(BaseModel):
     ) -> None:
         """The predicate is the class's name in snake case, unless it is given."""
         super().__init_subclass__(**config)
-        name = (
-            predicate
-            or re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", cls.__name__).lower()
-        )
-        cls._declared = (
-            None
-            if label is None
-            else Declare(name, cls._kind, None, label, _names(one), _names(per), description)
-        )
+        name = predicate or _WORD_BREAK.sub("_", cls.__name__).lower()
+        cls._declared = None
+        if label is not None:
+            rule = _names(one), _names(per)
+            cls._declared = Declare(name, cls._kind, None, label, *rule, description)
 
     def __getattr__(self, name: str) -> Any:
         if not name.startswith("_") and (own := name.removeprefix("statement_")) in self._columns:
@@ -110,11 +99,8 @@ def field_types(cls: type[StatementModel]) -> dict[str, FieldType]:
     cls.model_rebuild()
     found = {}
     for name, field in cls.model_fields.items():
-        options: Sequence[Any] = (
-            get_args(field.annotation)
-            if get_origin(field.annotation) in (Union, UnionType)
-            else [field.annotation]
-        )
+        union = get_origin(field.annotation) in (Union, UnionType)
+        options: Sequence[Any] = get_args(field.annotation) if union else [field.annotation]
         item, *others = (option for option in options if option is not NoneType)
         if many := get_origin(item) in (list, tuple, set, frozenset, Sequence):
             item = get_args(item)[0]
@@ -154,19 +140,16 @@ def declarations(cls: object) -> Iterator[Declare]:
 
 def declared_by(cls: type[StatementModel]) -> Declare:
     if cls._declared is None:
-        raise InvalidError(
-            f"{cls.__name__} has no label", f'write class {cls.__name__}(…, label="…")'
-        )
+        hint = f'write class {cls.__name__}(…, label="…")'
+        raise InvalidError(f"{cls.__name__} has no label", hint)
     return cls._declared
 
 
 def _typed_label(owner: str, label: str, fields: dict[str, FieldType]) -> str:
     roles = {role.name: role for role in parse_label(label).roles}
     for name in sorted(roles.keys() ^ fields.keys()):
-        where = (
-            "its label, but not its fields" if name in roles else "its fields, but not its label"
-        )
-        raise InvalidError(f"{owner} has `{name}` in {where}")
+        has, lacks = ("label", "fields") if name in roles else ("fields", "label")
+        raise InvalidError(f"{owner} has `{name}` in its {has}, but not its {lacks}")
     for name, field in fields.items():
         if field.optional != roles[name].optional and not field.many:
             hint = "an optional role is `| None` in its field, and inside `[ ]` in the label"

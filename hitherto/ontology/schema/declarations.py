@@ -182,10 +182,8 @@ class Ontology:
         else:
             named = [role.type for role in Predicate(declared).roles.values()]
             old = known.declared if (known := self.predicates.get(declared.name)) else None
-        description = (
-            (old or declared).description if declared.description is None else declared.description
-        )
-        declared = replace(declared, description=description or None)
+        described = old if old and declared.description is None else declared
+        declared = replace(declared, description=described.description or None)
         types = [t for t in dict.fromkeys(named) if t and t not in (*self.parents, *VALUE_TYPES)]
         return [] if declared == old else [*(Declare(type, "entity") for type in types), declared]
 

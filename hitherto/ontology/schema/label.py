@@ -121,9 +121,8 @@ def own_draft(text: str, kind: Kind) -> Draft:
 
 def names_in(text: str) -> list[str]:
     """The names in the braces of a label of its own, whether or not the rest of it is sound."""
-    inner = (
-        piece[1:-1] for piece in _OWN_PIECE.findall(text) if piece[0] == "{" and len(piece) > 2
-    )
+    pieces = _OWN_PIECE.findall(text)
+    inner = (piece[1:-1] for piece in pieces if piece[0] == "{" and len(piece) > 2)
     return [typed[1] if (typed := _TYPED_NAME.fullmatch(name)) else name for name in inner]
 
 

@@ -195,11 +195,8 @@ class KuzuStore:
                 migrations.migrate(folder / GRAPH_FILE, copy / GRAPH_FILE, old.format)
         finally:
             self._directory.sweep()
-        logging.getLogger("hitherto.store").warning(
-            "%s is upgraded to format %d, which earlier releases cannot open",
-            self._name,
-            new.format,
-        )
+        message = "%s is upgraded to format %d, which earlier releases cannot open"
+        logging.getLogger("hitherto.store").warning(message, self._name, new.format)
         return self._open()
 
     def _generate(self, number: int, changes: Changes, head: Head) -> Manifest:

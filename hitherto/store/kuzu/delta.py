@@ -16,14 +16,7 @@ from hitherto.ontology.time.instants import FOREVER
 from hitherto.store.kuzu import tables
 from hitherto.store.kuzu.engine import BULK, Engine
 from hitherto.store.kuzu.index import Index, RowsByKey
-from hitherto.store.kuzu.tables import (
-    ENTITY,
-    PARTICIPANT,
-    TABLES,
-    KuzuCells,
-    KuzuColumns,
-    KuzuTable,
-)
+from hitherto.store.kuzu.tables import TABLES, KuzuCells, KuzuColumns, KuzuTable
 from hitherto.store.lookups import NAMINGS
 from hitherto.store.port import EVER, Head
 
@@ -37,10 +30,10 @@ class Delta:
     """
 
     def __init__(self, index: Index, changes: Changes, head: Head) -> None:
-        self.bulk = len(changes.added) + len(changes.removed) >= BULK
-        self.size = _BYTES_A_ROW * (len(changes.added) + len(changes.removed)) + (
-            0 if self.bulk else 3 * len(msgspec.msgpack.encode(list(changes.added)))
-        )
+        count = len(changes.added) + len(changes.removed)
+        self.bulk = count >= BULK
+        logged = 0 if self.bulk else 3 * len(msgspec.msgpack.encode(list(changes.added)))
+        self.size = _BYTES_A_ROW * count + logged
         """About the most that it takes on disk, logs included."""
         self._seq = head.seq
         self._inserted: dict[type, RowsByKey] = defaultdict(dict)
@@ -67,8 +60,8 @@ class Delta:
         inserts: dict[KuzuTable, Iterable[KuzuColumns]] = {
             TABLES[kind]: self._nodes(kind) for kind in self._inserted
         }
-        inserts[ENTITY] = [_columns(map(tables.entity_cells, self._entities))]
-        inserts[PARTICIPANT] = (
+        inserts[tables.ENTITY] = [_columns(map(tables.entity_cells, self._entities))]
+        inserts[tables.PARTICIPANT] = (
             _columns(tables.participant_cells(list(page), list(page.values())))
             for page in paged(self._inserted.get(Version, {}).items())
         )

@@ -115,9 +115,8 @@ class Directory:
                 raise StoreError(message, "upgrade Hitherto to open it")
             return msgspec.json.decode(data, type=Manifest)
         except (msgspec.DecodeError, UnicodeError) as error:
-            raise StoreError(
-                f"{file} is damaged ({error}), so the store cannot be opened"
-            ) from None
+            message = f"{file} is damaged ({error}), so the store cannot be opened"
+            raise StoreError(message) from None
 
     def _check_vacant(self) -> None:
         """A creation that was cut short leaves its draft manifest, which is written first."""
