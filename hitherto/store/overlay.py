@@ -23,7 +23,7 @@ class Overlay:
         # Rows are filed only when a lookup is first used: a bulk load never pays for it.
         self._arrivals: dict[type, list[StoredRow]] = defaultdict(list)
         self._filed: dict[Lookup[Any], int] = {}
-        self._shelves: dict[tuple[Lookup[Any], str, str], dict[StoredRow, None]] = {}
+        self._buckets: dict[tuple[Lookup[Any], str, str], dict[StoredRow, None]] = {}
 
     @property
     def head(self) -> Head:
@@ -53,7 +53,7 @@ class Overlay:
         if not terms or lookup.row not in self._arrivals:
             return found
         self._file(lookup)
-        own = {row: None for term in terms for row in self._shelf(lookup, space, term)}
+        own = {row: None for term in terms for row in self._bucket(lookup, space, term)}
         return found + cast("list[R]", list(own if where is EVER else filter(where.keeps, own)))
 
     def count(
@@ -61,11 +61,11 @@ class Overlay:
     ) -> int:
         stored = self.base.count(lookup, space, term, predicate, cap) if self.base else 0
         self._file(lookup)
-        return min(cap, stored + len(self._shelves.get((lookup, space, term), ())))
+        return min(cap, stored + len(self._buckets.get((lookup, space, term), ())))
 
     def latest_claims(self, space: str, term: str, before: Claim, count: int) -> list[Claim]:
         self._file(CLAIMS)
-        own = cast("Reversible[Claim]", self._shelves.get((CLAIMS, space, term), {}))
+        own = cast("Reversible[Claim]", self._buckets.get((CLAIMS, space, term), {}))
         found = list(islice((claim for claim in reversed(own) if claim.seq < before.seq), count))
         if self.base and len(found) < count:
             found += self.base.latest_claims(space, term, before, count - len(found))
@@ -90,17 +90,17 @@ class Overlay:
         if isinstance(row, Claim):
             self._claims[row.seq] = row
 
-    def _shelf(self, lookup: Lookup[Any], space: str, term: str) -> Collection[StoredRow]:
-        if not (shelf := self._shelves.get((lookup, space, term))):
+    def _bucket(self, lookup: Lookup[Any], space: str, term: str) -> Collection[StoredRow]:
+        if not (bucket := self._buckets.get((lookup, space, term))):
             return ()
-        for row in [row for row in shelf if row not in self.changes.added]:
-            del shelf[row]
-        return shelf
+        for row in [row for row in bucket if row not in self.changes.added]:
+            del bucket[row]
+        return bucket
 
     def _file(self, lookup: Lookup[Any]) -> None:
         arrivals, done = self._arrivals.get(lookup.row, []), self._filed.get(lookup, 0)
         if done < len(arrivals):
             for row in arrivals[done:]:
                 for term in lookup.filed_under(row):
-                    self._shelves.setdefault((lookup, row.space, term), {})[row] = None
+                    self._buckets.setdefault((lookup, row.space, term), {})[row] = None
             self._filed[lookup] = len(arrivals)

@@ -29,18 +29,20 @@ _RECENT = 500  # claims, to suggest where to start
 _TICKS = 60
 
 
-_kept: WeakKeyDictionary[Graph, tuple[object, list[tuple[str, NameMatch]]]] = WeakKeyDictionary()
+_name_cache: WeakKeyDictionary[Graph, tuple[object, list[tuple[str, NameMatch]]]] = (
+    WeakKeyDictionary()
+)
 
 
 def names(graph: Graph, view: View, text: str, type: str | None) -> list[NameMatch]:
     """Those that start with the text, and then those with a later word that does."""
     state = view.reader.head, view.spaces
-    if (kept := _kept.get(graph)) is None or kept[0] != state:
-        kept = _kept[graph] = state, list(_all_names(view))
+    if (cached := _name_cache.get(graph)) is None or cached[0] != state:
+        cached = _name_cache[graph] = state, list(_all_names(view))
     key = f" {name_key(checked_text(text, 'a name'))}"
     fitting = (
         (not known.startswith(key), named.name, named.id, named)
-        for known, named in kept[1]
+        for known, named in cached[1]
         if key in known and view.ontology.fits(named.type, type)
     )
     return [found[3] for found in heapq.nsmallest(_NAMES, fitting)]
@@ -50,7 +52,7 @@ def around(view: View, ids: Sequence[str]) -> dict[str, Any]:
     """The statements believed of some entities, each with whether it holds, and the reach of both
     clocks. With no ids it picks an entity that has lately been much written of. Times are in ms.
     """
-    ids = [checked_name(id, "an id") for id in ids[:_OPENED]] or _lately(view)
+    ids = [checked_name(id, "an id") for id in ids[:_OPENED]] or _recently_active(view)
     everyone = View(view.snapshot, view.spaces[:1], When()).entities[view.spaces[0]]
     opened, ever = [], []
     shown: dict[Version, Truth] = {}
@@ -112,7 +114,7 @@ def _all_names(view: View) -> Iterator[tuple[str, NameMatch]]:
                 yield f" {name_key(name)}", NameMatch(name, naming.type, naming.id)
 
 
-def _lately(view: View) -> list[str]:
+def _recently_active(view: View) -> list[str]:
     space = view.spaces[0]
     claims = view.reader.ledger(max(0, view.reader.head.seq - _RECENT))
     own = (c.body for c in claims if c.space == space and isinstance(c.body, StatementBody))

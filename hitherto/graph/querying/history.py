@@ -95,23 +95,23 @@ def why(view: View, target: StatementId | Pattern) -> Iterator[Cells]:
         fold.feed(known, units.unit_of, Changes())
         own = {s.seq for s in units.supports if id in (s.statement, s.id)}
         sources = {claim.origin.source for claim in known if claim.seq in own}
-        statement = fold.beliefs.statements.get(id)
-        bounding = [c for c in known if statement and _bounds_start(c, statement)][-1:]
+        belief = fold.beliefs.by_id.get(id)
+        bounding = [c for c in known if belief and _bounds_start(c, belief)][-1:]
         for claim in known:
             outcome = fold.beliefs.outcomes.get(claim.seq)
             retracts = isinstance(claim.body, bodies.RetractSource) and claim.body.source in sources
             shown = (claim.seq in own or retracts) and not isinstance(claim.body, bodies.Withdraw)
-            if statement and bodies.edition_of(claim.body):  # a row may have had other facts
-                shown, outcome = outcome is statement or claim in bounding, None
+            if belief and bodies.edition_of(claim.body):  # a row may have had other facts
+                shown, outcome = outcome is belief or claim in bounding, None
             if shown and _in_range(view, claim.learned_at):
                 yield _claim_row(view, id, claim, outcome)
         if version.replaced_at > view.when.known:
-            yield from _consequences(view, version, fold.beliefs.statements[id])
+            yield from _consequences(view, version, fold.beliefs.by_id[id])
 
 
-def _bounds_start(claim: Claim, statement: Belief) -> bool:
+def _bounds_start(claim: Claim, belief: Belief) -> bool:
     """Whether the claim says that the edition before a fact's first one lacks its row."""
-    body, editions = claim.body, statement.editions
+    body, editions = claim.body, belief.editions
     if not isinstance(body, bodies.Absent) or editions is None:
         return False
     return (body.id, body.edition.date) == (editions.row, editions.before)
@@ -175,13 +175,11 @@ def _said(view: View, claim: Claim) -> str | None:
     return " ".join(filter(None, parts)) or None
 
 
-def _consequences(view: View, version: Version, statement: Belief) -> Iterator[Cells]:
+def _consequences(view: View, version: Version, belief: Belief) -> Iterator[Cells]:
     """What closed the statement, and its links."""
     found = []
-    if statement.successor:
-        successors = [
-            s for s in view.statements(statement.successor.id) if s.space == version.space
-        ]
+    if belief.successor:
+        successors = [s for s in view.statements(belief.successor.id) if s.space == version.space]
         found += [("closed by", successor, version.learned_at) for successor in successors]
     for link, tail, head in LinkReader(view).links(version):
         outward = tail == version or link.kind == "similar"

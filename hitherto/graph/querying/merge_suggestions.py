@@ -28,8 +28,8 @@ def matches(view: View) -> Iterator[Cells]:
             if isinstance(body, Merge | Suggest) and body.score is not None:
                 roots = frozenset(entities.ref(id).id for id in (body.entity, body.into))
                 merged = len(roots) == 1
-                standing = merged or (isinstance(body, Suggest) and roots not in apart)
-                if standing and view.when.believed(claim.learned_at, FOREVER):
+                live = merged or (isinstance(body, Suggest) and roots not in apart)
+                if live and view.when.believed(claim.learned_at, FOREVER):
                     [own], other = entities.owners(Mention(id=body.entity)), entities.ref(body.into)
                     found[frozenset([own.id]) if merged else roots] = (
                         *(own.id, own.name, other.id, other.name),

@@ -70,12 +70,14 @@ def _grouped(
 ) -> Iterator[Cells]:
     getters = [scope(key) for key in keys]
     arguments = [scope(item.argument) if item.argument else lambda _: True for item in aggregates]
-    groups: dict[Cells, list[_Total]] = {} if keys else {(): list(map(_Total, aggregates))}
+    groups: dict[Cells, list[_RunningTotal]] = (
+        {} if keys else {(): list(map(_RunningTotal, aggregates))}
+    )
     uncertain = held = 0
     for row in rows:
         key = tuple([get(row) for get in getters])
         if (totals := groups.get(key)) is None:
-            totals = groups[key] = list(map(_Total, aggregates))
+            totals = groups[key] = list(map(_RunningTotal, aggregates))
             view.check_size(len(groups))
             if not aggregates:
                 yield key
@@ -92,7 +94,7 @@ def _grouped(
         yield from ((*key, *[total.result() for total in totals]) for key, totals in groups.items())
 
 
-class _Total:
+class _RunningTotal:
     __slots__ = ("_count", "_function", "_seen", "_value")
 
     def __init__(self, aggregate: Aggregate) -> None:

@@ -97,9 +97,9 @@ class LinkReader:
 
         For a prompt, each status is put in words, and the parts are dated.
         """
-        return self._told(version, set(), _STORY_DEPTH, for_a_prompt)
+        return self._story(version, set(), _STORY_DEPTH, for_a_prompt)
 
-    def _told(self, version: Version, told: set[Version], depth: int, for_a_prompt: bool) -> str:
+    def _story(self, version: Version, told: set[Version], depth: int, for_a_prompt: bool) -> str:
         if for_a_prompt:
             text = with_status(self._view.plain_text(version), version.content.status)
             text = f"{text} {version.validity}".rstrip() if told else text
@@ -113,7 +113,7 @@ class LinkReader:
             (self.neighbours(version, "contains"), "[", "]"),
         ):
             if related:
-                parts = [self._told(other, told, depth - 1, for_a_prompt) for other in related]
+                parts = [self._story(other, told, depth - 1, for_a_prompt) for other in related]
                 text += f" {opening}{'; '.join(parts)}{closing}"
         return text
 

@@ -92,16 +92,16 @@ class View:
         for space in self.spaces:
             versions = self.reader.rows(VERSIONS, space, [id], where)
             if not versions or ever:
-                versions = self.reader.rows(VERSIONS, space, [self.standing_id(space, id)], where)
+                versions = self.reader.rows(VERSIONS, space, [self.canonical_id(space, id)], where)
             found += sorted(versions, key=lambda version: version.learned_at)
         return found
 
-    def standing_id(self, space: str, id: str) -> str:
+    def canonical_id(self, space: str, id: str) -> str:
         """A generated id goes on naming whichever statement its claim folds into."""
         where = Filter(learned_by=self.when.known)
         supports = self.reader.rows(SUPPORTS_BY_STEM, space, [stem(id)], where)
-        standing = [s for s in supports if s.statement and s.replaced_at > self.when.known]
-        if any(support.statement == id for support in standing):
+        live = [s for s in supports if s.statement and s.replaced_at > self.when.known]
+        if any(support.statement == id for support in live):
             return id
         own = [(s.learned_at, -s.seq, s.statement) for s in supports if s.id == id and s.statement]
         return max(own)[2] if own else id

@@ -11,7 +11,7 @@ from hitherto.graph.transactions.open_store import Graph
 from hitherto.graph.transactions.transaction import Transaction
 
 T = TypeVar("T")
-_LARGEST = 64
+_LARGEST_GROUP = 64
 
 
 def write_in_group(graph: Graph, work: Callable[[Transaction], T]) -> T:
@@ -28,15 +28,15 @@ def write_in_group(graph: Graph, work: Callable[[Transaction], T]) -> T:
     try:
         with graph.write_lock:
             while not answer.done():
-                _lead(graph)
+                _commit_waiting(graph)
     finally:
         answer.cancel()  # an interrupted caller's job must not be done later
     return answer.result()
 
 
-def _lead(graph: Graph) -> None:
+def _commit_waiting(graph: Graph) -> None:
     waiting = graph.waiting_writes
-    taken = [waiting.popleft() for _ in range(min(_LARGEST, len(waiting)))]
+    taken = [waiting.popleft() for _ in range(min(_LARGEST_GROUP, len(waiting)))]
     jobs = [job for job in taken if job[1].set_running_or_notify_cancel()]
     results: dict[Future[Any], Any] = {}
     head = graph.store.head

@@ -13,7 +13,7 @@ from hitherto.ontology.claims.claim import NO_SPACE
 from hitherto.ontology.fold.rows import Changes, StoredRow
 from hitherto.store.port import Reader
 
-_KEPT = 64
+_MOST_ENTRIES = 64
 _LONGEST_BACKLOG = 200_000
 
 
@@ -24,62 +24,64 @@ class CachedIndex(Protocol):
         """It is given the rows of its own spaces alone."""
 
 
-M = TypeVar("M", bound=CachedIndex)
+IndexT = TypeVar("IndexT", bound=CachedIndex)
 
 
-class _Kept(Generic[M]):
+class _CacheEntry(Generic[IndexT]):
     def __init__(self) -> None:
         self.lock = threading.RLock()
-        self.index: M | None = None
+        self.index: IndexT | None = None
         self.backlog: list[Changes] = []
         self.behind = 0
 
 
-class IndexCache(Generic[M]):
+class IndexCache(Generic[IndexT]):
     """One for each set of spaces lately asked about. It catches up when it is next asked."""
 
-    def __init__(self, graph: Graph, kind: type[M]) -> None:
+    def __init__(self, graph: Graph, kind: type[IndexT]) -> None:
         self._store = graph.store
         self._kind = kind
         self._lock = threading.Lock()
-        self._kept: dict[tuple[str, ...], _Kept[M]] = {}
+        self._entries: dict[tuple[str, ...], _CacheEntry[IndexT]] = {}
 
     @staticmethod
-    def of(graph: Graph, kind: type[M]) -> IndexCache[M]:
+    def of(graph: Graph, kind: type[IndexT]) -> IndexCache[IndexT]:
         if kind not in graph.observers:
             graph.observers.setdefault(kind, IndexCache(graph, kind))
-        return cast("IndexCache[M]", graph.observers[kind])
+        return cast("IndexCache[IndexT]", graph.observers[kind])
 
     def __call__(self, changes: Changes | None) -> None:
         """A change to the ontology, or one too large to keep, means starting again."""
-        touched = {row.space for row in changes.added} if changes and self._kept else {NO_SPACE}
+        touched = {row.space for row in changes.added} if changes and self._entries else {NO_SPACE}
         with self._lock:
-            for spaces, kept in list(self._kept.items()):
+            for spaces, entry in list(self._entries.items()):
                 if changes and not touched.isdisjoint(spaces):
-                    kept.backlog.append(changes)
-                    kept.behind += len(changes.added)
-                if NO_SPACE in touched or kept.behind > _LONGEST_BACKLOG:
-                    del self._kept[spaces]
+                    entry.backlog.append(changes)
+                    entry.behind += len(changes.added)
+                if NO_SPACE in touched or entry.behind > _LONGEST_BACKLOG:
+                    del self._entries[spaces]
 
     @contextmanager
-    def committed(self, spaces: Sequence[str]) -> Iterator[M]:
+    def committed(self, spaces: Sequence[str]) -> Iterator[IndexT]:
         """The caller must be reading or writing the graph, so that no commit comes between."""
         key = tuple(spaces)
         with self._lock:
-            kept = self._kept[key] = self._kept.pop(key) if key in self._kept else _Kept[M]()
-            if len(self._kept) > _KEPT:
-                del self._kept[next(iter(self._kept))]
-        with kept.lock:
+            entry = self._entries[key] = (
+                self._entries.pop(key) if key in self._entries else _CacheEntry[IndexT]()
+            )
+            if len(self._entries) > _MOST_ENTRIES:
+                del self._entries[next(iter(self._entries))]
+        with entry.lock:
             # Taken out while it changes, so that an interrupted update is never used.
-            index, backlog = kept.index, kept.backlog
-            kept.index, kept.backlog, kept.behind = None, [], 0
+            index, backlog = entry.index, entry.backlog
+            entry.index, entry.backlog, entry.behind = None, [], 0
             if index is None:
                 with loading():
                     index = self._kind(self._store, key)
             else:
                 for changes in backlog:
                     index.update(_within(key, changes.removed), _within(key, changes.added))
-            kept.index = index
+            entry.index = index
             yield index
 
 

@@ -63,7 +63,7 @@ class Graph:
                 with graph._lock.exclusive():
                     graph.store.make_writable()
                     graph._ontology = read_ontology(graph.store)
-                    graph._tell(None)
+                    graph._notify(None)
             if real:
                 cls._by_path[real] = graph
             graph._holders += 1
@@ -82,13 +82,13 @@ class Graph:
     @property
     def in_transaction(self) -> bool:
         """Whether the calling thread has one open."""
-        return self._mine() is not None
+        return self._own_transaction() is not None
 
     @contextmanager
     def reading(self) -> Iterator[Snapshot]:
         """What is committed; or, to the thread that has one open, its transaction."""
-        if mine := self._mine():
-            yield mine.snapshot()
+        if own := self._own_transaction():
+            yield own.snapshot()
             return
         with self._lock:
             self._check_open()
@@ -98,9 +98,9 @@ class Graph:
     @contextmanager
     def writing(self) -> Iterator[Transaction]:
         """All of it is committed, or none. Inside another, it is a savepoint."""
-        if mine := self._mine():
-            with mine.savepoint():
-                yield mine
+        if own := self._own_transaction():
+            with own.savepoint():
+                yield own
             return
         with self.write_lock:
             self._check_open()
@@ -147,15 +147,15 @@ class Graph:
             finally:
                 if self.store.head == overlay.head:  # an interrupted commit may yet be stored
                     self._ontology = transaction.ontology
-                    self._tell(overlay.changes if overlay.base else None)
+                    self._notify(overlay.changes if overlay.base else None)
 
-    def _tell(self, changes: Changes | None) -> None:
+    def _notify(self, changes: Changes | None) -> None:
         self._past = None
         self.rewrites += changes is None
         for observer in list(self.observers.values()):
             observer(changes)
 
-    def _mine(self) -> Transaction | None:
+    def _own_transaction(self) -> Transaction | None:
         open = self._open
         return open[1] if open and open[0] == threading.get_ident() else None
 

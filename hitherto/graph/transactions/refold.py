@@ -77,38 +77,38 @@ class Refolder:
     def cool(self) -> None:
         self._warm, self._keys_of = {}, {}
 
-    def fold_entities(self, reader: Overlay, ontology: Ontology) -> None:
+    def fold_entities(self, overlay: Overlay, ontology: Ontology) -> None:
         if not self._names and not self._merging:
             return
         changes = Changes()
         self._entities |= self.merges.extend(self._merging, changes)
-        old = reader.rows(lookups.NAMINGS, self.space, self._names)
+        old = overlay.rows(lookups.NAMINGS, self.space, self._names)
         terms = {about("entity", naming.id) for naming in old}
-        stored = reader.rows(CLAIMS, self.space, terms) if terms else []
+        stored = overlay.rows(CLAIMS, self.space, terms) if terms else []
         for claim in stored:
             self._names[entities_in(claim.body)[0]].append(claim)
         for claims in self._names.values():
             fold_names(sorted(set(claims), key=fold_order), ontology, changes)
         changes.remove_all(old)
         self._names, self._merging = {}, []
-        reader.apply(changes)
+        overlay.apply(changes)
 
     def fold_pending(
-        self, reader: Overlay, ontology: Ontology, effects: dict[int, Effect] | None = None
+        self, overlay: Overlay, ontology: Ontology, effects: dict[int, Effect] | None = None
     ) -> None:
         """Fold what has been noted. `effects` gains what each claim did, by its sequence number,
         except for an assertion that nothing else bears on, which is simply new.
         """
-        self.fold_entities(reader, ontology)
+        self.fold_entities(overlay, ontology)
         self._effects = effects
         changes = Changes()
         if self._statements or self._sources or self._entities:
-            self._fold_statements(reader, ontology, changes)
+            self._fold_statements(overlay, ontology, changes)
         if self._links or self._sources:
-            self._fold_links(reader, changes)
+            self._fold_links(overlay, changes)
         self._statements, self._links, self._sources, self._entities = [], set(), set(), set()
         self._effects = None
-        reader.apply(changes)
+        overlay.apply(changes)
 
     def bearing_on(self, claims: list[Claim]) -> list[Claim]:
         """The claims, with the merges and the retractions of sources that reach them, in order."""
@@ -123,12 +123,12 @@ class Refolder:
                 bearing.update(self.merges.claims_moving(entity))
         return sorted([*claims, *bearing], key=fold_order)
 
-    def _fold_statements(self, reader: Overlay, ontology: Ontology, changes: Changes) -> None:
+    def _fold_statements(self, overlay: Overlay, ontology: Ontology, changes: Changes) -> None:
         units = Units(ontology, self.merges.families)
         units.add(self._statements)
-        if self._warm and self._continue(reader, units, changes):
+        if self._warm and self._feed_warm_folds(overlay, units, changes):
             return
-        units.widen(reader, self.space, self._disturbed(reader))
+        units.widen(overlay, self.space, self._affected_ids(overlay))
         for group in units.groups():
             claims = self.bearing_on(group)
             first = claims[0]
@@ -146,11 +146,11 @@ class Refolder:
                 self._keep_warm(fold, _keys(group, units))
         changes.remove_all(units.supports)
         stored = {support.statement for support in units.supports if support.statement}
-        changes.remove_all(reader.rows(lookups.VERSIONS, self.space, stored))
+        changes.remove_all(overlay.rows(lookups.VERSIONS, self.space, stored))
         listed = {s.id for s in units.supports if edition_of(units.claims[s.seq].body)}
-        changes.remove_all(reader.rows(lookups.LISTINGS, self.space, listed))
+        changes.remove_all(overlay.rows(lookups.LISTINGS, self.space, listed))
 
-    def _continue(self, reader: Reader, units: Units, changes: Changes) -> bool:
+    def _feed_warm_folds(self, reader: Reader, units: Units, changes: Changes) -> bool:
         """Feed the new claims to warm folds, if each comes after all that its fold has seen."""
         plan: list[tuple[Fold, list[Claim], list[str]]] = []
         for group in units.groups():
@@ -195,7 +195,7 @@ class Refolder:
             for key in self._keys_of.pop(fold):
                 del self._warm[key]
 
-    def _disturbed(self, reader: Reader) -> set[str]:
+    def _affected_ids(self, reader: Reader) -> set[str]:
         """The ids of the statements that new merges and retractions of sources may change."""
         if not self._sources and not self._entities:
             return set()

@@ -10,7 +10,7 @@ from msgspec.structs import astuple, replace
 from hitherto.errors import NotFoundError, quoted
 from hitherto.graph.reading.fields import bound
 from hitherto.graph.upkeep.erased_names import ErasedNames
-from hitherto.graph.writing.editions import outlive
+from hitherto.graph.writing.editions import restate_neighbours
 from hitherto.graph.writing.writer import Writer
 from hitherto.ontology.claims import bodies
 from hitherto.ontology.claims.bodies import Erased, edition_of, entities_in, stem
@@ -45,7 +45,7 @@ def erase(
         writer.rights.check_reaches(space)
     tx = writer.tx
     if sources and not dry_run:
-        outlive(tx, writer.space, sources)
+        restate_neighbours(tx, writer.space, sources)
     ledger = list(tx.fold_pending().ledger())
     for space in sorted({*spaces} - {claim.space for claim in ledger}):
         raise NotFoundError(f"there is nothing in the space {quoted(space)}")
@@ -144,12 +144,12 @@ class _Erasure:
         kept: list[Claim] = []
         gone: set[str] = set()
         tainted = {ANYTHING, *self._sources}
-        tainted |= {c.origin.source for c in self._claims if self._names_them(c)}
+        tainted |= {c.origin.source for c in self._claims if self._mentions_erased(c)}
         for id, history in histories.items():
-            kept += (mended := list(self._mended(id, history)))
+            kept += (repaired := list(self._repaired(id, history)))
             ids = {id, *(c.body.id for c in history if isinstance(c.body, bodies.StatementBody))}
-            gone |= set() if mended else ids
-            tainted |= set() if mended == history else ids
+            gone |= set() if repaired else ids
+            tainted |= set() if repaired == history else ids
         annotated = (r for r in self._records.values() if isinstance(r, Annotation))
         notes = {note.id for note in annotated if not tainted.isdisjoint(note.gathers)}
         if not notes <= self._sources:  # a note made of erased statements is its own source
@@ -182,7 +182,7 @@ class _Erasure:
             if not found:
                 return lost
 
-    def _names_them(self, claim: Claim) -> bool:
+    def _mentions_erased(self, claim: Claim) -> bool:
         if not self._entities.isdisjoint(entities_in(claim.body)):
             return True
         content = claim.body.content if isinstance(claim.body, bodies.StatementBody) else None
@@ -191,29 +191,29 @@ class _Erasure:
         texts = (value for _, value in content.values if isinstance(value, str))
         return any(map(self._names.found_in, (content.label, *texts)))
 
-    def _mended(self, id: str, history: list[Claim]) -> Iterator[Claim]:
+    def _repaired(self, id: str, history: list[Claim]) -> Iterator[Claim]:
         """What is left of one statement's claims, made to tell the rest of its story truly."""
-        standing = damaged = corrected_away = False
+        asserted = damaged = corrected_away = False
         for claim in history:
             body = claim.body
             if claim.origin.source in self._sources:
                 damaged = True
-            elif self._names_them(claim):
+            elif self._mentions_erased(claim):
                 corrects = isinstance(body, bodies.Correct) or getattr(body, "named", False)
-                if standing and corrects and not edition_of(body):
+                if asserted and corrects and not edition_of(body):
                     origin = Origin(claim.origin.source)
                     yield replace(claim, body=bodies.Retract(id), origin=origin)
-                    standing = False
-                damaged, corrected_away = True, not standing
-            elif standing or not damaged or edition_of(body):
-                standing = standing or isinstance(body, bodies.Assert)
+                    asserted = False
+                damaged, corrected_away = True, not asserted
+            elif asserted or not damaged or edition_of(body):
+                asserted = asserted or isinstance(body, bodies.Assert)
                 yield claim
             elif isinstance(body, bodies.Assert):
-                standing = True
+                asserted = True
                 yield replace(claim, body=replace(body, id=id))  # later claims name it by this id
             elif isinstance(body, bodies.Correct) and body.content and corrected_away:
                 for restated in self._restated(id, claim):
-                    standing = True
+                    asserted = True
                     yield restated
 
     def _restated(self, id: str, correction: Claim) -> Iterator[Claim]:
@@ -232,7 +232,7 @@ class _Erasure:
             yield replace(correction, body=body)
 
     def _keeps(self, claim: Claim, gone: set[str]) -> bool:
-        if self._names_them(claim):
+        if self._mentions_erased(claim):
             return False
         match body := claim.body:
             case bodies.RetractSource(source):

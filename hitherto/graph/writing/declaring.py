@@ -17,13 +17,13 @@ from hitherto.ontology.time.instants import LATEST
 
 def declare(tx: Transaction, declared: Declare, stamp: Stamp) -> None:
     """Declaring what is already declared does nothing."""
-    news = tx.ontology.news(declared)
+    additions = tx.ontology.additions(declared)
     changed = tx.ontology
-    for declaration in news:
+    for declaration in additions:
         changed = changed.with_declared(declaration)
-    if news and _may_misfit(tx.ontology, changed, declared):
+    if additions and _may_misfit(tx.ontology, changed, declared):
         _check_stored(tx, changed, declared)
-    for declaration in news:
+    for declaration in additions:
         tx.append(NO_SPACE, declaration, stamp)
 
 

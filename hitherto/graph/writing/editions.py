@@ -52,19 +52,19 @@ class Feed:
         last_issues = {claim.learned_at: claim for claim in self._claims}
         self.editions = [_stored(claim, retractions) for claim in last_issues.values()]
         """Oldest first. One that was issued again is here as it was last."""
-        self._standing = [edition for edition in self.editions if not edition.retracted]
+        self._live = [edition for edition in self.editions if not edition.retracted]
 
     def around(
         self, instant: int
     ) -> tuple[StoredEdition | None, StoredEdition | None, StoredEdition | None]:
         """The editions before an instant, at it and after it, but for retracted ones."""
-        standing = self._standing
-        first = bisect_left(standing, instant, key=attrgetter("instant"))
-        after = bisect_right(standing, instant, key=attrgetter("instant"))
+        live = self._live
+        first = bisect_left(live, instant, key=attrgetter("instant"))
+        after = bisect_right(live, instant, key=attrgetter("instant"))
         return (
-            standing[first - 1] if first else None,
-            standing[first] if first < after else None,
-            standing[after] if after < len(standing) else None,
+            live[first - 1] if first else None,
+            live[first] if first < after else None,
+            live[after] if after < len(live) else None,
         )
 
     def rows(self, edition: StoredEdition | None) -> dict[str, Listing]:
@@ -111,10 +111,10 @@ class Feed:
                 self._tx.append(self._space, body, Stamp(instant, origin))
         self._restate(later, after, again=len(between) > bool(old))
 
-    def outlive(self, sources: Collection[str | None]) -> None:
+    def restate_neighbours(self, sources: Collection[str | None]) -> None:
         """Write out the editions that lean on those of some sources, which are about to go."""
         lost = {claim.learned_at for claim in self._claims if claim.origin.source in sources}
-        self._standing = [edition for edition in self._standing if edition.source not in sources]
+        self._live = [edition for edition in self._live if edition.source not in sources]
         needed: dict[StoredEdition | None, set[str]] = {}
         for window in dict.fromkeys(map(self.around, sorted(lost))):
             earlier, _, later = window
@@ -148,12 +148,12 @@ class Feed:
                 self._tx.append(self._space, replace(listings[id].row, edition=edition), stamp)
 
 
-def outlive(tx: Transaction, space: str, sources: Collection[str | None]) -> None:
+def restate_neighbours(tx: Transaction, space: str, sources: Collection[str | None]) -> None:
     """Call this before sources are retracted or erased, so that other editions stay whole."""
     claims = tx.fold_pending().rows(CLAIMS, space, [lookups.EDITIONS])
     lost = (claim.body for claim in claims if claim.origin.source in sources)
     for predicate, name in sorted({(e.predicate, e.feed) for e in lost if isinstance(e, Edition)}):
-        Feed(tx, space, predicate, name).outlive(sources)
+        Feed(tx, space, predicate, name).restate_neighbours(sources)
 
 
 def latest_retractions(tx: Transaction, space: str) -> dict[str | None, Claim]:

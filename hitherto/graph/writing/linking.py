@@ -61,10 +61,10 @@ def _cycle(
         return None
     for known in {stamp.learned, writer.tx.now}:
         view = writer.view(known)
-        stories = LinkReader(view, Filter(replaced_after=stamp.learned))
+        links = LinkReader(view, Filter(replaced_after=stamp.learned))
         ends = [*view.statements(tail.id), *view.statements(head.id)]
         # Looking behind the tail first spares a walk down a chain that is built from its end.
-        entered = len(ends) == 2 and stories.neighbours(ends[0], kind, forwards=False)
-        if entered and ends[0] in stories.reachable(ends[1], kind):
+        entered = len(ends) == 2 and links.neighbours(ends[0], kind, forwards=False)
+        if entered and ends[0] in links.reachable(ends[1], kind):
             return "that would make a cycle"
     return None

@@ -16,7 +16,7 @@ from hitherto.graph.rights import Rights
 from hitherto.graph.transactions.transaction import Stamp, Transaction
 from hitherto.graph.writing.binding import Binder
 from hitherto.graph.writing.declaring import declare
-from hitherto.graph.writing.editions import outlive
+from hitherto.graph.writing.editions import restate_neighbours
 from hitherto.ontology.claims import bodies
 from hitherto.ontology.claims.bodies import Assert, ClaimBody, Correct, Declare, End, Retract
 from hitherto.ontology.claims.content import (
@@ -56,7 +56,7 @@ class Writer:
     def declare(self, declared: Declare, stamp: Stamp) -> None:
         ontology = self.tx.ontology
         taken = ontology.parents if declared.kind == "entity" else ontology.predicates
-        if declared.name in taken and ontology.news(declared):
+        if declared.name in taken and ontology.additions(declared):
             self.rights.check_unconfined(f"changing the declaration of `{declared.name}`")
         declare(self.tx, declared, stamp)
         self.binder.forget()
@@ -144,7 +144,7 @@ class Writer:
         ]
         if not cited:
             raise NotFoundError(f"no statement has the source {quoted(source)}")
-        outlive(self.tx, self.space, cited)
+        restate_neighbours(self.tx, self.space, cited)
         for name in cited:
             self.append(bodies.RetractSource(name), stamp)
 
@@ -164,7 +164,7 @@ class Writer:
             raise NotFoundError(message, "to change an end, name its statement by id")
         if not found:
             raise NotFoundError(f"no statement matches{then}")
-        if len({_twinship(view, match) for match in found}) > 1:
+        if len({_twin_key(view, match) for match in found}) > 1:
             message = f"{len(found)} statements match: {_candidates(view, found)}"
             raise AmbiguousError(message, "name one by its id")
         return found
@@ -194,7 +194,7 @@ class Writer:
         return Content(draft.predicate, entities, draft.values, draft.kind, status, draft.label)
 
 
-def _twinship(view: View, version: Version) -> object:
+def _twin_key(view: View, version: Version) -> object:
     """Equal for statements that differ in nothing that a reader could see but their ids."""
     content, validity = version.content, version.validity
     fillers = frozenset((*view.participants(version), *content.values))

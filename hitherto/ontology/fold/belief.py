@@ -37,7 +37,7 @@ class Belief(Struct, eq=False):
     editions: EditionRun | None = None
     """The editions that list it, if a feed does."""
 
-    saying: Hashable = None
+    content_key: Hashable = None
     """Its content, with entities as merged: equal for statements that say the same."""
     per: Hashable = None
     one: Hashable = None

@@ -22,9 +22,9 @@ from hitherto.ontology.claims.bodies import (
 from hitherto.ontology.claims.claim import Claim
 from hitherto.ontology.claims.content import Content
 from hitherto.ontology.fold.belief import Belief
+from hitherto.ontology.fold.belief_index import BeliefIndex
 from hitherto.ontology.fold.feeds import EditionRun, between, first_id, is_withdrawn
 from hitherto.ontology.fold.merges import Merges
-from hitherto.ontology.fold.register import Register
 from hitherto.ontology.fold.rows import VersionChange
 from hitherto.ontology.schema.declarations import Ontology
 from hitherto.ontology.time.period import Period
@@ -55,13 +55,13 @@ class Beliefs:
         self,
         ontology: Ontology,
         merges: Merges,
-        heirs: Mapping[int, str],
+        kept_ids: Mapping[int, str],
         withdrawn: Collection[Hashable],
     ) -> None:
         """`heirs` gives, by sequence number, the id to keep if that claim starts a statement.
         `withdrawn` has the `withdrawal_key` of each `Withdraw`.
         """
-        self.statements: dict[str, Belief] = {}
+        self.by_id: dict[str, Belief] = {}
         """By id, and by the generated id of each claim that has folded into one."""
         self.outcomes: dict[int, Belief | str] = {}
         """By sequence number: the statement that a claim stands behind, or why it is skipped."""
@@ -77,11 +77,11 @@ class Beliefs:
         """By the id of a feed's row, the last edition that lacked it."""
         self._fresh: dict[Belief, list[Claim]] = {}
         self._merges = merges
-        self._heirs = heirs
+        self._kept_ids = kept_ids
         self._withdrawn = withdrawn
         self._old_ids: dict[tuple[Hashable, int], str] = {}
         """By what it said and when, the id that a withdrawn assertion would have given."""
-        self._register = Register(ontology, self._merged, self._touch)
+        self._index = BeliefIndex(ontology, self._merged, self._touch)
         self._borrowed: list[tuple[Claim, Content]] = []
         self._cause: Claim
 
@@ -99,12 +99,12 @@ class Beliefs:
         outcome, kind = self.outcomes[seq], self._effects.get(seq, "repeated")
         if isinstance(outcome, str):
             return Effect("skipped", reason=outcome)
-        return Effect(kind, outcome, self._register.open_twin(outcome) if kind == "new" else None)
+        return Effect(kind, outcome, self._index.open_twin(outcome) if kind == "new" else None)
 
     def stands(self, row: Assert) -> bool:
         """Whether the fact of a feed's row is open, and says what the row does."""
         fact = self._listed.get(row.id)
-        return fact is not None and self._says(fact, row) and not fact.validity().ended
+        return fact is not None and self._matches_row(fact, row) and not fact.validity().ended
 
     def _fold_in(self, claim: Claim, body: StatementBody) -> None:
         self.moved[claim.seq] = claim
@@ -113,38 +113,38 @@ class Beliefs:
                 self._pass_on_id(body)
                 raise _Skip("an edition has taken the place of its snapshot")
             if isinstance(body, Assert):
-                statement = self._list(claim, body) if body.edition else self._assert(claim, body)
+                belief = self._list(claim, body) if body.edition else self._assert(claim, body)
             else:
-                statement = self._unlist(body) if isinstance(body, Absent) else self._amend(body)
+                belief = self._unlist(body) if isinstance(body, Absent) else self._amend(body)
         except _Skip as skip:
             self.outcomes[claim.seq] = str(skip)
             return
-        self.outcomes[claim.seq] = statement
-        statement.claims.append(claim)
-        if body.content and body.content.entities == statement.content.entities:
-            self._fresh.setdefault(statement, []).append(claim)
+        self.outcomes[claim.seq] = belief
+        belief.claims.append(claim)
+        if body.content and body.content.entities == belief.content.entities:
+            self._fresh.setdefault(belief, []).append(claim)
         else:
             self.unseen.add(claim.seq)
 
     def _pass_on_id(self, body: StatementBody) -> None:
         """The listed fact answers to the id of a withdrawn assertion, which other claims use."""
         if isinstance(body, Assert) and not body.named:
-            saying, now = self._register.saying(body.content), self._cause.learned_at
-            self._old_ids[saying, now] = body.id
-            for fact in self._register.holding(saying, now):
-                self.statements.setdefault(body.id, fact)
+            content_key, now = self._index.content_key(body.content), self._cause.learned_at
+            self._old_ids[content_key, now] = body.id
+            for fact in self._index.holding(content_key, now):
+                self.by_id.setdefault(body.id, fact)
 
     def _assert(self, claim: Claim, body: Assert) -> Belief:
         now, timing = claim.learned_at, body.timing
-        old = self.statements.get(body.id) if body.named else self._register.repeated(body, now)
+        old = self.by_id.get(body.id) if body.named else self._index.repeated(body, now)
         if old is None or old.retracted:
             return self._begin(claim, body, old)
         if body.named:
-            same = self._register.saying(body.content) == old.saying
+            same = self._index.content_key(body.content) == old.content_key
             content = old.content if same else body.content
             self._revise(old, "corrected", content, timing, body.confidence, body.importance)
         else:
-            self.statements.setdefault(body.id, old)
+            self.by_id.setdefault(body.id, old)
             if set(body.content.entities) != set(old.content.entities):
                 self._borrowed.append((claim, old.content))
             if timing.end or (timing.ending == "unknown" and not old.validity().ended):
@@ -159,7 +159,7 @@ class Beliefs:
         assert body.edition
         now, date, before = claim.learned_at, body.edition.date, self._lacked.get(body.id)
         fact = self._listed.get(body.id)
-        if fact and not (self._says(fact, body) and now < fact.validity().end_max):
+        if fact and not (self._matches_row(fact, body) and now < fact.validity().end_max):
             self._close(fact, date)  # another claim has ended or changed it since
             before, fact = fact.editions.last if fact.editions else None, None
         if fact := fact or self._adopt(body, date, before):
@@ -171,10 +171,10 @@ class Beliefs:
             self._revise(fact, "corrected", fact.content, timing, body.confidence, body.importance)
         else:
             self._end_namesake(body)
-            old_id = self._old_ids.pop((self._register.saying(body.content), now), None)
+            old_id = self._old_ids.pop((self._index.content_key(body.content), now), None)
             id = self._free_id(claim, old_id or first_id(body.id))
-            fact = self.statements[id] = Belief.asserted(id, body, now, before)
-            self._register.put(fact)
+            fact = self.by_id[id] = Belief.asserted(id, body, now, before)
+            self._index.add(fact)
             self._effects[claim.seq] = "new"
         self._confirm(fact, date.last)
         self._listed[body.id] = fact
@@ -184,20 +184,20 @@ class Beliefs:
     def _adopt(self, row: Assert, date: Period, before: Period | None) -> Belief | None:
         """The fact that a row repeats, if one holds that no feed lists."""
         now = self._cause.learned_at
-        for fact in self._register.holding(self._register.saying(row.content), now):
+        for fact in self._index.holding(self._index.content_key(row.content), now):
             same_id = not row.named or fact.id == first_id(row.id)
             holds = fact.start_range()[1] <= date.last and not fact.validity().ended
             if same_id and holds and not fact.editions:
-                self._register.take(fact)
+                self._index.remove(fact)
                 lacked = before if fact.first_learned == now else None
                 fact.editions = EditionRun(row.id, lacked, date, date)
-                self._register.put(fact)
+                self._index.add(fact)
                 return fact
         return None
 
     def _end_namesake(self, row: Assert) -> None:
         """A row that has the id of a fact of no feed, and says something else, follows it."""
-        fact = self.statements.get(first_id(row.id)) if row.named else None
+        fact = self.by_id.get(first_id(row.id)) if row.named else None
         if fact and not (fact.editions or fact.retracted or fact.validity().ended):
             ended = Timing(fact.timing.start, None, "unknown")
             if ended.can_hold(self._cause.learned_at):
@@ -217,8 +217,8 @@ class Beliefs:
             ended = Timing(fact.timing.start, between(fact.editions.last, edition), "until")
             self._revise(fact, "ended", fact.content, ended)
 
-    def _says(self, fact: Belief, row: Assert) -> bool:
-        return not fact.retracted and fact.saying == self._register.saying(row.content)
+    def _matches_row(self, fact: Belief, row: Assert) -> bool:
+        return not fact.retracted and fact.content_key == self._index.content_key(row.content)
 
     def _begin(self, claim: Claim, body: Assert, retracted: Belief | None) -> Belief:
         self._effects[claim.seq] = "new"
@@ -228,39 +228,39 @@ class Beliefs:
                 self._drop(earlier, "the statement was retracted, and later asserted anew")
         else:
             id = body.id if body.named else self._free_id(claim, body.id)
-        statement = self.statements[id] = Belief.asserted(id, body, claim.learned_at)
-        if body.named or body.id not in self.statements:
-            self.statements[body.id] = statement
-        self._register.put(statement)
-        return statement
+        belief = self.by_id[id] = Belief.asserted(id, body, claim.learned_at)
+        if body.named or body.id not in self.by_id:
+            self.by_id[body.id] = belief
+        self._index.add(belief)
+        return belief
 
     def _free_id(self, claim: Claim, wanted: str) -> str:
-        for id in (self._heirs.get(claim.seq, wanted), wanted):
-            if id not in self.statements:
+        for id in (self._kept_ids.get(claim.seq, wanted), wanted):
+            if id not in self.by_id:
                 return id
         numbered = (f"{stem(wanted)}~{number}" for number in count(2))
-        return next(id for id in numbered if id not in self.statements)
+        return next(id for id in numbered if id not in self.by_id)
 
     def _amend(self, body: Correct | End | Retract) -> Belief:
-        statement = self.statements.get(body.id)
-        if statement is None or statement.retracted:
+        belief = self.by_id.get(body.id)
+        if belief is None or belief.retracted:
             raise _Skip("there was no such statement at that time")
         if isinstance(body, Retract):
-            self._register.take(statement)
-            self._unshow(statement)
-            statement.retracted = True
+            self._index.remove(belief)
+            self._mark_unseen(belief)
+            belief.retracted = True
             self._effects[self._cause.seq] = "retracted"
         elif isinstance(body, Correct):
-            self._correct(statement, body)
-        elif (validity := statement.validity()).momentary:
+            self._correct(belief, body)
+        elif (validity := belief.validity()).momentary:
             raise _Skip("it happened at one instant, so it has no end")
         elif body.on or not validity.ended:
-            timing = Timing(statement.timing.start, body.on, "until" if body.on else "unknown")
-            self._revise(statement, "ended", statement.content, timing)
-        return statement
+            timing = Timing(belief.timing.start, body.on, "until" if body.on else "unknown")
+            self._revise(belief, "ended", belief.content, timing)
+        return belief
 
-    def _correct(self, statement: Belief, body: Correct) -> None:
-        old = statement.timing
+    def _correct(self, belief: Belief, body: Correct) -> None:
+        old = belief.timing
         start = old.start if body.start is UNSET else body.start
         if body.ending is not UNSET:
             timing = Timing(start, body.end, body.ending)
@@ -268,15 +268,15 @@ class Beliefs:
             timing = Timing(start)
         else:
             timing = Timing(start, old.end, old.ending)
-        status = body.status or statement.content.status
-        content = replace(body.content or statement.content, status=status)
+        status = body.status or belief.content.status
+        content = replace(body.content or belief.content, status=status)
         if timing.ending == "on" and content.kind != "event":
             raise _Skip("only an event happens `on` a date; a fact holds `from` one")
-        self._revise(statement, "corrected", content, timing, body.confidence, body.importance)
+        self._revise(belief, "corrected", content, timing, body.confidence, body.importance)
 
     def _revise(
         self,
-        statement: Belief,
+        belief: Belief,
         change: VersionChange,
         content: Content,
         timing: Timing,
@@ -284,45 +284,45 @@ class Beliefs:
         importance: int | None = None,
     ) -> None:
         now = self._cause.learned_at
-        ended_by = statement.ended_by if statement.timing.ending == "unknown" else now
+        ended_by = belief.ended_by if belief.timing.ending == "unknown" else now
         if not timing.can_hold(ended_by):
             raise _Skip(f"`{timing}` would end before it starts")
-        old = statement.content, statement.timing, statement.confidence, statement.importance
+        old = belief.content, belief.timing, belief.confidence, belief.importance
         new = content, timing, old[2] if confidence is None else confidence, importance or old[3]
         if new != old:
-            with_end = replace(statement.timing, end=timing.end, ending=timing.ending)
-            only_ends = not statement.timing.ending and new == (old[0], with_end, *old[2:])
+            with_end = replace(belief.timing, end=timing.end, ending=timing.ending)
+            only_ends = not belief.timing.ending and new == (old[0], with_end, *old[2:])
             self._effects[self._cause.seq] = "ended" if only_ends else "corrected"
-            self._register.take(statement)
-            if content.entities != statement.content.entities:
-                self._unshow(statement)
-            statement.content, statement.timing, statement.confidence, statement.importance = new
-            statement.ended_by, statement.change = ended_by, (now, change)
-            self._register.put(statement)
+            self._index.remove(belief)
+            if content.entities != belief.content.entities:
+                self._mark_unseen(belief)
+            belief.content, belief.timing, belief.confidence, belief.importance = new
+            belief.ended_by, belief.change = ended_by, (now, change)
+            self._index.add(belief)
 
-    def _confirm(self, statement: Belief, now: int) -> None:
-        if statement.start_range()[0] <= now:
-            statement.confirmed = max(statement.confirmed, now)
+    def _confirm(self, belief: Belief, now: int) -> None:
+        if belief.start_range()[0] <= now:
+            belief.confirmed = max(belief.confirmed, now)
 
     def _follow_merge(self) -> None:
         """Regroup the statements whose entities a merge or an unmerge has moved."""
-        for id, statement in list(self.statements.items()):
-            standing = id == statement.id and not statement.retracted
-            if standing and self._register.saying(statement.content) != statement.saying:
-                self._register.take(statement)
-                self._register.put(statement)
+        for id, belief in list(self.by_id.items()):
+            live = id == belief.id and not belief.retracted
+            if live and self._index.content_key(belief.content) != belief.content_key:
+                self._index.remove(belief)
+                self._index.add(belief)
         # A claim that only repeated a statement because of a merge gets its own one back.
         borrowed, self._borrowed = self._borrowed, []
         for claim, content in borrowed:
             host, body = self.outcomes[claim.seq], claim.body
             if isinstance(host, str) or host.retracted or not isinstance(body, Assert):
                 continue
-            if self._register.saying(body.content) == self._register.saying(content):
+            if self._index.content_key(body.content) == self._index.content_key(content):
                 self._borrowed.append((claim, content))
                 continue
             host.claims.remove(claim)
-            if self.statements.get(body.id) is host and host.id != body.id:
-                del self.statements[body.id]
+            if self.by_id.get(body.id) is host and host.id != body.id:
+                del self.by_id[body.id]
             self._fold_in(claim, body)
 
     def _merged(self, content: Content) -> tuple[tuple[str, str], ...]:
@@ -331,12 +331,12 @@ class Beliefs:
         root = self._merges.root
         return tuple([(role, root(entity, self._cause)) for role, entity in content.entities])
 
-    def _touch(self, statement: Belief) -> None:
-        statement.recorded = max(statement.recorded, self._cause.recorded_at)
-        self.touched[statement.id] = statement
+    def _touch(self, belief: Belief) -> None:
+        belief.recorded = max(belief.recorded, self._cause.recorded_at)
+        self.touched[belief.id] = belief
 
-    def _unshow(self, statement: Belief) -> None:
-        for claim in self._fresh.pop(statement, ()):
+    def _mark_unseen(self, belief: Belief) -> None:
+        for claim in self._fresh.pop(belief, ()):
             self.unseen.add(claim.seq)
             self.moved[claim.seq] = claim
 

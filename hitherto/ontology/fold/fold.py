@@ -56,7 +56,7 @@ class Fold:
         """
         if withdrawn := {withdrawal_key(c, c.body) for c in claims if isinstance(c.body, Withdraw)}:
             self._withdrawn |= withdrawn
-            self._believe_again([], "")
+            self._replay_without([], "")
         for claim in claims:
             if claim.learned_at != self.now:
                 self._publish(changes)
@@ -82,7 +82,7 @@ class Fold:
         earlier, self._rows[id] = self._rows.get(id), claim
         self._moved_rows.add(id)
         if earlier and earlier.learned_at == claim.learned_at:
-            self._believe_again([earlier], "a later claim on this edition took its place")
+            self._replay_without([earlier], "a later claim on this edition took its place")
 
     def _forget_sources(self) -> None:
         lost = [
@@ -90,15 +90,15 @@ class Fold:
             for claim in self._claims
             if isinstance(claim.body, StatementBody) and claim.origin.source in self._retracted
         ]
-        self._believe_again(lost, "its source was retracted")
+        self._replay_without(lost, "its source was retracted")
         self._recorded = max(self._recorded, *(c.recorded_at for c in self._retracted.values()))
         self._retracted = {}
 
-    def _believe_again(self, without: list[Claim], reason: str) -> None:
+    def _replay_without(self, dropped: list[Claim], reason: str) -> None:
         """Start over, and leave some of the claims so far out."""
-        old, lost = self.beliefs, {claim.seq for claim in without}
-        heirs = {seq: s.id for seq, s in old.outcomes.items() if isinstance(s, Belief)}
-        new = self.beliefs = Beliefs(self._ontology, self._merges, heirs, self._withdrawn)
+        old, lost = self.beliefs, {claim.seq for claim in dropped}
+        kept_ids = {seq: b.id for seq, b in old.outcomes.items() if isinstance(b, Belief)}
+        new = self.beliefs = Beliefs(self._ontology, self._merges, kept_ids, self._withdrawn)
         claims, self._claims = self._claims, []
         new.outcomes = {seq: s if isinstance(s, str) else reason for seq, s in old.outcomes.items()}
         new.moved, new.unseen = old.moved, old.unseen
@@ -108,19 +108,19 @@ class Fold:
             else:
                 self._claims.append(claim)
                 new.apply(claim)
-        for statement in (*old.statements.values(), *old.touched.values()):
-            if statement.id not in new.touched:
-                statement.retracted = True
-                new.touched[statement.id] = statement
+        for belief in (*old.by_id.values(), *old.touched.values()):
+            if belief.id not in new.touched:
+                belief.retracted = True
+                new.touched[belief.id] = belief
 
     def _publish(self, changes: Changes) -> None:
         """Turn what changed at this instant into rows."""
         if self._retracted:
             self._forget_sources()
         beliefs = self.beliefs
-        for id, statement in beliefs.touched.items():
+        for id, belief in beliefs.touched.items():
             versions = self._versions.setdefault(id, [])
-            version = None if statement.retracted else self._version(statement, versions)
+            version = None if belief.retracted else self._version(belief, versions)
             changes.advance(versions, self.now, version)
         for seq, claim in beliefs.moved.items():
             changes.advance(self._supports.setdefault(seq, []), self.now, self._support(claim))
@@ -129,7 +129,7 @@ class Fold:
         beliefs.touched, beliefs.moved = {}, {}
 
     def _publish_listings(self, changes: Changes) -> None:
-        touched = {s.editions.row for s in self.beliefs.touched.values() if s.editions}
+        touched = {b.editions.row for b in self.beliefs.touched.values() if b.editions}
         for id in sorted(self._moved_rows | touched):
             row, listing = self._rows[id].body, None
             if isinstance(row, Assert):
@@ -137,32 +137,30 @@ class Fold:
             changes.advance(self._listings.setdefault(id, []), self.now, listing)
         self._moved_rows = set()
 
-    def _version(self, statement: Belief, versions: list[Version]) -> Version:
-        validity = statement.validity()
+    def _version(self, belief: Belief, versions: list[Version]) -> Version:
+        validity = belief.validity()
         return Version(
-            *(self._space, self.now, FOREVER, statement.id, statement.content, validity),
-            *(statement.confidence, statement.importance, max(statement.recorded, self._recorded)),
-            self._change(statement, validity, versions) if versions else "asserted",
+            *(self._space, self.now, FOREVER, belief.id, belief.content, validity),
+            *(belief.confidence, belief.importance, max(belief.recorded, self._recorded)),
+            self._change(belief, validity, versions) if versions else "asserted",
         )
 
-    def _change(
-        self, statement: Belief, validity: Validity, versions: list[Version]
-    ) -> VersionChange:
+    def _change(self, belief: Belief, validity: Validity, versions: list[Version]) -> VersionChange:
         before = [v for v in versions[-2:] if v.learned_at < self.now <= v.replaced_at]
         if not before:
             return "asserted"
-        if statement.change and statement.change[0] == self.now:
-            return statement.change[1]
+        if belief.change and belief.change[0] == self.now:
+            return belief.change[1]
         return "ended" if validity.ended and not before[0].validity.ended else "corrected"
 
     def _support(self, claim: Claim) -> Support:
         body, outcome = claim.body, self.beliefs.outcomes[claim.seq]
         assert isinstance(body, StatementBody)
-        statement = None if isinstance(outcome, str) else outcome
-        shown = statement is not None and claim.seq not in self.beliefs.unseen
+        belief = None if isinstance(outcome, str) else outcome
+        shown = belief is not None and claim.seq not in self.beliefs.unseen
         return Support(
             *(self._space, self.now, FOREVER, claim.seq, body.id),
-            statement.id if statement else None,
+            belief.id if belief else None,
             *(claim.origin.source, self._units[claim.seq]),
             () if shown else tuple(entities_in(body)),
         )

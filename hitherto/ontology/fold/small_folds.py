@@ -27,7 +27,7 @@ def fold_names(claims: Iterable[Claim], ontology: Ontology, changes: Changes) ->
     history: list[Naming] = []
     name, type = "", None
     former: tuple[tuple[str, Period], ...] = ()
-    timeline = _Timeline()
+    timeline = _NameTimeline()
     names: dict[str, str] = {}
     for claim in claims:
         body = claim.body
@@ -53,7 +53,7 @@ def fold_names(claims: Iterable[Claim], ontology: Ontology, changes: Changes) ->
         changes.advance(history, now, row)
 
 
-class _Timeline:
+class _NameTimeline:
     """An entity's first name, and those that it took on later dates."""
 
     def __init__(self) -> None:
@@ -86,14 +86,14 @@ class _Timeline:
 def fold_link(claims: Iterable[Claim], changes: Changes) -> None:
     """Fold the claims on one link, with the retractions of their sources, in fold order."""
     history: list[Linkage] = []
-    standing: list[Claim] = []
+    live: list[Claim] = []
     for claim in claims:
         if isinstance(claim.body, RetractSource):
-            standing = [kept for kept in standing if kept.origin.source != claim.body.source]
+            live = [kept for kept in live if kept.origin.source != claim.body.source]
         elif isinstance(claim.body, Link | Unlink):
-            standing.append(claim)
+            live.append(claim)
         row = None
-        if standing and isinstance(link := standing[-1].body, Link):
+        if live and isinstance(link := live[-1].body, Link):
             row = Linkage(claim.space, claim.learned_at, FOREVER, link.tail, link.kind, link.head)
         changes.advance(history, claim.learned_at, row)
 

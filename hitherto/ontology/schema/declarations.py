@@ -172,7 +172,7 @@ class Ontology:
         self.parents[name] = parent
         self.type_descriptions[name] = declared.description
 
-    def news(self, declared: Declare) -> list[Declare]:
+    def additions(self, declared: Declare) -> list[Declare]:
         """What a declaration adds: the types that it is first to name, then itself if it is new."""
         named: list[str | None]
         if declared.kind == "entity":

@@ -63,10 +63,10 @@ def weekday(days: int) -> int:
     return (days + 3) % 7
 
 
-def from_wall_clock(reading: int, zone: tzinfo) -> int:
+def from_wall_clock(wall_time: int, zone: tzinfo) -> int:
     """The instant at which the zone's clocks first show this reading."""
-    offset = zone.utcoffset(_EPOCH + _within_datetime(reading) * _TICK)
-    return reading - (offset or timedelta()) // _TICK
+    offset = zone.utcoffset(_EPOCH + _within_datetime(wall_time) * _TICK)
+    return wall_time - (offset or timedelta()) // _TICK
 
 
 def to_wall_clock(instant: int, zone: tzinfo) -> int:

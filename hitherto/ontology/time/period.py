@@ -215,12 +215,12 @@ def _instant(day: int, parts: re.Match[str], zone: tzinfo) -> int:
     if hour > 23 or minute > 59 or second > 59:
         raise InvalidError("a time of day runs from 00:00:00 to 23:59:59")
     fraction = int((parts["fraction"] or "").ljust(6, "0")[:6])
-    reading = day * DAY + hour * HOUR + minute * MINUTE + second * SECOND + fraction
+    wall_time = day * DAY + hour * HOUR + minute * MINUTE + second * SECOND + fraction
     if not parts["offset"]:
-        return instants.from_wall_clock(reading, zone)
+        return instants.from_wall_clock(wall_time, zone)
     digits = parts["offset"][1:].replace(":", "").ljust(4, "0")
     offset = int(digits[:2]) * HOUR + int(digits[2:]) * MINUTE
-    return reading + offset if parts["offset"][0] == "-" else reading - offset
+    return wall_time + offset if parts["offset"][0] == "-" else wall_time - offset
 
 
 def _respelling(literal: str) -> str:
@@ -229,6 +229,6 @@ def _respelling(literal: str) -> str:
     if numbers := _THREE_NUMBERS.fullmatch(literal):
         a, b, c = map(int, numbers.groups())
         orders = [(a, b, c)] if a > 999 else [(c, a, b), (c, b, a)] if c > 999 else []
-        if readings := {f"{y}-{m:02d}-{d:02d}": 0 for y, m, d in orders if m <= 12 and d <= 31}:
-            return f"write {' or '.join(readings)}"
+        if spellings := {f"{y}-{m:02d}-{d:02d}": 0 for y, m, d in orders if m <= 12 and d <= 31}:
+            return f"write {' or '.join(spellings)}"
     return _FORMS

@@ -43,8 +43,8 @@ class KuzuStore:
                 return
             self._directory = Directory(path, read_only)
             try:
-                if read_only and not self._at_rest():
-                    self._put_right()
+                if read_only and not self._ready_to_read():
+                    self._recover()
                 self._current = self._open()
             except BaseException:
                 self._directory.unlock()
@@ -158,13 +158,13 @@ class KuzuStore:
                 if self._directory:
                     self._directory.unlock()
 
-    def _at_rest(self) -> bool:
+    def _ready_to_read(self) -> bool:
         assert self._directory and self._directory.manifest
         manifest = self._directory.manifest
         folder = self._directory.generation(manifest.generation)
-        return manifest.format == migrations.current_format() and Generation.at_rest(folder)
+        return manifest.format == migrations.current_format() and Generation.closed_cleanly(folder)
 
-    def _put_right(self) -> None:
+    def _recover(self) -> None:
         """Recovery and migration need to write. A reader that may not makes do without them."""
         assert self._directory
         path = self._directory.path

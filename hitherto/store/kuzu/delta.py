@@ -56,7 +56,7 @@ class Delta:
             self._voided[type(row)][key] = row
         self._entities = _first_named(index, self._inserted.get(Naming, {}))
 
-    def write(self, engine: Engine) -> None:
+    def write_graph(self, engine: Engine) -> None:
         inserts: dict[KuzuTable, Iterable[KuzuColumns]] = {
             TABLES[kind]: self._nodes(kind) for kind in self._inserted
         }
@@ -71,7 +71,7 @@ class Delta:
         }
         engine.write(inserts, updates, self.bulk)
 
-    def mirror(self, index: Index) -> None:
+    def write_index(self, index: Index) -> None:
         for apply, kinds in (
             (index.delete, self._voided),
             (index.update, self._updated),

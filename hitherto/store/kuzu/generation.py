@@ -36,7 +36,7 @@ class Generation:
         self._folder = folder
         self._index_path = folder / INDEX_FILE if folder else None
         self._read_only = read_only
-        self._mending = threading.Lock()
+        self._rebuild_lock = threading.Lock()
         if create:
             self._check_room(0)
         self.engine = Engine(folder / GRAPH_FILE if folder else None, read_only, create)
@@ -47,7 +47,7 @@ class Generation:
             raise
 
     @staticmethod
-    def at_rest(folder: Path) -> bool:
+    def closed_cleanly(folder: Path) -> bool:
         """Whether it was closed in good order: with its index, and no log left to replay."""
         if {file.name for file in folder.iterdir()} != {GRAPH_FILE, INDEX_FILE}:
             return False
@@ -67,7 +67,7 @@ class Generation:
         try:
             return read(index, *arguments)
         except DAMAGE:
-            with self._mending:
+            with self._rebuild_lock:
                 if self.index is index:
                     index.close()
                     self.index = self._built_index()
@@ -81,17 +81,17 @@ class Generation:
             with self.index.writing(head, delta.last_key):
                 if delta.bulk:  # Kùzu needs no interpreter while it copies, so the two overlap
                     with ThreadPoolExecutor(1) as thread:
-                        writing = thread.submit(delta.write, self.engine)
-                        delta.mirror(self.index)
+                        writing = thread.submit(delta.write_graph, self.engine)
+                        delta.write_index(self.index)
                     writing.result()
                 else:
-                    delta.write(self.engine)
-                    delta.mirror(self.index)
+                    delta.write_graph(self.engine)
+                    delta.write_index(self.index)
         except BaseException as error:
             self.engine.recover()
             if self.engine.head() != head:
                 raise
-            self._mend_index()  # the write is stored, whatever was raised
+            self._reopen_index()  # the write is stored, whatever was raised
             if not isinstance(error, Exception):
                 raise
 
@@ -140,7 +140,7 @@ class Generation:
             if limit >= 0 and limit < size + _RESERVE + sum(sizes):
                 raise OSError(errno.EFBIG, os.strerror(errno.EFBIG))
 
-    def _mend_index(self) -> None:
+    def _reopen_index(self) -> None:
         self.index.close()
         try:
             self.index = self._opened_index()

@@ -102,8 +102,8 @@ class Index:
     def rows(self, lookup: Lookup[R], space: str, terms: Collection[str], where: Filter) -> list[R]:
         if not terms:
             return []
-        shelf, predicate = _shelf(lookup, space), where.predicate or ""
-        headings = [f"{shelf}{len(term)} {term}{predicate}" for term in terms]
+        prefix, predicate = _prefix(lookup, space), where.predicate or ""
+        headings = [f"{prefix}{len(term)} {term}{predicate}" for term in terms]
         one = len(headings) == 1
         parameters = (
             headings[0] if one else _json(headings).decode(),
@@ -226,13 +226,13 @@ class Index:
             done = stop
 
 
-def _shelf(lookup: Lookup[Any], space: str) -> str:
+def _prefix(lookup: Lookup[Any], space: str) -> str:
     return lookup.code + (" " if space == DEFAULT_SPACE else f"{len(space)} {space}")
 
 
 def _heading(lookup: Lookup[Any], space: str, term: str, predicate: str) -> str:
     """Lengths, and not separators, divide it, because a name may hold any character."""
-    return f"{_shelf(lookup, space)}{len(term)} {term}{predicate}"
+    return f"{_prefix(lookup, space)}{len(term)} {term}{predicate}"
 
 
 def _lookups(rows: RowsByKey) -> list[Lookup[Any]]:
@@ -245,10 +245,10 @@ def _filings(rows: RowsByKey, ever: bool = False) -> list[tuple[str, int]]:
     spaces = {row.space for row in rows.values()}
     predicates = [predicate for predicate, _, _ in map(facets, rows.values())]
     for lookup in _lookups(rows):
-        shelves = {space: _shelf(lookup, space) for space in spaces}
+        prefixes = {space: _prefix(lookup, space) for space in spaces}
         terms = lookup.filed_under if lookup.current_only and not ever else lookup.terms
         found += [
-            (f"{shelves[row.space]}{len(term)} {term}{predicate}", key)
+            (f"{prefixes[row.space]}{len(term)} {term}{predicate}", key)
             for (key, row), predicate in zip(rows.items(), predicates, strict=True)
             for term in terms(row)
         ]
