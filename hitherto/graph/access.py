@@ -26,15 +26,17 @@ T = TypeVar("T")
 
 
 class Repeated(Exception):
-    """The ledger already has the receipt."""
+    """Raised for a request that was carried out before: the ledger has its receipt."""
 
 
 class _RollBack(Exception):
-    pass
+    """Raised to undo a dry run."""
 
 
 @dataclass(frozen=True)
 class Access:
+    """A graph together with one handle's rights to it. It opens that handle's writers and views."""
+
     graph: Graph
     rights: Rights
     receipt: str | None = None
@@ -42,39 +44,48 @@ class Access:
 
     @property
     def spaces(self) -> tuple[str, ...]:
+        """The spaces that it reads."""
         return self.rights.spaces
 
     @property
     def space(self) -> str:
-        """The one written to."""
+        """The space that it writes to, which is the first of those that it reads."""
         return self.spaces[0]
 
     @property
     def strict(self) -> bool:
+        """Whether every fact and event that it writes needs a declared predicate."""
         return self.rights.strict
 
     def own(self) -> Access:
-        """For work on the space that it writes, which must not draw on those it only reads."""
+        """A copy that reads only the space that it writes, for work that must use no other."""
         return Access(self.graph, replace(self.rights, spaces=(self.space,)))
 
     def unlimited(self) -> Access:
-        """For work that is meant to read everything."""
+        """A copy with no limit on rows or time, for work that is meant to read everything."""
         return Access(self.graph, replace(self.rights, limits=Limits(sys.maxsize - 1, math.inf)))
 
     @contextmanager
     def writing(self) -> Iterator[Writer]:
+        """A writer in a transaction, which commits when the block ends without an error.
+
+        Inside another transaction, it is a savepoint.
+        """
         receipt = None if self.graph.in_transaction else self.receipt
         with self._writable().writing() as transaction:
             yield self._writer(transaction, receipt)
 
     def write(self, work: Callable[[Writer], T]) -> T:
-        """Like `writing`; but it may share a commit with other threads, and run on one of them."""
+        """Call `work` with a writer, and return its result once that is committed.
+
+        Unlike `writing`, it may share a commit with other threads, and run on one of them.
+        """
         receipt = None if self.graph.in_transaction else self.receipt
         return write_in_group(self._writable(), lambda tx: work(self._writer(tx, receipt)))
 
     @contextmanager
     def trying(self, dry_run: bool = True) -> Iterator[Writer]:
-        """Like `writing`; but after a dry run, all of it is rolled back."""
+        """A writer, as from `writing`; but after a dry run, all that it wrote is rolled back."""
         with suppress(_RollBack), self.writing() as writer:
             yield writer
             if dry_run:
@@ -82,23 +93,28 @@ class Access:
 
     @contextmanager
     def viewing(self, clauses: Mapping[str, Any]) -> Iterator[View]:
-        """A scene for time clauses whose periods have been read, named as in `When`."""
+        """A view of the store under time clauses, which are given as the fields of `When`."""
         with self.graph.reading() as snapshot:
             yield self.view(snapshot, When(**clauses))
 
     def view(self, snapshot: Snapshot, when: When) -> View:
+        """A view of a snapshot. Under `recorded-at`, the store is folded again as it stood."""
         if when.recorded_at:
             snapshot = self.graph.as_recorded(snapshot, when.recorded_at.last)
         return View(snapshot, self.spaces, when, self.rights.limits)
 
     def whole_store(self, done: str) -> Graph:
-        """The graph, for work on every space that needs a lock of its own. `done` is for errors."""
+        """The graph, for work on every space. `done` names the work in errors, as "copied".
+
+        It is refused to a confined handle, and inside a transaction, since it needs its own lock.
+        """
         self.rights.check_unconfined(f"having a store {done}")
         if self.graph.in_transaction:
             raise InvalidError(f"a store cannot be {done} inside a transaction")
         return self.graph
 
     def _writer(self, transaction: Transaction, receipt: str | None) -> Writer:
+        """A writer that has first recorded the receipt. Raises `Repeated` if it was there."""
         writer = Writer(transaction, self.rights)
         if receipt:
             if entries(transaction.overlay, [self.space], Receipt, [receipt]):

@@ -12,14 +12,18 @@ from hitherto.ontology.claims.content import Mention, Status, Value
 
 
 class QueryNode(Struct, frozen=True):
-    pass
+    """The base class of the nodes of a query tree."""
 
 
 class Var(QueryNode, frozen=True):
+    """A variable in a pattern, written `?name`."""
+
     name: str
 
 
 class StatementId(QueryNode, frozen=True):
+    """A statement that is named by its id, written `#id`."""
+
     id: str
 
 
@@ -28,6 +32,8 @@ Term = Var | Mention | Value | None
 
 
 class Pattern(QueryNode, frozen=True):
+    """Matches statements by their predicate and fillers. `alias` binds the statement itself."""
+
     predicate: str | None
     """None matches any statement, and "" those with the `label`."""
     arguments: tuple[tuple[str | None, Term], ...] = ()
@@ -38,10 +44,13 @@ class Pattern(QueryNode, frozen=True):
 
     @property
     def variables(self) -> list[str]:
+        """The names of the variables in its roles, each once, in order."""
         return list({term.name: None for _, term in self.arguments if isinstance(term, Var)})
 
 
 class LinkPattern(QueryNode, frozen=True):
+    """Matches two statements that a link joins; if `transitive`, a chain of such links."""
+
     tail: Var | StatementId | None
     kind: LinkKind
     head: Var | StatementId | None
@@ -50,15 +59,18 @@ class LinkPattern(QueryNode, frozen=True):
 
     @property
     def variables(self) -> list[str]:
+        """The names of the variables at its ends, each once."""
         return list(dict.fromkeys(t.name for t in (self.tail, self.head) if isinstance(t, Var)))
 
 
 class Constant(QueryNode, frozen=True):
+    """A value, an entity, a statement or null, as written in a condition."""
+
     value: Value | Mention | StatementId | None
 
 
 class Field(QueryNode, frozen=True):
-    """`?variable`, `?variable.name`, or a bare `name`."""
+    """A reference to part of a row: `?variable`, `?variable.name`, or a bare `name`."""
 
     variable: str | None
     name: str | None = None
@@ -68,6 +80,8 @@ class Field(QueryNode, frozen=True):
 
 
 class Aggregate(QueryNode, frozen=True):
+    """A function of all the rows of a group. With no argument, it is `count(*)`."""
+
     function: Literal["count", "min", "max", "sum", "avg"]
     argument: Field | None
     distinct: bool = False
@@ -101,6 +115,11 @@ class Shape(QueryNode, frozen=True):
 
 
 class Find(QueryNode, frozen=True):
+    """`find`: the rows that match all of the patterns. A `status` of None matches any status.
+
+    With `together`, a row's statements must overlap in time.
+    """
+
     patterns: tuple[Pattern | LinkPattern, ...]
     status: Status | None = "actual"
     together: bool = False
@@ -117,38 +136,46 @@ class Find(QueryNode, frozen=True):
 
 
 class History(QueryNode, frozen=True):
+    """`history`: every version of the statements that an id or a pattern names."""
+
     target: StatementId | Pattern
 
 
 class Names(QueryNode, frozen=True):
-    """The names that an entity has had."""
+    """`history` of an entity: the names that it has had, with their dates."""
 
     entity: Mention
 
 
 class Why(QueryNode, frozen=True):
+    """`why`: the claims behind the statements that an id or a pattern names."""
+
     target: StatementId | Pattern
 
 
 class ChangesOf(QueryNode, frozen=True):
+    """`changes`: each assertion, correction, end and retraction of what a pattern matches."""
+
     pattern: Pattern
 
 
 class Path(QueryNode, frozen=True):
+    """`path`: the shortest chains of statements between two entities."""
+
     start: Mention
     goal: Mention
 
 
 class Conflicts(QueryNode, frozen=True):
-    pass
+    """`conflicts`: the pairs of facts that certainly break an exclusive rule."""
 
 
 class Matches(QueryNode, frozen=True):
-    pass
+    """`matches`: the merges that fuzzy resolution has made, and those that it suggests."""
 
 
 class Schema(QueryNode, frozen=True):
-    pass
+    """`schema`: the declarations of the ontology."""
 
 
 Question = Find | History | Names | Why | ChangesOf | Path | Conflicts | Matches | Schema

@@ -1,4 +1,4 @@
-"""What a handle may do. A handle made from another never may do more."""
+"""What a handle may do. A handle that is made from another may never do more than that one."""
 
 from __future__ import annotations
 
@@ -10,11 +10,15 @@ from hitherto.ontology.names import DEFAULT_SPACE, checked_name
 
 
 class Limits(Struct, frozen=True):
+    """The most rows that one query may give, and the longest that it may run."""
+
     rows: int = 2_000_000
     seconds: float = 60.0
 
 
 class Rights(Struct, frozen=True):
+    """The spaces that a handle uses and may reach, and whether it may write and erase."""
+
     spaces: tuple[str, ...] = (DEFAULT_SPACE,)
     """The first is the one written to."""
     whole: bool = True
@@ -29,7 +33,10 @@ class Rights(Struct, frozen=True):
     erases: bool = True
 
     def within(self, outer: Rights) -> Rights:
-        """What is asked for, cut down to what is allowed. With no space chosen, the outer ones."""
+        """These rights, cut down to the outer ones. With no space chosen, it has the outer's.
+
+        Asking for a space that the outer rights do not reach is refused.
+        """
         names = outer.spaces if self.whole or not self.spaces else self.spaces
         spaces = tuple(dict.fromkeys(checked_name(name, "a space") for name in names))
         for space in (*spaces, *(self.confined or ()), *self.shared):
@@ -55,24 +62,27 @@ class Rights(Struct, frozen=True):
         )
 
     def bound(self) -> Rights:
-        """Confined to its spaces, if any were chosen."""
+        """These rights, confined to their spaces if any were chosen."""
         if self.whole:
             return self
         return replace(self, confined=self.spaces[:1], shared=self.spaces[1:])
 
     def writable(self) -> Rights:
-        """For a scratch copy."""
+        """These rights with writing allowed, for use on a scratch copy of the store."""
         return replace(self, read_only=False)
 
     def check_reaches(self, space: str) -> None:
+        """Refuse a space that is outside those that the handle is confined to."""
         if self.confined is not None and space not in self.confined:
             raise ForbiddenError(f"this client may not use the space {quoted(space)}")
 
     def check_unconfined(self, what: str) -> None:
+        """Refuse work that reaches every space, if the handle is confined. `what` names it."""
         if self.confined is not None:
             raise ForbiddenError(f"{what} reaches every space, and this client is bound to its own")
 
     def check_erases(self) -> None:
+        """Refuse to erase, if the handle may not."""
         if not self.erases:
             hint = "`retract` takes a statement back"
             raise ForbiddenError("erasing is turned off for this client", hint)

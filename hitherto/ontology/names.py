@@ -24,7 +24,7 @@ _encode = msgspec.json.Encoder().encode
 
 
 def name_key(name: str) -> str:
-    """Names are equal when they differ only in case, surrounding space and normal form."""
+    """The form in which names are compared: without case, surrounding space or Unicode form."""
     name = name.strip()
     if name.isascii():
         return name.lower()
@@ -32,6 +32,7 @@ def name_key(name: str) -> str:
 
 
 def checked_text(value: object, what: str, limit: int = MAX_TEXT) -> str:
+    """The value, refused unless it is valid text within the limit. Errors call it `what`."""
     if not isinstance(value, str):
         raise InvalidError(f"{what} must be text, not {type(value).__name__} {quoted(value)}")
     if len(value) > limit:
@@ -45,7 +46,7 @@ def checked_text(value: object, what: str, limit: int = MAX_TEXT) -> str:
 
 
 def checked_name(value: object, what: str = "a name") -> str:
-    """A name, an id, a source or a space, without its surrounding space."""
+    """A name, id, source or space, stripped. It is refused if empty, too long or with a NUL."""
     name = checked_text(value, what, MAX_NAME).strip()
     if not name:
         raise InvalidError(f"{what} cannot be empty")
@@ -55,6 +56,7 @@ def checked_name(value: object, what: str = "a name") -> str:
 
 
 def checked_identifier(value: str, what: str) -> str:
+    """The value, refused unless it can name a type, a predicate or a role."""
     if not _IDENTIFIER.fullmatch(checked_text(value, what, MAX_NAME)) or value == "_":
         hint = "use letters, digits and underscores, and do not start with a digit"
         raise InvalidError(f"{quoted(value)} cannot name {what}", hint)
@@ -77,7 +79,7 @@ def digest(*parts: object) -> str:
 
 
 def several(given: object) -> list[Any]:
-    """Where a call takes a list, one thing is a list of one, and None is an empty one."""
+    """An argument as a list: one thing is a list of one, and None is an empty one."""
     if isinstance(given, Iterable) and not isinstance(given, str | bytes):
         return list(given)
     return [] if given is None else [given]

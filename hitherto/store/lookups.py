@@ -35,6 +35,11 @@ EDITIONS = "editions"
 
 @dataclass(frozen=True, eq=False)
 class Lookup(Generic[R]):
+    """A secondary index on one type of row. `terms` gives what a row is filed under.
+
+    `code` tells the lookups apart in the stored index.
+    """
+
     code: str
     row: type[R]
     terms: Callable[[R], Iterable[str]]
@@ -42,6 +47,7 @@ class Lookup(Generic[R]):
     """A row leaves it on being replaced, so that a search costs the same however long the past."""
 
     def filed_under(self, row: R) -> Iterable[str]:
+        """The terms under which a row is found: none, if it has left a `current_only` lookup."""
         return () if self.current_only and row.replaced_at != FOREVER else self.terms(row)
 
 
@@ -61,7 +67,7 @@ def feed_term(predicate: str, feed: str) -> str:
 
 
 def subjects(claim: Claim) -> tuple[str, ...]:
-    """A claim on a statement has none: it is found through its support."""
+    """The terms that a claim is filed under. One on a statement is found by its support instead."""
     body = claim.body
     if isinstance(body, bodies.StatementBody):
         return ()
@@ -94,6 +100,7 @@ def subjects(claim: Claim) -> tuple[str, ...]:
 
 
 def _stems(row: Support) -> Iterable[str]:
+    """The stems of the id that a support's claim gave, and of the statement that it went to."""
     if row.statement == row.id:
         return (stem(row.id),)
     return {stem(row.id), stem(row.statement or row.id)}

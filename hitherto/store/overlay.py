@@ -14,7 +14,10 @@ from hitherto.store.port import EVER, Filter, Head, Reader
 
 
 class Overlay:
-    """With no base, it is a whole store in memory. Dropping it is the rollback."""
+    """A reader of a base with uncommitted changes on top. Dropping it is the rollback.
+
+    With no base, it is a whole store in memory.
+    """
 
     def __init__(self, base: Reader | None = None) -> None:
         self.base = base
@@ -27,15 +30,18 @@ class Overlay:
 
     @property
     def head(self) -> Head:
+        """The last claim that was added here, or else the base's head."""
         if last := next(reversed(self._claims.values()), None):
             return Head(last.seq, last.recorded_at)
         return self.base.head if self.base else Head()
 
     def append(self, claim: Claim) -> None:
+        """Add a claim to the ledger."""
         self.changes.added[claim] = None
         self._arrive(claim)
 
     def apply(self, changes: Changes) -> None:
+        """Add and remove rows, on top of the changes so far."""
         self.changes.remove_all(changes.removed)
         restored = changes.added.keys() & self.changes.removed if self.changes.removed else ()
         self.changes.added.update(changes.added)  # at once, which spares hashing each row again
@@ -47,6 +53,7 @@ class Overlay:
     def rows(
         self, lookup: Lookup[R], space: str, terms: Collection[str], where: Filter = EVER
     ) -> list[R]:
+        """The rows under any of the terms: the base's that are not removed, then those added."""
         found = self.base.rows(lookup, space, terms, where) if self.base else []
         if removed := self.changes.removed:
             found = [row for row in found if row not in removed]
@@ -59,11 +66,13 @@ class Overlay:
     def count(
         self, lookup: Lookup[Any], space: str, term: str, predicate: str | None, cap: int
     ) -> int:
+        """The base's count, plus the rows added here, up to `cap`. Removals are not deducted."""
         stored = self.base.count(lookup, space, term, predicate, cap) if self.base else 0
         self._file(lookup)
         return min(cap, stored + len(self._buckets.get((lookup, space, term), ())))
 
     def latest_claims(self, space: str, term: str, before: Claim, count: int) -> list[Claim]:
+        """The last few claims under a term that arrived before another, the newest first."""
         self._file(CLAIMS)
         own = cast("Reversible[Claim]", self._buckets.get((CLAIMS, space, term), {}))
         found = list(islice((claim for claim in reversed(own) if claim.seq < before.seq), count))
@@ -72,15 +81,18 @@ class Overlay:
         return found
 
     def claims(self, seqs: Collection[int]) -> list[Claim]:
+        """The claims with these sequence numbers, whether added here or in the base."""
         stored = [seq for seq in seqs if seq not in self._claims]
         own = [self._claims[seq] for seq in seqs if seq in self._claims]
         return own + (self.base.claims(stored) if self.base and stored else [])
 
     def reasoned_claims(self, space: str) -> Mapping[int, Claim]:
+        """The claims that have a `because`, here or in the base, by their sequence numbers."""
         own = {seq: c for seq, c in self._claims.items() if c.origin.because and c.space == space}
         return {**self.base.reasoned_claims(space), **own} if self.base else own
 
     def ledger(self, after: int = 0) -> Iterator[Claim]:
+        """Every claim after a sequence number: the base's, and then those added here."""
         if self.base:
             yield from self.base.ledger(after)
         yield from [claim for seq, claim in self._claims.items() if seq > after]
@@ -91,6 +103,7 @@ class Overlay:
             self._claims[row.seq] = row
 
     def _bucket(self, lookup: Lookup[Any], space: str, term: str) -> Collection[StoredRow]:
+        """The added rows under a term, after dropping those that have been removed since."""
         if not (bucket := self._buckets.get((lookup, space, term))):
             return ()
         for row in [row for row in bucket if row not in self.changes.added]:
@@ -98,6 +111,7 @@ class Overlay:
         return bucket
 
     def _file(self, lookup: Lookup[Any]) -> None:
+        """File under a lookup the rows that have arrived since it was last used."""
         arrivals, done = self._arrivals.get(lookup.row, []), self._filed.get(lookup, 0)
         if done < len(arrivals):
             for row in arrivals[done:]:

@@ -15,7 +15,7 @@ from hitherto.store.lookups import Lookup
 
 
 class Head(NamedTuple):
-    """The last claim of a ledger."""
+    """How far a ledger has come: the sequence number and `recorded` of its last claim."""
 
     seq: int = 0
     recorded_at: int = BEGINNING
@@ -39,6 +39,7 @@ class Filter(Struct, frozen=True):
     reach_after: int = BEGINNING
 
     def keeps(self, row: StoredRow) -> bool:
+        """Whether a row is within all of the bounds."""
         predicate, start, reach = facets(row)
         return (
             self.learned_from <= row.learned_at <= self.learned_by
@@ -53,11 +54,15 @@ EVER = Filter()
 
 
 def known_at(instant: int) -> Filter:
+    """A filter for the rows that were believed at an instant."""
     return Filter(learned_by=instant, replaced_after=instant)
 
 
 def facets(row: StoredRow) -> tuple[str, int, int]:
-    """A row's predicate, earliest start and reach: the latest end, but an event stays past."""
+    """What a `Filter` tests of a row: its predicate, its earliest start and its reach.
+
+    The reach is its latest end; but an event's is forever, since it stays in the past.
+    """
     if not isinstance(row, Version):
         return "", BEGINNING, FOREVER
     reach = FOREVER if row.content.kind == "event" else row.validity.end_max
@@ -65,8 +70,11 @@ def facets(row: StoredRow) -> tuple[str, int, int]:
 
 
 class Reader(Protocol):
+    """The port's reads. A store offers them, and so does a transaction's overlay."""
+
     @property
-    def head(self) -> Head: ...
+    def head(self) -> Head:
+        """How far the ledger has come."""
 
     def rows(
         self, lookup: Lookup[R], space: str, terms: Collection[str], where: Filter = EVER
@@ -76,7 +84,7 @@ class Reader(Protocol):
     def count(
         self, lookup: Lookup[Any], space: str, term: str, predicate: str | None, cap: int
     ) -> int:
-        """For planning: no fewer than the rows ever filed under a term, or else `cap`."""
+        """An estimate for planning: no fewer than the rows filed under a term, or else `cap`."""
 
     def latest_claims(self, space: str, term: str, before: Claim, count: int) -> list[Claim]:
         """The last few claims under a term that arrived before another, the newest first."""
@@ -92,6 +100,8 @@ class Reader(Protocol):
 
 
 class Store(Reader, Protocol):
+    """The whole port: a reader that can also be written to, checked, copied and closed."""
+
     settings: Settings
     read_only: bool
 
@@ -107,10 +117,10 @@ class Store(Reader, Protocol):
         """The columns and rows of a query that only reads."""
 
     def vectors(self, model: str, space: str) -> list[tuple[bytes, bytes]]:
-        """The blocks that were kept. They are a cache, which a rewrite empties."""
+        """The cached blocks of embeddings, each as its keys and body. A rewrite drops them."""
 
     def keep_vectors(self, model: str, space: str, keys: bytes, body: bytes) -> None:
-        """Add a block, and drop those of every other model."""
+        """Cache a block of embeddings, and drop those of every other model."""
 
     def discrepancies(self, expected: Collection[StoredRow]) -> list[str]:
         """In words, how what is stored differs from these rows."""
@@ -118,6 +128,8 @@ class Store(Reader, Protocol):
     def backup(self, path: Path) -> None:
         """Copy a store that is on disk to a new directory."""
 
-    def make_writable(self) -> None: ...
+    def make_writable(self) -> None:
+        """Open a store that is on disk again, for writing."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Release the store's files and its lock."""

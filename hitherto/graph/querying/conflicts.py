@@ -17,7 +17,10 @@ COLUMNS = ("id", "text", "other_id", "other_text", "certain")
 
 
 def conflicts(view: View) -> Iterator[Cells]:
-    """The earlier fact comes first. Both must pass the time clauses."""
+    """A row for each pair of facts that certainly break an exclusive rule.
+
+    The earlier fact comes first. Both must pass the time clauses.
+    """
     for name in sorted(view.ontology.predicates):
         if (predicate := view.ontology.predicates[name]).one:
             for first, second in _pairs(view, predicate):
@@ -28,6 +31,7 @@ def conflicts(view: View) -> Iterator[Cells]:
 
 
 def _pairs(view: View, predicate: Predicate) -> Iterator[tuple[Version, Version]]:
+    """The facts with the same `per` and another `one` that certainly overlap, in pairs."""
     groups: dict[Hashable, list[tuple[Version, Hashable]]] = {}
     for version in Matcher(view, Pattern(predicate.name), "actual").statements():
         per, one = predicate.sides((*view.participants(version), *version.content.values))

@@ -31,6 +31,7 @@ def tenures(view: View, matches: Iterable[PatternMatch], gap: int) -> list[Patte
 
 
 def _runs(versions: list[Version], gap: int, least: Truth) -> Iterator[list[Version]]:
+    """Split versions, in order of start, wherever they meet less surely than `least`."""
     first, *rest = sorted(versions, key=lambda v: (v.validity.start_min, v.validity.start_max))
     run, reach = [first], first.validity
     for version in rest:
@@ -44,7 +45,10 @@ def _runs(versions: list[Version], gap: int, least: Truth) -> Iterator[list[Vers
 
 
 def _meets(earlier: Validity, later: Validity, gap: int) -> Truth:
-    """Bounds of one precision are taken at their word: `until 2014`, `from 2014` is a handover."""
+    """Whether the later one starts within `gap` of the earlier one's end.
+
+    Bounds of one precision are taken at their word: `until 2014`, `from 2014` is a handover.
+    """
     in_step = later.start_min <= earlier.end_min + gap and (
         later.start_max <= earlier.end_max + gap or earlier.ended == "through"
     )
@@ -52,6 +56,7 @@ def _meets(earlier: Validity, later: Validity, gap: int) -> Truth:
 
 
 def _joined(run: list[Version]) -> Version:
+    """One version that spans a whole run, learned when the last of the run was."""
     if len(run) == 1:
         return run[0]
     parts = [version.validity for version in run]

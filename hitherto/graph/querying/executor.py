@@ -1,4 +1,4 @@
-"""The one way out: a question and its shape in, rows out."""
+"""Answering a question: every query comes here as a tree and a shape, and leaves as rows."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ from hitherto.results.rows import Rows
 
 
 def execute(view: View, question: Question, shape: Shape) -> Rows:
+    """Answer a question under a view, and give the rows their shape."""
     columns: Sequence[str]
     match question:
         case query_tree.Find():
@@ -49,6 +50,7 @@ def execute(view: View, question: Question, shape: Shape) -> Rows:
 
 
 def explain(view: View, question: Question, shape: Shape, text: str) -> Rows:
+    """The rows of `explain`: a query's text, its plan, and what each time clause keeps."""
     steps = list(view.when.explained())
     if isinstance(question, query_tree.Find):
         steps = [*Plan(view, question, shape.where).explained(), *steps]

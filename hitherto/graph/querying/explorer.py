@@ -29,16 +29,17 @@ _RECENT = 500  # claims, to suggest where to start
 _TICKS = 60
 
 
-_name_cache: WeakKeyDictionary[Graph, tuple[object, list[tuple[str, NameMatch]]]] = (
-    WeakKeyDictionary()
-)
+_cache: WeakKeyDictionary[Graph, tuple[object, list[tuple[str, NameMatch]]]] = WeakKeyDictionary()
 
 
 def names(graph: Graph, view: View, text: str, type: str | None) -> list[NameMatch]:
-    """Those that start with the text, and then those with a later word that does."""
+    """The first hundred names that match typed text, among entities that fit the type.
+
+    Those that start with the text come first, and then those with a later word that does.
+    """
     state = view.reader.head, view.spaces
-    if (cached := _name_cache.get(graph)) is None or cached[0] != state:
-        cached = _name_cache[graph] = state, list(_all_names(view))
+    if (cached := _cache.get(graph)) is None or cached[0] != state:
+        cached = _cache[graph] = state, list(_all_names(view))
     key = f" {name_key(checked_text(text, 'a name'))}"
     fitting = (
         (not known.startswith(key), named.name, named.id, named)
@@ -49,8 +50,10 @@ def names(graph: Graph, view: View, text: str, type: str | None) -> list[NameMat
 
 
 def around(view: View, ids: Sequence[str]) -> dict[str, Any]:
-    """The statements believed of some entities, each with whether it holds, and the reach of both
-    clocks. With no ids it picks an entity that has lately been much written of. Times are in ms.
+    """The statements believed of some entities, each with whether it holds, as plain JSON.
+
+    It gives the extent of both clocks too. With no ids it picks an entity that has lately been much
+    written of. Times are in milliseconds.
     """
     ids = [checked_name(id, "an id") for id in ids[:_OPENED]] or _recently_active(view)
     everyone = View(view.snapshot, view.spaces[:1], When()).entities[view.spaces[0]]
@@ -93,6 +96,7 @@ def _order(version: Version) -> tuple[object, ...]:
 
 
 def _clocks(view: View, versions: list[Version]) -> dict[str, Any]:
+    """The span of the versions' validity, the times when they changed, and the view's times."""
     changes = {v.learned_at for v in versions} | {v.replaced_at for v in versions}
     learned = sorted({instant // 1000 for instant in changes - {FOREVER}})
     texts = {v.validity.valid_from for v in versions} | {v.validity.valid_to for v in versions}
@@ -108,6 +112,7 @@ def _clocks(view: View, versions: list[Version]) -> dict[str, Any]:
 
 
 def _all_names(view: View) -> Iterator[tuple[str, NameMatch]]:
+    """Every name and alias, with a key to search in which a space comes before each word."""
     for entities in view.entities.values():
         for naming in entities.all():
             for name in naming.names:
@@ -115,6 +120,7 @@ def _all_names(view: View) -> Iterator[tuple[str, NameMatch]]:
 
 
 def _recently_active(view: View) -> list[str]:
+    """The id of the entity that recent statements most often open with, or else of any one."""
     space = view.spaces[0]
     claims = view.reader.ledger(max(0, view.reader.head.seq - _RECENT))
     own = (c.body for c in claims if c.space == space and isinstance(c.body, StatementBody))

@@ -27,12 +27,18 @@ _SURE = (Truth.NO, Truth.CERTAINLY)
 
 
 class Conditions:
+    """Compiles the expressions of `where` and `having` to functions of a row."""
+
     def __init__(self, view: View, scope: Scope) -> None:
         self._view = view
         self._scope = scope
         self._named: dict[object, set[Any]] = {}
 
     def compile(self, expression: Expression) -> Condition:
+        """The function that says how surely a row meets an expression.
+
+        Only a relation in time can be merely possible.
+        """
         if isinstance(expression, Constant | Field | Aggregate):
             flag = self._value(expression)
             return lambda row: _SURE[_boolean(flag(row))]
@@ -68,6 +74,7 @@ class Conditions:
         return lambda a, b: self._ordered(a, _ORDERINGS[name], b)
 
     def _equal(self, a: Any, b: Any) -> bool:
+        """Whether two values are equal. A list equals each item, and an entity its names."""
         if a is None or b is None:
             return a is b
         for one, other in ((a, b), (b, a)):
@@ -83,6 +90,7 @@ class Conditions:
         return bool(sort_key(a)[:2] == sort_key(b)[:2] if isinstance(a, Period) else _same(a, b))
 
     def _ordered(self, a: Any, holds: Callable[[Any, Any], bool], b: Any) -> bool:
+        """Whether an ordering holds of two values. With a null it never does."""
         if a is None or b is None:
             return False
         if isinstance(a, str) or isinstance(b, str):
@@ -93,6 +101,7 @@ class Conditions:
         return holds(first, second)
 
     def _contains(self, whole: Any, part: Any) -> bool:
+        """The operator `~`: whether one value's text is within another's, whatever its case."""
         if isinstance(whole, tuple):
             return any(self._contains(item, part) for item in whole)
         if whole is None or part is None:
@@ -101,12 +110,13 @@ class Conditions:
         return name_key(f"|{self._text(part)}|")[1:-1] in name_key(f"|{self._text(whole)}|")[1:-1]
 
     def _alike(self, a: Any, b: Any) -> tuple[Any, Any]:
-        """Beside a period, `2019` is a year and `"2019-03"` a month."""
+        """Two values made comparable. Beside a period, `2019` is a year, `"2019-03"` a month."""
         if isinstance(a, Period) != isinstance(b, Period):
             return tuple(to_period(x, self._view.zone, self._view.now) for x in (a, b))  # type: ignore[return-value]
         return a, b
 
     def _lookup(self, given: str | Mention | StatementId) -> set[Any]:
+        """The statements or entities that an id or a name leads to, cached."""
         if given not in self._named:
             if isinstance(given, StatementId):
                 self._named[given] = set(self._view.statements(given.id))
@@ -124,6 +134,7 @@ class Conditions:
 
 
 def related(a: Version, relation: str, b: Version) -> Truth:
+    """How surely one statement is `before`, `after` or `during` another, or `overlaps` it."""
     if a == b:
         return _SURE[relation in ("during", "overlaps")]
     truth: Truth = getattr(a.validity, relation)(b.validity)
@@ -153,6 +164,7 @@ def sort_key(value: Any) -> tuple[Any, ...]:
 
 
 def _same(a: Any, b: Any) -> bool:
+    """Whether two values are equal, where `true` is not 1."""
     return bool(a == b) and isinstance(a, bool) == isinstance(b, bool)
 
 

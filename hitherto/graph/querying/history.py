@@ -35,6 +35,7 @@ WHY_COLUMNS = ("claim", "id", "text", "learned_at", "source", "row", "quote", "b
 
 
 def history(view: View, target: StatementId | Pattern) -> Iterator[Cells]:
+    """A row for each version of the statements named that passes the clauses, oldest first."""
     cells = statement_cells(view)
     for version in _versions(view, target):
         if _in_range(view, version.learned_at) and view.judge(version) >= view.when.least:
@@ -57,7 +58,10 @@ def names(view: View, entity: Mention) -> Iterator[Cells]:
 
 
 def changes(view: View, pattern: Pattern) -> Iterator[Cells]:
-    """A retraction shows the version that it took back, and when."""
+    """A row for each change to the statements that match, in the order in which it was learned.
+
+    A retraction shows the version that it took back, and when.
+    """
     matcher = Matcher(view, pattern, status=None)
     first, last = view.when.learned_range
     # A version that began or ended in the range, with the one before it, overlaps the range.
@@ -83,7 +87,10 @@ def changes(view: View, pattern: Pattern) -> Iterator[Cells]:
 
 
 def why(view: View, target: StatementId | Pattern) -> Iterator[Cells]:
-    """Folds the statement's unit again, because only the fold knows what it skipped, and why."""
+    """A row for each claim on the statements named, and then for what closed them and links them.
+
+    It folds each statement's unit again, because only the fold knows what it skipped, and why.
+    """
     latest = {(version.space, version.id): version for version in _versions(view, target)}
     for (space, id), version in latest.items():
         refolder = Refolder(view.reader, space)
@@ -137,6 +144,7 @@ def _in_range(view: View, learned_at: int) -> bool:
 
 
 def _before(view: View, old: Version | None) -> Cells:
+    """The cells `was_text`, `was_from` and `was_to`, for the version that a change replaced."""
     if old is None:
         return None, None, None
     validity = old.validity
@@ -153,6 +161,7 @@ def _claim_row(view: View, id: str, claim: Claim, outcome: Belief | str | None) 
 
 
 def _said(view: View, claim: Claim) -> str | None:
+    """What a claim said, in words, for the `text` column of `why`."""
     body = claim.body
     parts: list[Any] = []
     if isinstance(body, bodies.Assert | bodies.Correct) and body.content:
@@ -176,7 +185,7 @@ def _said(view: View, claim: Claim) -> str | None:
 
 
 def _consequences(view: View, version: Version, belief: Belief) -> Iterator[Cells]:
-    """What closed the statement, and its links."""
+    """The rows of `why` for the fact that closed a statement, and for the statement's links."""
     found = []
     if belief.successor:
         successors = [s for s in view.statements(belief.successor.id) if s.space == version.space]

@@ -13,13 +13,14 @@ _FANOUT = 8
 
 
 class Intervals(Generic[T]):
-    """Fill it first, in order of time, and then ask. Answers keep that order."""
+    """An interval tree of items. Add them all first, in order of time; answers keep that order."""
 
     def __init__(self) -> None:
         self._items: list[T] = []
         self._spans: list[tuple[int, int]] = []
 
     def add(self, validity: Validity, item: T) -> None:
+        """Add an item, with the widest span that its validity allows."""
         self._items.append(item)
         self._spans.append((validity.start_min, validity.end_max))
 

@@ -25,6 +25,8 @@ _CHECK_EVERY = 2048
 
 
 class JoinStep(ABC):
+    """One pattern's part in a join. If negated, it keeps the rows for which it finds no match."""
+
     def __init__(self, view: View, names: list[str], statements: list[str], negated: bool) -> None:
         self.view = view
         self.names = names
@@ -42,7 +44,8 @@ class JoinStep(ABC):
         """Roughly how many rows it gives for each row, once these names are bound."""
 
     @abstractmethod
-    def describe(self) -> str: ...
+    def describe(self) -> str:
+        """How it finds its matches, in words, for `explain`."""
 
     @abstractmethod
     def _extensions(self, row: Cells) -> Iterable[Extension]:
@@ -56,6 +59,7 @@ class JoinStep(ABC):
         self._beside = None if beside is None else [slots[name] for name in beside]
 
     def run(self, rows: Iterable[Cells]) -> Iterator[Cells]:
+        """Extend each row with each of its matches. A row is as sure as its least sure part."""
         least = self.view.when.least
         for row in rows:
             found = self._extensions(row)
@@ -72,7 +76,10 @@ class JoinStep(ABC):
     def _together(
         self, row: Cells, found: Iterable[Extension], beside: list[int]
     ) -> Iterator[Extension]:
-        """Intervals that overlap in pairs have an instant in common, so pairs are enough."""
+        """The matches, each made only as sure as its overlap with the statements beside it.
+
+        Intervals that overlap in pairs have an instant in common, so pairs are enough.
+        """
         own = [self.new.index(name) for name in self.statements if name in self.new]
         for cells, truth in found:
             self._worked()
@@ -84,6 +91,7 @@ class JoinStep(ABC):
             yield cells, truth
 
     def _worked(self) -> None:
+        """Count one piece of work, and check the time limit every so often."""
         self._work += 1
         if not self._work % _CHECK_EVERY:
             self.view.check_time()
@@ -98,7 +106,7 @@ def _strongest(found: Iterable[Extension]) -> Truth:
 
 
 class PatternStep(JoinStep):
-    """Reads the statements of the rarest entity at hand, once, and hashes them for the join."""
+    """Joins a pattern of statements: reads those of the rarest entity once, and hashes them."""
 
     def __init__(self, view: View, pattern: Pattern, query: Find, name: str) -> None:
         self.statement = pattern.alias or name
@@ -109,6 +117,7 @@ class PatternStep(JoinStep):
         self._tables: dict[Probe, dict[Cells, Intervals[Extension]]] = {}
 
     def cost(self, bound: Iterable[str]) -> float:
+        """How many statements it would read, scaled far down if it joins on a bound name."""
         shared = set(bound).intersection(self.names)
         if self.statement in shared:
             return 0
@@ -116,6 +125,7 @@ class PatternStep(JoinStep):
         return size / COUNT_CAP if shared else size
 
     def describe(self) -> str:
+        """Its predicate, and either what it is joined on or where it starts to read."""
         matcher, probe = self._matcher, self._matcher.best()
         what = f"`{matcher.pattern.predicate}`" if matcher.pattern.predicate else "any statement"
         if self.shared:
@@ -149,6 +159,7 @@ class PatternStep(JoinStep):
         return table[key].near([row[slot].validity for slot in self._beside or ()])
 
     def _hashed(self, matches: Iterable[PatternMatch]) -> dict[Cells, Intervals[Extension]]:
+        """The matches' new cells, keyed by the cells that they share with the rows so far."""
         shared = [self.names.index(name) for name in self.shared]
         new = [self.names.index(name) for name in self.new]
         table: dict[Cells, Intervals[Extension]] = {}
@@ -164,7 +175,7 @@ class PatternStep(JoinStep):
 
 
 class LinkStep(JoinStep):
-    """Walks links from whichever end is known."""
+    """Joins a pattern of links, by walking them from whichever end is known."""
 
     def __init__(
         self, view: View, pattern: LinkPattern, query: Find, pinned: dict[str, str]
@@ -177,6 +188,7 @@ class LinkStep(JoinStep):
         self._links = LinkReader(view)
 
     def cost(self, bound: Iterable[str]) -> float:
+        """1 if either end is known, or else roughly the number of links."""
         ends = self._pattern.tail, self._pattern.head
         known = {*bound, *self._pinned}
         if known.intersection(self.names) or any(isinstance(end, StatementId) for end in ends):
@@ -185,6 +197,7 @@ class LinkStep(JoinStep):
         return sum(reader.count(LINKAGES, space, ALL, None, COUNT_CAP) for space in spaces)
 
     def describe(self) -> str:
+        """Its kind of link, and what it is joined on."""
         kind = self._pattern.kind + ("+" if self._pattern.transitive else "")
         start = f"joined on ?{', ?'.join(self.shared)}" if self.shared else "from the links"
         return f"`{kind}` links, {start}"
@@ -208,6 +221,7 @@ class LinkStep(JoinStep):
                         yield tuple([cells[name] for name in self.new]), truth
 
     def _known(self, end: Var | StatementId | None, row: Cells) -> list[Version] | None:
+        """The statements that one end of the link is fixed to, or None if that end is free."""
         if isinstance(end, Var) and end.name in self.shared:
             return [row[self._slots[end.name]]]
         id = self._pinned.get(end.name) if isinstance(end, Var) else end.id if end else None

@@ -18,7 +18,10 @@ COLUMNS = ("id", "name", "other_id", "other_name", "status", "score", "reason", 
 
 
 def matches(view: View) -> Iterator[Cells]:
-    """The suggestions come first, best first."""
+    """A row for each fuzzy merge and each open suggestion.
+
+    In each space the suggestions come first, best first.
+    """
     for space, entities in view.entities.items():
         claims = _claims(view, space)
         apart = kept_apart(view, space)

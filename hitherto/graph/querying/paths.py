@@ -20,7 +20,7 @@ _Hop = tuple[EntityRef, Version, EntityRef]
 
 
 class _Search:
-    """Breadth first from one end, remembering every shortest way back."""
+    """A breadth-first search from one end of a path, which remembers every shortest way back."""
 
     def __init__(self, matcher: Matcher, origins: list[EntityRef]) -> None:
         self._matcher = matcher
@@ -29,9 +29,11 @@ class _Search:
         self._entered: dict[Version, list[EntityRef]] = {}
 
     def cost(self) -> int:
+        """Roughly how many statements the next step would read."""
         return sum(self._matcher.count((entity,)) for entity in self.frontier[:100])
 
     def advance(self) -> None:
+        """Move the frontier one statement further out."""
         view, frontier = self._matcher.view, set(self.frontier)
         fresh: dict[EntityRef, list[Version]] = {}
         for _, version, truth in self._matcher.matches(tuple(self.frontier)):
@@ -56,7 +58,7 @@ class _Search:
 
 
 def chains(view: View, path: Path, offset: int, limit: int | None) -> Iterator[Cells]:
-    """`offset` and `limit` count whole chains."""
+    """A row for each step of each shortest chain. `offset` and `limit` count whole chains."""
     cells = statement_cells(view)
     stop = offset + (DEFAULT_CHAINS if limit is None else limit)
     for number, chain in enumerate(islice(_shortest(view, path), offset, stop + 1), offset + 1):
@@ -68,6 +70,7 @@ def chains(view: View, path: Path, offset: int, limit: int | None) -> Iterator[C
 
 
 def _shortest(view: View, path: Path) -> Iterator[list[_Hop]]:
+    """Every shortest chain, found by searching from both ends until the two searches meet."""
     matcher = Matcher(view, Pattern(None), status=None)
     near, far = (_Search(matcher, view.resolve(end)) for end in (path.start, path.goal))
     while not (meeting := [entity for entity in near.frontier if entity in far.reached]):

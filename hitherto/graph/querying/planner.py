@@ -28,6 +28,11 @@ _CERTAIN = Field(None, "certain")
 
 
 class Plan:
+    """The order in which a `find` joins its patterns and tests its conditions.
+
+    Negated patterns come after all the others.
+    """
+
     def __init__(self, view: View, query: Find, where: Expression | None) -> None:
         self._view = view
         self._query = query
@@ -56,6 +61,7 @@ class Plan:
         self._stages += conditions
 
     def rows(self) -> Iterable[Cells]:
+        """Run the plan lazily. Each row is its truth, and then a cell for each bound name."""
         rows: Iterable[Cells] = [(Truth.CERTAINLY,)]
         conditions = Conditions(self._view, self.scope)
         for stage in self._stages:
@@ -66,6 +72,7 @@ class Plan:
         return rows
 
     def scope(self, field: Field | Aggregate) -> Getter:
+        """The function that reads a field from one of the plan's rows."""
         assert isinstance(field, Field), "aggregates are computed by the shaping"
         if field == _CERTAIN:
             return lambda row: row[0] is Truth.CERTAINLY
@@ -89,6 +96,7 @@ class Plan:
         return list(columns.items())
 
     def explained(self) -> Iterator[tuple[str, str]]:
+        """Each stage and what it does, in words, for `explain`."""
         for stage in self._stages:
             if isinstance(stage, JoinStep):
                 yield "exclude" if stage.negated else "match", stage.describe()
@@ -101,7 +109,10 @@ class Plan:
             yield "continuous", "join the statements into tenures before the validity clauses apply"
 
     def _rank(self, step: JoinStep) -> tuple[bool, float]:
-        """What joins on to the rows so far comes before anything that would multiply them."""
+        """The sort key for choosing the next step: the cheapest that joins on to the rows so far.
+
+        Any step that would multiply the rows comes after those.
+        """
         return not self._slots.keys() & step.names, step.cost(self._slots)
 
     def _add(self, step: JoinStep) -> None:
@@ -112,12 +123,14 @@ class Plan:
             self._statements += [name for name in step.statements if name in step.new]
 
     def _can_test(self, condition: Expression) -> bool:
+        """Whether a condition's variables are all bound. One on `certain` waits until the end."""
         fields = [field for field in walk(condition) if isinstance(field, Field)]
         bound = all((field.variable or self._subject) in self._slots for field in fields)
         return bound and _CERTAIN not in fields
 
 
 def kept(view: View, rows: Iterable[Cells], condition: Condition) -> Iterator[Cells]:
+    """The rows that meet a condition, each made only as sure as the condition is."""
     least = view.when.least
     for row in rows:
         if (truth := condition(row)) >= least:
@@ -131,6 +144,7 @@ def _conjuncts(where: Expression | None) -> list[Expression]:
 
 
 def _pinned(conditions: list[Expression]) -> dict[str, str]:
+    """By variable, the id of the statement that a condition sets it equal to."""
     pinned = {}
     for condition in conditions:
         match condition:

@@ -26,7 +26,11 @@ def shaped(
     default: Callable[[], OutputColumns],
     shape: Shape,
 ) -> Rows:
-    """Each row starts with its truth. `where` has been applied."""
+    """Make an answer of rows: group them, apply `having`, sort, cut and pick the columns.
+
+    Each row starts with its truth, and `where` has been applied. `default` gives the columns if the
+    shape has none.
+    """
     columns = shape.columns or default()
     named = dict(columns)
     wanted = [*named.values(), *walk(shape.having), *dict(shape.order)]
@@ -56,6 +60,8 @@ def shaped(
 
 
 def _among(items: list[Field | Aggregate]) -> Scope:
+    """The scope of grouped rows, which have only these items, in this order."""
+
     def scope(item: Field | Aggregate) -> Getter:
         if item not in items:
             message = f"`{item}` is not returned, so grouped or distinct rows do not have it"
@@ -68,16 +74,15 @@ def _among(items: list[Field | Aggregate]) -> Scope:
 def _grouped(
     view: View, rows: Iterable[Cells], scope: Scope, keys: list[Field], aggregates: list[Aggregate]
 ) -> Iterator[Cells]:
+    """One row for each distinct key: its fields, and then its aggregates."""
     getters = [scope(key) for key in keys]
     arguments = [scope(item.argument) if item.argument else lambda _: True for item in aggregates]
-    groups: dict[Cells, list[_RunningTotal]] = (
-        {} if keys else {(): list(map(_RunningTotal, aggregates))}
-    )
+    groups: dict[Cells, list[_Total]] = {} if keys else {(): list(map(_Total, aggregates))}
     uncertain = held = 0
     for row in rows:
         key = tuple([get(row) for get in getters])
         if (totals := groups.get(key)) is None:
-            totals = groups[key] = list(map(_RunningTotal, aggregates))
+            totals = groups[key] = list(map(_Total, aggregates))
             view.check_size(len(groups))
             if not aggregates:
                 yield key
@@ -94,7 +99,9 @@ def _grouped(
         yield from ((*key, *[total.result() for total in totals]) for key, totals in groups.items())
 
 
-class _RunningTotal:
+class _Total:
+    """One aggregate of one group, as its values come in. Nulls are left out."""
+
     __slots__ = ("_count", "_function", "_seen", "_value")
 
     def __init__(self, aggregate: Aggregate) -> None:
@@ -126,7 +133,7 @@ class _RunningTotal:
 def _sorted(
     view: View, rows: Iterable[Cells], order: list[tuple[Getter, bool]], keep: int | None
 ) -> list[Cells]:
-    """Nulls come last either way. With a limit, only the leaders are held in memory."""
+    """The rows in order, with nulls last either way. With `keep`, only so many are held on to."""
     rows = iter(rows)
     held: list[Cells] = []
     size = view.limits.rows + 1 if keep is None else max(keep, _SORT_BATCH)
@@ -146,10 +153,12 @@ def _key(get: Getter, descending: bool) -> Callable[[Cells], tuple[Any, ...]]:
 
 
 def _timed(view: View, rows: list[Cells]) -> Iterator[Cells]:
+    """The rows, with a check of the time limit every few thousand."""
     for start in range(0, len(rows), 4096):
         view.check_time()
         yield from rows[start : start + 4096]
 
 
 def _public(view: View, value: Any) -> Any:
+    """A cell as a caller sees it: a version becomes a `StatementRef`."""
     return StatementRef(value.id, view.text(value)) if isinstance(value, Version) else value

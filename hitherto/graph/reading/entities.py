@@ -19,10 +19,13 @@ _WORD = re.compile(r"\w+")
 
 
 class Entities:
-    """Remembers what it has read, so it must not outlive a change to the view."""
+    """Looks up one space's entities as they were known at an instant.
+
+    It caches what it has read, so it must not be used after a write to its reader.
+    """
 
     def __init__(self, reader: Reader, space: str, known: int, at: int = LATEST) -> None:
-        """Each entity goes by the name that it had at the instant `at`."""
+        """Read as known at `known`. Each entity goes by the name that it had at `at`."""
         self._at = at
         self._reader = reader
         self._space = space
@@ -32,6 +35,7 @@ class Entities:
         self._any_merged = reader.count(MERGERS, space, ALL, None, cap=1) > 0
 
     def all(self) -> list[Naming]:
+        """The naming of every entity, merged or not."""
         return self._keep(self._reader.rows(NAMINGS, self._space, [ALL], self._where))
 
     def owners(self, mention: Mention) -> list[Naming]:
@@ -64,6 +68,7 @@ class Entities:
         return self._refs[id]
 
     def name(self, id: str) -> str:
+        """The name of the entity that this one counts as."""
         return self.ref(id).name
 
     def load(self, ids: Iterable[str]) -> None:
@@ -94,10 +99,12 @@ class Entities:
         return [name for name, _, _ in found]
 
     def _mergers(self, ids: Collection[str]) -> list[tuple[str, str]]:
+        """Each merged entity with its root, where either of the two is among these ids."""
         rows = self._reader.rows(MERGERS, self._space, ids, self._where)
         return [(row.entity, row.root) for row in rows]
 
     def _keep(self, namings: list[Naming]) -> list[Naming]:
+        """Cache the namings, and return them."""
         for naming in namings:
             self._namings[naming.id] = naming
         return namings
@@ -110,4 +117,5 @@ def described(entity: EntityRef | Naming) -> str:
 
 
 def mentioned(mention: Mention) -> str:
+    """A mention as a message shows it: its id if it has one, or else its name in quotes."""
     return written(mention.name or "") if mention.id is None else written_id("@", mention.id)

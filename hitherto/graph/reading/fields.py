@@ -26,6 +26,7 @@ _STORED = {
 
 
 def statement_field(view: View, name: str) -> Callable[[Version], Any]:
+    """The function that reads one field of a statement, such as `text` or `valid_from`."""
     match name:
         case "text":
             return view.text
@@ -51,17 +52,21 @@ def statement_field(view: View, name: str) -> Callable[[Version], Any]:
 
 
 def statement_cells(view: View) -> Callable[[Version], tuple[Any, ...]]:
-    """Gives a statement's `STATEMENT_COLUMNS` and `certain`."""
+    """The function that reads a statement's `STATEMENT_COLUMNS` and `certain`."""
     fields = [statement_field(view, name) for name in (*STATEMENT_COLUMNS, "certain")]
     return lambda version: tuple([field(version) for field in fields])
 
 
 def bound(view: View, text: str | None) -> Period | None:
+    """The period for a stored `valid_from` or `valid_to`, in the store's time zone."""
     return None if text is None else parse_bound(text, view.zone)
 
 
 def _days(view: View, version: Version) -> int | None:
-    """From the first instant of its start to that of its end, or to now; None if unknown."""
+    """The days from the first instant of its start to that of its end, or to now.
+
+    It is None if either bound is unknown.
+    """
     validity = version.validity
     start, end = bound(view, validity.valid_from), bound(view, validity.valid_to)
     if validity.momentary:

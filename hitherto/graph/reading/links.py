@@ -1,4 +1,4 @@
-"""Links between statements, as a scene knows them."""
+"""Links between statements, as a view knows them."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def with_status(text: str, status: str) -> str:
 
 
 class LinkReader:
-    """A link counts while both of its statements are believed."""
+    """Follows the links between statements. One counts while both its statements are believed."""
 
     def __init__(self, view: View, where: Filter | None = None) -> None:
         self._view = view
@@ -43,6 +43,7 @@ class LinkReader:
         return self._links[version]
 
     def neighbours(self, version: Version, kind: LinkKind, forwards: bool = True) -> list[Version]:
+        """The statements one link away, in order of time. `similar` is followed both ways."""
         found: dict[Version, None] = {}
         for link, tail, head in self.links(version):
             if link.kind == kind:
@@ -66,6 +67,7 @@ class LinkReader:
                     yield neighbour
 
     def all(self, kind: LinkKind | None = None) -> Iterator[tuple[Linkage, Version, Version]]:
+        """Every link, or every link of one kind, with the statements at its tail and head."""
         for space in self._view.spaces:
             rows = self._view.reader.rows(LINKAGES, space, [ALL], self._where)
             yield from self._resolved([row for row in rows if kind in (None, row.kind)])
@@ -100,6 +102,7 @@ class LinkReader:
         return self._story(version, set(), _STORY_DEPTH, for_a_prompt)
 
     def _story(self, version: Version, told: set[Version], depth: int, for_a_prompt: bool) -> str:
+        """A statement's story. One in `told`, or too deep, is given without its parts."""
         if for_a_prompt:
             text = with_status(self._view.plain_text(version), version.content.status)
             text = f"{text} {version.validity}".rstrip() if told else text
@@ -118,6 +121,7 @@ class LinkReader:
         return text
 
     def _resolved(self, links: list[Linkage]) -> Iterator[tuple[Linkage, Version, Version]]:
+        """The links whose ends are two believed statements, each with those statements."""
         for link in links:
             tail, head = (self._statement(link.space, id) for id in (link.tail, link.head))
             if tail and head and tail != head:

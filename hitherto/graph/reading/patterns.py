@@ -1,4 +1,4 @@
-"""Matching one pattern against the statements of a scene."""
+"""Matching one pattern against the statements of a view."""
 
 from __future__ import annotations
 
@@ -25,10 +25,12 @@ COUNT_CAP = 5000
 
 
 class Matcher:
+    """Finds the statements that match one pattern, and the values that they give its variables."""
+
     def __init__(
         self, view: View, pattern: Pattern, status: Status | None, timely: bool = True
     ) -> None:
-        """Unless `timely`, the validity clauses are left for the caller to apply."""
+        """Resolve the pattern's names. Unless `timely`, the caller applies the validity clauses."""
         self.view = view
         self.pattern = pattern
         self.variables = pattern.variables
@@ -65,6 +67,7 @@ class Matcher:
         return min(probes, key=self.count) if len(probes) > 1 else next(iter(probes), None)
 
     def read(self, probe: Probe, where: Filter | None = None) -> list[Version]:
+        """The versions that a probe finds, in no order, before the pattern is tested on them."""
         view = self.view
         where = where or view.filter(self.pattern.predicate, self._timely)
         lookup = VERSIONS if probe is None else VERSIONS_BY_ENTITY
@@ -75,14 +78,16 @@ class Matcher:
         return versions
 
     def matches(self, probe: Probe) -> Iterator[PatternMatch]:
-        """In order of validity, then of text."""
+        """The matches among what a probe finds, in order of validity and then of text."""
         for version in in_order(self.view, self.read(probe)):
             yield from self.match(version)
 
     def statements(self) -> list[Version]:
+        """The distinct statements that match, in order, found by the cheapest probe."""
         return list(dict.fromkeys(version for _, version, _ in self.matches(self.best())))
 
     def match(self, version: Version) -> Iterator[PatternMatch]:
+        """Each way in which one statement matches. A role with several fillers may give several."""
         content, pattern = version.content, self.pattern
         if self._status not in (None, content.status):
             return
@@ -96,6 +101,7 @@ class Matcher:
                 yield tuple([assignment[name] for name in self.variables]), version, truth
 
     def _assignments(self, version: Version) -> Iterable[dict[str, Any]]:
+        """Each way to give the variables fillers, if the statement has the pattern's constants."""
         assignments: Iterable[dict[str, Any]] = [{}]
         if not self._roles:
             return assignments
@@ -116,6 +122,7 @@ class Matcher:
         return assignments
 
     def _terms(self, probe: Probe) -> Iterator[tuple[str, list[str]]]:
+        """Each space that a probe reaches, with the terms to look up in it."""
         for space, entities in self.view.entities.items():
             if probe is None:
                 yield space, [ALL]
@@ -127,7 +134,10 @@ _PREFETCH = 2000
 
 
 def in_order(view: View, versions: list[Version]) -> Iterator[Version]:
-    """Names are read a batch at a time, so that a query with a `limit` can stop early."""
+    """The versions in order of start, and then of text. The list is sorted in place.
+
+    Names are read a batch at a time, so that a query with a `limit` can stop early.
+    """
     versions.sort(key=lambda version: chronological(version.validity))
     position = fetched = 0
     for _, group in groupby(versions, lambda version: chronological(version.validity)):
@@ -143,7 +153,7 @@ def in_order(view: View, versions: list[Version]) -> Iterator[Version]:
 
 
 def _comparable(filler: object) -> object:
-    """Two spellings of one instant are the same date."""
+    """A filler in a form for comparing, in which two spellings of one date are equal."""
     return (filler.first, filler.last) if isinstance(filler, Period) else filler
 
 

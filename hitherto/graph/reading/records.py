@@ -15,11 +15,14 @@ T = TypeVar("T", bound=Record, covariant=True)
 
 
 class Entry(NamedTuple, Generic[T]):
+    """A record, with the claim that carries it."""
+
     record: T
     claim: Claim
 
     @property
     def learned_at(self) -> int:
+        """When the record was learned."""
         return self.claim.learned_at
 
 
@@ -42,6 +45,10 @@ def filed(
     kind: type[T],
     known: int = LATEST,
 ) -> list[Entry[T]]:
+    """The records under some terms, learned by an instant, oldest first.
+
+    The terms must find only records of `kind`, which is not checked.
+    """
     where = Filter(learned_by=known)
     claims = [claim for space in spaces for claim in reader.rows(CLAIMS, space, terms, where)]
     return [Entry(cast(T, claim.body), claim) for claim in sorted(claims, key=fold_order)]
@@ -54,11 +61,12 @@ def latest(
     ids: Collection[str] | None = None,
     known: int = LATEST,
 ) -> dict[str, Entry[T]]:
-    """By id, those that had not been superseded."""
+    """By id, the records of a kind that had not been superseded by an instant."""
     return {entry.record.id: entry for entry in entries(reader, spaces, kind, ids, known)}
 
 
 def passages(
     reader: Reader, spaces: Sequence[str], ids: Collection[str] | None = None
 ) -> list[Entry[Passage]]:
+    """The messages and then the chunks, each oldest first: all, or those with these ids."""
     return [*entries(reader, spaces, Message, ids), *entries(reader, spaces, Chunk, ids)]

@@ -25,6 +25,12 @@ _ADVICE = "join the patterns on a shared variable, name an entity, or add a time
 
 
 class View:
+    """The store as one question sees it: through some spaces, and under some time clauses.
+
+    It also collects the question's notices, and holds its limits. Its time runs from when it is
+    made.
+    """
+
     def __init__(
         self, snapshot: Snapshot, spaces: Sequence[str], when: When, limits: Limits | None = None
     ) -> None:
@@ -44,25 +50,32 @@ class View:
         return min(self.now, self.when.known, recorded.last if recorded else self.now)
 
     def notice(self, text: str) -> None:
+        """Add a remark to show beside the answer, unless it is there already."""
         self.notices[text] = None
 
     def check_time(self) -> None:
+        """Raise `LimitError` if the question has run out of time."""
         if time.monotonic() > self._deadline:
             message = f"the query ran for more than {self.limits.seconds:g} seconds"
             raise LimitError(message, _ADVICE)
 
     def check_size(self, rows: int) -> None:
+        """Raise `LimitError` if this many rows are more than the limit."""
         if rows > self.limits.rows:
             raise LimitError(f"the query gives more than {self.limits.rows:,} rows", _ADVICE)
 
     def filter(self, predicate: str | None = None, timely: bool = True) -> Filter:
-        """Keeps the versions believed, and, if `timely`, not far from the validity clauses."""
+        """A filter for the versions believed; if `timely`, those near the validity clauses.
+
+        It is only a first cut: `judge` decides.
+        """
         start_by, reach_after = FOREVER, BEGINNING
         for start, end, _ in self.when.spans if timely else ():
             start_by, reach_after = min(start_by, start), max(reach_after, end)
         return Filter(*self.when.learned_range, self.when.known, predicate, start_by, reach_after)
 
     def judge(self, version: Version) -> Truth:
+        """How surely a version meets the validity clauses."""
         return self.when.judge(version.validity, version.content.kind == "event")
 
     def resolve(self, mention: Mention) -> list[EntityRef]:
@@ -97,7 +110,10 @@ class View:
         return found
 
     def canonical_id(self, space: str, id: str) -> str:
-        """A generated id goes on naming whichever statement its claim folds into."""
+        """The id of the statement that an id leads to.
+
+        A generated id goes on naming whichever statement its claim folds into.
+        """
         where = Filter(learned_by=self.when.known)
         supports = self.reader.rows(SUPPORTS_BY_STEM, space, [stem(id)], where)
         live = [s for s in supports if s.statement and s.replaced_at > self.when.known]
@@ -107,13 +123,14 @@ class View:
         return max(own)[2] if own else id
 
     def supports(self, version: Version) -> list[Support]:
-        """The claims that stand behind a version, oldest first."""
+        """The supports of the claims that stand behind a version, oldest first."""
         where = known_at(min(self.when.known, version.replaced_at - 1))
         found = self.reader.rows(SUPPORTS_BY_STEM, version.space, [stem(version.id)], where)
         own = [support for support in found if support.statement == version.id]
         return sorted(own, key=lambda support: (support.learned_at, support.seq))
 
     def sources(self, version: Version) -> tuple[str, ...]:
+        """The distinct sources of the claims behind a version, oldest first."""
         return tuple(dict.fromkeys(s.source for s in self.supports(version) if s.source))
 
     def prefetch(self, versions: Sequence[Version]) -> None:
@@ -123,14 +140,16 @@ class View:
             entities.load(ids)
 
     def participants(self, version: Version) -> list[tuple[str, EntityRef]]:
+        """Each role of a statement that an entity fills, with that entity as merged."""
         ref = self.entities[version.space].ref
         return [(role, ref(id)) for role, id in version.content.entities]
 
     def text(self, version: Version) -> str:
+        """A statement's sentence with its entities' names, and its status if not `actual`."""
         return self.ontology.render(version.content, self.entities[version.space].name)
 
     def plain_text(self, version: Version) -> str:
-        """Its text without its status."""
+        """A statement's text without its status."""
         return self.text(replace(version, content=replace(version.content, status="actual")))
 
     def described(self, version: Version) -> str:
@@ -140,5 +159,5 @@ class View:
 
 
 def chronological(validity: Validity) -> int:
-    """Orders statements by their start: as written, or else the latest that it can be."""
+    """The sort key for a statement's start: as written, or else the latest that it can be."""
     return validity.start_min if validity.valid_from else validity.start_max

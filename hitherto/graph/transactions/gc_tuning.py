@@ -13,7 +13,7 @@ _lock = threading.Lock()
 
 @contextmanager
 def loading() -> Iterator[None]:
-    """Only what is new is collected meanwhile."""
+    """Have the garbage collector look only at new objects, until the block ends."""
     if not _lock.acquire(blocking=False):  # another load has seen to it
         yield
         return

@@ -1,4 +1,4 @@
-"""Writes that queue up behind one another share a commit."""
+"""Group commit: writes that queue up behind one another share one commit."""
 
 from __future__ import annotations
 
@@ -35,6 +35,10 @@ def write_in_group(graph: Graph, work: Callable[[Transaction], T]) -> T:
 
 
 def _commit_waiting(graph: Graph) -> None:
+    """Do a group of the waiting writes in one transaction, and give each its result or error.
+
+    The caller holds the write lock.
+    """
     waiting = graph.waiting_writes
     taken = [waiting.popleft() for _ in range(min(_LARGEST_GROUP, len(waiting)))]
     jobs = [job for job in taken if job[1].set_running_or_notify_cancel()]

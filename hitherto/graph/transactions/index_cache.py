@@ -18,16 +18,20 @@ _LONGEST_BACKLOG = 200_000
 
 
 class CachedIndex(Protocol):
+    """An index in memory of some spaces, built from a reader and then updated by commits."""
+
     def __init__(self, reader: Reader, spaces: Sequence[str]) -> None: ...
 
     def update(self, removed: Iterable[StoredRow], added: Iterable[StoredRow]) -> None:
-        """It is given the rows of its own spaces alone."""
+        """Take in one commit's changes. It is given the rows of its own spaces alone."""
 
 
 IndexT = TypeVar("IndexT", bound=CachedIndex)
 
 
 class _CacheEntry(Generic[IndexT]):
+    """A cached index, and the commits that it has yet to see. `behind` counts their rows."""
+
     def __init__(self) -> None:
         self.lock = threading.RLock()
         self.index: IndexT | None = None
@@ -36,7 +40,10 @@ class _CacheEntry(Generic[IndexT]):
 
 
 class IndexCache(Generic[IndexT]):
-    """One for each set of spaces lately asked about. It catches up when it is next asked."""
+    """Keeps one index of a kind for each set of spaces that was lately asked about.
+
+    An index catches up with commits when it is next asked for.
+    """
 
     def __init__(self, graph: Graph, kind: type[IndexT]) -> None:
         self._store = graph.store
@@ -46,12 +53,16 @@ class IndexCache(Generic[IndexT]):
 
     @staticmethod
     def of(graph: Graph, kind: type[IndexT]) -> IndexCache[IndexT]:
+        """A graph's cache for one kind of index, which is made on first use."""
         if kind not in graph.observers:
             graph.observers.setdefault(kind, IndexCache(graph, kind))
         return cast("IndexCache[IndexT]", graph.observers[kind])
 
     def __call__(self, changes: Changes | None) -> None:
-        """A change to the ontology, or one too large to keep, means starting again."""
+        """Add a commit to the backlog of each index that it touches.
+
+        A change to the ontology, or a backlog too long to keep, drops the index instead.
+        """
         touched = {row.space for row in changes.added} if changes and self._entries else {NO_SPACE}
         with self._lock:
             for spaces, entry in list(self._entries.items()):
@@ -63,12 +74,14 @@ class IndexCache(Generic[IndexT]):
 
     @contextmanager
     def committed(self, spaces: Sequence[str]) -> Iterator[IndexT]:
-        """The caller must be reading or writing the graph, so that no commit comes between."""
+        """The index of some spaces, up to date with every commit, and locked for the block.
+
+        The caller must be reading or writing the graph, so that no commit comes between.
+        """
         key = tuple(spaces)
         with self._lock:
-            entry = self._entries[key] = (
-                self._entries.pop(key) if key in self._entries else _CacheEntry[IndexT]()
-            )
+            entry = self._entries.pop(key) if key in self._entries else _CacheEntry[IndexT]()
+            self._entries[key] = entry  # last, as the most recently used
             if len(self._entries) > _MOST_ENTRIES:
                 del self._entries[next(iter(self._entries))]
         with entry.lock:

@@ -8,9 +8,10 @@ from contextlib import contextmanager
 
 
 class SharedLock:
-    """`with lock:` reads, and may be nested. A writer that is waiting goes before new readers.
+    """A readers-writer lock. `with lock:` reads, and may be nested.
 
-    It is written here because the libraries' ones take a tenth of a look-up's time.
+    A writer that is waiting goes before new readers. It is written here because the libraries' ones
+    take a tenth of a look-up's time.
     """
 
     def __init__(self) -> None:
@@ -38,6 +39,7 @@ class SharedLock:
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
+        """Hold the lock alone for the block, once every reader has left."""
         with self._gate:
             self._awaited = True
             try:

@@ -25,7 +25,10 @@ _WARM_SPACES = 32
 
 
 class Graph:
-    """Writers take turns. Readers run beside a writer, and wait only while it commits."""
+    """An open store, with the locks that let threads share it.
+
+    One thread writes at a time. Readers run beside a writer, and wait only while it commits.
+    """
 
     # Kùzu loses commits when one process opens a path twice.
     _by_path: ClassVar[dict[Path, Graph]] = {}
@@ -70,6 +73,7 @@ class Graph:
             return graph
 
     def release(self) -> None:
+        """Give up one hold on the store. The last holder to do so closes it."""
         with self._registry_lock:
             self._holders -= 1
             if self._holders:
@@ -81,12 +85,12 @@ class Graph:
 
     @property
     def in_transaction(self) -> bool:
-        """Whether the calling thread has one open."""
+        """Whether the calling thread has a transaction open."""
         return self._own_transaction() is not None
 
     @contextmanager
     def reading(self) -> Iterator[Snapshot]:
-        """What is committed; or, to the thread that has one open, its transaction."""
+        """A snapshot of what is committed; or, for a thread in a transaction, of that."""
         if own := self._own_transaction():
             yield own.snapshot()
             return
@@ -97,7 +101,7 @@ class Graph:
 
     @contextmanager
     def writing(self) -> Iterator[Transaction]:
-        """All of it is committed, or none. Inside another, it is a savepoint."""
+        """A transaction, of which all is committed or none. Inside another, it is a savepoint."""
         if own := self._own_transaction():
             with own.savepoint():
                 yield own
@@ -135,6 +139,7 @@ class Graph:
         return snapshot._replace(reader=past[2].overlay, ontology=past[2].ontology)
 
     def _commit(self, transaction: Transaction) -> None:
+        """Fold and store a transaction. One that has started over rewrites the whole store."""
         self._check_open()
         transaction.fold_pending()
         overlay = transaction.overlay
@@ -150,12 +155,14 @@ class Graph:
                     self._notify(overlay.changes if overlay.base else None)
 
     def _notify(self, changes: Changes | None) -> None:
+        """Tell the observers of a commit. None means that everything may have changed."""
         self._past = None
         self.rewrites += changes is None
         for observer in list(self.observers.values()):
             observer(changes)
 
     def _own_transaction(self) -> Transaction | None:
+        """The open transaction, if it is the calling thread's."""
         open = self._open
         return open[1] if open and open[0] == threading.get_ident() else None
 

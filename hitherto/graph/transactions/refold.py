@@ -26,10 +26,11 @@ _WARM_FOLDS = 32
 
 
 class Refolder:
-    """Lives between transactions, and is thrown away when one is rolled back.
+    """Notes one space's new claims, and folds again whatever they touch.
 
-    The folds of recent writes are kept warm, so that a newest claim costs the same however long
-    its unit's history is. A backdated claim replays its unit from the ledger.
+    It lives between transactions, and is thrown away when one is rolled back. The folds of recent
+    writes are kept warm, so that a newest claim costs the same however long its unit's history is.
+    A backdated claim replays its unit from the ledger.
     """
 
     def __init__(self, reader: Reader, space: str) -> None:
@@ -75,9 +76,11 @@ class Refolder:
             self.cool()
 
     def cool(self) -> None:
+        """Drop every warm fold, so that each unit is next replayed from the ledger."""
         self._warm, self._keys_of = {}, {}
 
     def fold_entities(self, overlay: Overlay, ontology: Ontology) -> None:
+        """Fold the noted claims on names and merges, and leave those on statements for later."""
         if not self._names and not self._merging:
             return
         changes = Changes()
@@ -96,8 +99,10 @@ class Refolder:
     def fold_pending(
         self, overlay: Overlay, ontology: Ontology, effects: dict[int, Effect] | None = None
     ) -> None:
-        """Fold what has been noted. `effects` gains what each claim did, by its sequence number,
-        except for an assertion that nothing else bears on, which is simply new.
+        """Fold all that has been noted, and apply the changes to the overlay.
+
+        `effects` gains what each claim did, by its sequence number, except for an assertion that
+        nothing else bears on, which is simply new.
         """
         self.fold_entities(overlay, ontology)
         self._effects = effects
@@ -124,6 +129,7 @@ class Refolder:
         return sorted([*claims, *bearing], key=fold_order)
 
     def _fold_statements(self, overlay: Overlay, ontology: Ontology, changes: Changes) -> None:
+        """Fold the units that the noted claims touch, in place of their stored rows."""
         units = Units(ontology, self.merges.families)
         units.add(self._statements)
         if self._warm and self._feed_warm_folds(overlay, units, changes):
@@ -151,7 +157,10 @@ class Refolder:
         changes.remove_all(overlay.rows(lookups.LISTINGS, self.space, listed))
 
     def _feed_warm_folds(self, reader: Reader, units: Units, changes: Changes) -> bool:
-        """Feed the new claims to warm folds, if each comes after all that its fold has seen."""
+        """Feed the new claims to warm folds, if each comes after all that its fold has seen.
+
+        Returns whether it did. If it did not, nothing has been fed.
+        """
         plan: list[tuple[Fold, list[Claim], list[str]]] = []
         for group in units.groups():
             keys = _keys(group, units)
@@ -175,6 +184,7 @@ class Refolder:
         return True
 
     def _feed(self, fold: Fold, claims: list[Claim], units: Units, changes: Changes) -> None:
+        """Feed claims to a fold, and note their effects and the last claim's outcome."""
         fold.feed(claims, units.unit_of, changes)
         if self._effects is not None and self._statements:
             for claim in claims:
@@ -184,6 +194,7 @@ class Refolder:
             self.outcome = ("", outcome) if isinstance(outcome, str) else (outcome.id, None)
 
     def _keep_warm(self, fold: Fold, keys: Collection[str]) -> None:
+        """Keep a fold under these keys. If too many are kept, the longest unused is dropped."""
         self._warm.update(dict.fromkeys(keys, fold))
         self._keys_of[fold] = self._keys_of.pop(fold, set())
         self._keys_of[fold].update(keys)
@@ -191,6 +202,7 @@ class Refolder:
             self._cool(next(iter(self._keys_of.values())))
 
     def _cool(self, keys: Collection[str]) -> None:
+        """Drop the warm folds that have any of these keys."""
         for fold in {self._warm[key] for key in keys if key in self._warm}:
             for key in self._keys_of.pop(fold):
                 del self._warm[key]
@@ -205,6 +217,7 @@ class Refolder:
         return {support.id for support in supports} | {version.id for version in versions}
 
     def _fold_links(self, reader: Reader, changes: Changes) -> None:
+        """Fold again each link that has a new claim, or a claim from a newly retracted source."""
         sourced = [about("link source", source) for source in self._sources]
         for claim in reader.rows(CLAIMS, self.space, sourced):
             self.note(claim)

@@ -38,6 +38,11 @@ class Snapshot(NamedTuple):
 
 
 class Transaction:
+    """Uncommitted claims over a store, with the rows that they fold to.
+
+    All of its claims are recorded at `now`. `Graph.writing` makes one and commits it.
+    """
+
     def __init__(
         self,
         base: Reader | None,
@@ -56,7 +61,10 @@ class Transaction:
         self._pending: dict[str, Refolder] = {}
 
     def stamp(self, learned: object = None, origin: Origin = NO_ORIGIN) -> Stamp:
-        """`learned` is now unless given. A calendar period means its first instant."""
+        """The stamp for a write, learned now unless `learned` is given, and never later.
+
+        A calendar period means its first instant.
+        """
         if learned is None:
             return Stamp(self.now, origin)
         period = to_period(learned, self.zone, self.now)
@@ -81,13 +89,13 @@ class Transaction:
             self._declare(claim.body)
 
     def entities(self, space: str) -> Reader:
-        """A view whose names and merges are up to date, though its statements may not be."""
+        """A reader whose names and merges are up to date, though its statements may not be."""
         if refolder := self._pending.get(space):
             refolder.fold_entities(self.overlay, self.ontology)
         return self.overlay
 
     def fold_pending(self) -> Reader:
-        """A view with everything written so far."""
+        """Fold every claim written so far, and return a reader that sees the result."""
         while self._pending:
             self._pending.popitem()[1].fold_pending(self.overlay, self.ontology, self._effects)
         return self.overlay
@@ -104,10 +112,11 @@ class Transaction:
             self._effects = None
 
     def snapshot(self) -> Snapshot:
+        """A snapshot that has everything written so far."""
         return Snapshot(self.fold_pending(), self.ontology, self.zone, self.now)
 
     def last_id(self, space: str) -> str:
-        """The statement that the last claim folded into. Raises if the fold had to skip it."""
+        """The id of the statement that the last claim folded into. Raises if it was skipped."""
         self.fold_pending()
         id, skipped = self.refolders[space].outcome
         if skipped:
@@ -123,7 +132,7 @@ class Transaction:
 
     @contextmanager
     def savepoint(self) -> Iterator[None]:
-        """What is written inside is undone if it fails; what came before stays."""
+        """Undo what is written inside the block if it fails, and keep what came before."""
         self.fold_pending()
         outer, ontology, seq = self.overlay, self.ontology, self._seq
         inner = self.overlay = Overlay(outer)
@@ -143,6 +152,7 @@ class Transaction:
         self._pending.clear()
 
     def _refolder(self, space: str) -> Refolder:
+        """A space's refolder, which is marked as pending and as the most recently used."""
         if space not in self._pending:
             if space not in self.refolders:
                 self.refolders[space] = Refolder(self.overlay, space)
@@ -150,6 +160,7 @@ class Transaction:
         return self._pending[space]
 
     def _declare(self, declared: Declare) -> None:
+        """Apply a declaration. If it changes a rule, the predicate's claims are folded again."""
         old = None if declared.kind == "entity" else self.ontology.predicates.get(declared.name)
         self.ontology = self.ontology.with_declared(declared)
         changes = Changes()
@@ -174,6 +185,7 @@ def replayed(claims: Iterable[Claim], zone: tzinfo, now: int) -> Transaction:
 
 
 def read_ontology(reader: Reader) -> Ontology:
+    """The ontology that a store's declarations add up to."""
     return Ontology(c.body for c in _declarations(reader) if isinstance(c.body, Declare))
 
 

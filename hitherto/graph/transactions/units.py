@@ -26,6 +26,7 @@ class Units:
         """Those stored for the claims that `widen` has reached."""
 
     def add(self, claims: Iterable[Claim]) -> None:
+        """Add claims on statements, and work out the unit and the stem of the id of each."""
         for claim in claims:
             body = cast(StatementBody, claim.body)
             self.claims[claim.seq] = claim

@@ -10,7 +10,7 @@ from hitherto.graph.transactions.open_store import Graph
 
 
 def backup(access: Access, path: Path) -> None:
-    """Writers wait while it is copied. Readers do not."""
+    """Copy the whole store to a new directory. Writers wait meanwhile, and readers do not."""
     graph = access.whole_store("copied")
     with graph.write_lock, graph.reading() as snapshot:
         if graph.path:

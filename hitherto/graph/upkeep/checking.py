@@ -8,7 +8,10 @@ from hitherto.graph.transactions.transaction import replayed
 
 
 def check(access: Access, repair: bool) -> list[str]:
-    """Fold the ledger afresh, and say how the graph and the index differ from the result."""
+    """Fold the ledger afresh, and say how the graph and the index differ from the result.
+
+    With `repair`, the store is then rewritten from that fold.
+    """
     graph = access.whole_store("checked")
     with graph.write_lock, loading():
         with graph.reading() as snapshot:

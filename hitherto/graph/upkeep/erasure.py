@@ -39,7 +39,10 @@ def erase(
     spaces: Collection[str] = (),
     dry_run: bool = False,
 ) -> Erased:
-    """Entities and sources are those of the writer's space."""
+    """Destroy entities, sources and spaces, with all that was drawn from them, and count it.
+
+    Entities and sources are those of the writer's space. A dry run only counts.
+    """
     writer.rights.check_erases()
     for space in spaces:
         writer.rights.check_reaches(space)
@@ -75,6 +78,7 @@ def erase(
 
 
 def _counts(writer: Writer, claims: list[Claim]) -> tuple[int, int, int, int]:
+    """How many entities, statements, messages and claims there are in some claims."""
     entities = {(c.space, c.body.entity) for c in claims if isinstance(c.body, bodies.Add)}
     statements = {
         (space, statement)
@@ -106,6 +110,8 @@ def _statements_of(writer: Writer, space: str, claims: Iterable[Claim]) -> dict[
 
 
 class _Erasure:
+    """Works out which claims of one space survive the erasure of some entities and sources."""
+
     def __init__(
         self,
         writer: Writer,
@@ -136,6 +142,7 @@ class _Erasure:
         }
 
     def survivors(self) -> list[Claim]:
+        """The claims that are kept, rewritten where they would still show what is erased."""
         statement_of = _statements_of(self._writer, self._writer.space, self._claims)
         histories: dict[str, list[Claim]] = defaultdict(list)
         for claim in sorted(self._claims, key=fold_order):
@@ -167,7 +174,10 @@ class _Erasure:
         return [self._scrubbed(c) for c in kept if orphans.isdisjoint(entities_in(c.body))]
 
     def _lost_records(self, tainted: set[str | None]) -> set[int]:
-        """Those that name what is erased, or were drawn from it, or from one another."""
+        """The sequence numbers of the records that name what is erased, or were drawn from it.
+
+        What was drawn from those is lost too.
+        """
         lost: set[int] = set()
         found = {seq for seq, record in self._records.items() if self._names.anywhere_in(record)}
         while True:
@@ -183,6 +193,7 @@ class _Erasure:
                 return lost
 
     def _mentions_erased(self, claim: Claim) -> bool:
+        """Whether a claim has an erased entity, or its name in a label or a text value."""
         if not self._entities.isdisjoint(entities_in(claim.body)):
             return True
         content = claim.body.content if isinstance(claim.body, bodies.StatementBody) else None
@@ -192,7 +203,7 @@ class _Erasure:
         return any(map(self._names.found_in, (content.label, *texts)))
 
     def _repaired(self, id: str, history: list[Claim]) -> Iterator[Claim]:
-        """What is left of one statement's claims, made to tell the rest of its story truly."""
+        """What is left of one statement's claims, made to tell the rest of its history truly."""
         asserted = damaged = corrected_away = False
         for claim in history:
             body = claim.body
@@ -232,6 +243,7 @@ class _Erasure:
             yield replace(correction, body=body)
 
     def _keeps(self, claim: Claim, gone: set[str]) -> bool:
+        """Whether a claim outside any statement's history survives. `gone` has the lost ids."""
         if self._mentions_erased(claim):
             return False
         match body := claim.body:
@@ -243,6 +255,7 @@ class _Erasure:
         return not sourced or isinstance(body, bodies.Add) or _automatic(body)
 
     def _scrubbed(self, claim: Claim) -> Claim:
+        """A surviving claim, with erased sources and names taken out of its origin and feed."""
         source, row, quote, because = astuple(claim.origin)
         if source in self._sources:
             source = row = quote = because = None
@@ -258,16 +271,22 @@ class _Erasure:
         return replace(claim, body=body, origin=origin)
 
     def _pseudonym(self, source: str) -> str:
+        """A source's or a feed's name, or a digest in its place if it has an erased name in it."""
         hidden = self._names.found_in(source)
         return f"erased-{digest(source, self._writer.tx.now)}" if hidden else source
 
 
 def _drawn_from(record: Record) -> tuple[str, ...]:
-    """A passage goes with its conversation or document only when that is the source erased."""
+    """The ids whose erasure takes a record with them.
+
+    A passage has none: it goes with its conversation or document only when that is the source
+    erased.
+    """
     return () if isinstance(record, Passage) else origins_of(record)
 
 
 def _automatic(body: bodies.ClaimBody) -> bool:
+    """Whether nobody asked for a claim: it is a fuzzy match, or adds an implied entity."""
     if isinstance(body, bodies.Merge | bodies.Suggest):
         return body.score is not None
     return isinstance(body, bodies.Add) and body.implied

@@ -21,7 +21,10 @@ from hitherto.store.lookups import ALL, MERGERS, NAMINGS, NAMINGS_BY_NAME
 
 
 class Binder:
-    """Names mean what they mean now, even in a backdated write."""
+    """Finds or creates the entities that one writer's mentions mean, and caches their ids.
+
+    Names mean what they mean now, even in a backdated write.
+    """
 
     def __init__(self, transaction: Transaction, space: str) -> None:
         self._tx = transaction
@@ -34,10 +37,11 @@ class Binder:
         """The names of the entities that it has created, by id."""
 
     def entities(self, known: int = LATEST) -> Entities:
+        """The space's entities with all that has been written so far, as known at an instant."""
         return Entities(self._tx.entities(self._space), self._space, known)
 
     def forget(self) -> None:
-        """Call this after any other change to names, types or merges."""
+        """Drop the cached ids. Call this after any other change to names, types or merges."""
         self._bound, self._named, self._plain = {}, defaultdict(set), {}
 
     def expect(self, mentions: Collection[Mention]) -> None:
@@ -75,7 +79,7 @@ class Binder:
                     self._bound[mention] = id, only.learned_at
 
     def _expect_by_id(self, mention: Mention, history: list[Naming]) -> None:
-        """It is bound from when its entity has had its type and its name."""
+        """Cache a mention with an id, as bound since its entity has had its type and its name."""
         key = mention.name and name_key(mention.name)
         for naming in sorted(history, key=lambda naming: -naming.learned_at):
             named = key is None or key in map(name_key, naming.names)
@@ -84,7 +88,7 @@ class Binder:
             self._bound[mention] = naming.id, naming.learned_at
 
     def bind(self, mentions: Sequence[Mention], stamp: Stamp, implied: bool = True) -> list[str]:
-        """Their ids, creating what is new. If one is refused, nothing has been created."""
+        """The mentions' ids, creating what is new. If one is refused, nothing has been created."""
         bound, learned = self._bound, stamp.learned
         ids = [known[0] for m in mentions if (known := bound.get(m)) and known[1] <= learned]
         if len(ids) == len(mentions):
@@ -115,6 +119,7 @@ class Binder:
         return min(fitting, key=lambda pair: pair[0].id != pair[1].id)[0]
 
     def existing(self, mention: Mention) -> Naming:
+        """The entity that `find` gives. If there is none, raises with the nearest names."""
         if owner := self.find(mention):
             return owner
         raise self._unknown(mention)
@@ -132,7 +137,7 @@ class Binder:
             self._add(Add(id, spelling, type if narrows else then.type, implied=True), stamp)
 
     def create(self, mention: Mention, stamp: Stamp, implied: bool = True) -> str:
-        """A new entity, even if another has its name."""
+        """Add a new entity, even if another has its name, and return its id."""
         assert mention.name is not None
         id = mention.id or self._fresh_id(mention.name, mention.type)
         self._add(Add(id, mention.name, mention.type, implied), stamp)
@@ -140,6 +145,7 @@ class Binder:
         return id
 
     def _bind(self, mention: Mention, stamp: Stamp, implied: bool) -> str:
+        """One mention's id, after writing whatever its entity needs to be known at the stamp."""
         known = self._bound.get(mention)
         if known and known[1] <= stamp.learned:
             return known[0]
@@ -178,5 +184,5 @@ class Binder:
 
 
 def _generated_id(key: str, type: str | None, attempt: int = 0) -> str:
-    """It comes from the name, so that the same data gives the same ids in any store."""
+    """An entity's id from its name and type, so that the same data has the same ids anywhere."""
     return f"e{digest(key, type, attempt)}"

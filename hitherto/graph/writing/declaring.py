@@ -16,7 +16,11 @@ from hitherto.ontology.time.instants import LATEST
 
 
 def declare(tx: Transaction, declared: Declare, stamp: Stamp) -> None:
-    """Declaring what is already declared does nothing."""
+    """Write a declaration, with any types that it is the first to name.
+
+    It is refused if a stored statement would not fit it. Declaring what is already declared does
+    nothing.
+    """
     additions = tx.ontology.additions(declared)
     changed = tx.ontology
     for declaration in additions:
@@ -28,6 +32,7 @@ def declare(tx: Transaction, declared: Declare, stamp: Stamp) -> None:
 
 
 def _may_misfit(old: Ontology, new: Ontology, declared: Declare) -> bool:
+    """Whether a declaration changes enough that stored statements must be checked against it."""
     if declared.kind == "entity":
         return old.parents.get(declared.name) is not None
     was, now = old.predicates.get(declared.name), new.predicates[declared.name]
@@ -35,7 +40,10 @@ def _may_misfit(old: Ontology, new: Ontology, declared: Declare) -> bool:
 
 
 def _check_stored(tx: Transaction, changed: Ontology, declared: Declare) -> None:
-    """Every statement ever made must fit: the latest ontology applies under every `known-at`."""
+    """Refuse a change of ontology that a stored statement would not fit.
+
+    Every statement ever made must fit: the latest ontology applies under every `known-at`.
+    """
     reader = tx.fold_pending()
     spaces: dict[str, Entities] = {}
     for claim in reader.ledger():

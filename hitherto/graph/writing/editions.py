@@ -1,6 +1,6 @@
 """Writing a feed's editions, as their differences from the editions on either side.
 
-`ontology/feeds.py` says what the claims mean.
+`ontology/fold/feeds.py` says what the claims mean.
 """
 
 from __future__ import annotations
@@ -30,12 +30,15 @@ class ListedRow(NamedTuple):
 
 
 class StoredEdition(NamedTuple):
+    """An edition in the ledger, with its source and whether that has been retracted since."""
+
     edition: Edition
     source: str | None
     retracted: bool
 
     @property
     def instant(self) -> int:
+        """The first instant of its date, which is when it was learned."""
         return self.edition.date.first
 
 
@@ -112,7 +115,7 @@ class Feed:
         self._restate(later, after, again=len(between) > bool(old))
 
     def restate_neighbours(self, sources: Collection[str | None]) -> None:
-        """Write out the editions that lean on those of some sources, which are about to go."""
+        """Write out in full the editions beside those of some sources, which are about to go."""
         lost = {claim.learned_at for claim in self._claims if claim.origin.source in sources}
         self._live = [edition for edition in self._live if edition.source not in sources]
         needed: dict[StoredEdition | None, set[str]] = {}
@@ -128,6 +131,7 @@ class Feed:
     def _between(
         self, earlier: StoredEdition | None, later: StoredEdition | None
     ) -> list[StoredEdition]:
+        """The editions strictly between two, retracted ones too. None leaves that side open."""
         after = earlier.instant if earlier else BEGINNING - 1
         before = later.instant if later else FOREVER
         return [edition for edition in self.editions if after < edition.instant < before]
@@ -149,7 +153,10 @@ class Feed:
 
 
 def restate_neighbours(tx: Transaction, space: str, sources: Collection[str | None]) -> None:
-    """Call this before sources are retracted or erased, so that other editions stay whole."""
+    """Write out in full every edition that is stored as a difference from these sources' ones.
+
+    Call this before the sources are retracted or erased, so that the other editions stay whole.
+    """
     claims = tx.fold_pending().rows(CLAIMS, space, [lookups.EDITIONS])
     lost = (claim.body for claim in claims if claim.origin.source in sources)
     for predicate, name in sorted({(e.predicate, e.feed) for e in lost if isinstance(e, Edition)}):
@@ -169,6 +176,7 @@ def same_details(row: Assert, other: Assert) -> bool:
 
 
 def _differing(rows: Mapping[str, ListedRow], listings: Mapping[str, Listing]) -> set[str]:
+    """The ids of the rows that only one of two editions lists, or whose details differ."""
     changed = (
         id for id, x in listings.items() if id in rows and not same_details(rows[id].body, x.row)
     )

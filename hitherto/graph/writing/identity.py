@@ -14,13 +14,17 @@ from hitherto.ontology.time.period import Period, instant_period
 
 
 def add(writer: Writer, mention: Mention, stamp: Stamp) -> EntityRef:
-    """With an id, it may be a namesake. Without, it is added only if the name finds nobody."""
+    """Find or add an entity, and declare its type if that is new.
+
+    With an id, it may be a namesake. Without, it is added only if the name finds nobody.
+    """
     writer.declare_type(mention.type, stamp)
     [id] = writer.binder.bind([mention], stamp, implied=False)
     return writer.binder.entities().ref(id)
 
 
 def alias(writer: Writer, name: str, entity: Mention, stamp: Stamp) -> EntityRef:
+    """Give an entity one more name, and return the entity."""
     id = _known(writer, writer.binder.existing(entity).id, stamp)
     return _claim(writer, bodies.Alias(id, name), id, stamp)
 
@@ -28,13 +32,17 @@ def alias(writer: Writer, name: str, entity: Mention, stamp: Stamp) -> EntityRef
 def rename(
     writer: Writer, entity: Mention, name: str, stamp: Stamp, on: Period | None = None
 ) -> EntityRef:
-    """With `on`, the name changed on that date. Without, the latest name is corrected."""
+    """Give an entity a new name, and return the entity.
+
+    With `on`, the name changed on that date. Without, the latest name is corrected.
+    """
     id = writer.binder.existing(entity).id
     id = _known(writer, writer.binder.entities(stamp.learned).ref(id).id, stamp)
     return _claim(writer, bodies.Rename(id, name, on), id, stamp)
 
 
 def unalias(writer: Writer, name: str, entity: Mention | None, stamp: Stamp) -> EntityRef:
+    """Take an alias away from the one entity that has it, or from `entity`, and return that."""
     entities = writer.binder.entities(stamp.learned)
     owners = entities.owners(Mention(name))
     if entity:
@@ -53,7 +61,11 @@ def unalias(writer: Writer, name: str, entity: Mention | None, stamp: Stamp) -> 
 def merge(
     writer: Writer, entity: Mention, into: Mention, stamp: Stamp, score: float | None = None
 ) -> EntityRef:
-    """Merging those that are already one does nothing."""
+    """Make an entity count as another, and return that one. It takes the narrower type.
+
+    Merging those that are already one does nothing. `score` is for a merge that no person asked
+    for.
+    """
     ids = [_known(writer, writer.binder.existing(m).id, stamp) for m in (entity, into)]
     if ids[0] == ids[1] and entity == into:
         raise InvalidError(f"{mentioned(entity)} cannot be merged into itself")
@@ -70,6 +82,7 @@ def merge(
 
 
 def unmerge(writer: Writer, entity: Mention, stamp: Stamp) -> EntityRef:
+    """Undo the merge of an entity into another, and return the entity that is freed."""
     entities = writer.binder.entities(stamp.learned)
     merged = [owner for owner in entities.owners(entity) if entities.ref(owner.id).id != owner.id]
     if not merged:
@@ -82,6 +95,7 @@ def unmerge(writer: Writer, entity: Mention, stamp: Stamp) -> EntityRef:
 
 
 def distinguish(writer: Writer, entity: Mention, other: Mention, stamp: Stamp) -> EntityRef:
+    """Record that two entities are not one, and return the first. Merged ones are refused."""
     ids = [_known(writer, writer.binder.existing(m).id, stamp) for m in (entity, other)]
     if len({writer.binder.entities().ref(id) for id in ids}) == 1:
         message = f"{mentioned(entity)} and {mentioned(other)} are one entity"
@@ -90,6 +104,7 @@ def distinguish(writer: Writer, entity: Mention, other: Mention, stamp: Stamp) -
 
 
 def _known(writer: Writer, id: str, stamp: Stamp) -> str:
+    """See that an entity is known when the stamp is learned, and return its id."""
     writer.binder.ensure(id, None, stamp)
     return id
 
@@ -101,6 +116,7 @@ def _only(found: list[Naming], what: str, hint: str) -> Naming:
 
 
 def _claim(writer: Writer, body: bodies.ClaimBody, id: str, stamp: Stamp) -> EntityRef:
+    """Write a claim that changes names or merges, and return the entity as it then is."""
     writer.append(body, stamp)
     writer.binder.forget()
     return writer.binder.entities().ref(id)

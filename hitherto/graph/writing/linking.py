@@ -16,6 +16,7 @@ _A = {"fact": "a fact", "event": "an event", "note": "a note"}
 
 
 def link(writer: Writer, tail: Target, kind: LinkKind, head: Target, stamp: Stamp) -> None:
+    """Link one statement to another, unless that breaks the kind's rule or makes a cycle."""
     first, second = (writer.targets(target, stamp)[0] for target in (tail, head))
     if problem := _broken_rule(first, kind, second) or _cycle(writer, first, kind, second, stamp):
         view = writer.view()
@@ -26,6 +27,7 @@ def link(writer: Writer, tail: Target, kind: LinkKind, head: Target, stamp: Stam
 
 
 def unlink(writer: Writer, tail: Target, kind: LinkKind, head: Target, stamp: Stamp) -> None:
+    """Remove a link between two statements. Raises if there is none."""
     first, second = (writer.targets(target, stamp)[0] for target in (tail, head))
     view = writer.view(stamp.learned)
     ends = [(first, second), (second, first)] if kind == "similar" else [(first, second)]
@@ -39,6 +41,7 @@ def unlink(writer: Writer, tail: Target, kind: LinkKind, head: Target, stamp: St
 
 
 def _broken_rule(tail: Version, kind: LinkKind, head: Version) -> str | None:
+    """Why these two statements cannot have a link of this kind, or None if they can."""
     kinds = tail.content.kind, head.content.kind
     if tail.id == head.id:
         return "a link from a statement to itself would be a cycle"
@@ -56,7 +59,10 @@ def _broken_rule(tail: Version, kind: LinkKind, head: Version) -> str | None:
 def _cycle(
     writer: Writer, tail: Version, kind: LinkKind, head: Version, stamp: Stamp
 ) -> str | None:
-    """A backdated link must not close a cycle with those that were learned after it, either."""
+    """The problem in words if the link would close a cycle that its kind forbids, or else None.
+
+    A backdated link must not close a cycle with those that were learned after it, either.
+    """
     if kind not in _ACYCLIC:
         return None
     for known in {stamp.learned, writer.tx.now}:

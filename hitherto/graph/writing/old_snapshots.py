@@ -40,7 +40,7 @@ class OldSnapshots:
             self._sources[claim.learned_at].append(claim.origin.source or "")
 
     def follow(self, new: Edition) -> bool:
-        """Whether any is later than an edition of their feed."""
+        """Whether any snapshot is later than a new edition of their feed, the one with no name."""
         return not new.feed and any(instant > new.date.first for instant in self._sources)
 
     def take_up(self, new: Edition, ids: Collection[str]) -> bool:
@@ -67,6 +67,7 @@ class OldSnapshots:
         return True
 
     def _withdraw(self, claims: list[Claim]) -> None:
+        """Withdraw the snapshots' assertions and ends, each at its own instant."""
         self._check_ids(claims)
         for claim in claims:
             if isinstance(claim.body, Assert | End):
@@ -74,7 +75,10 @@ class OldSnapshots:
                 self._tx.append(self._space, Withdraw(claim.body.id), stamp)
 
     def _check_ids(self, claims: list[Claim]) -> None:
-        """A row that changed under its id becomes several facts, so a claim on it may go astray."""
+        """Refuse to go on if a row changed under its id, and other claims name that id too.
+
+        Such a row becomes several facts, so a claim on it may go astray.
+        """
         contents: dict[str, set[Content]] = defaultdict(set)
         for claim in claims:
             if isinstance(claim.body, Assert) and claim.body.named:
@@ -91,6 +95,7 @@ class OldSnapshots:
                 )
 
     def _publish(self, instant: int) -> None:
+        """Write the snapshot at an instant as an edition."""
         source = self._sources[instant][-1]
         self._feed().publish(self._edition(instant), source, self._rows(instant))
 
@@ -98,11 +103,15 @@ class OldSnapshots:
         return Feed(self._tx, self._space, self._predicate, "")
 
     def _edition(self, instant: int) -> Edition:
-        """Only its first instant was kept."""
+        """The edition for a snapshot: a day if it is at a day's start, or else that instant.
+
+        Format 1 kept only the first instant of a snapshot's date.
+        """
         day = shifted(instant, 0, "day", self._tx.zone)
         return Edition(self._predicate, day if day.first == instant else instant_period(instant))
 
     def _rows(self, instant: int) -> dict[str, ListedRow]:
+        """A snapshot's assertions as the rows of an edition, by id."""
         edition, rows = self._edition(instant), {}
         for claim in self._claims(instant):
             if isinstance(body := claim.body, Assert):

@@ -16,6 +16,8 @@ from hitherto.ontology.schema.label import Role
 
 
 class Column(NamedTuple):
+    """A column of the table, which stands for its cell in each row."""
+
     name: str
     prefix: str = ""
     """Put before each cell, where the cells are ids."""
@@ -39,6 +41,8 @@ DATE_CLAUSES = ("from", "until", "through", "on", "learned")
 
 
 class AssertTemplate(NamedTuple):
+    """An assertion to make for each row."""
+
     predicate: Predicate
     slots: Mapping[str, tuple[Slot, ...]]
     """By role."""
@@ -46,6 +50,8 @@ class AssertTemplate(NamedTuple):
 
 
 class AddTemplate(NamedTuple):
+    """An entity to add for each row."""
+
     type: str | None
     entity: Slot
     clauses: Clauses

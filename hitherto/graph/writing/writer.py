@@ -1,4 +1,4 @@
-"""The one way in. Scripts, Python, tables and extractors all write statements through this."""
+"""The writer. Scripts, Python, tables and extractors all write statements through it."""
 
 from __future__ import annotations
 
@@ -51,9 +51,11 @@ class Writer:
         """What a user should know of the declarations that it has been given."""
 
     def append(self, body: ClaimBody, stamp: Stamp) -> None:
+        """Add a claim to the writer's space, with no further check."""
         self.tx.append(self.space, body, stamp)
 
     def declare(self, declared: Declare, stamp: Stamp) -> None:
+        """Declare a type or a predicate. A confined handle may add one, but not change one."""
         ontology = self.tx.ontology
         taken = ontology.parents if declared.kind == "entity" else ontology.predicates
         if declared.name in taken and ontology.additions(declared):
@@ -66,11 +68,12 @@ class Writer:
             self.notices += hidden_by_roles(f"`{declared.name}`", roles, way)
 
     def declare_type(self, type: str | None, stamp: Stamp) -> None:
+        """Declare an entity type, unless it is None or is declared already."""
         if type and type not in self.tx.ontology.parents:
             self.declare(Declare(type, "entity"), stamp)
 
     def view(self, known: int | None = None) -> View:
-        """What the transaction has so far, as it was known at an instant."""
+        """A view of its space with all that is written so far, as it was known at an instant."""
         when = When(known_at=None if known is None else instant_period(known))
         return View(self.tx.snapshot(), (self.space,), when)
 
@@ -84,7 +87,7 @@ class Writer:
         confidence: float = DEFAULT_CONFIDENCE,
         importance: int = DEFAULT_IMPORTANCE,
     ) -> None:
-        """It is folded later, with others. A refused assertion leaves nothing behind."""
+        """Assert a statement. It is folded later, with others. If refused, it leaves nothing."""
         self.append(self.assertion(draft, stamp, timing, id, status, confidence, importance), stamp)
 
     def assertion(
@@ -97,7 +100,7 @@ class Writer:
         confidence: float = DEFAULT_CONFIDENCE,
         importance: int = DEFAULT_IMPORTANCE,
     ) -> Assert:
-        """What `assert_` would claim. Only the entities that it needs are written."""
+        """The checked body that `assert_` would claim. Only the entities it needs are written."""
         if timing.ending == "on" and draft.kind != "event":
             raise InvalidError("only an event happens `on` a date", "a fact holds `from` one")
         if not timing.can_hold(stamp.learned):
@@ -108,10 +111,11 @@ class Writer:
         return Assert(given, content, timing, id is not None, confidence, importance)
 
     def last_id(self) -> str:
+        """The id of the statement that the last claim folded into. Raises if it was skipped."""
         return self.tx.last_id(self.space)
 
     def correct(self, target: Target, change: Correct, draft: Draft | None, stamp: Stamp) -> None:
-        """The id and the content of `change` come from the target and the draft."""
+        """Correct a statement. `change` takes its id from the target, its content from `draft`."""
         targets = self.targets(target, stamp)
         if draft and targets[0].content.kind == "note":
             raise InvalidError("a note's content never changes", "retract it, and write another")
@@ -119,15 +123,20 @@ class Writer:
         self._amend([replace(change, id=old.id, content=content) for old in targets], stamp)
 
     def end(self, target: Target, on: Period | None, stamp: Stamp) -> None:
+        """End a statement in a period, or at an unknown time. A pattern finds only open ones."""
         self._amend([End(old.id, on) for old in self.targets(target, stamp, only_open=True)], stamp)
 
     def retract(self, target: Target, stamp: Stamp) -> list[Version]:
+        """Retract a statement, and return the versions that were taken back."""
         targets = self.targets(target, stamp)
         self._amend([Retract(old.id) for old in targets], stamp)
         return targets
 
     def retract_source(self, source: str, stamp: Stamp) -> None:
-        """A conversation stands for each of its messages too, and a document for its chunks."""
+        """Take back what a source has claimed. Raises if it has claimed nothing.
+
+        A conversation stands for each of its messages too, and a document for its chunks.
+        """
         reader = self.tx.fold_pending()
         messages = filed(reader, [self.space], [about("conversation", source)], Message)
         names = [source, *(entry.record.id for entry in messages)]
@@ -170,6 +179,7 @@ class Writer:
         return found
 
     def _bound(self, pattern: Pattern) -> Pattern:
+        """The pattern with each mention replaced by the id of the one entity that it names."""
         arguments = tuple(
             (role, Mention(id=self.binder.existing(term).id) if isinstance(term, Mention) else term)
             for role, term in pattern.arguments
@@ -177,11 +187,13 @@ class Writer:
         return replace(pattern, arguments=arguments)
 
     def _amend(self, bodies: Sequence[ClaimBody], stamp: Stamp) -> None:
+        """Write claims and fold each at once, so that one that the fold skips raises an error."""
         for body in bodies:
             self.append(body, stamp)
             self.last_id()
 
     def _content(self, draft: Draft, status: Status, stamp: Stamp) -> Content:
+        """A draft's content, with its mentions bound to entities, which are created if new."""
         mentions = [mention for _, mention in draft.mentions]
         if not draft.predicate:
             if self.rights.strict and draft.kind != "note":
@@ -195,7 +207,7 @@ class Writer:
 
 
 def _twin_key(view: View, version: Version) -> object:
-    """Equal for statements that differ in nothing that a reader could see but their ids."""
+    """A key that is equal for statements that differ in nothing visible but their ids."""
     content, validity = version.content, version.validity
     fillers = frozenset((*view.participants(version), *content.values))
     bounds = validity.valid_from, validity.valid_to, validity.ended

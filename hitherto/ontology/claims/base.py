@@ -1,4 +1,4 @@
-"""The base of all that the ledger can say."""
+"""The base class of every claim body, which fixes how bodies are written as JSON."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ from msgspec import Struct
 
 
 class BaseBody(Struct, frozen=True, omit_defaults=True, gc=False, tag_field="op", tag=str.lower):
-    """As JSON, the acts are the store's format. A field may be added with a default; none may be
-    renamed, removed or given another meaning without a migration.
+    """What a claim says. In JSON, the field `op` names its class.
+
+    That JSON is the store's format. A field may be added with a default; none may be renamed,
+    removed or given another meaning without a migration.
     """

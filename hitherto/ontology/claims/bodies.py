@@ -19,7 +19,7 @@ LINK_KINDS: tuple[LinkKind, ...] = get_args(LinkKind)
 
 
 class Declare(BaseBody, frozen=True):
-    """An entity type with its parent, or a predicate with its label and rule."""
+    """Declares an entity type with its parent, or a predicate with its label and rule."""
 
     name: str
     kind: Literal["entity", "fact", "event"]
@@ -32,7 +32,7 @@ class Declare(BaseBody, frozen=True):
 
 
 class Add(BaseBody, frozen=True):
-    """An entity exists. Said again, it narrows the type or brings another name."""
+    """Says that an entity exists. Said again, it narrows the type or brings another name."""
 
     entity: str
     name: str
@@ -42,17 +42,24 @@ class Add(BaseBody, frozen=True):
 
 
 class Alias(BaseBody, frozen=True):
+    """Gives an entity one more name by which it can be found."""
+
     entity: str
     name: str
 
 
 class Unalias(BaseBody, frozen=True):
+    """Takes an alias away from an entity."""
+
     entity: str
     name: str
 
 
 class Rename(BaseBody, frozen=True):
-    """With a date, the name changed then. Without, the latest name was wrong."""
+    """Gives an entity a new name, and keeps the old one as an alias.
+
+    With a date, the name changed then. Without, the latest name was wrong.
+    """
 
     entity: str
     name: str
@@ -63,6 +70,8 @@ class Rename(BaseBody, frozen=True):
 
 
 class Merge(BaseBody, frozen=True):
+    """Makes an entity count as another, until it is unmerged."""
+
     entity: str
     into: str
     score: float | None = None
@@ -70,11 +79,13 @@ class Merge(BaseBody, frozen=True):
 
 
 class Unmerge(BaseBody, frozen=True):
+    """Undoes the merge of an entity into another. What was merged into it goes with it."""
+
     entity: str
 
 
 class Suggest(BaseBody, frozen=True):
-    """Two entities may be one. Nothing follows from it until someone merges them."""
+    """Says that two entities may be one. Nothing follows from it until someone merges them."""
 
     entity: str
     into: str
@@ -82,14 +93,14 @@ class Suggest(BaseBody, frozen=True):
 
 
 class Distinguish(BaseBody, frozen=True):
-    """Two entities are not one, whatever their names suggest."""
+    """Says that two entities are not one, whatever their names suggest."""
 
     entity: str
     other: str
 
 
 class Edition(BaseBody, frozen=True):
-    """A feed listed all of a predicate's facts that held throughout a date.
+    """Says that a feed listed all of a predicate's facts that held throughout a date.
 
     It is learned at that date's first instant, and so are the claims about its rows.
     """
@@ -101,6 +112,8 @@ class Edition(BaseBody, frozen=True):
 
 
 class Assert(BaseBody, frozen=True):
+    """Says that a statement holds. The fold decides whether it is new or repeats another."""
+
     id: str
     content: Content
     timing: Timing = UNDATED
@@ -109,11 +122,11 @@ class Assert(BaseBody, frozen=True):
     confidence: float = DEFAULT_CONFIDENCE
     importance: int = DEFAULT_IMPORTANCE
     edition: Edition | None = None
-    """This edition lists it, as the row with this id. See `feeds.py`."""
+    """This edition lists it, as the row with this id. See `fold/feeds.py`."""
 
 
 class Absent(BaseBody, frozen=True):
-    """An edition lacks the row with this id."""
+    """Says that an edition lacks the row with this id."""
 
     id: str
     edition: Edition
@@ -121,8 +134,9 @@ class Absent(BaseBody, frozen=True):
 
 
 class Withdraw(BaseBody, frozen=True):
-    """An edition takes the place of a snapshot of format 1. What the snapshot claimed of this id
-    no longer counts. It has the snapshot's source, and is learned at the same instant.
+    """Cancels what a snapshot of format 1 claimed of an id, when an edition takes its place.
+
+    It has the snapshot's source, and is learned at the same instant.
     """
 
     id: str
@@ -130,7 +144,10 @@ class Withdraw(BaseBody, frozen=True):
 
 
 class Correct(BaseBody, frozen=True):
-    """What is left unset stays. `end` goes with `ending`, and `content` keeps the old status."""
+    """Says that a detail of a statement was wrong, and gives the right one.
+
+    What is left unset stays. `end` goes with `ending`, and `content` keeps the old status.
+    """
 
     id: str
     content: Content | None = None
@@ -143,40 +160,53 @@ class Correct(BaseBody, frozen=True):
 
 
 class End(BaseBody, frozen=True):
+    """Says that a statement stopped holding: in the period `on`, or else at an unknown time."""
+
     id: str
     on: Period | None = None
     content: ClassVar[None] = None
 
 
 class Retract(BaseBody, frozen=True):
+    """Says that a statement was never true."""
+
     id: str
     content: ClassVar[None] = None
 
 
 class RetractSource(BaseBody, frozen=True, tag="retract_source"):
+    """Takes back all that a source has claimed so far of statements and links."""
+
     source: str
 
 
 class Link(BaseBody, frozen=True):
+    """Joins one statement, the tail, to another, the head."""
+
     tail: str
     kind: LinkKind
     head: str
 
 
 class Unlink(BaseBody, frozen=True):
+    """Removes a link between two statements."""
+
     tail: str
     kind: LinkKind
     head: str
 
 
 class OldSnapshot(BaseBody, frozen=True, tag="snapshot"):
-    """Format 1's edition, each of whose rows is an ordinary assertion. None is written now."""
+    """Marks an edition as format 1 wrote it, with each row as an ordinary assertion.
+
+    It is only ever read: new editions are written as `Edition`.
+    """
 
     predicate: str
 
 
 class Erased(BaseBody, frozen=True):
-    """All that is kept of an erasure."""
+    """Counts what an erasure destroyed. Nothing else is kept of an erasure."""
 
     entities: int = 0
     statements: int = 0
@@ -205,7 +235,7 @@ ClaimBody = (
 
 
 def entities_in(body: ClaimBody) -> list[str]:
-    """The ids of the entities that an act mentions."""
+    """The ids of the entities that a claim's body mentions."""
     if isinstance(body, StatementBody):
         return [entity for _, entity in body.content.entities] if body.content else []
     if isinstance(body, Merge | Suggest):
@@ -216,10 +246,10 @@ def entities_in(body: ClaimBody) -> list[str]:
 
 
 def edition_of(body: ClaimBody) -> Edition | None:
-    """The edition that an act says to list a row, or to lack one."""
+    """The edition that a body says lists a row, or lacks one; None for any other body."""
     return body.edition if isinstance(body, Assert | Absent) else None
 
 
 def stem(id: str) -> str:
-    """The id that a claim gave. The fold adds `~2`, `~3` where a generated id is taken."""
+    """An id without the `~2` or `~3` that the fold adds where a generated id is taken."""
     return id.partition("~")[0]

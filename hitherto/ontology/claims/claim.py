@@ -26,6 +26,12 @@ NO_ORIGIN = Origin()
 
 
 class Claim(Struct, frozen=True, array_like=True, gc=False):
+    """One entry of the ledger: a body, with its space, its times and its origin.
+
+    `seq` is its place in the order of arrival. The writer may backdate `learned_at`, but the store
+    sets `recorded_at`. A claim is never replaced.
+    """
+
     seq: int
     space: str
     learned_at: int
@@ -36,9 +42,10 @@ class Claim(Struct, frozen=True, array_like=True, gc=False):
 
     @property
     def op(self) -> str:
+        """The kind of its body as the ledger spells it, such as `assert` or `retract_source`."""
         return str(self.body.__struct_config__.tag)
 
 
 def fold_order(claim: Claim) -> tuple[int, int]:
-    """Claims are folded in order of `learned`, and then of arrival."""
+    """The sort key that puts claims in order of `learned`, and then of arrival."""
     return claim.learned_at, claim.seq

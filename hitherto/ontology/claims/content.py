@@ -34,7 +34,10 @@ DEFAULT_IMPORTANCE = 5
 
 
 class Content(Struct, frozen=True, omit_defaults=True, gc=False, cache_hash=True):
-    """A declared `predicate`, or else a `label` of its own whose roles are "1", "2", and so on."""
+    """What a statement says: its predicate, fillers, kind and status.
+
+    With no declared `predicate`, it has a `label` of its own whose roles are "1", "2", and so on.
+    """
 
     predicate: str = ""
     entities: tuple[tuple[str, str], ...] = ()
@@ -89,7 +92,7 @@ def checked_value(value: object, type: str, what: str, zone: tzinfo, now: int) -
 
 
 def checked_number(value: object, what: str) -> int | float:
-    """Whole numbers become `int`, so that 5 and 5.0 are one value."""
+    """The value as a finite number. Whole ones become `int`, so that 5 and 5.0 are one value."""
     if isinstance(value, bool) or not isinstance(value, Real | Decimal):
         raise InvalidError(f"{what} must be a number, not {quoted(value)}")
     if isinstance(value, Integral):
@@ -103,12 +106,14 @@ def checked_number(value: object, what: str) -> int | float:
 
 
 def checked_count(value: object, what: str, least: int = 0) -> int:
+    """The value as an `int`, refused unless it is a whole number of at least `least`."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InvalidError(f"{what} must be a whole number, {least} or more, not {quoted(value)}")
     return int(value)
 
 
 def checked_status(value: object) -> Status:
+    """The status that the value names, in upper or lower case. Anything else is refused."""
     status = str(value).lower()
     if status not in STATUSES:
         hint = suggestion(status, STATUSES, f"use {listed(STATUSES, 'or')}")
@@ -117,12 +122,14 @@ def checked_status(value: object) -> Status:
 
 
 def checked_confidence(value: object) -> float:
+    """The value as a confidence, refused unless it is a number from 0 to 1."""
     if not 0 <= (number := checked_number(value, "confidence")) <= 1:
         raise InvalidError(f"confidence runs from 0 to 1, and {number} is outside that")
     return float(number)
 
 
 def checked_importance(value: object) -> int:
+    """The value as an importance, refused unless it is a whole number from 1 to 10."""
     number = checked_number(value, "importance")
     if not isinstance(number, int) or not 1 <= number <= 10:
         raise InvalidError(f"importance is a whole number from 1 to 10, not {number}")
@@ -137,4 +144,5 @@ QUALITIES: dict[str, Callable[[object], Any]] = {
 
 
 def value_text(value: Value) -> str:
+    """A value as it reads in a statement's text. Booleans are `true` and `false`."""
     return str(value).lower() if isinstance(value, bool) else str(value)

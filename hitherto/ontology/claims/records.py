@@ -22,7 +22,7 @@ ANYTHING = "*"
 
 
 class Message(BaseBody, frozen=True):
-    """Something said, at the time it is learned. Statements cite it by its id."""
+    """Something that was said, at the time it is learned. Statements cite it by its id."""
 
     id: str
     text: str
@@ -58,6 +58,8 @@ class Document(BaseBody, frozen=True):
 
 
 class Chunk(BaseBody, frozen=True):
+    """A piece of one page of a document's edition. Statements cite it by its id."""
+
     id: str
     text: str
     document: str
@@ -68,14 +70,14 @@ class Chunk(BaseBody, frozen=True):
 
 
 class Extracted(BaseBody, frozen=True):
-    """An extractor has read a message or a chunk, and what it found is in the ledger."""
+    """Says that an extractor has read a message or a chunk, and written what it found."""
 
     id: str
     extractor: str
 
 
 class Failure(BaseBody, frozen=True):
-    """A model refused a message or a chunk, or gave no usable reply to it."""
+    """Says that a model refused a message or a chunk, or gave no usable reply to it."""
 
     id: str
     cause: str
@@ -109,6 +111,8 @@ class RecallWeight(BaseBody, frozen=True, tag="standing"):
 
 
 class TraceStep(Struct, frozen=True, omit_defaults=True, gc=False):
+    """One step towards an answer: what was done and why, and what it found or how it failed."""
+
     phase: str
     action: str = ""
     reason: str = ""
@@ -140,6 +144,8 @@ class Trace(BaseBody, frozen=True):
 
 
 class Feedback(BaseBody, frozen=True):
+    """Says whether an answer was correct. `learned_from` is set once lessons are drawn from it."""
+
     id: str
     """The trace's."""
     correct: bool
@@ -162,7 +168,7 @@ class Lesson(BaseBody, frozen=True):
 
 
 class Receipt(BaseBody, frozen=True):
-    """A request from another process was carried out, so a retry of it must not be."""
+    """Says that a request from another process was carried out, so a retry must not be."""
 
     id: str
 
@@ -183,7 +189,7 @@ Record = (
 
 
 def origins_of(record: Record) -> tuple[str, ...]:
-    """The ids of what it was drawn from, besides its own."""
+    """The ids of what a record was drawn from, besides its own id."""
     match record:
         case Message():
             return (record.conversation,) if record.conversation else ()
@@ -197,4 +203,5 @@ def origins_of(record: Record) -> tuple[str, ...]:
 
 
 def speaker_of(passage: Passage) -> str:
+    """Who said a passage: a message's speaker, or else its role; for a chunk, `Author`."""
     return passage.speaker or passage.role.title() if isinstance(passage, Message) else "Author"

@@ -17,6 +17,8 @@ from hitherto.ontology.time.validity import Range, Timing, Validity
 
 
 class Belief(Struct, eq=False):
+    """A statement as the fold holds it. Claims change it in place; a `Version` is a copy."""
+
     id: str
     content: Content
     timing: Timing
@@ -49,7 +51,10 @@ class Belief(Struct, eq=False):
 
     @staticmethod
     def asserted(id: str, body: Assert, now: int, before: Period | None = None) -> Belief:
-        """`before` is the date of the edition before the one that lists it, if any does."""
+        """The belief that an assertion starts, learned at `now`.
+
+        If an edition lists it, `before` is the date of the last earlier edition that lacked it.
+        """
         timing, editions = body.timing, None
         if body.edition:
             editions = EditionRun(body.id, before, body.edition.date, body.edition.date)
@@ -71,6 +76,10 @@ class Belief(Struct, eq=False):
 
     @property
     def anchor(self) -> Range | None:
+        """Where it stands under an exclusive rule: its start, or else when it was learned.
+
+        One that was first asserted with an end and no start has none, and closes nothing.
+        """
         if start := self.timing.start:
             return start.first, start.last
         if self.born_ended and self.timing.ending:
@@ -79,16 +88,21 @@ class Belief(Struct, eq=False):
 
     @property
     def start(self) -> Period | None:
-        """As it was stated, or else as a feed's editions bound it."""
+        """Its start as it was stated, or else as a feed's editions bound it."""
         return self.timing.start or (self.editions.appeared() if self.editions else None)
 
     def start_range(self) -> Range:
+        """The earliest and the latest instant at which it may have started.
+
+        An undated fact starts after the facts that it closes, and by the time it was learned.
+        """
         if self.timing.start is None:
             earliest = max(self.handover, start.first) if (start := self.start) else self.handover
             return min(earliest, self.first_learned), self.first_learned
         return self.timing.start_range(self.first_learned)
 
     def validity(self) -> Validity:
+        """When it holds, as believed so far. A successor ends it where that one starts."""
         timing, start = self.timing, self.start_range()
         valid_from = shown.text if (shown := self.start) else None
         timeless = self.content.kind == "event" and not timing.start and not timing.ending

@@ -1,4 +1,4 @@
-"""The statements that stand at a fold's instant, arranged by the rules that relate them."""
+"""The beliefs that are not retracted, indexed to find repeats and to apply exclusive rules."""
 
 from __future__ import annotations
 
@@ -15,9 +15,9 @@ _Group = dict[Belief, None]
 
 
 class BeliefIndex:
-    """Finds the statement that an assertion repeats, and lets exclusive facts close one another.
+    """Finds the belief that an assertion repeats, and lets exclusive facts close one another.
 
-    A statement must be taken out before it is changed, and put back after.
+    A belief must be removed before it is changed, and added again after.
     """
 
     def __init__(
@@ -35,10 +35,12 @@ class BeliefIndex:
         self._successions: dict[Hashable, Succession] = {}
 
     def content_key(self, content: Content) -> Hashable:
+        """A key that is equal for contents that say the same, once merges are applied."""
         fillers = frozenset((*self._merged(content), *content.values))
         return content.predicate, content.label, content.kind, content.status, fillers
 
     def add(self, belief: Belief) -> None:
+        """Index a belief. Under an exclusive rule, it may close other facts or be closed."""
         content = belief.content
         belief.content_key = self.content_key(content)
         for group in self._groups(belief):
@@ -53,6 +55,7 @@ class BeliefIndex:
             self._successions[belief.per].add(belief)
 
     def remove(self, belief: Belief) -> None:
+        """Take a belief out of the index. The facts that it closed look for another successor."""
         if belief.per is not None:
             self._successions[belief.per].remove(belief)
             belief.per = belief.one = None
@@ -62,7 +65,7 @@ class BeliefIndex:
         self._on_touch(belief)
 
     def repeated(self, body: Assert, now: int) -> Belief | None:
-        """The statement that an assertion with no id of its own is about, if there is one."""
+        """The belief that an assertion with no id of its own is about, if there is one."""
         content_key, timing = self.content_key(body.content), body.timing
         if timing.start or body.content.kind != "fact":
             found = list(self._by_start.get((content_key, _start(timing)), ()))
@@ -81,14 +84,14 @@ class BeliefIndex:
         return max(found, key=fit)
 
     def open_twin(self, belief: Belief) -> Belief | None:
-        """Another statement that says the same, if neither has ended."""
+        """Another belief that says the same as this one, if neither has ended."""
         endless = self._by_end.get((belief.content_key, _end(UNDATED)), {})
         if belief not in endless or belief.successor:
             return None
         return next((b for b in endless if b is not belief and not b.successor), None)
 
     def holding(self, content_key: Hashable, now: int) -> list[Belief]:
-        """Those that have not ended by now, or that this very instant has confirmed."""
+        """The beliefs with this key that have not ended by now, or were confirmed just now."""
         group = self._maybe_holding.get(content_key, {})
         for belief in list(group):
             if belief.validity().end_max <= now and (
@@ -98,6 +101,10 @@ class BeliefIndex:
         return list(group)
 
     def _ending(self, content_key: Hashable, timing: Timing, now: int) -> list[Belief]:
+        """The beliefs that an assertion with an end and no start may be about.
+
+        Those that have that end come first, and then the open ones that it could end.
+        """
         alike = list(self._by_end.get((content_key, _end(timing)), ()))
         # Two unknown ends are only sure to be the same end when they were learned together.
         same = [b for b in alike if timing.end or b.ended_by == now]

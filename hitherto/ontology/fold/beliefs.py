@@ -45,11 +45,11 @@ class Effect(NamedTuple):
 
 
 class _Skip(Exception):
-    """The claim does not apply to what is believed at its time."""
+    """Raised, with the reason, when a claim does not apply to what is believed at its time."""
 
 
 class Beliefs:
-    """The state of a fold. It is given claims in fold order."""
+    """All that a fold believes so far. It is given claims one at a time, in fold order."""
 
     def __init__(
         self,
@@ -58,7 +58,9 @@ class Beliefs:
         kept_ids: Mapping[int, str],
         withdrawn: Collection[Hashable],
     ) -> None:
-        """`heirs` gives, by sequence number, the id to keep if that claim starts a statement.
+        """Start with nothing believed.
+
+        `kept_ids` gives, by sequence number, the id to keep if that claim starts a statement.
         `withdrawn` has the `withdrawal_key` of each `Withdraw`.
         """
         self.by_id: dict[str, Belief] = {}
@@ -86,6 +88,7 @@ class Beliefs:
         self._cause: Claim
 
     def apply(self, claim: Claim) -> None:
+        """Fold in the next claim, which is on a statement or else is a merge or an unmerge."""
         if self._fresh and claim.learned_at != self._cause.learned_at:
             self._fresh = {}
         self._cause = claim
@@ -107,6 +110,7 @@ class Beliefs:
         return fact is not None and self._matches_row(fact, row) and not fact.validity().ended
 
     def _fold_in(self, claim: Claim, body: StatementBody) -> None:
+        """Apply a claim on a statement, and record its outcome: a belief, or why it is skipped."""
         self.moved[claim.seq] = claim
         try:
             if isinstance(body, Withdraw) or is_withdrawn(claim, body, self._withdrawn):
@@ -127,7 +131,7 @@ class Beliefs:
             self.unseen.add(claim.seq)
 
     def _pass_on_id(self, body: StatementBody) -> None:
-        """The listed fact answers to the id of a withdrawn assertion, which other claims use."""
+        """Make a listed fact answer to a withdrawn assertion's id, which other claims use."""
         if isinstance(body, Assert) and not body.named:
             content_key, now = self._index.content_key(body.content), self._cause.learned_at
             self._old_ids[content_key, now] = body.id
@@ -135,6 +139,7 @@ class Beliefs:
                 self.by_id.setdefault(body.id, fact)
 
     def _assert(self, claim: Claim, body: Assert) -> Belief:
+        """Start a belief, or else correct, end or confirm the one that the assertion is about."""
         now, timing = claim.learned_at, body.timing
         old = self.by_id.get(body.id) if body.named else self._index.repeated(body, now)
         if old is None or old.retracted:
@@ -155,7 +160,7 @@ class Beliefs:
         return old
 
     def _list(self, claim: Claim, body: Assert) -> Belief:
-        """An edition lists a row: its fact goes on, or one begins."""
+        """Apply an edition's listing of a row: the row's fact goes on, or one begins."""
         assert body.edition
         now, date, before = claim.learned_at, body.edition.date, self._lacked.get(body.id)
         fact = self._listed.get(body.id)
@@ -182,7 +187,7 @@ class Beliefs:
         return fact
 
     def _adopt(self, row: Assert, date: Period, before: Period | None) -> Belief | None:
-        """The fact that a row repeats, if one holds that no feed lists."""
+        """Give a row the open fact that it repeats, if there is one that no feed lists."""
         now = self._cause.learned_at
         for fact in self._index.holding(self._index.content_key(row.content), now):
             same_id = not row.named or fact.id == first_id(row.id)
@@ -196,7 +201,7 @@ class Beliefs:
         return None
 
     def _end_namesake(self, row: Assert) -> None:
-        """A row that has the id of a fact of no feed, and says something else, follows it."""
+        """End an open fact of no feed whose id a new row has, so that the row follows it."""
         fact = self.by_id.get(first_id(row.id)) if row.named else None
         if fact and not (fact.editions or fact.retracted or fact.validity().ended):
             ended = Timing(fact.timing.start, None, "unknown")
@@ -204,6 +209,7 @@ class Beliefs:
                 self._revise(fact, "ended", fact.content, ended)
 
     def _unlist(self, body: Absent) -> Belief:
+        """Apply an edition's lack of a row, which ends the row's fact."""
         self._lacked[body.id] = body.edition.date
         if (fact := self._listed.pop(body.id, None)) is None:
             raise _Skip("the edition before did not list it either")
@@ -221,6 +227,7 @@ class Beliefs:
         return not fact.retracted and fact.content_key == self._index.content_key(row.content)
 
     def _begin(self, claim: Claim, body: Assert, retracted: Belief | None) -> Belief:
+        """Start a new belief. One that revives a retracted belief takes over its id."""
         self._effects[claim.seq] = "new"
         if retracted:
             id = retracted.id
@@ -235,6 +242,7 @@ class Beliefs:
         return belief
 
     def _free_id(self, claim: Claim, wanted: str) -> str:
+        """An unused id: the claim's from before a replay, else `wanted`, else a numbered one."""
         for id in (self._kept_ids.get(claim.seq, wanted), wanted):
             if id not in self.by_id:
                 return id
@@ -242,6 +250,7 @@ class Beliefs:
         return next(id for id in numbered if id not in self.by_id)
 
     def _amend(self, body: Correct | End | Retract) -> Belief:
+        """Correct, end or retract the belief that a claim names."""
         belief = self.by_id.get(body.id)
         if belief is None or belief.retracted:
             raise _Skip("there was no such statement at that time")
@@ -283,6 +292,7 @@ class Beliefs:
         confidence: float | None = None,
         importance: int | None = None,
     ) -> None:
+        """Change a belief, if anything differs. It may not end before it starts."""
         now = self._cause.learned_at
         ended_by = belief.ended_by if belief.timing.ending == "unknown" else now
         if not timing.can_hold(ended_by):
@@ -301,6 +311,7 @@ class Beliefs:
             self._index.add(belief)
 
     def _confirm(self, belief: Belief, now: int) -> None:
+        """Note that a belief held at an instant, unless it cannot have started by then."""
         if belief.start_range()[0] <= now:
             belief.confirmed = max(belief.confirmed, now)
 
@@ -326,20 +337,24 @@ class Beliefs:
             self._fold_in(claim, body)
 
     def _merged(self, content: Content) -> tuple[tuple[str, str], ...]:
+        """The content's roles and entities, as the merges so far map them."""
         if not self._merges.families:
             return content.entities
         root = self._merges.root
         return tuple([(role, root(entity, self._cause)) for role, entity in content.entities])
 
     def _touch(self, belief: Belief) -> None:
+        """Mark a belief as one that may need a new version."""
         belief.recorded = max(belief.recorded, self._cause.recorded_at)
         self.touched[belief.id] = belief
 
     def _mark_unseen(self, belief: Belief) -> None:
+        """Note that no version will show the entities of a belief's claims of this instant."""
         for claim in self._fresh.pop(belief, ()):
             self.unseen.add(claim.seq)
             self.moved[claim.seq] = claim
 
     def _drop(self, claim: Claim, reason: str) -> None:
+        """Turn a claim that was applied into one that is skipped."""
         self.outcomes[claim.seq] = reason
         self.moved[claim.seq] = claim

@@ -50,7 +50,7 @@ class EditionRun(Struct, gc=False):
 
 
 def row_id(edition: Edition, content: Content, given: str | None) -> str:
-    """Names a row in every edition of its feed. `given` is the id that the file gives it."""
+    """The id of a row in every edition of its feed. `given` is the id that the file gives it."""
     values = sorted([(role, repr(value)) for role, value in content.values])
     key = digest(edition.feed, content.predicate, content.status, sorted(content.entities), values)
     return f"{given}~{key}" if given else f"s{key}"
@@ -67,14 +67,14 @@ def withdrawal_key(claim: Claim, body: StatementBody) -> Hashable:
 
 
 def is_withdrawn(claim: Claim, body: StatementBody, keys: Collection[Hashable]) -> bool:
-    """Whether it is a `Withdraw` with one of these keys, or a claim that such a one withdraws."""
+    """Whether a claim is a `Withdraw` with one of these keys, or is withdrawn by such a one."""
     if withdrawal_key(claim, body) not in keys:
         return False
     return isinstance(body, Assert | End | Withdraw) and not edition_of(body)
 
 
 def between(earlier: Period, later: Period) -> Period:
-    """When something changed that two editions disagree on: after one, and by the other."""
+    """The period of a change that two editions disagree on: after one, and by the other."""
     first = min(earlier.last + 1, later.first)
     if first == later.first:
         return Period(first, first, later.text)

@@ -50,9 +50,10 @@ class Fold:
         self._listings: dict[str, list[Listing]] = {}
 
     def feed(self, claims: Sequence[Claim], units: Mapping[int, str], changes: Changes) -> None:
-        """Take claims in fold order: on statements, and the merges and retractions that bear.
+        """Fold claims, given in fold order, and put the rows that result in `changes`.
 
-        `units` gives the unit of each claim with content, by its sequence number.
+        They are claims on statements, with the merges and the retractions of sources that bear on
+        them. `units` gives the unit of each claim with content, by its sequence number.
         """
         if withdrawn := {withdrawal_key(c, c.body) for c in claims if isinstance(c.body, Withdraw)}:
             self._withdrawn |= withdrawn
@@ -78,13 +79,14 @@ class Fold:
         self._publish(changes)
 
     def _note_row(self, id: str, claim: Claim) -> None:
-        """Of two claims on one row of one edition, only the later counts."""
+        """Note a claim on a feed's row. Of two from one edition, only the later counts."""
         earlier, self._rows[id] = self._rows.get(id), claim
         self._moved_rows.add(id)
         if earlier and earlier.learned_at == claim.learned_at:
             self._replay_without([earlier], "a later claim on this edition took its place")
 
     def _forget_sources(self) -> None:
+        """Fold again without the claims of the sources that have just been retracted."""
         lost = [
             claim
             for claim in self._claims
@@ -95,7 +97,7 @@ class Fold:
         self._retracted = {}
 
     def _replay_without(self, dropped: list[Claim], reason: str) -> None:
-        """Start over, and leave some of the claims so far out."""
+        """Fold the claims so far again, and skip some of them for the given reason."""
         old, lost = self.beliefs, {claim.seq for claim in dropped}
         kept_ids = {seq: b.id for seq, b in old.outcomes.items() if isinstance(b, Belief)}
         new = self.beliefs = Beliefs(self._ontology, self._merges, kept_ids, self._withdrawn)
@@ -146,6 +148,7 @@ class Fold:
         )
 
     def _change(self, belief: Belief, validity: Validity, versions: list[Version]) -> VersionChange:
+        """How a new version differs from the one before it: asserted, corrected or ended."""
         before = [v for v in versions[-2:] if v.learned_at < self.now <= v.replaced_at]
         if not before:
             return "asserted"
@@ -167,7 +170,10 @@ class Fold:
 
 
 def fold_alone(claim: Claim, body: Assert, unit: str) -> list[StoredRow]:
-    """What a `Fold` makes of an assertion that nothing else bears on, as most in a load are."""
+    """The rows that a `Fold` would make of an assertion that nothing else bears on.
+
+    It is a fast path: most assertions in a load are of this kind.
+    """
     space, now = claim.space, claim.learned_at
     id = first_id(body.id) if body.edition else body.id
     validity = Belief.asserted(id, body, now).validity()

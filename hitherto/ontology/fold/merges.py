@@ -34,10 +34,14 @@ class Merges:
         return moves[position - 1][1] if position else entity
 
     def claims_moving(self, entity: str) -> list[Claim]:
+        """The merges and unmerges that have changed what an entity counts as, in fold order."""
         return [claim for claim, _ in self._moves.get(entity, ())]
 
     def extend(self, claims: Iterable[Claim], changes: Changes) -> set[str]:
-        """Take claims in order of arrival. Returns the entities whose statements need a refold."""
+        """Fold in merges and unmerges, given in order of arrival.
+
+        Returns the entities whose statements must be folded again.
+        """
         affected: set[str] = set()
         joined: set[str] = set()
         for claim in claims:
@@ -56,6 +60,7 @@ class Merges:
         return affected
 
     def _refold(self, claims: list[Claim], changes: Changes) -> set[str]:
+        """Replay one family's claims. Returns the members whose history has changed."""
         before = {member: self._moves.pop(member, None) for member in _members(claims)}
         for member in before:
             changes.remove_all(self._rows.pop(member, ()))
@@ -81,6 +86,7 @@ class Merges:
         return {member for member, moves in before.items() if self._moves.get(member) != moves}
 
     def _move(self, entity: str, root: str, claim: Claim, changes: Changes) -> None:
+        """Make an entity count as `root` from this claim on."""
         self._moves.setdefault(entity, []).append((claim, root))
         now = claim.learned_at
         row = None if root == entity else Merger(claim.space, now, FOREVER, entity, root)

@@ -19,7 +19,10 @@ VersionChange = Literal["asserted", "corrected", "ended"]
 
 
 class Derived(Struct, frozen=True, array_like=True, gc=False):
-    """Believed at `t` when `learned_at <= t < replaced_at`."""
+    """The base of the rows that folds give. One is believed from `learned_at` to `replaced_at`.
+
+    That is, at each `t` with `learned_at <= t < replaced_at`.
+    """
 
     space: str
     learned_at: int
@@ -42,6 +45,7 @@ class Version(Derived, frozen=True):
     change: VersionChange
 
     def state(self) -> tuple[Any, ...]:
+        """What it says. When it was recorded, and by what kind of change, do not count."""
         return self.content, self.validity, self.confidence, self.importance
 
 
@@ -72,6 +76,7 @@ class Naming(Derived, frozen=True):
 
     @property
     def names(self) -> tuple[str, ...]:
+        """Its name, and then its aliases."""
         return self.name, *self.aliases
 
     def name_at(self, instant: int) -> str:
@@ -83,8 +88,9 @@ class Naming(Derived, frozen=True):
 
 
 class Listing(Derived, frozen=True):
-    """A row that a feed's editions list, from the one at `learned_at` until the one at
-    `replaced_at`. A new edition is compared with these.
+    """A row that a run of a feed's editions list. A new edition is compared with these.
+
+    The run is from the edition at `learned_at` until the one at `replaced_at`.
     """
 
     row: Assert
@@ -93,17 +99,20 @@ class Listing(Derived, frozen=True):
     """Its fact is open and reads as listed: no other claim has ended or changed it."""
 
     def state(self) -> tuple[Any, ...]:
+        """The row and whether its fact stands. Which edition gave the row does not count."""
         return replace(self.row, edition=None), self.standing
 
 
 class Merger(Derived, frozen=True):
-    """An entity counts as another, which is not itself merged."""
+    """Says that an entity counts as another, its root, which is not itself merged."""
 
     entity: str
     root: str
 
 
 class Linkage(Derived, frozen=True):
+    """A link from one statement to another, as it was believed for a while."""
+
     tail: str
     kind: LinkKind
     head: str
@@ -130,18 +139,21 @@ class Changes:
         self.removed: dict[StoredRow, None] = {}
 
     def add(self, row: StoredRow) -> None:
+        """Add a row, or cancel its removal."""
         if self.removed and row in self.removed:
             del self.removed[row]
         else:
             self.added[row] = None
 
     def remove(self, row: StoredRow) -> None:
+        """Remove a row, or cancel its addition."""
         if row in self.added:
             del self.added[row]
         else:
             self.removed[row] = None
 
     def remove_all(self, rows: Iterable[StoredRow]) -> None:
+        """Remove each of the rows, as `remove` does."""
         for row in rows:
             self.remove(row)
 

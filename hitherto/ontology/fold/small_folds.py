@@ -61,7 +61,7 @@ class _NameTimeline:
         self._changes: dict[int, tuple[Period, str]] = {}
 
     def rename(self, name: str, on: Period | None) -> None:
-        """With no date, the latest name is corrected for all the time that it has had it."""
+        """Take a new name from a date on. With no date, correct the latest name throughout."""
         if on:
             self._changes[on.first] = on, name
             return
@@ -99,7 +99,7 @@ def fold_link(claims: Iterable[Claim], changes: Changes) -> None:
 
 
 def fold_declarations(claims: Iterable[Claim], changes: Changes) -> None:
-    """The latest ontology applies at every time, so these fold as they arrived."""
+    """Fold declarations in order of arrival, since the latest ontology applies at every time."""
     histories: dict[tuple[str, bool], list[Declaration]] = {}
     for claim in claims:
         if isinstance(body := claim.body, Declare):

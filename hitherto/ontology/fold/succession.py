@@ -31,6 +31,10 @@ class Succession:
         self._newest = BEGINNING
 
     def add(self, fact: Belief) -> None:
+        """Add a fact, let it close earlier ones, and find the one that closes it.
+
+        A fact with no anchor takes no part.
+        """
         if (anchor := fact.anchor) is None:
             return
         first, last = anchor
@@ -48,6 +52,7 @@ class Succession:
             self._link(fact, self._successor(fact))
 
     def remove(self, fact: Belief) -> None:
+        """Remove a fact, and find another successor for each fact that it closed."""
         if (rank := self._ranks.get(fact)) is None:
             return
         del self._anchored[bisect_left(self._anchored, rank[:4])]
@@ -62,11 +67,13 @@ class Succession:
         del self._ranks[fact]
 
     def _open_lists(self, fact: Belief) -> list[list[_Open]]:
+        """The lists of open facts that a fact belongs in: none, if it has a stated end."""
         if fact.timing.ending:
             return []
         return [self._open] if fact.timing.start else [self._open, self._open_undated]
 
     def _closes(self, fact: Belief, earlier: Belief) -> bool:
+        """Whether the exclusive rule lets `fact` close `earlier`."""
         if fact.one == earlier.one or (fact.editions and earlier.editions):
             return False  # what editions list ends when they stop listing it
         first, last, learned, _, _ = self._ranks[fact]
@@ -95,6 +102,7 @@ class Succession:
             yield from _anchored_in(self._open_undated, first, last + 1)
 
     def _successor(self, fact: Belief) -> Belief | None:
+        """The earliest fact that closes this one, if any does."""
         anchor = self._ranks[fact][1]
         may_be_contained = fact.timing.start is None and fact.first_learned < self._newest
         earliest = anchor - self._widest if may_be_contained else anchor + 1
@@ -104,6 +112,7 @@ class Succession:
         return None
 
     def _link(self, fact: Belief, successor: Belief | None) -> None:
+        """Set a fact's successor, and update the `handover` of the old one and the new."""
         if (old := fact.successor) is successor:
             return
         fact.successor = successor
@@ -123,6 +132,7 @@ class Succession:
         return max(self._ranks[fact][1], fact.confirmed) + 1
 
     def _hand_over(self, successor: Belief, earliest: int) -> None:
+        """Set the earliest start of an undated successor, which its predecessors end at too."""
         if successor.timing.start is None and successor.handover != earliest:
             successor.handover = earliest
             for affected in (successor, *(successor.predecessors or ())):
@@ -130,5 +140,6 @@ class Succession:
 
 
 def _anchored_in(facts: list[_Open], start: int, stop: int) -> list[Belief]:
+    """The facts whose anchors end from `start` up to, but not including, `stop`."""
     found = facts[bisect_left(facts, (start,)) : bisect_left(facts, (stop,))]
     return [fact for _, _, fact in found]

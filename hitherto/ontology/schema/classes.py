@@ -38,6 +38,7 @@ class Entity(BaseModel):
         return self.name
 
     def _as_mention(self) -> Mention:
+        """This entity as a mention, whose type is the name of its class."""
         return Mention(self.name, self.id, None if type(self) is Entity else type(self).__name__)
 
 
@@ -63,7 +64,7 @@ class StatementModel(BaseModel):
         description: str | None = None,
         **config: Any,
     ) -> None:
-        """The predicate is the class's name in snake case, unless it is given."""
+        """Keep what a subclass declares. The predicate defaults to its name in snake case."""
         super().__init_subclass__(**config)
         name = predicate or _WORD_BREAK.sub("_", cls.__name__).lower()
         cls._declared = None
@@ -78,24 +79,33 @@ class StatementModel(BaseModel):
 
 
 class Fact(StatementModel):
-    """`class WorksAt(Fact, label="{person} works at {employer}", one="employer", per="person")`"""
+    """Subclass it to declare a predicate for something that holds over a stretch of time.
+
+    `class WorksAt(Fact, label="{person} works at {employer}", one="employer", per="person")`
+    """
 
     _kind = "fact"
 
 
 class Event(StatementModel):
-    """`class Met(Event, label="{people} met[ in {place}]")`"""
+    """Subclass it to declare a predicate for something that happens.
+
+    `class Met(Event, label="{people} met[ in {place}]")`
+    """
 
     _kind = "event"
 
 
 class FieldType(NamedTuple):
+    """What a field's annotation says of its role: the type, and how many fillers it takes."""
+
     item: type
     many: bool
     optional: bool
 
 
 def field_types(cls: type[StatementModel]) -> dict[str, FieldType]:
+    """The type of each of a class's fields, by name. One that no role can have is refused."""
     cls.model_rebuild()
     found = {}
     for name, field in cls.model_fields.items():
@@ -139,6 +149,7 @@ def declarations(cls: object) -> Iterator[Declare]:
 
 
 def declared_by(cls: type[StatementModel]) -> Declare:
+    """A class's declaration, with its label as written. A class with no label is refused."""
     if cls._declared is None:
         hint = f'write class {cls.__name__}(…, label="…")'
         raise InvalidError(f"{cls.__name__} has no label", hint)
@@ -146,6 +157,7 @@ def declared_by(cls: type[StatementModel]) -> Declare:
 
 
 def _typed_label(owner: str, label: str, fields: dict[str, FieldType]) -> str:
+    """The label with each role's type and `+` taken from its field. The two must agree."""
     roles = {role.name: role for role in parse_label(label).roles}
     for name in sorted(roles.keys() ^ fields.keys()):
         has, lacks = ("label", "fields") if name in roles else ("fields", "label")
@@ -169,4 +181,5 @@ def _typed_label(owner: str, label: str, fields: dict[str, FieldType]) -> str:
 
 
 def _names(roles: str | Sequence[str]) -> tuple[str, ...]:
+    """Role names, from a sequence or from one string with commas."""
     return tuple(role.strip() for role in (roles.split(",") if isinstance(roles, str) else roles))

@@ -29,6 +29,8 @@ _LONGEST_DESCRIPTION = 500
 
 
 class Predicate:
+    """A declared predicate, parsed and checked: its label, roles and any exclusive rule."""
+
     def __init__(self, declared: Declare) -> None:
         self.declared = declared
         self.name = checked_identifier(declared.name, "a predicate")
@@ -46,21 +48,23 @@ class Predicate:
 
     @property
     def signature(self) -> str:
+        """Its name and roles, as in `works_at(person, employer)`."""
         return f"{self.name}({', '.join(self.roles)})"
 
     def role(self, name: str) -> Role:
+        """The role with this name. An unknown name is refused, with a suggestion."""
         if name not in self.roles:
             hint = suggestion(name, self.roles, f"its roles are {listed(self.roles)}")
             raise InvalidError(f"`{self.name}` has no role `{name}`", hint)
         return self.roles[name]
 
     def sides(self, fillers: Sequence[tuple[str, Hashable]]) -> tuple[Hashable, Hashable]:
-        """The fillers under `per`, and those under `one`."""
+        """Split fillers by the exclusive rule: those under `per`, and those under `one`."""
         per = frozenset([filler for filler in fillers if filler[0] in self.per])
         return per, frozenset([filler for filler in fillers if filler[0] in self.one])
 
     def misfits(self, content: Content) -> Iterator[str]:
-        """Why stored content does not have this predicate's shape."""
+        """Each way in which stored content does not have this predicate's shape, in words."""
         if content.kind != self.kind:
             yield f"it is of the kind `{content.kind}`"
         counts = Counter(role for role, _ in (*content.entities, *content.values))
@@ -86,7 +90,7 @@ class Predicate:
             raise InvalidError(f"`{role.name}` takes one filler, not {count}", hint)
 
     def draft(self, fillers: Mapping[str, object], zone: tzinfo, now: int) -> Draft:
-        """Check a caller's fillers, by role. None and an empty list leave a role empty."""
+        """A checked draft from a caller's fillers, by role. None or `[]` leaves a role empty."""
         for name in fillers.keys() - self.roles.keys():
             self.role(name)
         mentions: list[tuple[str, Mention]] = []
@@ -122,7 +126,10 @@ def _filler(role: Role, given: object, zone: tzinfo, now: int) -> Mention | Valu
 
 
 def is_entity(given: object) -> bool:
-    """An instance of an `Entity` class is told by its method, so that Pydantic is not imported."""
+    """Whether a value stands for an entity: a mention, a reference or an `Entity` instance.
+
+    An instance is told by its method, so that Pydantic is not imported.
+    """
     return isinstance(given, Mention | EntityRef) or hasattr(given, "_as_mention")
 
 
@@ -152,6 +159,7 @@ class Ontology:
             self._take(declared)
 
     def with_declared(self, declared: Declare) -> Ontology:
+        """A copy with one more declaration, which replaces any earlier one of the same thing."""
         result = Ontology()
         result.parents, result.predicates = dict(self.parents), dict(self.predicates)
         result.type_descriptions = dict(self.type_descriptions)
@@ -159,6 +167,7 @@ class Ontology:
         return result
 
     def _take(self, declared: Declare) -> None:
+        """Check a declaration and add it in place."""
         checked_text(declared.description or "", "a description", _LONGEST_DESCRIPTION)
         if declared.kind != "entity":
             self.predicates[declared.name] = Predicate(declared)
@@ -173,7 +182,10 @@ class Ontology:
         self.type_descriptions[name] = declared.description
 
     def additions(self, declared: Declare) -> list[Declare]:
-        """What a declaration adds: the types that it is first to name, then itself if it is new."""
+        """The declarations to store for this one: the types that it first names, then itself.
+
+        There are none if it changes nothing. A parent or a description that it leaves out is kept.
+        """
         named: list[str | None]
         if declared.kind == "entity":
             named = [declared.parent]
@@ -188,6 +200,7 @@ class Ontology:
         return [] if declared == old else [*(Declare(type, "entity") for type in types), declared]
 
     def predicate(self, name: str) -> Predicate:
+        """The predicate with this name. An unknown name is refused, with a suggestion."""
         if name not in self.predicates:
             declare = f'declare it first: fact {name} "{{subject}} … {{object}}"'
             hint = suggestion(name, self.predicates, declare)
@@ -212,9 +225,10 @@ class Ontology:
         return text if content.status == "actual" else f"{text} ({content.status})"
 
     def unit(self, content: Content, families: Mapping[str, str]) -> str:
-        """Names the claims that can repeat or close one another, and so are folded together.
+        """The key of the content's unit: the claims that can repeat or close one another.
 
-        `families` maps each entity that was ever merged to one that stands for all its kin.
+        A unit is folded together. `families` maps each entity that was ever merged to the one that
+        stands for its family, as in `Merges`.
         """
         entities, values = content.entities, content.values
         declared = self.predicates.get(content.predicate)
@@ -224,6 +238,7 @@ class Ontology:
         return digest(content.predicate, content.label, sorted(kin), fixed)
 
     def declarations(self) -> Iterator[Declare]:
+        """Every declaration: the entity types by name, and then the predicates by name."""
         for name in sorted(self.parents):
             yield self._type(name)
         for name in sorted(self.predicates):
@@ -234,7 +249,7 @@ class Ontology:
 
 
 def declaration_text(declared: Declare) -> str:
-    """The declaration in the language."""
+    """A declaration as the language writes it."""
     text = f"{declared.kind} {declared.name}"
     if declared.parent:
         text += f" is {declared.parent}"

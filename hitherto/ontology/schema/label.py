@@ -20,6 +20,8 @@ _TYPED_NAME = re.compile(rf"(.*):({IDENTIFIER})", re.DOTALL)
 
 
 class Role(Struct, frozen=True):
+    """A placeholder in a label. `many` is its `+`, and an optional one stands inside `[ ]`."""
+
     name: str
     type: str | None = None
     many: bool = False
@@ -27,6 +29,7 @@ class Role(Struct, frozen=True):
 
     @property
     def takes_value(self) -> bool:
+        """Whether it is filled by a value, such as a number, and not by an entity."""
         return self.type in VALUE_TYPES
 
 
@@ -38,10 +41,13 @@ class Part(Struct, frozen=True):
 
 
 class Label(Struct, frozen=True):
+    """A parsed sentence with placeholders, as a sequence of required and optional parts."""
+
     parts: tuple[Part, ...]
 
     @property
     def roles(self) -> list[Role]:
+        """Its roles, in the order in which they are written."""
         return [piece for part in self.parts for piece in part.pieces if isinstance(piece, Role)]
 
     @property
@@ -50,6 +56,7 @@ class Label(Struct, frozen=True):
         return " ".join(p for part in self.parts for p in part.pieces if isinstance(p, str))
 
     def render(self, fillers: Mapping[str, Sequence[str]]) -> str:
+        """The sentence with each role's fillers. An optional part that lacks any is left out."""
         text = ""
         for part in self.parts:
             run = ""
@@ -137,11 +144,13 @@ def own_label(template: str) -> Label:
 
 
 def check_filler_count(count: int) -> None:
+    """Refuse more fillers than one statement may have."""
     if count > MAX_FILLERS:
         raise LimitError(f"a statement has {count:,} fillers; the limit is {MAX_FILLERS:,}")
 
 
 def _role(placeholder: str, optional: bool) -> Role:
+    """Read what stands between a pair of braces, such as `people:Person+`."""
     placeholder = placeholder.strip()
     name, colon, type = placeholder.removesuffix("+").partition(":")
     return Role(

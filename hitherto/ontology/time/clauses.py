@@ -23,6 +23,11 @@ TIME_CLAUSES = (
 
 
 class When(Struct, frozen=True):
+    """The time clauses of a question. `docs/model.md` says what each one means.
+
+    With `certainly`, rows that only possibly hold are left out.
+    """
+
     as_of: Period | None = None
     valid_during: Period | None = None
     valid_throughout: Period | None = None
@@ -36,12 +41,12 @@ class When(Struct, frozen=True):
         return " ".join(clause for clause, _ in self.explained())
 
     def within(self, outer: When) -> When:
-        """With every clause that the outer one gives, in place of its own."""
+        """These clauses, overridden by every clause that the outer one gives."""
         periods = {name: p for name in TIME_CLAUSES if (p := getattr(outer, name))}
         return replace(self, **periods, certainly=self.certainly or outer.certainly)
 
     def under(self, pinned: When) -> When:
-        """With the pinned `as-of` and `known-at`, where this has no clause for that clock."""
+        """These clauses, with the pinned `as-of` and `known-at` for a clock that has none."""
         if pinned.as_of is None and pinned.known_at is None:
             return self
         as_of = self.as_of if self.spans else pinned.as_of
@@ -77,6 +82,7 @@ class When(Struct, frozen=True):
         return Truth.CERTAINLY if self.certainly else Truth.POSSIBLY
 
     def believed(self, learned_at: Any, replaced_at: Any) -> Any:
+        """Whether a row was believed at `known`, and was learned within `learned_range`."""
         first, last = self.learned_range
         return (first <= learned_at) & (learned_at <= last) & (self.known < replaced_at)
 
@@ -94,6 +100,7 @@ class When(Struct, frozen=True):
         return possibly, certainly
 
     def judge(self, validity: Validity, event: bool) -> Truth:
+        """How surely one statement meets the validity clauses."""
         return Truth.of(*self.holds(validity, event))
 
     def explained(self) -> Iterator[tuple[str, str]]:

@@ -29,6 +29,7 @@ _LAST = (datetime.max - _EPOCH) // _TICK
 
 
 def find_zone(name: str) -> tzinfo:
+    """The time zone with this IANA name. An unknown name is refused."""
     if name.upper() == "UTC":
         return UTC
     try:
@@ -59,44 +60,49 @@ def week_one(year: int) -> int:
 
 
 def weekday(days: int) -> int:
-    """Monday is 0."""
+    """The day of the week of a day number. Monday is 0."""
     return (days + 3) % 7
 
 
 def from_wall_clock(wall_time: int, zone: tzinfo) -> int:
-    """The instant at which the zone's clocks first show this reading."""
+    """The instant at which the zone's clocks first show this time."""
     offset = zone.utcoffset(_EPOCH + _within_datetime(wall_time) * _TICK)
     return wall_time - (offset or timedelta()) // _TICK
 
 
 def to_wall_clock(instant: int, zone: tzinfo) -> int:
+    """What the zone's clocks show at an instant, in microseconds since they showed 1970."""
     moment = (_EPOCH + _within_datetime(instant) * _TICK).replace(tzinfo=UTC)
     return instant + (moment.astimezone(zone).utcoffset() or timedelta()) // _TICK
 
 
 def from_datetime(aware: datetime) -> int:
+    """The instant of a `datetime` that has a time zone."""
     return (aware - _UTC_EPOCH) // _TICK
 
 
 def to_datetime(instant: int) -> datetime | None:
-    """None outside the years that `datetime` can hold."""
+    """An instant as a `datetime` in UTC; None outside the years that `datetime` can hold."""
     return _UTC_EPOCH + instant * _TICK if _FIRST <= instant <= _LAST else None
 
 
 def year_text(year: int) -> str:
+    """A year in four digits, after a minus sign if it is negative."""
     return f"{year:05d}" if year < 0 else f"{year:04d}"
 
 
 def day_text(days: int) -> str:
+    """A day number as an ISO date, such as `2019-03-05`."""
     year, month, day = calendar_date(days)
     return f"{year_text(year)}-{month:02d}-{day:02d}"
 
 
 def instant_text(instant: int) -> str:
-    """ISO 8601 in UTC, with a fraction only where there is one."""
+    """An instant as ISO 8601 in UTC, with a fraction of a second only where there is one."""
     days, time = divmod(instant, DAY)
     return f"{day_text(days)}T{(_EPOCH + time * _TICK).time().isoformat()}Z"
 
 
 def _within_datetime(instant: int) -> int:
+    """The nearest instant that `datetime` can hold in every time zone."""
     return min(max(instant, _FIRST + 2 * DAY), _LAST - 2 * DAY)

@@ -75,11 +75,12 @@ ALWAYS = Period(BEGINNING, BEGINNING, "always")
 
 
 def instant_period(instant: int) -> Period:
+    """The period that is this one instant, written in UTC."""
     return Period(instant, instant, instants.instant_text(instant))
 
 
 def window(start: Period | None, end: Period | None) -> Period:
-    """From the start of one period to the close of another. Either side may be open."""
+    """The period from the start of one to the close of another. None leaves that side open."""
     text = f"{str(start or '').partition('..')[0]}..{str(end or '').rpartition('..')[2]}"
     if start and end and start.first > end.last:
         raise InvalidError(f"{text} ends before it starts", f"did you mean {end}..{start}?")
@@ -167,6 +168,7 @@ def _of_datetime(value: datetime, zone: tzinfo) -> Period:
 
 
 def _read(text: str, zone: tzinfo, now: int) -> Period:
+    """Read `now`, `today`, `yesterday`, the like of `3 days ago`, or else a literal."""
     match text.lower().split():
         case ["now"]:
             return instant_period(now)
@@ -205,12 +207,14 @@ def _days(parts: re.Match[str]) -> tuple[int, int]:
 
 
 def _within(digits: str, most: int, otherwise: str) -> int:
+    """The number, if it is from 1 to `most`. If not, raises with the message `otherwise`."""
     if not 1 <= int(digits) <= most:
         raise InvalidError(otherwise)
     return int(digits)
 
 
 def _instant(day: int, parts: re.Match[str], zone: tzinfo) -> int:
+    """The instant of a literal's time on a day: at its own offset, or else in the zone."""
     hour, minute, second = (int(parts[name] or 0) for name in ("hour", "minute", "second"))
     if hour > 23 or minute > 59 or second > 59:
         raise InvalidError("a time of day runs from 00:00:00 to 23:59:59")
@@ -224,6 +228,7 @@ def _instant(day: int, parts: re.Match[str], zone: tzinfo) -> int:
 
 
 def _respelling(literal: str) -> str:
+    """A hint for a text that is not a literal, with the dates that it may have meant."""
     if re.fullmatch(r"-?[0-9]{1,3}", literal):
         return f"a year has four digits: write {year_text(int(literal))}"
     if numbers := _THREE_NUMBERS.fullmatch(literal):

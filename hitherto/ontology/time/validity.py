@@ -20,7 +20,7 @@ Range = tuple[int, int]
 
 
 class Truth(IntEnum):
-    """Ordered so that `and` is `min` and `or` is `max`."""
+    """Whether a condition holds. The values are ordered so that `and` is `min`, `or` is `max`."""
 
     NO = 0
     POSSIBLY = 1
@@ -28,9 +28,11 @@ class Truth(IntEnum):
 
     @staticmethod
     def of(possibly: bool, certainly: bool) -> Truth:
+        """The truth for two tests. `certainly` counts only where `possibly` is true."""
         return Truth.NO if not possibly else Truth.CERTAINLY if certainly else Truth.POSSIBLY
 
     def negated(self) -> Truth:
+        """The truth of the opposite condition. What possibly holds also possibly does not."""
         return Truth(2 - self)
 
 
@@ -48,6 +50,11 @@ class Timing(Struct, frozen=True, omit_defaults=True, gc=False):
         return " ".join(filter(None, [f"from {self.start}" if self.start else None, end]))
 
     def start_range(self, first_learned: int) -> Range:
+        """The earliest and the latest instant at which it may have started.
+
+        With no start, or one whose period it was learned in, it had started by `first_learned`.
+        That does not narrow `on`.
+        """
         if self.start is None:
             return BEGINNING, first_learned
         first, last = self.start.first, self.start.last
@@ -55,7 +62,10 @@ class Timing(Struct, frozen=True, omit_defaults=True, gc=False):
         return first, first_learned if had_started else last
 
     def end_range(self, confirmed: int, ended_by: int) -> Range:
-        """`until unknown` lies after `confirmed`, and no later than `ended_by`."""
+        """The earliest and the latest instant at which it may have ended.
+
+        `until unknown` lies after `confirmed`, and no later than `ended_by`.
+        """
         if self.end is None:
             unknown = self.ending == "unknown"
             return (min(confirmed + 1, ended_by), ended_by) if unknown else (FOREVER, FOREVER)
@@ -72,7 +82,7 @@ UNDATED = Timing()
 
 
 class Validity(Struct, frozen=True, array_like=True, gc=False):
-    """The bounds as shown, and their ranges, narrowed by `start < end`."""
+    """When a statement holds: its bounds as they are shown, and the range that each lies in."""
 
     valid_from: str | None
     valid_to: str | None
@@ -88,11 +98,13 @@ class Validity(Struct, frozen=True, array_like=True, gc=False):
     def between(
         start: Range, end: Range, valid_from: str | None, valid_to: str | None, ended: Ended | None
     ) -> Validity:
+        """The validity with bounds in these ranges, narrowed by `start < end`."""
         start_max, end_min = min(start[1], end[1] - 1), max(end[0], start[0] + 1)
         return Validity(valid_from, valid_to, ended, start[0], start_max, end_min, end[1])
 
     @staticmethod
     def moment(within: Range, text: str | None) -> Validity:
+        """The validity of what lasts one instant, somewhere within a range."""
         first, last = within
         return Validity(text, text, None, first, last, first + 1, last + 1, momentary=True)
 
@@ -104,12 +116,15 @@ class Validity(Struct, frozen=True, array_like=True, gc=False):
         return " ".join(filter(None, [self.valid_from and f"from {self.valid_from}", end]))
 
     def before(self, other: Validity) -> Truth:
+        """Whether this has ended by the time that the other starts."""
         return Truth.of(self.end_min <= other.start_max, self.end_max <= other.start_min)
 
     def after(self, other: Validity) -> Truth:
+        """Whether the other has ended by the time that this starts."""
         return other.before(self)
 
     def during(self, other: Validity) -> Truth:
+        """Whether the other holds at every instant at which this does."""
         possibly = other.start_min <= self.start_max and self.end_min <= other.end_max
         if other.momentary:
             earliest = max(self.start_min, other.start_min, self.end_min - 1)
@@ -118,6 +133,7 @@ class Validity(Struct, frozen=True, array_like=True, gc=False):
         return Truth.of(possibly, certainly)
 
     def overlaps(self, other: Validity) -> Truth:
+        """Whether both hold at some instant. One that hands over to the other never does."""
         if self.hands_over_to(other) or other.hands_over_to(self):
             return Truth.NO
         return Truth.of(

@@ -28,10 +28,16 @@ _Reasoned = dict[str, dict[int, Claim]]
 
 
 class KuzuStore:
-    """Reads may run side by side. The caller keeps a write apart from everything else."""
+    """The `Store` of the port, on Kùzu. A failure of its files or engines is a `StoreError`.
+
+    Reads may run side by side. The caller keeps a write apart from everything else.
+    """
 
     def __init__(self, path: Path | None, settings: Settings, read_only: bool = False) -> None:
-        """`settings` are for a new store; one that exists keeps its own."""
+        """Open or create the store at a path; with no path, make one in memory.
+
+        `settings` are for a new store. One that exists keeps its own.
+        """
         self.settings = settings
         self.read_only = read_only
         self._name = f"the store at {path}" if path else "the store in memory"
@@ -52,11 +58,13 @@ class KuzuStore:
 
     @property
     def head(self) -> Head:
+        """How far the ledger has come, as the index has it."""
         return self._current.index.head
 
     def rows(
         self, lookup: Lookup[R], space: str, terms: Collection[str], where: Filter = EVER
     ) -> list[R]:
+        """The rows filed under any of the terms, read from the index."""
         try:
             return self._current.indexed(Index.rows, lookup, space, terms, where)
         except _FAILURES as error:
@@ -65,35 +73,44 @@ class KuzuStore:
     def count(
         self, lookup: Lookup[Any], space: str, term: str, predicate: str | None, cap: int
     ) -> int:
+        """How many rows the index has under a term, up to `cap`."""
         try:
             return self._current.indexed(Index.count, lookup, space, term, predicate, cap)
         except _FAILURES as error:
             raise self._failure("read", error) from error
 
     def latest_claims(self, space: str, term: str, before: Claim, count: int) -> list[Claim]:
+        """The last few claims under a term that arrived before another, the newest first."""
         with self._failing("read"):
             return self._current.indexed(Index.latest_claims, space, term, before.seq, count)
 
     def claims(self, seqs: Collection[int]) -> list[Claim]:
+        """The claims with these sequence numbers, read from Kùzu: the index lacks most claims."""
         with self._failing("read"):
             return self._current.engine.claims(seqs)
 
     def reasoned_claims(self, space: str) -> Mapping[int, Claim]:
-        """No lookup files them, so one scan finds those of all spaces, and commits add to them."""
+        """The claims that have a `because`, by their sequence numbers.
+
+        No lookup files them, so one scan finds those of all spaces, and commits add to them.
+        """
         if self._reasoned is None:
             with self._failing("read"):
                 self._reasoned = _with_reasoned({}, self._current.engine.reasoned_claims())
         return self._reasoned.get(space, {})
 
     def ledger(self, after: int = 0) -> Iterator[Claim]:
+        """Every claim after a sequence number, in order of arrival, read from Kùzu."""
         with self._failing("read"):
             yield from self._current.engine.ledger(after, self.head.seq)
 
     def vectors(self, model: str, space: str) -> list[tuple[bytes, bytes]]:
+        """The blocks of embeddings that the index has cached for a model and a space."""
         with self._failing("read"):
             return self._current.indexed(Index.vectors, model, space)
 
     def keep_vectors(self, model: str, space: str, keys: bytes, body: bytes) -> None:
+        """Cache a block of embeddings in the index. A read-only store keeps nothing."""
         with self._failing("written"):
             if not self.read_only:
                 self._current.index.keep_vectors(model, space, keys, body)
@@ -101,15 +118,18 @@ class KuzuStore:
     def cypher(
         self, query: str, parameters: Mapping[str, Any], max_rows: int, max_seconds: float
     ) -> tuple[list[str], list[list[Any]]]:
+        """The columns and rows of a caller's query, which may only read."""
         return cypher.read(self._current.engine.database, query, parameters, max_rows, max_seconds)
 
     def commit(self, changes: Changes, head: Head) -> None:
+        """Apply all of the changes to the current generation, or raise and apply none."""
         reasoned, self._reasoned = self._reasoned, None  # after a failure, they are read again
         with self._failing("written"):
             self._current.commit(changes, head)
         self._reasoned = None if reasoned is None else _with_reasoned(reasoned, changes.added)
 
     def rewrite(self, changes: Changes, head: Head) -> None:
+        """Write the added rows as a new generation, switch to it, and delete the old one."""
         self._reasoned = None
         with self._failing("rewritten"):
             if self._directory is None:
@@ -129,10 +149,12 @@ class KuzuStore:
                 self._directory.sweep()
 
     def discrepancies(self, expected: Collection[StoredRow]) -> list[str]:
+        """In words, how the graph and the index differ from these rows."""
         with self._failing("checked"):
             return list(self._current.discrepancies(expected))
 
     def backup(self, path: Path) -> None:
+        """Copy a store that is on disk to a new directory, as the first generation there."""
         assert self._directory
         with self._failing(f"copied to {path}"), creating(path, self.settings) as folder:
             self._current.copy(folder)
@@ -151,6 +173,7 @@ class KuzuStore:
                 self._current = self._open()
 
     def close(self) -> None:
+        """Close Kùzu and the index, and release the directory's lock."""
         with self._failing("closed"):
             try:
                 self._current.close()
@@ -159,13 +182,17 @@ class KuzuStore:
                     self._directory.unlock()
 
     def _ready_to_read(self) -> bool:
+        """Whether the store needs neither recovery nor migration."""
         assert self._directory and self._directory.manifest
         manifest = self._directory.manifest
         folder = self._directory.generation(manifest.generation)
         return manifest.format == migrations.current_format() and Generation.closed_cleanly(folder)
 
     def _recover(self) -> None:
-        """Recovery and migration need to write. A reader that may not makes do without them."""
+        """Recover and migrate, by opening the store once for writing.
+
+        A reader that may not write makes do without either.
+        """
         assert self._directory
         path = self._directory.path
         self._directory.unlock()
@@ -174,6 +201,7 @@ class KuzuStore:
         self._directory = Directory(path, read_only=True)
 
     def _open(self) -> Generation:
+        """Open the current generation, after creating or migrating it if need be."""
         assert self._directory
         manifest = self._directory.manifest or self._generate(1, Changes(), Head())
         self.settings = Settings(manifest.timezone, manifest.strict)
@@ -188,6 +216,7 @@ class KuzuStore:
         return Generation(folder, self.read_only)
 
     def _migrated(self, old: Manifest, folder: Path) -> Generation:
+        """Migrate a copy of the graph, and open that as the next generation."""
         assert self._directory
         new = replace(old, format=migrations.current_format(), generation=old.generation + 1)
         try:
@@ -212,6 +241,7 @@ class KuzuStore:
 
     @contextmanager
     def _failing(self, verb: str) -> Iterator[None]:
+        """Turn a failure inside into a `StoreError`: the store "could not be" `verb`."""
         try:
             yield
         except _FAILURES as error:
@@ -223,6 +253,7 @@ class KuzuStore:
 
 
 def _with_reasoned(reasoned: _Reasoned, rows: Iterable[StoredRow]) -> _Reasoned:
+    """Add to `reasoned`, in place, the rows that are claims with a `because`, and return it."""
     for row in rows:
         if isinstance(row, Claim) and row.origin.because:
             reasoned.setdefault(row.space, {})[row.seq] = row

@@ -31,6 +31,10 @@ def read(
     max_rows: int,
     max_seconds: float,
 ) -> tuple[list[str], list[list[Any]]]:
+    """Run a caller's query, and return its columns and rows.
+
+    It is refused if it would write, reach a file or a setting, or pass either limit.
+    """
     words = _INERT.sub(" ", checked_text(query, "a Cypher query", 100_000))
     if not _OPENING.match(words) or _OUTSIDE.search(words):
         raise _refusal()

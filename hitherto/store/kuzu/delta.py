@@ -25,8 +25,10 @@ _BYTES_A_ROW = 600
 
 
 class Delta:
-    """A row that is removed and comes back with another `replaced_at` is updated. One that does
-    not come back is made void: replaced at the instant it was learned, so believed at no time.
+    """One commit's changes, sorted into inserts, updates and rows to void.
+
+    A row that is removed and comes back with another `replaced_at` is updated. One that does not
+    come back is made void: replaced at the instant it was learned, so believed at no time.
     """
 
     def __init__(self, index: Index, changes: Changes, head: Head) -> None:
@@ -57,6 +59,7 @@ class Delta:
         self._entities = _first_named(index, self._inserted.get(Naming, {}))
 
     def write_graph(self, engine: Engine) -> None:
+        """Write the changes to Kùzu in one transaction, with new entities and edges."""
         inserts: dict[KuzuTable, Iterable[KuzuColumns]] = {
             TABLES[kind]: self._nodes(kind) for kind in self._inserted
         }
@@ -72,6 +75,7 @@ class Delta:
         engine.write(inserts, updates, self.bulk)
 
     def write_index(self, index: Index) -> None:
+        """Write the changes to the index, where a void row is simply deleted."""
         for apply, kinds in (
             (index.delete, self._voided),
             (index.update, self._updated),
@@ -93,6 +97,7 @@ class Delta:
 
 
 def paged(rows: Iterable[tuple[int, StoredRow]]) -> Iterator[RowsByKey]:
+    """Keyed rows in pages of a fixed size, so that a large write needs little memory at once."""
     rows = iter(rows)
     while page := dict(islice(rows, _PAGE)):
         yield page
@@ -103,6 +108,7 @@ def _columns(rows: Iterable[KuzuCells]) -> KuzuColumns:
 
 
 def _opened(row: StoredRow) -> StoredRow:
+    """The row as if it had never been replaced, which is the same before and after an update."""
     assert isinstance(row, Derived), "a claim is never removed"
     return replace(row, replaced_at=FOREVER)
 

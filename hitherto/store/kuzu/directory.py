@@ -29,16 +29,18 @@ class _FormatOnly(msgspec.Struct):
 
 
 class Manifest(_FormatOnly):
+    """What `hitherto.json` holds: the format, the current generation and the settings."""
+
     generation: int
     timezone: str
     strict: bool
 
 
 class Directory:
-    """Holds the lock from opening to closing: shared to read, exclusive to write."""
+    """A store's directory, locked from opening to closing: shared to read, exclusive to write."""
 
     def __init__(self, path: Path, read_only: bool) -> None:
-        """`manifest` is None where a new store is to be made."""
+        """Lock the directory and read `manifest`, which is None where a store is to be made."""
         self.path = path
         self._lock: IO[bytes] | None = None
         # Read before the lock is made too, so that what is not ours is left untouched.
@@ -56,7 +58,10 @@ class Directory:
             raise
 
     def lock(self, read_only: bool) -> None:
-        """Kùzu's own lock is lost when anything else in the process closes its file."""
+        """Take the lock, or raise at once if another process is in the way.
+
+        Kùzu's own lock will not do: it is lost when anything else in the process closes its file.
+        """
         file = self.path / _LOCK
         handle = file.open("rb" if read_only and file.exists() else "ab")
         mode = portalocker.LOCK_SH if read_only else portalocker.LOCK_EX
@@ -69,11 +74,13 @@ class Directory:
         self._lock = handle
 
     def unlock(self) -> None:
+        """Release the lock, if it is held."""
         if self._lock:
             self._lock.close()
             self._lock = None
 
     def generation(self, number: int) -> Path:
+        """The folder of the generation with this number."""
         return self.path / f"generation-{number}"
 
     @contextmanager
@@ -99,6 +106,7 @@ class Directory:
         (self.path / _DRAFT).unlink(missing_ok=True)
 
     def _read_manifest(self) -> Manifest | None:
+        """The manifest, or None where a store may be made. Any other path is refused."""
         if not self.path.exists():
             return None
         if not self.path.is_dir():
@@ -119,7 +127,10 @@ class Directory:
             raise StoreError(message) from None
 
     def _check_vacant(self) -> None:
-        """A creation that was cut short leaves its draft manifest, which is written first."""
+        """Refuse a directory that has files but no manifest, unless its creation was cut short.
+
+        That leaves the draft manifest, which is written first.
+        """
         names = {entry.name for entry in self.path.iterdir()} - {_LOCK}
         if _DRAFT in names or _MANIFEST in names:
             return

@@ -64,20 +64,24 @@ class Engine:
         self._prepared: dict[str, kuzu.PreparedStatement] = {}
 
     def close(self) -> None:
+        """Close the connection and the database."""
         with self._lock:
             self._prepared = {}
             self._connection.close()
             self.database.close()
 
     def head(self) -> Head:
+        """How far the ledger in Kùzu has come."""
         [(seq, recorded_at)] = self._all("MATCH (c:Claim) RETURN max(c.seq), max(c.recorded_at)")
         return Head(seq, recorded_at) if seq else Head()
 
     def last_key(self) -> int:
+        """The highest key that any derived row has, or 0 if there is none."""
         keys = [self._all(f"MATCH (n:{table.name}) RETURN max(n.key)")[0][0] for table in DERIVED]
         return int(max(key or KEY_BASE for key in keys) - KEY_BASE)
 
     def claims(self, seqs: Collection[int]) -> list[Claim]:
+        """The claims with these sequence numbers: by key, or by one scan if that is quicker."""
         if len(seqs) > _KEY_LOOKUPS and len(seqs) * _SCANNED_PER_LOOKUP > max(seqs):
             query = f"UNWIND $keys AS key MATCH (n:Claim) WHERE n.key = key RETURN {_own(CLAIM)}"
             found = self._all(query, {"keys": [KEY_BASE + seq for seq in seqs]})
@@ -87,10 +91,12 @@ class Engine:
         return cast("list[Claim]", list(map(CLAIM.row, found)))
 
     def reasoned_claims(self) -> list[Claim]:
+        """Every claim that has a `because`, found by a scan."""
         query = f"""MATCH (n:Claim) WHERE n.origin CONTAINS '"because":' RETURN {_own(CLAIM)}"""
         return cast("list[Claim]", list(map(CLAIM.row, self._all(query))))
 
     def ledger(self, after: int, last: int) -> Iterator[Claim]:
+        """The claims after one sequence number and up to another, in order."""
         for start in range(after, last, _PAGE):
             page = self._between(CLAIM, _own(CLAIM), start, min(last, start + _PAGE))
             yield from cast("Iterator[Claim]", map(CLAIM.row, sorted(page)))
@@ -103,11 +109,12 @@ class Engine:
                 yield key - KEY_BASE, table.row(cells)
 
     def participants(self) -> Iterator[KuzuCells]:
+        """Every participant edge: its statement's key, its entity's key, role and position."""
         edges = "MATCH (s:Statement)-[p:PARTICIPANT]->(e:Entity)"
         return map(tuple, self._all(f"{edges} RETURN s.key, e.key, p.role, p.position"))
 
     def write(self, inserts: Writes, updates: Writes, bulk: bool) -> None:
-        """One transaction. After a failure, call `recover` before anything else."""
+        """Update and insert rows in one transaction. After a failure, call `recover` first."""
         with self._lock:
             self._execute("BEGIN TRANSACTION")
             for table, pages in updates.items():
@@ -117,16 +124,20 @@ class Engine:
             self._execute("COMMIT")
 
     def alter(self, script: str) -> None:
-        """For migrations alone."""
+        """Run a script that changes the schema. It is for migrations alone."""
         with self._lock:
             self._execute(script)
 
     def checkpoint(self) -> None:
+        """Move what is in Kùzu's log into its main file."""
         with self._lock:
             self._execute("CHECKPOINT")
 
     def recover(self) -> None:
-        """Kùzu's state can be wrong after a failed transaction, until it is opened again."""
+        """Roll back a failed transaction, and reopen a database that is on disk.
+
+        Kùzu's state can be wrong after such a failure, until it is opened again.
+        """
         with self._lock:
             with suppress(RuntimeError):
                 self._execute("ROLLBACK")
@@ -135,12 +146,14 @@ class Engine:
                 self._open()
 
     def _each(self, query: str, table: KuzuTable, pages: Iterable[KuzuColumns]) -> None:
+        """Run a query once for each row, with the row's cells as its parameters."""
         for page in pages:
             for row in zip(*page, strict=True):
                 cells = [cell.decode() if type(cell) is bytes else cell for cell in row]
                 self._execute(query, dict(zip(table.columns, cells, strict=True)))
 
     def _load(self, query: str, table: KuzuTable, pages: Iterable[KuzuColumns]) -> None:
+        """Run a query once, with all of the rows as the Arrow table `$rows`."""
         import pyarrow
 
         schema = pyarrow.schema([(name, type.lower()) for name, type in table.columns.items()])
@@ -150,6 +163,7 @@ class Engine:
     def _between(
         self, table: KuzuTable, columns: str, after: int, last: int, condition: str = ""
     ) -> list[list[Any]]:
+        """Some columns of the rows whose keys are after `after` and up to `last`."""
         keys = f"n.key > {KEY_BASE + after} AND n.key <= {KEY_BASE + last}"
         return self._all(f"MATCH (n:{table.name}) WHERE {keys} {condition} RETURN {columns}")
 
@@ -167,6 +181,7 @@ class Engine:
 
 
 def _own(table: RowTable) -> str:
+    """The list for a `RETURN` of the columns from which a table's rows are made."""
     return ", ".join(f"n.{name}" for name in table.own)
 
 

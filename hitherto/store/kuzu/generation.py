@@ -1,4 +1,4 @@
-"""One generation of a store: the Kùzu database of record, and the index that mirrors it."""
+"""One generation of a store: the Kùzu database of record, and the index that is a copy of it."""
 
 from __future__ import annotations
 
@@ -28,8 +28,10 @@ _RESERVE = 32 * 2**20  # for a checkpoint, which copies megabytes of each table'
 
 
 class Generation:
-    """Kùzu only ever gains rows. One that a refold takes back is left there, void: replaced at
-    the instant it was learned, so believed at no time. The next generation leaves it out.
+    """A Kùzu database and its index, kept in step. With no folder, both are in memory.
+
+    Kùzu only ever gains rows. One that a refold takes back is left there, void: replaced at the
+    instant it was learned, so believed at no time. The next generation leaves it out.
     """
 
     def __init__(self, folder: Path | None, read_only: bool = False, create: bool = False) -> None:
@@ -48,7 +50,7 @@ class Generation:
 
     @staticmethod
     def closed_cleanly(folder: Path) -> bool:
-        """Whether it was closed in good order: with its index, and no log left to replay."""
+        """Whether a generation was closed with a readable index, and no log left to replay."""
         if {file.name for file in folder.iterdir()} != {GRAPH_FILE, INDEX_FILE}:
             return False
         if index := Index.open(folder / INDEX_FILE, read_only=True):
@@ -56,13 +58,14 @@ class Generation:
         return index is not None
 
     def close(self) -> None:
+        """Close Kùzu, and then the index even if that fails."""
         try:
             self.engine.close()
         finally:
             self.index.close()
 
     def indexed(self, read: Callable[..., T], *arguments: object) -> T:
-        """Call a function of the index. If that shows it to be damaged, it is rebuilt first."""
+        """Call a function of the index. If the index proves damaged, rebuild it and call again."""
         index = self.index
         try:
             return read(index, *arguments)
@@ -74,7 +77,10 @@ class Generation:
             return read(self.index, *arguments)
 
     def commit(self, changes: Changes, head: Head) -> None:
-        """Kùzu commits first. If the index then fails, it is only stale."""
+        """Write the changes to Kùzu and to the index.
+
+        Kùzu commits first, and that decides: if the index then fails, it is only stale.
+        """
         delta = self.indexed(Delta, changes, head)
         self._check_room(delta.size)
         try:
@@ -96,6 +102,7 @@ class Generation:
                 raise
 
     def copy(self, folder: Path) -> None:
+        """Copy the files of the graph and the index into another folder."""
         assert self._folder
         if not self._read_only:
             self.engine.checkpoint()
@@ -127,7 +134,10 @@ class Generation:
             yield "the index does not match the graph"
 
     def _check_room(self, size: int) -> None:
-        """Kùzu can abort the whole process when a write fails, so it must never try in vain."""
+        """Raise unless the disk, and the limit on a file's size, leave room for a write.
+
+        Kùzu can abort the whole process when a write fails, so it must never try in vain.
+        """
         if self._folder is None:
             return
         if shutil.disk_usage(self._folder).free < size + _RESERVE:
@@ -141,6 +151,7 @@ class Generation:
                 raise OSError(errno.EFBIG, os.strerror(errno.EFBIG))
 
     def _reopen_index(self) -> None:
+        """Open the index again after a failed write to it, or else build one in memory."""
         self.index.close()
         try:
             self.index = self._opened_index()
@@ -148,6 +159,7 @@ class Generation:
             self.index = self._caught_up(Index.create(None))
 
     def _opened_index(self) -> Index:
+        """The stored index, caught up if it is stale. One that cannot be used is built anew."""
         index = Index.open(self._index_path, self._read_only) if self._index_path else None
         if index is None:
             return self._built_index()
@@ -164,9 +176,11 @@ class Generation:
         return self._built_index()
 
     def _built_index(self) -> Index:
+        """A new index of the whole graph. For a read-only store it is in memory."""
         return self._caught_up(Index.create(None if self._read_only else self._index_path))
 
     def _caught_up(self, index: Index) -> Index:
+        """Bring an index up to Kùzu's head, and return it."""
         with index.writing(self.engine.head(), self.engine.last_key()):
             for rows in self._changed(index.head.seq):
                 index.delete({key: row for key, row in rows.items() if 0 < key <= index.last_key})
@@ -181,4 +195,5 @@ class Generation:
 
 
 def _live(rows: RowsByKey) -> RowsByKey:
+    """The rows that are not void."""
     return {key: row for key, row in rows.items() if row.learned_at < row.replaced_at}

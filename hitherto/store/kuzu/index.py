@@ -60,6 +60,11 @@ _DECODE: dict[type, Callable[[bytes], Any]] = {
 
 
 class Index:
+    """The graph's rows in SQLite, each filed under the terms of its lookups.
+
+    `insert`, `update` and `delete` are called inside `writing`.
+    """
+
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
         self._lock = threading.RLock()  # a connection runs one statement at a time
@@ -92,14 +97,17 @@ class Index:
         return None
 
     def close(self) -> None:
+        """Close the connection, once no statement is running."""
         with self._lock:
             self._db.close()
 
     def copy(self, path: Path) -> None:
+        """Write a copy of the index to a file."""
         with self._lock, closing(sqlite3.connect(path)) as target:
             self._db.backup(target)
 
     def rows(self, lookup: Lookup[R], space: str, terms: Collection[str], where: Filter) -> list[R]:
+        """The rows that are filed under any of the terms and pass the filter, each once."""
         if not terms:
             return []
         prefix, predicate = _prefix(lookup, space), where.predicate or ""
@@ -121,6 +129,7 @@ class Index:
     def count(
         self, lookup: Lookup[Any], space: str, term: str, predicate: str | None, cap: int
     ) -> int:
+        """How many rows are filed under a term, up to `cap`. It is cached until the next write."""
         heading = _heading(lookup, space, term, predicate or "")
         query = f"SELECT count(*) FROM (SELECT 1 FROM filing WHERE {_FILED} LIMIT ?3)"
         parameters = heading, _ANY_PREDICATE if predicate is None else "", cap
@@ -133,6 +142,7 @@ class Index:
             return int(count)
 
     def latest_claims(self, space: str, term: str, before: int, count: int) -> list[Claim]:
+        """The last few claims under a term before a sequence number, the newest first."""
         query = """SELECT body FROM filing CROSS JOIN row USING (key)
             WHERE heading = ? AND filing.key > ? ORDER BY filing.key LIMIT ?"""
         with self._lock:
@@ -140,11 +150,13 @@ class Index:
             return [_DECODE[Claim](body) for (body,) in found]
 
     def vectors(self, model: str, space: str) -> list[tuple[bytes, bytes]]:
+        """The cached blocks of embeddings of a model and a space, each as its keys and body."""
         query = "SELECT keys, body FROM vectors WHERE model = ? AND space = ?"
         with self._lock:
             return self._db.execute(query, (model, space)).fetchall()
 
     def keep_vectors(self, model: str, space: str, keys: bytes, body: bytes) -> None:
+        """Cache a block of embeddings, and drop those of every other model."""
         with self._lock:
             self._db.execute("DELETE FROM vectors WHERE model < ?1 OR model > ?1", (model,))
             self._db.execute("INSERT INTO vectors VALUES (?, ?, ?, ?)", (model, space, keys, body))
@@ -164,6 +176,7 @@ class Index:
         raise sqlite3.DatabaseError("the index has lost a row")
 
     def holds_exactly(self, tables: Sequence[RowsByKey]) -> bool:
+        """Whether the index is intact, and has these rows and their filings and no others."""
         cells = sorted(cells for rows in tables for cells in _cells(rows))
         filings = sorted(filing for rows in tables for filing in _filings(rows))
         expected = ChainMap(*tables)
@@ -190,6 +203,7 @@ class Index:
             self.head, self.last_key, self._counts = head, last_key, {}
 
     def insert(self, rows: RowsByKey) -> None:
+        """Store new rows, and file them under their lookups."""
         filings = _filings(rows)
         filings.sort(key=itemgetter(0))
         self._insert("filing", filings)
@@ -204,6 +218,7 @@ class Index:
             self._insert("filing", _filings(rows))
 
     def delete(self, rows: RowsByKey) -> None:
+        """Remove rows and their filings."""
         self._unfile(rows)
         self._db.executemany("DELETE FROM row WHERE key = ?", [(key,) for key in rows])
 
@@ -212,7 +227,7 @@ class Index:
         self._db.executemany(query, _filings(rows, ever=True))
 
     def _insert(self, table: str, rows: Sequence[tuple[object, ...]]) -> None:
-        """Many rows to a statement, so that SQLite seldom has to ask for the interpreter."""
+        """Insert many rows to a statement, so that SQLite seldom has to ask for the interpreter."""
         if not rows:
             return
         values, batch = f"({','.join('?' * len(rows[0]))})", _PARAMETERS // len(rows[0])
@@ -227,11 +242,15 @@ class Index:
 
 
 def _prefix(lookup: Lookup[Any], space: str) -> str:
+    """The start that all the headings of one lookup in one space have in common."""
     return lookup.code + (" " if space == DEFAULT_SPACE else f"{len(space)} {space}")
 
 
 def _heading(lookup: Lookup[Any], space: str, term: str, predicate: str) -> str:
-    """Lengths, and not separators, divide it, because a name may hold any character."""
+    """A lookup, a space, a term and a predicate as the one string that rows are filed under.
+
+    Lengths, and not separators, divide it, because a name may hold any character.
+    """
     return f"{_prefix(lookup, space)}{len(term)} {term}{predicate}"
 
 
@@ -256,7 +275,7 @@ def _filings(rows: RowsByKey, ever: bool = False) -> list[tuple[str, int]]:
 
 
 def _cells(rows: RowsByKey) -> list[tuple[Any, ...]]:
-    """A claim that is filed nowhere is left out."""
+    """The rows as the table `row` holds them. A claim that is filed nowhere is left out."""
     return [
         (key, row.learned_at, row.replaced_at, *facets(row)[1:], _encode(row))
         for key, row in rows.items()

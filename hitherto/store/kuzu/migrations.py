@@ -15,7 +15,7 @@ from hitherto.store.kuzu.engine import Engine
 
 
 def _add_feeds_and_former_names(engine: Engine) -> None:
-    """Format 2 has a table for the rows of feeds, and a column for an entity's former names.
+    """Add format 2's table for the rows of feeds, and its column for an entity's former names.
 
     Its claims have new kinds and fields too, which change no stored claim.
     """
@@ -31,10 +31,12 @@ MIGRATIONS: list[Callable[[Engine], None]] = [_add_feeds_and_former_names]
 
 
 def current_format() -> int:
+    """The number of the format that this release writes."""
     return len(MIGRATIONS) + 1
 
 
 def migrate(old: Path, new: Path, format: int) -> None:
+    """Copy a graph of an earlier format to `new`, and bring the copy up to date."""
     for file in old.parent.glob(f"{old.name}*"):  # with any log that a crash left
         shutil.copyfile(file, new.with_name(file.name))
     with closing(Engine(new)) as engine:

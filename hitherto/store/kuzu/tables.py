@@ -47,6 +47,8 @@ _texts = msgspec.json.Decoder(tuple[str, ...]).decode
 
 @dataclass(frozen=True, eq=False)
 class KuzuTable:
+    """The name and the columns of a table in Kùzu."""
+
     name: str
     definition: str
     """Each column's name and type, and the attribute that it comes from if that is not its name.
@@ -56,26 +58,32 @@ class KuzuTable:
 
     @cached_property
     def fields(self) -> list[tuple[str, str, str]]:
+        """Each column's name, its type, and the attribute of a row that it comes from."""
         parts = [column.split() for column in self.definition.split(",")]
         return [(name, type, next(iter(source), name)) for name, type, *source in parts]
 
     @cached_property
     def columns(self) -> dict[str, str]:
+        """Each column's type as Kùzu has it, by name."""
         return {name: type.replace("JSON", "STRING") for name, type, _ in self.fields}
 
 
 @dataclass(frozen=True, eq=False)
 class RowTable(KuzuTable):
+    """A table that holds one type of stored row, and can turn such rows to and from cells."""
+
     row: Callable[[KuzuCells], StoredRow]
     """Makes a row from its `own` cells."""
 
     @cached_property
     def own(self) -> list[str]:
+        """The columns that hold the row itself, and not the store's bookkeeping."""
         return [name for name in self.columns if name not in _BOOKKEEPING]
 
     def columns_of(
         self, keys: Sequence[int], rows: Sequence[StoredRow], written: int
     ) -> KuzuColumns:
+        """The cells of some rows, a column at a time. `written` is the commit's last claim."""
         found: KuzuColumns = []
         for name, type, source in self.fields:
             if name == "key":
@@ -184,14 +192,17 @@ SCHEMA = [
 
 
 def replacement_cells(key: int, replaced_at: int, written: int) -> KuzuCells:
+    """The cells of `REPLACEMENT` that give a stored row another `replaced_at`."""
     return KEY_BASE + key, replaced_at == FOREVER, written, replaced_at
 
 
 def entity_cells(naming: Naming) -> KuzuCells:
+    """The cells of an entity's node in `ENTITY`. Its key is its space and its id."""
     return f"{naming.space}\0{naming.id}", naming.space, naming.id, naming.name, naming.type
 
 
 def participant_cells(keys: Sequence[int], versions: Sequence[Any]) -> list[KuzuCells]:
+    """The cells of the `PARTICIPANT` edges from some versions to each of their entities."""
     return [
         (KEY_BASE + key, f"{version.space}\0{entity}", role, position)
         for key, version in zip(keys, versions, strict=True)
