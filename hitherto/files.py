@@ -10,7 +10,7 @@ from io import BytesIO
 from pathlib import Path, PurePath
 from typing import BinaryIO
 
-from hitherto.errors import FileError, LimitError, quoted
+from hitherto.errors import Error, FileError, LimitError, quoted
 
 MAX_BYTES = 2**30
 
@@ -109,3 +109,14 @@ def checked_file(given: object) -> File:
     if not isinstance(given, Path | Upload):
         raise FileError(f"a file is needed, not {type(given).__name__}")
     return given
+
+
+@contextmanager
+def read_as(name: str, kind: str) -> Iterator[None]:
+    """Turn any failure of a library's reader into a `FileError`. Theirs have no common base."""
+    try:
+        yield
+    except Error:
+        raise
+    except Exception as error:
+        raise FileError(f"{name} cannot be read as {kind}: {error}") from None

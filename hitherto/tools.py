@@ -62,7 +62,7 @@ class Tools:
     """
 
     def __init__(self, db: Calls, read_only: bool, erase: bool) -> None:
-        rights = connection_of(db).rights.bound()
+        rights = connection_of(db).rights.confined_to_spaces()
         self._db = narrowed(db, replace(rights, read_only=read_only, limits=_LIMITS, erases=erase))
         self._connection = connection_of(self._db)
         tools = self._remember, self._recall, self._query, self._write, self._schema, self._ask

@@ -35,9 +35,9 @@ def stored_bytes(folder):
 @contextmanager
 def served(db, tokens=None, app=application, **settings):
     """The URL of a real server on loopback, in a thread."""
-    door = ServerSettings("127.0.0.1", 0, Tokens(None, tokens), **settings)
-    with door.open() as listener:
-        server = door.server(app(db))
+    server_settings = ServerSettings("127.0.0.1", 0, Tokens(None, tokens), **settings)
+    with server_settings.open() as listener:
+        server = server_settings.server(app(db))
         threading.Thread(target=server.run, args=[[listener.dup()]], daemon=True).start()
         try:
             yield url_of(listener)

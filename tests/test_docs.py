@@ -67,3 +67,13 @@ def test_every_command_and_public_name_is_in_the_manual():
             )
     for name in (*hitherto.__all__, *(n for n in dir(hitherto.Database) if n[0] != "_")):
         assert re.search(rf"[`.]{name}\b", MANUAL), name
+
+
+def test_the_map_of_the_code_names_every_file():
+    page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+    mapped = {
+        ROOT / "hitherto" / folder / name
+        for folder, rest in re.findall(r"^- `([\w./]+/)`:(.*(?:\n  .*)*)", page, re.MULTILINE)
+        for name in re.findall(r"`(\w+\.py)`", rest)
+    }
+    assert mapped == set((ROOT / "hitherto").rglob("[!_]*.py"))

@@ -19,13 +19,13 @@ def opened(
     space: str | None = None,
     reads: list[str] | None = None,
     existing: bool = False,
-    lasting: bool = False,
+    long_running: bool = False,
     **settings: Any,
 ) -> Iterator[hitherto.Database]:
     """Open a command's store in its space; with no path, a new one in memory.
 
     A store that this creates is removed again unless something is written to it. `existing` refuses
-    to create one. `lasting` marks a command that runs for long, and so must let others attach.
+    to create one. `long_running` marks a command that runs for long, and so must let others attach.
     `settings` are those of `open`, and any that is None keeps its default.
     """
     path = path and path.expanduser()
@@ -37,24 +37,24 @@ def opened(
     with ExitStack() as stack:
         if path and missing:
             stack.callback(_remove_if_unused, path, missing)
-        db = _handle(stack, path, lasting, settings)
+        db = _handle(stack, path, long_running, settings)
         if space is not None or reads:
             db = db.space(DEFAULT_SPACE if space is None else space, reads or ())
         yield db
 
 
 def _handle(
-    stack: ExitStack, path: Path | None, lasting: bool, settings: dict[str, Any]
+    stack: ExitStack, path: Path | None, long_running: bool, settings: dict[str, Any]
 ) -> hitherto.Database:
     """Open the store directly if it is in memory or free for a quick read; otherwise share it."""
-    if path is None or (settings.get("read_only") and not lasting):
+    if path is None or (settings.get("read_only") and not long_running):
         # One quick read need not wait for the import below.
         with suppress(hitherto.StoreLockedError):
             return stack.enter_context(hitherto.open(path, **settings))
     from hitherto.server.sharing import shared
 
     assert path
-    return stack.enter_context(shared(path, lasting, **settings))
+    return stack.enter_context(shared(path, long_running, **settings))
 
 
 def _remove_if_unused(path: Path, missing: list[Path]) -> None:

@@ -32,7 +32,9 @@ def warn_of_hidden_fields(cls: type) -> None:
         logging.getLogger("hitherto").warning(notice)
 
 
-def taken_apart(thing: object) -> tuple[list[Declare], Mention | dict[str, object], list[Declare]]:
+def split_instance(
+    thing: object,
+) -> tuple[list[Declare], Mention | dict[str, object], list[Declare]]:
     """Split an instance into the plain values that `add` takes.
 
     They are the declarations of its class; the entity, or a statement's fillers by role; and the
@@ -56,7 +58,7 @@ def taken_apart(thing: object) -> tuple[list[Declare], Mention | dict[str, objec
     return declarations, fillers, type_declarations
 
 
-def question(
+def find_arguments(
     cls: type[StatementModel], given: Mapping[str, Any]
 ) -> tuple[str, dict[str, Any], dict[str, Any]]:
     """Split the arguments of `find` into the predicate's name, fillers by role, and clauses.

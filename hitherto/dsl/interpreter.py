@@ -11,7 +11,7 @@ from hitherto.dsl.parser import parse
 from hitherto.dsl.printer import printed
 from hitherto.dsl.questions import question_of, when_of
 from hitherto.dsl.shapes import ShapeBuilder
-from hitherto.dsl.syntax import MEMORY_VERBS, Command, Node, spelt
+from hitherto.dsl.syntax import MEMORY_VERBS, Command, Node, keyword_text
 from hitherto.dsl.terms import ErrorLocator, Terms
 from hitherto.dsl.writes import Outcome, Write
 from hitherto.errors import ReadOnlyError
@@ -49,7 +49,7 @@ class Interpreter:
         for command in commands:
             if command.writes:
                 with ErrorLocator(script, command):
-                    message = f"`{spelt(command.verb)}` writes, and a query only reads"
+                    message = f"`{keyword_text(command.verb)}` writes, and a query only reads"
                     raise ReadOnlyError(message, "use `run`")
         return self._read(script, commands, parameters)
 
@@ -68,7 +68,7 @@ class Interpreter:
     def erasure_counts(self, script: str) -> dict[str, int]:
         """How much of each kind a script's erasures would remove. Its writes are rolled back."""
         totals: Counter[str] = Counter()
-        with self.access.trying():
+        with self.access.dry_running():
             for command in parse(script):
                 if command.erases:
                     dry_run = replace(command, clauses={"dry_run": Node("dry_run")})

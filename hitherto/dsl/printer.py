@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from hitherto.dsl.syntax import Command, Node, spelt
+from hitherto.dsl.syntax import Command, Node, keyword_text
 from hitherto.ontology.names import written, written_id
 
 _FORMS = {
@@ -34,7 +34,7 @@ _BINDING = {"or": 1, "and": 2, "not": 3}
 def printed(command: Command) -> str:
     """A command as text, in the language's one standard spelling."""
     operands = _BETWEEN.get(command.verb, ", ").join(map(_node, command.operands))
-    words = ["explain" if command.explain else "", spelt(command.verb), operands]
+    words = ["explain" if command.explain else "", keyword_text(command.verb), operands]
     return " ".join(filter(None, [*words, *map(_node, command.clauses.values())]))
 
 
@@ -71,4 +71,4 @@ def _node(node: Node) -> str:
             return f"continuous within {' '.join(parts)}"
         case "return" if node.children[0].kind == "distinct":
             return f"return distinct {', '.join(parts[1:])}"
-    return node.text or f"{spelt(kind)} {', '.join(parts)}".rstrip()
+    return node.text or f"{keyword_text(kind)} {', '.join(parts)}".rstrip()

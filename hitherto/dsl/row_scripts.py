@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from hitherto.dsl.parser import parse
-from hitherto.dsl.syntax import ORIGIN, Command, Node, spelt
+from hitherto.dsl.syntax import ORIGIN, Command, Node, keyword_text
 from hitherto.dsl.terms import Terms
 from hitherto.dsl.writes import Write, bound, check_timing, id_clause
 from hitherto.errors import InvalidError
@@ -39,7 +39,9 @@ def compile_script(script: str, writer: Writer) -> list[Template]:
     for command in parse(script):
         with terms.at(command):
             if not command.writes or command.verb.startswith(("erase", "retract_source")):
-                raise InvalidError(f"a row script cannot `{spelt(command.verb)}`", "use `run`")
+                raise InvalidError(
+                    f"a row script cannot `{keyword_text(command.verb)}`", "use `run`"
+                )
             if command.verb in _DECLARATIONS:
                 if any(map(_has_parameter, command.clauses.values())):
                     raise InvalidError("a declaration is made once, so it cannot take a column")

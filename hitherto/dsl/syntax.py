@@ -84,7 +84,7 @@ VERBS = {"explain", *(verb.partition("_")[0] for verb in CLAUSES)}
 """The words that start a statement."""
 
 
-def spelt(kind: str) -> str:
+def keyword_text(kind: str) -> str:
     """A verb or a clause as it is written."""
     spaced = kind in CLAUSES or kind == "order_by"
     return kind.replace("_", " " if spaced else "-")

@@ -8,7 +8,7 @@ from typing import Any
 
 from lark import Token
 
-from hitherto.dsl.syntax import CLAUSES, Command, Node, Span, spelt
+from hitherto.dsl.syntax import CLAUSES, Command, Node, Span, keyword_text
 from hitherto.errors import ParseError, listed
 
 _VERBATIM = ("NAME", "COLUMN", "NUMBER", "DATE")
@@ -98,11 +98,11 @@ def _command(verb: str, span: Span, operands: list[Node], given: list[Node]) -> 
     """Build a command. A clause that its verb does not take, or that comes twice, is refused."""
     clauses: dict[str, Node] = {}
     for clause in given:
-        name = spelt(clause.kind)
+        name = keyword_text(clause.kind)
         if clause.kind not in CLAUSES[verb]:
-            takes = f"it takes {listed(f'`{spelt(kind)}`' for kind in CLAUSES[verb])}"
+            takes = f"it takes {listed(f'`{keyword_text(kind)}`' for kind in CLAUSES[verb])}"
             hint = _INSTEAD.get((verb, clause.kind), takes)
-            message = f"`{name}` does not go with `{spelt(verb)}`"
+            message = f"`{name}` does not go with `{keyword_text(verb)}`"
             raise UnplacedParseError(clause.span, message, hint)
         if clause.kind in clauses:
             hint = "each clause may come once"

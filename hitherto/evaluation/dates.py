@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hitherto.evaluation.data import Objects, share
-from hitherto.extractors.texts.chats.json_values import shaped_as
+from hitherto.extractors.texts.chats.json_values import expecting_shape
 from hitherto.nlp.dates.phrases import when
 from hitherto.results.rows import Rows
 
@@ -17,7 +17,7 @@ def evaluate(path: Path) -> Rows:
     """Score `when` on a file's cases: given only the expression, and then the whole sentence."""
     cases, rows = Objects(path).items, []
     for given, field in (("the expression", "expression"), ("the whole sentence", "text")):
-        with shaped_as(path.name, "a file of dates"):
+        with expecting_shape(path.name, "a file of dates"):
             counts = Counter(_outcome(case, case[field]) for case in cases)
         shares = (share(counts[outcome], len(cases)) for outcome in ("right", "wrong", "none"))
         rows.append((given, len(cases), *shares))

@@ -11,7 +11,7 @@ import msgspec
 
 from hitherto import database
 from hitherto.evaluation.data import Objects
-from hitherto.extractors.texts.chats.json_values import shaped_as
+from hitherto.extractors.texts.chats.json_values import expecting_shape
 from hitherto.handle.base import connection_of, narrowed
 from hitherto.memory.context import ModelChoice
 from hitherto.ontology.time.clauses import TIME_CLAUSES
@@ -76,7 +76,7 @@ def locomo(file: Objects, progress: Progress | None) -> Iterator[QuestionSet]:
     No model extracts from it. A store is closed when the next is asked for.
     """
     for sample in file.records(_Sample):
-        with shaped_as(file.name, "in LoCoMo's form"):
+        with expecting_shape(file.name, "in LoCoMo's form"):
             messages = list(_turns(sample.conversation))
         ids = {message["id"] for message in messages}
         questions = []

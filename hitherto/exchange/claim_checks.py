@@ -59,7 +59,7 @@ class ClaimChecker:
 
     def _stored(self, claim: Claim, entity: str) -> bool:
         """Whether the store already has an entity, in the claim's space."""
-        return bool(self._tx.entities(claim.space).rows(NAMINGS, claim.space, [entity]))
+        return bool(self._tx.fold_entities(claim.space).rows(NAMINGS, claim.space, [entity]))
 
     def _check_content(self, content: Content) -> None:
         if content.predicate:

@@ -99,7 +99,7 @@ def import_claims(
             names = listed(map(quoted, sorted(spaces)), limit=5)
             raise FileError(f"{name} holds the spaces {names}", "import it with no space")
         numbered = [(line, replace(c, space=c.space and space)) for line, c in numbered]
-    with loading(), access.trying(dry_run) as writer:
+    with loading(), access.dry_running(dry_run) as writer:
         tx = writer.tx
         first_seq = tx.overlay.head.seq
         held = Counter(map(_identity, tx.overlay.ledger()))

@@ -62,7 +62,7 @@ class ProposalWriter:
             writer, linker, self._mentions, briefing, named_speaker, self._notices
         )
 
-    def accept(self, found: Extraction) -> None:
+    def write(self, found: Extraction) -> None:
         """Write an extraction: first names, then changes, then proposals, and last links.
 
         What ends goes before what begins, so that a new fact can follow an old one.

@@ -12,7 +12,7 @@ from msgspec import Struct
 from hitherto.nlp.english.clauses import Clause
 from hitherto.ontology.claims.bodies import LinkKind
 from hitherto.ontology.claims.content import DEFAULT_IMPORTANCE, Kind, Status
-from hitherto.ontology.names import several
+from hitherto.ontology.names import name_key, several
 from hitherto.ontology.schema.declarations import Ontology, Predicate
 from hitherto.ontology.schema.label import names_in
 from hitherto.results.memory import Usage
@@ -20,8 +20,6 @@ from hitherto.results.memory import Usage
 GATE = 4
 """What is less important than this stays in its message, and out of the graph."""
 
-SELF = ("i", "me", "myself", "my", "we", "us")
-"""The names that stand for whoever is speaking."""
 
 How = Literal["ended", "cancelled", "happened", "mistaken"]
 
@@ -137,9 +135,13 @@ class Briefing:
     preceding: str = ""
     """What its writer wrote just before it. Names and dates may need it. No model sees it."""
 
+    def is_speaker(self, name: str) -> bool:
+        """Whether a name is the speaker's own, or a pronoun for them."""
+        return is_first_person(name) or name.lower() == self.turn.speaker.lower()
+
     def others(self, terms: Iterable[str]) -> list[str]:
         """The terms that are not the speaker."""
-        return [term for term in terms if term.lower() not in (*SELF, self.turn.speaker.lower())]
+        return [term for term in terms if not self.is_speaker(term)]
 
     def with_text(self, text: str) -> Briefing:
         """The same briefing for another text by the same speaker."""
@@ -182,3 +184,8 @@ class Extractor(Protocol):
 
     def extract(self, briefing: Briefing, usage: Usage) -> list[tuple[Briefing, Extraction]]:
         """What each piece of the text says. Raises `ModelError` when it cannot tell."""
+
+
+def is_first_person(name: str) -> bool:
+    """Whether a name is a pronoun for whoever is speaking. "US" and "ME" are places."""
+    return name_key(name) in ("i", "me", "myself", "my", "we", "us") and name not in ("US", "ME")

@@ -25,7 +25,7 @@ from hitherto.ontology.time.clauses import When
 T = TypeVar("T")
 
 
-class Repeated(Exception):
+class DuplicateRequest(Exception):
     """Raised for a request that was carried out before: the ledger has its receipt."""
 
 
@@ -84,7 +84,7 @@ class Access:
         return write_in_group(self._writable(), lambda tx: work(self._writer(tx, receipt)))
 
     @contextmanager
-    def trying(self, dry_run: bool = True) -> Iterator[Writer]:
+    def dry_running(self, dry_run: bool = True) -> Iterator[Writer]:
         """A writer, as from `writing`; but after a dry run, all that it wrote is rolled back."""
         with suppress(_RollBack), self.writing() as writer:
             yield writer
@@ -114,11 +114,11 @@ class Access:
         return self.graph
 
     def _writer(self, transaction: Transaction, receipt: str | None) -> Writer:
-        """A writer that has first recorded the receipt. Raises `Repeated` if it was there."""
+        """A writer that has recorded the receipt. Raises `DuplicateRequest` if it was there."""
         writer = Writer(transaction, self.rights)
         if receipt:
             if entries(transaction.overlay, [self.space], Receipt, [receipt]):
-                raise Repeated
+                raise DuplicateRequest
             writer.append(Receipt(receipt), transaction.stamp())
         return writer
 

@@ -61,7 +61,7 @@ class Rights(Struct, frozen=True):
             erases=self.erases and outer.erases,
         )
 
-    def bound(self) -> Rights:
+    def confined_to_spaces(self) -> Rights:
         """These rights, confined to their spaces if any were chosen."""
         if self.whole:
             return self

@@ -81,10 +81,10 @@ class AnswerCalls(Handle):
         default. Lessons of the topic `general` go to every question. One that repeats another is
         not added, and the other's id is returned.
         """
-        from hitherto.memory.learning.playbooks import Editor
+        from hitherto.memory.learning.playbooks import PlaybookEditor
 
         with self._connection.access.writing() as writer:
-            editor = Editor(writer)
+            editor = PlaybookEditor(writer)
             if id is None:
                 return editor.add(editor.topic(topic), phase or "answer", text)
             editor.reword(id, text, phase)
@@ -93,16 +93,18 @@ class AnswerCalls(Handle):
     @served
     def drop_lesson(self, id: str) -> None:
         """Take a lesson out of its playbook. `known-at` still shows it."""
-        from hitherto.memory.learning.playbooks import Editor
+        from hitherto.memory.learning.playbooks import PlaybookEditor
 
-        self._connection.access.write(lambda writer: Editor(writer).drop(id))
+        self._connection.access.write(lambda writer: PlaybookEditor(writer).drop(id))
 
     @served
     def roll_back_playbook(self, to: Time, topic: str | None = None) -> int:
         """Make one playbook, or all, as it was at a time. Returns how many lessons changed."""
-        from hitherto.memory.learning.playbooks import Editor
+        from hitherto.memory.learning.playbooks import PlaybookEditor
 
-        return self._connection.access.write(lambda writer: Editor(writer).roll_back(to, topic))
+        return self._connection.access.write(
+            lambda writer: PlaybookEditor(writer).roll_back(to, topic)
+        )
 
     @served
     def skill(self, topic: str | None = None, *, known_at: Time = None) -> str:

@@ -5,15 +5,17 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from datetime import date
-from typing import Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from msgspec.structs import replace
 
-from hitherto.graph.rights import Rights
-from hitherto.handle.connection import Connection
-from hitherto.memory.context import ModelChoice
 from hitherto.ontology.names import several
 from hitherto.ontology.time.period import Period
+
+if TYPE_CHECKING:  # the commands import this, and their help must not wait for the store
+    from hitherto.graph.rights import Rights
+    from hitherto.handle.connection import Connection
+    from hitherto.memory.context import ModelChoice
 
 H = TypeVar("H", bound="Handle")
 Time = str | int | date | Period | None

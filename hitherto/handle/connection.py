@@ -204,7 +204,7 @@ class Connection:
         types: Sequence[Declare],
         clauses: Mapping[str, Any],
     ) -> str:
-        """Write an instance that `taken_apart` has split up, and return its id.
+        """Write an instance that `split_instance` has split up, and return its id.
 
         `content` is a statement's fillers by role, or else an entity's mention.
         """

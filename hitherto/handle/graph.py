@@ -81,9 +81,9 @@ class GraphCalls(Handle):
         The clauses are those of `assert`: `valid_from`, `until`, `through`, `on`, `learned`,
         `source`, `because`, `id`, `status`, `confidence` and `importance`.
         """
-        from hitherto.dsl.instances import taken_apart
+        from hitherto.dsl.instances import split_instance
 
-        return self._connection.add(*taken_apart(thing), clauses)
+        return self._connection.add(*split_instance(thing), clauses)
 
     def find(self, cls: type[S], /, **roles_and_clauses: Any) -> list[S]:
         """Return the statements of a `Fact` or `Event` class, as instances of that class.
@@ -91,9 +91,9 @@ class GraphCalls(Handle):
         Each keyword argument is a role with the filler that it must have, a time clause such as
         `as_of`, `certainly`, or a `status`, which is `actual` by default.
         """
-        from hitherto.dsl.instances import instances, question
+        from hitherto.dsl.instances import find_arguments, instances
 
-        found = self._connection.find(*question(cls, roles_and_clauses))
+        found = self._connection.find(*find_arguments(cls, roles_and_clauses))
         return list(instances(cls, found, self._connection.settings().timezone))
 
     @served

@@ -221,7 +221,7 @@ class Extracting:
                 writer.declare(declared, stamp)
         gate = self._memory.gate
         for briefing, part in found:
-            ProposalWriter(writer, linker, passage, briefing, report, gate).accept(part)
+            ProposalWriter(writer, linker, passage, briefing, report, gate).write(part)
         writer.append(Extracted(report.id, extractor), stamp)
 
     def _record_failure(self, writer: Writer, passage: Entry[Passage], error: ModelError) -> None:

@@ -45,7 +45,7 @@ def run_sweep(
 
     A dry run gives the same rows, and is rolled back.
     """
-    with memory.access.trying(dry_run) as writer:
+    with memory.access.dry_running(dry_run) as writer:
         cells = list(work(writer))
     return Rows(columns, cells, ["a dry run: nothing was changed"] if dry_run else [])
 
@@ -96,7 +96,7 @@ def forget(memory: MemoryContext, ids: Sequence[str], below: float | None, dry_r
         found = _named(view, ids)
         if weak:
             found += (item for item in _all_items(view) if item.id in weak)
-        for item in dict.fromkeys(found):
+        for item in {item.id: item for item in found}.values():
             if not (old := current.get(item.id, RecallWeight(item.id))).forgotten:
                 writer.append(replace(old, forgotten=True), writer.tx.stamp())
                 yield item[:3]

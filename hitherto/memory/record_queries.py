@@ -14,7 +14,7 @@ from msgspec.structs import asdict
 
 from hitherto.errors import NotFoundError, quoted
 from hitherto.graph.query_tree import Shape
-from hitherto.graph.querying.executor import tabled
+from hitherto.graph.querying.executor import fixed_column_rows
 from hitherto.graph.reading.links import LinkReader
 from hitherto.graph.reading.records import Entry, T, entries, latest
 from hitherto.graph.reading.view import View
@@ -63,7 +63,7 @@ def answer_verb(
     columns = f"{shown} {hidden}".split()
     with memory.view(when) as view:
         cells = map(itemgetter(*columns), rows(view, operand))
-        return tabled(view, columns, cells, shape, len(shown.split()))
+        return fixed_column_rows(view, columns, cells, shape, len(shown.split()))
 
 
 def _fields(entry: Entry[Any]) -> Fields:
@@ -88,7 +88,7 @@ def _notes(view: View, id: str | None) -> Iterator[Fields]:
     counts, gone, links = uses(view)[0], forgotten(view), LinkReader(view)
     for (space, note), history in histories.items():
         for statement in (version for version in view.statements(note) if version.space == space):
-            lasting = {
+            long_running = {
                 "text": view.text(statement),
                 "links": tuple(other.id for other in links.neighbours(statement, "similar")),
                 "retrievals": counts[note],
@@ -97,7 +97,7 @@ def _notes(view: View, id: str | None) -> Iterator[Fields]:
             for number, entry in list(enumerate(history, 1))[0 if id else -1 :]:
                 if view.when.believed(entry.learned_at, FOREVER):
                     version = {"version": number, "cause": entry.record.cause or None}
-                    yield _fields(entry) | lasting | version
+                    yield _fields(entry) | long_running | version
 
 
 def _documents(view: View, _: str | None) -> Iterator[Fields]:

@@ -157,7 +157,7 @@ class LLM:
         return Endpoint(self.base_url, self.api_key, self.timeout, self.max_retries)
 
 
-def pinned(llm: LLM) -> LLM:
+def with_environment(llm: LLM) -> LLM:
     """A copy with the URL and key filled in from the environment, for another process to use."""
     url = llm.base_url or os.environ.get("OPENAI_BASE_URL")
     key = llm.api_key or os.environ.get("OPENAI_API_KEY")

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 
-def closed(**properties: Any) -> dict[str, Any]:
+def closed_object(**properties: Any) -> dict[str, Any]:
     """The schema of an object that has all of these properties and no others."""
     return {
         "type": "object",
@@ -25,7 +25,9 @@ def strict_schema(reply: type) -> dict[str, Any]:
         if "$ref" in schema:
             return written(whole["$defs"][schema["$ref"].rpartition("/")[2]])
         if "properties" in schema:
-            return closed(**{name: written(part) for name, part in schema["properties"].items()})
+            return closed_object(
+                **{name: written(part) for name, part in schema["properties"].items()}
+            )
         if "anyOf" in schema:  # only ever a plain type or null
             return {"type": [option["type"] for option in schema["anyOf"]]}
         if "enum" in schema:

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from hitherto.database import Database
 from hitherto.graph.transactions.locks import SharedLock
 from hitherto.memory.context import ModelChoice
-from hitherto.providers.llm import pinned
+from hitherto.providers.llm import with_environment
 from hitherto.server.remote import UNBOUNDED
 from hitherto.server.service import Service
 
@@ -86,7 +86,7 @@ def attached(path: Path, model: ModelChoice) -> Connection | None:
                 return None
             host = msgspec.json.decode(file.read(), type=_HostFile)
         connection = Client(host.address, authkey=host.key)
-        choice = replace(model, llm=model.llm and pinned(model.llm))
+        choice = replace(model, llm=model.llm and with_environment(model.llm))
         connection.send_bytes(msgspec.json.encode(choice))
     except (OSError, EOFError, AuthenticationError, msgspec.DecodeError):
         return None

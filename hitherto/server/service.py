@@ -15,7 +15,7 @@ import msgspec
 
 from hitherto.database import Database
 from hitherto.errors import Error, InvalidError, StoreError, quoted
-from hitherto.graph.access import Repeated
+from hitherto.graph.access import DuplicateRequest
 from hitherto.graph.rights import Rights
 from hitherto.handle.base import connection_of, narrowed
 from hitherto.handle.connection import VERSION, Connection, served_calls
@@ -101,7 +101,7 @@ class Service:
             if request.transaction is None:
                 return call()
             return self._transaction(request.transaction).do(call)
-        except Repeated:
+        except DuplicateRequest:
             return ONCE[request.call]()
 
     def close(self) -> None:

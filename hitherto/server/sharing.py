@@ -33,11 +33,11 @@ _TRIES = 5
 
 
 @contextmanager
-def shared(path: Path, lasting: bool, **settings: Any) -> Iterator[database.Database]:
+def shared(path: Path, long_running: bool, **settings: Any) -> Iterator[database.Database]:
     """Open a store and host it, or attach to its host. `settings` are those of `open`.
 
-    A `lasting` command is one that runs for long, such as the REPL. It hosts even if it only reads,
-    so that it never shuts a writer out.
+    A `long_running` command, such as the REPL, hosts even if it only reads, so that it never shuts
+    a writer out.
     """
     limits = Limits(
         settings.pop("max_rows", Limits().rows), settings.pop("max_seconds", Limits().seconds)
@@ -45,13 +45,13 @@ def shared(path: Path, lasting: bool, **settings: Any) -> Iterator[database.Data
     read_only = settings.pop("read_only", False)
     rights = Rights(strict=bool(settings.get("strict")), read_only=read_only, limits=limits)
     hosts = not read_only or (
-        lasting and os.access(path / "hitherto.json", os.W_OK) and os.access(path, os.W_OK)
+        long_running and os.access(path / "hitherto.json", os.W_OK) and os.access(path, os.W_OK)
     )
     rows, seconds = astuple(UNBOUNDED.limits)  # each client brings its own
     settings |= {"read_only": not hosts, "max_rows": rows, "max_seconds": seconds}
     transport = _HostTransport(path, settings)
     try:
-        if connection := transport.attach_or_open(_FIRST_WAIT * (5 if lasting else 1)):
+        if connection := transport.attach_or_open(_FIRST_WAIT * (5 if long_running else 1)):
             transport.idle.append(connection)
             remote = RemoteConnection(transport, rights)
             if settings.get("timezone") not in (None, zone := remote.settings().timezone):

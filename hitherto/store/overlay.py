@@ -86,10 +86,10 @@ class Overlay:
         own = [self._claims[seq] for seq in seqs if seq in self._claims]
         return own + (self.base.claims(stored) if self.base and stored else [])
 
-    def reasoned_claims(self, space: str) -> Mapping[int, Claim]:
+    def claims_with_reason(self, space: str) -> Mapping[int, Claim]:
         """The claims that have a `because`, here or in the base, by their sequence numbers."""
         own = {seq: c for seq, c in self._claims.items() if c.origin.because and c.space == space}
-        return {**self.base.reasoned_claims(space), **own} if self.base else own
+        return {**self.base.claims_with_reason(space), **own} if self.base else own
 
     def ledger(self, after: int = 0) -> Iterator[Claim]:
         """Every claim after a sequence number: the base's, and then those added here."""

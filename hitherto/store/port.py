@@ -92,7 +92,7 @@ class Reader(Protocol):
     def claims(self, seqs: Collection[int]) -> list[Claim]:
         """The claims with these sequence numbers, in no promised order."""
 
-    def reasoned_claims(self, space: str) -> Mapping[int, Claim]:
+    def claims_with_reason(self, space: str) -> Mapping[int, Claim]:
         """The claims that have a `because`, by their sequence numbers."""
 
     def ledger(self, after: int = 0) -> Iterator[Claim]:

@@ -135,3 +135,8 @@ def test_a_store_held_by_another_process(path):
         result = subprocess.run(command, capture_output=True, text=True)
     assert (result.returncode, result.stderr.count("\n")) == (1, 1)
     assert "open in another process" in result.stderr
+
+
+def test_help_does_not_load_the_store():
+    code = "import sys, hitherto.cli.main; print({'kuzu', 'numpy', 'lark'} & {*sys.modules})"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

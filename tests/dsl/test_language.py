@@ -10,7 +10,7 @@ import hitherto
 from helpers import column
 from hitherto.dsl.parser import MAX_SCRIPT, expected, parse
 from hitherto.dsl.printer import printed
-from hitherto.dsl.syntax import CLAUSES, VERBS, spelt
+from hitherto.dsl.syntax import CLAUSES, VERBS, keyword_text
 from hitherto.handle.base import connection_of
 from hitherto.ontology.names import written
 
@@ -25,7 +25,7 @@ SAMPLES = {
     "ENTITY_ID": ["@e1", '@"any text"', "@$p"],
     "STATEMENT_ID": ["#s1", '#"S1#6"', "#$p"],
 }
-CLAUSE_WORDS = {spelt(name).split()[0] for names in CLAUSES.values() for name in names}
+CLAUSE_WORDS = {keyword_text(name).split()[0] for names in CLAUSES.values() for name in names}
 
 
 @st.composite
@@ -75,7 +75,7 @@ def test_hard_forms_print_back(text):
 def test_any_statement_runs_or_is_refused_in_words(fresh_space, text):
     db = fresh_space()
     db.run('assert works_at("Dana", "Acme") as #s1; add Person "Bo" as @e1')
-    with suppress(hitherto.Error), connection_of(db).access.trying():
+    with suppress(hitherto.Error), connection_of(db).access.dry_running():
         db.run(text, p="2019")
 
 

@@ -680,3 +680,14 @@ def test_an_ending_takes_no_start_from_a_later_sentence_about_something_else(cha
     report = chat.hear("2024-01-02", text, over)
     assert ("Tom Finch is married to Betty", start, "1934") in rows(chat)
     assert ('left out the start "1901"' in str(report.notices)) == (start == "1904")
+
+
+@pytest.mark.parametrize(
+    "text", ["United States (US).", "The United States, also known as the US."]
+)
+def test_the_us_is_not_the_speaker(chat, text):
+    chat.run('assert "{user} likes {tea}"')
+    same = [{"name": "US", "other": "United States"}]
+    chat.hear("2024-01-01", text, {"statements": [], "same": same}, speaker=None)
+    assert column(chat, "find *") == ["user likes tea"]
+    assert chat.resolve("US")[0].entity == chat.resolve("United States")[0].entity

@@ -1,6 +1,7 @@
 """The handle: classes, transactions, spaces, results, Cypher and asyncio."""
 
 import asyncio
+import re
 import subprocess
 import sys
 from datetime import UTC, date, datetime, timedelta, timezone
@@ -233,3 +234,81 @@ def test_a_query_imports_nothing_heavy():
 hitherto.open().query("find *")
 print(*{"openai", "pyarrow", "pydantic", "numpy", "pandas"} & sys.modules.keys())"""
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []
+
+
+@BOTH_WAYS
+def test_rows_convert_and_compare(db):
+    db.run('assert likes("Bo", "tea"); assert likes("Bo", "gin")')
+    query = "find likes(?p, ?x) return ?p, ?x"
+    rows = db.query(query)
+    assert dict(rows[0]) == {**rows[0]} == {"p": rows[0].p, "x": rows[0].x}
+    assert rows == db.query(query) and len({rows, db.query(query)}) == 1
+    assert rows == hitherto.Rows(["p", "x"], map(list, rows), ["a notice"])
+    for other in (rows[::-1], rows[:1], db.query(f"{query} as y"), [*rows]):
+        assert rows != other
+    assert db.query("find likes(_, ?keys) return ?keys")[0].keys.name == "gin"
+
+
+@BOTH_WAYS
+def test_every_type_that_a_call_returns_is_exported(db):
+    db.run('assert likes("Bo", "tea")')
+    recalled, [row] = db.recall("tea"), db.query("find likes(?p, _) as ?s")
+    report = db.import_table([{"person": "Cy", "thing": ""}], predicate="likes", skip_bad=True)
+    found = [recalled, recalled.hits[0], row.p, row.s, report, report.bad[0], db.resolve("Bo")[0]]
+    found += [db.remember("Hi."), db.note("Hm."), db.ask("Bo?").usage, db.tools(), db.aio]
+    for value in found:
+        assert type(value) is getattr(hitherto, type(value).__name__)
+    for name in (name for name in dir(hitherto.Database) if name[0] != "_"):
+        returns = getattr(getattr(hitherto.Database, name), "__annotations__", {}).get("return", "")
+        assert {*re.findall(r"[A-Z]\w+", returns)} <= {
+            *hitherto.__all__,
+            "None",
+            "Self",
+            "S",
+            "Iterator",
+        }
+
+
+TICKETS = """fact ticket "{id:text} is {status:text}, {certain:boolean}"
+assert ticket("T1", "open", false) as #t"""
+
+
+@BOTH_WAYS
+@pytest.mark.parametrize(
+    ("name", "own", "built_in"),
+    [("id", "T1", "t"), ("status", "open", "actual"), ("certain", False, True)],
+)
+def test_a_name_that_hides_a_built_in_field(empty, name, own, built_in):
+    assert f"the role `{name}` of `ticket` hides" in " ".join(empty.run(TICKETS).notices)
+    find = f"find ticket({name}: ?{name})"
+    for query in (find, f"{find} return ?{name}"):
+        [notice] = (rows := empty.query(query)).notices
+        assert rows[0][name] == own and notice.startswith(f"?{name} hides the built-in")
+    both = empty.query(f"{find} {re.search('`(return .*)`', notice)[1]}")
+    assert ([*both[0]], both.notices) == ([own, built_in], [])
+    [notice] = empty.query(f"find ticket() where {name} = $own", own=own).notices
+    assert "not the role" in notice
+    assert empty.query(f"find ticket({name}: ?x) where ?x = $own", own=own).notices == []
+
+
+def test_a_table_whose_role_hides_a_built_in_field(empty):
+    report = empty.import_table([{"a": "x", "id": "y"}], predicate="p", label="{a} has {id}")
+    assert "the role `id` of `p` hides" in report.notices[0]
+
+
+@BOTH_WAYS
+def test_a_class_whose_roles_hide_built_in_fields(empty, caplog):
+    class Ticket(hitherto.Fact, label="{id} is {status}"):
+        id: str
+        status: str
+
+    empty.define(Ticket)
+    empty.add(Ticket(id="T1", status="open"), id="t", status="planned")
+    assert empty.find(Ticket, status="open") == []
+    [found] = empty.find(Ticket, status="open", statement_status="planned")
+    assert (found.id, found.status) == ("T1", "open")
+    assert (found.statement_id, found.statement_status) == ("t", "planned")
+    assert [record.message[:17] for record in caplog.records] == [
+        "the role `id` of ",
+        "the role `status`",
+    ]

@@ -143,3 +143,10 @@ def test_the_lifecycle_as_commands(cli):
     assert "music" in cli("query s notes").out
     for command in ("decay", "consolidate"):
         assert "dry run" in cli(f"tidy {command} s --dry-run").err
+
+
+def test_what_is_both_named_and_weak_is_forgotten_once(empty):
+    for at in ("2020-01-01", "2020-06-01"):
+        [statement] = empty.remember("I live in Oslo.", speaker="Dana", at=at).statements
+    empty.decay()
+    assert [row.id for row in empty.forget(statement.id, below=0.5)].count(statement.id) == 1

@@ -40,7 +40,7 @@ def test_commands_attach_privately(cli, host, path, tmp_path):
 
 @pytest.mark.parametrize("stop", ["kill", "terminate"])
 def test_writes_in_flight_are_neither_lost_nor_doubled(host, path, stop):
-    with shared(path, lasting=True) as db:
+    with shared(path, long_running=True) as db:
         db.run('assert likes("Bo", "tea") as #tea')
         for n in range(40):
             if n == 10:

@@ -63,7 +63,7 @@ def repl(
         store,
         space,
         reads,
-        lasting=True,
+        long_running=True,
         read_only=read_only,
         timezone=timezone,
         strict=strict,

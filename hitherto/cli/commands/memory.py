@@ -213,7 +213,7 @@ def chat(
         logging.getLogger("hitherto.telemetry").setLevel(logging.INFO)
     conversation, failed = conversation or f"chat-{secrets.token_hex(4)}", False
     earlier: list[dict[str, str]] = []
-    with opened(store, space, reads, lasting=True) as db:
+    with opened(store, space, reads, long_running=True) as db:
         for text in filter(None, map(str.strip, _input_lines())):
             try:
                 turn = connection_of(db).respond(

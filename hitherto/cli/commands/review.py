@@ -32,7 +32,7 @@ def review(
     Example:
       hitherto review team.hitherto
     """
-    with opened(store, space, existing=True, lasting=True) as db:
+    with opened(store, space, existing=True, long_running=True) as db:
         with output.progress("sweeping", shown=sweep) as progress:
             if sweep:
                 db.sweep(progress=progress)

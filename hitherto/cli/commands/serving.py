@@ -67,7 +67,7 @@ def serve(
             store,
             space,
             reads,
-            lasting=True,
+            long_running=True,
             read_only=read_only,
             timezone=timezone,
             strict=strict,
@@ -76,7 +76,9 @@ def serve(
         ) as db,
         suppress(KeyboardInterrupt),
     ):
-        server = settings.server(application(narrowed(db, connection_of(db).rights.bound())))
+        server = settings.server(
+            application(narrowed(db, connection_of(db).rights.confined_to_spaces()))
+        )
         output.note(f"serving {store} at {url_of(listener)}")
         server.run([listener])
 
@@ -112,11 +114,17 @@ def mcp(
 
     with (
         opened(
-            store, space, reads, lasting=True, read_only=read_only, timezone=timezone, strict=strict
+            store,
+            space,
+            reads,
+            long_running=True,
+            read_only=read_only,
+            timezone=timezone,
+            strict=strict,
         ) as db,
         suppress(KeyboardInterrupt),
     ):
-        server = mcp_server(narrowed(db, connection_of(db).rights.bound()), erase)
+        server = mcp_server(narrowed(db, connection_of(db).rights.confined_to_spaces()), erase)
         if not http:
             over_stdio(server)
             return

@@ -13,7 +13,7 @@ from hitherto.cli.repl.help import TOPICS
 from hitherto.cli.repl.highlighting import TOKEN
 from hitherto.cli.repl.shell import DIRECTIVES, PINS, Shell
 from hitherto.dsl.parser import expected
-from hitherto.dsl.syntax import CLAUSES, VERBS, spelt
+from hitherto.dsl.syntax import CLAUSES, VERBS, keyword_text
 from hitherto.graph.query_tree import ENTITY_FIELDS, STATEMENT_FIELDS
 from hitherto.handle.base import connection_of
 from hitherto.ontology.claims.content import STATUSES
@@ -25,7 +25,7 @@ Option = tuple[str, str]
 """What to insert, and a note beside it."""
 
 _MOST = 100
-_CLAUSE_WORDS = {spelt(name).split()[0] for names in CLAUSES.values() for name in names}
+_CLAUSE_WORDS = {keyword_text(name).split()[0] for names in CLAUSES.values() for name in names}
 _AFTER: dict[str, Iterable[str]] = {"help": TOPICS, "format": Format, "pin": PINS, "unpin": PINS}
 
 
@@ -97,7 +97,7 @@ def _words(before: str, words: list[str], ontology: Ontology) -> Iterator[Option
     if "COLUMN" in allowed:
         yield from ((name, "column") for name in STATEMENT_FIELDS)
     verb = next((word.lower() for word in reversed(words) if word.lower() in CLAUSES), None)
-    clauses = {spelt(name).split()[0] for name in CLAUSES.get(verb or "", ())}
+    clauses = {keyword_text(name).split()[0] for name in CLAUSES.get(verb or "", ())}
     whole = bool(words) and "$END" in allowed and previous != ";"
     unfit = {*VERBS, *(_CLAUSE_WORDS - clauses), *map(str.lower, words)} if whole else set()
     yield from ((word, "") for word in sorted(allowed - unfit) if word.islower())

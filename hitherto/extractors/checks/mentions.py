@@ -14,7 +14,7 @@ from hitherto.errors import AmbiguousError, InvalidError, NotFoundError, quoted
 from hitherto.extractors.checks.words import has_phrase, share_named
 from hitherto.extractors.names.linker import EntityLinker, because
 from hitherto.extractors.names.resolver import NameContext
-from hitherto.extractors.proposals import SELF, Briefing
+from hitherto.extractors.proposals import Briefing, is_first_person
 from hitherto.graph.transactions.transaction import Stamp
 from hitherto.graph.writing import identity
 from hitherto.graph.writing.writer import Writer
@@ -55,7 +55,7 @@ class Mentions:
         name = (mention.name or "").strip()
         # A text may not add a type to the ontology, which every space shares.
         type = mention.type if mention.type in self._writer.tx.ontology.parents else None
-        if name_key(name) in SELF and name not in ("US", "ME"):
+        if is_first_person(name):
             if self._briefing.document:
                 raise InvalidError("a document has no speaker")
             return Mention(self.speaker, None, type)

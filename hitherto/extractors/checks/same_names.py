@@ -10,7 +10,7 @@ from hitherto.extractors.checks.mentions import Mentions
 from hitherto.extractors.checks.words import has_phrase
 from hitherto.extractors.names.linker import EntityLinker, because
 from hitherto.extractors.names.resolver import NameContext
-from hitherto.extractors.proposals import SELF, Briefing
+from hitherto.extractors.proposals import Briefing, is_first_person
 from hitherto.graph.transactions.transaction import Stamp
 from hitherto.graph.writing import identity
 from hitherto.graph.writing.writer import Writer
@@ -36,13 +36,13 @@ class SameNames:
 
     def join(self, name: str, other: str, stamp: Stamp) -> None:
         """Take two names for one entity, if the text bears that out."""
-        if name_key(other) in SELF or self.mentions.relative(other):
+        if is_first_person(other) or self.mentions.relative(other):
             name, other = other, name
         name, other = checked_name(name), checked_name(other)
-        already_known = name_key(name) in SELF and other == self.mentions.speaker
+        already_known = is_first_person(name) and other == self.mentions.speaker
         if already_known or name_key(name) == name_key(other):
             return
-        if name_key(name) in SELF:
+        if is_first_person(name):
             self._introduce(other, stamp)
         elif (relative := self.mentions.relative(name)) and not relative.name:
             self._name_relative(relative, other, stamp)

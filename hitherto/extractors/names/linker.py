@@ -36,7 +36,7 @@ class EntityLinker:
 
         Do not call it inside a savepoint, which may undo them.
         """
-        space, reader = self._writer.space, self._writer.tx.entities(self._writer.space)
+        space, reader = self._writer.space, self._writer.tx.fold_entities(self._writer.space)
         claims = reader.claims(range(self._seen + 1, reader.head.seq + 1))
         self._seen = reader.head.seq
         ids = {c.body.entity for c in claims if isinstance(c.body, Add) and c.space == space}
@@ -49,7 +49,7 @@ class EntityLinker:
     ) -> list[Candidate]:
         """The entities that a mention may mean, best first. `besides` is one to leave out."""
         tx, space = self._writer.tx, self._writer.space
-        reader = tx.fold_pending() if any(context) else tx.entities(space)
+        reader = tx.fold_pending() if any(context) else tx.fold_entities(space)
         snapshot = Snapshot(reader, tx.ontology, tx.zone, tx.now)
         with IndexCache.of(self._graph, NameIndex).committed([space]) as index:
             resolver = Resolver(snapshot, space, [index, self._fresh])
@@ -89,7 +89,7 @@ class EntityLinker:
     def suggest(self, id: str, candidate: Candidate, stamp: Stamp) -> None:
         """Suggest merging an entity with a candidate. It is learned no earlier than either is."""
         space = self._writer.space
-        history = self._writer.tx.entities(space).rows(NAMINGS, space, [candidate.entity.id])
+        history = self._writer.tx.fold_entities(space).rows(NAMINGS, space, [candidate.entity.id])
         learned = max(stamp.learned, min(naming.learned_at for naming in history))
         body = Suggest(id, candidate.entity.id, candidate.score)
         self._writer.append(body, because(stamp._replace(learned=learned), candidate.reason))

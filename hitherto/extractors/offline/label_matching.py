@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from hitherto.extractors.proposals import SELF
+from hitherto.extractors.proposals import is_first_person
 from hitherto.nlp.english.idioms import CONTRARIES, TRAIT, wording_of
 from hitherto.nlp.english.phrasing import Aspect, phrasings
 from hitherto.nlp.english.relatives import relative_of
@@ -109,7 +109,7 @@ def filler(role: Role, text: str, proper: bool, caseless: bool) -> str | None:
 
     A typed role takes a proper name or a relative. An untyped one also takes a short noun phrase.
     """
-    if role.type in ("number", "date") or (text.lower() in SELF and not role.takes_value):
+    if role.type in ("number", "date") or (is_first_person(text) and not role.takes_value):
         return text
     if role.type == "boolean":
         return text if text.lower() in ("true", "false") else None

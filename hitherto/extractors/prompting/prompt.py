@@ -10,7 +10,7 @@ from hitherto.extractors.prompting.replies import STATUSES
 from hitherto.extractors.proposals import Briefing, How
 from hitherto.ontology.claims.bodies import LinkKind
 from hitherto.providers.llm import JsonSchema
-from hitherto.providers.strict_schemas import closed
+from hitherto.providers.strict_schemas import closed_object
 from hitherto.providers.token_count import tokens_in
 
 MOST_TOKENS = 2500
@@ -163,12 +163,14 @@ def _schema(predicates: list[str] | None, more: bool, known: bool) -> JsonSchema
     It has no unions, and does not grow with the ontology, so any provider can take it.
     """
     number = {"type": "integer"}
-    change = closed(known=number, quote=_STRING, how=_one_of(list(get_args(How))), when=_STRING)
-    link = closed(tail=number, kind=_one_of(list(get_args(LinkKind))), head=number)
-    return closed(
-        statements=_list_of(closed(**_statement(predicates, more))),
+    change = closed_object(
+        known=number, quote=_STRING, how=_one_of(list(get_args(How))), when=_STRING
+    )
+    link = closed_object(tail=number, kind=_one_of(list(get_args(LinkKind))), head=number)
+    return closed_object(
+        statements=_list_of(closed_object(**_statement(predicates, more))),
         **({"changes": _list_of(change)} if known else {}),
-        same=_list_of(closed(name=_STRING, other=_STRING)),
+        same=_list_of(closed_object(name=_STRING, other=_STRING)),
         links=_list_of(link),
     )
 

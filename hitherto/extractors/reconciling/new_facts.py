@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from hitherto.errors import InvalidError
 from hitherto.extractors.checks.words import has_phrase
-from hitherto.extractors.proposals import SELF, Briefing, Proposal
+from hitherto.extractors.proposals import Briefing, Proposal
 from hitherto.extractors.reconciling.edits import Edits
 from hitherto.nlp.english import cues
 from hitherto.ontology.claims.content import Draft, value_text
@@ -135,7 +135,7 @@ class NewFacts:
 
     def _says_it_still_holds(self, proposal: Proposal) -> bool:
         """Whether a message confirms a dated fact: by "since" or "has", or as the speaker's own."""
-        own = proposal.terms[0].lower() in (*SELF, self._briefing.turn.speaker.lower())
+        own = self._briefing.is_speaker(proposal.terms[0])
         return not self._briefing.document and (own or bool(_STILL.search(proposal.said)))
 
 

@@ -32,7 +32,7 @@ class EditionPart:
         self.rows: dict[str, ListedRow] = {}
         self._old = OldSnapshots(writer.tx, writer.space, edition.predicate)
         # Later ones must be editions before this one renames anything, to keep their own names.
-        self._rewrote = self._old.follow(edition) and self._old.take_up(edition, ())
+        self._rewrote = self._old.any_later_than(edition) and self._old.convert_for(edition, ())
         self.feed = Feed(writer.tx, writer.space, edition.predicate, edition.feed)
         self._writer = writer
         self._repeats: list[Assert] = []
@@ -80,8 +80,8 @@ class EditionPart:
     def compare(self) -> None:
         """Read the editions that this one is counted against. Call it once all rows are listed."""
         writer, edition = self._writer, self.edition
-        if not self._old.follow(edition):
-            self._rewrote = self._old.take_up(edition, self.rows)
+        if not self._old.any_later_than(edition):
+            self._rewrote = self._old.convert_for(edition, self.rows)
         self.feed = Feed(writer.tx, writer.space, edition.predicate, edition.feed)
         earlier, old, later = self._neighbours = self.feed.around(edition.date.first)
         self.base = self.feed.rows(old or earlier)

@@ -44,7 +44,7 @@ def import_table(
     notices: list[str] = []
     if options.get("snapshot") == "":
         notices.append("the date of the snapshot is empty, so the file is loaded as a plain table")
-    with loading(), access.trying(bool(options.get("dry_run"))) as writer:
+    with loading(), access.dry_running(bool(options.get("dry_run"))) as writer:
         templates: list[Template]
         if (script := options.get("script")) is not None:
             templates = compile_script(script, writer)

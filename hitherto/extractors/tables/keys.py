@@ -164,7 +164,7 @@ def notices(
             f"alias: {_two_names(doubled[0], unit)}"
         )
     new = {id.partition(":")[2] or id: own[0] for id, own in row_names.items() if id not in stored}
-    reader = writer.tx.entities(writer.space)
+    reader = writer.tx.fold_entities(writer.space)
     for naming in reader.rows(NAMINGS_BY_NAME, writer.space, set(map(name_key, new))):
         found = new.get(naming.name)
         if found and not is_key(naming.name, naming.id) and naming.type == found.mention.type:

@@ -72,7 +72,7 @@ class LoadAttempt:
         """
         writer, report, job = self._writer, self._report, self._job
         first_seq = writer.tx.overlay.head.seq
-        with writer.tx.watching() as effects:
+        with writer.tx.collecting_effects() as effects:
             for template in job.templates:
                 if isinstance(template, WriteTemplate) and not template.columns:
                     template.run(writer, [], job.default)

@@ -25,7 +25,7 @@ NextEdition = Callable[[str], tuple[Period, Stamp] | None]
 def histories(writer: Writer, ids: Collection[str]) -> dict[str, list[Naming]]:
     """By id, the namings of the entities that exist, oldest first."""
     found: dict[str, list[Naming]] = defaultdict(list)
-    namings = writer.tx.entities(writer.space).rows(NAMINGS, writer.space, ids)
+    namings = writer.tx.fold_entities(writer.space).rows(NAMINGS, writer.space, ids)
     for naming in sorted(namings, key=lambda naming: naming.learned_at):
         found[naming.id].append(naming)
     return dict(found)

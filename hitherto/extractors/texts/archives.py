@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from io import BytesIO
 
-from hitherto.errors import Error, FileError, LimitError
-from hitherto.files import File, path_of, reading
+from hitherto.errors import LimitError
+from hitherto.files import File, path_of, read_as, reading
 
 MAX_BYTES = 2**28
 
@@ -27,7 +27,7 @@ class Archive:
 
     def read(self, member: str, size: int | None = None) -> bytes:
         """The bytes of a member, or only the first `size` of them."""
-        with _as_file_error(f"{self._name}/{member}"), self._archive.open(member) as file:
+        with read_as(f"{self._name}/{member}", "a zip archive"), self._archive.open(member) as file:
             return file.read(self._sizes[member] if size is None else size)
 
     def check_size(self, members: Collection[str]) -> None:
@@ -48,7 +48,7 @@ def opened(file: File) -> Iterator[Archive]:
     """Open a file as a zip archive, for the length of a `with` block."""
     name = path_of(file).name
     with reading(file) as stream:
-        with _as_file_error(name):
+        with read_as(name, "a zip archive"):
             archive = zipfile.ZipFile(stream)
         with archive:
             yield Archive(name, archive)
@@ -58,13 +58,3 @@ def check_size(name: str, size: int) -> None:
     """Refuse a file, or the content of an archive, that is larger than `MAX_BYTES`."""
     if size > MAX_BYTES:
         raise LimitError(f"{name} holds more than the limit of {MAX_BYTES >> 20} MiB", "split it")
-
-
-@contextmanager
-def _as_file_error(name: str) -> Iterator[None]:
-    try:
-        yield
-    except Error:
-        raise
-    except Exception as error:  # damage shows as any of a dozen errors
-        raise FileError(f"{name} cannot be read as a zip archive: {error}") from None

@@ -13,7 +13,7 @@ from hitherto.extractors.texts.chats import exports, json_chats, whatsapp
 from hitherto.extractors.texts.chats.accounts import Accounts
 from hitherto.extractors.texts.chats.whatsapp_times import unknown_time
 from hitherto.extractors.texts.documents import markdown, markup, pdf
-from hitherto.extractors.texts.parts import Cause, Chat, DocumentText
+from hitherto.extractors.texts.parts import Chat, DocumentText, SkipReason
 from hitherto.files import File, Upload, decode, path_of, read_bytes
 
 _MARKDOWN, _HTML = (".md", ".markdown"), (".html", ".htm", ".xhtml")
@@ -86,11 +86,11 @@ class FileReader(NamedTuple):
                 chat = Chat()
                 for member in used:
                     own = name if len(used) == 1 else f"{name}/{member}"
-                    with chat.part(own, Cause.UNREADABLE):
+                    with chat.part(own, SkipReason.UNREADABLE):
                         whatsapp.read(chat, own, text_of(member), self.dayfirst)
             else:
                 chat = exports.read(name, used, text_of, self.accounts)
-            chat.skip(Cause.EXTRA, len(archive.members) - len(used))
+            chat.skip(SkipReason.EXTRA, len(archive.members) - len(used))
         return chat
 
 

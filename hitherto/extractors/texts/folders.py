@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hitherto.errors import InvalidError
 from hitherto.extractors.texts.file_reader import IN_FOLDERS
-from hitherto.extractors.texts.parts import Cause
+from hitherto.extractors.texts.parts import SkipReason
 from hitherto.extractors.texts.places import (
     FileFinder,
     FileListing,
@@ -93,11 +93,11 @@ class _FolderWalk:
                 self.add(path, name, True, f"cannot read {path}: {error.strerror}")
 
 
-def _why_unread(path: Path) -> Cause | None:
+def _why_unread(path: Path) -> SkipReason | None:
     """Why something in a folder is passed over; or None if it is to be read."""
     if path.name.startswith(".") or path.name == "__MACOSX":
-        return Cause.HIDDEN_FILE
+        return SkipReason.HIDDEN_FILE
     if path.is_dir():
-        return Cause.LINK if path.is_symlink() else None
+        return SkipReason.LINK if path.is_symlink() else None
     special = path.exists() and not path.is_file()  # reading a pipe would wait for ever
-    return Cause.OTHER_KIND if special or path.suffix.lower() not in IN_FOLDERS else None
+    return SkipReason.OTHER_KIND if special or path.suffix.lower() not in IN_FOLDERS else None

@@ -14,7 +14,7 @@ from hitherto.errors import Error, FileError, quoted
 from hitherto.ontology.names import digest
 
 
-class Cause(StrEnum):
+class SkipReason(StrEnum):
     """Why something was passed over."""
 
     SYSTEM = "system messages"
@@ -63,7 +63,7 @@ class DocumentText:
     title: str | None
     blocks: list[Block]
     notices: list[str] = field(default_factory=list)
-    passed_over: Counter[Cause] = field(default_factory=Counter)
+    passed_over: Counter[SkipReason] = field(default_factory=Counter)
 
 
 class ChatMessage(NamedTuple):
@@ -83,7 +83,7 @@ class Chat:
 
     messages: list[ChatMessage] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
-    passed_over: Counter[Cause] = field(default_factory=Counter)
+    passed_over: Counter[SkipReason] = field(default_factory=Counter)
     odd: list[str] = field(default_factory=list)
     """The place and the fault of each part that could not be read."""
     without_id: set[str] = field(default_factory=set)
@@ -94,13 +94,13 @@ class Chat:
     _place: str = ""
 
     @contextmanager
-    def part(self, place: str, cause: Cause = Cause.ODD_MESSAGE) -> Iterator[None]:
+    def part(self, place: str, cause: SkipReason = SkipReason.ODD_MESSAGE) -> Iterator[None]:
         """A block that reads one message, conversation or file.
 
         If that fails, the fault is recorded and not raised, so that the other parts are still read.
         """
         self._place = place
-        if cause is not Cause.ODD_MESSAGE:
+        if cause is not SkipReason.ODD_MESSAGE:
             self._seen.clear()
         try:
             yield
@@ -111,13 +111,13 @@ class Chat:
         except (AttributeError, LookupError, TypeError, ValueError, OverflowError):
             self.refuse(place, "it has a value of the wrong kind", cause)
 
-    def refuse(self, place: str, fault: object, cause: Cause = Cause.ODD_MESSAGE) -> None:
+    def refuse(self, place: str, fault: object, cause: SkipReason = SkipReason.ODD_MESSAGE) -> None:
         """Record that a part could not be read, with its place and its fault."""
         placed = str(fault).startswith(place.partition(", ")[0])
         self.odd.append(str(fault) if placed else f"{place}: {fault}")
         self.passed_over[cause] += 1
 
-    def skip(self, cause: Cause, count: int = 1) -> None:
+    def skip(self, cause: SkipReason, count: int = 1) -> None:
         """Count things that were passed over for a cause."""
         self.passed_over[cause] += count
 
@@ -135,7 +135,7 @@ class Chat:
         were read otherwise by an earlier release, or from another form of the same export.
         """
         if not fields["text"].strip():
-            self.skip(Cause.EMPTY)
+            self.skip(SkipReason.EMPTY)
             return
         variants = [identity or fields, *({**fields, **other} for other in formerly)]
         keys = list(dict.fromkeys(digest(ascii(sorted(one.items()))) for one in variants))

@@ -129,7 +129,7 @@ class FileListing(Struct, frozen=True):
     """By cause, the paths of what the folders hold besides."""
 
     @classmethod
-    def of_lone(cls, files: Iterable[File]) -> FileListing:
+    def from_paths(cls, files: Iterable[File]) -> FileListing:
         """The listing of files of which nothing is known but their paths."""
         paths = map(path_of, files)
         return cls([FilePlace(path.name, folder_digests(path.parent)) for path in paths], {}, {})

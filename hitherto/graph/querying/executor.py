@@ -45,8 +45,8 @@ def execute(view: View, question: Question, shape: Shape) -> Rows:
             shape = Shape(shape.where, shape.columns, shape.distinct, shape.having, shape.order)
         case query_tree.Schema():
             lines = [(declaration_text(declared),) for declared in view.ontology.declarations()]
-            return tabled(view, ("declaration",), lines, shape)
-    return tabled(view, columns, cells, shape)
+            return fixed_column_rows(view, ("declaration",), lines, shape)
+    return fixed_column_rows(view, columns, cells, shape)
 
 
 def explain(view: View, question: Question, shape: Shape, text: str) -> Rows:
@@ -57,7 +57,7 @@ def explain(view: View, question: Question, shape: Shape, text: str) -> Rows:
     return Rows(("step", "detail"), [("query", text), *steps], view.notices)
 
 
-def tabled(
+def fixed_column_rows(
     view: View,
     columns: Sequence[str],
     cells: Iterable[Cells],

@@ -35,10 +35,10 @@ def entries(
 ) -> list[Entry[T]]:
     """The records of a kind learned by an instant, oldest first: all, or those with these ids."""
     terms = [record_term(kind)] if ids is None else [record_term(kind, id) for id in ids]
-    return filed(reader, spaces, terms, kind, known)
+    return entries_under(reader, spaces, terms, kind, known)
 
 
-def filed(
+def entries_under(
     reader: Reader,
     spaces: Sequence[str],
     terms: Collection[str],

@@ -88,7 +88,7 @@ class Transaction:
         if isinstance(claim.body, Declare):
             self._declare(claim.body)
 
-    def entities(self, space: str) -> Reader:
+    def fold_entities(self, space: str) -> Reader:
         """A reader whose names and merges are up to date, though its statements may not be."""
         if refolder := self._pending.get(space):
             refolder.fold_entities(self.overlay, self.ontology)
@@ -101,7 +101,7 @@ class Transaction:
         return self.overlay
 
     @contextmanager
-    def watching(self) -> Iterator[dict[int, Effect]]:
+    def collecting_effects(self) -> Iterator[dict[int, Effect]]:
         """Collect the effect of each claim that is written inside, by its sequence number."""
         self.fold_pending()
         self._effects = {}

@@ -38,7 +38,7 @@ class Binder:
 
     def entities(self, known: int = LATEST) -> Entities:
         """The space's entities with all that has been written so far, as known at an instant."""
-        return Entities(self._tx.entities(self._space), self._space, known)
+        return Entities(self._tx.fold_entities(self._space), self._space, known)
 
     def forget(self) -> None:
         """Drop the cached ids. Call this after any other change to names, types or merges."""
@@ -46,7 +46,7 @@ class Binder:
 
     def expect(self, mentions: Collection[Mention]) -> None:
         """Look up at once all that a load will bind, so that most need no search of their own."""
-        reader, space = self._tx.entities(self._space), self._space
+        reader, space = self._tx.fold_entities(self._space), self._space
         self._plain = {}
         keys = {mention: name_key(mention.name or "") for mention in mentions}
         owners: dict[str, set[str]] = defaultdict(set)
@@ -126,7 +126,7 @@ class Binder:
 
     def ensure(self, id: str, type: str | None, stamp: Stamp, name: str | None = None) -> None:
         """See that an entity is known at `learned`, as this type and under this name."""
-        history = self._tx.entities(self._space).rows(NAMINGS, self._space, [id])
+        history = self._tx.fold_entities(self._space).rows(NAMINGS, self._space, [id])
         history.sort(key=lambda naming: naming.learned_at)
         then = next(naming for naming in history if stamp.learned < naming.replaced_at)
         unborn = stamp.learned < then.learned_at
@@ -173,7 +173,7 @@ class Binder:
         self._tx.append(self._space, body, Stamp(stamp.learned, Origin(stamp.origin.source)))
 
     def _fresh_id(self, name: str, type: str | None) -> str:
-        reader = self._tx.entities(self._space)
+        reader = self._tx.fold_entities(self._space)
         ids = (_generated_id(name_key(name), type, attempt) for attempt in count())
         return next(id for id in ids if not reader.rows(NAMINGS, self._space, [id]))
 

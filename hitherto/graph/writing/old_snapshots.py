@@ -39,11 +39,11 @@ class OldSnapshots:
         for claim in sorted(claims, key=fold_order):
             self._sources[claim.learned_at].append(claim.origin.source or "")
 
-    def follow(self, new: Edition) -> bool:
+    def any_later_than(self, new: Edition) -> bool:
         """Whether any snapshot is later than a new edition of their feed, the one with no name."""
         return not new.feed and any(instant > new.date.first for instant in self._sources)
 
-    def take_up(self, new: Edition, ids: Collection[str]) -> bool:
+    def convert_for(self, new: Edition, ids: Collection[str]) -> bool:
         """Prepare for an edition, whose rows have these ids. Returns whether all were rewritten.
 
         For one that follows them, or only repeats the last, the last is written as an edition, and

@@ -10,7 +10,7 @@ from hitherto.errors import AmbiguousError, InvalidError, NotFoundError, listed,
 from hitherto.graph.hidden_fields import hidden_by_roles
 from hitherto.graph.query_tree import Pattern, StatementId
 from hitherto.graph.reading.patterns import Matcher
-from hitherto.graph.reading.records import entries, filed
+from hitherto.graph.reading.records import entries, entries_under
 from hitherto.graph.reading.view import View
 from hitherto.graph.rights import Rights
 from hitherto.graph.transactions.transaction import Stamp, Transaction
@@ -138,7 +138,7 @@ class Writer:
         A conversation stands for each of its messages too, and a document for its chunks.
         """
         reader = self.tx.fold_pending()
-        messages = filed(reader, [self.space], [about("conversation", source)], Message)
+        messages = entries_under(reader, [self.space], [about("conversation", source)], Message)
         names = [source, *(entry.record.id for entry in messages)]
         if entries(reader, [self.space], Document, [source]):
             chunks = entries(reader, [self.space], Chunk)

@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from typing import Any, NamedTuple
 
 from hitherto.errors import FileError, InvalidError, LimitError, counted
-from hitherto.extractors.texts.parts import Cause, Chat, ChatMessage
+from hitherto.extractors.texts.parts import Chat, ChatMessage, SkipReason
 from hitherto.graph.reading.records import Entry, entries, latest
 from hitherto.graph.transactions.gc_tuning import loading
 from hitherto.graph.writing.writer import Writer
@@ -61,7 +61,7 @@ def store(
     with loading():
         done = memory.access.write(lambda w: _Storing(w, options).run(chat, folder, conversations))
     conversations.add(done.new)
-    chat.skip(Cause.STORED, len(done.stored) - len(done.new))
+    chat.skip(SkipReason.STORED, len(done.stored) - len(done.new))
     chat.notices += done.notices
     for place, error in done.refused:
         chat.refuse(place, error)

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from hitherto.graph.reading.records import Entry, entries, filed
+from hitherto.graph.reading.records import Entry, entries, entries_under
 from hitherto.graph.writing.writer import Writer
 from hitherto.ontology.claims.records import Message
 from hitherto.store.lookups import about
@@ -56,7 +56,9 @@ class Conversations:
         """The stored messages of a conversation; none, if there is no such conversation."""
         if name not in self._messages and self._having is None:
             reader, space = self._writer.tx.overlay, self._writer.space
-            self._messages[name] = filed(reader, [space], [about("conversation", name)], Message)
+            self._messages[name] = entries_under(
+                reader, [space], [about("conversation", name)], Message
+            )
         return self._messages.get(name, [])
 
     def having(self) -> Mapping[StoredMessage, set[str]]:

@@ -14,7 +14,7 @@ from hitherto.errors import ModelError, NotFoundError
 from hitherto.extractors.texts.documents.chunking import chunked
 from hitherto.extractors.texts.parts import Block, DocumentText
 from hitherto.extractors.texts.places import FilePlace, folder_digest, folder_digests, location
-from hitherto.graph.reading.records import Entry, filed, latest
+from hitherto.graph.reading.records import Entry, entries_under, latest
 from hitherto.graph.transactions.transaction import Stamp
 from hitherto.graph.writing.writer import Writer
 from hitherto.memory.context import MemoryContext
@@ -144,7 +144,7 @@ def chunks_of(
     document, claim = edition
     pages = range(1, document.pages + 1) if page is None else [page]
     wanted = [about("page", document.id, str(document.edition), str(page)) for page in pages]
-    return filed(reader, [claim.space], wanted, Chunk)
+    return entries_under(reader, [claim.space], wanted, Chunk)
 
 
 def _current(

@@ -15,7 +15,7 @@ from hitherto.extractors.texts.chats import exports
 from hitherto.extractors.texts.chats.accounts import Accounts
 from hitherto.extractors.texts.chats.json_chats import NoChatError
 from hitherto.extractors.texts.file_reader import FileReader
-from hitherto.extractors.texts.parts import Cause, Chat, DocumentText
+from hitherto.extractors.texts.parts import Chat, DocumentText, SkipReason
 from hitherto.extractors.texts.places import FileListing, FilePlace
 from hitherto.files import File, checked_file, path_of
 from hitherto.graph.access import Access
@@ -65,7 +65,9 @@ def ingest(
     if dry_run:
         with _scratch(memory) as copy:
             return ingest(copy, files, options._replace(wait=True), False, progress, listing)
-    return _Ingesting(memory, files, listing or FileListing.of_lone(files), options, progress).run()
+    return _Ingesting(
+        memory, files, listing or FileListing.from_paths(files), options, progress
+    ).run()
 
 
 class _Ingesting:
@@ -136,7 +138,7 @@ class _Ingesting:
             raise
         except Error as error:
             self._builder.skipped(name, str(error))
-            self._builder.passed_over[Cause.UNREADABLE] += files
+            self._builder.passed_over[SkipReason.UNREADABLE] += files
         self._done += files
         self._advance(0, 1)
 
@@ -153,7 +155,7 @@ class _Ingesting:
         except NoChatError:
             if not place.in_folder:
                 raise
-            self._builder.unread[Cause.NO_CHAT].append(place.path)
+            self._builder.unread[SkipReason.NO_CHAT].append(place.path)
             return
         if isinstance(found, Chat):
             folder = place.path.rpartition("/")[0] or path_of(file).parent.name
@@ -178,7 +180,7 @@ class _Ingesting:
         if document.blocks or (known and known.pages):
             self._store(document, known)
         elif known or place.in_folder:
-            self._builder.unread[Cause.EMPTY_FILE].append(place.path)
+            self._builder.unread[SkipReason.EMPTY_FILE].append(place.path)
             self._builder.any_read |= bool(known)
         else:
             raise FileError(f"{place.path} has no text")

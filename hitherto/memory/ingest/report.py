@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
 from hitherto.errors import FileError, listed, quoted
-from hitherto.extractors.texts.parts import Cause
+from hitherto.extractors.texts.parts import SkipReason
 from hitherto.memory.ingest.documents import DocumentFile, DocumentUpdate, location_of
 from hitherto.results.memory import Ingested, Remembered
 
@@ -39,7 +39,7 @@ class ReportBuilder:
         outcomes, notice = _outcomes(stored, file)
         self.any_read = True
         self._documents.update(outcomes)
-        self.passed_over[Cause.UNCHANGED] += not outcomes
+        self.passed_over[SkipReason.UNCHANGED] += not outcomes
         if not stored.old or stored.old.edition != stored.new.edition:
             self.report.chunks += len(stored.chunks)
         self.notice(file.place.path, [notice] if notice else [])
@@ -75,7 +75,7 @@ class ReportBuilder:
         report, unread = self.report, []
         for cause, paths in self.unread.items():
             self.passed_over[cause] += len(paths)
-            if cause != Cause.HIDDEN_FILE:
+            if cause != SkipReason.HIDDEN_FILE:
                 unread.append(f"{cause} are passed over: {listed(paths, limit=_NAMED)}")
         if not self.any_read:
             nothing = "there is no chat or document to ingest"

@@ -11,7 +11,7 @@ from hitherto.errors import Error, InvalidError, ModelError
 from hitherto.graph.reading.records import latest
 from hitherto.graph.writing.writer import Writer
 from hitherto.memory.context import MemoryContext
-from hitherto.memory.learning.playbooks import LONGEST_LESSON, Editor, lessons_for
+from hitherto.memory.learning.playbooks import LONGEST_LESSON, PlaybookEditor, lessons_for
 from hitherto.memory.traces import trace_named
 from hitherto.ontology.claims.records import GENERAL, Feedback, Lesson, Phase, Trace
 from hitherto.ontology.names import checked_name, checked_text
@@ -109,7 +109,7 @@ def _learn(memory: MemoryContext, model: LLM, feedback: Feedback, report: Learne
         current = latest(writer.tx.overlay, [writer.space], Feedback, [trace.id]).get(trace.id)
         if memory.access.graph.rewrites != rewrites or not current or current.record != feedback:
             return  # meanwhile it was learned from or changed, or something was erased
-        editor = Editor(writer, (trace.id, *trace.shown), trace.reads)
+        editor = PlaybookEditor(writer, (trace.id, *trace.shown), trace.reads)
         for number, lesson in given.items():
             if (number in reflection.helped) != (number in reflection.harmed):
                 editor.count(lesson.id, number in reflection.helped)
@@ -126,7 +126,9 @@ def _learn(memory: MemoryContext, model: LLM, feedback: Feedback, report: Learne
     memory.access.write(write)
 
 
-def _apply(editor: Editor, topic: str, playbook: dict[int, Lesson], edit: _LessonEdit) -> str:
+def _apply(
+    editor: PlaybookEditor, topic: str, playbook: dict[int, Lesson], edit: _LessonEdit
+) -> str:
     """Make one of the model's edits, and return a line that describes it."""
     text = edit.text[:LONGEST_LESSON]
     if edit.op == "add":

@@ -63,7 +63,7 @@ def worth(lesson: Lesson) -> float:
     return (lesson.helped + 1) / (lesson.helped + lesson.harmed + 2)
 
 
-class Editor:
+class PlaybookEditor:
     """Edits the playbooks of a writer's space. Each edit is a new version of a lesson."""
 
     def __init__(

@@ -267,7 +267,7 @@ class MemoryIndex:
 
 def _reasoned(reader: Reader, space: str) -> list[StoredRow]:
     """The claims on statements that give a reason, and what became of each."""
-    claims = reader.reasoned_claims(space)
+    claims = reader.claims_with_reason(space)
     ids = {c: stem(c.body.id) for c in claims.values() if isinstance(c.body, StatementBody)}
     supports = reader.rows(lookups.SUPPORTS_BY_STEM, space, {*ids.values()})
     return [*ids, *(support for support in supports if support.seq in claims)]

@@ -41,7 +41,7 @@ class Lines:
         self._view, self._overtaken, self._longest = view, overtaken, longest
         self._outdated = outdated(view, rows)
         spaces = {row.space for row in rows if isinstance(row, Version)}
-        self._reasoned = {space: view.reader.reasoned_claims(space) for space in spaces}
+        self._reasoned = {space: view.reader.claims_with_reason(space) for space in spaces}
         self.links = LinkReader(view)
 
     def of(

@@ -193,7 +193,9 @@ class Overtaking:
             assert isinstance(claim, Claim) and isinstance(claim.body, Message)
             if claim.space != earlier.space or not _speaks_for_itself(claim.body):
                 continue
-            for clause, change in self._index.changes.to(state, claim.body.text, number in near):
+            for clause, change in self._index.changes.changes_to(
+                state, claim.body.text, number in near
+            ):
                 if self._overtakes(earlier, claim, clause, change):
                     yield Overtaker(number, claim, claim.body, clause.sentence, asked)
                     found += 1

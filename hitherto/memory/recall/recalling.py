@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from hitherto.graph.query_tree import STATEMENT_COLUMNS, Shape
-from hitherto.graph.querying.executor import tabled
+from hitherto.graph.querying.executor import fixed_column_rows
 from hitherto.graph.reading.fields import statement_cells
 from hitherto.graph.reading.view import View
 from hitherto.memory import telemetry
@@ -97,7 +97,7 @@ def recall_rows(
         rows = [_cells(view, note_as_statement(view, one), cells) for one in found]
         view.notices |= dict.fromkeys(ranking.notices)
         shown = (*STATEMENT_COLUMNS, "certain", "kind", "score")
-        answer = tabled(view, (*shown, "sources", "why"), rows, shape, len(shown))
+        answer = fixed_column_rows(view, (*shown, "sources", "why"), rows, shape, len(shown))
     figures = {"ranked_by": ranking.ranked_by, "recalled": len(answer)}
     telemetry.log("recall", started, None, telemetry.new_trace_id(), **figures)
     return answer

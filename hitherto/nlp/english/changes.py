@@ -254,7 +254,7 @@ class ChangeCache:
     def __init__(self) -> None:
         self._found: dict[tuple[StatedTerms, str, bool], list[tuple[Remark, ChangeCue]]] = {}
 
-    def to(
+    def changes_to(
         self, stated: StatedTerms, text: str, near_in_meaning: bool
     ) -> list[tuple[Remark, ChangeCue]]:
         """The remarks of a message that tell of a change to what was stated, each with its cue."""

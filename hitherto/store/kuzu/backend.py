@@ -89,14 +89,14 @@ class KuzuStore:
         with self._failing("read"):
             return self._current.engine.claims(seqs)
 
-    def reasoned_claims(self, space: str) -> Mapping[int, Claim]:
+    def claims_with_reason(self, space: str) -> Mapping[int, Claim]:
         """The claims that have a `because`, by their sequence numbers.
 
         No lookup files them, so one scan finds those of all spaces, and commits add to them.
         """
         if self._reasoned is None:
             with self._failing("read"):
-                self._reasoned = _with_reasoned({}, self._current.engine.reasoned_claims())
+                self._reasoned = _with_reasoned({}, self._current.engine.claims_with_reason())
         return self._reasoned.get(space, {})
 
     def ledger(self, after: int = 0) -> Iterator[Claim]:

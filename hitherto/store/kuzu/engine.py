@@ -90,7 +90,7 @@ class Engine:
             found = [cells for seq in seqs for cells in self._all(query, {"key": KEY_BASE + seq})]
         return cast("list[Claim]", list(map(CLAIM.row, found)))
 
-    def reasoned_claims(self) -> list[Claim]:
+    def claims_with_reason(self) -> list[Claim]:
         """Every claim that has a `because`, found by a scan."""
         query = f"""MATCH (n:Claim) WHERE n.origin CONTAINS '"because":' RETURN {_own(CLAIM)}"""
         return cast("list[Claim]", list(map(CLAIM.row, self._all(query))))

@@ -5,20 +5,18 @@ from __future__ import annotations
 import io
 import json
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from hitherto.errors import Error, FileError, LimitError
+from hitherto.errors import FileError, LimitError
 from hitherto.extractors.tables.formats.cells import is_filled
 from hitherto.extractors.tables.formats.delimited import read_delimited
 from hitherto.extractors.tables.formats.spreadsheets import read_spreadsheet
 from hitherto.extractors.tables.formats.table import Numbered, Table, column_key, limited
-from hitherto.files import Upload, decode, read_bytes
+from hitherto.files import Upload, decode, read_as, read_bytes
 
 _SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-
-T = TypeVar("T")
 
 
 def read_table(
@@ -33,24 +31,16 @@ def read_table(
     path, data = Path(str(given)), read_bytes(given)
     suffix = path.suffix.lower()
     if suffix in _SPREADSHEETS:
-        return _decoded(path, "a spreadsheet", lambda: read_spreadsheet(path, data, columns, sheet))
+        with read_as(path.name, "a spreadsheet"):
+            return read_spreadsheet(path, data, columns, sheet)
     if suffix in (".parquet", ".pq"):
-        records = _decoded(path, "Parquet", lambda: _parquet(data))
+        with read_as(path.name, "Parquet"):
+            records = _parquet(data)
         return _from_records(path.name, "row", enumerate(records, 1))
     text = decode(path.name, data, encoding)
     if suffix in (".json", ".jsonl", ".ndjson"):
         return _json(path, text)
     return read_delimited(path, text, columns)
-
-
-def _decoded(path: Path, kind: str, read: Callable[[], T]) -> T:
-    """Call a library's reader, and turn any failure of it into a `FileError`."""
-    try:
-        return read()
-    except Error:
-        raise
-    except Exception as error:  # each reader has failures of its own, with no common base
-        raise FileError(f"{path.name} cannot be read as {kind}: {error}") from None
 
 
 def _parquet(data: bytes) -> list[dict[str, Any]]:

@@ -8,12 +8,12 @@ from typing import Any
 from hitherto.errors import FileError, quoted
 from hitherto.extractors.texts.chats.json_values import expect, text_of
 from hitherto.extractors.texts.chats.message_lists import role_of, skip_other_parts
-from hitherto.extractors.texts.parts import Cause, Chat, from_epoch
+from hitherto.extractors.texts.parts import Chat, SkipReason, from_epoch
 
 _UNSPOKEN = {
-    **dict.fromkeys(("thoughts", "reasoning_recap"), Cause.REASONING),
-    **dict.fromkeys(("user_editable_context", "model_editable_context"), Cause.HIDDEN),
-    **dict.fromkeys(("code", "execution_output"), Cause.TOOL),
+    **dict.fromkeys(("thoughts", "reasoning_recap"), SkipReason.REASONING),
+    **dict.fromkeys(("user_editable_context", "model_editable_context"), SkipReason.HIDDEN),
+    **dict.fromkeys(("code", "execution_output"), SkipReason.TOOL),
 }
 # Marks are in private-use characters. Those of entities and links hold words of the sentence.
 _WORDED_MARK = re.compile(
@@ -40,7 +40,7 @@ def read(chat: Chat, name: str, place: str, conversation: dict[str, Any]) -> Non
             raise FileError(f"it refers to the message {quoted(id)}, which is not there")
         branch[id], id = nodes[id].get("message"), nodes[id].get("parent")
     others = (node for id, node in nodes.items() if id not in branch and isinstance(node, dict))
-    chat.skip(Cause.BRANCH, sum(bool(node.get("message")) for node in others))
+    chat.skip(SkipReason.BRANCH, sum(bool(node.get("message")) for node in others))
     name = conversation.get("conversation_id") or conversation.get("id") or name
     at = conversation.get("create_time")
     for number, message in enumerate(filter(None, reversed(branch.values())), 1):
@@ -55,16 +55,16 @@ def _add(chat: Chat, message: dict[str, Any], fields: dict[str, Any]) -> None:
     content = expect(dict, message["content"], "its `content`")
     metadata = message.get("metadata") or {}
     if metadata.get("is_visually_hidden_from_conversation"):
-        chat.skip(Cause.HIDDEN)
+        chat.skip(SkipReason.HIDDEN)
     elif message.get("recipient") not in (None, "all"):
-        chat.skip(Cause.TOOL)
+        chat.skip(SkipReason.TOOL)
     elif not content.get("parts") and content.get("content_type") in _UNSPOKEN:
         chat.skip(_UNSPOKEN[content["content_type"]])
     else:
         others = skip_other_parts(chat, content.get("parts"))
-        chat.skip(Cause.MEDIA, max(0, len(metadata.get("attachments") or ()) - others))
+        chat.skip(SkipReason.MEDIA, max(0, len(metadata.get("attachments") or ()) - others))
         marked = text_of(content.get("parts"))
         text, citations = _CITATION.subn("", _WORDED_MARK.sub(r"\1\2", marked))
-        chat.skip(Cause.CITATION, citations)
+        chat.skip(SkipReason.CITATION, citations)
         if text.strip() or not others:
             chat.add(fields | {"text": _STRAY_MARK.sub("", text)}, formerly=[{"text": marked}])

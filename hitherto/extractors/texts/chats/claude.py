@@ -8,7 +8,7 @@ from typing import Any
 from hitherto.extractors.texts.chats.accounts import Accounts
 from hitherto.extractors.texts.chats.json_values import expect, text_of
 from hitherto.extractors.texts.chats.message_lists import role_of, skip_other_parts
-from hitherto.extractors.texts.parts import Cause, Chat
+from hitherto.extractors.texts.parts import Chat, SkipReason
 
 _NO_PARENT = "00000000-0000-4000-8000-000000000000"
 
@@ -45,7 +45,7 @@ def read(
     messages = expect(list, conversation["chat_messages"], "its `chat_messages`")
     name, owner = conversation.get("uuid") or name, account_of(conversation)
     shown = _last_branch(messages, conversation.get("current_leaf_message_uuid"))
-    chat.skip(Cause.BRANCH, len(messages) - len(shown))
+    chat.skip(SkipReason.BRANCH, len(messages) - len(shown))
     for index in shown:
         with chat.part(f"{place}, message {index + 1}"):
             message = expect(dict, messages[index])
@@ -54,7 +54,7 @@ def read(
             # Where there are parts, `text` also has the reasoning, and stand-ins for tool calls.
             content = message.get("content") or message.get("text")
             files = len(message.get("files") or ()) or len(message.get("attachments") or ())
-            chat.skip(Cause.MEDIA, files)
+            chat.skip(SkipReason.MEDIA, files)
             others = skip_other_parts(chat, content) + files
             text = text_of(content).strip()
             if others and not text:

@@ -11,7 +11,7 @@ from hitherto.extractors.texts.archives import Archive
 from hitherto.extractors.texts.chats import claude, json_chats, slack, whatsapp
 from hitherto.extractors.texts.chats.accounts import Accounts
 from hitherto.extractors.texts.chats.json_values import expect, values_in
-from hitherto.extractors.texts.parts import Cause, Chat
+from hitherto.extractors.texts.parts import Chat, SkipReason
 
 _USERS = "users.json"
 _COMPANIONS = (_USERS, "channels.json", "chat.html")
@@ -64,13 +64,13 @@ def read(
     of_slack = any(slack.DAY.fullmatch(path.name) for path in paths.values())
     for member in sorted(paths, key=lambda member: (paths[member].name != _USERS, member)):
         path, place = paths[member], f"{name}/{member}"
-        with chat.part(place, Cause.UNREADABLE):
+        with chat.part(place, SkipReason.UNREADABLE):
             if path.name == _USERS and of_slack:
                 workspace.add_users(place, _list_in(place, text_of(member)))
             elif path.name == _USERS:
                 users |= claude.names_in(_list_in(place, text_of(member)))
             elif path.name in _COMPANIONS:
-                chat.skip(Cause.EXTRA)
+                chat.skip(SkipReason.EXTRA)
             elif slack.DAY.fullmatch(path.name):
                 workspace.day(path.parent.name, place, _list_in(place, text_of(member)))
             else:

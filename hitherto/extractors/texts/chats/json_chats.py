@@ -10,7 +10,7 @@ from hitherto.errors import FileError, quoted
 from hitherto.extractors.texts.chats import chatgpt, claude, message_lists, slack, telegram
 from hitherto.extractors.texts.chats.accounts import Accounts
 from hitherto.extractors.texts.chats.json_values import expect, values_or_errors
-from hitherto.extractors.texts.parts import Cause, Chat
+from hitherto.extractors.texts.parts import Chat, SkipReason
 
 _DEEPEST = 5
 
@@ -37,7 +37,7 @@ def read(
     for number, one in enumerate(found, 1):
         name = path.name + (f"/{number}" if len(found) > 1 else "")
         place = path.name + (f", conversation {number}{_title(one)}" if len(found) > 1 else "")
-        with chat.part(place, Cause.ODD_CONVERSATION):
+        with chat.part(place, SkipReason.ODD_CONVERSATION):
             if isinstance(one, list) and any(_has(p, "ts") and "text" in p for p in one):
                 slack.Workspace(chat, accounts).day(path.parent.name, place, one)
             elif isinstance(one, list):
@@ -67,7 +67,7 @@ def _conversations(chat: Chat, value: Any, depth: int) -> list[Any]:
     if isinstance(value, list) and any(map(_exported, value)):
         found = [some or [inner] for some, inner in zip(found, inners, strict=True)]
     elif isinstance(value, list) and any(found):
-        chat.skip(Cause.OTHER_RECORD, found.count([]))
+        chat.skip(SkipReason.OTHER_RECORD, found.count([]))
     return [one for some in found for one in some]
 
 

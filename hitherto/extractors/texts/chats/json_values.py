@@ -49,7 +49,7 @@ def values_or_errors(name: str, text: str) -> list[Any]:
 
 
 @contextmanager
-def shaped_as(name: str, kind: str) -> Iterator[None]:
+def expecting_shape(name: str, kind: str) -> Iterator[None]:
     """Turn the block's failures on data of the wrong shape into "`name` is not `kind`" errors."""
     try:
         yield

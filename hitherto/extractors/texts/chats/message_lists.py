@@ -6,18 +6,18 @@ from typing import Any
 
 from hitherto.errors import FileError, quoted
 from hitherto.extractors.texts.chats.json_values import expect, text_of
-from hitherto.extractors.texts.parts import Cause, Chat, from_epoch
+from hitherto.extractors.texts.parts import Chat, SkipReason, from_epoch
 
 _ROLES = {
     **dict.fromkeys(("user", "human"), "user"),
     **dict.fromkeys(("assistant", "ai", "bot", "model"), "assistant"),
-    **dict.fromkeys(("system", "developer"), Cause.SYSTEM),
-    **dict.fromkeys(("tool", "function"), Cause.TOOL),
+    **dict.fromkeys(("system", "developer"), SkipReason.SYSTEM),
+    **dict.fromkeys(("tool", "function"), SkipReason.TOOL),
 }
 _PARTS = {
-    **dict.fromkeys(("tool_use", "tool_result"), Cause.TOOL),
-    **dict.fromkeys(("thinking", "redacted_thinking"), Cause.REASONING),
-    "token_budget": Cause.SYSTEM,
+    **dict.fromkeys(("tool_use", "tool_result"), SkipReason.TOOL),
+    **dict.fromkeys(("thinking", "redacted_thinking"), SkipReason.REASONING),
+    "token_budget": SkipReason.SYSTEM,
 }
 _TIMES = ("at", "timestamp", "created_at", "create_time")
 
@@ -31,7 +31,7 @@ def read(chat: Chat, name: str, place: str, messages: list[Any]) -> None:
                 continue
             content = message["content"] if role == "user" else message.get("content")
             calls = len(message.get("tool_calls") or ()) + bool(message.get("function_call"))
-            chat.skip(Cause.TOOL, calls)
+            chat.skip(SkipReason.TOOL, calls)
             others = skip_other_parts(chat, content) + calls
             if (text := text_of(content)).strip() or not others:
                 at = next((message[key] for key in _TIMES if message.get(key)), None)
@@ -49,7 +49,7 @@ def role_of(chat: Chat, spelt: str) -> str | None:
     """
     if (role := _ROLES.get(spelt.strip().lower())) is None:
         raise FileError(f"it has the role {quoted(spelt)}", "use user or assistant")
-    if isinstance(role, Cause):
+    if isinstance(role, SkipReason):
         chat.skip(role)
         return None
     return role
@@ -60,5 +60,5 @@ def skip_other_parts(chat: Chat, content: Any) -> int:
     parts = content if isinstance(content, list) else [content]
     others = [part for part in parts if isinstance(part, dict) and part.get("text") is None]
     for part in others:
-        chat.skip(_PARTS.get(part.get("type", ""), Cause.MEDIA))
+        chat.skip(_PARTS.get(part.get("type", ""), SkipReason.MEDIA))
     return len(others)

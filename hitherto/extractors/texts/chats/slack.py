@@ -10,15 +10,17 @@ from typing import Any
 from hitherto.extractors.texts.chats.accounts import Accounts
 from hitherto.extractors.texts.chats.json_values import expect
 from hitherto.extractors.texts.chats.tildes import without_struck
-from hitherto.extractors.texts.parts import Cause, Chat, from_epoch
+from hitherto.extractors.texts.parts import Chat, SkipReason, from_epoch
 
 DAY = re.compile(r"\d{4}-\d\d-\d\d\.json")
 
 _MARKUP = re.compile(r"<([@#!]?)([^<>|]*)(?:\|([^<>]*))?>")
 _SPOKEN = (None, "thread_broadcast", "reply_broadcast", "file_share", "me_message", "bot_message")
 _UNSPOKEN = {
-    **dict.fromkeys(("channel_join", "channel_leave", "group_join", "group_leave"), Cause.JOIN),
-    **dict.fromkeys(("tombstone", "message_deleted"), Cause.DELETED),
+    **dict.fromkeys(
+        ("channel_join", "channel_leave", "group_join", "group_leave"), SkipReason.JOIN
+    ),
+    **dict.fromkeys(("tombstone", "message_deleted"), SkipReason.DELETED),
 }
 _DEEPEST = 8
 
@@ -54,7 +56,7 @@ class Workspace:
                 if expect(dict, post).get("subtype") in _SPOKEN:
                     self._add(f"#{channel}", post, profiles)
                 else:
-                    self._chat.skip(_UNSPOKEN.get(post["subtype"], Cause.SYSTEM))
+                    self._chat.skip(_UNSPOKEN.get(post["subtype"], SkipReason.SYSTEM))
 
     def _add(self, channel: str, post: dict[str, Any], profiles: Mapping[str, str]) -> None:
         """Add a post's text, and as further messages the words of its attachments."""
@@ -80,16 +82,16 @@ class Workspace:
         ]
         add(marked, {"speaker": speaker}, account, formerly=formerly)
         attachments, files = post.get("attachments") or (), post.get("files") or ()
-        chat.skip(Cause.MEDIA, len(files))
-        chat.skip(Cause.EMPTY, not (marked.strip() or attachments or files))
+        chat.skip(SkipReason.MEDIA, len(files))
+        chat.skip(SkipReason.EMPTY, not (marked.strip() or attachments or files))
         for attachment in attachments:
             words = _attached(attachment)
             if not words:
-                chat.skip(Cause.MEDIA)
+                chat.skip(SkipReason.MEDIA)
             elif attachment.get("is_share") or attachment.get("is_msg_unfurl"):
                 add(words, *self._shared(attachment))
             elif marked and (attachment.get("from_url") or attachment.get("original_url")):
-                chat.skip(Cause.PREVIEW)
+                chat.skip(SkipReason.PREVIEW)
             else:
                 add(words, {"speaker": speaker}, account)
 

@@ -8,7 +8,7 @@ from typing import Any
 from hitherto.errors import counted
 from hitherto.extractors.texts.chats.accounts import Accounts
 from hitherto.extractors.texts.chats.json_values import expect
-from hitherto.extractors.texts.parts import Cause, Chat, from_epoch
+from hitherto.extractors.texts.parts import Chat, SkipReason, from_epoch
 
 _TYPES = ("_chat", "_group", "_supergroup", "_channel", "saved_messages")
 _JOINS = ("invite_members", "remove_members", "join_group_by_link", "join_group_by_request")
@@ -36,7 +36,7 @@ def read(
     for number, message in enumerate(messages, 1):
         with chat.part(f"{place}, message {number}"):
             if expect(dict, message).get("type") == "service":
-                chat.skip(Cause.JOIN if message.get("action") in _JOINS else Cause.SYSTEM)
+                chat.skip(SkipReason.JOIN if message.get("action") in _JOINS else SkipReason.SYSTEM)
             else:
                 _add(chat, message, name, bot, accounts)
     if forwards := sum(isinstance(m, dict) and "forwarded_from" in m for m in messages):
@@ -57,8 +57,8 @@ def _add(
     kept = [p for p in parts if isinstance(p, str) or p["type"] != "strikethrough"]
     text = "".join(part if isinstance(part, str) else part["text"] for part in kept).strip()
     media = not _MEDIA.isdisjoint(message)
-    chat.skip(Cause.STRUCK, len(parts) - len(kept))
-    chat.skip(Cause.MEDIA, media)
+    chat.skip(SkipReason.STRUCK, len(parts) - len(kept))
+    chat.skip(SkipReason.MEDIA, media)
     if not text and (media or kept != parts):
         return
     sender = str(message.get("from_id") or "")

@@ -8,7 +8,7 @@ from datetime import datetime
 from hitherto.errors import FileError, listed
 from hitherto.extractors.texts.chats.tildes import without_struck
 from hitherto.extractors.texts.chats.whatsapp_times import MARKS, MessageHead, heads_in, times_of
-from hitherto.extractors.texts.parts import Cause, Chat
+from hitherto.extractors.texts.parts import Chat, SkipReason
 
 OPENING = 10_000
 """The characters that tell whether a text is a chat."""
@@ -72,7 +72,7 @@ class _ChatLines:
         self.heads = list(heads_in(text))
         self.unsure: list[int] = []
         self._starts = [*(head.found.start() for head in self.heads), len(text)]
-        self._chat.skip(Cause.PREAMBLE, len(text[: self._starts[0]].strip().splitlines()))
+        self._chat.skip(SkipReason.PREAMBLE, len(text[: self._starts[0]].strip().splitlines()))
         # The chat goes by its file's name, which is another once it is zipped or unzipped.
         stem = re.sub(r"\.(?:txt|zip)$", "", name)
         self._names = [stem + suffix for suffix in ("", ".txt", ".zip")]
@@ -102,34 +102,34 @@ class _ChatLines:
         body = _EDITED.sub("", body).rstrip() or body
         iphone, text = "]" in head.found[0], body.strip(MARKS)
         if _DELETED.fullmatch(text):
-            self._chat.skip(Cause.DELETED)
+            self._chat.skip(SkipReason.DELETED)
             return ""
         text, media = _MEDIA.subn("", text)
         if iphone and not media and head.found[0].startswith("\u200e"):
             text, media = _IPHONE_MEDIA.subn("", body)
         if media:
-            self._chat.skip(Cause.MEDIA)
+            self._chat.skip(SkipReason.MEDIA)
             text = text.strip(f" \n{MARKS}")
         elif iphone and body.startswith("\u200e"):  # how an iPhone marks what the app wrote
             self._chat.skip(self._cause(head, text))
             return ""
         elif not text.strip():
-            self._chat.skip(Cause.EMPTY)
+            self._chat.skip(SkipReason.EMPTY)
         text = without_struck(self._chat, text)
         return text if text.strip() else ""
 
-    def _cause(self, head: MessageHead, text: str) -> Cause:
+    def _cause(self, head: MessageHead, text: str) -> SkipReason:
         """Why a line that no speaker wrote is passed over.
 
         One in unknown words is noted as `unsure`.
         """
         if text.endswith("omitted"):
-            return Cause.MEDIA
+            return SkipReason.MEDIA
         if _JOIN.search(text):
-            return Cause.JOIN
+            return SkipReason.JOIN
         if not _SYSTEM.search(text):
             self.unsure.append(head.line)
-        return Cause.SYSTEM
+        return SkipReason.SYSTEM
 
     def _as_first_stored(self, index: int, said: re.Match[str]) -> dict[str, object]:
         """The text and the speaker as the first release stored them. It kept placeholders and

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 
-from hitherto.extractors.texts.parts import Cause
+from hitherto.extractors.texts.parts import SkipReason
 
 _NO_PROSE = frozenset(["script", "style", "template", "noscript", "svg"])
 _STRUCK = frozenset(["del", "s", "strike"])
@@ -30,7 +30,7 @@ _NEAREST = 20  # open elements, among which one that was left open is looked for
 class OpenElements:
     """The stack of elements that are open at a point of a page. It counts what is passed over."""
 
-    def __init__(self, passed_over: Counter[Cause]) -> None:
+    def __init__(self, passed_over: Counter[SkipReason]) -> None:
         self._passed_over = passed_over
         self._stack: list[str] = []
         self._counts: Counter[str] = Counter()
@@ -50,7 +50,7 @@ class OpenElements:
             elif inner not in _INLINE:
                 break
         if not self.unseen:
-            self._passed_over[Cause.MEDIA] += tag in _MEDIA
+            self._passed_over[SkipReason.MEDIA] += tag in _MEDIA
         if tag in _VOID:
             return
         if not self.unseen and ((cause := _cause(tag, attributes)) or tag in _NO_PROSE):
@@ -68,11 +68,11 @@ class OpenElements:
             self._unseen_from = None
 
 
-def _cause(tag: str, attributes: Mapping[str, str | None]) -> Cause | None:
+def _cause(tag: str, attributes: Mapping[str, str | None]) -> SkipReason | None:
     """Why an element's text is passed over, if it is struck out, hidden or a menu."""
     style = attributes.get("style") or ""
     if tag in _STRUCK or _STRUCK_STYLE.search(style):
-        return Cause.STRUCK
+        return SkipReason.STRUCK
     hidden = attributes.get("hidden", "until-found") != "until-found" or _HIDDEN_STYLE.search(style)
     # A whole page is hidden only until its scripts have run.
-    return Cause.UNSEEN if tag == "nav" or (hidden and tag not in ("html", "body")) else None
+    return SkipReason.UNSEEN if tag == "nav" or (hidden and tag not in ("html", "body")) else None

@@ -7,7 +7,7 @@ from html.parser import HTMLParser
 
 from hitherto.extractors.texts.documents.html_elements import OpenElements
 from hitherto.extractors.texts.documents.html_tables import Cell, HtmlTable
-from hitherto.extractors.texts.parts import Block, Cause, DocumentText
+from hitherto.extractors.texts.parts import Block, DocumentText, SkipReason
 
 _HEADING = re.compile(r"[^\n]{1,80}(?<![.!?,;:\u3002])")
 _LONGEST_HEADING = 200
@@ -107,7 +107,9 @@ class _BlockParser(HTMLParser):
 
     def handle_comment(self, data: str) -> None:
         """Count a comment as passed over."""
-        self.text.passed_over[Cause.COMMENT] += bool(data.strip()) and not self._elements.unseen
+        self.text.passed_over[SkipReason.COMMENT] += (
+            bool(data.strip()) and not self._elements.unseen
+        )
 
     def close(self) -> None:
         """End whatever the page left open."""

@@ -7,9 +7,10 @@ import re
 from io import BytesIO
 from typing import Any
 
-from hitherto.errors import Error, FileError, listed
-from hitherto.extractors.texts.parts import Block, Cause, DocumentText
+from hitherto.errors import FileError, listed
+from hitherto.extractors.texts.parts import Block, DocumentText, SkipReason
 from hitherto.extras import require
+from hitherto.files import read_as
 
 _WRAPPED = re.compile(r"(?<![.!?:\n])\n(?!\n)")
 _BROKEN_WORD = re.compile(r"(?<=[a-z])-\n(?=[a-z])")
@@ -24,19 +25,16 @@ def read(name: str, data: bytes) -> DocumentText:
     """
     pypdf = require("pypdf", "files")
     locked = FileError(f"{name} is encrypted", "save a copy with no password")
-    try:
-        reader = pypdf.PdfReader(BytesIO(data))
-        if reader.is_encrypted and not reader.decrypt(""):
-            raise locked
-        pages = [page.extract_text() for page in reader.pages]
-        title = reader.metadata and reader.metadata.title
-        headings = _outline(reader, reader.outline)
-    except Error:
-        raise
-    except pypdf.errors.DependencyError:
-        raise locked from None
-    except Exception as error:  # damage shows as any of a dozen errors
-        raise FileError(f"{name} cannot be read as a PDF: {error}") from None
+    with read_as(name, "a PDF"):
+        try:
+            reader = pypdf.PdfReader(BytesIO(data))
+            if reader.is_encrypted and not reader.decrypt(""):
+                raise locked
+            pages = [page.extract_text() for page in reader.pages]
+            title = reader.metadata and reader.metadata.title
+            headings = _outline(reader, reader.outline)
+        except pypdf.errors.DependencyError:
+            raise locked from None
     blocks, section = [], ""
     for number, page in enumerate(pages, 1):
         section = headings.get(number, section)
@@ -49,7 +47,7 @@ def read(name: str, data: bytes) -> DocumentText:
     if blank := [str(number) for number, page in enumerate(pages, 1) if not page.strip()]:
         numbers = listed(blank, limit=10)
         found.notices.append(f"these pages have no text, and may be scanned: {numbers}")
-        found.passed_over[Cause.BLANK_PAGE] = len(blank)
+        found.passed_over[SkipReason.BLANK_PAGE] = len(blank)
     return found
 
 
