@@ -62,7 +62,7 @@ class AmbiguousError(Error):
 
 
 class LimitError(Error):
-    """The input, the answer or the time taken is past a stated limit."""
+    """The input, the result or the time taken is past a stated limit."""
 
 
 class ReadOnlyError(Error):
@@ -86,7 +86,7 @@ class FileError(Error):
 
 
 class ModelError(Error):
-    """A model gave no usable answer. A message that it was given is stored all the same."""
+    """A model gave no usable reply. A message that it was given is stored all the same."""
 
 
 def quoted(text: object, limit: int = 60) -> str:

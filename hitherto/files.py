@@ -82,13 +82,13 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
                 yield file
             return
         target = path.resolve()
-        draft = target.with_name(f".{secrets.token_hex(8)}.part")
+        unfinished = target.with_name(f".{secrets.token_hex(8)}.part")
         try:
-            with draft.open("xb") as file:
+            with unfinished.open("xb") as file:
                 yield file
-            draft.replace(target)
+            unfinished.replace(target)
         finally:
-            draft.unlink(missing_ok=True)
+            unfinished.unlink(missing_ok=True)
     except OSError as error:
         raise FileError(f"cannot write {path}: {error.strerror}") from None
 

@@ -101,6 +101,7 @@ class Tools:
             return f"error: {error}"[:_CHARACTERS]
 
     def _call(self, name: str, arguments: str | Mapping[str, Any]) -> str:
+        """Check the arguments, run the tool, and cut its text to the limit. Raises on failure."""
         if name not in self._tools:
             hint = suggestion(name, self._tools, f"use {listed(self._tools, 'or')}")
             raise InvalidError(f"there is no tool {quoted(name)}", hint)

@@ -1,4 +1,4 @@
-"""`hitherto demo`: the main job, step by step. Every answer is computed as it is shown."""
+"""`hitherto demo`: the main job, step by step. Every result is computed as it is shown."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""An answer fitted to a terminal: uncertain rows marked, and timelines as bars."""
+"""A query's rows fitted to a terminal: uncertain rows marked, and timelines as bars."""
 
 from __future__ import annotations
 
@@ -14,8 +14,8 @@ from hitherto.cli.bars import Scale
 from hitherto.ontology.time.period import Period
 from hitherto.results.rows import Row, Rows, shown
 
-_STAMPS = ("learned_at", "replaced_at", "recorded_at")
-_FAINT = ("id", "other_id", "ended", *_STAMPS)
+_TIMESTAMPS = ("learned_at", "replaced_at", "recorded_at")
+_FAINT = ("id", "other_id", "ended", *_TIMESTAMPS)
 _UNBROKEN = 20  # a column this narrow, such as a date, is not wrapped
 _NARROWEST = 14
 _UNCERTAIN = "~"
@@ -47,12 +47,13 @@ class Drawing:
         return len(self._console.render_lines(self._table(self._rows[start:stop])))
 
     def _table(self, page: Rows) -> Table:
+        """Lay some rows out in columns; or, if those cannot fit, one block for each row."""
         cells = {name: [_cell(name, row[name]) for row in page] for name in self._columns}
         widths = {name: max(map(cell_len, [name, *column])) for name, column in cells.items()}
         marked = any(map(_uncertain, page))
         room = self._console.width - 2 * marked - (self._scale.width + 2 if self._scale else 0)
         if not _squeeze(widths, room):
-            return _records(page, cells)
+            return _stacked(page, cells)
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
         if marked:
             table.add_column("", width=1)
@@ -89,7 +90,7 @@ def _squeeze(widths: dict[str, int], room: int) -> bool:
     return False
 
 
-def _records(page: Rows, cells: dict[str, list[str]]) -> Table:
+def _stacked(page: Rows, cells: dict[str, list[str]]) -> Table:
     """Lay each row out as a block of names and values, for when the columns do not fit."""
     table = Table.grid(padding=(0, 2))
     table.add_column(style="bold", no_wrap=True)
@@ -105,7 +106,7 @@ def _records(page: Rows, cells: dict[str, list[str]]) -> Table:
 
 def _cell(column: str, value: object) -> str:
     """A cell as text, without a timestamp's needless digits or a large float's last decimals."""
-    if column in _STAMPS and isinstance(value, Period):
+    if column in _TIMESTAMPS and isinstance(value, Period):
         return re.sub(r"T00:00:00Z|\.\d+(?=Z)", "", value.text)
     return shown(round(value, 4) if isinstance(value, float) and abs(value) > 1 else value)
 

@@ -39,7 +39,7 @@ def extraction(file: Objects, ontology: str, limit: int | None, progress: Progre
     Only one relation is labelled in an article, so this measures recall and not precision.
     """
     counts: Counter[str] = Counter()
-    for article in tracked(file.records(_Article)[:limit], progress):
+    for article in tracked(file.structs(_Article)[:limit], progress):
         _extract(article, ontology, counts)
     shares = (share(counts[column], counts["facts"]) for column in _SHARES)
     cells = extractor_name(), counts["facts"], *shares, *(counts[column] for column in _TOTALS)
@@ -51,7 +51,7 @@ def chunks(file: Objects, progress: Progress | None) -> Rows:
 
     A hit is right if it is a chunk of the question's article, and has the answer in it.
     """
-    articles = {f"{n}.md": article for n, article in enumerate(file.records(_Article))}
+    articles = {f"{n}.md": article for n, article in enumerate(file.structs(_Article))}
     asked = [(name, fact) for name, article in articles.items() for fact in article.facts]
     found: Counter[int] = Counter()
     notices: list[str] = []

@@ -33,15 +33,15 @@ class Objects:
             raise FileError(f"{path.name} must hold JSON objects: in an array, or one on each line")
         self.items: list[dict[str, Any]] = found
 
-    def records(self, kind: type[T]) -> list[T]:
+    def structs(self, kind: type[T]) -> list[T]:
         """Convert each object to a struct. One that does not fit raises `FileError`."""
-        records = []
+        converted = []
         for number, item in enumerate(self.items, 1):
             try:
-                records.append(msgspec.convert(item, kind))
+                converted.append(msgspec.convert(item, kind))
             except msgspec.ValidationError as error:
                 raise FileError(f"{self.name}, object {number}: {error}") from None
-        return records
+        return converted
 
 
 def columns_of(path: Path, names: Sequence[str]) -> list[tuple[str, ...]]:

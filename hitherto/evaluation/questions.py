@@ -40,7 +40,7 @@ class QuestionSet(NamedTuple):
     """The one kind of item to recall, as `recall` takes it; or None for all."""
 
 
-class _QuestionRecord(msgspec.Struct):
+class _FileQuestion(msgspec.Struct):
     """A question as a file gives it."""
 
     question: str
@@ -59,13 +59,13 @@ class _QuestionRecord(msgspec.Struct):
 
 class _Sample(msgspec.Struct):
     conversation: dict[str, Any]
-    qa: list[_QuestionRecord]
+    qa: list[_FileQuestion]
 
 
 def from_file(db: database.Database, file: Objects) -> QuestionSet:
     """Read a user's own questions about a store, and embed the store ahead of them."""
     clauses = ({n: item[n] for n in TIME_CLAUSES if n in item} for item in file.items)
-    questions = list(map(_QuestionRecord.read, file.records(_QuestionRecord), clauses))
+    questions = list(map(_FileQuestion.read, file.structs(_FileQuestion), clauses))
     db.embed()  # a recall would not wait for the local model to be fetched
     return QuestionSet(db, questions)
 
@@ -75,7 +75,7 @@ def locomo(file: Objects, progress: Progress | None) -> Iterator[QuestionSet]:
 
     No model extracts from it. A store is closed when the next is asked for.
     """
-    for sample in file.records(_Sample):
+    for sample in file.structs(_Sample):
         with expecting_shape(file.name, "in LoCoMo's form"):
             messages = list(_turns(sample.conversation))
         ids = {message["id"] for message in messages}

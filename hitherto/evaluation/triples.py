@@ -51,7 +51,7 @@ def evaluate(files: Sequence[Objects], limit: int | None, progress: Progress | N
     """
     rows: list[tuple[Any, ...]] = []
     for file in files:
-        for task in file.records(_TriplesTask):
+        for task in file.structs(_TriplesTask):
             if not (sentences := [sentence for sentence in task.sentences if sentence.triples]):
                 raise FileError(f"{file.name} has no sentence with triples")
             if limit:

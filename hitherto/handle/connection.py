@@ -225,7 +225,7 @@ class Connection:
 
     @served
     def import_table(self, table: object, /, **options: Unpack[TableOptions]) -> ImportReport:
-        """Load a file or a list of records. Text is never taken as a path."""
+        """Load a file or a list of rows. Text is never taken as a path."""
         from hitherto.dsl.row_scripts import compile_script
         from hitherto.extractors.tables.importing import import_table
 
@@ -270,7 +270,7 @@ class Connection:
         return ingest(self.memory, files, IngestOptions(**options), dry_run, progress, listing)
 
     def _answer_verb(self, *request: Any) -> Rows:
-        """Answer a verb of the language that needs memory, such as `recall` or `notes`."""
+        """Run a verb of the language that needs memory, such as `recall` or `notes`."""
         from hitherto.memory.record_queries import answer_verb
 
         return answer_verb(self.memory, *request)

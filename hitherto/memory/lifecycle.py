@@ -35,7 +35,7 @@ class Item(NamedTuple):
     """When it was last said."""
 
 
-def run_sweep(
+def run_tidying(
     memory: MemoryContext,
     dry_run: bool,
     columns: Sequence[str],
@@ -54,7 +54,8 @@ def decay(memory: MemoryContext, half_life: float, dry_run: bool) -> Rows:
     """Set each item's strength in recall by how long it has gone unused.
 
     Strength halves every `half_life` days, and more slowly for what is important or often shown.
-    Being said again, shown in a trace or restored counts as a use.
+    Being said again, shown in a trace or restored counts as a use. What has an importance of 8 or
+    more never decays, and chunks are skipped.
     """
     if checked_number(half_life, "the half-life") <= 0:
         raise InvalidError("the half-life must be more than 0 days")
@@ -79,7 +80,7 @@ def decay(memory: MemoryContext, half_life: float, dry_run: bool) -> Rows:
                 writer.append(replace(old, strength=strength), writer.tx.stamp())
                 yield item.id, item.kind, item.text, strength, old.strength
 
-    return run_sweep(memory, dry_run, ("id", "kind", "text", "strength", "was"), work)
+    return run_tidying(memory, dry_run, ("id", "kind", "text", "strength", "was"), work)
 
 
 def forget(memory: MemoryContext, ids: Sequence[str], below: float | None, dry_run: bool) -> Rows:
@@ -101,7 +102,7 @@ def forget(memory: MemoryContext, ids: Sequence[str], below: float | None, dry_r
                 writer.append(replace(old, forgotten=True), writer.tx.stamp())
                 yield item[:3]
 
-    return run_sweep(memory, dry_run, ("id", "kind", "text"), work)
+    return run_tidying(memory, dry_run, ("id", "kind", "text"), work)
 
 
 def restore(memory: MemoryContext, ids: Sequence[str], dry_run: bool) -> Rows:
@@ -116,7 +117,7 @@ def restore(memory: MemoryContext, ids: Sequence[str], dry_run: bool) -> Rows:
             writer.append(RecallWeight(item.id), stamp)
             yield item[:3]
 
-    return run_sweep(memory, dry_run, ("id", "kind", "text"), work)
+    return run_tidying(memory, dry_run, ("id", "kind", "text"), work)
 
 
 def forgotten(view: View) -> set[str]:

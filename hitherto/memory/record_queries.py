@@ -88,7 +88,7 @@ def _notes(view: View, id: str | None) -> Iterator[Fields]:
     counts, gone, links = uses(view)[0], forgotten(view), LinkReader(view)
     for (space, note), history in histories.items():
         for statement in (version for version in view.statements(note) if version.space == space):
-            long_running = {
+            unversioned = {
                 "text": view.text(statement),
                 "links": tuple(other.id for other in links.neighbours(statement, "similar")),
                 "retrievals": counts[note],
@@ -97,7 +97,7 @@ def _notes(view: View, id: str | None) -> Iterator[Fields]:
             for number, entry in list(enumerate(history, 1))[0 if id else -1 :]:
                 if view.when.believed(entry.learned_at, FOREVER):
                     version = {"version": number, "cause": entry.record.cause or None}
-                    yield _fields(entry) | long_running | version
+                    yield _fields(entry) | unversioned | version
 
 
 def _documents(view: View, _: str | None) -> Iterator[Fields]:

@@ -137,9 +137,9 @@ class RemoteDatabase(database.Database):
         claims, _ = self._connection.root.exported("claims", {})
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-            with database.open(draft := Path(scratch, "store"), **settings) as copy:
+            with database.open(unfinished := Path(scratch, "store"), **settings) as copy:
                 connection_of(copy).import_claims(Upload("the backup", claims), False)
-            draft.replace(path)
+            unfinished.replace(path)
 
 
 def _sent(method: Callable[..., Any], call: str) -> Callable[..., Any]:

@@ -62,6 +62,7 @@ class Tokens:
         return None
 
     def _add(self, name: str, entry: _TokenEntry) -> None:
+        """Check a token, and keep it with its rights. `name` is for errors."""
         token = entry.token
         well_formed = token and token.isascii() and token.isprintable() and " " not in token
         if not well_formed or token.encode() in self._rights:

@@ -1,6 +1,6 @@
 """Calls and their results as bytes, in the current version of the protocol.
 
-Any value but a number, a text or None is sent as a member of one tagged union, and a record's
+Any value but a number, a text or None is sent as a member of one tagged union, and a struct's
 fields go by name. So only the types listed here can be made from bytes, and a field that is added
 with a default breaks no other release.
 """
@@ -40,7 +40,7 @@ CONNECTION = "connection."
 UNDECODABLE = (msgspec.DecodeError, ArithmeticError, TypeError, ValueError)
 """What decoding raises for bytes that are not of this protocol."""
 
-_RECORDS = (
+_STRUCTS = (
     *(Answer, Candidate, ChatTurn, ImportReport, Ingested, Learned, NameMatch, Note, Recalled),
     *(Remembered, Settings, EntityRef, StatementRef, Period),
     *(Declare, FileListing, Mention, Upload, When, bytes),
@@ -94,11 +94,11 @@ class _PackedError(_Tagged, tag="error"):
     place: dict[str, Any] | None
 
 
-_TAGGED_RECORDS = {
-    record: msgspec.defstruct(record.__name__, [("value", record)], bases=(_Tagged,), tag=True)
-    for record in _RECORDS
+_TAGGED_STRUCTS = {
+    struct: msgspec.defstruct(struct.__name__, [("value", struct)], bases=(_Tagged,), tag=True)
+    for struct in _STRUCTS
 }
-_RECORD_TAGS = frozenset(_TAGGED_RECORDS.values())
+_STRUCT_TAGS = frozenset(_TAGGED_STRUCTS.values())
 _Value: Any = Union[(*_PLAIN, *_Tagged.__subclasses__())]
 _decode_value = msgspec.msgpack.Decoder(_Value).decode
 
@@ -150,7 +150,7 @@ def packed(value: Any) -> Any:
     kind = type(value)
     if kind in _PLAIN:
         return value
-    if tagged := _TAGGED_RECORDS.get(kind):
+    if tagged := _TAGGED_STRUCTS.get(kind):
         return tagged(value)
     match value:
         case list():
@@ -195,8 +195,8 @@ def unpacked(value: Any) -> Any:
     """The value that was `packed`."""
     if type(value) in _PLAIN:
         return value
-    if type(value) in _RECORD_TAGS:
-        return checked_record(value.value)
+    if type(value) in _STRUCT_TAGS:
+        return checked_struct(value.value)
     match value:
         case _PackedList():
             return list(map(unpacked, value.items))
@@ -213,11 +213,11 @@ def unpacked(value: Any) -> Any:
     return error
 
 
-def checked_record(record: object) -> object:
-    """A record from another process, unless it is a period that no literal could give."""
-    if isinstance(record, Period) and not BEGINNING <= record.first <= record.last <= FOREVER:
-        raise InvalidError(f"{quoted(record)} is not a period")
-    return record
+def checked_struct(struct: object) -> object:
+    """A struct from another process, unless it is a period that no literal could give."""
+    if isinstance(struct, Period) and not BEGINNING <= struct.first <= struct.last <= FOREVER:
+        raise InvalidError(f"{quoted(struct)} is not a period")
+    return struct
 
 
 def error_fields(error: Error) -> tuple[str, str, str | None, Place | None]:

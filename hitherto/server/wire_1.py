@@ -1,6 +1,6 @@
 """Version 1 of the protocol, which released clients speak. It never changes.
 
-A dict of one key says what its value stands for, and most records are lists of their fields.
+A dict of one key says what its value stands for, and most structs are lists of their fields.
 """
 
 from __future__ import annotations
@@ -40,7 +40,7 @@ _BY_POSITION: dict[type, str] = {
     tables.ImportReport: "ImportReport rows bad unit ended sample notices",
     Settings: "Settings timezone strict",
 }
-"""Each record's name in this version, and then the fields that it had."""
+"""Each struct's name in this version, and then the fields that it had."""
 _STRUCTS = {cls.__name__: cls for cls in (Declare, EntityRef, Mention, Period, StatementRef, When)}
 _READERS: dict[str, Callable[[Any], object]] = {
     "tuple": lambda items: tuple(_unpacked(items)),
@@ -80,17 +80,19 @@ def encode_reply(result: object) -> bytes:
 
 
 def _unpacked(value: Any) -> Any:
+    """The value that a client of this version packed."""
     if type(value) is list:
         return list(map(_unpacked, value))
     if type(value) is not dict:
         return value
-    [(name, body)] = value.items()
+    [(name, content)] = value.items()
     if name in _READERS:
-        return _READERS[name](body)
-    return wire.checked_record(msgspec.convert(body, _STRUCTS[name]))
+        return _READERS[name](content)
+    return wire.checked_struct(msgspec.convert(content, _STRUCTS[name]))
 
 
 def _packed(value: Any) -> Any:
+    """A value in the form that a client of this version reads."""
     if spelt := _BY_POSITION.get(type(value)):
         name, *fields = spelt.split()
         return {name: [_packed(getattr(value, field)) for field in fields]}

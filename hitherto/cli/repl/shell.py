@@ -100,6 +100,7 @@ class Shell:
                 io.show_timing(f"{'done' if writes else counted(len(rows), 'row')} in {took}")
 
     def _run_directive(self, word: str, rest: str) -> None:
+        """Run a directive. A bare `as-of` or `known-at` is taken as a `pin`."""
         if word in ("exit", "quit"):
             self.finished = True
         elif word in ("help", "?"):

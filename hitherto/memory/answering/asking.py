@@ -135,7 +135,7 @@ class _Run:
         return Answer(text, citations, None, answered, self._topic, failure, notices, self._usage)
 
     def trace(self, id: str, answer: Answer, seen_at: int) -> Trace:
-        """The record of this run, once it has given its answer."""
+        """The trace of this run, once it has given its answer."""
         shown, cited = self._evidence.shown(), self._evidence.ids(self._cited)
         return Trace(
             id,
@@ -187,7 +187,7 @@ class _Run:
     def _loop(self) -> str:
         """Research, draft and judge, until an answer is accepted or the store is found not to know.
 
-        When the budget runs out, a draft that was not accepted is not given.
+        When the budget runs out, an answer that was not accepted is not given.
         """
         objection, researching = "", True
         for left in reversed(range(self._budget.steps)):
@@ -261,7 +261,7 @@ class _Run:
     def _draft(self, objection: str) -> tuple[str, str]:
         """Draft an answer, and return its text with the objection to it, if there is one.
 
-        Citations of what was never shown are dropped, and a draft with none left does not stand.
+        Citations of what was never shown are dropped, and an answer with none left does not stand.
         """
         self._cited = []
         if not self._kept:

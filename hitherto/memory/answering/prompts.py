@@ -91,7 +91,7 @@ answer."""
 
 
 class Verdict(Reply):
-    """Whether a draft is accepted, needs rewording, or needs more evidence."""
+    """Whether an answer is accepted, needs rewording, or needs more evidence."""
 
     task = "judge"
     phases = ("judge",)

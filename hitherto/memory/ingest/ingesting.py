@@ -186,6 +186,7 @@ class _Ingesting:
             raise FileError(f"{place.path} has no text")
 
     def _take_chat(self, name: str, folder: str, chat: Chat) -> None:
+        """Store and extract a chat's messages, and add what came of them to the report."""
         if not (chat.messages or chat.passed_over.total()):
             raise FileError(f"{name} has no text")
         builder = self._builder
@@ -208,6 +209,7 @@ class _Ingesting:
             self._builder.retired(file.place.path, notices)
 
     def _store(self, file: DocumentFile, known: Document | None) -> None:
+        """Store a document, extract its chunks, and add both to the report."""
         options, builder, name = self._options, self._builder, file.place.path
         notices: list[str] = []
         stored = documents.store(

@@ -77,6 +77,7 @@ def _ranked(view: View, like: str | None) -> list[tuple[Entry[Trace], float | No
 
 
 def _all_steps(view: View, trace: Trace, claim: Claim) -> Iterator[TraceStep]:
+    """A trace's own steps, with its question before them and its outcome after."""
     yield TraceStep("question", trace.question, trace.clauses)
     yield from trace.steps
     lessons = latest(view.reader, view.spaces, Lesson, trace.lessons, claim.learned_at)

@@ -15,7 +15,7 @@ from hitherto.graph.reading.view import View, chronological
 from hitherto.graph.writing import linking
 from hitherto.graph.writing.writer import Writer
 from hitherto.memory.context import MemoryContext
-from hitherto.memory.lifecycle import forgotten, run_sweep
+from hitherto.memory.lifecycle import forgotten, run_tidying
 from hitherto.memory.notes.writing import canonical_tags, write_note
 from hitherto.memory.repeats import Gist
 from hitherto.memory.traces import uses
@@ -51,7 +51,7 @@ def consolidate(memory: MemoryContext, dry_run: bool) -> Rows:
                 linking.link(writer, StatementId(id), "contains", StatementId(member), stamp)
             yield id, text, ids
 
-    return run_sweep(memory, dry_run, ("id", "text", "contains"), work)
+    return run_tidying(memory, dry_run, ("id", "text", "contains"), work)
 
 
 def merge_notes(memory: MemoryContext, dry_run: bool) -> Rows:
@@ -82,7 +82,7 @@ def merge_notes(memory: MemoryContext, dry_run: bool) -> Rows:
             linking.link(writer, StatementId(into), "similar", StatementId(id), stamp)
             yield id, texts[id], into, texts[into]
 
-    return run_sweep(memory, dry_run, ("id", "text", "other_id", "other_text"), work)
+    return run_tidying(memory, dry_run, ("id", "text", "other_id", "other_text"), work)
 
 
 def prune_notes(memory: MemoryContext, days: float, dry_run: bool) -> Rows:
@@ -102,7 +102,7 @@ def prune_notes(memory: MemoryContext, days: float, dry_run: bool) -> Rows:
                 writer.append(RecallWeight(id, forgotten=True), writer.tx.stamp())
                 yield id, view.text(version)
 
-    return run_sweep(memory, dry_run, ("id", "text"), work)
+    return run_tidying(memory, dry_run, ("id", "text"), work)
 
 
 def _notes(view: View) -> dict[str, tuple[Version, Annotation]]:

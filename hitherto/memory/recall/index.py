@@ -198,6 +198,7 @@ class MemoryIndex:
             self._numbers[key] = self.items, self._add_statement(row)
 
     def _add_statement(self, row: Version) -> int:
+        """Add a version of a fact or an event as an item, and return its number."""
         content, v = row.content, row.validity
         words = []
         if content.values or content.label:

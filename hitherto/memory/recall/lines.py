@@ -63,6 +63,7 @@ class Lines:
     def _of_statement(
         self, version: Version, parts: Sequence[Version], uncertain: bool
     ) -> Iterator[str]:
+        """A statement's marks: its dates, changes, uncertainty, reasons and sources."""
         view, content = self._view, version.content
         dated = content.kind != "note"
         earlier = view.statements(version.id, ever=True) if version.change != "asserted" else []
@@ -84,6 +85,7 @@ class Lines:
             yield f"source {', '.join(map(written, sources[:_MOST_LISTED]))}"
 
     def _of_passage(self, claim: Claim, passage: Message | Chunk) -> Iterator[str]:
+        """A passage's marks: who said it or where it is, what has changed since, and its id."""
         day = self._day(claim.learned_at)
         if isinstance(passage, Message):
             yield f"said by {written(passage.speaker or passage.role)} on {day}"

@@ -97,10 +97,10 @@ def recall_rows(
         rows = [_cells(view, note_as_statement(view, one), cells) for one in found]
         view.notices |= dict.fromkeys(ranking.notices)
         shown = (*STATEMENT_COLUMNS, "certain", "kind", "score")
-        answer = fixed_column_rows(view, (*shown, "sources", "why"), rows, shape, len(shown))
-    figures = {"ranked_by": ranking.ranked_by, "recalled": len(answer)}
+        result = fixed_column_rows(view, (*shown, "sources", "why"), rows, shape, len(shown))
+    figures = {"ranked_by": ranking.ranked_by, "recalled": len(result)}
     telemetry.log("recall", started, None, telemetry.new_trace_id(), **figures)
-    return answer
+    return result
 
 
 def note_as_statement(view: View, ranked: Ranked) -> Ranked:
