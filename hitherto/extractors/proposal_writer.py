@@ -1,4 +1,4 @@
-"""From proposals to claims. Each item is written whole or dropped, and the report says which."""
+"""From proposals to claims. Each is written whole or dropped, and the report says which."""
 
 from __future__ import annotations
 
@@ -34,7 +34,10 @@ from hitherto.results.rows import StatementRef
 
 
 class ProposalWriter:
-    """Writes what one piece of a passage says, with the passage as its source and its time."""
+    """Writes what one piece of a passage says, with the passage as its source and its time.
+
+    `gate` is the least importance, from 1 to 10, that a proposal needs to enter the graph.
+    """
 
     def __init__(
         self,
@@ -69,20 +72,20 @@ class ProposalWriter:
         """
         self._report.dropped += found.dropped
         for name, other in found.same:
-            with self._item(f"that {quoted(name)} is {quoted(other)}"):
+            with self._attempt(f"that {quoted(name)} is {quoted(other)}"):
                 self._same_names.join(name, other, self._edits.stamp)
         for change in found.changes:
-            with self._item(quoted(change.quote), change.quote):
+            with self._attempt(quoted(change.quote), change.quote):
                 self._reconciler.change(change, self._known(change.known) if change.known else None)
         ids: dict[int, StatementId] = {}
         for number, proposal in sorted(found.proposals.items(), key=lambda p: self._order(p[1])):
-            with self._item(quoted(proposal), proposal.quote):
+            with self._attempt(quoted(proposal), proposal.quote):
                 self._write(proposal)
                 if self._edits.touched:
                     ids[number] = StatementId(self._edits.touched[-1])
         for link in found.links:
             tail, kind, head = link.tail, link.kind, link.head
-            with self._item(f"the link {tail} {kind} {head}"):
+            with self._attempt(f"the link {tail} {kind} {head}"):
                 if tail not in ids or head not in ids:
                     raise InvalidError("it joins a statement that is not there")
                 linking.link(self._writer, ids[tail], kind, ids[head], self._edits.stamp)
@@ -96,8 +99,11 @@ class ProposalWriter:
         return not first, position
 
     @contextmanager
-    def _item(self, name: str, quote: str | None = None) -> Iterator[None]:
-        """Write one item in a savepoint. If it fails, it is undone and reported as dropped."""
+    def _attempt(self, name: str, quote: str | None = None) -> Iterator[None]:
+        """A savepoint for writing one proposal, change, link or pair of names.
+
+        If that fails, it is undone, and is reported as dropped under `name`.
+        """
         self._linker.catch_up()
         self._notices.clear()
         self._edits.touched.clear()
@@ -113,7 +119,7 @@ class ProposalWriter:
             self._report.notices += self._notices
 
     def _report_touched(self) -> None:
-        """Report the statements that the item bore on, and give notice of those it took back."""
+        """Report the statements just written or told again, with a notice for each retracted."""
         view, report = self._writer.view(self._at), self._report
         for id in dict.fromkeys(self._edits.touched):
             believed = view.statements(id)
@@ -128,14 +134,19 @@ class ProposalWriter:
         return self._writer.targets(id, self._edits.stamp)[0]
 
     def _write(self, proposal: Proposal) -> None:
+        """Write one proposal: resolve its dates and names, and reconcile it with the graph.
+
+        One below the gate is refused, unless it is marked as over, cancelled, mistaken or a
+        correction.
+        """
         amends = proposal.corrects or proposal.over or proposal.mistaken
         importance = checked_importance(proposal.importance)
         if importance < self._gate and not (amends or proposal.status == "cancelled"):
             raise InvalidError(f"its importance, {importance}, is below the gate of {self._gate}")
         ends = proposal.over and not proposal.mistaken
-        if ends and (self._leave(proposal) or proposal.only_ends):
+        if ends and (self._end_fact_between(proposal) or proposal.only_ends):
             return
-        if proposal.over and proposal.mistaken and self._resume(proposal):
+        if proposal.over and proposal.mistaken and self._undo_ending(proposal):
             return
         draft = self._draft(proposal)
         timing = self._dating.timing(proposal, draft.kind == "event")
@@ -148,10 +159,12 @@ class ProposalWriter:
         else:
             self._reconciler.write(proposal, draft)
 
-    def _leave(self, proposal: Proposal) -> bool:
-        """End the one fact that "left", "quit" or "gave up" can mean, whatever its predicate.
+    def _end_fact_between(self, proposal: Proposal) -> bool:
+        """End the stored fact between a proposal's subject and object, whatever its predicate.
 
-        Returns whether there was just one.
+        "I left Acme" does not say whether Acme was a job, a home or a club, so the graph decides.
+        "Left Acme for Globex" also begins the same fact with Globex. Returns False, and writes
+        nothing, if the proposal is not of this kind, or if not exactly one fact fits.
         """
         if proposal.start or not (proposal.only_ends or cues.LEAVES.search(proposal.said)):
             return False
@@ -168,10 +181,11 @@ class ProposalWriter:
             self._write(Proposal(quote, content.predicate, fillers, start=start, clause=clause))
         return True
 
-    def _resume(self, proposal: Proposal) -> bool:
-        """Take back an ending that was never true, and return whether that is all there is to do.
+    def _undo_ending(self, proposal: Proposal) -> bool:
+        """Reopen a fact whose ending was never true, as after "I quit Acme" and "Just kidding".
 
-        A fact that was only ever told as ended is left.
+        Only a fact that was stored before its ending was told is reopened. One that came with its
+        end is for the caller to retract whole. Returns whether the caller has nothing left to do.
         """
         facts = self._edits.held().lately_ended(self._names(proposal), proposal.predicate)
         for fact in facts[-1:]:
@@ -183,6 +197,7 @@ class ProposalWriter:
         return [str(self._mentions.plain(Mention(term)).name) for term in proposal.terms[:2]]
 
     def _draft(self, proposal: Proposal) -> Draft:
+        """The proposal's content, with its values read by type, and its entities still as names."""
         tx = self._writer.tx
         if proposal.predicate is None:
             draft = own_draft(proposal.label or "", proposal.kind)

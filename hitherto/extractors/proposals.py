@@ -18,7 +18,7 @@ from hitherto.ontology.schema.label import names_in
 from hitherto.results.memory import Usage
 
 GATE = 4
-"""What is less important than this stays in its message, and out of the graph."""
+"""The default gate: what is less important stays in its message, and out of the graph."""
 
 
 How = Literal["ended", "cancelled", "happened", "mistaken"]
@@ -49,9 +49,9 @@ class Proposal:
     alongside: bool = False
     """It holds beside a fact that an exclusive rule would have it close."""
     only_ends: bool = False
-    """It is no news: it only ends a fact that is known to hold."""
+    """It may end a stored fact, but is not asserted if there is none."""
     replaced_by: str | None = None
-    """The name that takes the place of its last, as in "left Acme for Globex"."""
+    """The name that takes the place of its object: Globex, in "left Acme for Globex"."""
     clause: Clause | None = None
     """The clause that says it, once that has been found."""
 
@@ -172,7 +172,7 @@ class Extraction:
     same: list[tuple[str, str]] = field(default_factory=list)
     """Pairs of names for one entity. The second is the one to keep."""
     dropped: list[str] = field(default_factory=list)
-    """Why each item that could not be used was left out."""
+    """A line for each part of a reply that was left out or put right, with the reason."""
 
 
 class Extractor(Protocol):

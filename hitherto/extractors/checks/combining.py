@@ -30,7 +30,7 @@ def checked(found: Extraction, briefing: Briefing, *, complete: bool) -> Extract
     model = grounded(found, offline, briefing)
     proposals, dropped = dict(model.proposals), list(model.dropped)
     for number, matched in offline.proposals.items():
-        dropped += _take_in(matched, _UNLINKED + number, proposals, briefing, complete)
+        dropped += _add_or_join(matched, _UNLINKED + number, proposals, briefing, complete)
     cancels = model.changes or any(p.status == "cancelled" for p in proposals.values())
     relatives = filter(None, (relative_of(term) for p in proposals.values() for term in p.terms))
     named = [(f"my {r.tie}", r.name) for r in relatives if r.name and not r.owner]
@@ -40,7 +40,7 @@ def checked(found: Extraction, briefing: Briefing, *, complete: bool) -> Extract
     return _with_corrections(combined, briefing)
 
 
-def _take_in(
+def _add_or_join(
     matched: Proposal,
     number: int,
     proposals: dict[int, Proposal],

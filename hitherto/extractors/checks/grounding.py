@@ -201,7 +201,7 @@ class _SourceText:
             dated = proposal.end and has_phrase(self._text, proposal.end)
             told = (
                 _tells_of_change(proposal.sentence)
-                or self._bears_on(copied[0], self._text)
+                or self._shares_a_word(copied[0], self._text)
                 or (dated and re.search(r"\b(?:it|them)\b(?<!^it)", proposal.said))
             )
             if self._english and (not told or cues.ADDS.search(proposal.sentence)):
@@ -236,7 +236,7 @@ class _SourceText:
         if not changes and any(self.repeats(proposal, known) for proposal in said):
             raise InvalidError(f"the message says that {quoted(known.text)} still holds")
         rival = any(proposal.predicate == known.predicate for proposal in said)
-        related = named or rival or (changes and self._bears_on(known, sentence))
+        related = named or rival or (changes and self._shares_a_word(known, sentence))
         if not related and (said or stems_of(sentence) <= _SMALL_TALK):
             raise InvalidError(f"the message does not say that {quoted(known.text)} has changed")
 
@@ -244,11 +244,13 @@ class _SourceText:
         """Whether the message could be saying that a plan came true, or has moved."""
         text = self._text
         told = (
-            cues.BEGINS.search(text) or cues.REFERS_BACK.search(text) or self._bears_on(known, text)
+            cues.BEGINS.search(text)
+            or cues.REFERS_BACK.search(text)
+            or self._shares_a_word(known, text)
         )
         return known.planned and bool(told or not self._english) and not cues.CALLS_OFF.search(text)
 
-    def _bears_on(self, known: KnownStatement, text: str) -> bool:
+    def _shares_a_word(self, known: KnownStatement, text: str) -> bool:
         """Whether a text has one of a statement's words, or a kindred one, besides the speaker."""
         stems = stems_of(known.text) - stems_of(self._briefing.turn.speaker)
         return relevance(text, [stems])[0] > 0

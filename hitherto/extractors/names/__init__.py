@@ -1,1 +1,1 @@
-"""Entity resolution: block cheaply, score, then accept, suggest or keep apart."""
+"""Entity resolution: shortlist, score, and then accept, suggest or keep apart."""

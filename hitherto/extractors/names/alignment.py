@@ -1,4 +1,7 @@
-"""Pairing the words of two names: the same word, a run of words, a spelling or an acronym."""
+"""Pairing the words of two names: the same word, a run of words, a spelling or an acronym.
+
+A name's qualifier is its part in brackets or quotes, or after the comma in "Grand Hotel, Oslo".
+"""
 
 from __future__ import annotations
 
@@ -15,20 +18,25 @@ _LONGEST_RUN = 6
 
 
 class WordPosition(Enum):
-    """Where a word stands. The last word says what a thing is: "New York Times"."""
+    """Where a word stands in a name, which decides how much it matters if the other name lacks it.
+
+    The last word matters most, since it says what kind of thing is named: "New York Times" is not
+    "New York". A word after a final "of", or in the qualifier, often only says where the thing is,
+    and is readily left out.
+    """
 
     FIRST = auto()
+    """It usually tells the thing from others of its kind: "Acme" in "Acme Bank"."""
     INNER = auto()
     LAST = auto()
     OF = auto()
-    """Last, but after a preposition."""
-    ASIDE = auto()
-    """In the qualifier."""
+    """Last, but after a small word such as "of": "Avon" in "Bank of Avon"."""
+    QUALIFIER = auto()
 
 
 @dataclass(eq=False, slots=True)
 class Word:
-    """One word of a name. Its `weight` is its rarity, and it is `aside` if in the qualifier."""
+    """One word of a name. Its `weight` is its rarity, and a `small` one is like "the" or "of"."""
 
     text: str
     index: int
@@ -36,7 +44,7 @@ class Word:
     weight: float
     small: bool
     capitals: bool
-    aside: bool
+    in_qualifier: bool
 
 
 class PairKind(StrEnum):
@@ -57,9 +65,9 @@ class Pair(NamedTuple):
     kind: PairKind
 
     @property
-    def aside(self) -> bool:
+    def in_qualifier(self) -> bool:
         """Whether both sides are in their names' qualifiers."""
-        return self.left[0].aside and self.right[0].aside
+        return self.left[0].in_qualifier and self.right[0].in_qualifier
 
 
 class Alignment(NamedTuple):
@@ -93,7 +101,7 @@ def aligned(a: Sequence[Word], b: Sequence[Word]) -> Alignment:
                 pairs.append(Pair([word], run, kind) if one is x else Pair(run, [word], kind))
             if matches in (_same, _misspelt):  # these find the same from either side
                 break
-    main = [p for p in pairs if not (p.aside or (p.left[0].small and p.right[0].small))]
+    main = [p for p in pairs if not (p.in_qualifier or (p.left[0].small and p.right[0].small))]
     return Alignment(pairs, main, x, y)
 
 
@@ -133,7 +141,7 @@ def _acronyms(left: list[Word], right: list[Word]) -> _Found:
     for word in [word for word in left if word.capitals]:
         for run in _runs(right, word):
             texts = [other.text for other in run]
-            if run[0].aside == run[-1].aside and word.text in (
+            if run[0].in_qualifier == run[-1].in_qualifier and word.text in (
                 initials(texts),
                 "".join(text[0] for text in texts),
             ):

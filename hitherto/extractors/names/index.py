@@ -1,4 +1,4 @@
-"""Blocking: the few names, among very many, that are worth comparing with one."""
+"""The shortlist: the few names, among very many, that are worth comparing with one."""
 
 from __future__ import annotations
 

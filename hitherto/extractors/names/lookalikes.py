@@ -33,8 +33,8 @@ def disagree(alignment: Alignment) -> str | None:
         return None
     lone = len(alignment.main_pairs) < 2
     tests: tuple[Callable[[Word], bool], ...] = (
-        lambda word: word.weight > _RARE and not word.aside,
-        lambda word: word.weight > _RARE and word.aside,
+        lambda word: word.weight > _RARE and not word.in_qualifier,
+        lambda word: word.weight > _RARE and word.in_qualifier,
         lambda word: word.capitals and len(word.text) > 2,
         lambda word: word.position is WordPosition.FIRST,
         lambda word: lone and word.position is WordPosition.LAST and word.weight > _STOCK,
@@ -59,7 +59,9 @@ def doubt_about(a: Name, b: Name, alignment: Alignment, names: int) -> str | Non
         return "in another order"
     if _singled_out(alignment.left) or _singled_out(alignment.right):
         return "perhaps one of a set"
-    if a.parts != b.parts and not all(word.aside or word.small for word in alignment.unpaired):
+    if a.parts != b.parts and not all(
+        word.in_qualifier or word.small for word in alignment.unpaired
+    ):
         return "perhaps a part of it"
     if _is_named_after(alignment):
         return "perhaps only named after it"
@@ -95,7 +97,7 @@ def _is_telling(pair: Pair, agreeing: int, unpaired: list[Word]) -> bool:
     if len(letters.text) < 3:
         return agreeing > 1 or (agreeing > 0 and letters.position is not WordPosition.FIRST)
     return agreeing > 0 or all(
-        word.aside or (word.small and not word.capitals) for word in unpaired
+        word.in_qualifier or (word.small and not word.capitals) for word in unpaired
     )
 
 
@@ -107,7 +109,7 @@ def _reordered(a: Name, b: Name, alignment: Alignment) -> bool:
     the common words of a longer name move freely ("Hospital Kiang Wu").
     """
     words = [(left[0], right[0]) for left, right, _ in alignment.main_pairs]
-    words = [(one, other) for one, other in words if not (one.aside or other.aside)]
+    words = [(one, other) for one, other in words if not (one.in_qualifier or other.in_qualifier)]
     if _in_order(words):
         return False
     joined = any(pair.kind is PairKind.SPACING for pair in alignment.main_pairs)
@@ -128,7 +130,7 @@ def _singled_out(unpaired: list[Word]) -> bool:
     """Whether one name adds a word such as "West". The qualifier "(New York)" is only a place."""
     return any(
         word.text in _PEOPLE
-        or (word.text in _CONTRASTIVE and (not word.aside or word is unpaired[-1]))
+        or (word.text in _CONTRASTIVE and (not word.in_qualifier or word is unpaired[-1]))
         for word in unpaired
     )
 
@@ -144,7 +146,8 @@ def _is_named_after(alignment: Alignment) -> bool:
 def _is_narrowed(alignment: Alignment) -> bool:
     """Whether one name is all of the other, and says which: "Vice Admiral", "Crown of Italy"."""
     sides = [
-        [word for word in side if not word.aside] for side in (alignment.left, alignment.right)
+        [word for word in side if not word.in_qualifier]
+        for side in (alignment.left, alignment.right)
     ]
     if all(sides) or not alignment.main_pairs:
         return False

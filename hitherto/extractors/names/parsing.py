@@ -90,7 +90,7 @@ def parsed(name: str) -> Name:
     """Take a name apart, with accents dropped, and with one spelling for each number or "St"."""
     text = _LATIN.sub(lambda letter: anyascii(letter[0]), name_key(name)).lower()
     text = re.sub(r"['`]|(?<=\d),(?=\d{3})|(?<=\d)(st|nd|rd|th)\b", "", text).replace("&", " and ")
-    asides = _words(" ".join(a or b for a, b in _BRACKETS.findall(text)))
+    bracketed = _words(" ".join(a or b for a, b in _BRACKETS.findall(text)))
     plain = _BRACKETS.sub(" ", text) if _WORD.search(_BRACKETS.sub(" ", text)) else text
     undotted = _DOTTED.sub(lambda run: f"{run[0].replace('.', '')} ", plain)
     words, legal_form = split_legal_form(_words(undotted), name)
@@ -103,15 +103,15 @@ def parsed(name: str) -> Name:
     cut = head if head > 1 else len(words)
     return Name(
         words=tuple(words[:cut]),
-        qualifiers=(*words[cut:], *asides),
-        vocabulary=frozenset((*words, *asides)),
+        qualifiers=(*words[cut:], *bracketed),
+        vocabulary=frozenset((*words, *bracketed)),
         numbers=numbers,
         personal=_personal(plain),
         title=next((word for word in words if word in TITLES), ""),
         capitals=frozenset(map(str.lower, re.findall(r"\b[A-Z]{2,6}\b", name.replace(".", "")))),
         legal_form=legal_form,
         addresses=frozenset(map(name_key, _ADDRESS.findall(name) if _MARK.search(name) else ())),
-        letters=frozenset(_LETTER.findall(text)).intersection((*words, *asides)),
+        letters=frozenset(_LETTER.findall(text)).intersection((*words, *bracketed)),
         is_code=" " not in name and (name.isupper() or bool(numbers)),
         directed=bool(_DIRECTED.search(plain)),
         parts=len(_JOINER.split(plain)),

@@ -34,7 +34,7 @@ def compare_people(a: Name, b: Name) -> Likeness:
     return given
 
 
-def _given_names(x: tuple[str, ...], y: tuple[str, ...], aside: tuple[str, ...]) -> Likeness:
+def _given_names(x: tuple[str, ...], y: tuple[str, ...], qualifiers: tuple[str, ...]) -> Likeness:
     """How alike the given names of two people with one surname are. `x` has no more than `y`."""
     first = _given_name(x[0], y[0])
     if first.score:
@@ -43,7 +43,7 @@ def _given_names(x: tuple[str, ...], y: tuple[str, ...], aside: tuple[str, ...])
             return Likeness(0.6, "another middle name", conflict=True)
         return first if x[0] != y[0] else Likeness(0.97, "a middle name or initial")
     if len(x) == 1 and len(x[0]) > 1:
-        if x[0] in aside or y[0] in aside:
+        if x[0] in qualifiers or y[0] in qualifiers:
             return Likeness(0.92, "a nickname")
         if any(len(middle) > 1 and _given_name(x[0], middle).score for middle in y[1:]):
             return Likeness(0.88 if len(y[0]) == 1 else DOUBTED, "known by a middle name")

@@ -32,7 +32,7 @@ _ALONE = {
     WordPosition.INNER: 0.35,
     WordPosition.LAST: 0.5,
     WordPosition.OF: 0.15,
-    WordPosition.ASIDE: 0.06,
+    WordPosition.QUALIFIER: 0.06,
 }
 """The share of its weight that a word costs when the other name lacks it."""
 _WORTH = {
@@ -56,7 +56,7 @@ def compare_things(
         return UNLIKE
     shared = sum(
         max(sum(word.weight for word in side) for side in (pair.left, pair.right))
-        * (_QUALIFIER if pair.aside else 1)
+        * (_QUALIFIER if pair.in_qualifier else 1)
         for pair in alignment.pairs
     )
     if shared < min(sum(w.weight for w in side) for side in (alignment.left, alignment.right)) / 2:
@@ -90,13 +90,17 @@ def _cost(alignment: Alignment, known: Name, frequencies: WordFrequencies) -> fl
         factor = frequencies.discounted(_UNIQUE) if len(alignment.main_pairs) > 1 else 1
     omitted = frequencies.discounted(_OMITTED)
     extra = sum(_alone(word, factor) for word in alignment.left)
-    extra += sum(_alone(word, factor) * (omitted if word.aside else 1) for word in alignment.right)
+    extra += sum(
+        _alone(word, factor) * (omitted if word.in_qualifier else 1) for word in alignment.right
+    )
     disagreement = sum(
         min(
-            sum(word.weight for word in side if word.aside == aside and not word.small)
+            sum(
+                word.weight for word in side if word.in_qualifier == in_qualifier and not word.small
+            )
             for side in (alignment.left, alignment.right)
         )
-        for aside in (False, True)
+        for in_qualifier in (False, True)
     )
     return extra * frequencies.caution + disagreement * max(1, factor)
 
@@ -107,12 +111,14 @@ def _alone(word: Word, factor: float) -> float:
         return _SMALL / 4 * factor
     if word.position is WordPosition.LAST:
         factor = max(1, factor)  # "Oxford University Press" is no university, however unique
-    return (word.weight + (0 if word.aside else _FLOOR)) * _ALONE[word.position] * factor
+    return (word.weight + (0 if word.in_qualifier else _FLOOR)) * _ALONE[word.position] * factor
 
 
 def weighed(name: Name, frequencies: WordFrequencies) -> list[Word]:
     """Returns a name's words, each with its position and a weight by its rarity."""
-    positions = [WordPosition.INNER] * len(name.words) + [WordPosition.ASIDE] * len(name.qualifiers)
+    positions = [WordPosition.INNER] * len(name.words) + [WordPosition.QUALIFIER] * len(
+        name.qualifiers
+    )
     if len(name.words) > 1:
         positions[name.words[0] == "the"] = WordPosition.FIRST
         last = WordPosition.OF if name.words[-2] in _LINKS else WordPosition.LAST
@@ -124,6 +130,8 @@ def weighed(name: Name, frequencies: WordFrequencies) -> list[Word]:
         position = positions[index]
         small = text in SMALL_WORDS or (text in LEGAL_FORMS and position is WordPosition.INNER)
         weight = _SMALL if small else frequencies.rarity(text)
-        aside = position is WordPosition.ASIDE
-        words.append(Word(text, index, position, weight, small, text in name.capitals, aside))
+        in_qualifier = position is WordPosition.QUALIFIER
+        words.append(
+            Word(text, index, position, weight, small, text in name.capitals, in_qualifier)
+        )
     return words

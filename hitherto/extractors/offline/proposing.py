@@ -1,4 +1,4 @@
-"""From a matched clause to proposals: its times as bounds, and the items of any list."""
+"""From a matched clause to proposals: its times as bounds, and the members of any list."""
 
 from __future__ import annotations
 

@@ -27,7 +27,7 @@ T = TypeVar("T", Turn, KnownStatement)
 
 _TURNS, _STATEMENTS, _CHUNKS = 4, 12, 5
 _PRECEDING = 2000  # characters
-_LONGEST = 300  # characters of one item
+_LONGEST = 300  # characters of one turn or statement
 _TURN_TOKENS, _STATEMENT_TOKENS = 220, 260
 _HUB = 5000  # of an entity with more statements, only the exclusive ones are looked at
 
@@ -163,11 +163,11 @@ def _shown(view: View, version: Version) -> KnownStatement:
     return KnownStatement(version.id, text, predicate, (*names, *values), planned)
 
 
-def _within_room(items: Iterable[T], room: int) -> list[T]:
-    """The items, each cut short, that fit in so many tokens. Earlier ones are preferred."""
+def _within_room(offered: Iterable[T], room: int) -> list[T]:
+    """The turns or statements, each cut short, that fit in `room` tokens, preferring the first."""
     kept = []
-    for item in items:
-        short = item._replace(text=item.text[:_LONGEST])
+    for one in offered:
+        short = one._replace(text=one.text[:_LONGEST])
         shown = short._asdict() if isinstance(short, Turn) else short.text
         if (size := tokens_in(json.dumps(shown, ensure_ascii=False))) <= room:
             kept.append(short)

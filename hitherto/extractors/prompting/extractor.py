@@ -50,14 +50,14 @@ class LLMExtractor:
         found, earlier, preceding = [], briefing.earlier, briefing.preceding
         for text in texts:
             turn = briefing.turn._replace(text=text)
-            piece = replace(briefing, turn=turn, earlier=earlier, preceding=preceding)
-            found += self._piece(focused(piece) if briefing.document else piece, usage)
+            own = replace(briefing, turn=turn, earlier=earlier, preceding=preceding)
+            found += self._ask(focused(own) if briefing.document else own, usage)
             heading = briefing.earlier[:1] if briefing.document else ()
             earlier = (*heading, turn._replace(text=text[-_CARRIED_OVER:]))
             preceding = text
         return found
 
-    def _piece(self, briefing: Briefing, usage: Usage) -> list[tuple[Briefing, Extraction]]:
+    def _ask(self, briefing: Briefing, usage: Usage) -> list[tuple[Briefing, Extraction]]:
         """Ask about one piece. If the reply does not fit, ask again about smaller ones."""
         sentences = SENTENCE_END.split(text := briefing.turn.text)
         halves = list(pieces(text, max(len(text) * 2 // 3, *map(len, sentences))))

@@ -1,4 +1,7 @@
-"""Leaving out what a piece of a document does not need, since a small model would copy it."""
+"""Trimming the briefing for a piece of a document, since a small model copies what it is shown.
+
+A piece is the text that one call to the model is asked about.
+"""
 
 from __future__ import annotations
 
@@ -9,17 +12,19 @@ from hitherto.nlp.english import cues
 from hitherto.nlp.english.relevance import stems_of
 
 
-def focused(piece: Briefing) -> Briefing:
-    """The briefing with only the known statements that the piece could change.
+def focused(briefing: Briefing) -> Briefing:
+    """The briefing with only the known statements that its piece of text could change.
 
     The text before it stays only if the piece depends on it. A rule closes an exclusive fact
     whether or not it was shown.
     """
-    text = piece.turn.text
+    text = briefing.turn.text
     if not cues.is_english(text):
-        return piece
-    heading = piece.earlier[:1]
-    title, before = (" ".join(turn.text for turn in part) for part in (heading, piece.earlier[1:]))
+        return briefing
+    heading = briefing.earlier[:1]
+    title, before = (
+        " ".join(turn.text for turn in part) for part in (heading, briefing.earlier[1:])
+    )
     words = {stem for stem in stems_of(text) - stems_of(title) if not stem.isdecimal()}
     ends = any(cue.search(text) for cue in (cues.STOPS, cues.CALLS_OFF, cues.CORRECTS))
 
@@ -31,7 +36,7 @@ def focused(piece: Briefing) -> Briefing:
     on_topic = stems_of(before) & stems_of(title) or cues.HE_OR_SHE.search(before)
     refers_back = ends or cues.POINTS_BACK.search(text) or not on_topic
     return replace(
-        piece,
-        known=tuple(filter(could_change, piece.known)),
-        earlier=piece.earlier if refers_back else heading,
+        briefing,
+        known=tuple(filter(could_change, briefing.known)),
+        earlier=briefing.earlier if refers_back else heading,
     )

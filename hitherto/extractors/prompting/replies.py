@@ -100,7 +100,8 @@ class _ExtractionReply(msgspec.Struct):
 def read_reply(text: str, briefing: Briefing) -> Extraction:
     """The extraction in a model's reply.
 
-    A bad item is dropped and the rest kept, but a reply of only bad items raises `Malformed`.
+    A malformed element of a list is dropped and the rest kept. If that leaves no proposal and no
+    change, `Malformed` is raised.
     """
     reply = decoded(text, _ExtractionReply)
     found = read_statements(reply.statements, briefing)
@@ -144,7 +145,7 @@ def read_statements(statements: list[Any], briefing: Briefing) -> Extraction:
 
 
 def _items(raw: list[Any], kind: type[T], noun: str, found: Extraction) -> Iterator[tuple[int, T]]:
-    """Each item that has the right shape, with its number. The others go to `found.dropped`."""
+    """Each element that has the right shape, with its number. The others go to `found.dropped`."""
     for number, item in enumerate(raw[:_MOST_ITEMS], 1):
         try:
             yield number, msgspec.convert(item, kind)

@@ -1,4 +1,4 @@
-"""The claims that one piece of text makes, and a record of what they touch."""
+"""The claims that one piece of text makes, and which statements they touch."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from hitherto.ontology.time.validity import Timing
 
 
 class Edits:
-    """Writes the claims of one piece of text, and records which statements they touch.
+    """Writes the claims of one piece of text, and keeps track of the statements they touch.
 
     Every claim has the current `stamp`, which carries the quote behind it.
     """
@@ -30,7 +30,7 @@ class Edits:
         self.stamp = stamp
         self.now = stamp.learned
         self.touched: list[str] = []
-        """The ids of the statements that the claims bear on."""
+        """The ids of the statements that were asserted, changed, retracted or told again."""
         self.ended: set[str] = set()
         self.has_retracted = False
         self._writer = writer
@@ -49,7 +49,7 @@ class Edits:
         return self.held().latest(id)
 
     def confirm(self, id: str) -> None:
-        """Record that a fact held when the text was written, unless it had ended or not begun."""
+        """Claim that a fact held when the text was written, unless it had ended or not begun."""
         held = self.held()
         fact = held.latest(id)
         if held.holds(fact) and not held.is_plan(fact):

@@ -26,8 +26,9 @@ class Plans:
         self._briefing = briefing
 
     def spoken_of(self, proposal: Proposal) -> list[Version]:
-        """The one plan that a proposal's words fit best, in a list; an empty one if none leads.
+        """The plan that a proposal's words fit best, as a list of one.
 
+        The list is empty if no plan fits, or if several fit equally well.
         A vague "it" means the plan that the last turns spoke of.
         """
         held, turn = self._edits.held(), self._briefing.turn
@@ -47,7 +48,11 @@ class Plans:
         self._edits.correct(plan, status="cancelled")
 
     def retold(self, plan: Version, proposal: Proposal, draft: Draft) -> None:
-        """Take in a plan that is told again. It may have moved, or come true."""
+        """Update a stored plan from a proposal that says the same thing.
+
+        The plan comes true, stays as it is, or moves to a new date. But if it was for a moment that
+        has passed, a new date makes a second statement.
+        """
         edits, validity = self._edits, plan.validity
         start = self._dating.timing(proposal, draft.kind == "event").start
         to_come = start.first > edits.now if start else validity.start_min > edits.now

@@ -35,7 +35,7 @@ class Reconciler:
         self._correcting = bool(cues.CORRECTS.search(briefing.turn.text))
 
     def change(self, change: ProposedChange, target: Version | None) -> None:
-        """Take in what has become of a known statement, or of the plan that some words fit."""
+        """Write what has become of a known statement; with none, cancel the plan that is meant."""
         said = Proposal(change.quote, clause=change.clause)
         if target is None:
             for plan in self._plans.spoken_of(said):
@@ -48,7 +48,7 @@ class Reconciler:
             self.end(target, replace(said, end=change.when, over=True))
 
     def write(self, proposal: Proposal, draft: Draft) -> None:
-        """Take in a proposal. The draft is its content, with entities by id."""
+        """Write a proposal according to its status. The draft has its entities by id."""
         edits, held = self._edits, self._edits.held()
         alike = held.alike(draft)
         planned = [v for v in alike if v.content.status == "planned"]
@@ -123,7 +123,7 @@ class Reconciler:
             edits.assert_(proposal, draft)
 
     def _hold(self, proposal: Proposal, draft: Draft, alike: list[Version]) -> None:
-        """Take in an actual fact, given those that say the same but for details such as a title."""
+        """Write an actual fact, given those that say the same but for details such as a title."""
         held, timing = self._edits.held(), self._dating.timing(proposal, False)
         said = held.fillers(draft)
         differing = [fact for fact in alike if not _adds_nothing(said, held.fillers(fact.content))]
@@ -160,7 +160,7 @@ class Reconciler:
     def _repeat(
         self, fact: Version, proposal: Proposal, fuller: Draft | None, timing: Timing
     ) -> None:
-        """Take in a fact that is told again, perhaps with a detail, a closer start or an end."""
+        """Confirm or end a fact that is told again, and add any further detail or closer start."""
         edits, new = self._edits, timing.start
         old = edits.held().start_of(fact)
         if fuller:
@@ -175,7 +175,7 @@ class Reconciler:
     def _succeed(
         self, earlier: list[Version], proposal: Proposal, draft: Draft, timing: Timing
     ) -> None:
-        """Take in a fact that differs from earlier ones in a detail, such as a job's title.
+        """Write a fact that differs from earlier ones in a detail, such as a job's title.
 
         They end if their predicate is exclusive, or if the text tells of a change.
         """

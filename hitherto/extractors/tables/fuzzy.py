@@ -21,7 +21,7 @@ _LISTED = 20
 def match_names(
     access: Access,
     writer: Writer,
-    records: list[TableWrite],
+    writes: list[TableWrite],
     default: Stamp,
     progress: Progress | None,
 ) -> list[str]:
@@ -31,9 +31,9 @@ def match_names(
     """
     uses: Counter[Mention] = Counter()
     learned: dict[Mention, int] = {}
-    for record in records:
-        at = record.stamp.learned
-        for mention in mentions_in(record):
+    for write in writes:
+        at = write.stamp.learned
+        for mention in mentions_in(write):
             if mention.id is None:
                 uses[mention] += 1
                 learned[mention] = min(at, learned.get(mention, at))

@@ -38,7 +38,7 @@ def import_table(
 ) -> ImportReport:
     """Load a file, or rows of dicts, as the flags or a row script describe, and report on it.
 
-    One bad row refuses the whole table, unless `skip_bad` is given and it is not a snapshot.
+    One bad row refuses the whole table, unless `skip_bad` is given and it is not an edition.
     """
     check_options(options)
     notices: list[str] = []
@@ -57,9 +57,9 @@ def import_table(
         date_columns = columns_read(templates, only_dates=True)
         columns = ColumnReader(table, options, writer.tx.zone, date_columns)
         builder = TableWriteBuilder(columns, writer.tx, job.default, bool(script))
-        records, bad, gaps = _read(job, builder, table)
+        writes, bad, gaps = _read(job, builder, table)
         notices += [*writer.notices, *table.notices, *columns.notices()]
-        report = _write(job, writer, table, records, bad, gaps, notices)
+        report = _write(job, writer, table, writes, bad, gaps, notices)
         bad_lines = {row.line for row in report.bad}
         report.rows = len(table.rows) - len(bad_lines)
         skipped = [gap for gap in gaps if gap.line not in bad_lines]
@@ -89,50 +89,50 @@ def _job(
 def _read(
     job: ImportJob, builder: TableWriteBuilder, table: Table
 ) -> tuple[list[TableWrite], list[BadRow], list[BadRow]]:
-    """The records of the good rows; the bad rows; and the gaps, or writes that lack a cell.
+    """The writes of the good rows; the bad rows; and the gaps: writes skipped for an empty cell.
 
     Only a script may have gaps. With flags, a row that lacks a cell is bad.
     """
     scripted, width = bool(job.options.get("script")), len(table.header)
     per_row = [t for t in job.templates if not isinstance(t, WriteTemplate) or t.columns]
-    records: list[TableWrite] = []
+    writes: list[TableWrite] = []
     bad: list[BadRow] = []
     gaps: list[BadRow] = []
     for (line, row), *made in zip(table.rows, *map(builder.of, per_row), strict=True):
-        errors = [item for item in made if isinstance(item, Error)]
+        errors = [one for one in made if isinstance(one, Error)]
         if len(row) > width and any(map(cells.is_filled, row[width:])):
             hint = "put a cell that holds the separator in quotes"
             bad.append(BadRow(line, f"it has {len(row)} cells and the header {width}; {hint}"))
         elif not errors:
-            records += made
+            writes += made
         elif wrong := [e for e in errors if not (scripted and isinstance(e, EmptyCell))]:
             bad.append(BadRow(line, str(wrong[0])))
         else:
-            records += [item for item in made if not isinstance(item, Error)]
+            writes += [one for one in made if not isinstance(one, Error)]
             gaps += [BadRow(line, str(error)) for error in errors]
     if any(isinstance(t, AssertTemplate) and t.clauses.keys() & {"learned", "op"} for t in per_row):
-        records.sort(key=_claim_order)
-    return records, bad, gaps
+        writes.sort(key=_claim_order)
+    return writes, bad, gaps
 
 
-def _claim_order(record: TableWrite) -> tuple[int, int]:
-    """The key that sorts records by when they are learned, and then by `op`.
+def _claim_order(write: TableWrite) -> tuple[int, int]:
+    """The key that sorts writes by when they are learned, and then by `op`.
 
     So a row that corrects or retracts a statement may stand above the row that asserts it.
     """
-    return record.stamp.learned, OPS.index(record.op) if isinstance(record, Assertion) else 0
+    return write.stamp.learned, OPS.index(write.op) if isinstance(write, Assertion) else 0
 
 
 def _write(
     job: ImportJob,
     writer: Writer,
     table: Table,
-    records: list[TableWrite],
+    writes: list[TableWrite],
     bad: list[BadRow],
     gaps: list[BadRow],
     notices: list[str],
 ) -> ImportReport:
-    """Write the records, and return the report.
+    """Make the writes, and return the report.
 
     A row is written whole or not at all, so the load starts over without any that fail.
     """
@@ -141,7 +141,7 @@ def _write(
         report = ImportReport(bad=sorted(bad), unit=table.unit, notices=list(notices))
         with suppress(_BadRows), writer.tx.savepoint() if skipping else nullcontext():
             attempt = LoadAttempt(job, writer, report)
-            attempt.run(records, whole=not bad)
+            attempt.run(writes, whole=not bad)
             causes = dict(reversed([*bad, *_with_gaps(attempt.bad, gaps)]))
             bad = sorted(map(BadRow._make, causes.items()))
             if bad and not skipping:
@@ -149,7 +149,7 @@ def _write(
             if attempt.bad:
                 raise _BadRows
             return report
-        records = [record for record in records if record.line not in causes]
+        writes = [write for write in writes if write.line not in causes]
 
 
 def _with_gaps(bad: list[BadRow], gaps: list[BadRow]) -> list[BadRow]:

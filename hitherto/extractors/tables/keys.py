@@ -57,47 +57,47 @@ def is_key(name: str, id: str) -> bool:
     return name in (id, id.partition(":")[2])
 
 
-def row_names_in(records: Sequence[TableWrite]) -> RowNames:
-    """By id, every name that the records give to an entity with a key."""
+def row_names_in(writes: Sequence[TableWrite]) -> RowNames:
+    """By id, every name that the writes give to an entity with a key."""
     found: dict[str, list[RowName]] = defaultdict(list)
-    spans = _spans(records)
-    for record in records:
-        if isinstance(record, Addition):
-            entity, slot = record.entity, record.template.entity
+    spans = _spans(writes)
+    for write in writes:
+        if isinstance(write, Addition):
+            entity, slot = write.entity, write.template.entity
             if entity.id and entity.name and isinstance(slot, Keyed):
-                timing = spans.get((record.line, entity.id), UNDATED)
-                said = record.line, record.stamp, timing, False
+                timing = spans.get((write.line, entity.id), UNDATED)
+                said = write.line, write.stamp, timing, False
                 found[entity.id].append(RowName(entity.id, entity.name, entity, slot, *said))
-        elif isinstance(record, Assertion):
-            for role, entity in record.draft.mentions:
+        elif isinstance(write, Assertion):
+            for role, entity in write.draft.mentions:
                 if entity.id and entity.name:
-                    slot = record.template.slots[role][0]
+                    slot = write.template.slots[role][0]
                     assert isinstance(slot, Keyed)
-                    said = record.line, record.stamp, record.timing, record.op == "correct"
+                    said = write.line, write.stamp, write.timing, write.op == "correct"
                     found[entity.id].append(RowName(entity.id, entity.name, entity, slot, *said))
     return found
 
 
-def _spans(records: Sequence[TableWrite]) -> dict[tuple[int, str | None], Timing]:
+def _spans(writes: Sequence[TableWrite]) -> dict[tuple[int, str | None], Timing]:
     """By line and id, the time that a row of a history table is about: that of its statement with
     a column for the end; or, if the file gives the key several names, with the latest start.
     """
     names: dict[str | None, set[str | None]] = defaultdict(set)
-    for record in records:
-        if isinstance(record, Addition):
-            names[record.entity.id].add(record.entity.name)
-    dated = [r for r in records if isinstance(r, Assertion) and r.timing.start] if names else []
+    for write in writes:
+        if isinstance(write, Addition):
+            names[write.entity.id].add(write.entity.name)
+    dated = [r for r in writes if isinstance(r, Assertion) and r.timing.start] if names else []
     spans = {}
-    for record in sorted(dated, key=lambda r: (_can_end(r), r.timing.start)):
-        for _, entity in record.draft.mentions:
-            if _can_end(record) or len(names.get(entity.id, ())) > 1:
-                spans[record.line, entity.id] = record.timing
+    for write in sorted(dated, key=lambda r: (_can_end(r), r.timing.start)):
+        for _, entity in write.draft.mentions:
+            if _can_end(write) or len(names.get(entity.id, ())) > 1:
+                spans[write.line, entity.id] = write.timing
     return spans
 
 
-def _can_end(record: Assertion) -> bool:
-    """Whether a record's template has a clause for the end, even if this row leaves it empty."""
-    return not record.template.clauses.keys().isdisjoint(("until", "through"))
+def _can_end(write: Assertion) -> bool:
+    """Whether a write's template has a clause for the end, even if this row leaves it empty."""
+    return not write.template.clauses.keys().isdisjoint(("until", "through"))
 
 
 def check_file(row_names: RowNames, title: str, unit: str) -> None:

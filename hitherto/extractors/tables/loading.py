@@ -1,4 +1,4 @@
-"""Writing a table's records: entities and their names first, and then statements."""
+"""Making a table's writes: entities and their names first, and then statements."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ class ImportJob(NamedTuple):
 
 
 class LoadAttempt:
-    """One attempt at writing some records. If it finds `bad` rows, it must be rolled back."""
+    """One attempt at making a table's writes. If it finds `bad` rows, it must be rolled back."""
 
     def __init__(self, job: ImportJob, writer: Writer, report: ImportReport) -> None:
         self.bad: list[BadRow] = []
@@ -65,8 +65,8 @@ class LoadAttempt:
             job.default.origin.source,
         )
 
-    def run(self, records: list[TableWrite], whole: bool) -> None:
-        """Write the records, and count them in the report unless any turn out to be bad.
+    def run(self, writes: list[TableWrite], whole: bool) -> None:
+        """Make the writes, and count them in the report unless any turn out to be bad.
 
         `whole` says that no row has been left out, without which an edition is not published.
         """
@@ -76,25 +76,25 @@ class LoadAttempt:
             for template in job.templates:
                 if isinstance(template, WriteTemplate) and not template.columns:
                     template.run(writer, [], job.default)
-            records = self._name_keyed_entities(records)
+            writes = self._name_keyed_entities(writes)
             if self._options.get("fuzzy"):
                 from hitherto.extractors.tables.fuzzy import match_names
 
                 progress = self._options.get("progress")
-                report.notices += match_names(job.access, writer, records, job.default, progress)
-            self._add_entities([r for r in records if isinstance(r, Addition)])
-            self._write_statements([r for r in records if not isinstance(r, Addition)])
+                report.notices += match_names(job.access, writer, writes, job.default, progress)
+            self._add_entities([r for r in writes if isinstance(r, Addition)])
+            self._write_statements([r for r in writes if not isinstance(r, Addition)])
             if self.bad or (self._edition and not whole):
                 return
             if self._edition:
                 self._edition.publish(bool(self._options.get("force")), report)
         self._count(list(writer.tx.overlay.ledger(first_seq)), effects)
 
-    def _name_keyed_entities(self, records: list[TableWrite]) -> list[TableWrite]:
-        """Rename what the rows rename. Returns the records, less names that only repeat a key."""
+    def _name_keyed_entities(self, writes: list[TableWrite]) -> list[TableWrite]:
+        """Rename what the rows rename. Returns the writes, less names that only repeat a key."""
         writer, job, unit = self._writer, self._job, self._report.unit
-        if not (row_names := keys.row_names_in(records)):
-            return records
+        if not (row_names := keys.row_names_in(writes)):
+            return writes
         histories = renaming.histories(writer, row_names)
         renames_itself = any(
             isinstance(t, WriteTemplate) and t.verb == "rename" and t.columns for t in job.templates
@@ -123,7 +123,7 @@ class LoadAttempt:
             except Error as error:
                 self.bad.append(BadRow(named[0].line, str(error)))
         writer.binder.forget()
-        return [_with_mentions(record, bare) for record in records] if bare else records
+        return [_with_mentions(write, bare) for write in writes] if bare else writes
 
     def _add_entities(self, additions: list[Addition]) -> None:
         """Add the entities of a script's `add`.
@@ -138,40 +138,40 @@ class LoadAttempt:
             except Error as error:
                 self.bad.append(BadRow(line, str(error)))
 
-    def _write_statements(self, records: list[Assertion | OtherWrite]) -> None:
+    def _write_statements(self, writes: list[Assertion | OtherWrite]) -> None:
         """Make every write but the additions. One that fails marks its row as bad."""
         if not self._edition:
-            records = self._with_ids_checked(records)
-        self._writer.binder.expect({m for record in records for m in mentions_in(record)})
-        for record in tracked(records, self._options.get("progress")):
+            writes = self._with_ids_checked(writes)
+        self._writer.binder.expect({m for write in writes for m in mentions_in(write)})
+        for write in tracked(writes, self._options.get("progress")):
             try:
-                if isinstance(record, Assertion):
-                    self._assert(record)
+                if isinstance(write, Assertion):
+                    self._assert(write)
                 else:
-                    record.template.run(self._writer, record.values, record.stamp)
+                    write.template.run(self._writer, write.values, write.stamp)
             except Error as error:
                 place, error.place = error.place, None
                 where = f"at line {place.line} of the script, " if place else ""
-                self.bad.append(BadRow(record.line, f"{where}{error}"))
+                self.bad.append(BadRow(write.line, f"{where}{error}"))
 
     def _with_ids_checked(
-        self, records: list[Assertion | OtherWrite]
+        self, writes: list[Assertion | OtherWrite]
     ) -> list[Assertion | OtherWrite]:
         """Keep apart the rows that share an id, or warn of them; and note whose each id is."""
-        writer, assertions = self._writer, [r for r in records if isinstance(r, Assertion) and r.id]
+        writer, assertions = self._writer, [r for r in writes if isinstance(r, Assertion) and r.id]
         if self._options.get("keep_all"):
             assertions = list(statement_ids.kept_apart(writer, assertions))
             apart = iter(assertions)
-            records = [next(apart) if isinstance(r, Assertion) and r.id else r for r in records]
+            writes = [next(apart) if isinstance(r, Assertion) and r.id else r for r in writes]
         else:
             self._report.notices += statement_ids.shared_ids(assertions, self._report.unit)
         stored = statement_ids.stored_statements(writer, {r.id for r in assertions if r.id})
         self._owners = {id: version.content.predicate for id, version in stored.items()}
-        return records
+        return writes
 
-    def _assert(self, record: Assertion) -> None:
+    def _assert(self, write: Assertion) -> None:
         """Claim a row's assertion or retraction, or hand the assertion to the new edition."""
-        writer, (_, stamp, op, id, draft, timing, qualities, _) = self._writer, record
+        writer, (_, stamp, op, id, draft, timing, qualities, _) = self._writer, write
         if id:
             owner = self._owners.setdefault(id, draft.predicate)
             statement_ids.check_predicate(id, draft.predicate, owner)
@@ -208,11 +208,11 @@ def _known_as(row_names: list[keys.RowName], history: list[Naming]) -> bool:
     return bool(history) and all(r.name in history[-1].names for r in row_names)
 
 
-def _with_mentions(record: TableWrite, others: Mapping[Mention, Mention]) -> TableWrite:
-    """The record, with each mention that is a key of `others` replaced by its value there."""
-    if isinstance(record, Addition):
-        return record._replace(entity=others.get(record.entity, record.entity))
-    if isinstance(record, Assertion):
-        mentions = tuple([(role, others.get(m, m)) for role, m in record.draft.mentions])
-        return record._replace(draft=replace(record.draft, mentions=mentions))
-    return record
+def _with_mentions(write: TableWrite, others: Mapping[Mention, Mention]) -> TableWrite:
+    """The write, with each mention that is a key of `others` replaced by its value there."""
+    if isinstance(write, Addition):
+        return write._replace(entity=others.get(write.entity, write.entity))
+    if isinstance(write, Assertion):
+        mentions = tuple([(role, others.get(m, m)) for role, m in write.draft.mentions])
+        return write._replace(draft=replace(write.draft, mentions=mentions))
+    return write

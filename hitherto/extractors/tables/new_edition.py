@@ -1,4 +1,4 @@
-"""Snapshots: a file that lists everything that holds on a date also says what no longer does."""
+"""Loading an edition: a file that lists all that holds on a date, and so ends what it lacks."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _Said = list[tuple[Claim, Assert]]
 
 
 def listed_predicates(templates: Iterable[Template]) -> list[str]:
-    """The predicates whose facts a snapshot lists. It refuses what a snapshot cannot say."""
+    """The predicates whose facts an edition lists. It refuses what an edition cannot say."""
     found: dict[str, None] = {}
     for template in templates:
         if isinstance(template, WriteTemplate):

@@ -56,7 +56,8 @@ class Renamer:
         row_name = _chosen(row_names, then, date)
         if then and then.name_at(date.last) == row_name.name:
             return
-        # A key of letters alone may really have been the name, as a ticker may.
+        # An entity that has only gone by a key such as "C1042" takes this name for all time. A key
+        # with no digit, such as "IBM", may have been its real name, so that is renamed on the date.
         if any(map(str.isdigit, self._id)) and self._takes_first_name(row_name):
             return
         if then is None:
@@ -158,7 +159,11 @@ def _chosen(row_names: list[RowName], naming: Naming | None, date: Period) -> Ro
 
 
 def _goes_by(naming: Naming, name: str, date: Period, before: list[Naming]) -> bool:
-    """Whether a name is the entity's on a date, but for case, or was already a mere alias."""
+    """Whether a row's name needs no renaming: it is the entity's name on that date, but for case.
+
+    Nor does one that was an alias `before` this load, unless it is also a former or the latest
+    name, which the entity may be taking again.
+    """
     key = name_key(name)
     if key == name_key(naming.name_at(date.last)):
         return True

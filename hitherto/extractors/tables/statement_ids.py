@@ -36,14 +36,14 @@ def check_predicate(id: str, predicate: str, owner: str) -> None:
         )
 
 
-def shared_ids(records: list[Assertion], unit: str) -> Iterator[str]:
+def shared_ids(writes: list[Assertion], unit: str) -> Iterator[str]:
     """A notice of the rows that correct one another, though nothing says that they should."""
     groups: dict[tuple[str, int], list[Assertion]] = defaultdict(list)
-    for record in records:
-        if record.id and "op" not in record.template.clauses:
-            groups[record.id, record.stamp.learned].append(record)
+    for write in writes:
+        if write.id and "op" not in write.template.clauses:
+            groups[write.id, write.stamp.learned].append(write)
     shared = [
-        f"{quoted(id)} ({places(unit, (record.line for record in group))})"
+        f"{quoted(id)} ({places(unit, (write.line for write in group))})"
         for (id, _), group in groups.items()
         if len(group) > 1 and len({(r.draft, r.timing, r.qualities) for r in group}) > 1
     ]
@@ -54,22 +54,22 @@ def shared_ids(records: list[Assertion], unit: str) -> Iterator[str]:
         )
 
 
-def kept_apart(writer: Writer, records: list[Assertion]) -> Iterator[Assertion]:
-    """The records, each with an id of its own: the file's id, its start, and a number if need be.
+def kept_apart(writer: Writer, writes: list[Assertion]) -> Iterator[Assertion]:
+    """The writes, each with an id of its own: the file's id, its start, and a number if need be.
 
     So a later issue of a history table finds the same statements, whatever rows it has. A row keeps
     the bare id if it has no start, or if the statement with that id starts when the row does.
     """
-    stored = stored_statements(writer, {record.id for record in records if record.id})
+    stored = stored_statements(writer, {write.id for write in writes if write.id})
     seen: Counter[tuple[str, int]] = Counter()
-    for record in records:
-        if record.id:
-            start, old = record.timing.start, stored.get(record.id)
+    for write in writes:
+        if write.id:
+            start, old = write.timing.start, stored.get(write.id)
             bare = start is None or (old is not None and old.validity.valid_from == start.text)
-            id = record.id if bare else f"{record.id}~{start}"
-            seen[key := (id, record.stamp.learned)] += 1
-            record = record._replace(id=id if seen[key] == 1 else f"{id}~{seen[key]}")
-        yield record
+            id = write.id if bare else f"{write.id}~{start}"
+            seen[key := (id, write.stamp.learned)] += 1
+            write = write._replace(id=id if seen[key] == 1 else f"{id}~{seen[key]}")
+        yield write
 
 
 class Occurrences:

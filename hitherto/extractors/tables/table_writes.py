@@ -1,4 +1,4 @@
-"""Templates filled in from a table's rows: checked records, ready to be written."""
+"""Templates filled in from a table's rows: the checked writes that each row makes."""
 
 from __future__ import annotations
 
@@ -78,11 +78,11 @@ class OtherWrite(NamedTuple):
 TableWrite = Assertion | Addition | OtherWrite
 
 
-def mentions_in(record: TableWrite) -> list[Mention]:
+def mentions_in(write: TableWrite) -> list[Mention]:
     """The entities that an assertion or an addition names. Any other write gives none."""
-    if isinstance(record, Assertion):
-        return [mention for _, mention in record.draft.mentions]
-    return [record.entity] if isinstance(record, Addition) else []
+    if isinstance(write, Assertion):
+        return [mention for _, mention in write.draft.mentions]
+    return [write.entity] if isinstance(write, Addition) else []
 
 
 def columns_read(templates: Iterable[Template], only_dates: bool = False) -> list[str]:
@@ -102,7 +102,7 @@ def columns_read(templates: Iterable[Template], only_dates: bool = False) -> lis
 
 
 class TableWriteBuilder:
-    """Fills templates in from a table's columns, and gives a record or an error for each row."""
+    """Fills templates in from a table's columns, and gives a write or an error for each row."""
 
     def __init__(
         self, columns: ColumnReader, tx: Transaction, default: Stamp, scripted: bool

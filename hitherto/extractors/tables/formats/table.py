@@ -81,8 +81,8 @@ def under_header(name: str, unit: str, rows: Iterable[Numbered], columns: Collec
     first = scores.index(max(scores))
     header = filled[first][1]
     # Some exports repeat the header on each page.
-    body = [row for row in filled[first + 1 :] if row[1] != header]
-    return Table(name, unit, [str(cell).strip() for cell in header], body)
+    below = [row for row in filled[first + 1 :] if row[1] != header]
+    return Table(name, unit, [str(cell).strip() for cell in header], below)
 
 
 def limited(rows: Iterable[Numbered]) -> list[Numbered]:

@@ -27,7 +27,7 @@ def read_table(
     In a spreadsheet or delimited text, the header is the first row that names most of `columns`.
     """
     if not isinstance(given, Path | Upload):
-        return _from_records(None, "row", enumerate(records_of(given), 1))
+        return _from_dicts(None, "row", enumerate(records_of(given), 1))
     path, data = Path(str(given)), read_bytes(given)
     suffix = path.suffix.lower()
     if suffix in _SPREADSHEETS:
@@ -35,8 +35,8 @@ def read_table(
             return read_spreadsheet(path, data, columns, sheet)
     if suffix in (".parquet", ".pq"):
         with read_as(path.name, "Parquet"):
-            records = _parquet(data)
-        return _from_records(path.name, "row", enumerate(records, 1))
+            dicts = _parquet(data)
+        return _from_dicts(path.name, "row", enumerate(dicts, 1))
     text = decode(path.name, data, encoding)
     if suffix in (".json", ".jsonl", ".ndjson"):
         return _json(path, text)
@@ -73,21 +73,21 @@ def _json(path: Path, text: str) -> Table:
             arrays = [value for value in whole.values() if isinstance(value, list)]
             tables = [array for array in arrays if array and isinstance(array[0], dict)]
         if len(tables) == 1:
-            return _from_records(path.name, "item", enumerate(tables[0], 1))
+            return _from_dicts(path.name, "item", enumerate(tables[0], 1))
     if not values:
         raise FileError(f"{path.name} is empty")
-    return _from_records(path.name, "line", values)
+    return _from_dicts(path.name, "line", values)
 
 
 def records_of(given: Any) -> Iterable[Any]:
-    """The rows of a pandas, Arrow or Polars frame, or of an answer, as dicts.
+    """The rows of a pandas, Arrow or Polars frame, or of a query's `Rows`, as dicts.
 
     Any other iterable of rows is returned as it is.
     """
     if hasattr(given, "iloc") and hasattr(given, "columns"):  # pandas, whose gaps have many types
         frame = given.reset_index() if any(given.index.names) else given
         return list(frame.astype(object).where(frame.notna(), None).to_dict("records"))
-    for method in ("to_pylist", "to_dicts"):  # Arrow; Polars, and an answer of our own
+    for method in ("to_pylist", "to_dicts"):  # Arrow; Polars, and our own `Rows`
         if hasattr(given, method):
             return list(getattr(given, method)())
     if isinstance(given, Mapping | bytes | str) or not isinstance(given, Iterable):
@@ -95,27 +95,27 @@ def records_of(given: Any) -> Iterable[Any]:
     return given
 
 
-def _from_records(name: str | None, unit: str, records: Iterable[tuple[int, Any]]) -> Table:
+def _from_dicts(name: str | None, unit: str, dicts: Iterable[tuple[int, Any]]) -> Table:
     """Make a table of numbered dicts. Its header has their keys, in order of appearance."""
     positions: dict[str, int] = {}
     header: list[str] = []
     seen: dict[Any, int] = {}
 
     def rows() -> Iterator[Numbered]:
-        for number, record in records:
-            if not isinstance(record, dict | Mapping):
+        for number, row in dicts:
+            if not isinstance(row, dict | Mapping):
                 where = f"{name or 'the table'}, {unit} {number}"
                 raise FileError(f"{where}: a row must map columns to values")
-            unseen = [] if record.keys() <= seen.keys() else [c for c in record if c not in seen]
+            unseen = [] if row.keys() <= seen.keys() else [c for c in row if c not in seen]
             for column in unseen:
                 # Another spelling of a column is that column, unless one row has both.
                 twin = positions.get(column_key(str(column)))
-                if twin is None or header[twin] in record:
+                if twin is None or header[twin] in row:
                     twin = positions[column_key(str(column))] = len(header)
                     header.append(str(column))
                 seen[column] = twin
             cells: list[Any] = [None] * len(header)
-            for column, value in record.items():
+            for column, value in row.items():
                 cells[seen[column]] = value
             if any(map(is_filled, cells)):
                 yield number, cells
