@@ -34,6 +34,7 @@ _FOREIGN = {
     "during": "valid-during",
     "sort": "order by",
 }
+"""Words from SQL, Cypher and English, each with what this language says instead."""
 
 
 def unexpected(

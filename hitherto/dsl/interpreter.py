@@ -25,14 +25,14 @@ from hitherto.progress import Progress, tracked
 from hitherto.results.rows import Rows
 
 MemoryVerbs = Callable[[str, When, str | None, str | None, Shape, Progress | None], Rows]
-"""Answers one of `MEMORY_VERBS`, from its clauses, operand, `only` and shape."""
+"""Runs one of `MEMORY_VERBS`, from its clauses, operand, `only` and shape."""
 
 
 @dataclass(slots=True)
 class Interpreter:
     """Runs scripts of the language against a store.
 
-    A script's answer is that of its last command.
+    A script's result is that of its last command.
     """
 
     access: Access
@@ -84,6 +84,7 @@ class Interpreter:
         parameters: Mapping[str, object],
         writer: Writer,
     ) -> Rows:
+        """Run a script inside one transaction, whose reads see its earlier writes."""
         outcome: Outcome = Rows
         terms = Terms(script, parameters, writer.tx.zone, writer.tx.now)
         for command in tracked(commands, self.progress):
@@ -91,7 +92,7 @@ class Interpreter:
                 if command.writes:
                     outcome = Write(command, terms, writer).run()
                 else:
-                    outcome = _ready(self._answer(command, terms, writer.tx.snapshot())())
+                    outcome = _ready(self._prepare_read(command, terms, writer.tx.snapshot())())
         rows = outcome()
         rows.notices[:0] = writer.notices
         return rows
@@ -99,18 +100,19 @@ class Interpreter:
     def _read(
         self, script: str, commands: Sequence[Command], parameters: Mapping[str, object]
     ) -> Rows:
-        answer: Outcome = Rows
+        """Run a script that only reads. Its reads of the graph share one snapshot."""
+        outcome: Outcome = Rows
         with self.access.graph.reading() as snapshot:
             terms = Terms(script, parameters, snapshot.zone, snapshot.now)
             for command in commands:
                 with terms.at(command):
-                    answer = self._answer(command, terms, snapshot)
-        return answer()
+                    outcome = self._prepare_read(command, terms, snapshot)
+        return outcome()
 
-    def _answer(self, command: Command, terms: Terms, snapshot: Snapshot) -> Outcome:
+    def _prepare_read(self, command: Command, terms: Terms, snapshot: Snapshot) -> Outcome:
         """Prepare a read, and return the function that gives its rows.
 
-        The graph answers at once. Memory answers later, once the snapshot is let go, because it may
+        The graph is read at once. Memory is read later, once the snapshot is let go, because it may
         call a model.
         """
         when = when_of(command, terms)

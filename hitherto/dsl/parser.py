@@ -54,6 +54,7 @@ def keywords() -> dict[str, str]:
 
 
 def _parse(script: str) -> tuple[Command, ...]:
+    """Parse with no cache. Any failure becomes an error with its place and a hint."""
     parser = _lark().parse_interactive(script)
     last = None
     try:

@@ -34,7 +34,7 @@ def when_of(command: Command, terms: Terms) -> When:
 
 
 def question_of(command: Command, terms: Terms, ontology: Ontology) -> tuple[Question, Shape]:
-    """A read as a query tree: what it asks of the graph, and the shape of its answer."""
+    """A read as a query tree: what it asks of the graph, and the shape of its result."""
     operands = command.operands
     question: Question
     match command.verb:

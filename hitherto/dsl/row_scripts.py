@@ -69,6 +69,7 @@ def _template(command: Command, terms: Terms, writer: Writer) -> Template:
 
 
 def _addition(command: Command, terms: Terms, writer: Writer) -> AddTemplate:
+    """The template for an `add` that reads a column. Its type is declared now."""
     first, last = command.operands[0], command.operands[-1]
     type = first.text if first.kind == "name" else None
     writer.declare_type(type, writer.tx.stamp())
@@ -84,6 +85,7 @@ def _addition(command: Command, terms: Terms, writer: Writer) -> AddTemplate:
 
 
 def _assertion(command: Command, terms: Terms, writer: Writer) -> AssertTemplate:
+    """The template for an `assert` that reads a column, checked against its predicate."""
     [call] = command.operands
     predicate, arguments = terms.arguments(call, writer.tx.ontology)
     slots = {role.name: tuple(_slots(role, term, terms)) for role, term in arguments}

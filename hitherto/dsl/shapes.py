@@ -63,6 +63,7 @@ class ShapeBuilder:
         return cast(Shape, shape)
 
     def _shape(self, command: Command) -> Shape:
+        """Build the shape. `having` and `order by` may use the names that `return` gives."""
         clauses, terms = command.clauses, self._terms
 
         def parts(name: str) -> tuple[Node, ...]:
@@ -97,6 +98,7 @@ class ShapeBuilder:
         return Shape(where, tuple(columns.items()), distinct, having, order, limit, offset or 0)
 
     def _expression(self, node: Node) -> Expression:
+        """A condition of `where` or `having`, or one of its operands, as a query tree."""
         match node.kind:
             case "and" | "or" | "not":
                 return Operation(node.kind, tuple(map(self._expression, node.children)))
@@ -116,7 +118,7 @@ class ShapeBuilder:
         return self._constant(node, self._terms.value(node))
 
     def _options(self, node: Node) -> list[Expression]:
-        """The items that follow `in`: a list in brackets, or a parameter that is a list."""
+        """The values that follow `in`: a list in brackets, or a parameter that is a list."""
         if node.kind == "options":
             return list(map(self._expression, node.children))
         given = self._terms.value(node)

@@ -53,7 +53,7 @@ _STATEMENT = ("from", "until", "through", "on", "status", "confidence", "importa
 SHAPE = ("where", "return", "having", "order_by", "limit", "offset")
 _READ_CLAUSES = (*TIME_CLAUSES, "certainly", *SHAPE)
 MEMORY_VERBS = ("recall", "notes", "documents", "chunks", "traces", "trace", "playbook", "lessons")
-"""These are answered by the layer above."""
+"""The layer above, `memory`, runs these."""
 
 WRITES = {
     "entity": ("description", "learned"),

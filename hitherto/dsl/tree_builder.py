@@ -83,10 +83,10 @@ def _id(kind: str, token: Token) -> Node:
 
 def _unquoted(literal: str, token: Token) -> str:
     """The text of a literal in quotes, with its escapes resolved as in JSON."""
-    body = literal[1:-1]
-    if "\\" not in body:
-        return body
-    as_json = _QUOTES.sub(lambda found: {'"': '\\"', "\\'": "'"}.get(found[0], found[0]), body)
+    inside = literal[1:-1]
+    if "\\" not in inside:
+        return inside
+    as_json = _QUOTES.sub(lambda found: {'"': '\\"', "\\'": "'"}.get(found[0], found[0]), inside)
     try:
         return str(json.loads(f'"{as_json}"', strict=False))
     except json.JSONDecodeError:

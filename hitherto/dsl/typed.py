@@ -91,6 +91,8 @@ def _stamp(writer: Writer, given: Mapping[str, Any]) -> Stamp:
 
 
 def _timing(writer: Writer, given: Mapping[str, Any]) -> Timing:
+    """The timing that the options of `add` give. Those that clash are refused."""
+
     def period(name: str) -> Period:
         return to_period(given[name], writer.tx.zone, writer.tx.now)
 

@@ -24,7 +24,7 @@ from hitherto.ontology.time.validity import Timing
 from hitherto.results.rows import Rows
 
 Outcome = Callable[[], Rows]
-"""A write's answer is worked out only if it is the last of its script."""
+"""A write's result is worked out only if it is the last of its script."""
 
 _ENDINGS = ("on", "until", "through")
 _ERASED = {"erase": "entities", "erase_source": "sources", "erase_space": "spaces"}
@@ -55,7 +55,7 @@ class Write:
                 self._stamp = writer.tx.stamp(terms.period(learned), origin)
 
     def run(self) -> Outcome:
-        """Make the write, and return the function that gives its answer."""
+        """Make the write, and return the function that gives its result."""
         writer, terms, stamp, operands = self._writer, self._terms, self._stamp, self._operands
         match verb := self._command.verb:
             case "entity" | "fact" | "event":
@@ -177,7 +177,7 @@ class Write:
         return node.children[0] if node else None
 
     def _statement(self) -> Rows:
-        """The answer that shows the statement that the last claim folded into."""
+        """The result that shows the statement that the last claim folded into."""
         id, view = self._writer.last_id(), self._writer.view()
         rows = [statement_cells(view)(version)[:-1] for version in view.statements(id)]
         return Rows(STATEMENT_COLUMNS, rows)

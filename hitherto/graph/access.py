@@ -1,4 +1,4 @@
-"""What one handle may do with a graph: the space that it writes, and those that it reads."""
+"""Opening writers and views under a handle's rights, with dry runs and receipts."""
 
 from __future__ import annotations
 

@@ -187,6 +187,7 @@ STATEMENT_FIELDS = (
     *("sources", "recorded_at", "days", "story", "space"),
 )
 TENURE_FIELDS = ("valid_from", "valid_to", "ended", "learned_at", "certain", "days")
+"""The fields of a row of `continuous`, which may join several statements."""
 ENTITY_FIELDS = ("id", "name", "type", "space")
 
 

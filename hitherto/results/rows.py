@@ -23,7 +23,7 @@ _WIDEST = 120  # a longer cell pushes its own row out, and no other
 
 
 class StatementRef(Struct, frozen=True, gc=False):
-    """A statement in an answer. `str()` gives its text."""
+    """A statement in a result. `str()` gives its text."""
 
     id: str
     text: str
@@ -111,7 +111,7 @@ class Rows(Sequence[Row]):
         return map(Row, repeat(self._positions), self._cells)
 
     def __eq__(self, other: object) -> bool:
-        """Equal answers have the same columns, and the same rows in order. Notices may differ."""
+        """Equal results have the same columns, and the same rows in order. Notices may differ."""
         return isinstance(other, Rows) and (self.columns, [*self]) == (other.columns, [*other])
 
     def __hash__(self) -> int:
@@ -157,9 +157,9 @@ class Rows(Sequence[Row]):
         return [*([] if self else ["(no rows)"]), *cut, *map(printable, self.notices)]
 
 
-def text_lines(answer: Rows) -> Iterator[str]:
-    """An answer as plain lines, with a header and aligned columns."""
-    rows = [answer.columns, *(list(map(shown, row)) for row in answer)]
+def text_lines(result: Rows) -> Iterator[str]:
+    """A query's result as plain lines, with a header and aligned columns."""
+    rows = [result.columns, *(list(map(shown, row)) for row in result)]
     widths = [min(max(map(len, column)), _WIDEST) for column in zip(*rows, strict=True)]
     return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows if row)
 

@@ -34,7 +34,7 @@ class ImportReport:
     unit: str = "row"
     """What a bad row's number counts: `line`, `row` or `item`."""
     ended: int = 0
-    """How many facts were ended: by a row's end, by a snapshot, or by an exclusive rule."""
+    """How many facts were ended: by a row's end, by an edition, or by an exclusive rule."""
     sample: list[str] = field(default_factory=list)
     """The first few statements, as they read."""
     notices: list[str] = field(default_factory=list)

@@ -117,9 +117,9 @@ class Store(Reader, Protocol):
         """The columns and rows of a query that only reads."""
 
     def vectors(self, model: str, space: str) -> list[tuple[bytes, bytes]]:
-        """The cached blocks of embeddings, each as its keys and body. A rewrite drops them."""
+        """The cached blocks of embeddings, each as its keys and vectors. A rewrite drops them."""
 
-    def keep_vectors(self, model: str, space: str, keys: bytes, body: bytes) -> None:
+    def keep_vectors(self, model: str, space: str, keys: bytes, data: bytes) -> None:
         """Cache a block of embeddings, and drop those of every other model."""
 
     def discrepancies(self, expected: Collection[StoredRow]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Answering a question: every query comes here as a tree and a shape, and leaves as rows."""
+"""Running a question: every query comes here as a tree and a shape, and leaves as rows."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from hitherto.results.rows import Rows
 
 
 def execute(view: View, question: Question, shape: Shape) -> Rows:
-    """Answer a question under a view, and give the rows their shape."""
+    """Run a question under a view, and give the rows their shape."""
     columns: Sequence[str]
     match question:
         case query_tree.Find():
@@ -64,7 +64,7 @@ def fixed_column_rows(
     shape: Shape,
     shown: int | None = None,
 ) -> Rows:
-    """The answer of a verb whose columns are fixed. They can be named bare, as in `find`.
+    """The result of a verb whose columns are fixed. They can be named bare, as in `find`.
 
     Those after the first `shown` appear only where `return` names them.
     """

@@ -74,7 +74,7 @@ class Conditions:
         return lambda a, b: self._ordered(a, _ORDERINGS[name], b)
 
     def _equal(self, a: Any, b: Any) -> bool:
-        """Whether two values are equal. A list equals each item, and an entity its names."""
+        """Whether two values are equal. A list equals each member, and an entity its names."""
         if a is None or b is None:
             return a is b
         for one, other in ((a, b), (b, a)):

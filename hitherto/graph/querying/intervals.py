@@ -1,4 +1,4 @@
-"""Items with validities, from which those that may overlap some others are found quickly."""
+"""Values with validities, from which those that may overlap some others are found quickly."""
 
 from __future__ import annotations
 
@@ -13,21 +13,21 @@ _FANOUT = 8
 
 
 class Intervals(Generic[T]):
-    """An interval tree of items. Add them all first, in order of time; answers keep that order."""
+    """An interval tree of values. Add them all first, in order of time; `near` keeps that order."""
 
     def __init__(self) -> None:
-        self._items: list[T] = []
+        self._values: list[T] = []
         self._spans: list[tuple[int, int]] = []
 
-    def add(self, validity: Validity, item: T) -> None:
-        """Add an item, with the widest span that its validity allows."""
-        self._items.append(item)
+    def add(self, validity: Validity, value: T) -> None:
+        """Add a value, with the widest span that its validity allows."""
+        self._values.append(value)
         self._spans.append((validity.start_min, validity.end_max))
 
     def near(self, others: Sequence[Validity]) -> Iterable[T]:
-        """Every item that may overlap all of the others, and perhaps a few more."""
-        if not others or len(self._items) <= _FANOUT:
-            return self._items
+        """Every value that may overlap all of the others, and perhaps a few more."""
+        if not others or len(self._values) <= _FANOUT:
+            return self._values
         after = max(other.start_min for other in others)
         before = min(other.end_max for other in others)
         return self._search(len(self._levels) - 1, 0, after, before)
@@ -47,4 +47,4 @@ class Intervals(Generic[T]):
                 if level:
                     yield from self._search(level - 1, node * _FANOUT, after, before)
                 else:
-                    yield self._items[node]
+                    yield self._values[node]

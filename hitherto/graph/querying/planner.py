@@ -86,7 +86,7 @@ class Plan:
         return lambda row: getattr(row[slot], name, None)
 
     def columns(self) -> OutputColumns:
-        """The columns of an answer with no `return`."""
+        """The columns of a result with no `return`."""
         names = [name for step in self._steps if not step.negated for name in step.names]
         columns = {name: Field(name) for name in names if not name.startswith("#")}
         lone = len(self._steps) == 1 and isinstance(self._steps[0], PatternStep)
@@ -116,6 +116,7 @@ class Plan:
         return not self._slots.keys() & step.names, step.cost(self._slots)
 
     def _add(self, step: JoinStep) -> None:
+        """Make a step the next stage, and give each name that it binds a place in the row."""
         step.place(self._slots, self._statements if self._query.together else None)
         self._stages.append(step)
         if not step.negated:

@@ -1,4 +1,4 @@
-"""From the rows that a question finds to its answer: columns, groups, order and limit."""
+"""From the rows that a question finds to its result: columns, groups, order and limit."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def shaped(
     default: Callable[[], OutputColumns],
     shape: Shape,
 ) -> Rows:
-    """Make an answer of rows: group them, apply `having`, sort, cut and pick the columns.
+    """Make a result of rows: group them, apply `having`, sort, cut and pick the columns.
 
     Each row starts with its truth, and `where` has been applied. `default` gives the columns if the
     shape has none.
@@ -60,7 +60,7 @@ def shaped(
 
 
 def _among(items: list[Field | Aggregate]) -> Scope:
-    """The scope of grouped rows, which have only these items, in this order."""
+    """The scope of grouped rows, which have only these columns, in this order."""
 
     def scope(item: Field | Aggregate) -> Getter:
         if item not in items:

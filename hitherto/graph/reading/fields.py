@@ -1,4 +1,4 @@
-"""The fields of statements and entities, as a query reads them."""
+"""The fields of a statement, as a query reads them."""
 
 from __future__ import annotations
 

@@ -50,7 +50,7 @@ class View:
         return min(self.now, self.when.known, recorded.last if recorded else self.now)
 
     def notice(self, text: str) -> None:
-        """Add a remark to show beside the answer, unless it is there already."""
+        """Add a remark to show beside the result, unless it is there already."""
         self.notices[text] = None
 
     def check_time(self) -> None:

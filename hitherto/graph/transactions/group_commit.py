@@ -23,15 +23,15 @@ def write_in_group(graph: Graph, work: Callable[[Transaction], T]) -> T:
     if graph.in_transaction:
         with graph.writing() as transaction:
             return work(transaction)
-    answer: Future[T] = Future()
-    graph.waiting_writes.append((work, answer))
+    future: Future[T] = Future()
+    graph.waiting_writes.append((work, future))
     try:
         with graph.write_lock:
-            while not answer.done():
+            while not future.done():
                 _commit_waiting(graph)
     finally:
-        answer.cancel()  # an interrupted caller's job must not be done later
-    return answer.result()
+        future.cancel()  # an interrupted caller's job must not be done later
+    return future.result()
 
 
 def _commit_waiting(graph: Graph) -> None:
@@ -46,26 +46,26 @@ def _commit_waiting(graph: Graph) -> None:
     head = graph.store.head
     try:
         with graph.writing() as transaction:
-            for work, answer in jobs:
+            for work, future in jobs:
                 if len(jobs) == 1:
-                    results[answer] = work(transaction)
+                    results[future] = work(transaction)
                     continue
                 try:
                     with transaction.savepoint():
                         result = work(transaction)
-                    results[answer] = result
+                    results[future] = result
                 except Exception as error:
-                    answer.set_exception(error)
+                    future.set_exception(error)
                 transaction.now += 1
     except BaseException as error:
         if graph.store.head == head:
             results = {}
         interrupted = StoreError("a write that shared this one's commit was interrupted")
-        for _, answer in jobs:
-            if not answer.done() and answer not in results:
-                answer.set_exception(error if isinstance(error, Exception) else interrupted)
+        for _, future in jobs:
+            if not future.done() and future not in results:
+                future.set_exception(error if isinstance(error, Exception) else interrupted)
         if not isinstance(error, Exception):
             raise
     finally:
-        for answer, result in results.items():
-            answer.set_result(result)
+        for future, result in results.items():
+            future.set_result(result)

@@ -29,8 +29,8 @@ class Refolder:
     """Notes one space's new claims, and folds again whatever they touch.
 
     It lives between transactions, and is thrown away when one is rolled back. The folds of recent
-    writes are kept warm, so that a newest claim costs the same however long its unit's history is.
-    A backdated claim replays its unit from the ledger.
+    writes are kept in memory, or "warm", so that a newest claim costs the same however long its
+    unit's history is. A backdated claim replays its unit from the ledger.
     """
 
     def __init__(self, reader: Reader, space: str) -> None:
@@ -41,7 +41,7 @@ class Refolder:
         self._last = 0
         self._effects: dict[int, Effect] | None = None
         self._retractions: dict[str, list[Claim]] = defaultdict(list)
-        self._latest_sweep = BEGINNING  # when the last merge or retraction of a source was learned
+        self._warm_from = BEGINNING  # when the last merge or retraction of a source was learned
         self._warm: dict[str, Fold] = {}
         self._keys_of: dict[Fold, set[str]] = {}  # the longest unused first
         self._names: dict[str, list[Claim]] = {}
@@ -72,7 +72,7 @@ class Refolder:
                 self._sources.add(body.source)
             else:
                 self._merging.append(claim)
-            self._latest_sweep = max(self._latest_sweep, claim.learned_at)
+            self._warm_from = max(self._warm_from, claim.learned_at)
             self.cool()
 
     def cool(self) -> None:
@@ -171,7 +171,7 @@ class Refolder:
             group.sort(key=fold_order)
             fresh = [key for key in keys if key not in self._warm]
             if (
-                group[0].learned_at < max(fold.now, self._latest_sweep)
+                group[0].learned_at < max(fold.now, self._warm_from)
                 or any(fold is other for other, _, _ in plan)
                 or any(key[0] != "#" for key in fresh)
                 or reader.rows(lookups.SUPPORTS_BY_STEM, self.space, [key[1:] for key in fresh])

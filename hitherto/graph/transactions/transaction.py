@@ -40,7 +40,8 @@ class Snapshot(NamedTuple):
 class Transaction:
     """Uncommitted claims over a store, with the rows that they fold to.
 
-    All of its claims are recorded at `now`. `Graph.writing` makes one and commits it.
+    All of its claims are recorded at `now`, and each space is folded apart, by its own `Refolder`.
+    `Graph.writing` makes one and commits it.
     """
 
     def __init__(

@@ -57,7 +57,7 @@ def erase(
         own = [claim for claim in kept if claim.space == writer.space]
         survivors = _Erasure(writer, own, entities, sources).survivors()
         kept = [*(claim for claim in kept if claim.space != writer.space), *survivors]
-    # What another space drew from these cannot be told item by item.
+    # Any trace or lesson that could read these spaces goes: what it drew from them is not known.
     touched = {*spaces, *([writer.space] if entities or sources else [])}
     drawn = {
         (c.space, c.body.id)

@@ -168,6 +168,7 @@ class Binder:
         return id
 
     def _add(self, body: Add, stamp: Stamp) -> None:
+        """Write an `Add`, and drop the cached ids of the mentions that have its name."""
         for mention in self._named.pop(name_key(body.name), ()):  # it may now be ambiguous
             del self._bound[mention]
         self._tx.append(self._space, body, Stamp(stamp.learned, Origin(stamp.origin.source)))

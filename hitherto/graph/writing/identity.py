@@ -95,7 +95,7 @@ def unmerge(writer: Writer, entity: Mention, stamp: Stamp) -> EntityRef:
 
 
 def distinguish(writer: Writer, entity: Mention, other: Mention, stamp: Stamp) -> EntityRef:
-    """Record that two entities are not one, and return the first. Merged ones are refused."""
+    """Claim that two entities are not one, and return the first. Merged ones are refused."""
     ids = [_known(writer, writer.binder.existing(m).id, stamp) for m in (entity, other)]
     if len({writer.binder.entities().ref(id) for id in ids}) == 1:
         message = f"{mentioned(entity)} and {mentioned(other)} are one entity"

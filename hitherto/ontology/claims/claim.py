@@ -10,7 +10,7 @@ from hitherto.ontology.claims.bodies import ClaimBody
 from hitherto.ontology.time.instants import FOREVER
 
 NO_SPACE = ""
-"""The space of what the whole store shares: the ontology and the record of erasures."""
+"""The space of what the whole store shares: the ontology and the counts of erasures."""
 
 
 class Origin(Struct, frozen=True, omit_defaults=True, gc=False):

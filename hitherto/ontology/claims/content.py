@@ -57,7 +57,7 @@ class Mention(Struct, frozen=True, gc=False, cache_hash=True):
 
 
 class EntityRef(Struct, frozen=True, gc=False, cache_hash=True):
-    """An entity in an answer. `str()` gives its name."""
+    """An entity in a result. `str()` gives its name."""
 
     id: str
     name: str

@@ -154,7 +154,7 @@ class Feedback(BaseBody, frozen=True):
 
 
 class Lesson(BaseBody, frozen=True):
-    """One version of an item of the playbook for a class of question."""
+    """One version of a lesson in the playbook for a class of question."""
 
     id: str
     topic: str

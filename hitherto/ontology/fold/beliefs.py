@@ -110,7 +110,7 @@ class Beliefs:
         return fact is not None and self._matches_row(fact, row) and not fact.validity().ended
 
     def _fold_in(self, claim: Claim, body: StatementBody) -> None:
-        """Apply a claim on a statement, and record its outcome: a belief, or why it is skipped."""
+        """Apply a claim on a statement, and keep its outcome: a belief, or why it is skipped."""
         self.moved[claim.seq] = claim
         try:
             if isinstance(body, Withdraw) or is_withdrawn(claim, body, self._withdrawn):
@@ -131,7 +131,7 @@ class Beliefs:
             self.unseen.add(claim.seq)
 
     def _pass_on_id(self, body: StatementBody) -> None:
-        """Make a listed fact answer to a withdrawn assertion's id, which other claims use."""
+        """Let a withdrawn assertion's id, which other claims use, lead to the listed fact."""
         if isinstance(body, Assert) and not body.named:
             content_key, now = self._index.content_key(body.content), self._cause.learned_at
             self._old_ids[content_key, now] = body.id
@@ -269,6 +269,7 @@ class Beliefs:
         return belief
 
     def _correct(self, belief: Belief, body: Correct) -> None:
+        """Apply a `correct`: what it gives is changed, and the rest stays."""
         old = belief.timing
         start = old.start if body.start is UNSET else body.start
         if body.ending is not UNSET:

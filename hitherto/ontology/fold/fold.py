@@ -131,6 +131,7 @@ class Fold:
         beliefs.touched, beliefs.moved = {}, {}
 
     def _publish_listings(self, changes: Changes) -> None:
+        """Give a new `Listing` to each row of a feed whose claims or whose fact have changed."""
         touched = {b.editions.row for b in self.beliefs.touched.values() if b.editions}
         for id in sorted(self._moved_rows | touched):
             row, listing = self._rows[id].body, None
@@ -140,6 +141,7 @@ class Fold:
         self._moved_rows = set()
 
     def _version(self, belief: Belief, versions: list[Version]) -> Version:
+        """A belief as the version that is believed from now on. `versions` are its earlier ones."""
         validity = belief.validity()
         return Version(
             *(self._space, self.now, FOREVER, belief.id, belief.content, validity),
@@ -157,6 +159,7 @@ class Fold:
         return "ended" if validity.ended and not before[0].validity.ended else "corrected"
 
     def _support(self, claim: Claim) -> Support:
+        """The row that says which statement a claim now stands behind, if any."""
         body, outcome = claim.body, self.beliefs.outcomes[claim.seq]
         assert isinstance(body, StatementBody)
         belief = None if isinstance(outcome, str) else outcome

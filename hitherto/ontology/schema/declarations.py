@@ -134,7 +134,7 @@ def is_entity(given: object) -> bool:
 
 
 def to_mention(given: object, type: str | None = None, what: str = "an entity") -> Mention:
-    """A name, or an entity from an earlier answer, as a mention that must fit the type."""
+    """A name, or an entity from an earlier result, as a mention that must fit the type."""
     if isinstance(given, str):
         return Mention(checked_name(given, what), None, type)
     if hasattr(given, "_as_mention"):

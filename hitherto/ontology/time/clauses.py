@@ -78,7 +78,7 @@ class When(Struct, frozen=True):
 
     @property
     def least(self) -> Truth:
-        """The weakest truth that a row of the answer may have."""
+        """The weakest truth that a row of the result may have."""
         return Truth.CERTAINLY if self.certainly else Truth.POSSIBLY
 
     def believed(self, learned_at: Any, replaced_at: Any) -> Any:

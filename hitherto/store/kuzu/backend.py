@@ -109,11 +109,11 @@ class KuzuStore:
         with self._failing("read"):
             return self._current.indexed(Index.vectors, model, space)
 
-    def keep_vectors(self, model: str, space: str, keys: bytes, body: bytes) -> None:
+    def keep_vectors(self, model: str, space: str, keys: bytes, data: bytes) -> None:
         """Cache a block of embeddings in the index. A read-only store keeps nothing."""
         with self._failing("written"):
             if not self.read_only:
-                self._current.index.keep_vectors(model, space, keys, body)
+                self._current.index.keep_vectors(model, space, keys, data)
 
     def cypher(
         self, query: str, parameters: Mapping[str, Any], max_rows: int, max_seconds: float

@@ -19,7 +19,7 @@ from hitherto.store.kuzu.migrations import current_format
 from hitherto.store.port import Settings
 
 _MANIFEST = "hitherto.json"
-_DRAFT = "hitherto.json.new"
+_NEW_MANIFEST = "hitherto.json.new"
 _LOCK = "hitherto.lock"
 _GENERATION = re.compile(r"generation-\d+")
 
@@ -86,14 +86,14 @@ class Directory:
     @contextmanager
     def switching(self, manifest: Manifest) -> Iterator[Path]:
         """Gives a generation's folder to fill, then makes it current. A crash leaves old or new."""
-        draft = self.path / _DRAFT
-        draft.write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+        new_manifest = self.path / _NEW_MANIFEST
+        new_manifest.write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
         folder = self.generation(manifest.generation)
         folder.mkdir()
         yield folder
-        for path in (*folder.iterdir(), folder, draft):
+        for path in (*folder.iterdir(), folder, new_manifest):
             sync(path)
-        draft.replace(self.path / _MANIFEST)
+        new_manifest.replace(self.path / _MANIFEST)
         self.manifest = manifest
         sync(self.path)
 
@@ -103,7 +103,7 @@ class Directory:
         for entry in self.path.iterdir():
             if _GENERATION.fullmatch(entry.name) and entry != current:
                 shutil.rmtree(entry)
-        (self.path / _DRAFT).unlink(missing_ok=True)
+        (self.path / _NEW_MANIFEST).unlink(missing_ok=True)
 
     def _read_manifest(self) -> Manifest | None:
         """The manifest, or None where a store may be made. Any other path is refused."""
@@ -129,10 +129,10 @@ class Directory:
     def _check_vacant(self) -> None:
         """Refuse a directory that has files but no manifest, unless its creation was cut short.
 
-        That leaves the draft manifest, which is written first.
+        That leaves `hitherto.json.new`, which is written first.
         """
         names = {entry.name for entry in self.path.iterdir()} - {_LOCK}
-        if _DRAFT in names or _MANIFEST in names:
+        if _NEW_MANIFEST in names or _MANIFEST in names:
             return
         if any(map(_GENERATION.fullmatch, names)):
             raise StoreError(f"the store at {self.path} has lost its {_MANIFEST}")

@@ -1,4 +1,7 @@
-"""Kùzu itself. All the Cypher that Hitherto writes is here, with the guards that 0.11.3 needs."""
+"""Kùzu itself: the Cypher that reads and writes rows, with the guards that 0.11.3 needs.
+
+The schema's Cypher is in `tables.py` and `migrations.py`, and `cypher.py` runs a caller's own.
+"""
 
 from __future__ import annotations
 

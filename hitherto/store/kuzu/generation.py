@@ -1,4 +1,4 @@
-"""One generation of a store: the Kùzu database of record, and the index that is a copy of it."""
+"""One generation of a store: the Kùzu database, and the index that is a copy of it."""
 
 from __future__ import annotations
 

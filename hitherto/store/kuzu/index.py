@@ -150,16 +150,16 @@ class Index:
             return [_DECODE[Claim](body) for (body,) in found]
 
     def vectors(self, model: str, space: str) -> list[tuple[bytes, bytes]]:
-        """The cached blocks of embeddings of a model and a space, each as its keys and body."""
+        """The cached blocks of embeddings of a model and a space, each as its keys and vectors."""
         query = "SELECT keys, body FROM vectors WHERE model = ? AND space = ?"
         with self._lock:
             return self._db.execute(query, (model, space)).fetchall()
 
-    def keep_vectors(self, model: str, space: str, keys: bytes, body: bytes) -> None:
+    def keep_vectors(self, model: str, space: str, keys: bytes, data: bytes) -> None:
         """Cache a block of embeddings, and drop those of every other model."""
         with self._lock:
             self._db.execute("DELETE FROM vectors WHERE model < ?1 OR model > ?1", (model,))
-            self._db.execute("INSERT INTO vectors VALUES (?, ?, ?, ?)", (model, space, keys, body))
+            self._db.execute("INSERT INTO vectors VALUES (?, ?, ?, ?)", (model, space, keys, data))
 
     def key_of(self, row: StoredRow) -> int:
         """The key of a row that is in the index. The newest are tried first: they change most."""

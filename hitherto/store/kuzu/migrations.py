@@ -1,7 +1,7 @@
 """Bringing a store of an earlier format up to date.
 
 To change the format, append a function here, and keep a sample of the new format in the tests.
-It works on a copy of the graph, which becomes the store only once every step has succeeded.
+It works on a copy of the graph, which `backend.py` makes current once every step has succeeded.
 """
 
 from __future__ import annotations
