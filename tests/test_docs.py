@@ -73,7 +73,7 @@ def test_the_map_of_the_code_names_every_file():
     page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
     mapped = {
         ROOT / "hitherto" / folder / name
-        for folder, rest in re.findall(r"^- `([\w./]+/)`:(.*(?:\n  .*)*)", page, re.MULTILINE)
+        for folder, rest in re.findall(r"^\*\*`([\w./]+/)`\*\*\n\n((?:.+\n)+)", page, re.MULTILINE)
         for name in re.findall(r"`(\w+\.py)`", rest)
     }
     assert mapped == set((ROOT / "hitherto").rglob("[!_]*.py"))

@@ -11,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from hitherto.cli.bars import Scale
+from hitherto.graph.hidden_fields import has_certainty
 from hitherto.ontology.time.period import Period
 from hitherto.results.rows import Row, Rows, shown
 
@@ -28,8 +29,9 @@ class Drawing:
     def __init__(self, rows: Rows, bars: bool = False, console: Console | None = None) -> None:
         self._rows = rows
         self._console = console or Console()
-        marks = "certain" in rows.columns and all(type(row.certain) is bool for row in rows)
-        self._columns = [c for c in rows.columns if c != "certain" or not marks] or rows.columns
+        self._marked = has_certainty(rows)
+        others = [name for name in rows.columns if name != "certain"]
+        self._columns = others if others and self._marked else rows.columns
         self._scale = None
         if bars and rows and {"text", "valid_from", "valid_to", "ended"} <= {*rows.columns}:
             self._columns = ["text", "valid_from", "valid_to"]
@@ -39,8 +41,11 @@ class Drawing:
         """Print a range of the rows, with a legend if any of them is uncertain."""
         if page := self._rows[start:stop]:
             self._console.print(self._table(page))
-            if any(map(_uncertain, page)):
+            if any(map(self._uncertain, page)):
                 self._console.print(Text(_LEGEND, "yellow"))
+
+    def _uncertain(self, row: Row) -> bool:
+        return self._marked and row.certain is False
 
     def height(self, start: int, stop: int) -> int:
         """How many lines of the terminal the table of a range of the rows takes."""
@@ -50,10 +55,10 @@ class Drawing:
         """Lay some rows out in columns; or, if those cannot fit, one block for each row."""
         cells = {name: [_cell(name, row[name]) for row in page] for name in self._columns}
         widths = {name: max(map(cell_len, [name, *column])) for name, column in cells.items()}
-        marked = any(map(_uncertain, page))
+        marked = any(map(self._uncertain, page))
         room = self._console.width - 2 * marked - (self._scale.width + 2 if self._scale else 0)
         if not _squeeze(widths, room):
-            return _stacked(page, cells)
+            return _stacked(list(map(self._uncertain, page)), cells)
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
         if marked:
             table.add_column("", width=1)
@@ -69,10 +74,10 @@ class Drawing:
         if self._scale:
             table.add_column(Text(self._scale.axis()), width=self._scale.width, style="cyan")
         for row, *texts in zip(page, *cells.values(), strict=True):
-            mark = [_UNCERTAIN if _uncertain(row) else ""] if marked else []
+            mark = [_UNCERTAIN if self._uncertain(row) else ""] if marked else []
             bar = [self._scale.bar(row)] if self._scale else []
             table.add_row(
-                *map(Text, [*mark, *texts, *bar]), style="yellow" if _uncertain(row) else ""
+                *map(Text, [*mark, *texts, *bar]), style="yellow" if self._uncertain(row) else ""
             )
         return table
 
@@ -90,17 +95,17 @@ def _squeeze(widths: dict[str, int], room: int) -> bool:
     return False
 
 
-def _stacked(page: Rows, cells: dict[str, list[str]]) -> Table:
+def _stacked(marks: list[bool], cells: dict[str, list[str]]) -> Table:
     """Lay each row out as a block of names and values, for when the columns do not fit."""
     table = Table.grid(padding=(0, 2))
     table.add_column(style="bold", no_wrap=True)
     table.add_column(overflow="fold")
-    for number, row in enumerate(page):
+    for number, uncertain in enumerate(marks):
         if number:
             table.add_row()
         fields = {name: column[number] for name, column in cells.items() if column[number]}
-        for name, text in (fields | ({"certain": _UNCERTAIN} if _uncertain(row) else {})).items():
-            table.add_row(Text(name), Text(text), style="yellow" if _uncertain(row) else "")
+        for name, text in (fields | ({"certain": _UNCERTAIN} if uncertain else {})).items():
+            table.add_row(Text(name), Text(text), style="yellow" if uncertain else "")
     return table
 
 
@@ -109,7 +114,3 @@ def _cell(column: str, value: object) -> str:
     if column in _TIMESTAMPS and isinstance(value, Period):
         return re.sub(r"T00:00:00Z|\.\d+(?=Z)", "", value.text)
     return shown(round(value, 4) if isinstance(value, float) and abs(value) > 1 else value)
-
-
-def _uncertain(row: Row) -> bool:
-    return getattr(row, "certain", True) is False

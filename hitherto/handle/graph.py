@@ -125,9 +125,9 @@ class GraphCalls(Handle):
         Each row becomes a statement of one `predicate`, or is given to a `script` of writes.
         `docs/tables.md` describes the options.
         """
-        from hitherto.extractors.tables.formats.table_reader import records_of
+        from hitherto.extractors.tables.formats.table_reader import dicts_of
 
-        source = Path(table) if isinstance(table, str | os.PathLike) else records_of(table)
+        source = Path(table) if isinstance(table, str | os.PathLike) else dicts_of(table)
         return self._connection.import_table(source, **options)
 
     def import_claims(

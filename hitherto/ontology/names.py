@@ -42,7 +42,7 @@ def checked_text(value: object, what: str, limit: int = MAX_TEXT) -> str:
             value.encode()
         except UnicodeEncodeError:
             raise InvalidError(f"{what} {quoted(value)} is not valid Unicode") from None
-    return str(value)
+    return str.__str__(value)  # an enum's own `str` is its name
 
 
 def checked_name(value: object, what: str = "a name") -> str:

@@ -179,7 +179,7 @@ def packed(value: Any) -> Any:
         case Real():
             return float(value)
         case str():
-            return str(value)
+            return str.__str__(value)  # an enum's own `str` is its name
         case _ if is_entity(value):
             return packed(to_mention(value))
         case set() | frozenset():

@@ -28,7 +28,8 @@ _BY_POSITION: dict[type, str] = {
     memory.Answer: "Answer text citations trace_id answered topic error notices usage",
     memory.ChatTurn: "Turn reply recalled remembered",
     memory.Hit: "Hit id kind text score sources why",
-    memory.Ingested: "Ingested messages chunks statements dropped notices skipped pending errors usage",  # noqa: E501
+    memory.Ingested: "Ingested messages chunks statements dropped notices skipped pending "
+    "errors usage",
     memory.Learned: "Learned traces edits notices usage",
     memory.Note: "Note id text keywords tags context links evolved notices usage",
     memory.Recalled: "Recalled hits context ranked_by notices recorded_at trace_id",
@@ -51,6 +52,39 @@ _READERS: dict[str, Callable[[Any], object]] = {
     "Upload": lambda fields: Upload(*fields),
     "Rows": lambda fields: Rows(fields[0], _unpacked(fields[1]), fields[2]),
 }
+_CLAIM_FIELDS = {
+    "add": "entity name type implied",
+    "alias": "entity name",
+    "annotation": "id keywords tags context significance emotions reflection cause "
+    "drawn_from gathers",
+    "assert": "id content timing named confidence importance",
+    "chunk": "id text document edition page section extract",
+    "correct": "id content start end ending status confidence importance",
+    "declare": "name kind parent label one per",
+    "distinguish": "entity other",
+    "document": "id title edition digest folder pages summary",
+    "end": "id on",
+    "erased": "entities statements messages claims",
+    "extracted": "id extractor",
+    "feedback": "id correct comment learned_from",
+    "lesson": "id topic phase text helped harmed dropped drawn_from reads",
+    "link": "tail kind head",
+    "merge": "entity into score",
+    "message": "id text speaker role conversation extract",
+    "receipt": "id",
+    "rename": "entity name",
+    "retract": "id",
+    "retract_source": "source",
+    "snapshot": "predicate",
+    "standing": "id strength forgotten",
+    "suggest": "entity into score",
+    "trace": "id question answer topic clauses steps shown cited lessons seen_at reads "
+    "calls tokens",
+    "unalias": "entity name",
+    "unlink": "tail kind head",
+    "unmerge": "entity",
+}
+"""The kinds of claim in format 1, which is all that a client of this version can import."""
 _INGEST_OPTIONS = ("at", "extract", "wait", "encoding", "dayfirst")
 
 
@@ -76,7 +110,21 @@ def decode_request(data: bytes) -> wire.Request:
 
 def encode_reply(result: object) -> bytes:
     """A call's result, or its error, with only the fields that this version has."""
+    match result:
+        case (bytes(data), int(count)) if data.startswith(b'{"hitherto":"claims"'):
+            result = _in_format_1(data), count
     return wire.encoded(_packed(result))
+
+
+def _in_format_1(claims_file: bytes) -> bytes:
+    """The file marked as format 1, if that loses nothing. The client's `backup` imports it."""
+    header, *lines, count = claims_file.splitlines()
+    for line in lines:
+        body = msgspec.json.decode(line)["claim"]
+        if not body.keys() - {"op"} <= {*_CLAIM_FIELDS.get(body["op"], "").split()}:
+            return claims_file
+    header = msgspec.json.encode(msgspec.json.decode(header) | {"format": 1})
+    return b"\n".join([header, *lines, count, b""])
 
 
 def _unpacked(value: Any) -> Any:

@@ -5,9 +5,11 @@ import subprocess
 import sys
 
 import pytest
+from rich.console import Console
 
 import hitherto
 from helpers import ROOT
+from hitherto.cli.drawing import Drawing
 from hitherto.cli.repl.help import TOPICS, help_text
 
 JOBS = '--predicate job --label "{person} works at {employer}"'
@@ -140,3 +142,20 @@ def test_a_store_held_by_another_process(path):
 def test_help_does_not_load_the_store():
     code = "import sys, hitherto.cli.main; print({'kuzu', 'numpy', 'lark'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("own", ["?certain", "?c as certain"])
+def test_only_the_built_in_certain_marks_rows(empty, own):
+    empty.run('fact v "{a} v {ok:boolean}"; assert v("P", false) from 2010')
+    console = Console(width=80, record=True)
+    rows = empty.query(f"find v(?a, {own.split()[0]}) as-of 2019 return ?a, {own}")
+    Drawing(rows, console=console).print()
+    assert "false" in (text := console.export_text()) and "~" not in text
+
+
+@pytest.mark.parametrize("width", [20, 200])
+def test_an_uncertain_row_is_marked_however_narrow_the_terminal(empty, width):
+    empty.run('assert "{a} runs" from 2019; assert "{b} runs" from 2010')
+    console = Console(width=width, record=True)
+    Drawing(empty.query("find * as-of 2019-06"), console=console).print()
+    assert console.export_text().count("~") == 2  # the row, and the note below

@@ -1,6 +1,7 @@
 """The handle: classes, transactions, spaces, results, Cypher and asyncio."""
 
 import asyncio
+import enum
 import re
 import subprocess
 import sys
@@ -287,7 +288,9 @@ def test_a_name_that_hides_a_built_in_field(empty, name, own, built_in):
     both = empty.query(f"{find} {re.search('`(return .*)`', notice)[1]}")
     assert ([*both[0]], both.notices) == ([own, built_in], [])
     [notice] = empty.query(f"find ticket() where {name} = $own", own=own).notices
-    assert "not the role" in notice
+    assert "not the role" in notice and empty.query(f"find ticket() return {name}").notices == [
+        notice
+    ]
     assert empty.query(f"find ticket({name}: ?x) where ?x = $own", own=own).notices == []
 
 
@@ -312,3 +315,12 @@ def test_a_class_whose_roles_hide_built_in_fields(empty, caplog):
         "the role `id` of ",
         "the role `status`",
     ]
+
+
+@BOTH_WAYS
+def test_an_enum_or_an_entity_given_as_text_is_its_value(empty):
+    state = enum.Enum("State", {"OPEN": "open"}, type=str).OPEN
+    rows = [{"a": "x", "t": state}, {"a": "y", "t": hitherto.Entity(name="Dana")}]
+    empty.import_table(rows, predicate="p", label="{a} has {t:text}")
+    empty.run('assert p("z", $t)', t=state)
+    assert sorted(column(empty, "find *")) == ["x has open", "y has Dana", "z has open"]

@@ -46,6 +46,9 @@ def classes(db):
 
 
 def files(db):
+    db.backup("copy")
+    with hitherto.open("copy") as copy:
+        assert copy.query("find *").to_dicts() == db.query("find *").to_dicts()
     Path("likes.csv").write_text("person,thing\nCy,tea\nDi,\n")
     report = db.import_table("likes.csv", predicate="likes", skip_bad=True)
     assert (report.rows, report.bad[0].line, report.sample) == (1, 3, ["Cy likes tea"])

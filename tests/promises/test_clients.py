@@ -91,3 +91,14 @@ def test_a_later_version_is_refused_in_words(db):
 @pytest.mark.parametrize("call", ["close", "_close", "_within", "connection.within", "__init__"])
 def test_only_served_calls_are_made(db, version, call):
     assert "there is no call" in str(answer(db, version=version, call=call))
+
+
+def test_version_1_is_not_told_that_newer_claims_are_of_format_1(db):
+    def exported_format():
+        data, _ = answer(db, call="_exported", args=["claims", {"dict": []}])["tuple"]
+        return msgspec.json.decode(data.splitlines()[0])["format"]
+
+    db.run('add Person "Bo"; rename "Bo" to "Bob"')
+    assert exported_format() == 1
+    db.run('rename "Bob" to "Robert" on 2020')
+    assert exported_format() == 2

@@ -14,6 +14,7 @@ from hitherto.memory.answering.evidence import Evidence, marks_in, renumbered
 from hitherto.memory.answering.toolbox import Tool, Toolbox
 from hitherto.memory.context import MemoryContext
 from hitherto.memory.learning import playbooks
+from hitherto.memory.recall.ranking import LONGEST_QUESTION
 from hitherto.memory.tags import canonical_tag
 from hitherto.memory.traces import keep_trace
 from hitherto.ontology.claims.content import checked_count
@@ -32,7 +33,6 @@ Mode = Literal["auto", "fast", "loop"]
 _FIRST_HITS = 8
 _CALLS = 3
 _KEPT = 24
-_LONGEST_QUESTION = 4000
 _UNKNOWN = "The store does not know."
 
 
@@ -71,7 +71,7 @@ def ask(
     graph, keeps = memory.access.graph, not memory.access.rights.read_only
     with memory.view() as view:
         seen_at, rewrites = graph.recorded_through(view.now), graph.rewrites
-    question = checked_text(question, "the question", _LONGEST_QUESTION)
+    question = checked_text(question, "the question", LONGEST_QUESTION)
     run = _Run(memory, question, when, budget, tools)
     answer = run.answer(mode)
     if keeps:

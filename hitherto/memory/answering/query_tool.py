@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from hitherto.dsl.interpreter import Interpreter
 from hitherto.errors import InvalidError
+from hitherto.graph.hidden_fields import has_certainty
 from hitherto.graph.reading.links import with_status
 from hitherto.graph.reading.view import View
 from hitherto.memory.answering.evidence import Evidence
@@ -39,7 +40,9 @@ def run_query(memory: MemoryContext, when: When, evidence: Evidence, text: str) 
     rows = _rows(memory, when, text)
     if not rows and rows.notices:
         raise InvalidError("; ".join(rows.notices))
-    statements = rows[:_ROWS] if {"id", "text", "certain"} <= {*rows.columns} else Rows()
+    statements = (
+        rows[:_ROWS] if {"id", "text"} <= {*rows.columns} and has_certainty(rows) else Rows()
+    )
     with memory.view(when) as view:
         versions = [
             v for row in statements for v in view.statements(row.id) if _is_row(view, v, row)

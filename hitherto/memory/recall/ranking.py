@@ -42,7 +42,7 @@ _ONLY = {
     "chunks": (ItemKind.CHUNK,),
 }
 _CAPITALISED = re.compile(r"\b[A-Z]\w+(?:['\u2019]s)?")
-_LONGEST_QUESTION = 4000
+LONGEST_QUESTION = 4000
 _CUES = 8
 _LEAD = 0.01  # of a later message over what it may have overtaken
 _RESERVES = 20  # beyond `k`, to take the places of those found to be outdated
@@ -76,7 +76,7 @@ class Ranking:
     _past: MemoryIndex | None = None
 
     def __post_init__(self) -> None:
-        self.question = checked_text(self.question, "the question")[:_LONGEST_QUESTION]
+        self.question = checked_text(self.question, "the question")[:LONGEST_QUESTION]
         if self.only is not None and self.only not in list(_ONLY):
             hint = suggestion(str(self.only), _ONLY, f"use {listed(_ONLY, 'or')}")
             raise InvalidError(f"cannot recall only {quoted(self.only)}", hint)

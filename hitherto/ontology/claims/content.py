@@ -55,6 +55,9 @@ class Mention(Struct, frozen=True, gc=False, cache_hash=True):
     id: str | None = None
     type: str | None = None
 
+    def __str__(self) -> str:
+        return self.name or self.id or ""
+
 
 class EntityRef(Struct, frozen=True, gc=False, cache_hash=True):
     """An entity in a result. `str()` gives its name."""

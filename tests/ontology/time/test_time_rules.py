@@ -1,11 +1,12 @@
 """The time rules against an oracle that tries every choice of instants, and shares no code."""
 
-from itertools import product
+from itertools import combinations_with_replacement, product
 
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import hitherto
+from hitherto.ontology.time.validity import Truth, Validity
 
 # A line of eight days, each with three instants: its first, its noon and its last.
 DAYS = range(1, 9)
@@ -112,3 +113,26 @@ def test_relations(fresh_space, one, other):
         expected = verdict(holds(x, y) for x, y in product(one[2], other[2]))
         query = f"find * as ?a, * as ?b where ?a = #a and ?b = #b and ?a {name} ?b"
         assert answer(db, query) == (None if handover and name == "overlaps" else expected), name
+
+
+RANGES = list(combinations_with_replacement(range(4), 2))
+
+
+def within(first, last):
+    return range(first, last + 1)
+
+
+def validities():
+    """Each with every start and end that it allows."""
+    for start in RANGES:
+        yield Validity.moment(start, "then"), [(at, at + 1) for at in within(*start)]
+        for end in RANGES:
+            if choices := [(a, b) for a, b in product(within(*start), within(*end)) if a < b]:
+                yield Validity.between(start, end, "a", "b", "until"), choices
+
+
+def test_relations_at_every_boundary():
+    for (a, own), (b, others) in product(validities(), repeat=2):
+        for name, holds in RELATIONS.items():
+            outcomes = [holds(x, y) for x, y in product(own, others)]
+            assert getattr(a, name)(b) == Truth(any(outcomes) + all(outcomes)), (a, name, b)

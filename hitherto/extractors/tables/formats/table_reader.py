@@ -27,7 +27,7 @@ def read_table(
     In a spreadsheet or delimited text, the header is the first row that names most of `columns`.
     """
     if not isinstance(given, Path | Upload):
-        return _from_dicts(None, "row", enumerate(records_of(given), 1))
+        return _from_dicts(None, "row", enumerate(dicts_of(given), 1))
     path, data = Path(str(given)), read_bytes(given)
     suffix = path.suffix.lower()
     if suffix in _SPREADSHEETS:
@@ -79,7 +79,7 @@ def _json(path: Path, text: str) -> Table:
     return _from_dicts(path.name, "line", values)
 
 
-def records_of(given: Any) -> Iterable[Any]:
+def dicts_of(given: Any) -> Iterable[Any]:
     """The rows of a pandas, Arrow or Polars frame, or of a query's `Rows`, as dicts.
 
     Any other iterable of rows is returned as it is.
