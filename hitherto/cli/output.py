@@ -8,13 +8,16 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
 import typer
 
 from hitherto.errors import Error, counted
 from hitherto.progress import Progress
-from hitherto.results.memory import Usage
 from hitherto.results.rows import Rows, printable, text_lines
+
+if TYPE_CHECKING:
+    from hitherto.results.memory import Usage
 
 _DRAWN = 500
 """Longer tables are printed plainly, because fitting them to the terminal is slow."""

@@ -11,6 +11,7 @@ from hitherto.dsl.syntax import Command, Node
 from hitherto.dsl.terms import Terms
 from hitherto.errors import LimitError
 from hitherto.graph import query_tree
+from hitherto.graph.hidden_fields import hidden_by_columns, mistaken_for_roles
 from hitherto.graph.query_tree import Find, LinkPattern, Pattern, Question, Shape, StatementId, Var
 from hitherto.ontology.claims.bodies import LinkKind
 from hitherto.ontology.claims.content import Status, checked_status
@@ -73,7 +74,8 @@ def _find(command: Command, terms: Terms, ontology: Ontology) -> tuple[Find, Sha
     if len(command.operands) > MAX_PATTERNS:
         raise LimitError(f"a query may have {MAX_PATTERNS} patterns, not {len(command.operands):,}")
     patterns = [_pattern(node, terms, ontology) for node in command.operands]
-    if all(pattern.negated for pattern in patterns):
+    positive = [pattern for pattern in patterns if not pattern.negated]
+    if not positive:
         hint = "`not` can only drop what another finds"
         raise terms.error(command, "every pattern is negated", hint)
     types: dict[str, str] = {}
@@ -86,16 +88,20 @@ def _find(command: Command, terms: Terms, ontology: Ontology) -> tuple[Find, Sha
                 raise terms.error(node, message, "give one of them another name")
             if not pattern.negated:
                 bound[name] = type
+    lone = positive[0] if len(positive) == 1 and isinstance(positive[0], Pattern) else None
+    bare: tuple[str, ...] = query_tree.STATEMENT_FIELDS if lone else ("certain",)
     gap = None
     if clause := command.clauses.get("continuous"):
-        is_one_pattern = len(patterns) == 1 and not isinstance(patterns[0], LinkPattern)
-        if not is_one_pattern or "statement" in types.values():
+        if not lone or len(patterns) > 1 or "statement" in types.values():
             raise terms.error(clause, "`continuous` takes one pattern, with no `as`")
         count, unit = clause.children or (None, None)
         gap = terms.count(count) * _LONGEST[unit.text.removesuffix("s")] if count and unit else 0
+        bare = query_tree.TENURE_FIELDS
     status = _status(command, terms, "actual")
-    find = Find(tuple(patterns), status, "together" in command.clauses, gap)
-    return find, ShapeBuilder(terms, Variables(bound, find.bare_fields)).shape(command)
+    shape = ShapeBuilder(terms, Variables(bound, bare)).shape(command)
+    notices = hidden_by_columns(shape, bound, bare)
+    notices += mistaken_for_roles(ontology, lone, shape) if lone else []
+    return Find(tuple(patterns), status, "together" in command.clauses, gap, tuple(notices)), shape
 
 
 def _pattern(node: Node, terms: Terms, ontology: Ontology) -> Pattern | LinkPattern:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable
 
-from hitherto.graph.query_tree import STATEMENT_COLUMNS, Field, Find, Pattern, Shape, walk
+from hitherto.graph.query_tree import STATEMENT_COLUMNS, Field, Pattern, Shape, walk
 from hitherto.ontology.schema.declarations import Ontology
 from hitherto.results.rows import Rows
 
@@ -21,27 +21,32 @@ def hidden_by_roles(owner: str, roles: Iterable[str], way: str) -> list[str]:
     ]
 
 
-def hidden_in_query(ontology: Ontology, find: Find, shape: Shape) -> Iterator[str]:
-    """The notices for a column that hides a built-in one, and for a bare name that a role has."""
-    positive = [pattern for pattern in find.patterns if not pattern.negated]
-    variables = [name for pattern in positive for name in pattern.variables]
-    variables += [p.alias for p in positive if isinstance(p, Pattern) and p.alias]
-    columns = dict(shape.columns) or {name: Field(name) for name in variables}
+def hidden_by_columns(shape: Shape, variables: Iterable[str], bare: Collection[str]) -> list[str]:
+    """The notices for the columns of a query that hide the fields which may be named `bare`."""
+    columns = dict(shape.columns) or {n: Field(n) for n in variables if n in _HIDDEN_BY_VARIABLES}
+    notices = []
     for name, value in columns.items():
-        if name not in _HIDDEN_BY_VARIABLES or name not in find.bare_fields:
+        if name not in _HIDDEN_BY_VARIABLES or name not in bare:
             continue
         built_in = Field(None, name)
         misread = name == "certain" and value != built_in  # a front end would mark rows by it
         if misread or (value == Field(name) and built_in not in columns.values()):
             own = f"?{value}" if isinstance(value, Field) and value.variable else value
-            yield f"{own} {_hides(name)}; `return {own} as own_{name}, {name}` gives both"
-    if isinstance(first := positive[0], Pattern) and first.predicate:
-        roles = ontology.predicates[first.predicate].roles
-        for name in (name for name in _HIDDEN_BY_ROLES if name in roles):
-            shown = Field(None, name) in columns.values() and name not in dict(first.arguments)
-            if shown or Field(None, name) in walk(shape.where):
+            notices.append(f"{own} {_hides(name)}; `return {own} as own_{name}, {name}` gives both")
+    return notices
+
+
+def mistaken_for_roles(ontology: Ontology, pattern: Pattern, shape: Shape) -> list[str]:
+    """The notices for the bare names in a query that are also roles of its one pattern."""
+    roles = ontology.predicates[pattern.predicate].roles if pattern.predicate else ()
+    notices = []
+    for name in _HIDDEN_BY_ROLES:
+        if name in roles:
+            bare, unbound = Field(None, name), name not in dict(pattern.arguments)
+            if bare in walk(shape.where) or (unbound and bare in dict(shape.columns).values()):
                 way = f"for the role, write `{name}: ?x` in the pattern, and use ?x"
-                yield f"a bare `{name}` is the built-in one, and not the role; {way}"
+                notices.append(f"a bare `{name}` is the built-in one, and not the role; {way}")
+    return notices
 
 
 def has_certainty(rows: Rows) -> bool:

@@ -125,14 +125,8 @@ class Find(QueryNode, frozen=True):
     together: bool = False
     continuous: int | None = None
     """The longest gap to bridge, in microseconds."""
-
-    @property
-    def bare_fields(self) -> tuple[str, ...]:
-        """The fields that may be named bare. With several patterns, only `certain` may."""
-        first, *others = (pattern for pattern in self.patterns if not pattern.negated)
-        if others or not isinstance(first, Pattern):
-            return ("certain",)
-        return STATEMENT_FIELDS if self.continuous is None else TENURE_FIELDS
+    notices: tuple[str, ...] = ()
+    """What the reader of its rows should know of how it was written."""
 
 
 class History(QueryNode, frozen=True):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from enum import StrEnum
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,8 +12,10 @@ from hitherto.cli.opening import opened
 from hitherto.errors import counted
 from hitherto.handle.base import connection_of
 from hitherto.ontology.time.clauses import When
-from hitherto.results.memory import Learned
 from hitherto.results.rows import printable
+
+if TYPE_CHECKING:
+    from hitherto.results.memory import Learned
 
 
 class AskMode(StrEnum):

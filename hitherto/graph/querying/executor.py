@@ -7,7 +7,6 @@ from operator import itemgetter
 
 from hitherto.errors import InvalidError, listed, suggestion
 from hitherto.graph import query_tree
-from hitherto.graph.hidden_fields import hidden_in_query
 from hitherto.graph.query_tree import Aggregate, Field, Question, Shape
 from hitherto.graph.querying import conflicts, history, merge_suggestions, paths
 from hitherto.graph.querying.expressions import Cells, Conditions, Getter
@@ -25,7 +24,7 @@ def execute(view: View, question: Question, shape: Shape) -> Rows:
     match question:
         case query_tree.Find():
             plan = Plan(view, question, shape.where)
-            for notice in hidden_in_query(view.ontology, question, shape):
+            for notice in question.notices:
                 view.notice(notice)
             return shaped(view, plan.rows(), plan.scope, plan.columns, shape)
         case query_tree.History():
