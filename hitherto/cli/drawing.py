@@ -55,10 +55,11 @@ class Drawing:
         """Lay some rows out in columns; or, if those cannot fit, one block for each row."""
         cells = {name: [_cell(name, row[name]) for row in page] for name in self._columns}
         widths = {name: max(map(cell_len, [name, *column])) for name, column in cells.items()}
-        marked = any(map(self._uncertain, page))
+        marks = list(map(self._uncertain, page))
+        marked = any(marks)
         room = self._console.width - 2 * marked - (self._scale.width + 2 if self._scale else 0)
         if not _squeeze(widths, room):
-            return _stacked(list(map(self._uncertain, page)), cells)
+            return _stacked(marks, cells)
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
         if marked:
             table.add_column("", width=1)

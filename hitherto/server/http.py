@@ -30,7 +30,7 @@ from hitherto.results.names import NameMatch
 from hitherto.results.rows import Rows
 from hitherto.server.remote import UNBOUNDED
 from hitherto.server.service import Service
-from hitherto.server.wire import MEDIA_TYPE, error_fields, sendable
+from hitherto.server.wire import MEDIA_TYPE, public_name, sendable
 
 _STATIC = Path(__file__).with_name("static")
 _THREADS = 200  # writers that wait for a client's transaction must leave it one to go on with
@@ -175,5 +175,5 @@ def _failure(_: Request, error: Exception) -> Response:
     assert isinstance(error, errors.Error)
     status = next((status for kind, status in _STATUS.items() if isinstance(error, kind)), 400)
     place = error.place and {n: getattr(error.place, n) for n in ("line", "column", "length")}
-    body = {"type": error_fields(error)[0], "message": sendable(str(error)), "place": place}
+    body = {"type": public_name(error), "message": sendable(str(error)), "place": place}
     return _json({"error": body}, status)

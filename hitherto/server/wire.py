@@ -222,9 +222,13 @@ def checked_struct(struct: object) -> object:
 
 def error_fields(error: Error) -> tuple[str, str, str | None, Place | None]:
     """An error's public class by name, its message, its hint and its place, all fit to send."""
-    name = next(cls.__name__ for cls in type(error).__mro__ if cls in _ERRORS.values())
     place = error.place and error.place._replace(text=sendable(error.place.text))
-    return name, sendable(error.message), error.hint and sendable(error.hint), place
+    return public_name(error), sendable(error.message), error.hint and sendable(error.hint), place
+
+
+def public_name(error: Error) -> str:
+    """The name of an error's class, or of its nearest base that is public."""
+    return next(cls.__name__ for cls in type(error).__mro__ if cls in _ERRORS.values())
 
 
 def sendable(text: str) -> str:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import hitherto
 from hitherto.cli import options, output
 from hitherto.cli.opening import opened
 from hitherto.extras import require
@@ -76,9 +77,7 @@ def serve(
         ) as db,
         suppress(KeyboardInterrupt),
     ):
-        server = settings.server(
-            application(narrowed(db, connection_of(db).rights.confined_to_spaces()))
-        )
+        server = settings.server(application(_confined(db)))
         output.note(f"serving {store} at {url_of(listener)}")
         server.run([listener])
 
@@ -124,7 +123,7 @@ def mcp(
         ) as db,
         suppress(KeyboardInterrupt),
     ):
-        server = mcp_server(narrowed(db, connection_of(db).rights.confined_to_spaces()), erase)
+        server = mcp_server(_confined(db), erase)
         if not http:
             over_stdio(server)
             return
@@ -132,6 +131,11 @@ def mcp(
         with settings.open() as listener:
             output.note(f"serving {store} at {url_of(listener)}/mcp")
             settings.server(over_http(server)).run([listener])
+
+
+def _confined(db: hitherto.Database) -> hitherto.Database:
+    """The handle, unable to leave its spaces if the command chose any."""
+    return narrowed(db, connection_of(db).rights.confined_to_spaces())
 
 
 def _settings(
