@@ -42,7 +42,7 @@ def gathered(path: Path) -> tuple[list[str], list[Case]]:
                 if found := ranking.signals(view, index, max(_KS)):
                     values = found[0].values
                     names = [name for name in values if name not in CHOSEN]
-                    rows: list[Any] = [index.rows[n] for n in found[0].numbers]
+                    rows: list[Any] = index.rows(found[0].numbers.tolist())
                     wanted = np.array([row.body.id in question.evidence for row in rows])
                     cases.append(
                         Case(

@@ -17,6 +17,7 @@ from hitherto.handle.base import FilePath
 from hitherto.handle.calls import Calls
 from hitherto.handle.connection import Connection
 from hitherto.memory.context import MemoryContext
+from hitherto.memory.indexing import store_indexes
 from hitherto.ontology.claims.content import checked_importance
 from hitherto.providers.embedders import Embedder, chosen_embedder
 from hitherto.providers.llm import LLM, chosen_model
@@ -69,6 +70,7 @@ def open(
         raise InvalidError("`max_rows` and `max_seconds` must be numbers above 0")
     folder = None if path is None else Path(path).expanduser()
     graph = registry.acquire(folder, Settings(timezone or "UTC", bool(strict)), read_only)
+    graph.indexer = store_indexes
     settings = graph.store.settings
     rights = Rights(
         strict=settings.strict or bool(strict),

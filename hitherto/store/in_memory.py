@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, cast
@@ -11,12 +13,13 @@ from typing import Any, NamedTuple, cast
 from hitherto.interrupts import uninterrupted
 from hitherto.ontology.claims.claim import Claim
 from hitherto.ontology.fold.rows import Changes, R, StoredRow
+from hitherto.ontology.time.instants import BEGINNING
+from hitherto.store.hashing import vector_keys
 from hitherto.store.kuzu.cypher import CypherWorkers
 from hitherto.store.local.base import LocalStore
-from hitherto.store.local.recent_changes import by_space
 from hitherto.store.local.versioned_rows import VersionedRow, VersionedRows, seen
 from hitherto.store.lookups import Lookup
-from hitherto.store.port import EVER, Erasure, Filter, Head, Settings, StoredVector
+from hitherto.store.port import EVER, Erasure, Filter, Head, SearchIndexId, Settings, Staging
 
 _NO_ROWS = VersionedRows()
 
@@ -31,29 +34,29 @@ class _Committed(NamedTuple):
         return (row for own in self.spaces.values() for row in own.every(self.version))
 
 
-class _CachedVectors:
-    """One model's embeddings, by space and item."""
+class _Vectors:
+    """One model's embeddings, by key."""
 
     def __init__(self) -> None:
         self.lock = threading.RLock()
         self._model = ""
-        self._spaces: dict[str, dict[str, list[StoredVector]]] = {}
+        self._kept: dict[int, bytes] = {}
 
-    def of(self, model: str, space: str) -> list[StoredVector]:
+    def of(self, model: str, keys: Collection[int]) -> dict[int, bytes]:
         with self.lock:
-            items = self._spaces.get(space, {}) if model == self._model else {}
-            return [vector for vectors in items.values() for vector in vectors]
+            kept = self._kept if model == self._model else {}
+            return {key: kept[key] for key in keys if key in kept}
 
-    def keep(self, model: str, space: str, vectors: Sequence[StoredVector]) -> None:
+    def keep(self, model: str, vectors: Mapping[int, bytes]) -> None:
         if model != self._model:
-            self._model, self._spaces = model, {}
-        for vector in vectors:
-            self._spaces.setdefault(space, {}).setdefault(vector.item, []).append(vector)
+            self._model, self._kept = model, {}
+        self._kept.update(vectors)
 
     def drop(self, items: Collection[tuple[str, str]]) -> None:
-        with self.lock:
-            for space, item in items:
-                self._spaces.get(space, {}).pop(item, None)
+        if ranges := [vector_keys(space, item) for space, item in items]:
+            firsts, size = {keys[0] for keys in ranges}, len(ranges[0])
+            with self.lock:
+                self._kept = {k: v for k, v in self._kept.items() if k - k % size not in firsts}
 
 
 class MemoryStore(LocalStore):
@@ -62,37 +65,53 @@ class MemoryStore(LocalStore):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings, read_only=False)
         self.committed = _Committed(0, {})
-        self.vectors = _CachedVectors()
+        self.vectors = _Vectors()
         self._committing = threading.Lock()
         self._cypher = CypherWorkers()
+
+    @property
+    def keeps_indexes(self) -> bool:
+        """False: whoever has made a search index has it in memory already."""
+        return False
 
     def snapshot(self) -> MemorySnapshot:
         """A snapshot of all that is committed."""
         return MemorySnapshot(self)
 
-    def commit(self, changes: Changes, erasure: Erasure | None) -> int:
+    def commit(self, changes: Changes, erasure: Erasure | None, staging: Staging | None) -> int:
         """Make the changes, and show them to new snapshots all at once."""
         with self._committing, uninterrupted():
             version, spaces = self.committed.version + 1, self.committed.spaces
             replaced: dict[str, VersionedRows] = {}
-            with self.recent.adding(version, parts := by_space(changes)):
-                for space, part in parts.items():
-                    rows = spaces.get(space) or replaced.setdefault(space, VersionedRows())
-                    rows.apply(version, part)
-                    if rows.removed > len(rows):
-                        replaced[space] = rows.purged()
-                self._publish(version, replaced)
+            for space, part in _by_space(changes).items():
+                rows = spaces.get(space) or replaced.setdefault(space, VersionedRows())
+                rows.apply(version, part, self.keys.take)
+                if rows.removed > len(rows):
+                    replaced[space] = rows.purged()
+            self._publish(version, replaced)
             if erasure:
                 self.vectors.drop(erasure.items)
         return version
 
     def keep_vectors(
-        self, model: str, space: str, epoch: int, vectors: Sequence[StoredVector]
+        self, model: str, space: str, epoch: int, vectors: Mapping[int, bytes]
     ) -> None:
-        """Cache embeddings in place of every other model's, unless the space's epoch has moved."""
+        """Keep embeddings in place of every other model's, unless the space's epoch has moved."""
         with self.vectors.lock:
             if self.snapshot().head(space).epoch == epoch:
-                self.vectors.keep(model, space, vectors)
+                self.vectors.keep(model, vectors)
+
+    def keep_arrays(
+        self, index: SearchIndexId, segment: str, arrays: Mapping[str, bytes], wait: bool
+    ) -> bool:
+        """Keep nothing."""
+        return False
+
+    def keep_manifest(
+        self, index: SearchIndexId, old: bytes | None, new: bytes, segments: Collection[str]
+    ) -> bool:
+        """Keep nothing."""
+        return False
 
     def cypher(
         self, query: str, parameters: Mapping[str, Any], max_rows: int, max_seconds: float
@@ -134,7 +153,7 @@ class MemoryStore(LocalStore):
 
     def close(self) -> None:
         """Let go of the rows, and stop the Cypher workers."""
-        self.committed, self.vectors = _Committed(0, {}), _CachedVectors()
+        self.committed, self.vectors = _Committed(0, {}), _Vectors()
         self._cypher.stop_idle()
 
     def _publish(self, version: int, replaced: Mapping[str, VersionedRows]) -> None:
@@ -162,13 +181,40 @@ class MemorySnapshot:
         """How far a space had come."""
         return self._of(space).head(self._version)
 
-    def changes(self, space: str, since: Head) -> list[Changes] | None:
-        """What each commit after an earlier head did to a space; None if that is not known."""
-        return self._store.recent.between(space, since, self.head(space))
+    def by_key(self, kind: type[R], space: str, keys: Collection[int]) -> dict[int, R]:
+        """Those of a space's rows of one type that have these keys."""
+        rows, version = self._of(space), self._version
+        return {k: row for k in keys for row in rows.by_key(version, k) if isinstance(row, kind)}
 
-    def vectors(self, model: str, space: str) -> list[StoredVector]:
-        """The embeddings that are cached for a model and a space."""
-        return self._store.vectors.of(model, space)
+    def revisions(self, space: str, since: Head) -> dict[int, int]:
+        """The rows that have been removed since a head. One that is changed gets a new key."""
+        return dict.fromkeys(
+            self._of(space).removed_between(since.version, self._version), BEGINNING
+        )
+
+    def vectors(self, model: str, space: str, keys: Collection[int]) -> dict[int, bytes]:
+        """Those of a model's embeddings that are kept under these keys."""
+        return self._store.vectors.of(model, keys)
+
+    def manifest(self, index: SearchIndexId) -> bytes | None:
+        """None, since it keeps no search index."""
+        return None
+
+    def arrays(
+        self, index: SearchIndexId, segment: str, names: Collection[str]
+    ) -> dict[str, bytes]:
+        """None of them, since it keeps no search index."""
+        return {}
+
+    def pages(
+        self, lookup: Lookup[R], space: str, term: str, since: Head | None = None
+    ) -> Iterator[dict[int, R]]:
+        """The rows under a term by their keys, a page for each predicate."""
+        since, version = since or Head(), self._version
+        last = since.last_seq if lookup.row is Claim else since.last_key
+        for own in self._filed(lookup, space, term, None):
+            later = own[bisect_right(own, last, key=lambda one: abs(one.key)) :]
+            yield {r.key: cast(R, r.row) for r in later if r.added <= version < r.removed}
 
     def rows(
         self, lookup: Lookup[R], space: str, terms: Collection[str], where: Filter = EVER
@@ -217,3 +263,16 @@ class MemorySnapshot:
         if lookup.shared:
             return [own for rows in self._spaces.values() for own in rows.filed(lookup, term, None)]
         return self._of(space).filed(lookup, term, predicate)
+
+
+def _by_space(changes: Changes) -> dict[str, Changes]:
+    """The changes to each space."""
+    spaces = {row.space for rows in (changes.added, changes.removed) for row in rows}
+    if len(spaces) == 1:
+        return {spaces.pop(): changes}
+    parts: dict[str, Changes] = defaultdict(Changes)
+    for row in changes.added:
+        parts[row.space].added[row] = None
+    for row in changes.removed:
+        parts[row.space].removed[row] = None
+    return parts

@@ -43,13 +43,15 @@ class Lookup(Generic[R]):
     `code` tells the lookups apart in the stored index.
     """
 
-    code: str
+    code: int
     row: type[R]
     terms: Callable[[R], Iterable[str]]
     current_only: bool = False
     """A row leaves it on being replaced, so that a search costs the same however long the past."""
     shared: bool = False
     """It files the rows of every space together, under `NO_SPACE`."""
+    paged_only: bool = False
+    """It has only the term `ALL`, and is read only by `pages`, so a store need not file under it."""
 
     def space_of(self, row: StoredRow) -> str:
         """The space in which a row is looked for."""
@@ -135,31 +137,35 @@ def _feed(listing: Listing) -> tuple[str]:
     return (feed_term(listing.row.edition.predicate, listing.row.edition.feed),)
 
 
-CLAIMS = Lookup("a", Claim, subjects)
-VERSIONS = Lookup("b", Version, lambda row: (ALL, row.id))
-VERSIONS_BY_ENTITY = Lookup("c", Version, lambda row: {id for _, id in row.content.entities})
-SUPPORTS_BY_STEM = Lookup("d", Support, _stems)
-SUPPORTS_BY_UNIT = Lookup("e", Support, lambda row: (row.unit,) if row.unit else ())
-SUPPORTS_BY_SOURCE = Lookup("f", Support, lambda row: (row.source,) if row.source else ())
-SUPPORTS_BY_UNSEEN = Lookup("g", Support, lambda row: set(row.unseen))
-NAMINGS = Lookup("h", Naming, lambda row: (ALL, row.id))
-NAMINGS_BY_NAME = Lookup("i", Naming, lambda row: map(name_key, row.names))
-MERGERS = Lookup("j", Merger, lambda row: (ALL, row.entity, row.root))
-LINKAGES = Lookup("k", Linkage, lambda row: {ALL, row.tail, row.head})
-DECLARATIONS = Lookup("l", Declaration, lambda row: (ALL,))
-LISTINGS = Lookup("m", Listing, lambda row: (row.row.id,))
-LISTINGS_BY_FEED = Lookup("n", Listing, _feed)
-CURRENT_LISTINGS = Lookup("o", Listing, _feed, current_only=True)
-READERS = Lookup("p", Claim, _spaces_read, shared=True)
+CLAIMS = Lookup(1, Claim, subjects)
+VERSIONS = Lookup(2, Version, lambda row: (ALL, row.id))
+VERSIONS_BY_ENTITY = Lookup(3, Version, lambda row: {id for _, id in row.content.entities})
+SUPPORTS_BY_STEM = Lookup(4, Support, _stems)
+SUPPORTS_BY_UNIT = Lookup(5, Support, lambda row: (row.unit,) if row.unit else ())
+SUPPORTS_BY_SOURCE = Lookup(6, Support, lambda row: (row.source,) if row.source else ())
+SUPPORTS_BY_UNSEEN = Lookup(7, Support, lambda row: set(row.unseen))
+NAMINGS = Lookup(8, Naming, lambda row: (ALL, row.id))
+NAMINGS_BY_NAME = Lookup(9, Naming, lambda row: map(name_key, row.names))
+MERGERS = Lookup(10, Merger, lambda row: (ALL, row.entity, row.root))
+LINKAGES = Lookup(11, Linkage, lambda row: {ALL, row.tail, row.head})
+DECLARATIONS = Lookup(12, Declaration, lambda row: (ALL,))
+LISTINGS = Lookup(13, Listing, lambda row: (row.row.id,))
+LISTINGS_BY_FEED = Lookup(14, Listing, _feed)
+CURRENT_LISTINGS = Lookup(15, Listing, _feed, current_only=True)
+READERS = Lookup(16, Claim, _spaces_read, shared=True)
+SUPPORTS = Lookup(17, Support, lambda row: (ALL,), paged_only=True)
 
 LOOKUPS: dict[type, list[Lookup[Any]]] = {
     Claim: [CLAIMS, READERS],
     Version: [VERSIONS, VERSIONS_BY_ENTITY],
-    Support: [SUPPORTS_BY_STEM, SUPPORTS_BY_UNIT, SUPPORTS_BY_SOURCE, SUPPORTS_BY_UNSEEN],
+    Support: [SUPPORTS_BY_STEM, SUPPORTS_BY_UNIT, SUPPORTS_BY_SOURCE, SUPPORTS_BY_UNSEEN, SUPPORTS],
     Naming: [NAMINGS, NAMINGS_BY_NAME],
     Listing: [LISTINGS, LISTINGS_BY_FEED, CURRENT_LISTINGS],
     Merger: [MERGERS],
     Linkage: [LINKAGES],
     Declaration: [DECLARATIONS],
 }
-"""By row type. The first of each files every derived row, under few enough others to search."""
+"""By row type. The first of each files every derived row, under few enough others to search.
+
+For all but claims, supports and listings, it also files them under `ALL`.
+"""

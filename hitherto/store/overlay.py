@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+import itertools
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from itertools import islice, takewhile
@@ -12,9 +13,10 @@ from typing import Any, cast
 from hitherto.ontology.claims.claim import Claim
 from hitherto.ontology.fold.rows import Changes, R, StoredRow
 from hitherto.store.lookups import CLAIMS, LOOKUPS, Lookup
-from hitherto.store.port import EVER, Filter, Reader
+from hitherto.store.port import EVER, Filter, Head, Reader
 
 _SEQ = attrgetter("seq")
+_MADE_UP_KEYS = itertools.count(2**60)
 
 
 class Overlay:
@@ -26,12 +28,21 @@ class Overlay:
 
     def __init__(self, base: Reader | None = None) -> None:
         self.base = base
+        self.clear()
+
+    def clear(self) -> None:
+        """Forget the changes, as is right once the base has them."""
         self.changes = Changes()
         self._claims: dict[str, dict[int, Claim]] = defaultdict(dict)
         # Rows are filed only when a lookup is first used: a bulk load never pays for it.
         self._arrivals: dict[type, list[StoredRow]] = defaultdict(list)
         self._filed: dict[Lookup[Any], int] = {}
         self._buckets: dict[tuple[Lookup[Any], str, str], dict[StoredRow, None]] = {}
+
+    @property
+    def size(self) -> int:
+        """How many rows it adds and removes."""
+        return len(self.changes.added) + len(self.changes.removed)
 
     def append(self, claim: Claim) -> None:
         """Add a claim to the ledger."""
@@ -63,6 +74,17 @@ class Overlay:
         self._file(lookup)
         own = {row: None for term in terms for row in self._bucket(lookup, space, term)}
         return found + cast("list[R]", list(own if where is EVER else filter(where.keeps, own)))
+
+    def pages(
+        self, lookup: Lookup[R], space: str, term: str, since: Head | None = None
+    ) -> Iterator[dict[int, R]]:
+        """The base's rows under a term, and then those added here, under keys that are made up."""
+        removed = self.changes.removed
+        for page in self.base.pages(lookup, space, term, since) if self.base else ():
+            yield {key: row for key, row in page.items() if row not in removed} if removed else page
+        self._file(lookup)
+        own = cast("list[R]", list(self._bucket(lookup, space, term)))
+        yield {-row.seq if isinstance(row, Claim) else next(_MADE_UP_KEYS): row for row in own}
 
     def count(
         self, lookup: Lookup[Any], space: str, term: str, predicate: str | None, cap: int
@@ -99,7 +121,7 @@ class Overlay:
         return iter(heapq.merge(stored, own, key=_SEQ, reverse=newest_first))
 
     def added_claims(self, space: str, after: int = 0) -> list[Claim]:
-        """The uncommitted claims after a sequence number, in order of arrival."""
+        """The claims that are held in memory after a sequence number, in order of arrival."""
         newest = reversed(self._claims.get(space, {}).values())
         own = list(takewhile(lambda claim: claim.seq > after, newest))[::-1]
         earlier = self.base.added_claims(space, after) if isinstance(self.base, Overlay) else []

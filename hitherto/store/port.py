@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -33,6 +33,11 @@ class Head(NamedTuple):
     """The number of the commit since which its ledger has only grown. Erasure raises it."""
     recorded_at: int = BEGINNING
     """The latest `recorded` of its claims."""
+    rows: int = 0
+    """About how many rows it has been given, claims and all."""
+    last_key: int = 0
+    """No row that it is given later has a key as low, unless that is a claim."""
+    last_seq: int = 0
 
 
 class Erasure(Struct, frozen=True):
@@ -44,12 +49,16 @@ class Erasure(Struct, frozen=True):
     """The bytes must go too. If the `compact` that follows is cut short, the store finishes it."""
 
 
-class StoredVector(NamedTuple):
-    """The embedding of a text, under the id of the item that has it, and the text's digest."""
+RowsByKey = dict[int, StoredRow]
+"""Rows by their keys in the store. A claim's is its `seq`, negated; any other's is above 0."""
 
-    item: str
-    key: bytes
-    data: bytes
+
+class SearchIndexId(NamedTuple):
+    """One search index of one space. What is kept of it is dropped when the epoch moves."""
+
+    kind: str
+    space: str
+    epoch: int
 
 
 class Settings(Struct, frozen=True):
@@ -108,6 +117,11 @@ class Reader(Protocol):
     ) -> list[R]:
         """The rows filed under any of the terms, each once, in no promised order."""
 
+    def pages(
+        self, lookup: Lookup[R], space: str, term: str, since: Head | None = None
+    ) -> Iterator[dict[int, R]]:
+        """The rows under a term by their keys, a page at a time; or those added since a head."""
+
     def count(
         self, lookup: Lookup[Any], space: str, term: str, predicate: str | None, cap: int
     ) -> int:
@@ -135,14 +149,44 @@ class StoreSnapshot(Reader, Protocol):
     def head(self, space: str) -> Head:
         """How far a space had come."""
 
-    def changes(self, space: str, since: Head) -> list[Changes] | None:
-        """What each commit after an earlier head did to a space; None if that is not known."""
+    def by_key(self, kind: type[R], space: str, keys: Collection[int]) -> dict[int, R]:
+        """Those of a space's rows of one type that have these keys."""
 
-    def vectors(self, model: str, space: str) -> list[StoredVector]:
-        """The embeddings that are cached for a model and a space."""
+    def revisions(self, space: str, since: Head) -> dict[int, int]:
+        """By key, the new `replaced_at` of each row that has changed since a head of this epoch.
+
+        A row that has been removed has `BEGINNING`.
+        """
+
+    def vectors(self, model: str, space: str, keys: Collection[int]) -> dict[int, bytes]:
+        """Those of a model's embeddings that are kept under these keys, from `vector_key`."""
+
+    def manifest(self, index: SearchIndexId) -> bytes | None:
+        """The list of a search index's segments that was last kept, if one was."""
+
+    def arrays(
+        self, index: SearchIndexId, segment: str, names: Collection[str]
+    ) -> dict[str, bytes]:
+        """Those of a segment's arrays that are kept, and sound."""
 
     def close(self) -> None:
         """Let go of the snapshot. Doing so again is harmless."""
+
+
+class Staging(Reader, Protocol):
+    """Changes of a transaction that have been moved out of memory, and are not yet committed.
+
+    It reads what is committed, with those on top. Nobody else sees them.
+    """
+
+    def add(self, changes: Changes) -> None:
+        """Take more changes. If it raises, it must be rolled back, or not committed."""
+
+    def savepoint(self) -> int:
+        """A mark to which it can be rolled back."""
+
+    def roll_back(self, savepoint: int) -> None:
+        """Undo all that has been added since a mark."""
 
 
 class StoreTransaction(Protocol):
@@ -167,10 +211,14 @@ class StoreTransaction(Protocol):
     def next_seq(self) -> int:
         """A sequence number above all that were drawn before. Those not committed leave gaps."""
 
-    def commit(self, changes: Changes, erasure: Erasure | None = None) -> int:
-        """Apply all of the changes durably, or raise and apply none. Returns the commit's number.
+    def staging(self) -> Staging | None:
+        """Where a large transaction puts its changes; None if the store has nowhere but memory."""
 
-        Claims may be among the rows removed. Their bytes then remain until `compact`.
+    def commit(self, changes: Changes, erasure: Erasure | None = None) -> int:
+        """Apply what is staged and these changes durably, or raise and apply none of it.
+
+        Returns the commit's number. Claims may be among the rows removed: their bytes then remain
+        until `compact`.
         """
 
     def close(self) -> None:
@@ -182,6 +230,10 @@ class Store(Protocol):
 
     settings: Settings
     read_only: bool
+
+    @property
+    def keeps_indexes(self) -> bool:
+        """Whether it is worth giving it the arrays of search indexes."""
 
     def now(self) -> int:
         """The time on the clock that all of the store's writers share."""
@@ -196,9 +248,26 @@ class Store(Protocol):
         """False only if no transaction has locked any of these spaces."""
 
     def keep_vectors(
-        self, model: str, space: str, epoch: int, vectors: Sequence[StoredVector]
+        self, model: str, space: str, epoch: int, vectors: Mapping[int, bytes]
     ) -> None:
-        """Cache embeddings in place of every other model's, unless the space's epoch has moved."""
+        """Keep embeddings in place of every other model's, unless the space's epoch has moved."""
+
+    def keep_arrays(
+        self, index: SearchIndexId, segment: str, arrays: Mapping[str, bytes], wait: bool
+    ) -> bool:
+        """Keep arrays of a segment of a search index, and say whether that was done.
+
+        It is not if the epoch has moved, or the store cannot be written; nor, unless it may `wait`,
+        while a commit is under way.
+        """
+
+    def keep_manifest(
+        self, index: SearchIndexId, old: bytes | None, new: bytes, segments: Collection[str]
+    ) -> bool:
+        """Replace a search index's manifest, if it is still `old`, and say whether that was done.
+
+        The arrays of all but these segments are dropped.
+        """
 
     def cypher(
         self, query: str, parameters: Mapping[str, Any], max_rows: int, max_seconds: float

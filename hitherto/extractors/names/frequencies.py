@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from hitherto.extractors.names.index import NameIndex
 from hitherto.extractors.names.parsing import Name
@@ -18,13 +18,21 @@ class WordFrequencies:
         self._indexes = indexes
         self._near = {name.vocabulary for name in near} - {mention.vocabulary}
         self._rarities: dict[str, float] = {}
+        self._counts: dict[str, int] = {}
+        self._count(mention.vocabulary.union(*self._near))
         self.size = sum(index.size for index in indexes)
         self.caution = 1 + _FEW / (self.size + _FEW)
         """2 in an empty store, and near 1 in a large one."""
 
     def count(self, word: str) -> int:
         """Returns how many names have the word."""
-        return sum(index.frequencies.get(word, 0) for index in self._indexes)
+        if word not in self._counts:
+            self._count([word])
+        return self._counts[word]
+
+    def _count(self, words: Collection[str]) -> None:
+        counts = zip(*(index.frequencies(words) for index in self._indexes), strict=True)
+        self._counts |= zip(words, map(sum, counts), strict=True)
 
     def rarity(self, word: str) -> float:
         """Returns 1 for a word that one name has, falling to 0 for one that every name has."""

@@ -2,57 +2,51 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import cached_property
 
 import numpy as np
 
-from hitherto.arrays import GrowingArray, Postings
 from hitherto.extractors.names.alignment import initials
 from hitherto.extractors.names.parsing import Name, parsed
 from hitherto.fair_share import give_way
+from hitherto.graph.search.indexes import IndexKind, SearchIndex, extended, with_rows
+from hitherto.graph.search.segment import Array, Numbers, Segment, SegmentBuilder
 from hitherto.nlp.spelling import full_forms
-from hitherto.ontology.fold.rows import Naming, StoredRow
-from hitherto.ontology.time.instants import FOREVER, LATEST
+from hitherto.ontology.fold.rows import Naming
+from hitherto.ontology.time.instants import FOREVER
+from hitherto.store.hashing import hashed
 from hitherto.store.lookups import ALL, NAMINGS
-from hitherto.store.port import Reader, known_at
+from hitherto.store.port import Head, Reader, RowsByKey
 
 _SHORTLIST = 12
 _WHOLE = 4.0  # an acronym, or an initial with a surname, counts for this many trigrams
 
 
 class NameIndex:
-    """The names that entities have now, filed under their trigrams."""
+    """The names that entities have now, filed under their trigrams and their words."""
 
-    def __init__(self, reader: Reader | None, spaces: Sequence[str]) -> None:
-        self.ids: set[str] = set()
-        self.size = 0
-        self.frequencies: Counter[str] = Counter()
-        """How many names have each word."""
-        self._entries: list[tuple[str, Naming]] = []
-        self._numbers: dict[StoredRow, range] = {}
-        self._types: dict[str | None, int] = {}
-        self._type = GrowingArray(np.int32)
-        self._norm = GrowingArray(np.float32)  # 0 once a name is removed
-        self._postings = Postings()
-        for space in spaces:
-            self.update((), reader.rows(NAMINGS, space, [ALL], known_at(LATEST)) if reader else ())
+    def __init__(self, index: SearchIndex) -> None:
+        self._index = index
+        self._names = index.table("names")
 
-    def update(self, removed: Iterable[StoredRow], added: Iterable[StoredRow]) -> None:
-        """Drop the names of the removed rows, and file those of the added ones that are current."""
-        for naming in removed:
-            for number in self._numbers.pop(naming, ()):
-                self._norm.values[number] = 0
-                self.frequencies.subtract(parsed(self._entries[number][0]).vocabulary)
-                self.size -= 1
-        for naming in added:
-            if isinstance(naming, Naming) and naming.replaced_at == FOREVER:
-                give_way()
-                self.ids.add(naming.id)
-                first = len(self._entries)
-                for name in naming.names:
-                    self._add(name, naming)
-                self._numbers[naming] = range(first, len(self._entries))
+    def including(self, namings: Collection[Naming]) -> NameIndex:
+        """An index in memory, as this one must be, that has some more namings."""
+        if not namings:
+            return self
+        rows: RowsByKey = dict(enumerate(namings, self._names.size + 1))
+        new = with_rows(_segment_of(rows), rows)
+        return NameIndex(SearchIndex(extended(self._index.segments, new, NAMES)))
+
+    @cached_property
+    def size(self) -> int:
+        """How many names it has."""
+        return self._names.size if self._is_current is None else int(self._is_current.sum())
+
+    def frequencies(self, words: Collection[str]) -> list[int]:
+        """How many names have each of some distinct words."""
+        _, places = self._filed("words", words)
+        return list(np.bincount(places, minlength=len(words)).tolist())
 
     def near(
         self, name: Name, fits: Callable[[str | None], bool], person: bool
@@ -61,34 +55,77 @@ class NameIndex:
 
         If it may be a `person`, names with its surname and first initial are sought too.
         """
-        lists = [
-            (key, found)
-            for key in _keys(name, sought=True, person=person)
-            if len(found := self._postings[key])
-        ]
-        if not lists:
+        names, keys = self._names, _keys(name, sought=True, person=person)
+        numbers, places = self._filed("keys", keys)
+        if not len(numbers):
             return []
-        weights = [
-            np.log1p(len(self._entries) / len(found)) * (_WHOLE if key[0] == "#" else 1)
-            for key, found in lists
-        ]
-        numbers = np.concatenate([found for _, found in lists])
-        scores = np.bincount(numbers, np.repeat(weights, [len(found) for _, found in lists]))
-        scores *= self._norm.values[: len(scores)]
-        if not all(fitting := list(map(fits, self._types))):
-            scores *= np.array(fitting)[self._type.values[: len(scores)]]
+        weights = np.log1p(self.size / np.maximum(np.bincount(places, minlength=len(keys)), 1))
+        weights *= [_WHOLE if key[0] == "#" else 1 for key in keys]
+        scores = np.bincount(numbers, weights[places], names.size) * self._norms()
+        if not all(fitting := [fits(type or None) for type in names.labels("type")]):
+            scores *= np.array(fitting)[names.type]
         best = np.flatnonzero(scores > scores.max() / 4)
-        best = best[np.argsort(-scores[best], kind="stable")[:_SHORTLIST]]
-        return [self._entries[number] for number in best.tolist()]
+        return self._entries(best[np.argsort(-scores[best], kind="stable")[:_SHORTLIST]])
 
-    def _add(self, text: str, naming: Naming) -> None:
-        name = parsed(text)
-        self._postings.add(len(self._entries), _keys(name))
-        self._entries.append((text, naming))
-        self._type.append(self._types.setdefault(naming.type, len(self._types)))
-        self._norm.append((4 + sum(map(len, name.words))) ** -0.5)
-        self.frequencies.update(name.vocabulary)
-        self.size += 1
+    @cached_property
+    def _is_current(self) -> Array | None:
+        """A mask of the names that have not been replaced; None if none has."""
+        if "is_current" not in (kept := self._index.kept):
+            mask = self._names.replaced_at == FOREVER
+            kept["is_current"] = None if mask.all() else mask
+        is_current: Array | None = kept["is_current"]
+        return is_current
+
+    def _norms(self) -> Array:
+        """For each name, the factor that keeps a long one from winning by its many trigrams."""
+        if "norms" not in (kept := self._index.kept):
+            kept["norms"] = ((4.0 + self._names.letters) ** -0.5).astype(np.float32)
+        return np.asarray(kept["norms"])
+
+    def _filed(self, postings: str, keys: Collection[str]) -> tuple[Numbers, Numbers]:
+        """The current names that are filed under some keys, and the place of the key of each."""
+        numbers, places = self._names.filed(postings, np.fromiter(map(hashed, keys), np.int64))
+        if self._is_current is None:
+            return numbers, places
+        kept = self._is_current[numbers]
+        return numbers[kept], places[kept]
+
+    def _entries(self, numbers: Numbers) -> list[tuple[str, Naming]]:
+        """The text and the naming of some names, in order."""
+        keys, positions = (
+            self._names.cells(name, numbers).tolist() for name in ("key", "position")
+        )
+        namings: dict[int, Naming] = {}
+        for segment, places, _ in self._names.by_segment(numbers):
+            namings |= self._index.rows(segment, Naming, [keys[place] for place in places])
+        return [(namings[k].names[at], namings[k]) for k, at in zip(keys, positions, strict=True)]
+
+
+def _parts(reader: Reader, space: str, since: Head) -> Iterator[tuple[Segment, RowsByKey]]:
+    for page in reader.pages(NAMINGS, space, ALL, since):
+        if current := {key: row for key, row in page.items() if row.replaced_at == FOREVER}:
+            yield _segment_of(current), dict(current)
+
+
+def _segment_of(namings: Mapping[int, object]) -> Segment:
+    """A segment with a row for each name of some current namings, of one space."""
+    cells, keys, words, space = [], [], [], ""
+    for key, naming in namings.items():
+        assert isinstance(naming, Naming)
+        give_way()
+        space = naming.space
+        for position, name in enumerate(map(parsed, naming.names)):
+            cells.append((key, position, FOREVER, naming.type or "", sum(map(len, name.words))))
+            keys.append(_keys(name))
+            words.append(list(name.vocabulary))
+    builder = SegmentBuilder(space, {"names": len(cells)})
+    builder.columns("names", ("key", "position", "replaced_at", "type", "letters"), cells)
+    builder.words("names.keys", keys)
+    builder.words("names.words", words)
+    return builder.built()
+
+
+NAMES = IndexKind("names 1", _parts)
 
 
 def _keys(name: Name, sought: bool = False, person: bool = True) -> list[str]:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from contextlib import suppress
 
 from hitherto.errors import AmbiguousError
-from hitherto.extractors.names.index import NameIndex
+from hitherto.extractors.names.index import NAMES, NameIndex
 from hitherto.extractors.names.resolver import EXACT, NameContext, Resolver
-from hitherto.graph.transactions.index_cache import IndexCache
+from hitherto.graph.search.indexes import SearchIndex, SearchIndexes
 from hitherto.graph.transactions.open_store import Graph
 from hitherto.graph.transactions.transaction import Stamp
 from hitherto.graph.writing import identity
@@ -16,8 +16,10 @@ from hitherto.ontology.claims.bodies import Add, Suggest
 from hitherto.ontology.claims.claim import Origin
 from hitherto.ontology.claims.content import Mention
 from hitherto.ontology.names import digest, name_key
+from hitherto.ontology.time.instants import LATEST
 from hitherto.results.names import Candidate
 from hitherto.store.lookups import NAMINGS
+from hitherto.store.port import known_at
 
 _SUGGESTIONS = 3
 
@@ -26,9 +28,10 @@ class EntityLinker:
     """Links names to entities within one transaction, and writes the merges and suggestions."""
 
     def __init__(self, graph: Graph, writer: Writer) -> None:
-        self._graph = graph
         self._writer = writer
-        self._fresh = NameIndex(None, ())
+        self._fresh = NameIndex(SearchIndex([]))
+        self._fresh_ids: set[str] = set()
+        self._indexes = SearchIndexes.of(graph, NAMES)
         self._seen = 0
 
     def catch_up(self) -> None:
@@ -38,11 +41,12 @@ class EntityLinker:
         """
         space, reader = self._writer.space, self._writer.tx.fold_entities(self._writer.space)
         tx = self._writer.tx
-        claims, self._seen = tx.overlay.added_claims(space, self._seen), tx.last_seq
+        claims, self._seen = tx.added_claims(space, self._seen), tx.last_seq
         ids = {claim.body.entity for claim in claims if isinstance(claim.body, Add)}
         ids -= {naming.id for naming in tx.stored.rows(NAMINGS, space, ids)}
-        namings = reader.rows(NAMINGS, space, ids - self._fresh.ids)
-        self._fresh.update((), sorted(namings, key=lambda naming: naming.id))
+        namings = reader.rows(NAMINGS, space, ids - self._fresh_ids, known_at(LATEST))
+        self._fresh_ids |= {naming.id for naming in namings}
+        self._fresh = self._fresh.including(sorted(namings, key=lambda naming: naming.id))
 
     def candidates(
         self, mention: Mention, context: NameContext, besides: str | None = None
@@ -51,9 +55,10 @@ class EntityLinker:
         tx, space = self._writer.tx, self._writer.space
         reader = tx.fold_pending() if any(context) else tx.fold_entities(space)
         snapshot = tx.snapshot([space], reader)
-        with IndexCache.of(self._graph, NameIndex).locked([space]) as entry:
-            resolver = Resolver(snapshot, space, [entry.at(tx.stored), self._fresh])
-            return resolver.candidates(mention, context, besides)
+        stored = NameIndex(self._indexes.at(tx.stored, [space]))
+        return Resolver(snapshot, space, [stored, self._fresh]).candidates(
+            mention, context, besides
+        )
 
     def entity_for(
         self, mention: Mention, context: NameContext, stamp: Stamp

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from hitherto.extractors.names.index import NameIndex
+from hitherto.extractors.names.index import NAMES, NameIndex
 from hitherto.extractors.names.likeness import ACCEPT, PART
 from hitherto.extractors.names.linker import EntityLinker
 from hitherto.extractors.names.resolver import EXACT, NameContext, Resolver
 from hitherto.graph.access import Access
 from hitherto.graph.querying import merge_suggestions
 from hitherto.graph.reading.view import View
-from hitherto.graph.transactions.index_cache import IndexCache
+from hitherto.graph.search.indexes import SearchIndex, SearchIndexes
 from hitherto.graph.transactions.snapshot import Snapshot
 from hitherto.ontology.claims.content import EntityRef, Mention
 from hitherto.ontology.names import checked_name, several
@@ -39,10 +39,10 @@ def resolve(
         with access.reading() as snapshot, access.writing() as writer:
             (linker := EntityLinker(access.graph, writer)).catch_up()
             return linker.candidates(mention, context(snapshot))
-    cache = IndexCache.of(access.graph, NameIndex)
-    with cache.locked([access.space]) as entry, access.reading() as snapshot:
-        resolver = Resolver(snapshot, access.space, [entry.at(snapshot.stored)])
-        return resolver.candidates(mention, context(snapshot))
+    (indexes := SearchIndexes.of(access.graph, NAMES)).prepare([access.space])
+    with access.reading() as snapshot:
+        index = NameIndex(indexes.at(snapshot.stored, [access.space]))
+        return Resolver(snapshot, access.space, [index]).candidates(mention, context(snapshot))
 
 
 def sweep(access: Access, dry_run: bool, progress: Progress | None) -> Rows:
@@ -62,7 +62,8 @@ def sweep(access: Access, dry_run: bool, progress: Progress | None) -> Rows:
 def _pairs(view: View, progress: Progress | None) -> Iterator[tuple[EntityRef, Candidate]]:
     """Each pair of entities that is likely one, unless it is already suggested or kept apart."""
     [(space, entities)] = view.entities.items()
-    resolver = Resolver(view.snapshot, space, [NameIndex(view.reader, [space])])
+    index = NameIndex(SearchIndex.of_reader(NAMES, view.reader, [space]))
+    resolver = Resolver(view.snapshot, space, [index])
     seen = merge_suggestions.kept_apart(view, space)
     seen |= {
         frozenset((entities.ref(row[0]).id, row[2])) for row in merge_suggestions.matches(view)

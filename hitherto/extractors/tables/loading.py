@@ -88,7 +88,7 @@ class LoadAttempt:
                 return
             if self._edition:
                 self._edition.publish(bool(self._options.get("force")), report)
-        self._count(writer.tx.overlay.added_claims(writer.space, first_seq), effects)
+        self._count(writer.tx.added_claims(writer.space, first_seq), effects)
 
     def _name_keyed_entities(self, writes: list[TableWrite]) -> list[TableWrite]:
         """Rename what the rows rename. Returns the writes, less names that only repeat a key."""

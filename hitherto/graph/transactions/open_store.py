@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import logging
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,14 @@ from hitherto.graph.transactions.transaction import Transaction, WriteCaches
 from hitherto.ontology.claims.claim import NO_SPACE
 from hitherto.ontology.time.instants import find_zone
 from hitherto.store.port import Store, StoreSnapshot
+
+STORED_EVERY = 4096
+"""A space's search indexes are stored each time that it has been given this many more rows."""
+
+Indexer = Callable[["Graph", str, int | None], None]
+"""Stores a space's search indexes, unless they are behind by more than a number of rows."""
+
+log = logging.getLogger("hitherto.store")
 
 
 class Graph:
@@ -32,6 +41,7 @@ class Graph:
         """Why it can no longer be used, once that is so."""
         self.write_refusal: str | None = None
         """Why it can no longer be written."""
+        self.indexer: Indexer | None = None
         self.forget_caches()
 
     def forget_caches(self) -> None:
@@ -73,6 +83,16 @@ class Graph:
                 stored.close()
 
     @contextmanager
+    def committed(self) -> Iterator[StoreSnapshot]:
+        """A snapshot of the store's rows, whether or not this thread is in a transaction."""
+        self.check_open()
+        stored = self.store.snapshot()
+        try:
+            yield stored
+        finally:
+            stored.close()
+
+    @contextmanager
     def writing(self, space: str) -> Iterator[Transaction]:
         """A transaction that has locked a space. All of it is committed, or none.
 
@@ -95,7 +115,7 @@ class Graph:
                 self._transactions[thread] = transaction
                 yield transaction
                 self.check_writable()
-                transaction.commit()
+                grown = transaction.commit()
                 del self._transactions[thread]
                 locks.close()
             except BaseException:
@@ -104,6 +124,17 @@ class Graph:
                 raise
             if transaction.compacts:
                 self._compact(erased=transaction.erasure is not None)
+                self.store_indexes()
+            for name, (before, gained) in grown.items():
+                if before // STORED_EVERY != (before + gained) // STORED_EVERY:
+                    self._store_indexes(name, most=gained + 4 * STORED_EVERY)
+
+    def store_indexes(self) -> None:
+        """Store the search indexes of every space that is large enough, however far behind."""
+        with self.committed() as stored:
+            spaces = [s for s in stored.spaces() if stored.head(s).rows >= STORED_EVERY]
+        for space in spaces:
+            self._store_indexes(space, most=None)
 
     def check_writable(self) -> None:
         """Raise if the store cannot be written in this process."""
@@ -129,6 +160,14 @@ class Graph:
             locks.close()
             self.forget_caches()
             self.store.close()
+
+    def _store_indexes(self, space: str, most: int | None) -> None:
+        """Store a space's search indexes. They can be made again, so a failure is only logged."""
+        if self.indexer and self.store.keeps_indexes and space != NO_SPACE:
+            try:
+                self.indexer(self, space, most)
+            except StoreError as error:
+                log.warning("a search index could not be brought up to date: %s", error)
 
     def _snapshot(
         self, stored: StoreSnapshot, spaces: Sequence[str], clock: int, is_written: bool

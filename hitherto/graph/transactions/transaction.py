@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import tzinfo
+from itertools import takewhile
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from hitherto.errors import InvalidError
+from hitherto.errors import InvalidError, StoreError
 from hitherto.graph.transactions.clock import clock_notices, now_after
 from hitherto.graph.transactions.refold import Refolder
 from hitherto.graph.transactions.snapshot import NO_ONTOLOGY, Epochs, OntologyCache, Snapshot
 from hitherto.graph.transactions.workspace import Workspace
+from hitherto.interrupts import uninterrupted
 from hitherto.ontology.claims.bodies import ClaimBody
 from hitherto.ontology.claims.claim import NO_ORIGIN, NO_SPACE, Claim, Origin
 from hitherto.ontology.fold.rows import Changes, Declaration
@@ -21,7 +23,11 @@ from hitherto.ontology.schema.declarations import Ontology
 from hitherto.ontology.time.instants import BEGINNING
 from hitherto.ontology.time.period import to_period
 from hitherto.store.lookups import ALL, DECLARATIONS
-from hitherto.store.port import Erasure, Reader, Store, StoreTransaction
+from hitherto.store.overlay import Overlay
+from hitherto.store.port import Erasure, Reader, Staging, Store, StoreTransaction
+
+STAGED_FROM = 60_000
+"""The rows from which a transaction moves its changes out of memory."""
 
 _WARM_SPACES = 32
 
@@ -78,6 +84,12 @@ class Transaction(Workspace):
         self._clock = store.now()
         self._locked = {space}
         self._has_all = False
+        self._levels = [self.overlay]
+        """Its overlay, and that of each savepoint that is open."""
+        self._staging: Staging | None = None
+        self._savepoints: dict[Overlay, int] = {}
+        self._staged_rows = 0
+        self._is_broken = False
         self._moved_on([space])
 
     def lock(self, space: str) -> None:
@@ -160,25 +172,71 @@ class Transaction(Workspace):
     @contextmanager
     def savepoint(self) -> Iterator[None]:
         """Undo what is written inside the block if it fails, and keep what came before."""
-        before = self.erasure, self.compacts
+        before, level = (self.erasure, self.compacts), None
         try:
             with super().savepoint():
+                self._levels.append(level := self.overlay)
                 yield
         except BaseException:
             self.erasure, self.compacts = before
+            if self._staging and level in self._savepoints:
+                self._staging.roll_back(self._savepoints[level])
             raise
+        finally:
+            if level:
+                self._savepoints.pop(level, None)
+                del self._levels[self._levels.index(level) :]
+        self.stage()
 
-    def commit(self) -> None:
-        """Fold what is pending, and store it all."""
+    def stage(self) -> None:
+        """Move what has been written out of memory, if there is much and the store has a place.
+
+        Long work calls this between its parts. No reading may be under way.
+        """
+        self.fold_pending()
+        if sum(level.size for level in self._levels) < STAGED_FROM:
+            return
+        if (staging := self._locks.staging()) is None:
+            return
+        self._staging = staging
+        with uninterrupted():
+            for level in self._levels:
+                if level is not self._levels[0] and level not in self._savepoints:
+                    self._savepoints[level] = staging.savepoint()
+                self._is_broken = True
+                staging.add(level.changes)
+                self._is_broken = False
+                self._staged_rows += level.size
+                level.clear()
+                self._levels[0].base = staging
+
+    def added_claims(self, space: str, after: int = 0) -> list[Claim]:
+        """Its own claims in a space after a sequence number, in order of arrival."""
+        if self._staging is None:
+            return self.overlay.added_claims(space, after)
+        after = max(after, self.stored.head(space).last_seq)
+        newest = self.overlay.ledger(space, newest_first=True)
+        return list(takewhile(lambda claim: claim.seq > after, newest))[::-1]
+
+    def commit(self) -> dict[str, tuple[int, int]]:
+        """Fold what is pending, and store it all.
+
+        Returns, for each space written, the rows that it had, and the most that it can have gained.
+        """
+        if self._is_broken:
+            raise StoreError("a part of this transaction could not be written", "none of it was")
         self.fold_pending()
         changes = self.overlay.changes
         states = {space: self._state(space) for space in self.refolders}
-        if changes.added or changes.removed:
+        gained = self._staged_rows + self.overlay.size
+        grown = {space: (self.stored.head(space).rows, gained) for space in self._written}
+        if gained:
             erasure = self.erasure and Erasure(self.erasure.items, self.compacts)
             version = self._locks.commit(changes, erasure)
             states = {space: (version, *state[1:]) for space, state in states.items()}
         for space, refolder in self.refolders.items():
             self._caches.keep_refolder(space, states[space], refolder)
+        return grown
 
     def _state(self, space: str) -> tuple[int, Ontology, Ontology]:
         """All that a space's refolder depends on: its version and its ontologies."""

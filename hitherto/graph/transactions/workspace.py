@@ -39,6 +39,7 @@ class Workspace:
         self._ontologies: dict[str, Ontology] = {}
         self._effects: dict[int, Effect] | None = None
         self._pending: dict[str, Refolder] = {}
+        self._written: set[str] = set()
 
     def declared_in(self, space: str) -> Ontology:
         """What one space has declared for itself; or, for `NO_SPACE`, the shared ontology."""
@@ -116,6 +117,7 @@ class Workspace:
             if space not in self.refolders:
                 self.refolders[space] = Refolder(self.overlay, space)
             self._pending[space] = self.refolders[space]
+            self._written.add(space)
         return self._pending[space]
 
     def _declare(self, home: str, declared: Declare) -> None:

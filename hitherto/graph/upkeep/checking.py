@@ -39,6 +39,8 @@ def check(access: Access, repair: bool, mend_clock: bool) -> list[str]:
             with access.writing() as writer:
                 writer.tx.lock_all()
                 _mend(writer.tx, set(wrong) if repair else set(), graph.store.now(), mend_clock)
+        if repair or mend_clock:
+            graph.store_indexes()
     return problems
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from hitherto.memory.context import MemoryContext
-from hitherto.memory.recall.features import ItemKind
+from hitherto.memory.recall.index.features import ItemKind
 from hitherto.memory.recall.ranking import Ranking
 from hitherto.memory.recall.visible_items import VisibleItems
 from hitherto.nlp.keywords import keywords_of
@@ -46,9 +46,7 @@ def surroundings(memory: MemoryContext, text: str, when: When) -> Surroundings:
     own = keywords_of(text)
     with ranking.opened() as (view, index):
         visible = VisibleItems(index, view, [ItemKind.NOTE])
-        notes = [
-            row.body for n in visible.numbers.tolist() if isinstance(row := index.rows[n], Claim)
-        ]
+        notes = [row.body for row in index.rows(visible.numbers.tolist()) if isinstance(row, Claim)]
         tags = Counter(tag for note in notes if isinstance(note, Annotation) for tag in note.tags)
         counts = {term: len(visible.having(term)[0]) for term in own}
         # A word in most notes, such as their owner's name, ties none of them together.

@@ -14,9 +14,10 @@ import numpy as np
 
 from hitherto.graph.reading.records import entries
 from hitherto.graph.reading.view import View
-from hitherto.memory.recall.features import ItemKind
+from hitherto.graph.search.segment import Numbers
+from hitherto.memory.recall.index.features import ItemKind
 from hitherto.memory.recall.outdating import is_over
-from hitherto.memory.recall.vectors import Bytes, Numbers
+from hitherto.memory.recall.signals import Meaning
 from hitherto.memory.recall.visible_items import Mask, VisibleItems
 from hitherto.nlp.dates.phrases import times_in
 from hitherto.nlp.english.changes import REPLACING_WORDS, ChangeCue, Remark, StatedTerms, remarks_of
@@ -76,9 +77,9 @@ class Overtaking:
         view: View,
         visible: VisibleItems,
         question: Collection[str] = (),
-        meaning: Bytes | None = None,
+        meaning: Meaning | None = None,
     ) -> None:
-        """`question` has its terms, and `meaning` is its vector, without speakers' names."""
+        """`question` has its terms, and `meaning` its vectors."""
         self._view, self._visible, self._index = view, visible, visible.index
         self._question, self._meaning = frozenset(question), meaning
         kindred = (topic.words for topic in TOPICS if topic.words & self._question)
@@ -188,8 +189,8 @@ class Overtaking:
         state, found = earlier.state, 0
         asked = earlier.version in self._best or self._is_asked(state)
         near = self._near_in_meaning(earlier) if asked else set()
-        for number in sorted(self._by_words(earlier) | near, key=self._order, reverse=True):
-            claim = self._index.rows[number]
+        for number in self._latest_first(self._by_words(earlier) | near):
+            [claim] = self._index.rows([number])
             assert isinstance(claim, Claim) and isinstance(claim.body, Message)
             if claim.space != earlier.space or not _speaks_for_itself(claim.body):
                 continue
@@ -213,17 +214,17 @@ class Overtaking:
 
     def _near_in_meaning(self, earlier: _Earlier) -> set[int]:
         """The later messages that replace something, and are on the question's topic."""
-        vectors = self._index.vectors
-        if self._meaning is None or vectors is None or vectors.model not in _NEAR:
+        if self._meaning is None or self._meaning.items.model not in _NEAR:
             return set()
+        vectors, without_speakers = self._meaning.items, self._meaning.question[1:2]
         numbers = self._since(earlier, self._having(REPLACING_WORDS))
-        [cosines] = vectors.cosines(self._meaning[None], numbers)
+        [cosines], _ = vectors.cosines(without_speakers, numbers)
         return set(numbers[cosines >= _NEAR[vectors.model]].tolist())
 
     def _since(self, earlier: _Earlier, numbers: Numbers) -> Numbers:
         """The latest of these messages that follow `earlier`, and are by or about its subject."""
         items, (last_at, last_seq) = self._visible.items, earlier.last_said
-        at, seq = items.learned_at[numbers], items.seq[numbers]
+        at, seq = items.cells("learned_at", numbers), -items.cells("key", numbers)
         kept = (at > last_at) | ((at == last_at) & (seq > last_seq))
         speakers = [n for name in earlier.speakers for n in self._speakers.get(name, ())]
         theirs = np.isin(items.speaker[numbers], speakers)
@@ -232,8 +233,10 @@ class Overtaking:
         latest: Numbers = in_order[np.diff(in_order, prepend=-1) != 0][-_MOST_READ:]
         return latest
 
-    def _order(self, number: int) -> tuple[int, int]:
-        return self._visible.items.learned_at[number], self._visible.items.seq[number]
+    def _latest_first(self, messages: Collection[int]) -> list[int]:
+        items, numbers = self._visible.items, np.fromiter(messages, np.intp)
+        order = np.lexsort((items.cells("key", numbers), -items.cells("learned_at", numbers)))
+        return list(numbers[order].tolist())
 
     def _overtakes(
         self, earlier: _Earlier, claim: Claim, clause: Remark, change: ChangeCue
@@ -291,7 +294,7 @@ class Overtaking:
         lists = [np.zeros(0, np.intp)]
         for word in words:
             if word not in self._postings:
-                numbers = self._index.items.postings[word]
+                numbers = self._index.items.having(word)
                 self._postings[word] = numbers[self._messages[numbers]].astype(np.intp)
             lists.append(self._postings[word])
         return np.concatenate(lists)
@@ -299,9 +302,9 @@ class Overtaking:
     @cached_property
     def _speakers(self) -> dict[str, list[int]]:
         """The speakers' numbers in the index, by name. Someone who gave none goes by their role."""
-        numbers = {name_key(speaker_of(Message("", ""))): [-1]}
-        for name, number in self._index.speakers.items():
-            numbers.setdefault(name_key(str(name)), []).append(number)
+        numbers = {name_key(speaker_of(Message("", ""))): [0]}
+        for number, name in enumerate(self._index.items.labels("speaker")[1:], 1):
+            numbers.setdefault(name_key(name), []).append(number)
         return numbers
 
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -12,17 +13,24 @@ import numpy as np
 
 from hitherto.errors import InvalidError, listed, quoted, suggestion
 from hitherto.graph.reading.view import View
-from hitherto.graph.transactions.index_cache import IndexCache
+from hitherto.graph.search.indexes import SearchIndex, SearchIndexes
 from hitherto.memory.context import MemoryContext
 from hitherto.memory.recall import weights
-from hitherto.memory.recall.embedding import EmbeddingError, catch_up, model_of, wait_for
-from hitherto.memory.recall.features import ItemKind
-from hitherto.memory.recall.index import MemoryIndex
+from hitherto.memory.recall.index.embedding import (
+    EmbeddingError,
+    catch_up,
+    model_of,
+    recover,
+    wait_for,
+)
+from hitherto.memory.recall.index.features import ItemKind
+from hitherto.memory.recall.index.memory_index import MemoryIndex
+from hitherto.memory.recall.index.segments import RECALL
+from hitherto.memory.recall.index.vectors import Bytes, Vectors
 from hitherto.memory.recall.outdating import is_over, outdated
 from hitherto.memory.recall.overtaking import Overtaker, Overtaking
 from hitherto.memory.recall.question import QuestionCues
-from hitherto.memory.recall.signals import Signals
-from hitherto.memory.recall.vectors import Bytes
+from hitherto.memory.recall.signals import Meaning, Signals
 from hitherto.memory.recall.visible_items import VisibleItems
 from hitherto.nlp.keywords import keywords_of
 from hitherto.nlp.search_terms import terms
@@ -32,6 +40,8 @@ from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.names import checked_text
 from hitherto.ontology.time.clauses import When
 from hitherto.progress import Progress
+from hitherto.store.hashing import hashed_in
+from hitherto.store.port import Reader
 
 By = Literal["words", "meaning"] | None
 
@@ -73,7 +83,7 @@ class Ranking:
     by: By = None
     notices: list[str] = field(default_factory=list)
     _vectors: Bytes | None = None
-    _past: MemoryIndex | None = None
+    _past: tuple[Reader, SearchIndex] | None = None
 
     def __post_init__(self) -> None:
         self.question = checked_text(self.question, "the question")[:LONGEST_QUESTION]
@@ -123,7 +133,7 @@ class Ranking:
         """
         with self.opened() as (view, index):
             rest = self._without_speakers(index)
-            if not (index.items.columns.importance > DEFAULT_IMPORTANCE).any():
+            if not (index.items.importance > DEFAULT_IMPORTANCE).any():
                 return [self.question, rest]
             names = set(terms(" ".join(entity.name for _, entity in self._named(view))))
         cues = [word for term, word in keywords_of(rest).items() if term not in names]
@@ -131,11 +141,11 @@ class Ranking:
 
     def _without_speakers(self, index: MemoryIndex) -> str:
         """The question without the names of the speakers who were known at the time."""
-        if not index.speakers:
+        items, speakers = index.items, index.items.labels("speaker")
+        if not any(speakers):
             return self.question
-        items = index.items.columns
-        heard = set(np.unique(items.speaker[items.learned_at <= self.when.known]).tolist())
-        names = set(terms(" ".join(str(name) for name, n in index.speakers.items() if n in heard)))
+        heard = np.flatnonzero(np.bincount(items.speaker[items.learned_at <= self.when.known]))
+        names = set(terms(" ".join(speakers[number] for number in heard.tolist())))
         return _CAPITALISED.sub(
             lambda w: w[0] if names.isdisjoint(terms(w[0])) else "", self.question
         )
@@ -147,25 +157,21 @@ class Ranking:
 
     @contextmanager
     def opened(self) -> Iterator[tuple[View, MemoryIndex]]:
-        """Yield a view and its index: the cached index, unless the view is of another state."""
+        """Yield a view and its index: the stored index, unless the view is of another state."""
         access = self.memory.access
-        with ExitStack() as stack:
-            cache = IndexCache.of(access.graph, MemoryIndex)
-            entry = stack.enter_context(cache.locked(access.spaces)) if self._is_of_now() else None
-            view = stack.enter_context(self.memory.view(self.when))
-            if entry and view.reader is view.snapshot.stored:
-                yield view, entry.at(view.snapshot.stored)
-            else:
-                if self._past is None or self._past.reader is not view.reader:
-                    self._past = MemoryIndex(view.reader, view.spaces)
-                yield view, self._past
-
-    def _is_of_now(self) -> bool:
-        """Whether it reads what is committed: not a transaction, or the store as it once stood."""
-        if self.when.recorded_at is None:
-            return not self.memory.access.graph.in_transaction
+        indexes = SearchIndexes.of(access.graph, RECALL)
+        indexes.prepare(access.spaces)
         with self.memory.view(self.when) as view:
-            return view.reader is view.snapshot.stored
+            if view.reader is view.snapshot.stored:
+                search = indexes.at(view.snapshot.stored, view.spaces)
+            else:
+                if self._past is None or self._past[0] is not view.reader:
+                    self._past = (
+                        view.reader,
+                        SearchIndex.of_reader(RECALL, view.reader, view.spaces),
+                    )
+                search = self._past[1]
+            yield view, MemoryIndex(search, access.space)
 
     def signals(
         self, view: View, index: MemoryIndex, k: int
@@ -175,14 +181,13 @@ class Ranking:
         visible = VisibleItems(index, view, _ONLY.get(self.only or "", tuple(ItemKind)))
         if not (k and question.words and len(visible.numbers)):
             return None
-        embedder = self.memory.embedder
-        if self._vectors is not None and not (
-            index.vectors and embedder and index.vectors.model == model_of(embedder)
-        ):
-            self._vectors = None
-            self.notices.append("ranked without meaning: the store changed while it was embedded")
-        named = [index.entities[space, entity.id] for space, entity in self._named(view)]
-        signals = Signals(visible, question, self._vectors, named, k)
+        meaning = None
+        if self._vectors is not None and self.memory.embedder:
+            are_stored = not self.memory.access.graph.store.read_only
+            recover(vectors := Vectors(index, view, model_of(self.memory.embedder), are_stored))
+            meaning = Meaning(vectors, self._vectors)
+        named = [hashed_in(space, [entity.id])[0] for space, entity in self._named(view)]
+        signals = Signals(visible, question, meaning, named, k)
         if count := signals.unembedded:
             self.notices.append(f"the embedder gave no vector for {count} of the texts")
         return signals, question
@@ -202,17 +207,17 @@ class Ranking:
         values = signals.values | {"ended": np.zeros(len(signals.numbers))}
         if self.by == "meaning" and has_meaning:
             values = {"meaning": values["meaning"], "ended": values["ended"]}
-        items = index.items.columns
+        items = index.items
         current_first = not (self.when.spans or question.about_the_past)
         if current_first:
             is_fact = items.kind[signals.numbers] == ItemKind.FACT
-            values["ended"] += is_over(is_fact, items.end_max[signals.numbers], view)
+            values["ended"] += is_over(is_fact, items.cells("end_max", signals.numbers), view)
         parts = {name: weight_of.get(name, 0) * value for name, value in values.items()}
         scores = np.round(np.sum(list(parts.values()), axis=0), 6)
         places = np.flatnonzero(signals.related)
-        order = np.lexsort((-items.tiebreak[signals.numbers[places]], -scores[places]))
+        order = np.lexsort((-index.tiebreaks(signals.numbers[places]), -scores[places]))
         places = places[order[: k + _RESERVES]].tolist()
-        rows = {place: index.rows[signals.numbers[place]] for place in places}
+        rows = dict(zip(places, index.rows(signals.numbers[places].tolist()), strict=True))
         stale = outdated(view, list(rows.values())) if current_first else {}
         for place, row in rows.items():
             if row in stale and stale[row].wholly:
@@ -227,17 +232,17 @@ class Ranking:
             return Ranked(rows[place], round(float(scores[place]), 6), why, cosine)
 
         best = list(map(explained, places[:k]))
-        return self._with_later_messages(view, signals.visible, question, best)[:k]
+        return self._with_later_messages(view, signals, question, best)[:k]
 
     def _with_later_messages(
-        self, view: View, visible: VisibleItems, question: QuestionCues, best: list[Ranked]
+        self, view: View, signals: Signals, question: QuestionCues, best: list[Ranked]
     ) -> list[Ranked]:
         """Mark what may be out of date. Unless the past is asked about, put the news first."""
+        visible = signals.visible
         if question.about_the_past:
             search = Overtaking(view, visible)
         else:
-            meaning = None if self._vectors is None else self._vectors[1]
-            search = Overtaking(view, visible, question.words, meaning)
+            search = Overtaking(view, visible, question.words, signals.meaning)
         overtaken = search.among([one.row for one in best])
         best = [one._replace(overtaken_by=overtaken.get(one.row, ())) for one in best]
         if question.about_the_past or self.when.valid_during or self.when.valid_throughout:
@@ -270,5 +275,5 @@ def embed_all(memory: MemoryContext, progress: Progress | None) -> int:
         raise InvalidError("nothing can be embedded inside a transaction")
     wait_for(memory.embedder)
     opened = Ranking(memory, When(), "").opened
-    _, count = catch_up(memory.access.graph, memory.embedder, opened, ["ready"], progress)
+    _, count = catch_up(memory.access.graph, memory.embedder, opened, ["ready"], progress, math.inf)
     return count

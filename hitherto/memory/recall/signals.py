@@ -6,13 +6,14 @@ Every signal comes from visible items alone, and is about 1 where it is strong.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from hitherto.memory.recall.features import ItemKind
+from hitherto.graph.search.segment import Numbers
+from hitherto.memory.recall.index.features import ItemKind
+from hitherto.memory.recall.index.vectors import Bytes, Vectors
 from hitherto.memory.recall.question import QuestionCues
-from hitherto.memory.recall.vectors import Bytes, Numbers
 from hitherto.memory.recall.visible_items import Floats, Mask, VisibleItems
 from hitherto.nlp.search_terms import terms
 from hitherto.ontology.claims.content import DEFAULT_IMPORTANCE
@@ -30,6 +31,14 @@ _TYPICAL_LENGTH = 15
 _TOLD_WITHIN = 10 * DAY  # what happens is often told some days later
 
 
+class Meaning(NamedTuple):
+    """The vectors of an index's items, and those of a question."""
+
+    items: Vectors
+    question: Bytes
+    """Of the question, of it without speakers' names, and of each cue."""
+
+
 class Signals:
     """Picks the candidates for a question, and works out each signal for them.
 
@@ -40,19 +49,22 @@ class Signals:
         self,
         visible: VisibleItems,
         question: QuestionCues,
-        vectors: Bytes | None,
+        meaning: Meaning | None,
         entities: Sequence[int],
         k: int,
     ) -> None:
-        """`vectors` are of the question, of it without speakers' names, and of each cue."""
+        """`entities` are those that the question names."""
         self.visible = visible
         self._question = question
-        self._vectors = vectors if visible.index.vectors else None
+        self.meaning = meaning
         self._padded = visible.size + 1  # the last place stands for no item
-        speakers = [set(terms(str(name))) & set(question.words) for name in visible.index.speakers]
-        heard = np.zeros(len(speakers) + 1, bool)
-        heard[visible.items.speaker[visible.numbers]] = True
-        self._spoke = np.array([*map(bool, speakers), False])
+        speakers = [
+            set(terms(name)) & set(question.words) for name in visible.items.labels("speaker")
+        ]
+        self._spoke = np.array(list(map(bool, speakers)))
+        heard = np.zeros(len(speakers), bool)
+        if self._spoke.any():
+            heard[visible.items.speaker[visible.mask]] = True
         self._speakers = {
             word for words, seen in zip(speakers, heard, strict=False) if seen for word in words
         }
@@ -96,10 +108,10 @@ class Signals:
         """
         visible = self.visible
         words, mentions = np.zeros((2, self._padded))
-        average = max(1.0, visible.lengths[visible.numbers].mean())
+        average = max(1.0, visible.average_length())
         each = []
         for word, (found, counts) in self._postings.items():
-            damping = _K1 * (1 - _B + _B * visible.lengths[found] / average)
+            damping = _K1 * (1 - _B + _B * visible.lengths(found) / average)
             scores = self._rarity_of(word) * counts * (_K1 + 1) / (counts + damping)
             if word in self._speakers:
                 said = visible.items.kind[found] == ItemKind.MESSAGE
@@ -123,31 +135,31 @@ class Signals:
                 self._dates(visible.numbers) + self._spoke[visible.items.speaker[visible.numbers]]
             )
             lists.append(self._best(timely, count))
-        if self._vectors is not None and visible.index.vectors:
-            agreement = visible.index.vectors.agreement(self._vectors[0], visible.size)
+        if self.meaning:
+            agreement = self.meaning.items.agreement(self.meaning.question[0])
             lists.append(self._best(agreement, count))
-            if (weight := visible.items.importance - DEFAULT_IMPORTANCE).max() > 0:
-                lists.append(self._best(agreement * weight, count))
+            if (importance := visible.items.importance).max() > DEFAULT_IMPORTANCE:
+                lists.append(self._best(agreement * (importance - DEFAULT_IMPORTANCE), count))
         found = np.concatenate(lists)
-        if (visible.items.session[found] >= 0).any():
+        if (visible.sessions[found] >= 0).any():
             found = np.concatenate([found, *(side[found] for side in visible.neighbours)])
         return np.unique(found[found < visible.size])
 
     def _best(self, scores: Any, count: int) -> Numbers:
         """The `count` visible items with the highest scores above 0, in no order."""
-        found = self.visible.numbers[scores[self.visible.numbers] > 0]
+        found = np.flatnonzero((scores[: self.visible.size] > 0) & self.visible.mask)
         if len(found) <= count:
             return np.asarray(found)
         values = scores[found]
         least = np.sort(values)[-count]
         above, tied = found[values > least], found[values == least]
-        order = self.visible.items.tiebreak[tied]
+        order = self.visible.index.tiebreaks(tied)
         return np.concatenate([above, tied[order >= np.sort(order)[len(above) - count]]])
 
     def _sides(self, steps: int) -> tuple[Numbers, Numbers]:
         """The items so many steps before and after each candidate in its session, or `size`."""
         before = after = self.numbers
-        if not (self.visible.items.session[self.numbers] >= 0).any():
+        if not (self.visible.sessions[self.numbers] >= 0).any():
             return (np.full(len(before), self.visible.size),) * 2
         for _ in range(steps):
             before, after = self.visible.neighbours[0][before], self.visible.neighbours[1][after]
@@ -182,16 +194,16 @@ class Signals:
     def _of_sessions(self, alone: Floats) -> Floats:
         """BM25 with each session as one text. A candidate that is in none keeps its own score."""
         visible = self.visible
-        sessions = visible.items.session[self.numbers]
+        sessions = visible.sessions[self.numbers]
         if not (sessions >= 0).any():
             return alone
-        turns = visible.numbers[visible.items.session[visible.numbers] >= 0]
-        lengths = np.bincount(visible.items.session[turns], visible.lengths[turns] + 1)
+        turns = visible.numbers[visible.sessions[visible.numbers] >= 0]
+        lengths = np.bincount(visible.sessions[turns], visible.lengths(turns) + 1)
         damping = 1.5 * (0.4 + 0.6 * lengths / lengths[lengths > 0].mean())
         scores = np.zeros(len(lengths))
         for word, (found, times) in self._postings.items():
-            inside = visible.items.session[found] >= 0
-            counts = np.bincount(visible.items.session[found[inside]], times[inside], len(lengths))
+            inside = visible.sessions[found] >= 0
+            counts = np.bincount(visible.sessions[found[inside]], times[inside], len(lengths))
             if word not in self._speakers:
                 rarity = _rarity(np.count_nonzero(counts), np.count_nonzero(lengths))
                 scores += rarity * counts / (counts + damping)
@@ -199,10 +211,9 @@ class Signals:
 
     def _of_meaning(self) -> None:
         """Add the signals from the vectors of each candidate and of its neighbours."""
-        vectors = self.visible.index.vectors
-        if self._vectors is None or vectors is None or not len(self.numbers):
+        if self.meaning is None or not len(self.numbers):
             return
-        cosines, blank = vectors.cosines(self._vectors, self.numbers), vectors.blank(self.numbers)
+        cosines, blank = self.meaning.items.cosines(self.meaning.question, self.numbers)
         self.cosines, self.unembedded = cosines[0].copy(), int(blank.sum())
         if blank.any() and not blank.all():  # no vector is no evidence, for or against
             cosines[:, blank] = cosines[:, ~blank].mean(axis=1, keepdims=True)
@@ -210,7 +221,7 @@ class Signals:
         spread = np.zeros(self._padded)
         spread[self.numbers] = _standardised(whole)
         before, after = self._sides(1)
-        own, sessions = spread[self.numbers], self.visible.items.session[self.numbers]
+        own, sessions = spread[self.numbers], self.visible.sessions[self.numbers]
         best = np.zeros(sessions.max() + 2)
         np.maximum.at(best, sessions, own)
         self.values |= {
@@ -238,9 +249,9 @@ class Signals:
     def _of_items(self) -> None:
         """Add the signals from the graph, from dates and from each candidate's own features."""
         own, items = self.numbers, self.visible.items
-        turn = (items.kind[own] == ItemKind.MESSAGE) & (items.session[own] >= 0)
+        turn = (items.kind[own] == ItemKind.MESSAGE) & (self.visible.sessions[own] >= 0)
         before, _ = self._sides(1)
-        age = (items.learned_at[self.visible.numbers].max() - items.learned_at[own]) / (365 * DAY)
+        age = (self.visible.last_learned() - items.cells("learned_at", own)) / (365 * DAY)
         self.values |= {
             "speaker": self._spoke[items.speaker[own]].astype(np.float64),
             "graph": self._graph[own],
@@ -253,7 +264,7 @@ class Signals:
             "recounts": turn * items.recounts[own],
             "names things": turn * np.log1p(np.minimum(items.names[own], 5)),
             "asks": turn * items.asks[own],
-            "answers": turn * np.append(items.asks, 0)[before],
+            "answers": turn * (before < items.size) * items.asks.take(before, mode="clip"),
             "impersonal": turn * (1 - items.personal[own]),
             "opens the sitting": (turn & (before == self.visible.size)).astype(np.float64),
             "importance": self._importance(own),
@@ -267,8 +278,8 @@ class Signals:
         kind = items.kind[numbers]
         timed = (kind == ItemKind.MESSAGE) | ((kind <= ItemKind.EVENT) & (items.dated[numbers] > 0))
         for period, (first, last) in zip(self._question.periods, self._question.years, strict=True):
-            late = np.maximum(items.start_min[numbers].astype(np.float64) - period.last, 0)
-            early = np.maximum(period.first - items.end_max[numbers].astype(np.float64), 0)
+            late = np.maximum(items.cells("start_min", numbers).astype(np.float64) - period.last, 0)
+            early = np.maximum(period.first - items.cells("end_max", numbers).astype(np.float64), 0)
             near = np.maximum(0, 1 - (late + 3 * early) / _TOLD_WITHIN)
             spans = (items.first_year[numbers] <= last) & (first <= items.last_year[numbers])
             found = np.maximum(found, np.where(timed, near, spans & (items.last_year[numbers] > 0)))

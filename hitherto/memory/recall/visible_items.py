@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hitherto.graph.reading.view import View
-from hitherto.memory.recall.features import ItemKind
-from hitherto.memory.recall.index import MemoryIndex
-from hitherto.memory.recall.vectors import Numbers
+from hitherto.graph.search.segment import Array, Numbers
+from hitherto.memory.recall.index.features import ItemKind
+from hitherto.memory.recall.index.memory_index import MemoryIndex
 from hitherto.nlp.search_terms import terms
 
 Floats = NDArray[np.float64]
@@ -27,111 +27,151 @@ class VisibleItems:
 
     def __init__(self, index: MemoryIndex, view: View, kinds: Collection[ItemKind]) -> None:
         self.index = index
-        self.size = index.items.size
-        self.items = items = index.items.columns
-        when, known = view.when, view.when.known
-        self._instant = known
-        is_event = (items.kind == ItemKind.EVENT) | (items.kind == ItemKind.MESSAGE)
-        possibly, certainly = when.holds(items, is_event)
+        self.items = items = index.items
+        self.size = items.size
+        when, kind = view.when, items.kind
+        self._instant = known = when.known
         believed = when.believed(items.learned_at, items.replaced_at)
         if index.recall_weights.size:
-            believed &= (self._recall_weight("forgotten", 0) == 0)[items.ident]
+            idents, forgotten = self._recall_weights("forgotten")
+            believed &= ~np.isin(items.ident, idents[forgotten != 0])
         self.believed: Mask = believed
         """Known and not forgotten, whatever its kind and validity."""
-        visible = believed & possibly
-        visible &= certainly if when.certainly else True
+        is_event = (kind == ItemKind.EVENT) | (kind == ItemKind.MESSAGE)
+        visible = believed & when.holds(items, is_event, certainly=False)
+        if when.certainly:
+            visible &= when.holds(items, is_event, certainly=True)
         if len(kinds) < len(ItemKind):
-            visible &= np.isin(items.kind, list(kinds))
-        if index.notes.size or (items.kind == ItemKind.NOTE).any():
-            is_current = np.zeros(index.ident_count, bool)
-            is_current[index.notes.columns.ident[index.notes.known(known)]] = True
-            visible &= (items.kind != ItemKind.NOTE) | is_current[items.ident]
+            visible &= np.isin(kind, list(kinds))
+        if len(notes := np.flatnonzero(kind == ItemKind.NOTE)):
+            current = index.notes.ident[index.notes.known(known)]
+            visible[notes] &= np.isin(items.cells("ident", notes), current)
         self.mask: Mask = visible
         self.numbers: Numbers = np.flatnonzero(self.mask)
-        self._known = index.namings.known(known)
-        mergers, merged = index.mergers.columns, index.mergers.known(known)
-        self.roots = np.arange(len(index.entities))
-        self.roots[mergers.entity[merged]] = mergers.root[merged]
-        holders, entities = (column.values for column in index.participants)
-        seen = np.flatnonzero(self.mask.take(holders))
-        self._holders, self._entities = holders.take(seen), self.roots.take(entities.take(seen))
+        mergers, merged = index.mergers, index.mergers.known(known)
+        order = np.argsort(entities := mergers.entity[merged].astype(np.int64))
+        self._merged, self._roots = entities[order], mergers.root[merged][order]
         predicates = view.ontology.predicates
         self._labels = [
-            terms(p.label.words) if (p := predicates.get(str(name))) else []
-            for name in index.predicates
+            terms(p.label.words) if (p := predicates.get(name)) else []
+            for name in items.labels("predicate")
         ]
 
-    @cached_property
-    def lengths(self) -> Floats:
-        """Each item's length in words, with those of a statement's predicate and participants."""
-        namings = self.index.namings.columns
-        names = np.zeros(len(self.roots))
-        names[namings.entity[self._known]] = namings.length[self._known]
-        named = np.bincount(self._holders, names[self._entities], self.size)
-        labels = np.array(list(map(len, self._labels)))
-        lengths: Floats = self.items.length + labels[self.items.predicate] + named
-        return lengths
+    def lengths(self, numbers: Numbers) -> Array:
+        """Some items' lengths in words, with those of a statement's predicate and participants."""
+        return np.asarray(self._lengths[numbers])
+
+    def average_length(self) -> float:
+        """The mean of the visible items' lengths."""
+        return int(self._lengths[self.numbers].sum()) / len(self.numbers)
+
+    def last_learned(self) -> int:
+        """When the latest of the visible items was learned."""
+        return int(self.items.learned_at[self.numbers].max())
 
     def strengths(self, numbers: Numbers) -> Floats:
         """The strength of each of these items, which is 1 unless it has decayed."""
-        return np.asarray(self._recall_weight("strength", 1000)[self.items.ident[numbers]] / 1000)
+        idents, strengths = self._recall_weights("strength")
+        if not len(idents):
+            return np.ones(len(numbers))
+        at = np.minimum(
+            idents.searchsorted(own := self.items.cells("ident", numbers)), len(idents) - 1
+        )
+        return np.where(idents[at] == own, strengths[at] / 1000, 1)
 
-    def having(self, word: str) -> tuple[Numbers, Numbers]:
+    def having(self, word: str) -> tuple[Numbers, Array]:
         """The visible items that have a word, and how often. Aliases and reasons count."""
-        own = self.index.items.postings[word]
+        own, namings = self.items.having(word), self.index.namings
         parts: list[Any] = [own[self.mask[own]]]
-        if len(namings := self.index.namings.postings[word]):
-            entities = self.index.namings.columns.entity[namings[self._known[namings]]]
-            parts.append(self.holding(entities))
-        if len(reasons := self.index.reasons.postings[word]):
+        if len(named := namings.having(word)):
+            parts.append(self.holding(namings.cells("entity", named[self._known_namings[named]])))
+        if len(reasons := self.index.reasons.having(word)):
             parts.append(self.explained_by(reasons))
-        if any(labelled := [word in label for label in self._labels]):
-            parts.append(self.numbers[np.array(labelled)[self.items.predicate[self.numbers]]])
-        found = np.concatenate(parts)
-        if len(found) < self.size // 16:
+        found, labelled = np.concatenate(parts), [word in label for label in self._labels]
+        if len(found) < self.size // 16 and not any(labelled):
             return np.unique(found, return_counts=True)
-        counts = np.bincount(found)
-        return (numbers := np.flatnonzero(counts)), counts[numbers]
+        counts = (np.array(labelled).take(self.items.predicate) & self.mask).astype(np.int32)
+        np.add.at(counts, found, np.int32(1))
+        return (numbers := np.flatnonzero(counts > 0)), counts[numbers]
 
-    def explained_by(self, reasons: Any) -> Numbers:
+    def explained_by(self, reasons: Numbers) -> Numbers:
         """The visible statements for which any of these reasons was known."""
-        table, explained = self.index.reasons, np.zeros(self.index.ident_count, bool)
-        explained[table.columns.ident[reasons[table.known(self._instant)[reasons]]]] = True
-        found: Numbers = self.numbers[explained[self.items.ident[self.numbers]]]
+        table = self.index.reasons
+        explained = table.ident[reasons[table.known(self._instant)[reasons]]]
+        found: Numbers = self.numbers[np.isin(self.items.ident[self.numbers], explained)]
         return found
 
-    def holding(self, entities: Iterable[int] | Numbers) -> Numbers:
+    def holding(self, entities: Iterable[int] | Array) -> Numbers:
         """The visible statements, once for each of these entities that is in them."""
-        wanted = np.zeros(len(self.roots), bool)
-        wanted[self.roots[np.fromiter(entities, np.intp)]] = True
-        holders: Numbers = self._holders[wanted.take(self._entities)]
-        return holders
+        given = entities if isinstance(entities, np.ndarray) else np.fromiter(entities, np.int64)
+        holders = self.items.numbers_under("entities", self._members(given))
+        return holders[self.mask[holders]]
 
-    def partners(self, statements: Numbers, most: int) -> Numbers:
+    def partners(self, statements: Numbers, most: int) -> Array:
         """The entities of these statements, but for those in more than `most` visible ones."""
         wanted = np.zeros(self.size, bool)
         wanted[statements] = True
-        entities = np.unique(self._entities[wanted[self._holders]])
-        return (
-            entities[np.bincount(self._entities)[entities] <= most] if len(entities) else entities
-        )
+        members = self._members(self.items.terms_of("entities", wanted))
+        holders, places = self.items.filed("entities", members)
+        roots, root_places = np.unique(self._root_of(members), return_inverse=True)
+        counts = np.bincount(places[self.mask[holders]], minlength=len(members))
+        return np.asarray(roots[np.bincount(root_places, counts, len(roots)) <= most])
+
+    @cached_property
+    def sessions(self) -> Array:
+        """For each visible item, a small number for its session; or -1 if it is in none."""
+        if not len(self._turns):
+            return np.broadcast_to(np.int8(-1), self.size)
+        numbers = np.full(self.size, -1, np.int32)
+        numbers[self._turns] = np.unique(self.items.session[self._turns], return_inverse=True)[1]
+        return numbers
 
     @cached_property
     def neighbours(self) -> tuple[Numbers, Numbers]:
         """For each item, the visible one before it and after it in its session; or else `size`."""
-        items = self.items
-        turns = self.numbers[items.session[self.numbers] >= 0]
-        turns = turns[np.lexsort((items.seq[turns], items.learned_at[turns], items.session[turns]))]
-        joined = items.session[turns[1:]] == items.session[turns[:-1]]
+        items, turns, sessions = self.items, self._turns, self.sessions
+        turns = turns[np.lexsort((-items.key[turns], items.learned_at[turns], sessions[turns]))]
+        joined = sessions[turns[1:]] == sessions[turns[:-1]]
         before, after = np.full((2, self.size + 1), self.size)
         before[turns[1:][joined]], after[turns[:-1][joined]] = turns[:-1][joined], turns[1:][joined]
         return before, after
 
-    def _recall_weight(self, column: str, default: int) -> NDArray[np.int64]:
-        """By `ident`, a column of the latest recall weight that was known, or else the default."""
+    @cached_property
+    def _turns(self) -> Numbers:
+        """The visible items that are in a session."""
+        return np.flatnonzero((self.items.session != 0) & self.mask)
+
+    @cached_property
+    def _known_namings(self) -> Mask:
+        return self.index.namings.known(self._instant)
+
+    @cached_property
+    def _lengths(self) -> Array:
+        kept, labels = self.index.search.kept, tuple(map(len, self._labels))
+        if (lengths := kept.get(key := f"lengths with {labels}")) is None:
+            lengths = kept[key] = (
+                self.items.length + np.array(labels, np.int32)[self.items.predicate]
+            )
+        return np.asarray(lengths)
+
+    def _root_of(self, entities: Array) -> Array:
+        """The entity that each of these counts as."""
+        if not len(self._merged):
+            return entities
+        at = np.minimum(self._merged.searchsorted(entities), len(self._merged) - 1)
+        return np.where(self._merged[at] == entities, self._roots[at], entities)
+
+    def _members(self, entities: Array) -> Array:
+        """The distinct entities that count as the same as any of these, in order."""
+        roots = np.unique(self._root_of(entities))
+        if not len(self._merged):
+            return roots
+        return np.union1d(roots, self._merged[np.isin(self._roots, roots)])
+
+    def _recall_weights(self, column: str) -> tuple[Array, Array]:
+        """Each `ident` that had a recall weight, in order, and a column of the latest one."""
         table = self.index.recall_weights
-        found = np.full(self.index.ident_count, default)
         rows = np.flatnonzero(table.known(self._instant))
-        rows = rows[np.argsort(table.columns.learned_at[rows], kind="stable")]
-        found[table.columns.ident[rows]] = getattr(table.columns, column)[rows]
-        return found
+        rows = rows[np.lexsort((table.key[rows], -table.learned_at[rows]))]
+        idents, latest = np.unique(table.ident[rows], return_index=True)
+        return idents, getattr(table, column)[rows[latest]]

@@ -86,22 +86,22 @@ class When(Struct, frozen=True):
         first, last = self.learned_range
         return (first <= learned_at) & (learned_at <= last) & (self.known < replaced_at)
 
-    def holds(self, validity: Any, event: Any) -> tuple[Any, Any]:
-        """Whether the validity clauses hold possibly, and whether certainly."""
-        possibly = certainly = True
+    def holds(self, validity: Any, event: Any, certainly: bool) -> Any:
+        """Whether the validity clauses possibly hold; or, with `certainly`, whether they surely do."""
+        holds = True
         for start_by, end_after, spares_events in self.spans:
-            spared = event & spares_events
-            possibly &= (validity.start_min <= start_by) & (spared | (end_after < validity.end_max))
-            certainly &= (validity.start_max <= start_by) & (
-                spared | (end_after < validity.end_min)
-            )
-            if start_by < end_after:
-                possibly &= validity.momentary == 0
-        return possibly, certainly
+            holds &= (validity.start_max if certainly else validity.start_min) <= start_by
+            lasts = end_after < (validity.end_min if certainly else validity.end_max)
+            holds &= (event | lasts) if spares_events else lasts
+            if start_by < end_after and not certainly:
+                holds &= validity.momentary == 0
+        return holds
 
     def judge(self, validity: Validity, event: bool) -> Truth:
         """How surely one statement meets the validity clauses."""
-        return Truth.of(*self.holds(validity, event))
+        if not self.holds(validity, event, certainly=False):
+            return Truth.NO
+        return Truth.CERTAINLY if self.holds(validity, event, certainly=True) else Truth.POSSIBLY
 
     def explained(self) -> Iterator[tuple[str, str]]:
         """Each clause as written, and what it keeps, with its exact instants."""

@@ -7,36 +7,46 @@ import itertools
 import sqlite3
 import threading
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
+from weakref import WeakSet
 
 import msgspec
 
 from hitherto.errors import BusyError, Error, StoreError
 from hitherto.ontology.fold.rows import Changes
 from hitherto.store.disk.comparison import differences
-from hitherto.store.disk.delta import Delta
+from hitherto.store.disk.delta import Commit, Delta
 from hitherto.store.disk.directory import Directory
 from hitherto.store.disk.durability import check_room
 from hitherto.store.disk.generation import Generation
+from hitherto.store.disk.graph_file import GRAPH_FILE
+from hitherto.store.disk.index import caches
 from hitherto.store.disk.index.layout import is_damage
+from hitherto.store.disk.index.reader import IndexReader
 from hitherto.store.disk.index.writer import INDEX_FILE, Index
 from hitherto.store.disk.recovery import Survey, log
 from hitherto.store.disk.snapshot import DiskSnapshot
+from hitherto.store.disk.staging import DiskStaging
 from hitherto.store.disk.upkeep import Generations
 from hitherto.store.kuzu.cypher import CypherWorker, CypherWorkers
 from hitherto.store.kuzu.migrations import current_format
 from hitherto.store.kuzu.tables import DUE
-from hitherto.store.local.base import LocalStore
+from hitherto.store.local.base import KeyCounter, LocalStore
 from hitherto.store.local.locks import LockTable
-from hitherto.store.local.recent_changes import RecentChanges, by_space
-from hitherto.store.port import Erasure, Settings, StoredVector
+from hitherto.store.port import Erasure, SearchIndexId, Settings, Staging, StoreSnapshot
 
 FLUSH_AT = 4 * 2**20
-"""The size of the journal at which the graph is given its commits."""
+"""The size of the journal's commits at which the graph is given them."""
+LARGE_GRAPH = 256 * 2**20
+"""A graph of this size takes seconds to check and write, so closing leaves it a short journal."""
+
+_MOST_JOURNAL_FILES = 100
+_MOST_UNKEPT = 64  # batches of vectors
 _FAILURES = (OSError, RuntimeError, sqlite3.Error, msgspec.DecodeError, UnicodeError)
 
 
@@ -56,7 +66,9 @@ class DiskStore(LocalStore):
         self._cypher = CypherWorkers()
         self._closed = False
         self._flusher: threading.Thread | None = None
-        self._unkept: deque[tuple[str, str, int, Sequence[StoredVector]]] = deque(maxlen=1000)
+        self._unkept: deque[Callable[[IndexReader], bool]] = deque()
+        self._stagings: WeakSet[DiskStaging] = WeakSet()
+        self._graph_copy: TemporaryDirectory[str] | None = None
         with self._failing("opened"):
             if read_only:
                 self._recover_for_reading()
@@ -74,35 +86,63 @@ class DiskStore(LocalStore):
         """The current index."""
         return self._generations.current.index
 
+    @property
+    def keeps_indexes(self) -> bool:
+        """Whether it can store search indexes, which it can unless it is only read."""
+        return not self.read_only
+
     def snapshot(self) -> DiskSnapshot:
         """A snapshot of all that is committed."""
         return DiskSnapshot(self)
 
-    def commit(self, changes: Changes, erasure: Erasure | None) -> int:
-        """Store the changes durably. A large commit also waits for the graph to get them."""
+    def staging(self, snapshot: StoreSnapshot) -> DiskStaging:
+        """A place on disk for the changes of the transaction that has this snapshot."""
+        assert isinstance(snapshot, DiskSnapshot)
+        with self._failing("written"):
+            staging = DiskStaging(self._path, snapshot, self.keys.take, self.failure)
+        self._stagings.add(staging)
+        return staging
+
+    def commit(self, changes: Changes, erasure: Erasure | None, staging: Staging | None) -> int:
+        """Store the changes durably, or else those that are staged."""
+        assert staging is None or isinstance(staging, DiskStaging)
         with self._failing("written"):
             index = self.index
             try:
-                version, size = self._commit(changes, erasure)
+                version = self._commit(changes, erasure, staging)
             except sqlite3.Error as error:
                 if not is_damage(error):
                     raise
                 self._generations.mend(index, error)
-                version, size = self._commit(changes, erasure)
-        self._keep_waiting_vectors()
-        if self._generations.current.journal.size > FLUSH_AT:
-            flusher = self._flush_in_background()
-            if flusher and size > FLUSH_AT:
-                flusher.join()
+                version = self._commit(changes, erasure, staging)
+        self._keep_waiting_vectors(wait=False)
+        if self._generations.current.unflushed > FLUSH_AT:
+            self._flush_in_background()
         return version
 
     def keep_vectors(
-        self, model: str, space: str, epoch: int, vectors: Sequence[StoredVector]
+        self, model: str, space: str, epoch: int, vectors: Mapping[int, bytes]
     ) -> None:
-        """Cache embeddings in the index: now, or else after the commit that is under way."""
+        """Keep embeddings in the index: now, or else after the commit that is under way."""
         if not self.read_only:
-            self._unkept.append((model, space, epoch, vectors))
-            self._keep_waiting_vectors()
+            self._unkept.append(lambda own: caches.keep_vectors(own, model, space, epoch, vectors))
+            self._keep_waiting_vectors(wait=len(self._unkept) > _MOST_UNKEPT)
+
+    def keep_arrays(
+        self, index: SearchIndexId, segment: str, arrays: Mapping[str, bytes], wait: bool
+    ) -> bool:
+        """Keep arrays of a segment of a search index, and say whether that was done."""
+        return self._keep(
+            partial(caches.keep_arrays, index=index, segment=segment, arrays=arrays), wait
+        )
+
+    def keep_manifest(
+        self, index: SearchIndexId, old: bytes | None, new: bytes, segments: Collection[str]
+    ) -> bool:
+        """Replace a search index's manifest, if it is still `old`, and say whether that was done."""
+        return self._keep(
+            lambda own: caches.keep_manifest(own, index, old, new, segments), wait=True
+        )
 
     def cypher(
         self, query: str, parameters: Mapping[str, Any], max_rows: int, max_seconds: float
@@ -141,7 +181,7 @@ class DiskStore(LocalStore):
                     self._flush()  # what was committed during the first
                 generation = self._generations.current
                 reader = stack.enter_context(generation.index.reading())
-                is_behind = generation.unflushed or not generation.graph_is_usable
+                is_behind = not generation.is_flushed
             if is_behind and not is_damaged:
                 log.warning("only the index is checked, until the store is opened to write")
                 return differences(None, reader)
@@ -189,7 +229,8 @@ class DiskStore(LocalStore):
         self._cypher, self.locks = CypherWorkers(), LockTable()
         if generations := vars(self).pop("_generations", None):
             generations.directory.forget_lock()
-            for connection in generations.current.index.connections():
+            staged = [staging.connection() for staging in self._stagings]
+            for connection in (*generations.current.index.connections(), *staged):
                 ctypes.pythonapi.Py_IncRef(ctypes.py_object(connection))
 
     def close(self) -> None:
@@ -199,8 +240,11 @@ class DiskStore(LocalStore):
         with self._generations.upkeep, self._generations.committing, self._failing("closed"):
             try:
                 self._cypher.stop_idle()
+                if self._graph_copy:
+                    self._graph_copy.cleanup()
                 if not self.read_only and not self._closed:
-                    self._settle()
+                    self._keep_waiting_vectors(wait=True)
+                    self._settle(closing=True)
                     with suppress(sqlite3.Error):  # it is then taken for a crash
                         self.index.mark(closed=True)
             finally:
@@ -221,14 +265,17 @@ class DiskStore(LocalStore):
             failing.callback(lambda: generations.current.close())
             self._generations, self.settings = generations, generations.settings
             self.seqs = itertools.count(self.index.position.last_seq + 1)
-            self.recent = RecentChanges(self.index.position.version)
+            self.keys = KeyCounter(self.index.position.last_key)
+            if not self.read_only:
+                directory.delete_staged()
             if not self.read_only and self.index.position.residue == DUE:
                 self._settle()
             failing.pop_all()
-        if self.read_only or generations.current.graph_is_usable:
+        current = generations.current
+        if self.read_only or (current.graph_is_usable and current.unflushed <= FLUSH_AT):
             return
-        if generations.current.graph.is_damaged():  # it is left for now, for `check` to describe
-            log.warning("%s is damaged, and will be written anew", generations.current.graph.path)
+        if current.graph.is_damaged():  # it is left for now, for `check` to describe
+            log.warning("%s is damaged, and will be written anew", current.graph.path)
         else:
             self._flush_in_background()
 
@@ -248,47 +295,75 @@ class DiskStore(LocalStore):
         with suppress(StoreError):
             DiskStore(self._path, self.settings).close()
 
-    def _commit(self, changes: Changes, erasure: Erasure | None) -> tuple[int, int]:
-        """Returns the commit's number, and its size in the journal."""
-        parts = by_space(changes)
+    def _commit(
+        self, changes: Changes, erasure: Erasure | None, staging: DiskStaging | None
+    ) -> int:
         with self._generations.committing:
             generation = self._generations.current
-            index, before = generation.index, generation.journal.size
+            version = generation.index.position.version + 1
             if erasure and erasure.destroy:
                 check_room(generation.folder, generation.size())  # for the compaction to come
-            delta = Delta.of(changes, erasure, index.position, index.own.key_of)
-            with self.recent.adding(delta.version, parts):
-                generation.commit(delta)
-            return delta.version, generation.journal.size - before
+            if staging:
+                commit = staging.as_commit(version, erasure)
+            else:
+                delta = Delta.of(changes, generation.index.own, self.keys.take)
+                commit = Commit.of(version, erasure, delta)
+            generation.commit(commit)
+            return version
 
-    def _keep_waiting_vectors(self) -> None:
-        """Cache the vectors that are waiting, unless that would mean waiting for a commit."""
+    def _keep(self, write: Callable[[IndexReader], bool], wait: bool) -> bool:
+        """Write to the index what can be made again, and so may fail, and say whether it did."""
         committing = self._generations.committing
-        while self._unkept and committing.acquire(blocking=False):
+        if self.read_only or not committing.acquire(blocking=wait):
+            return False
+        try:
+            return not self._closed and self.index.keep(write)
+        except sqlite3.Error as error:
+            log.warning("a search index, or its vectors, could not be kept: %s", error)
+            return False
+        finally:
+            committing.release()
+
+    def _keep_waiting_vectors(self, wait: bool) -> None:
+        """Keep the vectors that are waiting. Unless it may `wait`, not while a commit is under way."""
+        committing = self._generations.committing
+        while self._unkept and committing.acquire(blocking=wait):
             try:
-                with suppress(IndexError, sqlite3.Error):  # they can be embedded again
-                    self.index.keep_vectors(*self._unkept.popleft())
+                with suppress(IndexError):
+                    self._keep(self._unkept.popleft(), wait)
             finally:
                 committing.release()
 
     def _open_graph(self, worker: CypherWorker) -> None:
         """Have a worker open the graph, with every commit so far."""
         generation = self._generations.current
-        if generation.unflushed or not (generation.graph_is_usable and generation.graph.is_sound()):
-            if self.read_only:
-                raise RuntimeError("its graph is behind or damaged, until it is opened to write")
+        is_sound = generation.graph_is_usable and generation.graph.is_sound()
+        if self.read_only and not is_sound:
+            raise RuntimeError("its graph is behind or damaged, until it is opened to write")
+        if self.read_only and not generation.is_flushed:
+            worker.open_file(self._flushed_copy(), self.index.position.version)
+            return
+        if not (is_sound and generation.is_flushed):
             worker.close_graph()
             self._flush()
-        generation = self._generations.current
-        worker.open_file(generation.graph.path, generation.graph_version)
+        graph = self._generations.current.graph
+        worker.open_file(graph.path, graph.version)
+
+    def _flushed_copy(self) -> Path:
+        """For a reader, which cannot write the graph, a temporary copy that has every commit."""
+        if self._graph_copy is None:
+            folder = TemporaryDirectory(prefix="hitherto-")
+            self._generations.current.copy_graph(Path(folder.name, GRAPH_FILE), self.index.position)
+            self._graph_copy = folder
+        return Path(self._graph_copy.name, GRAPH_FILE)
 
     def _flush(self) -> None:
         with self._generations.upkeep:
-            if self._generations.current.unflushed:
+            if not self._generations.current.is_flushed:
                 self._cypher.close_graphs()
             self._generations.flush()
 
-    def _settle(self) -> None:
+    def _settle(self, closing: bool = False) -> None:
         """Finish a compaction that is due, or else flush. If that fails, it is left for later."""
         try:
             with self._generations.upkeep, self._failing("brought up to date"):
@@ -296,19 +371,28 @@ class DiskStore(LocalStore):
                     return
                 if self.index.position.residue == DUE:
                     self.compact()
-                self._flush()
+                if not (closing and self._can_wait()):
+                    self._flush()
         except Error as error:
             log.warning("%s; no write is lost, and it will be tried again", error)
 
-    def _flush_in_background(self) -> threading.Thread | None:
-        """The thread that is flushing, which is started if there is none."""
+    def _can_wait(self) -> bool:
+        """Whether the graph is large and the journal short, so that a flush can be left for later."""
+        current = self._generations.current
+        is_short = (
+            current.unflushed < FLUSH_AT and len(current.journal.files()) < _MOST_JOURNAL_FILES
+        )
+        is_usable = current.graph_is_usable and current.graph.seems_sound()
+        return is_short and is_usable and current.graph.path.stat().st_size > LARGE_GRAPH
+
+    def _flush_in_background(self) -> None:
+        """Start a thread that flushes, unless one is running."""
         with self._generations.committing:
             if not (self._flusher and self._flusher.is_alive()):
                 flusher = threading.Thread(target=self._settle, name="hitherto-flush")
                 with suppress(RuntimeError):  # Python is exiting, and `close` will flush
                     flusher.start()
                     self._flusher = flusher
-            return self._flusher
 
     @contextmanager
     def _failing(self, verb: str) -> Iterator[None]:
@@ -323,7 +407,7 @@ def write_store(path: Path, settings: Settings, rows: Changes) -> None:
     """Make a new store of some rows. It appears only once it is whole."""
     try:
         with _creating(path, settings) as folder, closing(Index(folder / INDEX_FILE)) as index:
-            index.apply([Delta.of(rows, None, index.position, index.own.key_of)])
+            index.apply([Commit.of(1, None, Delta.of(rows, index.own, KeyCounter().take))])
             _finish(Generation.around(folder, index))
     except _FAILURES as error:
         raise StoreError(f"the store could not be copied to {path}: {error}") from error
@@ -345,5 +429,4 @@ def _creating(path: Path, settings: Settings) -> Iterator[Path]:
 
 def _finish(generation: Generation) -> None:
     with closing(generation):
-        generation.flush(threading.RLock())
         generation.index.mark(closed=True)

@@ -8,13 +8,15 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from hitherto.errors import quoted
+from hitherto.fair_share import give_way
 from hitherto.ontology.claims.claim import Claim
 from hitherto.ontology.fold.rows import StoredRow, Version
+from hitherto.progress import Stage
 from hitherto.store.disk.graph_file import GraphFile
 from hitherto.store.disk.index import layout
 from hitherto.store.disk.index.reader import IndexReader
 from hitherto.store.kuzu.cypher import probed_version
-from hitherto.store.kuzu.tables import TABLES, KuzuCells, RowsByKey, participant_cells
+from hitherto.store.kuzu.tables import PARTICIPANT, TABLES, participant_cells
 
 if TYPE_CHECKING:
     from hitherto.store.kuzu.engine import Engine
@@ -25,13 +27,13 @@ _Copy = dict[int, StoredRow | None]
 
 def differences(graph: GraphFile | None, reader: IndexReader) -> list[str]:
     """In words, what is damaged in an index, and in a graph that should be at the same commit."""
-    from hitherto.store.kuzu.engine import Engine
+    from hitherto.store.kuzu.engine import Engine, least_pool
 
     found: list[str] = []
     is_sound = graph is not None and graph.is_sound()
     try:
         if graph and (is_sound or probed_version(graph.path, True) == reader.position().version):
-            with Engine(graph.path, read_only=True) as engine:
+            with Engine(graph.path, read_only=True, pool=least_pool(graph.path)) as engine:
                 found += _differences(engine, reader)
         elif not reader.is_intact():
             found.append("the index does not find all of its rows")
@@ -43,28 +45,32 @@ def differences(graph: GraphFile | None, reader: IndexReader) -> list[str]:
 
 
 def _differences(engine: Engine, reader: IndexReader) -> Iterator[str]:
-    is_filed = reader.is_intact()
-    for kind, table in TABLES.items():
-        pages = engine.claims() if kind is Claim else engine.derived(table)
-        in_graph: _Copy = {key: row for page in pages for key, row in page.items()}
-        edges: Counter[KuzuCells] = Counter()
-        unlike = 0
-        for bodies in reader.bodies(kind):
-            sound = {key: body for key, body in bodies.items() if layout.is_sound(body)}
-            rows: RowsByKey = dict(zip(sound, layout.decoded(kind, sound.values()), strict=True))
-            is_filed = is_filed and reader.has_filed(rows)
-            edges.update(participant_cells(rows))
-            for key in bodies:
-                ours, theirs = rows.get(key), in_graph.pop(key, None)
-                if kind is Claim and (ours is None or ours != theirs):
-                    yield _damaged(key, ours, theirs)
-                unlike += ours is None or ours != theirs
-        if kind is Claim:
-            yield from (_damaged(key, None, claim) for key, claim in in_graph.items())
-        elif count := unlike + len(in_graph):
-            yield f"the table {table.name} has rows that differ from the index's: {count:,}"
-        if kind is Version and edges != Counter(engine.participants()):
-            yield "the participant edges do not match their statements"
+    is_filed, position = reader.is_intact(), reader.position()
+    edges, edges_match = 0, True
+    with Stage("comparing the copies", position.claims + position.last_key) as stage:
+        for kind, table in TABLES.items():
+            unlike, unseen = 0, engine.count(table)
+            for keys in position.key_ranges(kind):
+                give_way()
+                ours: _Copy = dict(reader.between(kind, keys))
+                theirs: _Copy = {}
+                if ours or unseen:
+                    theirs |= engine.claims(keys) if kind is Claim else engine.derived(table, keys)
+                sound = {key: row for key, row in ours.items() if row}
+                is_filed = is_filed and reader.has_filed(sound)
+                wrong = [k for k in ours | theirs if k not in sound or sound[k] != theirs.get(k)]
+                if kind is Claim:
+                    yield from (_damaged(key, ours.get(key), theirs.get(key)) for key in wrong)
+                elif kind is Version and theirs:
+                    expected = Counter(participant_cells(sound))
+                    edges_match &= expected == Counter(engine.participants(keys))
+                    edges += expected.total()
+                unlike, unseen = unlike + len(wrong) * (kind is not Claim), unseen - len(theirs)
+                stage.advance(len(ours))
+            if count := unlike + unseen:
+                yield f"the table {table.name} has rows that differ from the index's: {count:,}"
+    if not edges_match or edges != engine.count(PARTICIPANT):
+        yield "the participant edges do not match their statements"
     if not is_filed:
         yield "the index does not find all of its rows"
 

@@ -1,86 +1,96 @@
-"""One commit, as the journal keeps it and the index applies it: rows with their keys."""
+"""A commit, as the journal keeps it and the index applies it: rows with their keys."""
 
 from __future__ import annotations
 
+import sqlite3
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
 
 import msgspec
 from msgspec.structs import replace
 
 from hitherto.ontology.claims.claim import Claim
-from hitherto.ontology.fold.rows import Changes, Derived, StoredRow
+from hitherto.ontology.fold.rows import Changes, Derived, Naming, StoredRow
 from hitherto.ontology.time.instants import FOREVER
-from hitherto.store.kuzu.tables import TABLES, Position, RowsByKey
-from hitherto.store.port import Erasure
+from hitherto.store.kuzu.tables import TABLES, entity_key
+from hitherto.store.port import Erasure, RowsByKey
 
 RowsByType = dict[type, RowsByKey]
+
 PAGE = 20_000
 
 _TYPES = {table.name: kind for kind, table in TABLES.items()}
 _DECODE = {kind: msgspec.msgpack.Decoder(dict[int, kind]).decode for kind in TABLES}  # type: ignore[valid-type]
 _encode = msgspec.msgpack.Encoder().encode
-_decode = msgspec.msgpack.Decoder(tuple[int, Erasure | None, list[dict[str, msgspec.Raw]]]).decode
+_decode = msgspec.msgpack.Decoder(
+    tuple[list[dict[str, msgspec.Raw]], dict[str, Naming | None]]
+).decode
 
 
 def _by_type() -> RowsByType:
     return defaultdict(dict)
 
 
+class StoredRows(Protocol):
+    """What making a delta needs to know of the rows before it."""
+
+    def keys_of(self, rows: Collection[StoredRow]) -> dict[StoredRow, int]:
+        """The keys of some derived rows, all of which are stored."""
+
+    def namings(self, space: str, ids: Collection[str]) -> Iterable[Naming]:
+        """Every naming of some entities."""
+
+
 @dataclass
 class Delta:
-    """One commit's changes, sorted into rows to delete, to update and to insert, in that order."""
+    """Some changes, sorted into rows to delete, to update and to insert, in that order."""
 
-    version: int
-    erasure: Erasure | None = None
     deleted: RowsByType = field(default_factory=_by_type)
     updated: RowsByType = field(default_factory=_by_type)
     """The rows that differ from those under their keys only in `replaced_at`."""
     inserted: RowsByType = field(default_factory=_by_type)
+    renamed: dict[str, Naming | None] = field(default_factory=dict)
+    """By its key in the graph, each entity that loses a naming, with the first that it then has."""
 
     @staticmethod
-    def of(
-        changes: Changes,
-        erasure: Erasure | None,
-        position: Position,
-        key_of: Callable[[StoredRow], int],
-    ) -> Delta:
-        """The commit that follows a position. `key_of` finds the key of a row that is stored."""
-        delta = Delta(position.version + 1, erasure)
-        leaving: dict[StoredRow, tuple[int, StoredRow]] = {}
+    def of(changes: Changes, stored: StoredRows, new_keys: Callable[[int], range]) -> Delta:
+        """The delta of some changes. `new_keys` gives a number of keys that were never used."""
+        delta = Delta()
+        derived = [row for row in changes.removed if not isinstance(row, Claim)]
         for row in changes.removed:
             if isinstance(row, Claim):
                 delta.deleted[Claim][-row.seq] = row
-            else:
-                leaving[_opened(row)] = key_of(row), row
-        new: dict[type, list[StoredRow]] = defaultdict(list)
+        keys = stored.keys_of(derived) if derived else {}
+        leaving = {_opened(row): (key, row) for row, key in keys.items()}
+        new: dict[type, list[Any]] = defaultdict(list)
         for row in changes.added:
-            if isinstance(row, Claim):
-                delta.inserted[Claim][-row.seq] = row
-            elif leaving and (old := leaving.pop(_opened(row), None)):
+            if leaving and not isinstance(row, Claim) and (old := leaving.pop(_opened(row), None)):
                 delta.updated[type(row)][old[0]] = row
             else:
                 new[type(row)].append(row)
-        last_key = position.last_key
         for kind, rows in new.items():  # keys that only rise fill the index's pages
-            delta.inserted[kind] = dict(enumerate(rows, last_key + 1))
-            last_key += len(rows)
+            numbers = [-claim.seq for claim in rows] if kind is Claim else new_keys(len(rows))
+            delta.inserted[kind] = dict(zip(numbers, rows, strict=True))
         for key, row in leaving.values():
             delta.deleted[type(row)][key] = row
+        if Naming in delta.deleted:
+            delta.renamed = _first_namings(delta.deleted[Naming].values(), changes, stored)
         return delta
 
     def encoded(self) -> bytes:
-        """The commit as MessagePack."""
+        """The delta as MessagePack."""
         parts = [{TABLES[kind].name: rows for kind, rows in part.items()} for part in self.parts]
-        return _encode((self.version, self.erasure, parts))
+        return _encode((parts, self.renamed))
 
     @staticmethod
     def decoded(data: bytes) -> Delta:
-        """The commit that `encoded` gave."""
-        version, erasure, parts = _decode(data)
-        delta = Delta(version, erasure)
+        """The delta that `encoded` gave."""
+        parts, renamed = _decode(data)
+        delta = Delta(renamed=renamed)
         for own, stored in zip(delta.parts, parts, strict=True):
             own.update({_TYPES[name]: _DECODE[_TYPES[name]](rows) for name, rows in stored.items()})
         return delta
@@ -91,11 +101,68 @@ class Delta:
         return self.deleted, self.updated, self.inserted
 
 
+class StagedCommit(Protocol):
+    """The deltas of a large commit, which are on disk already: as a journal, and as an index."""
+
+    def as_journal(self, version: int, erasure: Erasure | None) -> Path:
+        """End its journal's file with the commit's number, sync it, and return its path."""
+
+    def attach_to(self, db: sqlite3.Connection) -> None:
+        """Let a connection, which is in no transaction, read its index."""
+
+    def copy_to(self, rows: Any) -> None:
+        """Make its changes through the `RowWriter` of that connection."""
+
+    def detach_from(self, db: sqlite3.Connection) -> None:
+        """Undo `attach_to`, if that was done."""
+
+
+class Commit(NamedTuple):
+    """One commit: a run of deltas, which are stored together or not at all."""
+
+    version: int
+    erasure: Erasure | None
+    size: int
+    """The bytes of its deltas, encoded."""
+    encoded: Callable[[], Iterable[bytes]]
+    """Gives its deltas, encoded."""
+    delta: Delta | None = None
+    """Its one delta, if that is in memory."""
+    staged: StagedCommit | None = None
+
+    @staticmethod
+    def of(version: int, erasure: Erasure | None, delta: Delta) -> Commit:
+        """The commit of one delta."""
+        data = delta.encoded()
+        return Commit(version, erasure, len(data), lambda: [data], delta)
+
+    def deltas(self) -> Iterable[Delta]:
+        """Its deltas, one at a time."""
+        return [self.delta] if self.delta else map(Delta.decoded, self.encoded())
+
+
 def paged(rows: Iterable[tuple[int, StoredRow]]) -> Iterator[RowsByKey]:
     """Keyed rows in pages of a fixed size, so that a large write needs little memory at once."""
     rows = iter(rows)
     while page := dict(islice(rows, PAGE)):
         yield page
+
+
+def _first_namings(
+    lost: Iterable[Any], changes: Changes, stored: StoredRows
+) -> dict[str, Naming | None]:
+    """By key, each entity that loses a naming, with the first that it has after the changes."""
+    ids: dict[str, set[str]] = defaultdict(set)
+    for naming in lost:
+        ids[naming.space].add(naming.id)
+    left = [
+        n for space in ids for n in stored.namings(space, ids[space]) if n not in changes.removed
+    ]
+    left += [n for n in changes.added if isinstance(n, Naming) and n.id in ids.get(n.space, ())]
+    first: dict[str, Naming | None] = {entity_key(s, id): None for s in ids for id in ids[s]}
+    for naming in sorted(left, key=lambda naming: -naming.learned_at):
+        first[entity_key(naming.space, naming.id)] = naming
+    return first
 
 
 def _opened(row: StoredRow) -> StoredRow:

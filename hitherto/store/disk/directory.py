@@ -22,6 +22,9 @@ from hitherto.store.disk.durability import sync
 from hitherto.store.kuzu.migrations import current_format
 from hitherto.store.port import SHARING, Settings
 
+STAGED_FILES = "staging-*"
+"""What the directory has while a large transaction is open."""
+
 _MANIFEST = "hitherto.json"
 _NEW_MANIFEST = "hitherto.json.new"
 _LOCK = "hitherto.lock"
@@ -115,6 +118,11 @@ class Directory:
             (self.path / _NEW_MANIFEST).replace(self.path / _MANIFEST)
             self.manifest = self._next
             sync(self.path)
+
+    def delete_staged(self) -> None:
+        """Delete what transactions that never ended had staged. None may be open."""
+        for file in self.path.glob(STAGED_FILES):
+            file.unlink(missing_ok=True)
 
     def sweep(self) -> None:
         """Delete every generation but the current one, which must be known to be whole."""

@@ -8,6 +8,7 @@ import os
 import shutil
 import sys
 from contextlib import suppress
+from io import FileIO
 from pathlib import Path
 from zlib import crc32
 
@@ -20,6 +21,13 @@ _RESERVE = 32 * 2**20  # for Kùzu's checkpoint, which copies megabytes of each 
 def with_checksum(data: bytes) -> bytes:
     """The bytes, followed by their CRC-32."""
     return data + crc32(data).to_bytes(CHECKSUM_SIZE, "little")
+
+
+def write_all(file: FileIO, data: bytes) -> None:
+    """Write bytes to a file that has no buffer, and so may take only some at a time."""
+    unwritten = memoryview(data)
+    while unwritten:
+        unwritten = unwritten[file.write(unwritten) :]
 
 
 def sync(path: Path) -> None:

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hitherto.store.disk.durability import sync_open, with_checksum
+from hitherto.store.disk.graph_file import WrittenGraph
 
-_FIELDS = struct.Struct("<Qq")
-_NONE = -1
+_FIELDS = struct.Struct("<Qqqqq")
+_NONE = -1, 0, 0, 0
 
 
 class Marked(NamedTuple):
@@ -18,7 +19,7 @@ class Marked(NamedTuple):
 
     version: int
     """The last commit that was acknowledged."""
-    graph_checksum: int | None
+    graph: WrittenGraph | None
     """None while the graph's file is being written."""
 
 
@@ -33,15 +34,14 @@ class Marker:
         """What it says; None if it is missing or damaged."""
         data = self.path.read_bytes() if self.path.is_file() else b""
         fields = data[: _FIELDS.size]
-        if len(data) == len(fields) or data != with_checksum(fields):
+        if len(fields) < _FIELDS.size or data != with_checksum(fields):
             return None
-        version, checksum = _FIELDS.unpack(fields)
-        return Marked(version, None if checksum == _NONE else checksum)
+        version, *graph = _FIELDS.unpack(fields)
+        return Marked(version, None if tuple(graph) == _NONE else WrittenGraph(*graph))
 
     def write(self, marked: Marked, durably: bool = False) -> None:
         """Replace what it says. Unless it is synced, a power cut may leave it behind."""
-        version, checksum = marked
-        data = with_checksum(_FIELDS.pack(version, _NONE if checksum is None else checksum))
+        data = with_checksum(_FIELDS.pack(marked.version, *(marked.graph or _NONE)))
         if self._file is None:
             self._file = FileIO(self.path, "r+" if self.path.exists() else "w")
             self._file.truncate(len(data))

@@ -15,11 +15,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
-
 from hitherto.errors import StoreError
 from hitherto.ontology.claims.claim import Claim
-from hitherto.store.disk.delta import Delta
+from hitherto.ontology.fold.rows import Version
+from hitherto.store.disk.delta import Commit
 from hitherto.store.disk.graph_file import GRAPH_FILE, GraphFile
 from hitherto.store.disk.index.layout import LAYOUT, is_damage
 from hitherto.store.disk.index.reader import IndexReader
@@ -28,7 +27,8 @@ from hitherto.store.disk.journal import Journal
 from hitherto.store.disk.marker import Marker
 from hitherto.store.kuzu import migrations
 from hitherto.store.kuzu.cypher import probed_version
-from hitherto.store.kuzu.tables import DERIVED, RowsByKey
+from hitherto.store.kuzu.tables import DERIVED
+from hitherto.store.port import RowsByKey
 
 if TYPE_CHECKING:
     from hitherto.store.kuzu.engine import Engine
@@ -47,13 +47,13 @@ class Survey:
         """With `accept_loss`, commits and claims that no copy has are done without."""
         self.folder = folder
         self.marked = Marker(folder).read()
-        self.graph = GraphFile(folder, self.marked.graph_checksum if self.marked else None)
+        self.graph = GraphFile(folder, self.marked.graph if self.marked else None)
         self.journal = Journal(folder)
         self.index_version: int | None = None
         """None unless the index can be relied on."""
         self.was_closed = False
         self._accept_loss = accept_loss
-        self._journaled = self.journal.versions()
+        self._journaled = self.journal.sizes()
         self._seen = [self.marked.version if self.marked else 0, *self._journaled]
         with self.index() as reader:
             if reader and reader.db.execute("PRAGMA user_version").fetchall() == [(LAYOUT,)]:
@@ -63,30 +63,26 @@ class Survey:
 
     @property
     def is_at_rest(self) -> bool:
-        """Whether it was closed with everything in both the index and the graph."""
+        """Whether it was closed with everything in the index, and in the graph or the journal."""
         agree = self.marked is not None and self.marked.version == self.index_version
-        whole = agree and self.graph.checksum is not None and self.graph.path.is_file()
-        return whole and self.was_closed and not self.journal.files() and not self._index_has_log
+        whole = agree and self.graph.written is not None and self.graph.path.is_file()
+        is_twice = self._reach(self.graph.version) == max(self._seen) == self.index_version
+        return whole and is_twice and self.was_closed and not self._index_has_log
 
     @cached_property
     def graph_version(self) -> int | None:
         """The graph's last commit. None if it is missing or damaged, or was left half written."""
-        from hitherto.store.kuzu.engine import Engine
-
-        if not self.graph.is_sound():
-            return None
-        with Engine(self.graph.path, read_only=True) as engine:
-            return engine.position().version
+        return self.graph.version if self.graph.seems_sound() else None
 
     @cached_property
     def graph_reach(self) -> int:
         """The graph's last commit, even if it is not the file that the marker knows; or else 0."""
-        is_half_written = self.marked is not None and self.marked.graph_checksum is None
+        is_half_written = self.marked is not None and self.marked.graph is None
         if self.graph_version is None and not is_half_written:
             return probed_version(self.graph.path, read_only=True) or 0
         return self.graph_version or 0
 
-    def after(self, version: int | None) -> list[Delta] | None:
+    def after(self, version: int | None) -> Iterable[Commit] | None:
         """The commits that bring a copy up to date; None if the journal does not have them all."""
         if version is None:
             return None
@@ -94,7 +90,17 @@ class Survey:
         last = max(*self._seen, self.graph_reach)
         if self._accept_loss:
             last = max(map(self._reach, (self.index_version or 0, self.graph_reach)))
-        return list(self.journal.deltas(version, reached)) if reached >= last else None
+        return self.journal.commits(version, reached) if reached >= last else None
+
+    def unflushed(self) -> int | None:
+        """The size of the commits that the graph lacks; None if it cannot be given them."""
+        return (
+            None if self.after(self.graph_version) is None else self.size_after(self.graph.version)
+        )
+
+    def size_after(self, version: int) -> int:
+        """The size of the journal's commits after one."""
+        return sum(size for number, size in self._journaled.items() if number > version)
 
     def lost_commits(self, version: int) -> int:
         """How many commits are known to have followed a copy's last."""
@@ -130,17 +136,13 @@ class Survey:
             position = engine.position()
             if format < migrations.current_format():
                 self._check_old_index(position.last_seq)
-                deltas: list[Delta] | None = []
-            elif (deltas := self.after(position.version)) is None:
+                commits: Iterable[Commit] | None = []
+            elif (commits := self.after(position.version)) is None:
                 lost = self.lost_commits(self._reach(position.version))
                 message = f"{self.folder} has lost its last {lost:,} writes: a log was cut short"
                 raise StoreError(message, SALVAGE)
-            pages: Iterable[RowsByKey] = self._rows(engine)
-            if self._accept_loss:
-                pages = list(pages)
-                position = replace(position, claims=sum(key < 0 for page in pages for key in page))
-            target.fill(pages, position)
-        target.apply(deltas or ())
+            target.fill(self._rows(engine), position, self._accept_loss)
+        target.apply(commits or ())
 
     @property
     def _index_has_log(self) -> bool:
@@ -155,12 +157,14 @@ class Survey:
     @contextmanager
     def _graph(self, format: int, target: Index) -> Iterator[Engine]:
         """The graph, opened. One that needs Kùzu's recovery, or a migration, is copied first."""
-        from hitherto.store.kuzu.engine import Engine
+        from hitherto.store.kuzu.engine import Engine, least_pool
 
         if not self.graph.path.is_file():
             raise StoreError(f"the store has lost {self.graph.path}", "restore a backup")
-        if format == migrations.current_format() and self.graph_version is not None:
-            with Engine(self.graph.path, read_only=True) as engine:
+        if format == migrations.current_format() and self.graph.is_sound():
+            with Engine(
+                self.graph.path, read_only=True, pool=least_pool(self.graph.path)
+            ) as engine:
                 yield engine
             return
         with TemporaryDirectory(dir=target.path and target.path.parent) as scratch:
@@ -170,22 +174,24 @@ class Survey:
             if format > 1 and probed_version(copy, read_only=False) is None:
                 message = f"{self.graph.path} cannot be read, and neither can its index"
                 raise StoreError(message, "nothing has been touched. Restore a backup")
-            with Engine(copy) as engine:
+            with Engine(copy, pool=least_pool(copy)) as engine:
                 migrations.migrate(engine, format)
                 yield engine
 
     def _rows(self, engine: Engine) -> Iterator[RowsByKey]:
         """The graph's rows. A claim that is damaged there is taken from the index."""
-        for claims in engine.claims():
-            found = {key: claim or self._spare(key) for key, claim in claims.items()}
+        position = engine.position()
+        for keys in position.key_ranges(Claim):
+            found = {key: claim or self._spare(key) for key, claim in engine.claims(keys).items()}
             yield {key: claim for key, claim in found.items() if claim}
-        for table in DERIVED:
-            for page in engine.derived(table):  # format 1 kept rows that were never believed
-                yield {key: row for key, row in page.items() if row.learned_at < row.replaced_at}
+        for keys in position.key_ranges(Version):
+            for table in DERIVED:  # format 1 kept rows that were never believed
+                rows = engine.derived(table, keys)
+                yield {key: row for key, row in rows.items() if row.learned_at < row.replaced_at}
 
     def _spare(self, key: int) -> Claim | None:
         with self.index() as reader:
-            if reader and (claim := reader.by_key(Claim, [key]).get(key)):
+            if reader and (claim := reader.between(Claim, range(key, key + 1)).get(key)):
                 return claim
         if self._accept_loss:
             log.warning("claim %s is damaged in every copy, and is left out", f"{-key:,}")

@@ -4,28 +4,27 @@ from __future__ import annotations
 
 import sqlite3
 import sys
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator
 from typing import Any, Protocol, TypeVar
 
 from hitherto.errors import StoreError
 from hitherto.ontology.claims.claim import Claim
-from hitherto.ontology.fold.rows import Changes, R, StoredRow
+from hitherto.ontology.fold.rows import R, StoredRow
 from hitherto.store.disk.delta import PAGE
-from hitherto.store.disk.index.layout import is_damage
+from hitherto.store.disk.index.layout import LISTED, is_damage
 from hitherto.store.disk.index.reader import IndexReader
 from hitherto.store.disk.index.writer import Index
-from hitherto.store.local.recent_changes import RecentChanges
-from hitherto.store.lookups import LOOKUPS, Lookup
-from hitherto.store.port import EVER, Filter, Head, StoredVector
+from hitherto.store.lookups import ALL, LOOKUPS, Lookup
+from hitherto.store.port import EVER, Filter, Head, SearchIndexId
 
 T = TypeVar("T")
-_FIRST_PAGE = 500
+
+_FIRST_PAGE = 200
 
 
 class IndexKeeper(Protocol):
     """What a snapshot needs of its store."""
-
-    recent: RecentChanges
 
     @property
     def index(self) -> Index:
@@ -38,7 +37,72 @@ class IndexKeeper(Protocol):
         """The error that says that the store "could not be" `verb`."""
 
 
-class DiskSnapshot:
+class IndexReads(ABC):
+    """The port's reads of rows, made of an index's, which are each of one page at most."""
+
+    def keyed(
+        self, lookup: Lookup[R], space: str, terms: Collection[str], where: Filter = EVER
+    ) -> dict[int, R]:
+        """By key, the rows filed under any of the terms."""
+        return self._read(IndexReader.rows, lookup, space, terms, where)
+
+    def pages(
+        self, lookup: Lookup[R], space: str, term: str, since: Head | None = None
+    ) -> Iterator[dict[int, R]]:
+        """The rows under a term by their keys, a page at a time; or those added since a head."""
+        if lookup.paged_only:
+            yield from self.listed(lookup.row, space, False, since.last_key if since else 0)
+            return
+        place = None
+        while True:
+            page, place = self._read(IndexReader.page, lookup, space, term, since or Head(), place)
+            if place is None:
+                return
+            yield page
+
+    def latest_claims(self, space: str, term: str, before: Claim, count: int) -> list[Claim]:
+        """The last few claims under a term that arrived before another, the newest first."""
+        return self._read(IndexReader.latest_claims, space, term, before.seq, count)
+
+    def by_key(self, kind: type[R], space: str, keys: Collection[int]) -> dict[int, R]:
+        """Those of a space's rows of one type that have these keys."""
+        found = self._read(IndexReader.by_key, kind, keys)
+        return {key: row for key, row in found.items() if row.space == space}
+
+    def claims(self, space: str, seqs: Collection[int]) -> list[Claim]:
+        """A space's claims with these sequence numbers."""
+        return list(self.by_key(Claim, space, [-seq for seq in seqs]).values())
+
+    def listed(
+        self, kind: type[R], space: str, newest_first: bool, after: int = 0
+    ) -> Iterator[dict[int, R]]:
+        """A space's rows of one of the `LISTED` types, in order, a page at a time."""
+        past: int | None = sys.maxsize if newest_first else after
+        count = _FIRST_PAGE
+        while past is not None:
+            page, past = self._read(IndexReader.listed, kind, space, past, newest_first, count)
+            count = min(PAGE, 2 * count)
+            yield page
+
+    def ledger(self, space: str, newest_first: bool = False) -> Iterator[Claim]:
+        """A space's claims, in order of arrival or against it."""
+        for page in self.listed(Claim, space, newest_first):
+            yield from page.values()
+
+    def derived_pages(self, space: str) -> Iterator[dict[int, Any]]:
+        """All of a space's rows in this index but its claims, a page at a time."""
+        for kind, (lookup, *_) in LOOKUPS.items():
+            if kind not in LISTED:
+                yield from IndexReads.pages(self, lookup, space, ALL)
+            elif kind is not Claim:
+                yield from self.listed(kind, space, newest_first=False)
+
+    @abstractmethod
+    def _read(self, read: Callable[..., T], *arguments: object) -> T:
+        """Call a method of its `IndexReader`."""
+
+
+class DiskSnapshot(IndexReads):
     """One commit of a store on disk. A failure to read it is a `StoreError`."""
 
     def __init__(self, store: IndexKeeper) -> None:
@@ -67,19 +131,11 @@ class DiskSnapshot:
         """How far a space had come."""
         return self._read(IndexReader.head, space)
 
-    def changes(self, space: str, since: Head) -> list[Changes] | None:
-        """What each commit after an earlier head did to a space; None if that is not known."""
-        return self._store.recent.between(space, since, self.head(space))
-
-    def vectors(self, model: str, space: str) -> list[StoredVector]:
-        """The embeddings that are cached for a model and a space."""
-        return self._read(IndexReader.vectors, model, space)
-
     def rows(
         self, lookup: Lookup[R], space: str, terms: Collection[str], where: Filter = EVER
     ) -> list[R]:
         """The rows filed under any of the terms, each once."""
-        return self._read(IndexReader.rows, lookup, space, terms, where)
+        return list(self._read(IndexReader.rows, lookup, space, terms, where).values())
 
     def count(
         self, lookup: Lookup[Any], space: str, term: str, predicate: str | None, cap: int
@@ -87,32 +143,36 @@ class DiskSnapshot:
         """How many rows are filed under a term, up to `cap`."""
         return self._read(IndexReader.count, lookup, space, term, predicate, cap)
 
-    def latest_claims(self, space: str, term: str, before: Claim, count: int) -> list[Claim]:
-        """The last few claims under a term that arrived before another, the newest first."""
-        return self._read(IndexReader.latest_claims, space, term, before.seq, count)
-
-    def claims(self, space: str, seqs: Collection[int]) -> list[Claim]:
-        """A space's claims with these sequence numbers."""
-        found = self._read(IndexReader.by_key, Claim, [-seq for seq in seqs])
-        return [claim for claim in found.values() if claim.space == space]
-
-    def ledger(self, space: str, newest_first: bool = False) -> Iterator[Claim]:
-        """A space's claims, in order of arrival or against it, read a page at a time."""
-        past, count = sys.maxsize if newest_first else 0, _FIRST_PAGE
-        while page := self._read(IndexReader.ledger, space, past, newest_first, count):
-            yield from page
-            past, count = page[-1].seq, min(PAGE, 2 * count)
-
     def derived(self, space: str) -> Iterator[StoredRow]:
-        """All of a space's rows but its claims, read a page at a time."""
-        for kind in LOOKUPS:
-            keys = [] if kind is Claim else self._read(IndexReader.keys, kind, space)
-            for start in range(0, len(keys), PAGE):
-                yield from self._read(IndexReader.by_key, kind, keys[start : start + PAGE]).values()
+        """All of a space's rows but its claims."""
+        for page in self.derived_pages(space):
+            yield from page.values()
 
     def spaces(self) -> list[str]:
         """The spaces that have claims, in order."""
         return self._read(IndexReader.spaces)
+
+    def keys_of(self, rows: Collection[StoredRow]) -> dict[StoredRow, int]:
+        """The keys of some derived rows, all of which it has."""
+        return self._read(IndexReader.keys_of, rows)
+
+    def revisions(self, space: str, since: Head) -> dict[int, int]:
+        """By key, the new `replaced_at` of each row that has changed since a head."""
+        return self._read(IndexReader.revisions, space, since)
+
+    def vectors(self, model: str, space: str, keys: Collection[int]) -> dict[int, bytes]:
+        """Those of a model's embeddings that are kept under these keys."""
+        return self._read(IndexReader.vectors, model, keys)
+
+    def manifest(self, index: SearchIndexId) -> bytes | None:
+        """The list of a search index's segments that was last kept, if one was."""
+        return self._read(IndexReader.manifest, index)
+
+    def arrays(
+        self, index: SearchIndexId, segment: str, names: Collection[str]
+    ) -> dict[str, bytes]:
+        """Those of a segment's arrays that are kept, and sound."""
+        return self._read(IndexReader.arrays, index, segment, names)
 
     def _read(self, read: Callable[..., T], *arguments: object) -> T:
         """Make a read. If the index proves damaged, it is made again on a new one."""

@@ -76,9 +76,7 @@ class Generations:
 
         def copied(path: Path) -> Index:
             check_room(path.parent, self.current.size())
-            self.current.index.copy(path)
-            (index := Index(path)).clear_residue()
-            return index
+            return self.current.index.copy(path)
 
         self._replace_from_either(copied)
 
@@ -87,7 +85,7 @@ class Generations:
 
         def refiled(path: Path) -> Index:
             with self.current.index.reading() as reader:
-                pages = (page for kind in LOOKUPS for page in reader.pages(kind))
+                pages = (page for kind in LOOKUPS for page in reader.every(kind))
                 return _filled(path, lambda index: index.fill(pages, reader.position()))
 
         self._replace_from_either(refiled)
@@ -104,13 +102,14 @@ class Generations:
         folder = survey.folder
         if self._read_only and survey.is_at_rest:
             index = Index(folder / INDEX_FILE, read_only=True)
-            self._open = Generation(survey.graph, index, [], read_only=True)
+            unflushed = survey.size_after(survey.graph.version)
+            self._open = Generation(survey.graph, index, unflushed, read_only=True)
             return
         survey.check_marker()
         if (missed := survey.after(survey.index_version)) is None:
             self._restore(survey, current_format())
             log.warning("the index in %s was missing, old or damaged, and is rebuilt", folder)
-            if survey.graph_version is None:
+            if not survey.graph.is_sound():
                 log.warning("the graph may be damaged too, so run `hitherto check --repair`")
             return
         with ExitStack() as failing:
@@ -121,9 +120,7 @@ class Generations:
                     assert reader
                     index.load(reader)
             index.apply(missed)
-            self._open = Generation(
-                survey.graph, index, survey.after(survey.graph_version), self._read_only
-            )
+            self._open = Generation(survey.graph, index, survey.unflushed(), self._read_only)
             failing.pop_all()
         if not self._read_only:
             self.directory.sweep()
@@ -142,8 +139,10 @@ class Generations:
             return _filled(path, lambda index: survey.restore_from_graph(index, format))
 
         if self._read_only:
-            old, behind = self._open, survey.after(survey.graph_version)
-            self._open = Generation(survey.graph, restored(None), behind, read_only=True)
+            old = self._open
+            self._open = Generation(
+                survey.graph, restored(None), survey.unflushed(), read_only=True
+            )
             if old:
                 old.close()
             return
@@ -194,6 +193,6 @@ def _filled(path: Path | None, fill: Callable[[Index], None]) -> Index:
 
 def _catch_up(new: Generation, old: Generation | None) -> None:
     """Give a new generation the commits that the old one has had since it was copied."""
-    for delta in list(old.unflushed) if old else ():
-        if delta.version > new.index.position.version:
-            new.commit(delta)
+    if old:
+        for commit in old.journal.commits(new.index.position.version, old.index.position.version):
+            new.commit(commit)

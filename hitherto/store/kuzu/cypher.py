@@ -6,10 +6,8 @@ worker, which is killed when it passes a limit.
 
 from __future__ import annotations
 
-import os
 import pickle
 import re
-import subprocess
 import sys
 import threading
 import time
@@ -30,6 +28,7 @@ from hitherto.errors import (
 )
 from hitherto.ontology.fold.rows import StoredRow
 from hitherto.ontology.names import checked_text
+from hitherto.store.kuzu import processes
 
 MOST_MEMORY = 2 * 2**30
 """How much one query may add to its worker's memory."""
@@ -61,14 +60,7 @@ class CypherWorker:
     def __init__(self) -> None:
         import psutil
 
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "hitherto.store.kuzu.cypher_worker", str(os.getpid())],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
-            start_new_session=True,  # Ctrl-C is for the caller, who then stops the worker
-        )
+        self._process = processes.started("hitherto.store.kuzu.cypher_worker")
         self._meter = psutil.Process(self._process.pid)
         self._opened: object = None
 

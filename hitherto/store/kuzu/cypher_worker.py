@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-import os
 import pickle
 import sys
-import threading
-import time
-from collections import deque
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, cast
 
 import kuzu
-import psutil
 
 from hitherto.errors import Error, InvalidError, LimitError, StoreError
-from hitherto.ontology.fold.rows import StoredRow
+from hitherto.ontology.claims.claim import Claim
+from hitherto.ontology.fold.rows import StoredRow, Version
 from hitherto.store.kuzu.cypher import refusal, too_much_memory
-from hitherto.store.kuzu.engine import Engine
-from hitherto.store.kuzu.tables import DERIVED
-from hitherto.store.kuzu.updates import GraphUpdate
+from hitherto.store.kuzu.engine import Engine, least_pool
+from hitherto.store.kuzu.processes import attach_to_parent
+from hitherto.store.kuzu.tables import DERIVED, Position
+from hitherto.store.kuzu.updates import GraphUpdate, write_updates
 
 
 class OpenGraph:
@@ -38,14 +36,19 @@ class OpenGraph:
     def open_rows(self, rows: list[StoredRow]) -> None:
         """Make a graph of these rows, in memory."""
         self.close()
-        self._engine = Engine(None)
-        GraphUpdate.of_rows(rows).write(self._engine)
+        engine = self._engine = Engine(None)
+        write_updates(lambda _: nullcontext(engine), [GraphUpdate.of_rows(rows)], Position())
 
     def probe(self, path: Path, read_only: bool) -> int:
         """Read all of a graph's file, and return its last commit. Damage may end the process."""
-        with Engine(path, read_only) as engine:
-            for pages in (engine.claims(), *map(engine.derived, DERIVED), engine.participants()):
-                deque(pages, maxlen=0)
+        with Engine(path, read_only, pool=least_pool(path)) as engine:
+            position = engine.position()
+            for keys in position.key_ranges(Claim):
+                engine.claims(keys)
+            for keys in position.key_ranges(Version):
+                engine.participants(keys)
+                for table in DERIVED:
+                    engine.derived(table, keys)
             return engine.position().version
 
     def close(self) -> None:
@@ -73,25 +76,9 @@ class OpenGraph:
         raise LimitError(f"the answer has more than {max_rows:,} rows", "add a LIMIT")
 
 
-def _watch(pid: int) -> None:
-    """End this process when its parent ends, even in the middle of a query."""
-    try:
-        parent = psutil.Process(pid)
-        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
-            time.sleep(0.2)
-    finally:
-        os._exit(0)
-
-
 def main() -> None:
     """Answer requests until the input ends."""
-    if sys.platform != "win32":
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core file would hold the store's text
-    threading.Thread(target=_watch, args=[int(sys.argv[1])], daemon=True).start()
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # so that nothing that is printed gets among the replies
+    replies = attach_to_parent()
     graph = OpenGraph()
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         method, *arguments = pickle.load(sys.stdin.buffer)

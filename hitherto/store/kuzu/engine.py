@@ -29,10 +29,10 @@ from hitherto.store.kuzu.tables import (
     KuzuColumns,
     KuzuTable,
     Position,
-    RowsByKey,
     RowTable,
     checksum,
 )
+from hitherto.store.port import RowsByKey
 
 with uninterrupted():
     import kuzu
@@ -40,7 +40,6 @@ with uninterrupted():
 BULK = 500
 """From this many rows, `COPY` and the checkpoint that it forces beat one `CREATE` a row."""
 
-_PAGE = 100_000
 _CLAIM_CELLS = """n.seq, encode(n.space), n.learned_at, n.recorded_at, encode(n.op),
     encode(n.body), encode(n.origin), n.checksum"""  # as bytes, since damage may not be UTF-8
 
@@ -55,15 +54,20 @@ class Engine:
     Kùzu can crash if Ctrl-C strikes while it is running, so that is held back during each call.
     """
 
-    def __init__(self, path: Path | None, read_only: bool = False, growth: int = 0) -> None:
-        """Open or create a database, which is to grow by no more than about `growth` bytes."""
+    def __init__(
+        self, path: Path | None, read_only: bool = False, growth: int = 0, pool: int | None = None
+    ) -> None:
+        """Open or create a database, which is to grow by no more than about `growth` bytes.
+
+        `pool` is the memory for its pages, if that is to be less than the most that is allowed.
+        """
         is_new = path is None or not (read_only or path.exists())
         size = growth + (path.stat().st_size if path and not is_new else 0)
         self._prepared: dict[str, kuzu.PreparedStatement] = {}
         # Left to the collector, it would close late, and write to whatever is then at the path.
         with ExitStack() as failing:
             with uninterrupted():
-                self.database = _opened(path, read_only, size)
+                self.database = _opened(path, read_only, size, pool)
                 self._connection = kuzu.Connection(self.database)
                 failing.callback(self.close)
             if is_new:
@@ -96,21 +100,26 @@ class Engine:
         fields = ", ".join(f"n.{name} = {value}" for name, value in asdict(position).items())
         self.all(f"MATCH (n:Position) SET {fields}")
 
-    def claims(self) -> Iterator[dict[int, Claim | None]]:
-        """Every claim by its key, a page at a time. One that fails its checksum is None."""
-        for page in self._pages(CLAIM, _CLAIM_CELLS, self.position().last_seq):
-            yield {-key: _checked_claim(*cells) for key, cells in page}
+    def claims(self, keys: range) -> dict[int, Claim | None]:
+        """The claims with a range of keys. One that fails its checksum is None."""
+        return {
+            -key: _checked_claim(*cells) for key, *cells in self._range(CLAIM, _CLAIM_CELLS, keys)
+        }
 
-    def derived(self, table: RowTable) -> Iterator[RowsByKey]:
-        """The rows of a table that a fold gives, a page at a time."""
+    def derived(self, table: RowTable, keys: range) -> RowsByKey:
+        """The rows with a range of keys, in a table that a fold gives."""
         columns = ", ".join(f"n.{name}" for name in table.own)
-        for page in self._pages(table, columns, self.position().last_key):
-            yield {key: table.row(cells) for key, cells in page}
+        return {key: table.row(cells) for key, *cells in self._range(table, columns, keys)}
 
-    def participants(self) -> Iterator[KuzuCells]:
-        """Every participant edge: its statement's key, its entity's key, role and position."""
-        edges = "MATCH (s:Statement)-[p:PARTICIPANT]->(e:Entity)"
-        return map(tuple, self.all(f"{edges} RETURN s.key, e.key, p.role, p.position"))
+    def participants(self, keys: range) -> Iterator[KuzuCells]:
+        """The edges of the statements with a range of keys, as `PARTICIPANT` has their cells."""
+        edges = f"MATCH (n:Statement)-[p:PARTICIPANT]->(e:Entity) WHERE {_among(keys)}"
+        return map(tuple, self.all(f"{edges} RETURN n.key, e.key, p.role, p.position"))
+
+    def count(self, table: KuzuTable) -> int:
+        """How many rows a table has."""
+        pattern = "()-[n:PARTICIPANT]->()" if table is PARTICIPANT else f"(n:{table.name})"
+        return int(self.all(f"MATCH {pattern} RETURN count(*)")[0][0])
 
     def entities_among(self, keys: Collection[str]) -> set[str]:
         """Those of some entities' keys that have a node."""
@@ -191,31 +200,48 @@ class Engine:
         """Run a query once, with all of the rows as the Arrow table `$rows`."""
         with uninterrupted():
             import pyarrow
+        batches = [compact(table, page) for page in pages if len(page) and len(page[0])]
+        if not batches:
+            return []
+        parameters = {"rows": pyarrow.Table.from_batches(batches)}
+        try:
+            return self._rows(query, parameters)
+        finally:
+            parameters.clear()
 
+    def _range(self, table: KuzuTable, columns: str, keys: range) -> list[list[Any]]:
+        """The number and some columns of each row with a range of keys, in order."""
+        query = f"MATCH (n:{table.name}) WHERE {_among(keys)} RETURN n.key - {KEY_BASE}, {columns}"
+        return sorted(self.all(query), key=lambda cells: cells[0])
+
+
+def least_pool(path: Path) -> int:
+    """Enough memory for the pages of a graph that is read a range of keys at a time."""
+    return next(resources.buffer_pools(path.stat().st_size))
+
+
+def compact(table: KuzuTable, page: Any) -> Any:
+    """Some rows' columns as an Arrow batch, which takes far less memory, and is for `bulk` only."""
+    with uninterrupted():  # it imports pandas, which an interrupt leaves broken for good
+        import pyarrow
+
+        if isinstance(page, pyarrow.RecordBatch):
+            return page
         schema = pyarrow.schema([(name, type.lower()) for name, type in table.columns.items()])
-        batches = []
-        for page in pages:
-            with uninterrupted():  # it imports pandas, which an interrupt leaves broken for good
-                batches += [pyarrow.record_batch(page, schema)] if page and page[0] else []
-        return self._rows(query, {"rows": pyarrow.Table.from_batches(batches)}) if batches else []
-
-    def _pages(
-        self, table: KuzuTable, columns: str, last: int
-    ) -> Iterator[list[tuple[int, list[Any]]]]:
-        """The key and some columns of each row whose key is up to `last`, in order of key."""
-        for after in range(KEY_BASE, KEY_BASE + last, _PAGE):
-            keys = f"n.key > {after} AND n.key <= {after + _PAGE}"
-            found = self.all(f"MATCH (n:{table.name}) WHERE {keys} RETURN n.key, {columns}")
-            if found:
-                found.sort(key=lambda cells: cells[0])
-                yield [(key - KEY_BASE, cells) for key, *cells in found]
+        return pyarrow.record_batch(page, schema)
 
 
-def _opened(path: Path | None, read_only: bool, size: int) -> kuzu.Database:
+def _among(keys: range) -> str:
+    """The condition that the node `n` is a row with one of a range of keys."""
+    first, last = sorted((abs(keys[0]), abs(keys[-1])))
+    return f"n.key >= {KEY_BASE + first} AND n.key <= {KEY_BASE + last}"
+
+
+def _opened(path: Path | None, read_only: bool, size: int, pool: int | None) -> kuzu.Database:
     try:
         return kuzu.Database(
             cast(str, resources.file_name(path)) if path else ":memory:",
-            buffer_pool_size=resources.buffer_pool(in_memory=path is None),
+            buffer_pool_size=pool or resources.buffer_pool(in_memory=path is None),
             max_db_size=resources.address_space(size),
             read_only=read_only,
         )

@@ -5,12 +5,14 @@ from __future__ import annotations
 import ctypes
 import os
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from hitherto.errors import InvalidError, quoted
 
 _SETTING = "HITHERTO_KUZU_MEMORY"
+TOO_LITTLE = f"Kùzu has too little memory, so raise {_SETTING}"
 _MEGABYTE = 2**20
 _POOL = 1024 * _MEGABYTE
 _LEAST_POOL = 128 * _MEGABYTE
@@ -33,6 +35,19 @@ def buffer_pool(in_memory: bool) -> int:
         if (limit := resource.getrlimit(resource.RLIMIT_AS)[0]) > 0:
             return min(pool, max(_LEAST_POOL, limit // 8))
     return pool
+
+
+def buffer_pools(file_size: int) -> Iterator[int]:
+    """The sizes of pool to try in turn for work on a file: the least that is likely to do first.
+
+    Kùzu fills whatever pool it has, but fails if an entity's edges do not fit in it.
+    """
+    most = buffer_pool(in_memory=False) * (1 if os.environ.get(_SETTING) else 16)
+    pool = _LEAST_POOL + file_size // 32
+    while pool < most:
+        yield pool
+        pool = pool * 3 // 2
+    yield most
 
 
 def address_space(size: int) -> int:

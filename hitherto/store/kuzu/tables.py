@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
@@ -28,13 +28,12 @@ from hitherto.ontology.fold.rows import (
 from hitherto.ontology.time.instants import FOREVER
 from hitherto.ontology.time.period import Period
 from hitherto.ontology.time.validity import Validity
+from hitherto.store.port import RowsByKey
 
 KuzuCells = Sequence[Any]
 KuzuColumns = list[Sequence[Any]]
 """The cells of some rows, a column at a time. JSON is given as bytes."""
 
-RowsByKey = dict[int, StoredRow]
-"""Rows of one type, by their keys in the store. A claim's is its `seq`, negated."""
 
 BODY_VERSION = 1
 UNCHECKED = -1
@@ -42,6 +41,7 @@ UNCHECKED = -1
 KEY_BASE = 2**32
 """Added to every numeric key, because a smaller parameter misses Kùzu's primary-key index."""
 
+_KEYS_A_PAGE = 25_000
 _json = msgspec.json.Encoder().encode
 _body = msgspec.json.Decoder(ClaimBody).decode
 _origin = msgspec.json.Decoder(Origin).decode
@@ -63,6 +63,12 @@ class Position(Struct, frozen=True):
     """How many claims it has."""
     residue: int = 0
     """Whether erased bytes are left in the files: 0 if not, or else `DEFERRED` or `DUE`."""
+
+    def key_ranges(self, kind: type) -> Iterator[range]:
+        """All the keys that rows of a type may have, in pages, the oldest first."""
+        for low in range(1, (self.last_seq if kind is Claim else self.last_key) + 1, _KEYS_A_PAGE):
+            keys = range(low, low + _KEYS_A_PAGE)
+            yield range(-keys[-1], -low + 1) if kind is Claim else keys
 
 
 DEFERRED, DUE = 1, 2

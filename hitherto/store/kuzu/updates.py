@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import cast
+from functools import partial
+from typing import Any, cast
 
 from msgspec.structs import replace
 
 from hitherto.ontology.claims.claim import Claim
 from hitherto.ontology.fold.rows import Naming, StoredRow, Version
 from hitherto.store.kuzu import tables
-from hitherto.store.kuzu.engine import BULK, Engine
+from hitherto.store.kuzu.engine import BULK, Engine, compact
 from hitherto.store.kuzu.tables import (
     ENTITY,
     KEY_BASE,
@@ -20,21 +22,24 @@ from hitherto.store.kuzu.tables import (
     TABLES,
     KuzuCells,
     KuzuColumns,
+    KuzuTable,
     Position,
-    RowsByKey,
 )
+from hitherto.store.port import RowsByKey
+
+EngineOpener = Callable[[int], AbstractContextManager[Engine]]
+"""Opens the graph, given how often it has run short of memory. It raises if it has no more."""
+
+_Step = Callable[[Engine], None]
+_ONE_TRANSACTION = 50_000  # rows
+_BATCH = 400_000  # rows. Each batch costs a checkpoint, whose time grows with the graph.
 
 
 @dataclass
 class GraphUpdate:
-    """All that differs between a graph and the rows that it is to have."""
+    """Some changes to a graph. The deletions are made first, and the replacements last."""
 
-    position: Position
-    """Where the graph then is."""
-    count: int
-    """About how many rows are written."""
-    inserted: Callable[[type], Iterable[RowsByKey]]
-    """Gives the new rows of a type, a page at a time, in order of key."""
+    inserted: Mapping[type, RowsByKey]
     replaced: Mapping[type, RowsByKey] = field(default_factory=dict)
     """The rows that have another `replaced_at`."""
     deleted: Mapping[type, Collection[int]] = field(default_factory=dict)
@@ -47,43 +52,120 @@ class GraphUpdate:
         kinds: dict[type, RowsByKey] = defaultdict(dict)
         for key, row in enumerate(rows, 1):
             kinds[type(row)][-row.seq if isinstance(row, Claim) else key] = row
-        return GraphUpdate(Position(), sum(map(len, kinds.values())), lambda kind: [kinds[kind]])
+        return GraphUpdate(kinds)
 
-    def write(self, engine: Engine) -> None:
-        """Make the update. It takes two transactions, so that a deleted key can be used again."""
-        named: dict[str, Naming] = {}
-        for page in self.inserted(Naming):
-            for naming in cast("Iterable[Naming]", page.values()):
-                named.setdefault(tables.entity_key(naming.space, naming.id), naming)
-        before = engine.position()
-        entities = {**named, **self.renamed}
-        known = engine.entities_among(entities) if before.version else set()
-        if any(self.deleted.values()):
-            with engine.transaction():
-                self._delete(engine, known)
-                claims = before.claims - len(self.deleted.get(Claim, ()))
-                engine.set_position(replace(before, claims=claims))
-        with engine.transaction():
-            self._insert(engine, [n for key, n in entities.items() if n and key not in known])
-            engine.set_position(self.position)
+    @property
+    def count(self) -> int:
+        """How many rows it inserts or replaces."""
+        return sum(len(rows) for part in (self.inserted, self.replaced) for rows in part.values())
 
-    def _delete(self, engine: Engine, known: set[str]) -> None:
-        for kind, keys in self.deleted.items():
-            engine.delete(TABLES[kind], [KEY_BASE + abs(key) for key in keys])
-        renamed = {key: naming for key, naming in self.renamed.items() if key in known}
-        engine.delete(ENTITY, [key for key, naming in renamed.items() if not naming])
-        engine.rename(_columns(map(tables.entity_cells, filter(None, renamed.values()))))
 
-    def _insert(self, engine: Engine, entities: list[Naming]) -> None:
-        bulk = self.count >= BULK
-        for kind, rows in self.replaced.items():
-            cells = (tables.replacement_cells(key, row) for key, row in rows.items())
-            engine.replace(TABLES[kind], _columns(cells), bulk)
-        for kind, table in TABLES.items():
-            engine.insert(table, map(table.columns_of, self.inserted(kind)), bulk)
-        engine.insert(ENTITY, [_columns(map(tables.entity_cells, entities))], bulk)
-        edges = (_columns(tables.participant_cells(page)) for page in self.inserted(Version))
-        engine.insert(PARTICIPANT, edges, bulk)
+def write_updates(opened: EngineOpener, updates: Iterable[GraphUpdate], end: Position) -> None:
+    """Make some updates, in batches of a bounded size, and then record the position."""
+    batch, writer = _Batch(), _StepWriter(opened)
+    for update in updates:
+        if batch.count > _BATCH or (batch.count and any(update.deleted.values())):
+            writer.write(batch.steps(), batch.count)
+            batch = _Batch()
+        if any(update.deleted.values()):  # by itself, so that a deleted key can be used again
+            writer.write([partial(_delete, update)], 0)
+        batch.add(update)
+    writer.write([*batch.steps(), lambda engine: engine.set_position(end)], batch.count)
+
+
+class _StepWriter:
+    """Runs steps on a graph. Kùzu gives back its memory only when closed, so it is closed often."""
+
+    def __init__(self, opened: EngineOpener) -> None:
+        self._opened = opened
+
+    def write(self, steps: Iterable[_Step], rows: int) -> None:
+        """Run steps as one transaction; or, if they have many rows, as one each."""
+        for together in [list(steps)] if rows < _ONE_TRANSACTION else ([step] for step in steps):
+            shortages = 0
+            while not self._fits(together, shortages):
+                shortages += 1
+
+    def _fits(self, steps: list[_Step], shortages: int) -> bool:
+        """Run steps as a transaction. False if it was undone for lack of memory."""
+        with self._opened(shortages) as engine:
+            is_committing = False
+            try:
+                with engine.transaction():
+                    for step in steps:
+                        step(engine)
+                    is_committing = True
+            except RuntimeError as error:
+                if "buffer pool is full" not in str(error) or is_committing:
+                    raise
+                return False
+        return True
+
+
+class _Batch:
+    """The insertions and replacements of some updates, as columns."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._pages: dict[KuzuTable, list[Any]] = defaultdict(list)
+        self._replaced: dict[KuzuTable, dict[int, KuzuCells]] = defaultdict(dict)
+        self._entities: dict[str, KuzuCells] = {}
+
+    def add(self, update: GraphUpdate) -> None:
+        self.count += update.count
+        for kind, rows in update.inserted.items():
+            self._add_page(TABLES[kind], TABLES[kind].columns_of(rows))
+        self._add_page(
+            PARTICIPANT, _columns(tables.participant_cells(update.inserted.get(Version, {})))
+        )
+        for kind, rows in update.replaced.items():
+            cells = {key: tables.replacement_cells(key, row) for key, row in rows.items()}
+            self._replaced[TABLES[kind]] |= cells
+        new = cast("Iterable[Naming]", update.inserted.get(Naming, {}).values())
+        for naming in (*filter(None, update.renamed.values()), *new):
+            key = tables.entity_key(naming.space, naming.id)
+            self._entities.setdefault(key, tables.entity_cells(naming))
+
+    def steps(self) -> Iterator[_Step]:
+        """The writes, in order. Each table's columns are let go of once it is written."""
+        edges, bulk = self._pages.pop(PARTICIPANT, []), self.count >= BULK
+        while self._pages:
+            yield partial(_insert, *self._pages.popitem(), bulk)
+        if self._entities:
+            yield partial(_add_entities, self._entities, bulk)
+        if edges:
+            yield partial(_insert, PARTICIPANT, edges, bulk)
+        for table, cells in self._replaced.items():
+            if cells:
+                yield partial(_replace, table, _columns(cells.values()), bulk)
+
+    def _add_page(self, table: KuzuTable, page: KuzuColumns) -> None:
+        if page and page[0]:
+            self._pages[table].append(compact(table, page) if self.count >= BULK else page)
+
+
+def _delete(update: GraphUpdate, engine: Engine) -> None:
+    for kind, keys in update.deleted.items():
+        engine.delete(TABLES[kind], [KEY_BASE + abs(key) for key in keys])
+    known = engine.entities_among(update.renamed)
+    renamed = {key: naming for key, naming in update.renamed.items() if key in known}
+    engine.delete(ENTITY, [key for key, naming in renamed.items() if not naming])
+    engine.rename(_columns(map(tables.entity_cells, filter(None, renamed.values()))))
+    before = engine.position()
+    engine.set_position(replace(before, claims=before.claims - len(update.deleted.get(Claim, ()))))
+
+
+def _insert(table: KuzuTable, pages: list[Any], bulk: bool, engine: Engine) -> None:
+    engine.insert(table, pages, bulk)
+
+
+def _add_entities(entities: Mapping[str, KuzuCells], bulk: bool, engine: Engine) -> None:
+    known = engine.entities_among(entities) if engine.count(ENTITY) else set()
+    engine.insert(ENTITY, [_columns(entities[key] for key in entities if key not in known)], bulk)
+
+
+def _replace(table: KuzuTable, replacements: KuzuColumns, bulk: bool, engine: Engine) -> None:
+    engine.replace(table, replacements, bulk)
 
 
 def _columns(rows: Iterable[KuzuCells]) -> KuzuColumns:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Collection
@@ -10,8 +11,7 @@ from typing import Protocol
 
 from hitherto.ontology.fold.rows import Changes
 from hitherto.store.local.locks import LockTable
-from hitherto.store.local.recent_changes import RecentChanges
-from hitherto.store.port import Erasure, Settings, StoreSnapshot
+from hitherto.store.port import Erasure, Settings, Staging, StoreSnapshot
 
 _WRITERS = ("writers",)
 """The lock that every writer shares, and that one takes alone to have the whole store."""
@@ -25,14 +25,35 @@ class MovableSnapshot(StoreSnapshot, Protocol):
         """Become a snapshot of the latest commit."""
 
 
+class ClosableStaging(Staging, Protocol):
+    """A staging, whose transaction closes it."""
+
+    def close(self) -> None:
+        """Delete whatever it has. Doing so again is harmless."""
+
+
+class KeyCounter:
+    """Hands out the keys of derived rows, each above all that were handed out before."""
+
+    def __init__(self, last: int = 0) -> None:
+        self._last = last
+        self._lock = threading.Lock()
+
+    def take(self, count: int) -> range:
+        """The next keys. Those that are not committed leave gaps."""
+        with self._lock:
+            self._last += count
+            return range(self._last - count + 1, self._last + 1)
+
+
 class LocalStore(ABC):
-    """A store's locks, sequence numbers, clock and recent changes, all kept in memory."""
+    """A store's locks, sequence numbers, keys and clock, all kept in memory."""
 
     def __init__(self, settings: Settings, read_only: bool) -> None:
         self.settings = settings
         self.read_only = read_only
         self.locks = LockTable()
-        self.recent = RecentChanges()
+        self.keys = KeyCounter()
         self.seqs = itertools.count(1)
 
     def now(self) -> int:
@@ -51,9 +72,13 @@ class LocalStore(ABC):
     def snapshot(self) -> MovableSnapshot:
         """A snapshot of all that is committed."""
 
+    def staging(self, snapshot: StoreSnapshot) -> ClosableStaging | None:
+        """A place for the changes of the transaction that has this snapshot; by default, none."""
+        return None
+
     @abstractmethod
-    def commit(self, changes: Changes, erasure: Erasure | None) -> int:
-        """Store the changes of a transaction that holds their spaces' locks."""
+    def commit(self, changes: Changes, erasure: Erasure | None, staging: Staging | None) -> int:
+        """Store a transaction's changes, or its staging if it has one. It holds their locks."""
 
 
 class LocalTransaction:
@@ -62,6 +87,7 @@ class LocalTransaction:
     def __init__(self, store: LocalStore) -> None:
         self._store = store
         self._snapshot: MovableSnapshot | None = None
+        self._staging: ClosableStaging | None = None
         self._is_writer = False
         self.next_seq = store.seqs.__next__
 
@@ -89,13 +115,22 @@ class LocalTransaction:
         """Wait to be the one who erases from a space; or, if not `exclusive`, until nobody can."""
         self._take(("erasure", space), exclusive)
 
+    def staging(self) -> Staging | None:
+        """Where it can put its changes; None if the store has nowhere but memory."""
+        self._staging = self._staging or self._store.staging(self.snapshot)
+        return self._staging
+
     def commit(self, changes: Changes, erasure: Erasure | None = None) -> int:
         """Store the changes, and return the commit's number. The snapshot is closed first."""
+        if self._staging:
+            self._staging.add(changes)
         self._close_snapshot()
-        return self._store.commit(changes, erasure)
+        return self._store.commit(changes, erasure, self._staging)
 
     def close(self) -> None:
-        """Release the locks and the snapshot."""
+        """Release the locks and the snapshot, and delete what was staged."""
+        if self._staging:
+            self._staging.close()
         self._store.locks.release(self)
         self._close_snapshot()
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import sys
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
-from operator import attrgetter
+from collections.abc import Callable, Iterable, Iterator
+from operator import attrgetter, itemgetter
 from typing import Any, cast
 
 from msgspec import Struct
@@ -13,7 +13,6 @@ from msgspec import Struct
 from hitherto.ontology.claims.claim import Claim
 from hitherto.ontology.fold.rows import Changes, StoredRow
 from hitherto.ontology.time.instants import BEGINNING
-from hitherto.store.local.recent_changes import erases
 from hitherto.store.lookups import CLAIMS, LOOKUPS, Lookup
 from hitherto.store.port import Head, facets
 
@@ -26,6 +25,7 @@ class VersionedRow(Struct, gc=False):
     """A row, which the snapshots of the commits from `added` until `removed` see."""
 
     row: StoredRow
+    key: int
     added: int
     removed: int = _NEVER
 
@@ -42,6 +42,10 @@ class VersionedRows:
         self._heads = [Head()]
         self._all: list[VersionedRow] = []
         self._live: dict[StoredRow, VersionedRow] = {}
+        self._by_key: dict[int, VersionedRow] = {}
+        """Its derived rows."""
+        self._removals: list[tuple[int, int]] = []
+        """The commit and the key of each derived row that has been removed in this epoch."""
         self._ledger: list[VersionedRow] = []
         self._filed: dict[tuple[Lookup[Any], str], dict[str, list[VersionedRow]]] = {}
 
@@ -82,23 +86,44 @@ class VersionedRows:
         earlier = (claims[n] for n in reversed(range(bisect_left(claims, seq, key=_SEQ))))
         return cast("Iterator[Claim]", seen(earlier, version))
 
-    def apply(self, version: int, changes: Changes) -> None:
+    def by_key(self, version: int, key: int) -> Iterator[StoredRow]:
+        """The row that had a key as of a commit, if any did."""
+        if key < 0:
+            return self.claim(version, -key)
+        return seen([self._by_key[key]] if key in self._by_key else [], version)
+
+    def removed_between(self, earlier: int, later: int) -> list[int]:
+        """The keys of the derived rows that were removed after one commit, and by another."""
+        removals = self._removals
+        first, stop = (bisect_right(removals, at, key=itemgetter(0)) for at in (earlier, later))
+        return [key for _, key in removals[first:stop]]
+
+    def apply(self, version: int, changes: Changes, new_keys: Callable[[int], range]) -> None:
         """Make a commit's changes. Snapshots of earlier commits do not see them."""
         for row in changes.removed:
-            self._live.pop(row).removed = version
+            (leaving := self._live.pop(row)).removed = version
+            self._removals += [(version, leaving.key)] if leaving.key > 0 else []
         self.removed += len(changes.removed)
-        claims = self._add(VersionedRow(row, version) for row in changes.added)
-        _, epoch, recorded_at = self._heads[-1]
-        if erases(changes):
+        keys = new_keys(len(changes.added))
+        claims = self._add(
+            VersionedRow(row, -row.seq if isinstance(row, Claim) else key, version)
+            for row, key in zip(changes.added, keys, strict=True)
+        )
+        _, epoch, recorded_at, rows, _, last_seq = self._heads[-1]
+        last_seq = max([last_seq, *(claim.seq for claim in claims)])
+        if any(isinstance(row, Claim) for row in changes.removed):
             epoch, recorded_at, claims = 0, BEGINNING, list(self.ledger(version, False))
         recorded_at = max([recorded_at, *(claim.recorded_at for claim in claims)])
-        self._heads.append(Head(version, epoch or version, recorded_at) if self else Head())
+        rows += len(changes.added) + len(changes.removed)
+        head = Head(version, epoch or version, recorded_at, rows, keys.stop - 1, last_seq)
+        self._heads.append(head if self else Head())
 
     def purged(self) -> VersionedRows:
         """A copy for later snapshots, without the rows that have been removed."""
-        copy = VersionedRows()
-        copy._add(VersionedRow(row, 0) for row in self._live)
-        copy._heads.append(self._heads[-1])
+        copy, head = VersionedRows(), self._heads[-1]
+        copy._add(VersionedRow(one.row, one.key, 0) for one in self._live.values())
+        copy._removals = [removal for removal in self._removals if removal[0] > head.epoch]
+        copy._heads.append(head)
         return copy
 
     def _add(self, rows: Iterable[VersionedRow]) -> list[Claim]:
@@ -108,6 +133,8 @@ class VersionedRows:
         for one in (*claims, *(one for one in new if not isinstance(one.row, Claim))):
             self._all.append(one)
             self._live[one.row] = one
+            if one.key > 0:
+                self._by_key[one.key] = one
             predicate = facets(one.row)[0]
             for key in _filings(one.row):
                 self._filed.setdefault(key, {}).setdefault(predicate, []).append(one)

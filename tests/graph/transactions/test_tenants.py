@@ -12,7 +12,7 @@ import hitherto
 from helpers import WORK, column, served, table
 from hitherto.graph.transactions import past
 from hitherto.handle.base import connection_of
-from hitherto.memory.recall.index import MemoryIndex
+from hitherto.memory.recall.index.memory_index import MemoryIndex
 from hitherto.store.local import locks
 
 SOON = 30  # seconds, for what would otherwise wait for ever

@@ -1,4 +1,4 @@
-"""How the index is laid out in SQLite: its tables, its headings, and rows as checked bytes.
+"""How the index is laid out in SQLite: its tables, its filings, and rows as checked bytes.
 
 Kùzu has no secondary index, and its quickest query takes a fifth of a millisecond. The index holds
 the same rows, and answers every read but Cypher in microseconds.
@@ -7,41 +7,61 @@ the same rows, and answers every read but Cypher in microseconds.
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 from zlib import crc32
 
 import msgspec
 
-from hitherto.ontology.fold.rows import R, StoredRow
-from hitherto.ontology.names import DEFAULT_SPACE
+from hitherto.compression import compressed, decompressed
+from hitherto.ontology.claims.claim import Claim
+from hitherto.ontology.fold.rows import Listing, R, StoredRow, Support, Version
 from hitherto.store.disk.durability import CHECKSUM_SIZE, SOUND, with_checksum
-from hitherto.store.kuzu.tables import RowsByKey
+from hitherto.store.hashing import hashed, hashed_in
 from hitherto.store.lookups import LOOKUPS, Lookup
-from hitherto.store.port import facets
+from hitherto.store.port import RowsByKey, facets
 
-LAYOUT = 3
+LAYOUT = 4
 """Raise this when the schema, the lookups or the rows change: old indexes are then rebuilt."""
 
-# A heading is a lookup, a space, a term and a predicate in one string: SQLite sorts and compares
-# one column several times as fast as four.
+# A row is in `row`, or else in the `block` whose id is its key shifted by `BLOCK_BITS`. A filing's
+# heading is the hash of a space and a term, and its facet tells the lookup and the predicate. Hashes
+# can collide, so a reader tests each row that it finds. `extent` has an entry for each row or block
+# of the kinds in `LISTED`, which no lookup lists.
 SCHEMA = f"""
     CREATE TABLE position (version, last_key, last_seq, claims, residue, rows, filings, closed);
     INSERT INTO position VALUES (0, 0, 0, 0, 0, 0, 0, FALSE);
-    CREATE TABLE head (space PRIMARY KEY, version, epoch, recorded_at) WITHOUT ROWID;
+    CREATE TABLE head (space PRIMARY KEY, version, epoch, recorded_at, rows, last_key, last_seq)
+        WITHOUT ROWID;
     CREATE TABLE row (key INTEGER PRIMARY KEY, kind, learned, replaced, start, reach, body);
-    CREATE TABLE filing (heading, key, PRIMARY KEY (heading, key)) WITHOUT ROWID;
-    CREATE TABLE ledger (space, seq, recorded_at, PRIMARY KEY (space, seq)) WITHOUT ROWID;
-    CREATE TABLE vector (model, space, item, key, body, UNIQUE (space, item, key));
+    CREATE TABLE block (id INTEGER PRIMARY KEY, kind, body);
+    CREATE TABLE filing (heading, facet, key, PRIMARY KEY (heading, facet, key)) WITHOUT ROWID;
+    CREATE TABLE extent (space, kind, number, recorded_at, PRIMARY KEY (space, kind, number))
+        WITHOUT ROWID;
+    CREATE TABLE revision (space, version, key, replaced, PRIMARY KEY (space, version, key))
+        WITHOUT ROWID;
+    CREATE TABLE vector (key UNIQUE, body);
+    CREATE TABLE vector_model (name);
+    CREATE TABLE search (space, kind, segment, name, body, UNIQUE (space, kind, segment, name));
     PRAGMA user_version = {LAYOUT};
 """
 KINDS = {kind: number for number, kind in enumerate(LOOKUPS)}
 """The number that each type of row has in the column `kind`."""
-LAST_CHARACTER = "\U0010ffff"
+LISTED = Claim, Support, Listing
+PACKED = Claim, Support
+"""A run of these is compressed as a block, to a fifth of its size. Look-ups seldom read them."""
+BLOCK_BITS = 5
+BLOCK = 2**BLOCK_BITS
+"""The rows in a block."""
 
+_LARGEST_BLOCK = 2**15  # bytes, all of which are unpacked to read one row
+_PREDICATES = 2**16
 _CORRUPT = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _encode = msgspec.msgpack.Encoder().encode
-_DECODE: dict[type, Callable[[bytes], Any]] = {
+_split = msgspec.msgpack.Decoder(list[msgspec.Raw]).decode
+_DECODE: dict[type, Callable[[Any], Any]] = {
     row: msgspec.msgpack.Decoder(row).decode for row in LOOKUPS
 }
 
@@ -75,44 +95,79 @@ def is_sound(body: object) -> bool:
     return type(body) is bytes and crc32(body) == SOUND
 
 
-def prefix(lookup: Lookup[Any], space: str) -> str:
-    """The start that all the headings of one lookup in one space have in common."""
-    return lookup.code + (" " if space == DEFAULT_SPACE else f"{len(space)} {space}")
+def block_keys(id: int) -> range:
+    """The keys of a block's rows."""
+    return range(id << BLOCK_BITS, (id + 1) << BLOCK_BITS)
 
 
-def heading(lookup: Lookup[Any], space: str, term: str, predicate: str) -> str:
-    """A lookup, a space, a term and a predicate as the one string that rows are filed under.
-
-    Lengths, and not separators, divide it, because a name may hold any character.
-    """
-    return f"{prefix(lookup, space)}{len(term)} {term}{predicate}"
-
-
-def lookups_of(rows: RowsByKey) -> list[Lookup[Any]]:
-    """The lookups that file some rows of one type."""
-    return LOOKUPS[type(next(iter(rows.values())))] if rows else []
+def packed(rows: RowsByKey) -> Iterator[tuple[int, bytes]]:
+    """The id and body of each block that some rows of one type and space fill."""
+    runs: dict[int, int] = defaultdict(int)
+    for key in rows if len(rows) >= BLOCK and kind_of(rows) in PACKED else ():
+        runs[key >> BLOCK_BITS] += 1
+    for id in sorted(id for id, count in runs.items() if count == BLOCK):
+        if len(data := _encode([rows[key] for key in block_keys(id)])) <= _LARGEST_BLOCK:
+            yield id, with_checksum(compressed(data))
 
 
-def filings(rows: RowsByKey, ever: bool = False) -> list[tuple[str, int]]:
-    """Each row's headings; with `ever`, also those that it had while it was current."""
-    found: list[tuple[str, int]] = []
-    examples = {row.space: row for row in rows.values()}
-    predicates = [predicate for predicate, _, _ in map(facets, rows.values())]
-    for lookup in lookups_of(rows):
-        prefixes = {space: prefix(lookup, lookup.space_of(row)) for space, row in examples.items()}
-        terms = lookup.filed_under if lookup.current_only and not ever else lookup.terms
-        found += [
-            (f"{prefixes[row.space]}{len(term)} {term}{predicate}", key)
-            for (key, row), predicate in zip(rows.items(), predicates, strict=True)
-            for term in terms(row)
-        ]
+def unpacked(kind: type[R], body: Any, keys: Iterable[int]) -> dict[int, R]:
+    """Some of a block's rows, by key. Raises `IndexDamaged` unless the block is sound."""
+    parts = _split(decompressed(body[:-CHECKSUM_SIZE])) if is_sound(body) else _unsound()
+    decode = _DECODE[kind]
+    try:
+        return {key: decode(parts[key % BLOCK]) for key in keys}
+    except msgspec.DecodeError:
+        raise IndexDamaged("a row is filed under the wrong heading") from None
+
+
+@lru_cache(maxsize=1024)
+def facet_range(lookup: Lookup[Any], predicate: str | None) -> tuple[int, int]:
+    """The first and last facet of a lookup's filings: of those with a predicate, or of all."""
+    if lookup.row is not Version:
+        return lookup.code, lookup.code
+    first = lookup.code * _PREDICATES
+    if predicate is None:
+        return first, first + _PREDICATES - 1
+    return (own := first + hashed(predicate) % _PREDICATES), own
+
+
+def kind_of(rows: RowsByKey) -> type[StoredRow]:
+    """The type of some rows, of which there is at least one."""
+    return type(next(iter(rows.values())))
+
+
+def by_space(rows: RowsByKey) -> dict[str, RowsByKey]:
+    """Some rows, parted by their spaces."""
+    if len(spaces := {row.space for row in rows.values()}) == 1:
+        return {spaces.pop(): rows}
+    parts: dict[str, RowsByKey] = defaultdict(dict)
+    for key, row in rows.items():
+        parts[row.space][key] = row
+    return parts
+
+
+def filings(rows: RowsByKey, ever: bool = False) -> list[tuple[int, int, int]]:
+    """The filings of rows of one type and space; with `ever`, also those they had while current."""
+    found: list[tuple[int, int, int]] = []
+    example = next(iter(rows.values()))
+    for lookup in (lookup for lookup in LOOKUPS[type(example)] if not lookup.paged_only):
+        terms_of = lookup.filed_under if lookup.current_only and not ever else lookup.terms
+        pairs = [(term, key) for key, row in rows.items() for term in terms_of(row)]
+        if not pairs:
+            continue
+        terms, keys = zip(*pairs, strict=True)
+        own = [lookup.code] * len(keys)
+        if lookup.row is Version:
+            own = [facet_range(lookup, rows[key].content.predicate)[0] for key in keys]  # type: ignore[union-attr]
+        found += zip(hashed_in(lookup.space_of(example), terms), own, keys, strict=True)
     return found
 
 
 def cells(rows: RowsByKey) -> list[tuple[Any, ...]]:
-    """The rows as the table `row` holds them."""
+    """Rows of one type, as the table `row` holds them."""
+    kind = KINDS[kind_of(rows)] if rows else None
     return [
-        (key, KINDS[type(row)], row.learned_at, row.replaced_at, *facets(row)[1:], encoded(row))
+        (key, kind, row.learned_at, row.replaced_at, *facets(row)[1:], encoded(row))
         for key, row in rows.items()
     ]
 

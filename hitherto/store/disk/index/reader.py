@@ -3,40 +3,62 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Collection, Iterator
-from contextlib import closing
-from typing import Any
+import sys
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any, cast
 
 import msgspec
 
 from hitherto.fair_share import give_way
 from hitherto.ontology.claims.claim import Claim
-from hitherto.ontology.fold.rows import R, StoredRow
+from hitherto.ontology.fold.rows import Naming, R, StoredRow
 from hitherto.store.disk.delta import PAGE
 from hitherto.store.disk.durability import CHECKSUM_SIZE
+from hitherto.store.disk.index import layout
 from hitherto.store.disk.index.layout import (
+    BLOCK,
+    BLOCK_BITS,
     KINDS,
-    LAST_CHARACTER,
     IndexDamaged,
+    block_keys,
     decoded,
-    filings,
-    heading,
+    facet_range,
     is_sound,
-    prefix,
+    unpacked,
 )
-from hitherto.store.kuzu.tables import Position, RowsByKey
-from hitherto.store.lookups import ALL, CLAIMS, LOOKUPS, Lookup
-from hitherto.store.port import Filter, Head, StoredVector, facets
+from hitherto.store.hashing import hashed, hashed_in
+from hitherto.store.kuzu.tables import Position
+from hitherto.store.lookups import ALL, CLAIMS, LOOKUPS, NAMINGS, Lookup
+from hitherto.store.port import EVER, Filter, Head, RowsByKey, SearchIndexId
 
-_FILED = "heading BETWEEN ?1 AND ?1 || ?2"
-_KEPT = "learned BETWEEN ?3 AND ?4 AND replaced > ?5 AND start <= ?6 AND reach > ?7"
-_UNDER_ONE = f"SELECT key, body FROM filing CROSS JOIN row USING (key) WHERE {_FILED} AND {_KEPT}"
-_UNDER_ANY = f"""SELECT row.key, body FROM json_each(?1)
-    CROSS JOIN filing ON heading BETWEEN value AND value || ?2
-    CROSS JOIN row ON row.key = filing.key WHERE {_KEPT}"""
-_BY_KEY = "SELECT row.key, body FROM json_each(?) CROSS JOIN row ON row.key = value"
+MANIFEST = "", ""
+"""The segment and the name under which a search index's manifest is kept."""
+
+_FILED = "heading = ?1 AND facet BETWEEN ?2 AND ?3"
+_KEPT = """(row.key IS NULL
+    OR learned BETWEEN ?4 AND ?5 AND replaced > ?6 AND start <= ?7 AND reach > ?8)"""
+_BODIES = "LEFT JOIN row ON row.key = filing.key"
+_UNDER_ONE = f"SELECT filing.key, body FROM filing {_BODIES} WHERE {_FILED} AND {_KEPT}"
+_UNDER_ANY = f"""SELECT filing.key, body FROM json_each(?1)
+    CROSS JOIN filing ON heading = value AND facet BETWEEN ?2 AND ?3 {_BODIES} WHERE {_KEPT}"""
+_NEXT_FILED = f"""SELECT filing.key, body FROM filing {_BODIES}
+    WHERE heading = ? AND facet = ? AND filing.key > ? AND filing.key < ?
+    ORDER BY filing.key LIMIT ?"""
+_BY_KEY = """SELECT value, body FROM json_each(?1) LEFT JOIN row ON row.key = value
+    WHERE kind IS NULL OR kind = ?2"""
+_BLOCKS = """SELECT block.id, body FROM json_each(?1) CROSS JOIN block ON block.id = value
+    WHERE kind = ?2"""
 _MOST_CACHED = 4000
 _json = msgspec.json.Encoder().encode
+
+Place = tuple[int, int]
+"""How far a read of the rows under a term has come: a facet, and the last key that had it."""
+
+
+def json_array(numbers: Iterable[object]) -> str:
+    """Values as the one parameter that SQLite's `json_each` takes."""
+    return _json(list(numbers)).decode()
 
 
 class IndexReader:
@@ -70,16 +92,14 @@ class IndexReader:
 
     def is_intact(self) -> bool:
         """Whether SQLite finds its pages in order, and it has as many rows as it should."""
-        counted = ", ".join(
-            f"(SELECT count(*) FROM {name})" for name in ("ledger", "row", "filing")
-        )
-        counts = self._only_row(f"SELECT claims, rows, filings, {counted} FROM position")
-        return counts[:3] == counts[3:] and self._only_row("PRAGMA quick_check(1)") == ("ok",)
+        rows = f"(SELECT count(*) FROM row) + {BLOCK} * (SELECT count(*) FROM block)"
+        query = f"SELECT rows = {rows} AND filings = (SELECT count(*) FROM filing) FROM position"
+        return self._only_row(query) == (1,) and self._only_row("PRAGMA quick_check(1)") == ("ok",)
 
     def head(self, space: str) -> Head:
         """How far a space has come."""
         if (head := self._heads.get(space)) is None:
-            query = "SELECT version, epoch, recorded_at FROM head WHERE space = ?"
+            query = f"SELECT {', '.join(Head._fields)} FROM head WHERE space = ?"
             head = self._heads[space] = Head(*self.db.execute(query, (space,)).fetchone() or ())
         return head
 
@@ -87,24 +107,47 @@ class IndexReader:
         """The spaces that have claims, in order."""
         return sorted(space for (space,) in self.db.execute("SELECT space FROM head"))
 
-    def rows(self, lookup: Lookup[R], space: str, terms: Collection[str], where: Filter) -> list[R]:
-        """The rows that are filed under any of the terms and pass the filter, each once."""
+    def rows(
+        self, lookup: Lookup[R], space: str, terms: Collection[str], where: Filter = EVER
+    ) -> dict[int, R]:
+        """By key, the rows that are filed under any of the terms and pass the filter."""
         if not terms:
-            return []
-        start, predicate = prefix(lookup, space), where.predicate or ""
-        headings = [f"{start}{len(term)} {term}{predicate}" for term in terms]
+            return {}
+        headings = hashed_in(space, terms)
         one = len(headings) == 1
         parameters = (
-            headings[0] if one else _json(headings).decode(),
-            LAST_CHARACTER if where.predicate is None else "",
+            headings[0] if one else json_array(sorted(headings)),
+            *facet_range(lookup, where.predicate),
             where.learned_from,
             where.learned_by,
             where.replaced_after,
             where.start_by,
             where.reach_after,
         )
-        found = dict(self.db.execute(_UNDER_ONE if one else _UNDER_ANY, parameters))
-        return decoded(lookup.row, found.values())
+        found = self.db.execute(_UNDER_ONE if one else _UNDER_ANY, parameters).fetchall()
+        return self._filed(lookup, space, terms, where, found) if found else {}
+
+    def page(
+        self, lookup: Lookup[R], space: str, term: str, since: Head, place: Place | None
+    ) -> tuple[dict[int, R], Place | None]:
+        """A page of the rows under a term that were added since a head, and where the next starts.
+
+        With no `place`, it is the first page. After the last, there is none.
+        """
+        [heading], (first, last) = hashed_in(space, [term]), facet_range(lookup, None)
+        is_claim = lookup.row is Claim
+        after, before = (
+            (-sys.maxsize, -since.last_seq) if is_claim else (since.last_key, sys.maxsize)
+        )
+        facet, key = place or (first, after)
+        while facet is not None:
+            if found := self.db.execute(
+                _NEXT_FILED, (heading, facet, key, before, PAGE)
+            ).fetchall():
+                return self._filed(lookup, space, [term], EVER, found), (facet, found[-1][0])
+            query = f"SELECT min(facet) FROM filing WHERE {_FILED}"
+            [(facet,)], key = self.db.execute(query, (heading, facet + 1, last)), after
+        return {}, None
 
     def count(
         self, lookup: Lookup[Any], space: str, term: str, predicate: str | None, cap: int
@@ -114,81 +157,168 @@ class IndexReader:
         if (kept := self._counts.get(key)) is None or kept[0] != version:
             if len(self._counts) > _MOST_CACHED:
                 self._counts.clear()
-            query = f"SELECT count(*) FROM (SELECT 1 FROM filing WHERE {_FILED} LIMIT ?3)"
-            start = heading(lookup, space, term, predicate or "")
-            [(count,)] = self.db.execute(query, (start, LAST_CHARACTER * (predicate is None), cap))
-            kept = self._counts[key] = version, count
+            kept = self._counts[key] = version, self.count_afresh(*key)
         return kept[1]
+
+    def count_afresh(
+        self, lookup: Lookup[Any], space: str, term: str, predicate: str | None, cap: int
+    ) -> int:
+        """How many rows are filed under a term, up to `cap`."""
+        query = f"SELECT count(*) FROM (SELECT 1 FROM filing WHERE {_FILED} LIMIT ?4)"
+        parameters = *hashed_in(space, [term]), *facet_range(lookup, predicate), cap
+        return int(self.db.execute(query, parameters).fetchall()[0][0])
 
     def latest_claims(self, space: str, term: str, before: int, count: int) -> list[Claim]:
         """The last few claims under a term before a sequence number, the newest first."""
-        query = """SELECT body FROM filing CROSS JOIN row USING (key)
-            WHERE heading = ? AND filing.key > ? ORDER BY filing.key LIMIT ?"""
-        found = self.db.execute(query, (heading(CLAIMS, space, term, ""), -before, count))
-        return decoded(Claim, [body for (body,) in found])
+        parameters = *hashed_in(space, [term]), CLAIMS.code, -before, 0, count
+        found = self.db.execute(_NEXT_FILED, parameters).fetchall()
+        claims = self._filed(CLAIMS, space, [term], EVER, found)
+        return [claims[key] for key in sorted(claims)]
 
-    def ledger(self, space: str, past: int, newest_first: bool, count: int) -> list[Claim]:
-        """The next few of a space's claims past a sequence number, one way or the other."""
-        beyond, order = ("<", "DESC") if newest_first else (">", "")
-        query = f"""SELECT body FROM ledger LEFT JOIN row ON key = -seq
-            WHERE space = ? AND seq {beyond} ? ORDER BY seq {order} LIMIT ?"""
-        return decoded(Claim, [body for (body,) in self.db.execute(query, (space, past, count))])
+    def listed(
+        self, kind: type[R], space: str, past: int, backwards: bool, count: int
+    ) -> tuple[dict[int, R], int | None]:
+        """The next rows of one of the `LISTED` types past a number, and the last number read.
 
-    def keys(self, kind: type, space: str) -> list[int]:
-        """The keys of a space's rows of a derived type, in order."""
-        query = f"SELECT DISTINCT key FROM filing WHERE {_FILED} ORDER BY key"
-        found = self.db.execute(query, (prefix(LOOKUPS[kind][0], space), LAST_CHARACTER))
-        return [key for (key,) in found]
+        A row's number is its key without the sign. After the last, there is none.
+        """
+        beyond, order, sign = *(("<", "DESC") if backwards else (">", "")), "-" * (kind is Claim)
+        query = f"""SELECT {sign}number, body FROM extent LEFT JOIN row ON key = {sign}number
+            WHERE space = ? AND extent.kind = ? AND number {beyond} ?
+            ORDER BY number {order} LIMIT ?"""
+        found: list[tuple[int, bytes | None]] = []
+        for key, body in self.db.execute(
+            query, (hashed(space), KINDS[kind], past, count)
+        ).fetchall():
+            found += [(key, body)] if body else [(k, None) for k in block_keys(key >> BLOCK_BITS)]
+            past = abs(key)
+            if len(found) >= count:
+                break
+        rows = self._decoded(kind, found, all_there=True)
+        in_order = sorted(rows, key=abs, reverse=backwards)
+        return {k: rows[k] for k in in_order if rows[k].space == space}, past if found else None
 
     def by_key(self, kind: type[R], keys: Collection[int]) -> dict[int, R]:
         """The rows of a type that have these keys."""
-        found = dict(self.db.execute(_BY_KEY, (_json(list(keys)).decode(),)))
-        return dict(zip(found, decoded(kind, found.values()), strict=True))
+        found = self.db.execute(_BY_KEY, (json_array(keys), KINDS[kind])).fetchall() if keys else []
+        return self._decoded(kind, found, all_there=False)
 
-    def bodies(self, kind: type) -> Iterator[dict[int, bytes]]:
-        """The bytes of every row of a type, unchecked, a page at a time in order of key."""
-        query = "SELECT key, body FROM row WHERE key > ? AND key < ? AND kind = ? LIMIT ?"
-        after, before = (-(2**62), 0) if kind is Claim else (0, 2**62)
-        while page := dict(self.db.execute(query, (after, before, KINDS[kind], PAGE))):
-            yield page
-            after = max(page)
+    def between(self, kind: type[R], keys: range) -> dict[int, R | None]:
+        """The rows of a type whose keys are in a range. One that is damaged is None."""
+        found: dict[int, R | None] = {}
+        first, last, code = keys[0], keys[-1], KINDS[kind]
+        query = "SELECT key, body FROM row WHERE key BETWEEN ? AND ? AND kind = ?"
+        for key, body in self.db.execute(query, (first, last, code)).fetchall():
+            found[key] = decoded(kind, [body])[0] if is_sound(body) else None
+        query = "SELECT id, body FROM block WHERE id BETWEEN ? AND ? AND kind = ?"
+        ids = first >> BLOCK_BITS, last >> BLOCK_BITS
+        for id, body in self.db.execute(query, (*ids, code)).fetchall():
+            own = [key for key in block_keys(id) if key in keys]
+            found |= unpacked(kind, body, own) if is_sound(body) else dict.fromkeys(own)
+        return found
 
-    def pages(self, kind: type[StoredRow]) -> Iterator[RowsByKey]:
-        """Every row of a type, a page at a time in order of key."""
-        for page in self.bodies(kind):
+    def every(self, kind: type[StoredRow]) -> Iterator[RowsByKey]:
+        """Every row of a type, a page at a time, the oldest first."""
+        for keys in self.position().key_ranges(kind):
             give_way()
-            yield dict(zip(page, decoded(kind, page.values()), strict=True))
+            if None in (page := self.between(kind, keys)).values():
+                raise IndexDamaged("a row fails its checksum")
+            if page:
+                yield {key: cast(StoredRow, page[key]) for key in sorted(page, key=abs)}
 
-    def key_of(self, row: StoredRow) -> int:
-        """The key of a row that is in the index. The newest are tried first: they change most."""
-        lookup = LOOKUPS[type(row)][0]
-        term = min(lookup.terms(row), key=lambda term: term == ALL)
-        query = """SELECT key, body FROM filing CROSS JOIN row USING (key)
-            WHERE heading = ? AND learned = ? ORDER BY filing.key DESC"""
-        parameters = heading(lookup, row.space, term, facets(row)[0]), row.learned_at
-        # Equal rows may be encoded differently, so it is the rows that are compared.
-        with closing(self.db.execute(query, parameters)) as found:
-            for key, body in found:
-                if decoded(type(row), [body]) == [row]:
-                    return int(key)
-        raise IndexDamaged("it has lost a row")
+    def namings(self, space: str, ids: Collection[str]) -> Iterable[Naming]:
+        """Every naming of some entities."""
+        return self.rows(NAMINGS, space, ids).values()
+
+    def keys_of(self, rows: Collection[StoredRow]) -> dict[StoredRow, int]:
+        """The keys of some derived rows. Raises `IndexDamaged` unless it has them all."""
+        if len(keys := self.find_keys(rows)) < len(rows):
+            raise IndexDamaged("it has lost a row")
+        return keys
+
+    def find_keys(self, rows: Collection[StoredRow]) -> dict[StoredRow, int]:
+        """The keys of those of some derived rows that it has."""
+        sought: dict[tuple[Lookup[Any], str], list[StoredRow]] = defaultdict(list)
+        for row in rows:
+            sought[LOOKUPS[type(row)][0], row.space].append(row)
+        found: dict[StoredRow, int] = {}
+        for (lookup, space), own in sought.items():
+            terms = {min(lookup.terms(row), key=lambda term: term == ALL) for row in own}
+            times = [row.learned_at for row in own]
+            stored = self.rows(lookup, space, terms, Filter(min(times), max(times)))
+            found |= {row: key for key, row in stored.items()}
+        return {row: found[row] for row in rows if row in found}
+
+    def revisions(self, space: str, since: Head) -> dict[int, int]:
+        """By key, the new `replaced_at` of each row that has changed since a head."""
+        query = (
+            "SELECT key, replaced FROM revision WHERE space = ? AND version > ? ORDER BY version"
+        )
+        return dict(self.db.execute(query, (hashed(space), since.version)))
 
     def has_filed(self, rows: RowsByKey) -> bool:
         """Whether some rows of one type are filed under all of their headings."""
-        query = """SELECT count(*) FROM json_each(?) CROSS JOIN filing
-            ON heading = json_extract(value, '$[0]') AND filing.key = json_extract(value, '$[1]')"""
-        expected = {*filings(rows)}
-        return self.db.execute(query, (_json(expected).decode(),)).fetchall() == [(len(expected),)]
-
-    def vectors(self, model: str, space: str) -> list[StoredVector]:
-        """The cached embeddings of a model and a space. One that is damaged is left out."""
-        query = "SELECT item, key, body FROM vector WHERE space = ? AND model = ?"
-        found = self.db.execute(query, (space, model))
-        return [
-            StoredVector(item, key, body[:-CHECKSUM_SIZE])
-            for item, key, body in found
-            if is_sound(body)
+        query = """SELECT count(*) FROM json_each(?1) CROSS JOIN filing
+            ON heading = json_extract(value, '$[0]') AND facet = json_extract(value, '$[1]')
+            AND filing.key = json_extract(value, '$[2]')"""
+        expected = {one for own in layout.by_space(rows).values() for one in layout.filings(own)}
+        return self.db.execute(query, (json_array(sorted(expected)),)).fetchall() == [
+            (len(expected),)
         ]
+
+    def vectors(self, model: str, keys: Collection[int]) -> dict[int, bytes]:
+        """A model's embeddings that are kept under these keys. One that is damaged is left out."""
+        query = """SELECT value, body FROM vector_model CROSS JOIN json_each(?)
+            CROSS JOIN vector ON vector.key = value WHERE name = ?"""
+        found = self.db.execute(query, (json_array(sorted(keys)), model))
+        return {key: body[:-CHECKSUM_SIZE] for key, body in found if is_sound(body)}
+
+    def arrays(
+        self, index: SearchIndexId, segment: str, names: Collection[str]
+    ) -> dict[str, bytes]:
+        """Those of a segment's arrays that are kept. One that is damaged is left out."""
+        query = """SELECT name, body FROM json_each(?) CROSS JOIN search
+            ON (space, kind, segment, name) = (?, ?, ?, value)"""
+        found = self.db.execute(query, (json_array(names), index.space, index.kind, segment))
+        return {name: body[:-CHECKSUM_SIZE] for name, body in found if is_sound(body)}
+
+    def manifest(self, index: SearchIndexId) -> bytes | None:
+        """A search index's manifest, unless there is none, or it is damaged."""
+        segment, name = MANIFEST
+        return self.arrays(index, segment, [name]).get(name)
+
+    def _filed(
+        self, lookup: Lookup[R], space: str, terms: Collection[str], where: Filter, found: list[Any]
+    ) -> dict[int, R]:
+        """The rows that some filings lead to, less those that only share a hash with the terms."""
+        rows = self._decoded(lookup.row, found, all_there=True)
+        unwanted, terms_of = frozenset(terms).isdisjoint, lookup.terms
+        is_tested = where is not EVER and (
+            lookup.row in layout.PACKED or where.predicate is not None
+        )
+        return {
+            key: row
+            for key, row in rows.items()
+            if (row.space == space or lookup.shared)
+            and not unwanted(terms_of(row))
+            and (not is_tested or where.keeps(row))
+        }
+
+    def _decoded(self, kind: type[R], found: list[Any], all_there: bool) -> dict[int, R]:
+        """The rows of some keys and bodies. One with no body is in a block, if it is anywhere."""
+        bodies = dict(found)
+        if None not in bodies.values():
+            return dict(zip(bodies, decoded(kind, bodies.values()), strict=True))
+        blocks: dict[int, list[int]] = defaultdict(list)
+        for key in [key for key, body in bodies.items() if body is None]:
+            blocks[key >> BLOCK_BITS].append(key)
+            del bodies[key]
+        rows = dict(zip(bodies, decoded(kind, bodies.values()), strict=True))
+        for id, body in self.db.execute(_BLOCKS, (json_array(blocks), KINDS[kind])).fetchall():
+            rows |= unpacked(kind, body, blocks.pop(id))
+        if blocks and all_there:
+            raise IndexDamaged("it has lost a row")
+        return rows
 
     def _only_row(self, query: str) -> tuple[Any, ...]:
         found: list[tuple[Any, ...]] = self.db.execute(query).fetchall()

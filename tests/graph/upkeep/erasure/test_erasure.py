@@ -14,7 +14,7 @@ from hitherto.graph.transactions.workspace import Workspace
 from hitherto.graph.upkeep.erasure import names
 from hitherto.graph.upkeep.rewriting import refolded
 from hitherto.handle.base import connection_of
-from hitherto.memory.recall.vectors import rounded
+from hitherto.memory.recall.index.vectors import rounded
 
 NAME = "Zebulon O'Quarrie"
 

@@ -36,7 +36,7 @@ class ItemKind(IntEnum):
 class ItemFeatures(NamedTuple):
     """An item's validity, its place in a session and the style of its text: columns of the index.
 
-    A `session` or a `speaker` of -1, and a `predicate` or a year of 0, mean that it has none.
+    A `session` or a year of 0 means that it has none.
     """
 
     kind: ItemKind
@@ -46,12 +46,10 @@ class ItemFeatures(NamedTuple):
     end_max: int = FOREVER
     momentary: bool = False
     importance: int = DEFAULT_IMPORTANCE
-    predicate: int = 0
     dated: bool = False
-    session: int = -1
+    session: int = 0
     """One day of a conversation, or one edition of a document."""
-    seq: int = 0
-    speaker: int = -1
+    speaker: str = ""
     asks: bool = False
     personal: bool = False
     recounts: bool = False

@@ -1,0 +1,1 @@
+"""Search indexes, which the store keeps as segments: what recall and the names have in common."""

@@ -1,0 +1,1 @@
+"""Recall's index: its segments, the texts of its items, and their vectors."""

@@ -1,0 +1,327 @@
+"""Bringing an index's vectors up to date. The model is called with no snapshot open."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass
+from typing import cast
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from hitherto.errors import Error
+from hitherto.graph.reading.view import View
+from hitherto.graph.search.segment import Array, Numbers, Segment, piece
+from hitherto.graph.transactions.open_store import Graph
+from hitherto.memory.recall.index.memory_index import MemoryIndex
+from hitherto.memory.recall.index.segments import NAMES_SEEN, VECTORS
+from hitherto.memory.recall.index.vectors import (
+    FAILED_HERE,
+    KEY,
+    SIGNS,
+    STAMP,
+    Bytes,
+    Vectors,
+    forget,
+    matrix_of,
+    rounded,
+    signs_of,
+)
+from hitherto.memory.recall.index.wording import texts_to_embed
+from hitherto.ontology.claims.bodies import stem
+from hitherto.ontology.claims.records import Record
+from hitherto.ontology.fold.rows import Version
+from hitherto.progress import Progress
+from hitherto.providers.embedders import Embedder, name_of
+from hitherto.providers.local_embedder import LocalEmbedder
+from hitherto.store.hashing import vector_key
+
+Opener = Callable[[], AbstractContextManager[tuple[View, MemoryIndex]]]
+
+MOST_UNSAVED = 20_000
+"""The most items that a recall embeds in a store that is only read, and so cannot keep them."""
+
+_BATCH = 128
+_PAGE = 64 * _BATCH
+_KEPT_TOGETHER = 1024  # vectors
+_PROBE = "The quick brown fox works at Acme, and drinks tea in Oslo."
+_names: WeakKeyDictionary[Embedder, str] = WeakKeyDictionary()
+
+
+class EmbeddingError(Error):
+    """The embedder failed."""
+
+
+def model_of(embedder: Embedder) -> str:
+    """The name that an embedder's vectors are stored under. Finding it may take one call."""
+    with suppress(TypeError, KeyError):
+        return _names[embedder]
+    name = name_of(embedder, lambda: _embedded(embedder, [_PROBE])[0].tolist())
+    with suppress(TypeError):  # not every callable can be a weak key
+        _names[embedder] = name
+    return name
+
+
+def wait_for(embedder: Embedder) -> None:
+    """Wait until the local model is fetched, however long that takes."""
+    if isinstance(embedder, LocalEmbedder):
+        with _failing():
+            embedder.load(wait=True)
+
+
+def catch_up(
+    graph: Graph,
+    embedder: Embedder,
+    opened: Opener,
+    questions: list[str],
+    progress: Progress | None = None,
+    most_unsaved: float = MOST_UNSAVED,
+) -> tuple[Bytes, int]:
+    """Give a vector to each item of the index that lacks one, and embed the questions too.
+
+    Returns the questions' vectors, and how many texts had to be embedded with them.
+    """
+    job = _Embedding(graph, embedder, opened, progress, most_unsaved)
+    with opened() as (view, index):
+        vectors, lock = job.vectors_of(view, index), index.kept_for(view.spaces[0], threading.RLock)
+        is_complete, size = _is_complete(vectors), vectors.size()
+    asked = None
+    if not is_complete:  # or else one recall need not wait for another's question
+        with lock:
+            asked = job.run(questions)
+    asked = _embedded(embedder, questions) if asked is None else asked
+    _check_size(job.model, [asked.shape[1], *job.sizes, size or asked.shape[1]])
+    return asked, job.embedded
+
+
+def recover(vectors: Vectors) -> None:
+    """Give the items of an index the vectors that are stored for them, with no call of a model.
+
+    That is for those that were put in another segment since `catch_up`, by a write.
+    """
+    for segment in vectors.index.items.segments:
+        if 0 < len(numbers := vectors.lacking(segment)) <= _PAGE:
+            _Page.read(vectors, segment, numbers).apply(failed=False)
+
+
+@dataclass
+class _Page:
+    """Some items of a segment that lack their vectors, with their texts."""
+
+    vectors: Vectors
+    segment: Segment
+    numbers: Numbers
+    matrix: Array | None
+    stamps: Array
+    keys: list[int]
+    """That of an item whose row has been removed is 0."""
+    texts: dict[int, str]
+    found: dict[int, bytes]
+
+    @staticmethod
+    def read(vectors: Vectors, segment: Segment, numbers: Numbers) -> _Page:
+        """Read the items' texts, and the vectors that the store has for those."""
+        index, view, space = vectors.index, vectors.view, segment.space
+        row_keys = piece(segment, "items.key", index.search.load)[numbers]
+        rows = index.rows_by_key(segment, row_keys)
+        texts = texts_to_embed(view.reader, space, view.ontologies[space], list(rows.values()))
+        ids = (
+            row.id if isinstance(row, Version) else cast(Record, row.body).id
+            for row in rows.values()
+        )
+        keys = [vector_key(space, stem(id), text) for id, text in zip(ids, texts, strict=True)]
+        key_of = dict(zip(rows, keys, strict=True))
+        return _Page(
+            *(
+                vectors,
+                segment,
+                numbers,
+                vectors.matrix(segment),
+                vectors.expected(segment)[numbers],
+            ),
+            keys=[key_of.get(key, 0) for key in row_keys.tolist()],
+            texts=dict(zip(keys, texts, strict=True)),
+            found=vectors.stored(space, keys),
+        )
+
+    def missing(self) -> dict[str, list[int]]:
+        """The texts that must be embedded, each with the keys that its vector is to have."""
+        keys: dict[str, list[int]] = {}
+        for key, text in self.texts.items():
+            if key not in self.found:
+                keys.setdefault(text, []).append(key)
+        return keys
+
+    def apply(self, failed: bool) -> None:
+        """Give the segment the vectors that were found. With `failed`, the rest are not retried."""
+        has_vector = np.array([key in self.found for key in self.keys])
+        signs = np.zeros((0 if self.matrix is None else len(self.matrix) - SIGNS, 0), np.int64)
+        if has_vector.any():
+            signs = signs_of(matrix_of([self.found[key] for key in self.keys if key in self.found]))
+        matrix = np.zeros((SIGNS + len(signs), self.segment.size("items")), np.int64)
+        if self.matrix is not None and len(self.matrix) in (SIGNS, len(matrix)):
+            matrix[: len(self.matrix)] = self.matrix
+        keys = np.array(self.keys)
+        unmade = (self.stamps ^ FAILED_HERE) * failed
+        matrix[:, self.numbers] = 0
+        matrix[KEY, self.numbers] = keys * has_vector
+        matrix[STAMP, self.numbers] = np.where(has_vector | (keys == 0), self.stamps, unmade)
+        matrix[SIGNS:, self.numbers[has_vector]] = signs
+        self.segment.held[VECTORS], self.segment.notes[VECTORS] = matrix, None
+
+
+class _Embedding:
+    """One pass over the items that lack their vectors. No snapshot is open while the model works."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        embedder: Embedder,
+        opened: Opener,
+        progress: Progress | None,
+        most_unsaved: float,
+    ) -> None:
+        self.model = model_of(embedder)
+        self.embedded = 0
+        self.sizes: set[int] = set()
+        self._store, self._embedder, self._opened = graph.store, embedder, opened
+        self._progress = progress
+        self._most = most_unsaved if graph.store.read_only else float("inf")
+
+    def vectors_of(self, view: View, index: MemoryIndex) -> Vectors:
+        return Vectors(index, view, self.model, are_stored=not self._store.read_only)
+
+    def run(self, questions: list[str]) -> Bytes | None:
+        """Make the pass. Returns the questions' vectors, if they could go with the last batch."""
+        asked, done, total = None, 0, -1
+        while total < 0 or done < total:
+            with self._opened() as (view, index):
+                vectors, epochs = self.vectors_of(view, index), view.snapshot.epochs()
+                if total < 0:
+                    _forget_renamed(vectors)
+                    total = sum(len(vectors.lacking(segment)) for segment in index.items.segments)
+                    self.sizes |= {vectors.size() or 0} - {0}
+                lacking = ((s, n) for s in index.items.segments if len(n := vectors.lacking(s)))
+                if (next_up := next(lacking, None)) is None:
+                    break
+                segment, numbers = next_up
+                page = _Page.read(vectors, segment, numbers[:_PAGE])
+            is_last = done + len(page.numbers) >= total
+            asked = self._embed(page, epochs[segment.space], questions * is_last, done, total)
+            page.apply(failed=True)
+            if len(numbers) <= _PAGE:
+                index.search.store_attached(segment)
+            done += len(page.numbers)
+        return asked
+
+    def _embed(
+        self, page: _Page, epoch: int, questions: list[str], done: int, total: int
+    ) -> Bytes | None:
+        """Embed and keep a page's missing texts. Returns the vectors of any questions sent with them."""
+        missing, space = page.missing(), page.segment.space
+        self.sizes |= set(map(len, page.found.values()))
+        if len(missing) * (total - done) / len(page.numbers) > self._most:
+            cause = f"{total - done:,} items have no vector yet, and this process cannot store any"
+            raise EmbeddingError(cause, "run `hitherto embed` once")
+        texts, unkept, asked = list(missing), {}, None
+        try:
+            for start in range(0, len(texts), _BATCH):
+                batch, is_last = texts[start : start + _BATCH], start + _BATCH >= len(texts)
+                rows = _embedded(self._embedder, batch + questions * is_last)
+                _check_size(self.model, [rows.shape[1], *self.sizes])
+                self.sizes.add(rows.shape[1])
+                for text, row, is_made in zip(batch, rows, rows.any(axis=1).tolist(), strict=False):
+                    unkept |= dict.fromkeys(missing[text], row.tobytes()) if is_made else {}
+                self.embedded += len(batch)
+                asked = rows[len(batch) :] if is_last and questions else None
+                if len(unkept) >= _KEPT_TOGETHER:
+                    self._keep(page, space, epoch, unkept)
+                    unkept = {}
+                if self._progress:
+                    self._progress(
+                        done + len(page.numbers) * (start + len(batch)) // len(texts), total
+                    )
+        finally:
+            self._keep(page, space, epoch, unkept)
+        return asked
+
+    def _keep(self, page: _Page, space: str, epoch: int, vectors: dict[int, bytes]) -> None:
+        if vectors:
+            page.found |= vectors
+            page.vectors.cache(space).add(self.model, vectors, not self._store.read_only)
+            self._store.keep_vectors(self.model, space, epoch, vectors)
+
+
+def _is_complete(vectors: Vectors) -> bool:
+    """Whether every item has its vector, and no new naming may have changed any item's text."""
+    index = vectors.index
+    if any(len(_unseen_namings(index, segment)) for segment in index.namings.segments):
+        return False
+    return not any(len(vectors.lacking(segment)) for segment in index.items.segments)
+
+
+def _unseen_namings(index: MemoryIndex, segment: Segment) -> Numbers:
+    """The namings of a segment that no pass has looked at yet."""
+    if segment.notes.get(NAMES_SEEN):
+        return np.zeros(0, np.intp)
+    seen = index.search.load(segment, NAMES_SEEN)
+    numbers = np.arange(segment.size("namings")) if seen is None else np.flatnonzero(seen[0] == 0)
+    segment.notes[NAMES_SEEN] = not len(numbers)
+    return numbers
+
+
+def _forget_renamed(vectors: Vectors) -> None:
+    """Forget the vectors of the statements of each entity that has been given another first name."""
+    index, namings = vectors.index, vectors.index.namings
+    unseen = {
+        segment: numbers + offset
+        for segment, offset in zip(namings.segments, namings.offsets.tolist(), strict=False)
+        if len(numbers := _unseen_namings(index, segment))
+    }
+    if not unseen:
+        return
+    new = np.concatenate(list(unseen.values()))
+    kin = np.flatnonzero(np.isin(namings.entity, namings.cells("entity", new)))
+    if len(kin) > len(new):
+        entities, names = namings.cells("entity", kin), namings.cells("name", kin)
+        is_new = np.isin(kin, new)
+        order = np.lexsort((-kin, namings.cells("learned_at", kin), entities))
+        old = order[~is_new[order]]
+        firsts, were = (_first_of_each(entities, places) for places in (order, old))
+        now = firsts[np.searchsorted(entities[firsts], entities[were])]
+        statements, _ = index.items.filed("entities", entities[were[names[were] != names[now]]])
+        for segment, _, own in index.items.by_segment(statements):
+            if (matrix := vectors.matrix(segment)) is not None:
+                forget(segment, matrix, own)
+    for segment in unseen:
+        segment.held[NAMES_SEEN] = np.ones((1, segment.size("namings")), np.int64)
+    for segment in index.search.segments:
+        index.search.store_attached(segment)
+
+
+def _first_of_each(entities: Array, places: Numbers) -> Numbers:
+    """Of some places, which are in order of entity, the first that has each entity."""
+    return places[np.diff(entities[places], prepend=-1) != 0]
+
+
+def _check_size(model: str, sizes: Iterable[int]) -> None:
+    if len(set(sizes)) > 1:
+        changed = f"the embedder {model} now gives vectors of another size"
+        raise EmbeddingError(changed, "give it a new `name`")
+
+
+def _embedded(embedder: Embedder, texts: list[str]) -> Bytes:
+    with _failing():
+        return rounded(embedder(texts), len(texts))
+
+
+@contextmanager
+def _failing() -> Iterator[None]:
+    """Raise any failure of the embedder as an `EmbeddingError`."""
+    try:
+        yield
+    except Exception as error:  # a caller's function may raise anything
+        cause = str(error) if isinstance(error, Error) else f"the embedder failed: {error}"
+        raise EmbeddingError(cause) from error
