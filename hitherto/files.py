@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from io import BytesIO
+from functools import partial
+from io import BytesIO, TextIOWrapper
 from pathlib import Path, PurePath
 from typing import BinaryIO
 
@@ -58,19 +59,43 @@ def read_bytes(path: File) -> bytes:
     raise LimitError(f"{path} is larger than the limit of {MAX_BYTES >> 30} GiB", "split it")
 
 
+def text_lines(path: File, encoding: str | None, most_bytes: int) -> Iterator[str]:
+    """The lines of a text file, with their ends, decoded as `decode` would. A larger one is refused."""
+    name, count = path_of(path).name, 0
+    with reading(path) as file, _decoding(name, encoding, lambda: count):
+        if isinstance(path, Path) and path.stat().st_size > most_bytes:
+            raise LimitError(
+                f"{path} is larger than the limit of {most_bytes >> 30} GiB", "split it"
+            )
+        text = TextIOWrapper(file, encoding or "utf-8-sig", newline="")
+        for count, line in enumerate(iter(partial(text.readline, MAX_BYTES), ""), 1):
+            if len(line) == MAX_BYTES:
+                raise LimitError(f"{name}, line {count}: it is longer than {MAX_BYTES >> 30} GiB")
+            yield line
+
+
 def decode(name: str, data: bytes, encoding: str | None = None) -> str:
     """Decode a file's bytes, by default as UTF-8 with an optional BOM. `name` is for errors."""
-    try:
+    with _decoding(name, encoding, lambda: 0):
         return data.decode(encoding or "utf-8-sig")
+
+
+@contextmanager
+def _decoding(name: str, encoding: str | None, lines_read: Callable[[], int]) -> Iterator[None]:
+    """Put into words a failure to decode a file, of which some whole lines may have been read."""
+    try:
+        yield
     except LookupError:
         raise FileError(f"there is no encoding {quoted(encoding)}") from None
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = lines_read() + error.object.count(b"\n", 0, error.start) + 1
         hint = (
             "save it as UTF-8; or if the command has the option, give one like `--encoding cp1252` "
             "or `--encoding utf-16`"
         )
         raise FileError(f"{name}, line {line}: this is not {error.encoding} text", hint) from None
+    except UnicodeError as error:
+        raise FileError(f"{name} is not {encoding} text: {error}") from None
 
 
 @contextmanager

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import logging
 import time
-from collections.abc import Callable, Collection, Iterator
-from typing import Self, TypeVar
+from collections.abc import Callable, Iterator
+from typing import Protocol, Self, TypeVar
 
 T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
 Progress = Callable[[int, int], None]
 """A callback that is given how much is done, and the total."""
 
@@ -17,6 +18,14 @@ log = logging.getLogger("hitherto.progress")
 _REPORTS = 500
 _QUIET = 1.0  # the seconds for which a stage says nothing
 _BETWEEN_RECORDS = 0.25
+
+
+class SizedIterable(Protocol[T_co]):
+    """Items whose number is known."""
+
+    def __iter__(self) -> Iterator[T_co]: ...
+
+    def __len__(self) -> int: ...
 
 
 class Stage:
@@ -47,7 +56,7 @@ class Stage:
             log.info("%s: %s", self.label, share, extra={"stage": self})
 
 
-def tracked(items: Collection[T], progress: Progress | None) -> Iterator[T]:
+def tracked(items: SizedIterable[T], progress: Progress | None) -> Iterator[T]:
     """Yield the items, and report progress some 500 times at most, and once at the end."""
     if progress is None:
         yield from items

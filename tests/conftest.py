@@ -12,8 +12,12 @@ from hypothesis import HealthCheck, settings
 
 import hitherto
 from helpers import WORK, served
+from hitherto import spool
 from hitherto.cli.main import main
+from hitherto.graph.search import array_cache, indexes
+from hitherto.graph.transactions import open_store, refold, registry, transaction
 from hitherto.handle.base import connection_of
+from hitherto.store.opening import open_store as opened
 from models import Endpoint
 
 quick = settings(
@@ -32,6 +36,41 @@ for name in ("MODEL", "TOKEN", "INSTRUCTIONS", "CONTEXT_TOKENS", "PIECE_TOKENS",
 for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL"):
     os.environ.pop(name, None)
 os.environ.update(HITHERTO_LOOPBACK_ONLY="1", HITHERTO_EMBEDDER="none")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--in-small-parts",
+        action="store_true",
+        help="keep every store on disk, and treat even a few rows as a large store's are",
+    )
+
+
+@pytest.fixture
+def small_parts(monkeypatch):
+    """Has a few rows take the paths of millions: spooled, staged, indexed in stored segments."""
+    for module, name, value in (
+        (spool, "PART", 3),
+        (transaction, "STAGED_FROM", 4),
+        (open_store, "STORED_EVERY", 12),
+        (refold, "VERY_LONG", 2),
+        (indexes, "LARGEST_SEGMENT", 30),
+        (indexes, "_SMALL_SEGMENT", 2),
+        (array_cache, "MOST_BYTES", 2000),
+    ):
+        monkeypatch.setattr(module, name, value)
+
+
+@pytest.fixture(autouse=True)
+def in_small_parts(request, monkeypatch):
+    if request.config.getoption("--in-small-parts"):
+        request.getfixturevalue("small_parts")
+        folders = request.getfixturevalue("tmp_path_factory")
+        monkeypatch.setattr(
+            registry,
+            "open_store",
+            lambda path, *rest: opened(path or folders.mktemp("store"), *rest),
+        )
 
 
 @pytest.fixture

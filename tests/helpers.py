@@ -1,10 +1,13 @@
+import re
+import sqlite3
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import pytest
+import zstandard
 
 from hitherto.server.guard import ServerSettings, url_of
 from hitherto.server.http import application
@@ -30,7 +33,23 @@ def column(db, query, name="text", **parameters):
 
 
 def stored_bytes(folder):
-    return b"".join(file.read_bytes() for file in folder.rglob("*") if file.is_file())
+    """Every byte under a folder, and then all that is compressed in those, unpacked."""
+    raw = b"".join(file.read_bytes() for file in folder.rglob("*") if file.is_file())
+    cells = []  # since SQLite divides a long one among its pages
+    for index in folder.rglob("index.sqlite"):
+        with closing(sqlite3.connect(f"{index.as_uri()}?mode=ro&immutable=1", uri=True)) as db:
+            with suppress(sqlite3.DatabaseError):
+                cells += [body for (body,) in db.execute("SELECT body FROM block")]
+    return b"".join([raw, *_unpacked(raw), *_unpacked(b"".join(cells))])
+
+
+def _unpacked(data):
+    for frame in re.finditer(re.escape(zstandard.FRAME_HEADER), data):
+        with suppress(zstandard.ZstdError):
+            start = frame.start()
+            yield (
+                zstandard.ZstdDecompressor().decompressobj().decompress(data[start : start + 2**22])
+            )
 
 
 def file(path, name):

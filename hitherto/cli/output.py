@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 import re
 import sys
 from collections.abc import Iterable, Iterator
@@ -13,10 +14,14 @@ from typing import TYPE_CHECKING
 import typer
 
 from hitherto.errors import Error, counted
-from hitherto.progress import Progress
+from hitherto.progress import Progress, Stage
+from hitherto.progress import log as stages
 from hitherto.results.rows import Rows, printable, text_lines
 
 if TYPE_CHECKING:
+    from rich.progress import Progress as Display
+    from rich.progress import TaskID
+
     from hitherto.results.memory import Usage
 
 _DRAWN = 500
@@ -90,7 +95,8 @@ def failure(error: Error | OSError | str) -> None:
 def progress(doing: str, shown: bool = True) -> Iterator[Progress | None]:
     """Show a progress bar, and give the callback that moves it; or None, if not at a terminal.
 
-    The bar keeps moving once it is full, while the work is committed.
+    The bar keeps moving once it is full, while the work is committed. Each long stage of the work
+    gets a bar of its own.
     """
     if not (shown and sys.stderr.isatty()):
         yield None
@@ -115,7 +121,35 @@ def progress(doing: str, shown: bool = True) -> Iterator[Progress | None]:
                 bar.remove_task(task)
                 task = bar.add_task("finishing", total=None)
 
-        yield report
+        with _showing_stages(bar):
+            yield report
+
+
+@contextmanager
+def _showing_stages(bar: Display) -> Iterator[None]:
+    """Add a bar to a display for each `Stage` that is logged, until it is over."""
+    tasks: dict[Stage, TaskID] = {}
+
+    from rich.markup import escape
+
+    class Drawer(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            stage: Stage = vars(record)["stage"]
+            if stage not in tasks:
+                tasks[stage] = bar.add_task("", total=stage.total or None)
+            label = escape(stage.label if stage.total else f"{stage.label} ({stage.done:,})")
+            bar.update(tasks[stage], description=label, completed=stage.done)
+            if stage.is_over:
+                bar.remove_task(tasks.pop(stage))
+
+    level = stages.level
+    stages.addHandler(drawer := Drawer())
+    stages.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        stages.removeHandler(drawer)
+        stages.setLevel(level)
 
 
 def _tell(text: str, fg: str | None = None, dim: bool = False) -> None:

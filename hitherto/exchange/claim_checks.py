@@ -18,6 +18,7 @@ from hitherto.ontology.time.instants import BEGINNING, DAY
 from hitherto.ontology.time.period import Period, parse_bound
 from hitherto.store.lookups import NAMINGS
 
+_MOST_REMEMBERED = 200_000  # entities
 _NAMES = ("id", "entity", "into", "name", "tail", "head", "other", "source", "speaker")
 
 
@@ -43,11 +44,13 @@ class ClaimChecker:
             checked_name(claim.space, "a space")
         for name, value in (*_fields(body), *_fields(claim.origin)):
             self._check_field(name, value)
-        if isinstance(body, bodies.Add):
-            self._entities.add((claim.space, body.entity))
+        if len(self._entities) > _MOST_REMEMBERED:
+            self._entities.clear()
         for entity in entities_in(body):
-            if (claim.space, entity) not in self._entities and not self._stored(claim, entity):
+            is_known = isinstance(body, bodies.Add) or (claim.space, entity) in self._entities
+            if not (is_known or self._stored(claim, entity)):
                 raise InvalidError(f"no earlier line adds the entity {quoted(entity)}")
+            self._entities.add((claim.space, entity))
         if isinstance(body, bodies.StatementBody) and body.content:
             self._check_content(claim.space, body.content)
         edition = body if isinstance(body, bodies.Edition) else bodies.edition_of(body)

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import codecs
-from collections import Counter
 from collections.abc import Collection, Iterator
 from datetime import UTC
 from typing import BinaryIO, Literal
 
 import msgspec
 from msgspec.structs import astuple, replace
+from xxhash import xxh3_128_hexdigest
 
+from hitherto import spool
 from hitherto.errors import Error, FileError, InvalidError, StoreError, listed, quoted
 from hitherto.exchange.claim_checks import ClaimChecker
 from hitherto.files import File, path_of, reading
@@ -23,7 +24,8 @@ from hitherto.ontology.claims.bodies import ClaimBody, Declare
 from hitherto.ontology.claims.claim import NO_ORIGIN, NO_SPACE, Claim, Origin
 from hitherto.ontology.time.instants import instant_text
 from hitherto.ontology.time.period import parse_period
-from hitherto.progress import Progress, tracked
+from hitherto.progress import Progress, Stage, tracked
+from hitherto.spool import ScratchMap, Spool, in_parts
 
 FORMAT = 2
 _LONGEST_HEADER = 1000
@@ -65,7 +67,7 @@ def write_claims(access: Access, file: BinaryIO, spaces: Collection[str] | None)
     It has those of these spaces, with the ontology; or, with None, those of the whole store.
     """
     count = 0
-    with access.reading() as snapshot:
+    with access.reading() as snapshot, Stage("writing the claims", 0) as stage:
         held = snapshot.reader.spaces() if spaces is None else [NO_SPACE, *spaces]
         file.write(_encode(Header("claims", FORMAT, *astuple(access.graph.store.settings))) + b"\n")
         for claim in ledgers(snapshot.reader, held):
@@ -73,6 +75,7 @@ def write_claims(access: Access, file: BinaryIO, spaces: Collection[str] | None)
                 times = instant_text(claim.learned_at), instant_text(claim.recorded_at)
                 file.write(_encode(_Line(claim.space, *times, claim.body, claim.origin)) + b"\n")
                 count += 1
+                stage.advance(1)
     file.write(_encode(_Count(count)) + b"\n")
     return count
 
@@ -95,34 +98,55 @@ def import_claims(
     `space`, the file's one space is loaded under that name.
     """
     access.rights.check_unconfined("importing claims")
-    name, numbered = path_of(path).name, list(_read(access, path))
-    if space is not None:
-        if len(spaces := {claim.space for _, claim in numbered} - {NO_SPACE}) > 1:
-            names = listed(map(quoted, sorted(spaces)), limit=5)
-            raise FileError(f"{name} holds the spaces {names}", "import it with no space")
-        numbered = [(line, replace(c, space=c.space and space)) for line, c in numbered]
+    name = path_of(path).name
+    numbered = Spool(in_parts(_read(access, path), lambda entry: entry[1]))
+    spaces = {claim.space for _, _, claim in numbered} if space is not None else set()
+    if len(spaces := spaces - {NO_SPACE}) > 1:
+        names = listed(map(quoted, sorted(spaces)), limit=5)
+        raise FileError(f"{name} holds the spaces {names}", "import it with no space")
     with loading(), access.dry_running(dry_run) as writer:
         tx = writer.tx
         tx.lock_all()
-        first_seq, is_empty = tx.last_seq, not tx.overlay.spaces()
-        spaces = {claim.space for _, claim in numbered}
-        held = Counter(map(_identity, ledgers(tx.overlay, spaces)))
-        checker = ClaimChecker(tx, access.strict)
-        for line, claim in tracked(numbered, progress):
+        held = _HeldClaims(tx) if tx.overlay.spaces() else None
+        checker, appended = ClaimChecker(tx, access.strict), tx.appended
+        for count, (line, _, claim) in enumerate(tracked(numbered, progress), 1):
+            claim = claim if space is None else replace(claim, space=claim.space and space)
             try:
                 checker.check(claim)
-                if held and held[_identity(claim)]:
-                    held[_identity(claim)] -= 1
-                elif is_empty:
+                if held is None:
                     tx.copy(claim)
-                else:
+                elif not held.take(claim):
                     _append(tx, claim)
             except StoreError:
                 raise
             except Error as error:
                 raise FileError(f"{name}, line {line}: {error}") from None
-        new = [tx.overlay.added_claims(space, first_seq) for space in spaces]
-    return sum(map(len, new))
+            if not count % spool.PART:
+                tx.stage()
+    return tx.appended - appended
+
+
+class _HeldClaims:
+    """The claims that a store had before an import, each of which can stand for one of the file's."""
+
+    def __init__(self, tx: Transaction) -> None:
+        self._tx = tx
+        self._counts = ScratchMap()
+        self._spaces: set[str] = set()
+        self._count(NO_SPACE)
+
+    def take(self, claim: Claim) -> bool:
+        """Whether the store has a claim like this one that has not been matched yet."""
+        self._count(claim.space)
+        if left := self._counts[key := _identity(claim)]:
+            self._counts[key] = left - 1
+        return bool(left)
+
+    def _count(self, space: str) -> None:
+        if space not in self._spaces:
+            self._spaces.add(space)
+            for claim in self._tx.overlay.ledger(space):
+                self._counts.increment(_identity(claim))
 
 
 def _append(tx: Transaction, claim: Claim) -> None:
@@ -133,9 +157,9 @@ def _append(tx: Transaction, claim: Claim) -> None:
         tx.append(claim.space, claim.body, stamp)
 
 
-def _identity(claim: Claim) -> object:
+def _identity(claim: Claim) -> str:
     """What makes two claims the same in any store: all but when and in what order they came."""
-    return claim.space, claim.learned_at, claim.body, claim.origin
+    return xxh3_128_hexdigest(_encode((claim.space, claim.learned_at, claim.body, claim.origin)))
 
 
 def _header(path: File, file: BinaryIO) -> Header | None:
@@ -150,13 +174,13 @@ def _header(path: File, file: BinaryIO) -> Header | None:
     return header
 
 
-def _read(access: Access, path: File) -> Iterator[tuple[int, Claim]]:
-    """Each claim of a file, with its line.
+def _read(access: Access, path: File) -> Iterator[tuple[int, int, Claim]]:
+    """Each claim of a file, with its line and its length.
 
     A file that is cut short, or of another time zone than the store, is refused.
     """
     name = path_of(path).name
-    with reading(path) as file:
+    with reading(path) as file, Stage("reading the claims", 0) as stage:
         if (header := _header(path, file)) is None:
             raise FileError(f"{name} is not a claims file", "`export` writes one")
         if header.timezone != (zone := access.graph.store.settings.timezone):
@@ -169,7 +193,8 @@ def _read(access: Access, path: File) -> Iterator[tuple[int, Claim]]:
                     stated = msgspec.json.decode(data, type=_Count).claims
                 elif data.strip():
                     count += 1
-                    yield line, _claim(count, _decode(data))
+                    stage.advance(1)
+                    yield line, len(data), _claim(count, _decode(data))
             except (msgspec.DecodeError, UnicodeError, RecursionError, InvalidError) as error:
                 raise FileError(f"{name}, line {line}: not a claim ({error})") from None
     if stated != count:

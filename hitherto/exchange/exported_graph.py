@@ -3,53 +3,96 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
-from hitherto.graph.query_tree import STATEMENT_COLUMNS, Pattern
+from hitherto.graph.query_tree import STATEMENT_COLUMNS
 from hitherto.graph.reading.fields import statement_field
 from hitherto.graph.reading.links import LinkReader
-from hitherto.graph.reading.patterns import Matcher
-from hitherto.graph.reading.view import View
+from hitherto.graph.reading.view import View, chronological
 from hitherto.ontology.claims.bodies import LinkKind
-from hitherto.ontology.claims.content import EntityRef
+from hitherto.ontology.claims.content import EntityRef, Mention
 from hitherto.ontology.fold.rows import Version
+from hitherto.progress import Stage
+from hitherto.spool import Spool, in_parts
+from hitherto.store.lookups import ALL, VERSIONS
 
 FIELDS = (
     *STATEMENT_COLUMNS,
     *("certain", "kind", "predicate", "status", "confidence", "importance", "sources", "space"),
 )
 
+_AT_ONCE = 5000  # statements
+
 
 class ExportedGraph:
-    """The statements that a view shows, of every status, with its entities and their links."""
+    """The statements that a view shows, of every status, with its entities and their links.
+
+    They are sorted on disk, so that few are in memory at a time.
+    """
 
     def __init__(self, view: View) -> None:
         self.view = view
-        found = Matcher(view, Pattern(None), status=None).statements()
-        self.statements = [v for v in found if view.judge(v) >= view.when.least]
+        self.value_roles: set[str] = set()
+        """The roles that a value fills in any of the statements."""
+        self._believed = view.filter().keeps
         self._fields = {name: statement_field(view, name) for name in FIELDS}
+        self._statements = Spool(in_parts(self._with_sort_keys()), key=itemgetter(0))
+
+    def __len__(self) -> int:
+        return len(self._statements)
+
+    def statements(self) -> Iterator[list[Version]]:
+        """The statements in order of start, and then of text, some thousands at a time."""
+        with Stage("writing the statements", len(self)) as stage:
+            for part in self._statements.parts():
+                for start in range(0, len(part), _AT_ONCE):
+                    versions = [version for _, version in part[start : start + _AT_ONCE]]
+                    self.view.prefetch(versions)
+                    yield versions
+                    stage.advance(len(versions))
 
     def fields(self, version: Version) -> dict[str, Any]:
         """A statement's value for each of `FIELDS`."""
         return {name: read(version) for name, read in self._fields.items()}
 
-    @cached_property
-    def entities(self) -> dict[EntityRef, list[str]]:
+    def entities(self) -> Iterator[tuple[EntityRef, list[str]]]:
         """Every entity known, whether or not a statement shown names it, with its other names."""
-        found: dict[EntityRef, list[str]] = {}
-        for entities in self.view.entities.values():
-            namings = sorted(entities.all(), key=lambda naming: naming.id)
-            entities.load(naming.id for naming in namings)
-            for naming in namings:
-                entity = entities.ref(naming.id)
-                names = found.setdefault(entity, [])
-                names += [name for name in naming.names if name not in (entity.name, *names)]
-        return found
+        for space in self.view.spaces:
+            yield from Spool(in_parts(self._entities_in(space)), key=lambda pair: pair[0].id)
 
     def links(self) -> Iterator[tuple[Version, LinkKind, Version]]:
         """The tail, the kind and the head of each link between two of the statements shown."""
-        shown = set(self.statements)
         for link, tail, head in LinkReader(self.view).all():
-            if tail in shown and head in shown:
+            if self._is_shown(tail) and self._is_shown(head):
                 yield tail, link.kind, head
+
+    def _is_shown(self, version: Version) -> bool:
+        return self._believed(version) and self.view.judge(version) >= self.view.when.least
+
+    def _with_sort_keys(self) -> Iterator[tuple[tuple[int, str, str, str], Version]]:
+        view = self.view
+        with Stage("reading the statements", 0) as stage:
+            for space in view.spaces:
+                for page in view.reader.pages(VERSIONS, space, ALL):
+                    view.check_time()
+                    view.prefetch(shown := list(filter(self._is_shown, page.values())))
+                    for one in shown:
+                        self.value_roles.update(role for role, _ in one.content.values)
+                        yield (chronological(one.validity), view.text(one), one.id, space), one
+                    stage.advance(len(page))
+
+    def _entities_in(self, space: str) -> Iterator[tuple[EntityRef, list[str]]]:
+        entities = self.view.entities[space]
+        for namings in entities.pages():
+            entities.load(naming.id for naming in namings)
+            for naming in namings:
+                if (entity := entities.ref(naming.id)).id == naming.id:
+                    ids = sorted({*entities.members([naming.id])})
+                    kin = [
+                        n
+                        for id in ids
+                        for n in ([naming] if id == naming.id else entities.owners(Mention(id=id)))
+                    ]
+                    names = dict.fromkeys(name for one in kin for name in one.names)
+                    yield entity, [name for name in names if name != entity.name]

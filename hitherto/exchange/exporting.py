@@ -51,7 +51,7 @@ def export_file(
         with access.unlimited().viewing(clauses) as view:
             exported = ExportedGraph(view)
             _WRITERS[format](exported, stream)
-            return len(exported.statements)
+            return len(exported)
 
 
 def chosen_format(given: str | None, file: object, clauses: Mapping[str, Any]) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import chain
 from typing import Any, BinaryIO
 from urllib.parse import quote
 from xml.sax.saxutils import XMLGenerator
@@ -39,16 +40,16 @@ def write_graphml(exported: ExportedGraph, file: BinaryIO) -> None:
 
     xml.startDocument()
     xml.startElement("graphml", AttributesImpl({"xmlns": "http://graphml.graphdrawing.org/xmlns"}))
-    values = {role for version in exported.statements for role, _ in version.content.values}
+    values = exported.value_roles
     for owner, keys in _KEYS.items():
         for key in (*keys, *(f"value.{role}" for role in sorted(values) if owner == "node")):
             named = {"attr.name": key, "attr.type": _TYPES.get(key, "string")}
             element("key", {"id": key, "for": owner, **named}, {})
     xml.startElement("graph", AttributesImpl({"edgedefault": "directed"}))
-    for entity, aliases in exported.entities.items():
+    for entity, aliases in exported.entities():
         data = {"kind": "entity", "label": entity.name, "name": entity.name, "type": entity.type}
         element("node", {"id": _node(entity)}, {**data, "aliases": aliases, "space": entity.space})
-    for version in exported.statements:
+    for version in chain.from_iterable(exported.statements()):
         fields = exported.fields(version)
         fields["label"] = fields["text"]
         del fields["id"]

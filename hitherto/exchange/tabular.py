@@ -9,7 +9,9 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from hitherto.exchange.exported_graph import FIELDS, ExportedGraph
+from hitherto.ontology.fold.rows import Version
 from hitherto.results.rows import plain, printable, timestamps
+from hitherto.spool import Spool
 
 if TYPE_CHECKING:
     from _typeshed import SupportsWrite
@@ -24,9 +26,17 @@ def write_rows(file: SupportsWrite[str], rows: Iterable[Sequence[Any]]) -> None:
 
 def write_csv(exported: ExportedGraph, file: BinaryIO) -> None:
     """Write the statements as CSV in UTF-8, under a header."""
-    columns = {name: plain(cells) for name, cells in _columns(exported).items()}
-    rows = zip(*columns.values(), strict=True)
-    write_rows(codecs.getwriter("utf-8")(file), [list(columns), *rows])
+    names: dict[str, None] = dict.fromkeys(FIELDS)
+    parts: Spool[dict[str, list[Any]]] = Spool()
+    for versions in exported.statements():
+        parts.add(
+            [part := {name: plain(cells) for name, cells in _columns(exported, versions).items()}]
+        )
+        names |= dict.fromkeys(part)
+    text = codecs.getwriter("utf-8")(file)
+    write_rows(text, [list(names)])
+    for part in parts:
+        write_rows(text, zip(*_filled_out(part, names), strict=True))
 
 
 def write_parquet(exported: ExportedGraph, file: BinaryIO) -> None:
@@ -34,26 +44,61 @@ def write_parquet(exported: ExportedGraph, file: BinaryIO) -> None:
     import pyarrow
     from pyarrow import parquet
 
-    arrays, stamps = {}, {}
-    for name, values in _columns(exported).items():
-        for extra, instants in timestamps(name, values).items():
-            stamps[extra] = pyarrow.array(instants, pyarrow.timestamp("us", "UTC"))
-        cells = plain(values)
-        types = {type(cell) for cell in cells if cell is not None}
-        if types == {int, float}:
-            cells = [cell and float(cell) for cell in cells]
-        elif len(types) > 1:  # two predicates use one role's name differently
-            cells = [None if cell is None else _text(cell) for cell in cells]
-        arrays[name] = pyarrow.array(cells, None if types else pyarrow.string())
-    parquet.write_table(pyarrow.table(arrays | stamps), file)
+    types: dict[str, set[type]] = {name: set() for name in FIELDS}
+    examples: dict[str, dict[object, Any]] = defaultdict(dict)  # a cell of each kind
+    parts: Spool[dict[str, list[Any]]] = Spool()
+    for versions in exported.statements():
+        parts.add([part := _columns(exported, versions)])
+        for name, cells in part.items():
+            types.setdefault(name, set()).update(type(c) for c in plain(cells) if c is not None)
+            examples[name] |= {_kind(cell): cell for cell in cells}
+
+    def batch(part: dict[str, list[Any]], schema: Any) -> Any:
+        arrays: dict[str, list[Any]] = {}
+        stamps: dict[str, list[Any]] = {}
+        for name, values in zip(types, _filled_out(part, types), strict=True):
+            whole = timestamps(name, [*values, *examples[name].values()])
+            stamps |= {extra: instants[: len(values)] for extra, instants in whole.items()}
+            arrays[name] = _alike(plain(values), types[name])
+        return pyarrow.table(arrays | stamps, schema)
+
+    fields = []
+    for name, own in types.items():
+        cells = _alike(plain(list(examples[name].values())), own)
+        fields.append((name, pyarrow.array(cells).type if own else pyarrow.string()))
+    for name in types:
+        extras = timestamps(name, list(examples[name].values()))
+        fields += [(extra, pyarrow.timestamp("us", "UTC")) for extra in extras]
+    with parquet.ParquetWriter(file, schema := pyarrow.schema(fields)) as writer:
+        for part in parts:
+            writer.write_table(batch(part, schema))
 
 
-def _columns(exported: ExportedGraph) -> dict[str, list[Any]]:
-    """A statement's own columns, and then one for each role, with the ids of its entities."""
-    size, ontologies = len(exported.statements), exported.view.ontologies
+def _kind(cell: Any) -> object:
+    """What of a cell decides the type of its column."""
+    return frozenset(map(type, cell)) if isinstance(cell, list | tuple) else type(cell)
+
+
+def _alike(cells: list[Any], types: set[type]) -> list[Any]:
+    """Some plain cells of a column that has these types, as values of one type."""
+    if types == {int, float}:
+        return [cell and float(cell) for cell in cells]
+    if len(types) > 1:  # two predicates use one role's name differently
+        return [None if cell is None else _text(cell) for cell in cells]
+    return cells
+
+
+def _filled_out(part: dict[str, list[Any]], names: Iterable[str]) -> list[list[Any]]:
+    """Some columns of a part of the table. Those that it lacks are empty."""
+    return [part.get(name) or [None] * len(part["id"]) for name in names]
+
+
+def _columns(exported: ExportedGraph, versions: list[Version]) -> dict[str, list[Any]]:
+    """Some statements' own columns, and then one for each role, with the ids of its entities."""
+    size, ontologies = len(versions), exported.view.ontologies
     columns: dict[str, list[Any]] = defaultdict(lambda: [None] * size)
     columns.update((name, [None] * size) for name in FIELDS)
-    for number, version in enumerate(exported.statements):
+    for number, version in enumerate(versions):
         for name, value in exported.fields(version).items():
             columns[name][number] = value
         declared = ontologies[version.space].predicates.get(version.content.predicate)
@@ -65,7 +110,7 @@ def _columns(exported: ExportedGraph) -> dict[str, list[Any]]:
             cells = columns[name + suffix]
             many = not declared or declared.roles[role].many
             cells[number] = [*(cells[number] or ()), value] if many else value
-    return columns
+    return dict(columns)
 
 
 def _cell(value: Any) -> Any:

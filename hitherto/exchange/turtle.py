@@ -35,6 +35,7 @@ _PREFIXES = {
     "time": "http://www.w3.org/2006/time#",
     "xsd": "http://www.w3.org/2001/XMLSchema#",
 }
+_MOST_TRIPLES = 50_000
 _RANGES = {"text": "xsd:string", "boolean": "xsd:boolean"}
 # The precisions that XSD has a type for. Any other period is given by its text and its bounds.
 _PRECISIONS = (
@@ -48,12 +49,16 @@ def write_turtle(exported: ExportedGraph, file: BinaryIO) -> None:
     """Write the ontology, entities, statements and links as Turtle. It needs the `rdf` extra."""
     triples = _Triples(exported)
     triples.ontology()
-    for entity, aliases in exported.entities.items():
+    for entity, aliases in exported.entities():
         triples.entity(entity, aliases)
-    for version in exported.statements:
-        triples.statement(version)
+        triples.write_if_many(file)
+    for versions in exported.statements():
+        for version in versions:
+            triples.statement(version)
+            triples.write_if_many(file)
     for tail, kind, head in exported.links():
         triples.say(triples.node(tail), f"hitherto:{kind}", triples.node(head))
+        triples.write_if_many(file)
     _serialize(triples.graph, file)
 
 
@@ -78,7 +83,16 @@ class _Triples:
     def __init__(self, exported: ExportedGraph) -> None:
         self._exported = exported
         self._rdf = require("rdflib", "rdf")
-        self.graph = self._rdf.Graph(bind_namespaces="none")
+        self._start()
+
+    def write_if_many(self, file: BinaryIO) -> None:
+        """Write the triples so far, and let go of them, if they are many."""
+        if self._count > _MOST_TRIPLES:
+            _serialize(self.graph, file)
+            self._start()
+
+    def _start(self) -> None:
+        self.graph, self._count = self._rdf.Graph(bind_namespaces="none"), 0
         for prefix, namespace in _PREFIXES.items():
             self.graph.bind(prefix, namespace)
 
@@ -87,6 +101,7 @@ class _Triples:
         for object in objects:
             if object is not None:
                 self.graph.add((subject, self._name(property), object))
+                self._count += 1
 
     def node(self, thing: Version | EntityRef) -> Node:
         """The IRI of a statement or an entity, made of its space and its id."""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection
+from functools import lru_cache
 
 from xxhash import xxh3_64_intdigest
 
@@ -11,21 +12,27 @@ _TEXT_BITS = 24
 
 def hashed(text: str, seed: int = 0) -> int:
     """A text's hash, which is not negative, and fits a signed 64-bit integer."""
-    return xxh3_64_intdigest(text.encode(errors="surrogatepass"), seed) >> 1
+    return xxh3_64_intdigest(text.encode("utf-8", "surrogatepass"), seed) >> 1
 
 
-def hashed_in(space: str, texts: Iterable[str]) -> list[int]:
+_seed = lru_cache(maxsize=4096)(hashed)
+
+
+def hashed_in(space: str, texts: Collection[str]) -> list[int]:
     """The hashes of some ids or terms of a space. Another space gives them others."""
-    seed = hashed(space)
-    return [xxh3_64_intdigest(text.encode("utf-8", "surrogatepass"), seed) >> 1 for text in texts]
+    seed = _seed(space)
+    try:
+        return [xxh3_64_intdigest(text.encode(), seed) >> 1 for text in texts]
+    except UnicodeEncodeError:
+        return [hashed(text, seed) for text in texts]
 
 
 def vector_keys(space: str, item: str) -> range:
     """The keys that the embeddings of an item's texts can have. Erasure finds them by this."""
-    first = hashed(item, hashed(space)) >> _TEXT_BITS << _TEXT_BITS
+    first = hashed(item, _seed(space)) >> _TEXT_BITS << _TEXT_BITS
     return range(first, first + 2**_TEXT_BITS)
 
 
 def vector_key(space: str, item: str, text: str) -> int:
     """The key of the embedding of one text of an item."""
-    return vector_keys(space, item)[hashed(text) % 2**_TEXT_BITS]
+    return vector_keys(space, item).start | hashed(text) & (1 << _TEXT_BITS) - 1

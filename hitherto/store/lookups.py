@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, Generic
 
@@ -45,7 +45,7 @@ class Lookup(Generic[R]):
 
     code: int
     row: type[R]
-    terms: Callable[[R], Iterable[str]]
+    terms: Callable[[R], Collection[str]]
     current_only: bool = False
     """A row leaves it on being replaced, so that a search costs the same however long the past."""
     shared: bool = False
@@ -57,7 +57,7 @@ class Lookup(Generic[R]):
         """The space in which a row is looked for."""
         return NO_SPACE if self.shared else row.space
 
-    def filed_under(self, row: R) -> Iterable[str]:
+    def filed_under(self, row: R) -> Collection[str]:
         """The terms under which a row is found: none, if it has left a `current_only` lookup."""
         return () if self.current_only and row.replaced_at != FOREVER else self.terms(row)
 
@@ -120,12 +120,12 @@ def _body_terms(claim: Claim) -> tuple[str, ...]:
     return *terms, *(about("drawn from", id) for id in {*records.drawn_from(body)})
 
 
-def _spaces_read(claim: Claim) -> Iterable[str]:
+def _spaces_read(claim: Claim) -> Collection[str]:
     """The other spaces that a trace or a lesson could see."""
     return {*claim.body.reads} if isinstance(claim.body, records.Trace | records.Lesson) else ()
 
 
-def _stems(row: Support) -> Iterable[str]:
+def _stems(row: Support) -> Collection[str]:
     """The stems of the id that a support's claim gave, and of the statement that it went to."""
     if row.statement == row.id:
         return (stem(row.id),)
@@ -145,7 +145,7 @@ SUPPORTS_BY_UNIT = Lookup(5, Support, lambda row: (row.unit,) if row.unit else (
 SUPPORTS_BY_SOURCE = Lookup(6, Support, lambda row: (row.source,) if row.source else ())
 SUPPORTS_BY_UNSEEN = Lookup(7, Support, lambda row: set(row.unseen))
 NAMINGS = Lookup(8, Naming, lambda row: (ALL, row.id))
-NAMINGS_BY_NAME = Lookup(9, Naming, lambda row: map(name_key, row.names))
+NAMINGS_BY_NAME = Lookup(9, Naming, lambda row: [*map(name_key, row.names)])
 MERGERS = Lookup(10, Merger, lambda row: (ALL, row.entity, row.root))
 LINKAGES = Lookup(11, Linkage, lambda row: {ALL, row.tail, row.head})
 DECLARATIONS = Lookup(12, Declaration, lambda row: (ALL,))

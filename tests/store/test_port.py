@@ -1,4 +1,4 @@
-"""The contract of the storage port, kept alike by each engine and, for reads, by the overlay."""
+"""The contract of the storage port, kept alike by each engine and, for reads, by what is uncommitted."""
 
 from contextlib import closing
 
@@ -10,14 +10,16 @@ from hitherto.ontology.claims.claim import NO_SPACE, Claim, Origin
 from hitherto.ontology.claims.content import Content
 from hitherto.ontology.claims.records import Message, Trace
 from hitherto.ontology.fold.rows import Changes, Linkage, Merger, Naming, Support, Version
-from hitherto.ontology.time.instants import FOREVER
+from hitherto.ontology.time.instants import BEGINNING, FOREVER
 from hitherto.ontology.time.period import Period
 from hitherto.ontology.time.validity import Validity
 from hitherto.store import lookups
+from hitherto.store.disk.index import layout, reader
+from hitherto.store.hashing import vector_key
 from hitherto.store.lookups import ALL, CLAIMS, NAMINGS, VERSIONS, VERSIONS_BY_ENTITY, about
 from hitherto.store.opening import open_store
 from hitherto.store.overlay import Overlay
-from hitherto.store.port import Erasure, Filter, Head, Settings, StoredVector, known_at
+from hitherto.store.port import Erasure, Filter, Head, SearchIndexId, Settings, known_at
 
 ODD = 'O\'Dell \\ "Sons" `x` ☃\n'
 VALUES = (("n", 5), ("f", 0.5), ("b", True), ("t", "a\0b"), ("d", Period(1, 2, "2019")))
@@ -37,7 +39,7 @@ class Subject:
     """A reader, and a way to write to it."""
 
     def __init__(self, kind, path):
-        self.kind, self.path, self.seq = kind, path, 0
+        self.kind, self.path, self.seq, self.transaction = kind, path, 0, None
         self.store = open_store(None if kind in ("memory", "overlay") else path, Settings(), False)
         self.reader = self.store.snapshot()
 
@@ -53,9 +55,15 @@ class Subject:
         if isinstance(self.reader, Overlay):
             self.reader.apply(changes)
             return
+        if self.transaction:
+            self.reader.add(changes)
+            return
         self.reader.close()
         with closing(self.store.transaction()) as transaction:
             transaction.lock_all()
+            if self.kind == "staged, and committed":
+                transaction.staging().add(changes)
+                changes = Changes()
             transaction.commit(changes, erasure)
         if self.kind == "rebuilt":
             self.store.close()
@@ -64,6 +72,9 @@ class Subject:
         self.reader = self.store.snapshot()
         if self.kind == "overlay":
             self.reader = Overlay(self.reader)
+        if self.kind == "staged":
+            self.transaction = self.store.transaction()
+            self.reader = self.transaction.staging()
 
 
 def prepared(kind, path):
@@ -71,15 +82,17 @@ def prepared(kind, path):
     rows = naming("e1"), naming("e2"), naming("e1", "other"), version("old")
     subject.write(*rows, spaces="s other")
     yield subject
+    if subject.transaction:
+        subject.transaction.close()
     subject.store.close()
 
 
-@pytest.fixture(params=["memory", "disk", "rebuilt", "overlay"])
+@pytest.fixture(params=["memory", "disk", "rebuilt", "overlay", "staged", "staged, and committed"])
 def subject(request, path):
     yield from prepared(request.param, path)
 
 
-@pytest.fixture(params=["memory", "disk"])
+@pytest.fixture(params=["memory", "disk", "staged, and committed"])
 def engine(request, path):
     yield from prepared(request.param, path)
 
@@ -195,28 +208,94 @@ def test_a_head_moves_only_with_its_own_space(engine):
     engine.write(version("new"))
     second = engine.reader.head("s")
     assert second.version > first.version and second.epoch == first.epoch
-    [changes] = engine.reader.changes("s", first)
-    assert version("new") in changes.added and engine.reader.changes("s", second) == []
     engine.write(removed=engine.reader.claims("s", [1]), spaces="", erasure=Erasure())
     engine.store.compact()
     engine.write()
     assert engine.reader.head("s").epoch > second.epoch
-    assert engine.reader.changes("s", second) is None
     assert engine.reader.head("other") == other
+
+
+def since(reader, head, lookup=VERSIONS, term=ALL):
+    return {key: row for page in reader.pages(lookup, "s", term, head) for key, row in page.items()}
+
+
+def test_what_has_happened_since_a_head(engine):
+    engine.write(version("leaves"), version("stays", predicate="q"))
+    first = engine.reader.head("s")
+    rows = since(engine.reader, None)
+    closed = replace(version("old"), replaced_at=30)
+    engine.write(closed, version("new", predicate="r"), removed=[version("old"), version("leaves")])
+    reader = engine.reader
+    revised = reader.revisions("s", first)
+    rows = {key: replace(row, replaced_at=revised.get(key, FOREVER)) for key, row in rows.items()}
+    rows = {k: row for k, row in rows.items() if row.replaced_at != BEGINNING} | since(
+        reader, first
+    )
+    assert set(rows.values()) == set(reader.rows(VERSIONS, "s", [ALL])) and len(rows) == 3
+    assert reader.by_key(Version, "s", rows) == rows and reader.by_key(Version, "other", rows) == {}
+    assert list(since(reader, first, CLAIMS, about("entity", "e4"))) == [-4]
+    assert since(reader, first, CLAIMS, about("entity", "e3")) == {}
+    latest = reader.head("s")
+    assert (since(reader, latest), reader.revisions("s", latest)) == ({}, {})
+
+
+def test_packed_rows_can_be_changed_and_removed(subject):
+    rows = [Support("s", 1, FOREVER, n, f"s{n}", None, "src", "u", ()) for n in range(100)]
+    said = [Claim(3 + n, "s", 1, 2 + n, Message(f"m{n}", "hi")) for n in range(100)]
+    subject.write(*rows, *said, spaces="")
+    closed = replace(rows[40], replaced_at=5)
+    subject.write(closed, removed=[rows[40], rows[70], said[50]], spaces="", erasure=Erasure())
+    left = {*rows, closed} - {rows[40], rows[70]}
+    assert set(subject.reader.rows(lookups.SUPPORTS_BY_UNIT, "s", ["u"])) == left
+    assert set(
+        subject.reader.rows(lookups.SUPPORTS_BY_SOURCE, "s", ["src"], known_at(5))
+    ) == left - {closed}
+    assert set(since(subject.reader, None, lookups.SUPPORTS).values()) == left
+    assert list(subject.reader.ledger("s"))[1:] == [*said[:50], *said[51:]]
+
+
+def test_terms_with_one_hash_are_told_apart(path, monkeypatch):
+    for module in (layout, reader):
+        monkeypatch.setattr(module, "hashed_in", lambda space, terms: [7] * len(terms))
+    for subject in prepared("disk", path):
+        subject.write(version("a", entity="e2"), version("a", space="other"))
+        assert subject.reader.rows(VERSIONS, "s", ["a"]) == [version("a", entity="e2")]
+        assert subject.reader.rows(VERSIONS_BY_ENTITY, "s", ["e1"]) == [version("old")]
 
 
 def test_an_erasure_drops_only_its_own_vectors_and_none_come_back(engine):
     store, epoch = engine.store, engine.reader.head("s").epoch
-    kept, gone = StoredVector("a", b"1", b"x"), StoredVector("b", b"2", b"y")
-    store.keep_vectors("m", "s", epoch, [kept, gone])
-    store.keep_vectors("m", "other", epoch, [gone])
+    kept, gone, others = (
+        vector_key(*of, "text") for of in (("s", "a"), ("s", "b"), ("other", "b"))
+    )
+    store.keep_vectors("m", "s", epoch, {kept: b"x", gone: b"y"})
+    store.keep_vectors("m", "other", epoch, {others: b"y"})
     erasure = Erasure(frozenset([("s", "b")]))
     engine.write(removed=engine.reader.claims("s", [1]), erasure=erasure)
-    store.keep_vectors("m", "s", epoch, [gone])
+    store.keep_vectors("m", "s", epoch, {gone: b"y"})
     store.compact()
     with closing(store.snapshot()) as reader:
-        assert (reader.vectors("m", "s"), reader.vectors("m", "other")) == ([kept], [gone])
-        assert reader.vectors("another model", "s") == []
+        assert reader.vectors("m", "s", [kept, gone]) == {kept: b"x"}
+        assert reader.vectors("m", "other", [others]) == {others: b"y"}
+        assert reader.vectors("another model", "s", [kept]) == {}
+
+
+def test_a_search_index_is_replaced_only_from_its_last_manifest_and_goes_with_an_erasure(path):
+    for engine in prepared("disk", path):
+        store, index = engine.store, SearchIndexId("k", "s", engine.reader.head("s").epoch)
+        assert all(store.keep_arrays(index, id, {"a": id.encode()}, wait=True) for id in "12")
+        assert store.keep_manifest(index, None, b"first", ["1"])
+        assert not store.keep_manifest(index, None, b"rival", ["1"])
+        assert not store.keep_manifest(index, b"first", b"of a dropped segment", ["2"])
+        engine.write()
+        assert engine.reader.manifest(index) == b"first"
+        assert [engine.reader.arrays(index, id, ["a", "b"]) for id in "12"] == [{"a": b"1"}, {}]
+        engine.write(removed=engine.reader.claims("s", [1]), erasure=Erasure())
+        assert (engine.reader.manifest(index), engine.reader.arrays(index, "1", ["a"])) == (
+            None,
+            {},
+        )
+        assert not store.keep_arrays(index, "3", {"a": b"3"}, wait=True)
 
 
 def test_a_transaction_sees_the_latest_commit_once_it_has_a_lock(engine):

@@ -9,6 +9,7 @@ import typer
 
 from hitherto.cli import options, output
 from hitherto.cli.opening import opened
+from hitherto.errors import counted
 
 _AnySpace = Annotated[str | None, typer.Option("--space", hidden=True)]
 
@@ -50,6 +51,18 @@ def compact(store: options.StorePath, _space: _AnySpace = None) -> None:
     with output.progress("compacting"), opened(store, existing=True) as db:
         db.compact()
     output.note("no erased byte is left")
+
+
+def embed(store: options.StorePath, space: options.Space = None) -> None:
+    """Embed whatever has no vector yet, and store the vectors, so that `recall` need not.
+
+    \b
+    Example:
+      hitherto embed team.hitherto
+    """
+    with output.progress("embedding") as progress, opened(store, space, existing=True) as db:
+        count = db.embed(progress=progress)
+    output.note(f"embedded {counted(count, 'text')}")
 
 
 def backup(

@@ -37,6 +37,10 @@ _NUMBERS = {
     for number, ones in enumerate(["", *"i ii iii iv v vi vii viii ix".split()])
 }
 _LATIN = re.compile("[\u00c0-\u024f\u1e00-\u1eff\u02b0-\u036f\u2010-\u201f]")
+_SIMPLE = re.compile(r"[A-Za-z]+(?: [A-Za-z]+)*(?: [0-9]+)?")
+_UNSAID = re.compile(r"['`]|(?<=\d),(?=\d{3})|(?<=\d)(st|nd|rd|th)\b")
+_CAPITALS = re.compile(r"\b[A-Z]{2,6}\b")
+_NO_PART_OF_A_NAME = TITLES | {"jr", "sr", "ii", "iii", "iv"}
 _WORD = re.compile(r"\d+|[^\W\d_]+(?:\+\+|[+#](?!\w))?")
 _BRACKETS = re.compile(r'\(([^()]*)\)|"([^"]*)"')
 _DOTTED = re.compile(r"\b(?:[a-z]\.)+[a-z]\b(?!\w)\.?")
@@ -88,11 +92,15 @@ class Name(NamedTuple):
 @lru_cache(maxsize=1 << 14)
 def parsed(name: str) -> Name:
     """Take a name apart, with accents dropped, and with one spelling for each number or "St"."""
-    text = _LATIN.sub(lambda letter: anyascii(letter[0]), name_key(name)).lower()
-    text = re.sub(r"['`]|(?<=\d),(?=\d{3})|(?<=\d)(st|nd|rd|th)\b", "", text).replace("&", " and ")
-    bracketed = _words(" ".join(a or b for a, b in _BRACKETS.findall(text)))
-    plain = _BRACKETS.sub(" ", text) if _WORD.search(_BRACKETS.sub(" ", text)) else text
-    undotted = _DOTTED.sub(lambda run: f"{run[0].replace('.', '')} ", plain)
+    if _SIMPLE.fullmatch(name):  # most are, and have nothing to take out
+        text = plain = undotted = name.lower()
+        bracketed = []
+    else:
+        text = _LATIN.sub(lambda letter: anyascii(letter[0]), name_key(name)).lower()
+        text = _UNSAID.sub("", text).replace("&", " and ")
+        bracketed = _words(" ".join(a or b for a, b in _BRACKETS.findall(text)))
+        plain = _BRACKETS.sub(" ", text) if _WORD.search(_BRACKETS.sub(" ", text)) else text
+        undotted = _DOTTED.sub(lambda run: f"{run[0].replace('.', '')} ", plain)
     words, legal_form = split_legal_form(_words(undotted), name)
     for position, word in enumerate(words):
         initial = len(word) == 1 and f"{word}." in plain
@@ -108,7 +116,7 @@ def parsed(name: str) -> Name:
         numbers=numbers,
         personal=_personal(plain),
         title=next((word for word in words if word in TITLES), ""),
-        capitals=frozenset(map(str.lower, re.findall(r"\b[A-Z]{2,6}\b", name.replace(".", "")))),
+        capitals=frozenset(map(str.lower, _CAPITALS.findall(name.replace(".", "")))),
         legal_form=legal_form,
         addresses=frozenset(map(name_key, _ADDRESS.findall(name) if _MARK.search(name) else ())),
         letters=frozenset(_LETTER.findall(text)).intersection((*words, *bracketed)),
@@ -125,8 +133,7 @@ def _words(text: str) -> list[str]:
 
 def _personal(text: str) -> tuple[str, ...]:
     """The words of a person's name, given names first, without titles or a "Jr."."""
-    parts = [
-        [w for w in _words(part) if w not in (*TITLES, "jr", "sr", "ii", "iii", "iv")]
-        for part in text.split(",")
-    ]
-    return tuple(word for part in reversed(parts) for word in part)
+    parts = reversed(text.split(","))
+    return tuple(
+        [word for part in parts for word in _words(part) if word not in _NO_PART_OF_A_NAME]
+    )

@@ -1,6 +1,7 @@
 """Reading a table's columns as values, a whole column at a time.
 
-Each distinct cell is read once. A cell that cannot be read gives an `Error` in place of its value,
+A long table is read a part at a time, and yet one cell anywhere in a column can decide how all are
+read. Each distinct cell of a part is read once. A cell that cannot be read gives an `Error` in place of its value,
 so that only its own row is bad.
 """
 
@@ -8,17 +9,21 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from datetime import tzinfo
+from functools import lru_cache
 from typing import Any
 
 from hitherto.errors import Error, InvalidError, listed, quoted
 from hitherto.extractors.tables.formats import cells
-from hitherto.extractors.tables.formats.table import Table
+from hitherto.extractors.tables.formats.table import Numbered, Table
 from hitherto.extractors.tables.options import TableOptions
 from hitherto.graph.writing.templates import Column, Keyed, Slot
 from hitherto.nlp.dates import written
 from hitherto.ontology.claims.content import Mention
 from hitherto.ontology.names import checked_name
 from hitherto.ontology.schema.label import Role, check_filler_count
+from hitherto.progress import Stage
+
+_MOST_TRAITS = 2**16
 
 Values = list[Any]
 """For each row a value, or the `Error` that says why there is none."""
@@ -50,6 +55,13 @@ class ColumnReader:
         self._zone = zone
         self._date_columns = date_columns
         self._read_texts: dict[tuple[int, bool], Values] = {}
+        self._telling: dict[object, list[str]] = {}
+        self.rows: list[Numbered] = []
+        """The part of the table that it reads."""
+
+    def move_to(self, rows: list[Numbered]) -> None:
+        """Go on to another part of the table."""
+        self.rows, self._read_texts = rows, {}
 
     def notices(self) -> Iterator[str]:
         """Notices of the cells read so far that were not taken exactly as they are written."""
@@ -68,7 +80,7 @@ class ColumnReader:
 
     def repeated(self, value: object) -> Values:
         """The same value for every row."""
-        return [value] * len(self.table.rows)
+        return [value] * len(self.rows)
 
     def fillers(self, role: Role, slot: Slot) -> Values:
         """For each row, the (role, filler) pairs that a slot gives, which may be none."""
@@ -147,7 +159,10 @@ class ColumnReader:
         return mention
 
     def _number_reader(self, column: str, many: bool = False) -> cells.CellParser:
-        texts, decimal = self._distinct(column, many), self._options.get("decimal")
+        texts, decimal = (
+            self._distinct(column, many, cells.number_trait),
+            self._options.get("decimal"),
+        )
         return cells.number_reader(texts, self._where(column), decimal, self.table.separator)
 
     def _date_reader(self, column: str, many: bool = False) -> cells.CellParser:
@@ -171,12 +186,18 @@ class ColumnReader:
 
     def _dates_in_full(self, column: str, many: bool) -> dict[str, str]:
         """By distinct cell, its text without a final `?`, and with any century that is given."""
-        found = {text: text for text in self._distinct(column, many)}
-        for text in [text for text in found if text[-1] == "?" and text[-2:-1].isdigit()]:
-            found[text], self._doubtful[text] = text[:-1], None
-        if century := self._options.get("century"):
-            found = {text: written.with_century(date, century) for text, date in found.items()}
-        return found
+        return {
+            text: self._in_full(text) for text in self._distinct(column, many, self._date_trait)
+        }
+
+    def _in_full(self, text: str) -> str:
+        if text[-1] == "?" and text[-2:-1].isdigit():
+            text, self._doubtful[text] = text[:-1], None
+        century = self._options.get("century")
+        return written.with_century(text, century) if century else text
+
+    def _date_trait(self, text: str) -> object:
+        return cells.date_trait(self._in_full(text))
 
     def _part(self, part: Column | str | None, many: bool) -> Values:
         """For each row, the text of a keyed slot's name or key, which may be a constant."""
@@ -191,16 +212,32 @@ class ColumnReader:
                 raise self.table.missing(column, bool(self._options.get("script")))
             return []
         if (position, many) not in self._read_texts:
-            heading = self.table.header[position]
-            found = [row[position] if position < len(row) else None for _, row in self.table.rows]
-            self._read_texts[position, many] = [_text(heading, cell, many) for cell in found]
+            self._read_texts[position, many] = self._texts_in(self.rows, position, many)
         return self._read_texts[position, many]
 
-    def _distinct(self, column: str, many: bool) -> list[str]:
-        """The texts of a column's distinct cells, without those that are empty or unreadable."""
-        distinct = dict.fromkeys(self._texts(column, many))
-        found = [cell for cell in distinct if not isinstance(cell, Error)]
-        return [text for cell in found for text in (cell if many else [cell]) if text]
+    def _texts_in(self, rows: list[Numbered], position: int, many: bool) -> Values:
+        heading = self.table.header[position]
+        found = [row[position] if position < len(row) else None for _, row in rows]
+        return [_text(heading, cell, many) for cell in found]
+
+    def _distinct(self, column: str, many: bool, trait: Callable[[str], object]) -> list[str]:
+        """The texts of the part's distinct cells in a column, but for the empty and the unreadable.
+
+        Before them comes, from the whole of a longer table, the first text with each trait.
+        """
+        own = _distinct_texts(self._texts(column, many), many)
+        if self.table.rows.is_whole or (position := self.table.position(column)) is None:
+            return own
+        if (key := (position, many, trait)) not in self._telling:
+            first: dict[object, str] = {}
+            trait_of = lru_cache(_MOST_TRAITS)(trait)
+            with Stage(f"reading the column {quoted(column)}", len(self.table.rows)) as stage:
+                for rows in self.table.rows.parts():
+                    for text in _distinct_texts(self._texts_in(rows, position, many), many):
+                        first.setdefault(trait_of(text), text)
+                    stage.advance(len(rows))
+            self._telling[key] = list(first.values())
+        return [*self._telling[key], *own]
 
     def _where(self, column: str) -> str:
         return f"the column {quoted(self.heading(column))} of {self.table.title}"
@@ -220,6 +257,11 @@ def column_of(slot: Column | Keyed) -> str:
 def in_column(column: str, error: Error) -> Error:
     """The same error, worded to say which column it is in."""
     return InvalidError(f"in the column {quoted(column)}, {error.message}", error.hint)
+
+
+def _distinct_texts(texts: Values, many: bool) -> list[str]:
+    found = [cell for cell in dict.fromkeys(texts) if not isinstance(cell, Error)]
+    return [text for cell in found for text in (cell if many else [cell]) if text]
 
 
 def _text(column: str, cell: Any, many: bool) -> Any:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 
 from hitherto.errors import counted, quoted
 from hitherto.graph.reading.entities import Entities
@@ -17,8 +17,11 @@ from hitherto.ontology.names import written_id
 from hitherto.ontology.time.instants import LATEST
 from hitherto.ontology.time.period import Period
 from hitherto.results.tables import ImportReport, add_count, places
+from hitherto.spool import ScratchMap
 
 Effects = Mapping[int, Effect]
+
+_COUNTED = Assert, Correct, End, Retract
 
 
 def text_of(writer: Writer, content: Content, date: Period | None = None) -> str:
@@ -32,131 +35,176 @@ def described(writer: Writer, body: Assert, date: Period | None = None) -> str:
     return f"{text_of(writer, body.content, date or body.timing.start)} {body.timing}".rstrip()
 
 
-def count_statements(
-    writer: Writer, claims: list[Claim], effects: Effects, report: ImportReport
-) -> None:
-    """Count each claim on a statement by what it did. An edition's rows are counted apart."""
-    by_kind: dict[str, list[Claim]] = defaultdict(list)
-    for claim in claims:
-        if isinstance(claim.body, Assert | Correct | End | Retract) and not edition_of(claim.body):
-            by_kind[effect.kind if (effect := effects.get(claim.seq)) else "new"].append(claim)
+class Tally:
+    """Counts what an import's claims did, a part at a time. `finish` adds the notices."""
 
-    def describe(claim: Claim) -> str:
-        """A sample for the report: a claim's statement, or its row and why it was skipped."""
-        effect = effects.get(claim.seq)
-        if effect and effect.reason:
-            return f"{places(report.unit, [claim.origin.row or 0])}: {effect.reason}"
-        if isinstance(claim.body, Assert):
-            return described(writer, claim.body)
-        assert effect and effect.statement
-        return f"{text_of(writer, effect.statement.content)} {effect.statement.timing}".rstrip()
+    def __init__(self, writer: Writer, report: ImportReport) -> None:
+        self._writer, self._report = writer, report
+        self._first_seq = max(writer.tx.last_seq, writer.tx.stored.head(writer.space).last_seq)
+        self._entities, self._renamed, self._closed = ScratchMap(), ScratchMap(), ScratchMap()
+        self._spellings: set[str] = set()
+        self._twins, self._still_open, self._rivals, self._repeats = (_Noted() for _ in range(4))
 
-    for kind, own in by_kind.items():
-        add_count(report, kind, own, describe)
-    begun = [e.statement for e in effects.values() if e.kind == "new" and e.statement]
-    closed = {old: None for statement in begun for old in statement.predecessors or ()}
-    add_count(
-        report, "ended", closed, lambda old: f"{text_of(writer, old.content)} {old.validity()}"
-    )
-    report.notices += _twins(writer, by_kind["new"], effects, report.unit)
-    report.notices += _other_ends(writer, claims, effects, report.unit)
-    report.notices += _repeated_events(by_kind["new"], by_kind["repeated"], effects, report.unit)
+    def count_statements(self, claims: list[Claim], effects: Effects) -> None:
+        """Count each claim on a statement by what it did. An edition's rows are counted apart."""
+        writer, report = self._writer, self._report
+        by_kind: dict[str, list[Claim]] = defaultdict(list)
+        for claim in claims:
+            if isinstance(body := claim.body, _COUNTED) and not edition_of(body):
+                by_kind[effect.kind if (effect := effects.get(claim.seq)) else "new"].append(claim)
+
+        def describe(claim: Claim) -> str:
+            """A sample for the report: a claim's statement, or its row and why it was skipped."""
+            effect = effects.get(claim.seq)
+            if effect and effect.reason:
+                return f"{places(report.unit, [claim.origin.row or 0])}: {effect.reason}"
+            if isinstance(claim.body, Assert):
+                return described(writer, claim.body)
+            assert effect and effect.statement
+            return f"{text_of(writer, effect.statement.content)} {effect.statement.timing}".rstrip()
+
+        for kind, own in by_kind.items():
+            add_count(report, kind, own, describe)
+        begun = [e.statement for e in effects.values() if e.kind == "new" and e.statement]
+        closed = {old.id: old for statement in begun for old in statement.predecessors or ()}
+        closed |= {b.id: b for b in begun if b.successor and self._is_own(b.successor.claims[0])}
+        add_count(
+            report,
+            "ended",
+            [closed[id] for id in self._closed.unseen(closed)],
+            lambda old: f"{text_of(writer, old.content)} {old.validity()}",
+        )
+        if effects:
+            self._note_twins(by_kind["new"], effects)
+            self._note_other_ends(claims, effects)
+            self._note_repeated_events(by_kind["repeated"], effects)
+
+    def count_entities(self, claims: list[Claim], used: Collection[str]) -> None:
+        """Count the entities that have been made, matched and renamed since it last did.
+
+        `used` has the ids of those that the rows named. A spelling that `--fuzzy` merged into
+        another entity counts as that entity.
+        """
+        binder, report, spellings = self._writer.binder, self._report, self._spellings
+        entities = binder.entities()
+        spellings |= {c.body.entity for c in claims if isinstance(c.body, Merge) and c.body.score}
+        made = self._entities.unseen(id for id in binder.made if id not in spellings)
+        add_count(report, "made", made, binder.made.__getitem__)
+        roots = (entities.ref(id).id if id in spellings else id for id in used)
+        add_count(report, "matched", self._entities.unseen(roots), entities.name)
+
+        def describe(body: Rename) -> str:
+            [naming] = entities.owners(Mention(id=body.entity))
+            old = (name for name, until in naming.former if until == body.on)
+            since = f" on {body.on}" if body.on else ""
+            return f"{next(old, written_id('@', body.entity))} to {body.name}{since}"
+
+        renames: dict[str, Rename] = {}
+        for claim in claims:
+            if isinstance(claim.body, Rename):
+                renames.setdefault(claim.body.entity, claim.body)
+        add_count(
+            report, "renamed", [renames[id] for id in self._renamed.unseen(renames)], describe
+        )
+
+    def finish(self) -> None:
+        """Add the notices of rows that may not have done what was meant."""
+        notices, unit = self._report.notices, self._report.unit
+        if twins := self._twins.told(unit, "new fact"):
+            notices.append(
+                f"{twins} said the same as an open one with another start, and both stand, as "
+                f"{self._twins.example}; to have a row correct its start, load each issue of the "
+                "file with `--id` or `--snapshot`"
+            )
+        if rows := self._still_open.told(unit):
+            notices.append(
+                f"{rows} gave no end for a fact that has ended, and it stays ended: "
+                f"{self._still_open.example} is one; `correct … until null` reopens it"
+            )
+        if rows := self._rivals.told(unit):
+            notices.append(
+                f"{rows} gave one statement different ends, and the last that is stated stands: "
+                f"{self._rivals.example} is one; `--keep-all` keeps them all"
+            )
+        if rows := self._repeats.told(unit):
+            notices.append(
+                f"{rows} gave the same event as an earlier row, and it is stored once; "
+                "`--keep-all` stores one for each row"
+            )
+
+    def _is_own(self, claim: Claim) -> bool:
+        """Whether a claim is one of this import's."""
+        return claim.seq > self._first_seq
+
+    def _quoted(self, claim: Claim) -> str:
+        assert isinstance(claim.body, Assert)
+        return quoted(described(self._writer, claim.body), 200)
+
+    def _note_twins(self, new: list[Claim], effects: Effects) -> None:
+        """Note the rows that may have been meant to correct the start of an open fact."""
+        for claim in new:
+            twin, body = (effect := effects.get(claim.seq)) and effect.twin, claim.body
+            if twin and isinstance(body, Assert) and body.content.kind == "fact" and not body.named:
+                if not self._twins.lines:
+                    other = twin.timing or "with no date"
+                    self._twins.example = f"{self._quoted(claim)} does beside the one {other}"
+                self._twins.add(claim)
+
+    def _note_other_ends(self, claims: list[Claim], effects: Effects) -> None:
+        """Note the rows with no id whose statement does not end as they say."""
+        found = (effect.statement for claim in claims if (effect := effects.get(claim.seq)))
+        for statement in dict.fromkeys(one for one in found if one and one.timing.end):
+            rows = [
+                (claim, body.timing)
+                for claim in statement.claims
+                if isinstance(body := claim.body, Assert) and self._is_own(claim)
+                if body.timing.start and not (body.named or body.edition)
+            ]
+            if rows and not any(timing.ending for _, timing in rows):
+                self._still_open.example = self._still_open.example or self._quoted(rows[0][0])
+                self._still_open.add(rows[0][0])
+            if len({timing for c, timing in rows if c.learned_at == rows[-1][0].learned_at}) > 1:
+                self._rivals.example = self._rivals.example or self._quoted(rows[0][0])
+                for claim, _ in rows:
+                    self._rivals.add(claim)
+
+    def _note_repeated_events(self, repeats: list[Claim], effects: Effects) -> None:
+        """Note the rows that give the same event as another row of the file."""
+        firsts: dict[Belief, Claim | None] = {}
+        for claim in repeats:
+            event, body = effects[claim.seq].statement, claim.body
+            if (
+                event
+                and isinstance(body, Assert)
+                and body.content.kind == "event"
+                and not body.named
+            ):
+                if event not in firsts:
+                    firsts[event] = next(filter(self._is_own, event.claims), None)
+                if firsts[event] != claim:
+                    self._repeats.add(claim)
 
 
-def count_entities(
-    writer: Writer, claims: list[Claim], used: Collection[str], report: ImportReport
-) -> None:
-    """Count the entities that an import made, matched and renamed.
+class _Noted:
+    """The rows that one notice is about, with the words for the first."""
 
-    `used` has the ids of those that the rows named. A spelling that `--fuzzy` merged into another
-    entity counts as that entity.
-    """
-    entities = writer.binder.entities()
-    spellings = {c.body.entity for c in claims if isinstance(c.body, Merge) and c.body.score}
-    made = {id: name for id, name in writer.binder.made.items() if id not in spellings}
-    add_count(report, "made", made.values(), str)
-    roots = {entities.ref(id).id if id in spellings else id: None for id in used}
-    add_count(report, "matched", [id for id in roots if id not in made], entities.name)
+    def __init__(self) -> None:
+        self.lines: dict[int, int] = {}
+        """By the `seq` of each of their claims."""
+        self.example = ""
 
-    def describe(body: Rename) -> str:
-        [naming] = entities.owners(Mention(id=body.entity))
-        old = (name for name, until in naming.former if until == body.on)
-        since = f" on {body.on}" if body.on else ""
-        return f"{next(old, written_id('@', body.entity))} to {body.name}{since}"
+    def add(self, claim: Claim) -> None:
+        self.lines[claim.seq] = claim.origin.row or 0
 
-    renames: dict[str, Rename] = {}
-    for claim in claims:
-        if isinstance(claim.body, Rename):
-            renames.setdefault(claim.body.entity, claim.body)
-    add_count(report, "renamed", renames.values(), describe)
+    def told(self, unit: str, noun: str = "row") -> str:
+        """How many they are, and which; or nothing, if there are none."""
+        return _counted_lines(self.lines.values(), unit, noun) if self.lines else ""
 
 
 def counted_rows(claims: Collection[Claim], unit: str, noun: str = "row") -> str:
     """How many rows some claims came from, and which: `2 rows (lines 3 and 8)`."""
-    return f"{counted(len(claims), noun)} ({places(unit, (c.origin.row or 0 for c in claims))})"
+    return _counted_lines([claim.origin.row or 0 for claim in claims], unit, noun)
 
 
-def _repeated_events(
-    new: list[Claim], repeats: list[Claim], effects: Effects, unit: str
-) -> Iterator[str]:
-    """A notice of the rows that give the same event as another row of the file."""
-    seen = {effect.statement for claim in new if (effect := effects.get(claim.seq))}
-    found = []
-    for claim in repeats:
-        event, body = effects[claim.seq].statement, claim.body
-        if isinstance(body, Assert) and body.content.kind == "event" and not body.named:
-            found += [claim] if event in seen else []
-            seen.add(event)
-    if found:
-        yield (
-            f"{counted_rows(found, unit)} gave the same event as an earlier row, and it is stored "
-            "once; `--keep-all` stores one for each row"
-        )
-
-
-def _other_ends(writer: Writer, claims: list[Claim], effects: Effects, unit: str) -> Iterator[str]:
-    """Notices of the rows with no id whose statement does not end as they say."""
-    rows: dict[Belief, list[tuple[Claim, Assert]]] = defaultdict(list)
-    for claim in claims:
-        body, effect = claim.body, effects.get(claim.seq)
-        if not (effect and effect.statement and effect.statement.timing.end):
-            continue
-        if isinstance(body, Assert) and body.timing.start and not (body.named or body.edition):
-            rows[effect.statement].append((claim, body))
-    still_open = [own[0] for own in rows.values() if not any(body.timing.ending for _, body in own)]
-    rivals = [
-        row
-        for own in rows.values()
-        if len({body.timing for c, body in own if c.learned_at == own[-1][0].learned_at}) > 1
-        for row in own
-    ]
-
-    def told(found: list[tuple[Claim, Assert]], what: str) -> str:
-        first = quoted(described(writer, found[0][1]), 200)
-        return f"{counted_rows([claim for claim, _ in found], unit)} {what}: {first} is one"
-
-    if still_open:
-        what = "gave no end for a fact that has ended, and it stays ended"
-        yield f"{told(still_open, what)}; `correct … until null` reopens it"
-    if rivals:
-        what = "gave one statement different ends, and the last that is stated stands"
-        yield f"{told(rivals, what)}; `--keep-all` keeps them all"
-
-
-def _twins(writer: Writer, new: list[Claim], effects: Effects, unit: str) -> Iterator[str]:
-    """A notice of the rows that may have been meant to correct the start of an open fact."""
-    found = [
-        (claim, claim.body, effect.twin)
-        for claim in new
-        if (effect := effects.get(claim.seq)) and effect.twin and isinstance(claim.body, Assert)
-        if claim.body.content.kind == "fact" and not claim.body.named
-    ]
-    if found:
-        _, body, twin = found[0]
-        facts = counted_rows([claim for claim, _, _ in found], unit, "new fact")
-        yield (
-            f"{facts} said the same as an open one with another start, and both stand, as "
-            f"{quoted(described(writer, body), 200)} does beside the one "
-            f"{twin.timing or 'with no date'}; to have a row correct its start, load each issue "
-            "of the file with `--id` or `--snapshot`"
-        )
+def _counted_lines(lines: Collection[int], unit: str, noun: str) -> str:
+    return f"{counted(len(lines), noun)} ({places(unit, lines)})"

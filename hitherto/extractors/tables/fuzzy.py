@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 
 from hitherto.errors import AmbiguousError, quoted
@@ -21,7 +22,7 @@ _LISTED = 20
 def match_names(
     access: Access,
     writer: Writer,
-    writes: list[TableWrite],
+    writes: Iterable[TableWrite],
     default: Stamp,
     progress: Progress | None,
 ) -> list[str]:

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from contextlib import nullcontext, suppress
 
-from hitherto.errors import Error, FileError, InvalidError, quoted
-from hitherto.extractors.tables import flags
+from hitherto.errors import Error, FileError, InvalidError, LimitError, quoted
+from hitherto.extractors.tables import flags, keys
 from hitherto.extractors.tables.columns import ColumnReader, EmptyCell
 from hitherto.extractors.tables.formats import cells
 from hitherto.extractors.tables.formats.table import Table
 from hitherto.extractors.tables.formats.table_reader import read_table
-from hitherto.extractors.tables.loading import ImportJob, LoadAttempt
+from hitherto.extractors.tables.loading import ImportJob, LoadAttempt, TableWrites
 from hitherto.extractors.tables.options import TableOptions, check_options
 from hitherto.extractors.tables.table_writes import (
     OPS,
@@ -26,7 +27,12 @@ from hitherto.graph.writing.writer import Writer
 from hitherto.ontology.claims.claim import Origin
 from hitherto.ontology.names import checked_name
 from hitherto.ontology.time.period import to_period
+from hitherto.progress import Stage
 from hitherto.results.tables import BadRow, ImportReport, add_count, places
+from hitherto.spool import Spool
+
+MAX_EDITION_ROWS = 5_000_000
+"""An edition is held in memory, to be compared with the ones on either side."""
 
 
 class _BadRows(Exception):
@@ -56,14 +62,16 @@ def import_table(
         job = _job(access, writer, table, templates, options)
         date_columns = columns_read(templates, only_dates=True)
         columns = ColumnReader(table, options, writer.tx.zone, date_columns)
-        builder = TableWriteBuilder(columns, writer.tx, job.default, bool(script))
-        writes, bad, gaps = _read(job, builder, table)
+        writes, bad, gaps = _read(job, writer, columns)
         notices += [*writer.notices, *table.notices, *columns.notices()]
         report = _write(job, writer, table, writes, bad, gaps, notices)
         bad_lines = {row.line for row in report.bad}
         report.rows = len(table.rows) - len(bad_lines)
-        skipped = [gap for gap in gaps if gap.line not in bad_lines]
-        add_count(report, "skipped", skipped, lambda gap: f"{table.unit} {gap.line}: {gap.cause}")
+        for part in gaps.parts():
+            skipped = [gap for gap in part if gap.line not in bad_lines]
+            add_count(
+                report, "skipped", skipped, lambda one: f"{table.unit} {one.line}: {one.cause}"
+            )
     return report
 
 
@@ -78,6 +86,9 @@ def _job(
     tx, source, date = writer.tx, table.name, None
     if options.get("snapshot"):
         date = to_period(options["snapshot"], tx.zone, tx.now)
+        if len(table.rows) > MAX_EDITION_ROWS:
+            message = f"a snapshot may have {MAX_EDITION_ROWS:,} rows, not {len(table.rows):,}"
+            raise LimitError(message, "divide it among several feeds, with `--source`")
         if (feed := options.get("source")) and checked_name(feed, "a feed's name") != feed:
             message = f"a feed's name cannot start or end with a space, as {quoted(feed)} does"
             raise InvalidError(message)
@@ -87,18 +98,47 @@ def _job(
 
 
 def _read(
-    job: ImportJob, builder: TableWriteBuilder, table: Table
-) -> tuple[list[TableWrite], list[BadRow], list[BadRow]]:
-    """The writes of the good rows; the bad rows; and the gaps: writes skipped for an empty cell.
-
-    Only a script may have gaps. With flags, a row that lacks a cell is bad.
-    """
-    scripted, width = bool(job.options.get("script")), len(table.header)
+    job: ImportJob, writer: Writer, columns: ColumnReader
+) -> tuple[TableWrites, list[BadRow], Spool[BadRow]]:
+    """The writes of the good rows; the bad rows; and the gaps: writes skipped for an empty cell."""
+    rows, scripted = columns.table.rows, bool(job.options.get("script"))
     per_row = [t for t in job.templates if not isinstance(t, WriteTemplate) or t.columns]
+    is_sorted = any(
+        isinstance(t, AssertTemplate) and t.clauses.keys() & {"learned", "op"} for t in per_row
+    )
+
+    def name_order(name: keys.RowName) -> tuple[object, ...]:
+        in_time = (name.stamp.learned, name.corrects) if is_sorted else ()
+        return in_time if rows.is_whole else (name.id, *in_time)
+
+    writes = TableWrites(
+        Spool(key=_claim_order if is_sorted else None, shared=per_row), Spool(key=name_order)
+    )
+    bad: list[BadRow] = []
+    gaps: Spool[BadRow] = Spool()
+    with Stage("checking the rows", len(rows)) as stage:
+        for part in rows.parts() if rows else [[]]:
+            columns.move_to(part)
+            builder = TableWriteBuilder(columns, writer.tx, job.default, scripted)
+            made, own_bad, own_gaps = _read_part(columns, map(builder.of, per_row), scripted)
+            writes.all.add(made)
+            writes.names.add(keys.row_names_in(made))
+            gaps.add(own_gaps)
+            bad += own_bad
+            stage.advance(len(part))
+    columns.move_to([])
+    return writes, bad, gaps
+
+
+def _read_part(
+    columns: ColumnReader, by_template: Iterable[list[TableWrite | Error]], scripted: bool
+) -> tuple[list[TableWrite], list[BadRow], list[BadRow]]:
+    """The writes, bad rows and gaps of one part. With flags, a row that lacks a cell is bad."""
+    width = len(columns.table.header)
     writes: list[TableWrite] = []
     bad: list[BadRow] = []
     gaps: list[BadRow] = []
-    for (line, row), *made in zip(table.rows, *map(builder.of, per_row), strict=True):
+    for (line, row), *made in zip(columns.rows, *by_template, strict=True):
         errors = [one for one in made if isinstance(one, Error)]
         if len(row) > width and any(map(cells.is_filled, row[width:])):
             hint = "put a cell that holds the separator in quotes"
@@ -110,8 +150,6 @@ def _read(
         else:
             writes += [one for one in made if not isinstance(one, Error)]
             gaps += [BadRow(line, str(error)) for error in errors]
-    if any(isinstance(t, AssertTemplate) and t.clauses.keys() & {"learned", "op"} for t in per_row):
-        writes.sort(key=_claim_order)
     return writes, bad, gaps
 
 
@@ -127,9 +165,9 @@ def _write(
     job: ImportJob,
     writer: Writer,
     table: Table,
-    writes: list[TableWrite],
+    writes: TableWrites,
     bad: list[BadRow],
-    gaps: list[BadRow],
+    gaps: Spool[BadRow],
     notices: list[str],
 ) -> ImportReport:
     """Make the writes, and return the report.
@@ -142,6 +180,7 @@ def _write(
         with suppress(_BadRows), writer.tx.savepoint() if skipping else nullcontext():
             attempt = LoadAttempt(job, writer, report)
             attempt.run(writes, whole=not bad)
+            report.notices[:] = dict.fromkeys(report.notices)
             causes = dict(reversed([*bad, *_with_gaps(attempt.bad, gaps)]))
             bad = sorted(map(BadRow._make, causes.items()))
             if bad and not skipping:
@@ -149,12 +188,13 @@ def _write(
             if attempt.bad:
                 raise _BadRows
             return report
-        writes = [write for write in writes if write.line not in causes]
+        writes = writes._replace(left_out=causes.keys())
 
 
-def _with_gaps(bad: list[BadRow], gaps: list[BadRow]) -> list[BadRow]:
+def _with_gaps(bad: list[BadRow], gaps: Iterable[BadRow]) -> list[BadRow]:
     """The bad rows, each also naming a skipped write of its row, which may be why it failed."""
-    skipped = dict(reversed(gaps)) if bad else {}
+    lines = {line for line, _ in bad}
+    skipped = dict(reversed([gap for gap in gaps if gap.line in lines])) if bad else {}
     return [
         BadRow(line, f"{cause} (another write of the row was skipped: {skipped[line]})")
         if line in skipped

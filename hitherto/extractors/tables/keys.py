@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -39,6 +39,8 @@ class RowName(NamedTuple):
     stamp: Stamp
     timing: Timing
     corrects: bool
+    is_loosely_dated: bool | None
+    """For an `add`, whether its timing counts only if the file adds the key under several names."""
 
     @property
     def nameless(self) -> bool:
@@ -57,42 +59,51 @@ def is_key(name: str, id: str) -> bool:
     return name in (id, id.partition(":")[2])
 
 
-def row_names_in(writes: Sequence[TableWrite]) -> RowNames:
-    """By id, every name that the writes give to an entity with a key."""
-    found: dict[str, list[RowName]] = defaultdict(list)
+def row_names_in(writes: Sequence[TableWrite]) -> list[RowName]:
+    """Every name that the writes of some whole rows give to an entity with a key."""
+    found = []
     spans = _spans(writes)
     for write in writes:
         if isinstance(write, Addition):
             entity, slot = write.entity, write.template.entity
             if entity.id and entity.name and isinstance(slot, Keyed):
-                timing = spans.get((write.line, entity.id), UNDATED)
-                said = write.line, write.stamp, timing, False
-                found[entity.id].append(RowName(entity.id, entity.name, entity, slot, *said))
+                timing, is_loose = spans.get((write.line, entity.id), (UNDATED, False))
+                said = write.line, write.stamp, timing, False, is_loose
+                found.append(RowName(entity.id, entity.name, entity, slot, *said))
         elif isinstance(write, Assertion):
             for role, entity in write.draft.mentions:
                 if entity.id and entity.name:
                     slot = write.template.slots[role][0]
                     assert isinstance(slot, Keyed)
-                    said = write.line, write.stamp, write.timing, write.op == "correct"
-                    found[entity.id].append(RowName(entity.id, entity.name, entity, slot, *said))
+                    row = write.line, write.stamp, write.timing, write.op == "correct"
+                    found.append(RowName(entity.id, entity.name, entity, slot, *row, None))
     return found
 
 
-def _spans(writes: Sequence[TableWrite]) -> dict[tuple[int, str | None], Timing]:
-    """By line and id, the time that a row of a history table is about: that of its statement with
-    a column for the end; or, if the file gives the key several names, with the latest start.
+def by_id(row_names: Iterable[RowName]) -> RowNames:
+    """Some names by their ids. All the names of each of those ids must be among them."""
+    found: dict[str, list[RowName]] = defaultdict(list)
+    for row_name in row_names:
+        found[row_name.id].append(row_name)
+    for own in found.values():
+        if len({r.name for r in own if r.is_loosely_dated is not None}) == 1:
+            own[:] = [r._replace(timing=UNDATED) if r.is_loosely_dated else r for r in own]
+    return found
+
+
+def _spans(writes: Sequence[TableWrite]) -> dict[tuple[int, str | None], tuple[Timing, bool]]:
+    """By line and id, the time that a row of a history table is about, and whether it is loose.
+
+    It is that of the row's statement with a column for the end; or else, loosely, of the one with
+    the latest start.
     """
-    names: dict[str | None, set[str | None]] = defaultdict(set)
-    for write in writes:
-        if isinstance(write, Addition):
-            names[write.entity.id].add(write.entity.name)
-    dated = [r for r in writes if isinstance(r, Assertion) and r.timing.start] if names else []
-    spans = {}
-    for write in sorted(dated, key=lambda r: (_can_end(r), r.timing.start)):
-        for _, entity in write.draft.mentions:
-            if _can_end(write) or len(names.get(entity.id, ())) > 1:
-                spans[write.line, entity.id] = write.timing
-    return spans
+    adds = any(isinstance(write, Addition) for write in writes)
+    dated = [r for r in writes if isinstance(r, Assertion) and r.timing.start] if adds else []
+    return {
+        (write.line, entity.id): (write.timing, not _can_end(write))
+        for write in sorted(dated, key=lambda r: (_can_end(r), r.timing.start))
+        for _, entity in write.draft.mentions
+    }
 
 
 def _can_end(write: Assertion) -> bool:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from operator import attrgetter
+from typing import Any, NamedTuple, TypeVar, cast
 
 from msgspec.structs import replace
 
@@ -20,15 +21,19 @@ from hitherto.extractors.tables.table_writes import (
 )
 from hitherto.graph.access import Access
 from hitherto.graph.transactions.transaction import Stamp
-from hitherto.graph.writing.templates import AssertTemplate, Template, WriteTemplate
+from hitherto.graph.writing.templates import AddTemplate, AssertTemplate, Template, WriteTemplate
 from hitherto.graph.writing.writer import Writer
 from hitherto.ontology.claims.bodies import Assert, Retract
-from hitherto.ontology.claims.claim import Claim
 from hitherto.ontology.claims.content import Mention
+from hitherto.ontology.fold.beliefs import Effect
 from hitherto.ontology.fold.rows import Naming
 from hitherto.ontology.time.period import Period
-from hitherto.progress import tracked
+from hitherto.progress import Progress, tracked
 from hitherto.results.tables import BadRow, ImportReport
+from hitherto.spool import ScratchMap, Spool
+
+T = TypeVar("T")
+W = TypeVar("W", bound=TableWrite)
 
 _SAMPLE = 5
 
@@ -44,6 +49,27 @@ class ImportJob(NamedTuple):
     snapshot: Period | None
 
 
+class TableWrites(NamedTuple):
+    """The writes of a table's rows, in the order in which they are made."""
+
+    all: Spool[TableWrite]
+    names: Spool[keys.RowName]
+    """The names that they give to keyed entities. In a long table, they are in order of key."""
+    left_out: Collection[int] = ()
+    """The lines whose writes are not to be made."""
+
+    def parts(self, kind: type[W] | tuple[type[W], ...]) -> Iterator[list[W]]:
+        """The writes of some kinds, a part at a time."""
+        for part in self.all.parts():
+            yield [w for w in part if isinstance(w, kind) and w.line not in self.left_out]
+
+    def names_by_id(self) -> Iterator[keys.RowNames]:
+        """The names of keyed entities, some whole entities at a time."""
+        is_whole = self.all.is_whole
+        for part in self.names.parts() if is_whole else self.names.groups(attrgetter("id")):
+            yield keys.by_id(name for name in part if name.line not in self.left_out)
+
+
 class LoadAttempt:
     """One attempt at making a table's writes. If it finds `bad` rows, it must be rolled back."""
 
@@ -57,6 +83,13 @@ class LoadAttempt:
         self._first: list[Assert] = []
         self._owners: dict[str, str] = {}  # the predicate of each statement's id
         self._occurrences = statement_ids.Occurrences() if job.options.get("keep_all") else None
+        self._ids_seen = ScratchMap()
+        self._nameless = ScratchMap()
+        """The mentions that lose a name which only repeats their key."""
+        self._has_nameless = False
+        self._tally = counting.Tally(self._writer, report)
+        self._counted_to = writer.tx.last_seq
+        self._effects: dict[int, Effect] = {}
         self._edition = job.snapshot and NewEdition(
             self._writer,
             listed_predicates(job.templates),
@@ -65,36 +98,53 @@ class LoadAttempt:
             job.default.origin.source,
         )
 
-    def run(self, writes: list[TableWrite], whole: bool) -> None:
+    def run(self, writes: TableWrites, whole: bool) -> None:
         """Make the writes, and count them in the report unless any turn out to be bad.
 
         `whole` says that no row has been left out, without which an edition is not published.
         """
         writer, report, job = self._writer, self._report, self._job
-        first_seq = writer.tx.last_seq
-        with writer.tx.collecting_effects() as effects:
+        with writer.tx.collecting_effects() as self._effects:
             for template in job.templates:
                 if isinstance(template, WriteTemplate) and not template.columns:
                     template.run(writer, [], job.default)
-            writes = self._name_keyed_entities(writes)
+            for row_names in self._apart(writes.names_by_id()):
+                self._name_keyed_entities(row_names)
             if self._options.get("fuzzy"):
                 from hitherto.extractors.tables.fuzzy import match_names
 
+                every = (
+                    w for part in writes.parts((Assertion, Addition)) for w in self._bared(part)
+                )
                 progress = self._options.get("progress")
-                report.notices += match_names(job.access, writer, writes, job.default, progress)
-            self._add_entities([r for r in writes if isinstance(r, Addition)])
-            self._write_statements([r for r in writes if not isinstance(r, Addition)])
+                report.notices += match_names(job.access, writer, every, job.default, progress)
+            if any(isinstance(template, AddTemplate) for template in job.templates):
+                for additions in self._apart(writes.parts(Addition)):
+                    self._add_entities(self._bared(additions))
+            self._write_statements(writes)
             if self.bad or (self._edition and not whole):
                 return
             if self._edition:
                 self._edition.publish(bool(self._options.get("force")), report)
-        self._count(writer.tx.added_claims(writer.space, first_seq), effects)
+        self._count()
+        self._tally.finish()
 
-    def _name_keyed_entities(self, writes: list[TableWrite]) -> list[TableWrite]:
-        """Rename what the rows rename. Returns the writes, less names that only repeat a key."""
+    def _apart(self, parts: Iterable[T]) -> Iterator[T]:
+        """The parts. Between two, what has been written is counted, and moved out of memory.
+
+        An edition is compared with the store as a whole, and stays.
+        """
+        for number, part in enumerate(parts):
+            if number and not self._edition:
+                self._writer.tx.fold_pending()
+                self._count()
+                self._writer.binder.start_over()
+                self._writer.tx.stage()
+            yield part
+
+    def _name_keyed_entities(self, row_names: keys.RowNames) -> None:
+        """Rename what the rows rename, and note the names that only repeat a key."""
         writer, job, unit = self._writer, self._job, self._report.unit
-        if not (row_names := keys.row_names_in(writes)):
-            return writes
         histories = renaming.histories(writer, row_names)
         renames_itself = any(
             isinstance(t, WriteTemplate) and t.verb == "rename" and t.columns for t in job.templates
@@ -105,13 +155,14 @@ class LoadAttempt:
             keys.check_file(row_names, job.title, unit)
             keys.check_store(writer, row_names, stored, predicates, job.title, bool(job.snapshot))
         self._report.notices += keys.notices(writer, row_names, histories, unit)
-        bare: dict[Mention, Mention] = {}
         for id, own in row_names.items():
             history = histories.get(id, [])
             if renaming.has_one_name(own, history) or (renames_itself and _known_as(own, history)):
                 continue
             named = [row_name for row_name in own if not row_name.nameless]
-            bare.update((r.mention, replace(r.mention, name=None)) for r in own if r.nameless)
+            if nameless := [_spelt(row_name.mention) for row_name in own if row_name.nameless]:
+                self._has_nameless = True
+                self._nameless.unseen(nameless)
             try:
                 if named:
                     writer.binder.find(named[0].mention)  # refuses an entity of another type
@@ -125,7 +176,14 @@ class LoadAttempt:
             except Error as error:
                 self.bad.append(BadRow(named[0].line, str(error)))
         writer.binder.forget()
-        return [_with_mentions(write, bare) for write in writes] if bare else writes
+
+    def _bared(self, writes: list[W]) -> list[W]:
+        """The writes, less the names that only repeat a key."""
+        if not self._has_nameless:
+            return writes
+        mentions = {mention for write in writes for mention in mentions_in(write)}
+        bare = {m: replace(m, name=None) for m in mentions if self._nameless[_spelt(m)]}
+        return [cast(W, _with_mentions(write, bare)) for write in writes]
 
     def _add_entities(self, additions: list[Addition]) -> None:
         """Add the entities of a script's `add`.
@@ -142,12 +200,26 @@ class LoadAttempt:
             except Error as error:
                 self.bad.append(BadRow(line, str(error)))
 
-    def _write_statements(self, writes: list[Assertion | OtherWrite]) -> None:
-        """Make every write but the additions. One that fails marks its row as bad."""
+    def _write_statements(self, writes: TableWrites) -> None:
+        """Make every write but the additions."""
+        templates = (t for t in self._job.templates if isinstance(t, AssertTemplate))
+        if any("id" in t.clauses for t in templates) and not (self._edition or self._occurrences):
+            assertions = (write for part in writes.parts(Assertion) for write in part)
+            self._report.notices += statement_ids.shared_ids(assertions, self._report.unit)
+        progress, done, total = self._options.get("progress"), 0, len(writes.all)
+        parts: Iterable[list[Any]] = writes.parts((Assertion, OtherWrite))
+        for part in self._apart(parts):
+            self._write_part(self._bared(part), progress and _within(progress, done, total))
+            done += len(part)
+        if progress:
+            progress(total, total)
+
+    def _write_part(self, writes: list[Assertion | OtherWrite], progress: Progress | None) -> None:
+        """Make some writes. One that fails marks its row as bad."""
         if not self._edition:
             writes = self._with_ids_checked(writes)
         self._writer.binder.expect({m for write in writes for m in mentions_in(write)})
-        for write in tracked(writes, self._options.get("progress")):
+        for write in tracked(writes, progress):
             try:
                 if isinstance(write, Assertion):
                     self._assert(write)
@@ -163,14 +235,12 @@ class LoadAttempt:
     def _with_ids_checked(
         self, writes: list[Assertion | OtherWrite]
     ) -> list[Assertion | OtherWrite]:
-        """Keep apart the rows that share an id, or warn of them; and note whose each id is."""
+        """Keep apart the rows that share an id, if that is asked for, and note whose each id is."""
         writer, assertions = self._writer, [r for r in writes if isinstance(r, Assertion) and r.id]
         if self._options.get("keep_all"):
-            assertions = list(statement_ids.kept_apart(writer, assertions))
+            assertions = list(statement_ids.kept_apart(writer, assertions, self._ids_seen))
             apart = iter(assertions)
             writes = [next(apart) if isinstance(r, Assertion) and r.id else r for r in writes]
-        else:
-            self._report.notices += statement_ids.shared_ids(assertions, self._report.unit)
         stored = statement_ids.stored_statements(writer, {r.id for r in assertions if r.id})
         self._owners = {id: version.content.predicate for id, version in stored.items()}
         return writes
@@ -198,15 +268,30 @@ class LoadAttempt:
         else:
             writer.append(body, stamp)
 
-    def _count(self, claims: list[Claim], effects: counting.Effects) -> None:
+    def _count(self) -> None:
+        """Count what has been written since it last did, unless a row has turned out to be bad."""
         writer, report = self._writer, self._report
-        report.sample = [
-            counting.described(writer, body, self._job.snapshot) for body in self._first
-        ]
-        if self._edition:
-            self._edition.count(claims, effects, report)
-        counting.count_statements(writer, claims, effects, report)
-        counting.count_entities(writer, claims, self._used, report)
+        if not self.bad:
+            claims = writer.tx.added_claims(writer.space, self._counted_to)
+            unshown = self._first[len(report.sample) :]
+            report.sample += [
+                counting.described(writer, body, self._job.snapshot) for body in unshown
+            ]
+            if self._edition:
+                self._edition.count(claims, self._effects, report)
+            self._tally.count_statements(claims, self._effects)
+            self._tally.count_entities(claims, self._used)
+        self._counted_to, self._used = writer.tx.last_seq, {}
+        self._effects.clear()
+
+
+def _within(progress: Progress, before: int, total: int) -> Progress:
+    """The callback for one part of some work, which never reports the whole as done."""
+    return lambda done, _: progress(min(before + done, total - 1), total) if total else None
+
+
+def _spelt(mention: Mention) -> str:
+    return repr((mention.id, mention.name, mention.type))
 
 
 def _known_as(row_names: list[keys.RowName], history: list[Naming]) -> bool:

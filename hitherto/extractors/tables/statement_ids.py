@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from itertools import groupby
+from operator import itemgetter
 
 from msgspec.structs import astuple
 
@@ -14,8 +15,8 @@ from hitherto.ontology.claims.bodies import Assert
 from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.names import digest, written_id
 from hitherto.ontology.time.instants import LATEST
-from hitherto.ontology.time.validity import Timing
 from hitherto.results.tables import places
+from hitherto.spool import ScratchMap, Spool, in_parts
 from hitherto.store.lookups import VERSIONS
 from hitherto.store.port import known_at
 
@@ -36,39 +37,44 @@ def check_predicate(id: str, predicate: str, owner: str) -> None:
         )
 
 
-def shared_ids(writes: list[Assertion], unit: str) -> Iterator[str]:
+def shared_ids(writes: Iterable[Assertion], unit: str) -> Iterator[str]:
     """A notice of the rows that correct one another, though nothing says that they should."""
-    groups: dict[tuple[str, int], list[Assertion]] = defaultdict(list)
-    for write in writes:
-        if write.id and "op" not in write.template.clauses:
-            groups[write.id, write.stamp.learned].append(write)
-    shared = [
-        f"{quoted(id)} ({places(unit, (write.line for write in group))})"
-        for (id, _), group in groups.items()
-        if len(group) > 1 and len({(r.draft, r.timing, r.qualities) for r in group}) > 1
-    ]
-    if shared:
+    said = (
+        (
+            (write.id, write.stamp.learned),
+            write.line,
+            hash((write.draft, write.timing, write.qualities)),
+        )
+        for write in writes
+        if write.id and "op" not in write.template.clauses
+    )
+    found = []
+    for (id, _), group in groupby(Spool(in_parts(said), key=itemgetter(0)), itemgetter(0)):
+        _, lines, sayings = zip(*group, strict=True)
+        if len(set(sayings)) > 1:
+            found.append((lines[0], f"{quoted(id)} ({places(unit, lines)})"))
+    if shared := [text for _, text in sorted(found)]:
         yield (
             f"rows that differ share {counted(len(shared), 'id')}, so only the last of each "
             f"stands: {listed(shared, limit=5)}; `--keep-all` keeps them all"
         )
 
 
-def kept_apart(writer: Writer, writes: list[Assertion]) -> Iterator[Assertion]:
+def kept_apart(writer: Writer, writes: list[Assertion], seen: ScratchMap) -> Iterator[Assertion]:
     """The writes, each with an id of its own: the file's id, its start, and a number if need be.
 
     So a later issue of a history table finds the same statements, whatever rows it has. A row keeps
-    the bare id if it has no start, or if the statement with that id starts when the row does.
+    the bare id if it has no start, or if the statement with that id starts when the row does. `seen`
+    counts the ids of the table's earlier parts.
     """
     stored = stored_statements(writer, {write.id for write in writes if write.id})
-    seen: Counter[tuple[str, int]] = Counter()
     for write in writes:
         if write.id:
             start, old = write.timing.start, stored.get(write.id)
             bare = start is None or (old is not None and old.validity.valid_from == start.text)
             id = write.id if bare else f"{write.id}~{start}"
-            seen[key := (id, write.stamp.learned)] += 1
-            write = write._replace(id=id if seen[key] == 1 else f"{id}~{seen[key]}")
+            number = seen.increment(f"{write.stamp.learned} {id}")
+            write = write._replace(id=id if number == 1 else f"{id}~{number}")
         yield write
 
 
@@ -79,14 +85,14 @@ class Occurrences:
     """
 
     def __init__(self) -> None:
-        self._seen: Counter[str] = Counter()
-        self._first_timings: dict[object, Timing] = {}
+        self._seen, self._first_timings = ScratchMap(), ScratchMap()
 
     def numbered(self, body: Assert) -> str | None:
         """A new id for an assertion that would fold into an earlier row's; or else None."""
         if body.named or not (body.timing.start or body.content.kind == "event"):
             return None
-        self._seen[key := digest(astuple(body.content), astuple(body.timing))] += 1
-        number = self._seen[key] if body.content.kind == "event" else 1
-        first = self._first_timings.setdefault((body.content, body.timing.start), body.timing)
-        return f"s{key}-{number}" if number > 1 or first != body.timing else None
+        key = digest(astuple(body.content), astuple(body.timing))
+        number = self._seen.increment(key) if body.content.kind == "event" else 1
+        statement, timing = str(hash((body.content, body.timing.start))), hash(body.timing) | 1
+        first = self._first_timings[statement] = self._first_timings[statement] or timing
+        return f"s{key}-{number}" if number > 1 or first != timing else None

@@ -102,7 +102,7 @@ def columns_read(templates: Iterable[Template], only_dates: bool = False) -> lis
 
 
 class TableWriteBuilder:
-    """Fills templates in from a table's columns, and gives a write or an error for each row."""
+    """Fills templates in from a part of a table, and gives a write or an error for each row."""
 
     def __init__(
         self, columns: ColumnReader, tx: Transaction, default: Stamp, scripted: bool
@@ -112,7 +112,7 @@ class TableWriteBuilder:
         self._tx = tx
         self._default = default
         self._scripted = scripted
-        self._lines = [line for line, _ in columns.table.rows]
+        self._lines = [line for line, _ in columns.rows]
         self._plain_stamps: Values | None = None
 
     def of(self, template: Template) -> list[TableWrite | Error]:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, islice
 from operator import attrgetter
 
 from hitherto.ontology.claims.content import EntityRef, Mention
@@ -14,6 +15,7 @@ from hitherto.store.lookups import ALL, MERGERS, NAMINGS, NAMINGS_BY_NAME
 from hitherto.store.port import Reader, known_at
 
 _MOST_COMPARED = 200_000
+_MOST_CACHED = 100_000
 _MOST_SEARCHED = 8000
 _WORD = re.compile(r"\w+")
 
@@ -37,6 +39,11 @@ class Entities:
     def all(self) -> list[Naming]:
         """The naming of every entity, merged or not."""
         return self._keep(self._reader.rows(NAMINGS, self._space, [ALL], self._where))
+
+    def pages(self) -> Iterator[list[Naming]]:
+        """The naming of every entity, merged or not, a page at a time."""
+        for page in self._reader.pages(NAMINGS, self._space, ALL):
+            yield list(filter(self._where.keeps, page.values()))
 
     def owners(self, mention: Mention) -> list[Naming]:
         """The entities that have this id or name as their own, merged or not."""
@@ -73,6 +80,8 @@ class Entities:
 
     def load(self, ids: Iterable[str]) -> None:
         """Read many entities at once, ahead of `ref`."""
+        if len(self._refs) > _MOST_CACHED:
+            self._refs, self._namings = {}, {}
         refs, namings = self._refs, self._namings
         roots = {id: id for id in ids if id not in refs}
         if self._any_merged:
@@ -92,7 +101,8 @@ class Entities:
         """The names that a misspelt one most resembles."""
         from rapidfuzz import fuzz, process
 
-        names = sorted({name for naming in self.all()[:_MOST_COMPARED] for name in naming.names})
+        compared = islice(chain.from_iterable(self.pages()), _MOST_COMPARED)
+        names = sorted({name for naming in compared for name in naming.names})
         found = process.extract(
             name, names, scorer=fuzz.WRatio, processor=name_key, score_cutoff=72, limit=3
         )

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -25,7 +26,8 @@ from hitherto.graph.search.segment import (
     merged,
 )
 from hitherto.graph.search.tables import SearchTable
-from hitherto.graph.transactions.open_store import STORED_EVERY, Graph
+from hitherto.graph.transactions.gc_tuning import loading
+from hitherto.graph.transactions.open_store import Graph, is_due
 from hitherto.ontology.fold.rows import R
 from hitherto.progress import Stage
 from hitherto.store.port import Head, Reader, RowsByKey, SearchIndexId, StoreSnapshot
@@ -174,9 +176,7 @@ class SearchIndexes:
             entry, head = self._entry(stored, space), stored.head(space)
             old = self._adopted(stored, entry, stored.manifest(entry.id))
             behind = head.rows - old.head.rows
-            if head.rows // STORED_EVERY == old.head.rows // STORED_EVERY or behind > (
-                most or behind
-            ):
+            if not is_due(old.head.rows, head.rows) or behind > (most or behind):
                 with entry.lock:
                     entry.state = entry.state or old
                 return
@@ -251,7 +251,9 @@ class SearchIndexes:
                 yield segment
                 stage.advance(len(rows))
 
-        with Stage(f"indexing for {self._kind.name.split()[0]}", 0) as stage:
+        is_long = stored.head(space).rows - since.rows > LARGEST_SEGMENT
+        label = f"indexing for {self._kind.name.split()[0]}"
+        with loading() if is_long else nullcontext(), Stage(label, 0) as stage:
             yield from _gathered(parts(stage))
 
     def _keep(self, id: SearchIndexId, segments: list[Segment]) -> bool:

@@ -27,6 +27,11 @@ Indexer = Callable[["Graph", str, int | None], None]
 log = logging.getLogger("hitherto.store")
 
 
+def is_due(before: int, after: int) -> bool:
+    """Whether a space's search indexes are stored as it goes from one count of rows to another."""
+    return before // STORED_EVERY != after // STORED_EVERY
+
+
 class Graph:
     """An open store, with each thread's transaction and the caches that the process keeps.
 
@@ -126,13 +131,13 @@ class Graph:
                 self._compact(erased=transaction.erasure is not None)
                 self.store_indexes()
             for name, (before, gained) in grown.items():
-                if before // STORED_EVERY != (before + gained) // STORED_EVERY:
+                if is_due(before, before + gained):
                     self._store_indexes(name, most=gained + 4 * STORED_EVERY)
 
     def store_indexes(self) -> None:
         """Store the search indexes of every space that is large enough, however far behind."""
         with self.committed() as stored:
-            spaces = [s for s in stored.spaces() if stored.head(s).rows >= STORED_EVERY]
+            spaces = [s for s in stored.spaces() if is_due(0, stored.head(s).rows)]
         for space in spaces:
             self._store_indexes(space, most=None)
 

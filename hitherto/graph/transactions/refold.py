@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Collection
+from typing import cast
 
 from hitherto.graph.transactions.units import Units
 from hitherto.ontology.claims import bodies
-from hitherto.ontology.claims.bodies import edition_of, entities_in
+from hitherto.ontology.claims.bodies import edition_of, entities_in, stem
 from hitherto.ontology.claims.claim import Claim, fold_order
 from hitherto.ontology.fold.beliefs import Effect
 from hitherto.ontology.fold.fold import Fold, fold_alone
+from hitherto.ontology.fold.long_units import LongUnit
 from hitherto.ontology.fold.merges import Merges
-from hitherto.ontology.fold.rows import Changes
+from hitherto.ontology.fold.rows import Changes, StoredRow, Support, Version
 from hitherto.ontology.fold.small_folds import fold_link, fold_names
 from hitherto.ontology.schema.declarations import Ontology
 from hitherto.ontology.time.instants import BEGINNING
@@ -22,6 +24,8 @@ from hitherto.store.overlay import Overlay
 from hitherto.store.port import Reader
 
 _LONG = 8  # a unit with fewer claims is quick to replay
+VERY_LONG = 200
+"""A unit with this many claims is worth searching for the few that a new one bears on."""
 _WARM_FOLDS = 32
 
 
@@ -30,7 +34,8 @@ class Refolder:
 
     It lives between transactions, and is thrown away when one is rolled back. The folds of recent
     writes are kept in memory, or "warm", so that a newest claim costs the same however long its
-    unit's history is. A backdated claim replays its unit from the ledger.
+    unit's history is. A backdated claim replays its unit from the ledger; or, if that is a
+    `LongUnit`, only the statements that it can change.
     """
 
     def __init__(self, reader: Reader, space: str) -> None:
@@ -44,6 +49,7 @@ class Refolder:
         self._warm_from = BEGINNING  # when the last merge or retraction of a source was learned
         self._warm: dict[str, Fold] = {}
         self._keys_of: dict[Fold, set[str]] = {}  # the longest unused first
+        self._long: dict[str, LongUnit] = {}  # by unit; none of them has a warm fold
         self._names: dict[str, list[Claim]] = {}
         self._merging: list[Claim] = []
         self._statements: list[Claim] = []
@@ -77,7 +83,7 @@ class Refolder:
 
     def cool(self) -> None:
         """Drop every warm fold, so that each unit is next replayed from the ledger."""
-        self._warm, self._keys_of = {}, {}
+        self._warm, self._keys_of, self._long = {}, {}, {}
 
     def fold_entities(self, overlay: Overlay, ontology: Ontology) -> None:
         """Fold the noted claims on names and merges, and leave those on statements for later."""
@@ -140,11 +146,19 @@ class Refolder:
         units.add(self._statements)
         if self._warm and self._feed_warm_folds(overlay, units, changes):
             return
+        is_one = len(self._statements) == 1 and not (self._entities or self._sources)
+        may_narrow = is_one and self._effects is None
+        if may_narrow and self._fold_in_known_unit(overlay, ontology, units, changes):
+            return
         units.widen(
             overlay,
             self.space,
             statements_touching(overlay, self.space, self._entities, self._sources),
         )
+        if may_narrow and self._fold_in_new_unit(overlay, ontology, units, changes):
+            return
+        for unit in self._long.keys() & units.unit_of.values() if self._long else ():
+            del self._long[unit]
         for group in units.groups():
             tick()
             claims = self.bearing_on(group)
@@ -166,6 +180,69 @@ class Refolder:
         changes.remove_all(overlay.rows(lookups.VERSIONS, self.space, stored))
         listed = {s.id for s in units.supports if edition_of(units.claims[s.seq].body)}
         changes.remove_all(overlay.rows(lookups.LISTINGS, self.space, listed))
+
+    def _fold_in_known_unit(
+        self, reader: Reader, ontology: Ontology, units: Units, changes: Changes
+    ) -> bool:
+        """Fold the one new claim into a long unit that is in memory, and say whether that was done."""
+        [claim], body = self._statements, cast(bodies.StatementBody, self._statements[0].body)
+        homes = (unit for unit, long in self._long.items() if body.id in long)
+        if (
+            unit := units.unit_of.get(claim.seq) or next(homes, None)
+        ) not in self._long or not unit:
+            return False
+        if body.content and reader.rows(lookups.SUPPORTS_BY_STEM, self.space, [stem(body.id)]):
+            return False
+        return self._fold_narrowly(reader, ontology, unit, self._long.pop(unit), changes)
+
+    def _fold_in_new_unit(
+        self, reader: Reader, ontology: Ontology, units: Units, changes: Changes
+    ) -> bool:
+        """As `_fold_in_known_unit`, for a unit that has just been read, if it is long enough."""
+        [claim], names = self._statements, set(units.unit_of.values())
+        old = [other for other in units.claims.values() if other is not claim]
+        if len(old) < VERY_LONG or len(names) != 1 or len(units.supports) != len(old):
+            return False
+        statements = {support.seq: support.statement or "" for support in units.supports}
+        if claim.seq in statements or len(self.bearing_on(old)) > len(old):
+            return False
+        own = units.stem_of[claim.seq]
+        if claim.seq in units.unit_of and any(units.stem_of[other.seq] == own for other in old):
+            return False
+        if (long := LongUnit.of(ontology, old, statements)) is None:
+            return False
+        self._cool(names)
+        self._long.pop(unit := names.pop(), None)
+        return self._fold_narrowly(reader, ontology, unit, long, changes)
+
+    def _fold_narrowly(
+        self, reader: Reader, ontology: Ontology, unit: str, long: LongUnit, changes: Changes
+    ) -> bool:
+        """Fold again the statements that the one new claim can change, if those can be told."""
+        if len(self.bearing_on(self._statements)) > 1 or not (
+            replay := long.add(*self._statements)
+        ):
+            return False
+        units, rows = Units(ontology, self.merges.families), Changes()
+        units.add(replay.claims)
+        self._feed(Fold(self.space, ontology, self.merges), replay.claims, units, rows)
+        seqs = {claim.seq for claims in replay.changed.values() for claim in claims}
+
+        def is_changed(row: StoredRow) -> bool:
+            return (
+                row.seq in seqs
+                if isinstance(row, Support)
+                else cast(Version, row).id in replay.changed
+            )
+
+        changes.added |= dict.fromkeys(filter(is_changed, rows.added))
+        stems = {units.stem_of[seq] for seq in seqs}
+        changes.remove_all(
+            filter(is_changed, reader.rows(lookups.SUPPORTS_BY_STEM, self.space, stems))
+        )
+        changes.remove_all(reader.rows(lookups.VERSIONS, self.space, replay.changed))
+        self._long = dict([*self._long.items(), (unit, long)][-_WARM_FOLDS:])
+        return True
 
     def _feed_warm_folds(self, reader: Reader, units: Units, changes: Changes) -> bool:
         """Feed the new claims to warm folds, if each comes after all that its fold has seen.

@@ -76,6 +76,8 @@ class Transaction(Workspace):
         self.now = BEGINNING
         self.last_seq = 0
         """The sequence number of the last claim that it has added."""
+        self.appended = 0
+        """How many claims it has added, including any that a savepoint has undone."""
         self.erasure: Erasure | None = None
         """What its commit must see to, if it removes claims."""
         self.compacts = False
@@ -88,7 +90,7 @@ class Transaction(Workspace):
         """Its overlay, and that of each savepoint that is open."""
         self._staging: Staging | None = None
         self._savepoints: dict[Overlay, int] = {}
-        self._staged_rows = 0
+        self._staged_rows = self._staged_to = 0
         self._is_broken = False
         self._moved_on([space])
 
@@ -134,14 +136,14 @@ class Transaction(Workspace):
 
     def append(self, space: str, body: ClaimBody, stamp: Stamp) -> Claim:
         """Add a claim that has been checked, to a space that is locked."""
-        self.last_seq = self._locks.next_seq()
+        self.last_seq, self.appended = self._locks.next_seq(), self.appended + 1
         claim = Claim(self.last_seq, space, stamp.learned, self.now, body, stamp.origin)
         self.restore(claim)
         return claim
 
     def copy(self, claim: Claim) -> None:
         """Add another store's claim, with its own `recorded`, to a space that is locked."""
-        self.last_seq = self._locks.next_seq()
+        self.last_seq, self.appended = self._locks.next_seq(), self.appended + 1
         self.restore(replace(claim, seq=self.last_seq))
 
     def rewrite(self, changes: Changes, items: Collection[tuple[str, str]] = ()) -> None:
@@ -198,7 +200,7 @@ class Transaction(Workspace):
             return
         if (staging := self._locks.staging()) is None:
             return
-        self._staging = staging
+        self._staging, self._staged_to = staging, self.last_seq
         with uninterrupted():
             for level in self._levels:
                 if level is not self._levels[0] and level not in self._savepoints:
@@ -212,7 +214,7 @@ class Transaction(Workspace):
 
     def added_claims(self, space: str, after: int = 0) -> list[Claim]:
         """Its own claims in a space after a sequence number, in order of arrival."""
-        if self._staging is None:
+        if self._staging is None or after >= self._staged_to:
             return self.overlay.added_claims(space, after)
         after = max(after, self.stored.head(space).last_seq)
         newest = self.overlay.ledger(space, newest_first=True)

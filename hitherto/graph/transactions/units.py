@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import cast
 
 from hitherto.ontology.claims.bodies import StatementBody, stem
@@ -11,6 +11,27 @@ from hitherto.ontology.fold.rows import Support
 from hitherto.ontology.schema.declarations import Ontology
 from hitherto.store.lookups import SUPPORTS_BY_STEM, SUPPORTS_BY_UNIT
 from hitherto.store.port import Reader
+
+
+class JoinedUnits:
+    """The units that ids join into one."""
+
+    def __init__(self) -> None:
+        self._parents: dict[str, str] = {}
+
+    def top(self, unit: str) -> str:
+        """The unit that stands for all those that are joined to this one."""
+        parents = self._parents
+        while unit in parents:
+            parents[unit] = parents.get(parents[unit], parents[unit])
+            unit = parents[unit]
+        return unit
+
+    def join_all(self, units: Sequence[str]) -> None:
+        """Join some units."""
+        for unit in units[1:]:
+            if (own := self.top(unit)) != (first := self.top(units[0])):
+                self._parents[own] = first
 
 
 class Units:
@@ -55,20 +76,12 @@ class Units:
     def groups(self) -> Iterable[list[Claim]]:
         """The claims, split so that no group can affect another."""
         home: dict[str, str] = {}
-        joined: dict[str, str] = {}
-
-        def top(unit: str) -> str:
-            while unit in joined:
-                joined[unit] = joined.get(joined[unit], joined[unit])
-                unit = joined[unit]
-            return unit
-
+        joined = JoinedUnits()
         for seq, unit in self.unit_of.items():
-            other = home.setdefault(self.stem_of[seq], unit)
-            if other != unit and (a := top(unit)) != (b := top(other)):
-                joined[a] = b
+            if (other := home.setdefault(self.stem_of[seq], unit)) != unit:
+                joined.join_all([unit, other])
         groups: dict[str, list[Claim]] = {}
         for seq, claim in self.claims.items():
             id = self.stem_of[seq]
-            groups.setdefault(top(home[id]) if id in home else f"#{id}", []).append(claim)
+            groups.setdefault(joined.top(home[id]) if id in home else f"#{id}", []).append(claim)
         return groups.values()

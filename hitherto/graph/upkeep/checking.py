@@ -13,7 +13,7 @@ from hitherto.graph.transactions.clock import clock_notices, is_ahead
 from hitherto.graph.transactions.gc_tuning import loading
 from hitherto.graph.transactions.open_store import Graph
 from hitherto.graph.transactions.transaction import Transaction
-from hitherto.graph.upkeep.rewriting import refolded
+from hitherto.graph.upkeep.fresh_fold import refolded
 from hitherto.ontology.claims.claim import NO_SPACE, Claim
 from hitherto.ontology.fold.rows import Changes
 from hitherto.ontology.time.instants import BEGINNING
@@ -50,8 +50,7 @@ def _misfolded(graph: Graph) -> Iterator[tuple[str, Changes]]:
         spaces = snapshot.reader.spaces()
     for space in spaces:
         with graph.reading([NO_SPACE]) as snapshot:
-            reader = snapshot.reader
-            changes = refolded(reader, space, reader.ledger(space), snapshot.ontology)
+            changes = refolded(snapshot.reader, space, snapshot.ontology)
         if changes.added or changes.removed:
             yield space, changes
 
@@ -80,8 +79,8 @@ def _mend(tx: Transaction, misfolded: set[str], clock: int, mend_clock: bool) ->
     ahead = {s for s in spaces if mend_clock and is_ahead(stored.head(s).recorded_at, clock)}
     times = _true_times(tx, clock) if ahead else {}
     for space in sorted(misfolded | ahead):
-        claims = (_at(claim, times.get(claim.seq)) for claim in stored.ledger(space))
-        tx.rewrite(refolded(stored, space, claims, tx.declared_in(NO_SPACE)))
+        shared = tx.declared_in(NO_SPACE)
+        tx.rewrite(refolded(stored, space, shared, lambda claim: _at(claim, times.get(claim.seq))))
 
 
 def _true_times(tx: Transaction, clock: int) -> dict[int, int]:

@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
-from itertools import chain
 from operator import attrgetter
 
 from hitherto.graph.transactions.refold import Refolder, statements_touching
 from hitherto.graph.transactions.units import Units
-from hitherto.graph.transactions.workspace import Declared, Workspace, replayed
+from hitherto.graph.transactions.workspace import Workspace, replayed
 from hitherto.ontology.claims import bodies
 from hitherto.ontology.claims.bodies import entities_in
-from hitherto.ontology.claims.claim import NO_SPACE, Claim
+from hitherto.ontology.claims.claim import Claim
 from hitherto.ontology.fold.rows import Changes, StoredRow
-from hitherto.ontology.schema.declarations import Ontology
 from hitherto.store.lookups import CLAIMS, MERGES, RETRACTIONS, about
-from hitherto.store.port import Reader
 
 Rewrites = Mapping[Claim, Claim | None]
 """Claims of one space, each with what takes its place: None, or one with the same `seq`."""
@@ -27,13 +24,6 @@ def rewritten(workspace: Workspace, space: str, rewrites: Rewrites) -> Changes:
     after = filter(None, (rewrites.get(claim, claim) for claim in before))
     old, new = (replayed(claims, workspace.declared_in).overlay for claims in (before, after))
     return _difference(old.changes.added, new.changes.added)
-
-
-def refolded(reader: Reader, space: str, claims: Iterable[Claim], shared: Ontology) -> Changes:
-    """The changes that leave a space with these claims alone, and the rows that they fold to."""
-    declared: Declared = lambda name: shared if name == NO_SPACE != space else Ontology()  # noqa: E731
-    afresh = replayed(claims, declared).overlay.changes.added
-    return _difference(chain(reader.ledger(space), reader.derived(space)), afresh)
 
 
 def _difference(old: Iterable[StoredRow], new: Iterable[StoredRow]) -> Changes:

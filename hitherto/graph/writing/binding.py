@@ -44,6 +44,11 @@ class Binder:
         """Drop the cached ids. Call this after any other change to names, types or merges."""
         self._bound, self._named, self._plain = {}, defaultdict(set), {}
 
+    def start_over(self) -> None:
+        """Drop all that it has kept, `made` too, as a long load does between its parts."""
+        self.forget()
+        self._awaited, self.made = set(), {}
+
     def expect(self, mentions: Collection[Mention]) -> None:
         """Look up at once all that a load will bind, so that most need no search of their own."""
         reader, space = self._tx.fold_entities(self._space), self._space

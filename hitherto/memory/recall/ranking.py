@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -275,5 +274,7 @@ def embed_all(memory: MemoryContext, progress: Progress | None) -> int:
         raise InvalidError("nothing can be embedded inside a transaction")
     wait_for(memory.embedder)
     opened = Ranking(memory, When(), "").opened
-    _, count = catch_up(memory.access.graph, memory.embedder, opened, ["ready"], progress, math.inf)
+    _, count = catch_up(
+        memory.access.graph, memory.embedder, opened, ["ready"], progress, however_many=True
+    )
     return count

@@ -35,6 +35,7 @@ from hitherto.store.disk.staging import DiskStaging
 from hitherto.store.disk.upkeep import Generations
 from hitherto.store.kuzu.cypher import CypherWorker, CypherWorkers
 from hitherto.store.kuzu.migrations import current_format
+from hitherto.store.kuzu.resources import return_freed_memory
 from hitherto.store.kuzu.tables import DUE
 from hitherto.store.local.base import KeyCounter, LocalStore
 from hitherto.store.local.locks import LockTable
@@ -46,7 +47,7 @@ LARGE_GRAPH = 256 * 2**20
 """A graph of this size takes seconds to check and write, so closing leaves it a short journal."""
 
 _MOST_JOURNAL_FILES = 100
-_MOST_UNKEPT = 64  # batches of vectors
+_MOST_UNKEPT = 16  # batches of vectors
 _FAILURES = (OSError, RuntimeError, sqlite3.Error, msgspec.DecodeError, UnicodeError)
 
 
@@ -116,6 +117,9 @@ class DiskStore(LocalStore):
                 self._generations.mend(index, error)
                 version = self._commit(changes, erasure, staging)
         self._keep_waiting_vectors(wait=False)
+        if staging:
+            staging.close()
+            return_freed_memory()
         if self._generations.current.unflushed > FLUSH_AT:
             self._flush_in_background()
         return version

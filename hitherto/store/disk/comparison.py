@@ -16,6 +16,7 @@ from hitherto.store.disk.graph_file import GraphFile
 from hitherto.store.disk.index import layout
 from hitherto.store.disk.index.reader import IndexReader
 from hitherto.store.kuzu.cypher import probed_version
+from hitherto.store.kuzu.resources import SCANNING_POOL
 from hitherto.store.kuzu.tables import PARTICIPANT, TABLES, participant_cells
 
 if TYPE_CHECKING:
@@ -27,13 +28,13 @@ _Copy = dict[int, StoredRow | None]
 
 def differences(graph: GraphFile | None, reader: IndexReader) -> list[str]:
     """In words, what is damaged in an index, and in a graph that should be at the same commit."""
-    from hitherto.store.kuzu.engine import Engine, least_pool
+    from hitherto.store.kuzu.engine import Engine
 
     found: list[str] = []
     is_sound = graph is not None and graph.is_sound()
     try:
         if graph and (is_sound or probed_version(graph.path, True) == reader.position().version):
-            with Engine(graph.path, read_only=True, pool=least_pool(graph.path)) as engine:
+            with Engine(graph.path, read_only=True, pool=SCANNING_POOL) as engine:
                 found += _differences(engine, reader)
         elif not reader.is_intact():
             found.append("the index does not find all of its rows")

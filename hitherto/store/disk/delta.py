@@ -81,10 +81,17 @@ class Delta:
             delta.renamed = _first_namings(delta.deleted[Naming].values(), changes, stored)
         return delta
 
-    def encoded(self) -> bytes:
-        """The delta as MessagePack."""
-        parts = [{TABLES[kind].name: rows for kind, rows in part.items()} for part in self.parts]
-        return _encode((parts, self.renamed))
+    def encoded(self) -> Iterator[bytes]:
+        """The delta as MessagePack. A large one is divided, so that it can be read in little memory."""
+        if sum(map(len, self.inserted.values())) <= PAGE:
+            yield _as_one(self)
+            return
+        yield _as_one(Delta(self.deleted, self.updated, renamed=self.renamed))
+        for kind in sorted(
+            self.inserted, key=lambda kind: kind is not Naming
+        ):  # before their edges
+            for page in paged(self.inserted[kind].items()):
+                yield _as_one(Delta(inserted={kind: page}))
 
     @staticmethod
     def decoded(data: bytes) -> Delta:
@@ -127,14 +134,14 @@ class Commit(NamedTuple):
     encoded: Callable[[], Iterable[bytes]]
     """Gives its deltas, encoded."""
     delta: Delta | None = None
-    """Its one delta, if that is in memory."""
+    """All of its deltas as one, if that is in memory."""
     staged: StagedCommit | None = None
 
     @staticmethod
     def of(version: int, erasure: Erasure | None, delta: Delta) -> Commit:
         """The commit of one delta."""
-        data = delta.encoded()
-        return Commit(version, erasure, len(data), lambda: [data], delta)
+        parts = list(delta.encoded())
+        return Commit(version, erasure, sum(map(len, parts)), lambda: parts, delta)
 
     def deltas(self) -> Iterable[Delta]:
         """Its deltas, one at a time."""
@@ -146,6 +153,11 @@ def paged(rows: Iterable[tuple[int, StoredRow]]) -> Iterator[RowsByKey]:
     rows = iter(rows)
     while page := dict(islice(rows, PAGE)):
         yield page
+
+
+def _as_one(delta: Delta) -> bytes:
+    parts = [{TABLES[kind].name: rows for kind, rows in part.items()} for part in delta.parts]
+    return _encode((parts, delta.renamed))
 
 
 def _first_namings(

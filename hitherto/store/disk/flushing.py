@@ -6,6 +6,7 @@ That process runs this module.
 
 from __future__ import annotations
 
+import gc
 import os
 import pickle
 import sys
@@ -13,7 +14,6 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,13 +23,13 @@ from hitherto.progress import Stage
 from hitherto.store.disk.delta import Delta, RowsByType
 from hitherto.store.disk.index.reader import IndexReader
 from hitherto.store.disk.journal import Journal
-from hitherto.store.kuzu import processes, resources
+from hitherto.store.kuzu import processes
 from hitherto.store.kuzu.engine import Engine, GraphInUse
 from hitherto.store.kuzu.tables import Position
 from hitherto.store.kuzu.updates import EngineOpener, GraphUpdate, write_updates
 from hitherto.store.lookups import LOOKUPS
 
-_COMBINED = 20_000  # rows
+_COMBINED = 10_000  # rows
 _APART = 16 * 2**20
 """The size of the commits from which they are written by another process."""
 
@@ -81,7 +81,7 @@ class Flush(NamedTuple):
 def is_in_use(graph: Path) -> bool:
     """Whether another process has a graph's file open."""
     try:
-        Engine(graph, pool=next(resources.buffer_pools(0))).close()
+        Engine(graph).close()
     except GraphInUse:
         return True
     return False
@@ -106,11 +106,8 @@ def _opener(graph: Path, growth: int, at: int) -> EngineOpener:
     """Opens a graph for each step of a write, before the last of which it must be `at` a commit."""
 
     @contextmanager
-    def opened(shortages: int) -> Iterator[Engine]:
-        pools = resources.buffer_pools(graph.stat().st_size if graph.exists() else 0)
-        if (pool := next(islice(pools, shortages, None), None)) is None:
-            raise RuntimeError(resources.TOO_LITTLE)
-        with Engine(graph, growth=growth, pool=pool) as engine:
+    def opened() -> Iterator[Engine]:
+        with Engine(graph, growth=growth) as engine:
             if engine.position().version != at:
                 raise RuntimeError("it is not the graph that was last written")
             yield engine
@@ -160,6 +157,7 @@ def main() -> None:
         os.read(sys.stdin.fileno(), 1)
         os._exit(0)
 
+    gc.disable()  # rows have no cycles
     flush = Flush(*pickle.load(sys.stdin.buffer))
     threading.Thread(target=end_with_input, daemon=True).start()
     try:

@@ -23,7 +23,7 @@ from hitherto.store.port import Erasure
 _HEADER = struct.Struct("<qQI")
 """A record's commit number, or one of the two marks below; its length; and its CRC-32."""
 _DELTA, _COMPRESSED_DELTA = 0, -1
-_WORTH_COMPRESSING = 2**20
+_WORTH_COMPRESSING = 2**18
 _Ending = tuple[Erasure | None, int, int]
 """A commit's erasure, the number of its deltas, and their size."""
 _encode = msgspec.msgpack.Encoder().encode

@@ -27,6 +27,7 @@ from hitherto.store.disk.journal import Journal
 from hitherto.store.disk.marker import Marker
 from hitherto.store.kuzu import migrations
 from hitherto.store.kuzu.cypher import probed_version
+from hitherto.store.kuzu.resources import SCANNING_POOL
 from hitherto.store.kuzu.tables import DERIVED
 from hitherto.store.port import RowsByKey
 
@@ -157,14 +158,12 @@ class Survey:
     @contextmanager
     def _graph(self, format: int, target: Index) -> Iterator[Engine]:
         """The graph, opened. One that needs Kùzu's recovery, or a migration, is copied first."""
-        from hitherto.store.kuzu.engine import Engine, least_pool
+        from hitherto.store.kuzu.engine import Engine
 
         if not self.graph.path.is_file():
             raise StoreError(f"the store has lost {self.graph.path}", "restore a backup")
         if format == migrations.current_format() and self.graph.is_sound():
-            with Engine(
-                self.graph.path, read_only=True, pool=least_pool(self.graph.path)
-            ) as engine:
+            with Engine(self.graph.path, read_only=True, pool=SCANNING_POOL) as engine:
                 yield engine
             return
         with TemporaryDirectory(dir=target.path and target.path.parent) as scratch:
@@ -174,7 +173,7 @@ class Survey:
             if format > 1 and probed_version(copy, read_only=False) is None:
                 message = f"{self.graph.path} cannot be read, and neither can its index"
                 raise StoreError(message, "nothing has been touched. Restore a backup")
-            with Engine(copy, pool=least_pool(copy)) as engine:
+            with Engine(copy) as engine:
                 migrations.migrate(engine, format)
                 yield engine
 

@@ -77,10 +77,10 @@ class DiskStaging(IndexReads):
         """Take more changes."""
         try:
             delta = Delta.of(changes, self, self._new_keys)
-            data = delta.encoded()
-            check_room(self._path.parent, 3 * len(data))
-            write_all(self._journal, delta_record(data))
-            self._deltas, self._size = self._deltas + 1, self._size + len(data)
+            for data in delta.encoded():
+                check_room(self._path.parent, 3 * len(data))
+                write_all(self._journal, delta_record(data))
+                self._deltas, self._size = self._deltas + 1, self._size + len(data)
             self._hide(delta)
             self._rows.apply(delta)
         except (OSError, sqlite3.Error) as error:

@@ -14,8 +14,9 @@ from hitherto.errors import Error, InvalidError, LimitError, StoreError
 from hitherto.ontology.claims.claim import Claim
 from hitherto.ontology.fold.rows import StoredRow, Version
 from hitherto.store.kuzu.cypher import refusal, too_much_memory
-from hitherto.store.kuzu.engine import Engine, least_pool
+from hitherto.store.kuzu.engine import Engine
 from hitherto.store.kuzu.processes import attach_to_parent
+from hitherto.store.kuzu.resources import SCANNING_POOL
 from hitherto.store.kuzu.tables import DERIVED, Position
 from hitherto.store.kuzu.updates import GraphUpdate, write_updates
 
@@ -37,11 +38,11 @@ class OpenGraph:
         """Make a graph of these rows, in memory."""
         self.close()
         engine = self._engine = Engine(None)
-        write_updates(lambda _: nullcontext(engine), [GraphUpdate.of_rows(rows)], Position())
+        write_updates(lambda: nullcontext(engine), [GraphUpdate.of_rows(rows)], Position())
 
     def probe(self, path: Path, read_only: bool) -> int:
         """Read all of a graph's file, and return its last commit. Damage may end the process."""
-        with Engine(path, read_only, pool=least_pool(path)) as engine:
+        with Engine(path, read_only, pool=SCANNING_POOL) as engine:
             position = engine.position()
             for keys in position.key_ranges(Claim):
                 engine.claims(keys)

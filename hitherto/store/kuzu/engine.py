@@ -6,6 +6,7 @@ The schema's Cypher is in `tables.py` and `migrations.py`, and `cypher.py` runs 
 from __future__ import annotations
 
 import importlib.util  # noqa: F401  (Kùzu's Arrow scan fails unless this is imported)
+import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -203,21 +204,12 @@ class Engine:
         batches = [compact(table, page) for page in pages if len(page) and len(page[0])]
         if not batches:
             return []
-        parameters = {"rows": pyarrow.Table.from_batches(batches)}
-        try:
-            return self._rows(query, parameters)
-        finally:
-            parameters.clear()
+        return self._rows(query, {"rows": pyarrow.Table.from_batches(batches)})
 
     def _range(self, table: KuzuTable, columns: str, keys: range) -> list[list[Any]]:
         """The number and some columns of each row with a range of keys, in order."""
         query = f"MATCH (n:{table.name}) WHERE {_among(keys)} RETURN n.key - {KEY_BASE}, {columns}"
         return sorted(self.all(query), key=lambda cells: cells[0])
-
-
-def least_pool(path: Path) -> int:
-    """Enough memory for the pages of a graph that is read a range of keys at a time."""
-    return next(resources.buffer_pools(path.stat().st_size))
 
 
 def compact(table: KuzuTable, page: Any) -> Any:
@@ -241,9 +233,10 @@ def _opened(path: Path | None, read_only: bool, size: int, pool: int | None) -> 
     try:
         return kuzu.Database(
             cast(str, resources.file_name(path)) if path else ":memory:",
-            buffer_pool_size=pool or resources.buffer_pool(in_memory=path is None),
+            buffer_pool_size=min(pool or sys.maxsize, resources.buffer_pool(path is None, size)),
             max_db_size=resources.address_space(size),
             read_only=read_only,
+            max_num_threads=0 if read_only or path is None else 1,  # each would buffer a node group
         )
     except RuntimeError as error:
         if "Could not set lock" in str(error):

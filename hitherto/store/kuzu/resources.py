@@ -5,49 +5,37 @@ from __future__ import annotations
 import ctypes
 import os
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from hitherto.errors import InvalidError, quoted
 
 _SETTING = "HITHERTO_KUZU_MEMORY"
-TOO_LITTLE = f"Kùzu has too little memory, so raise {_SETTING}"
 _MEGABYTE = 2**20
 _POOL = 1024 * _MEGABYTE
 _LEAST_POOL = 128 * _MEGABYTE
+SCANNING_POOL = 192 * _MEGABYTE
+"""Enough for reading a graph a range of keys at a time. Kùzu would fill a larger one."""
 
 
-def buffer_pool(in_memory: bool) -> int:
+def buffer_pool(in_memory: bool, size: int = 0) -> int:
     """The most memory that Kùzu may use for pages. It reserves that much address space.
 
-    It is `HITHERTO_KUZU_MEMORY` megabytes, or else a size that a limit on address space allows.
+    It is `HITHERTO_KUZU_MEMORY` megabytes, or else what a limit on address space allows of a
+    gigabyte, or of a tenth of a file that may reach a larger `size`.
     """
     if setting := os.environ.get(_SETTING, "").strip():
         if not setting.isdecimal() or int(setting) * _MEGABYTE < _LEAST_POOL:
             hint = f"give a number of megabytes, from {_LEAST_POOL // _MEGABYTE}"
             raise InvalidError(f"{_SETTING} is {quoted(setting)}", hint)
         return int(setting) * _MEGABYTE
-    pool = _POOL * (16 if in_memory else 1)  # in memory, the pool holds the data itself
+    pool = max(_POOL * (16 if in_memory else 1), size // 10)  # in memory, it holds the data itself
     if sys.platform != "win32":
         import resource
 
         if (limit := resource.getrlimit(resource.RLIMIT_AS)[0]) > 0:
             return min(pool, max(_LEAST_POOL, limit // 8))
     return pool
-
-
-def buffer_pools(file_size: int) -> Iterator[int]:
-    """The sizes of pool to try in turn for work on a file: the least that is likely to do first.
-
-    Kùzu fills whatever pool it has, but fails if an entity's edges do not fit in it.
-    """
-    most = buffer_pool(in_memory=False) * (1 if os.environ.get(_SETTING) else 16)
-    pool = _LEAST_POOL + file_size // 32
-    while pool < most:
-        yield pool
-        pool = pool * 3 // 2
-    yield most
 
 
 def address_space(size: int) -> int:
@@ -78,6 +66,8 @@ def explained(error: RuntimeError) -> RuntimeError:
 
 
 def return_freed_memory() -> None:
-    """Have glibc give back what Kùzu has freed. It would otherwise keep some 60 MB each time."""
+    """Have glibc give back what Kùzu and Arrow have freed. It would otherwise keep some 60 MB each time."""
+    if arrow := sys.modules.get("pyarrow"):
+        arrow.default_memory_pool().release_unused()
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from typing import Any, cast
 
 from msgspec.structs import replace
@@ -27,12 +28,11 @@ from hitherto.store.kuzu.tables import (
 )
 from hitherto.store.port import RowsByKey
 
-EngineOpener = Callable[[int], AbstractContextManager[Engine]]
-"""Opens the graph, given how often it has run short of memory. It raises if it has no more."""
+EngineOpener = Callable[[], AbstractContextManager[Engine]]
 
 _Step = Callable[[Engine], None]
 _ONE_TRANSACTION = 50_000  # rows
-_BATCH = 400_000  # rows. Each batch costs a checkpoint, whose time grows with the graph.
+_LEAST_BATCH, _LARGEST_BATCH = 150_000, 750_000
 
 
 @dataclass
@@ -62,44 +62,30 @@ class GraphUpdate:
 
 def write_updates(opened: EngineOpener, updates: Iterable[GraphUpdate], end: Position) -> None:
     """Make some updates, in batches of a bounded size, and then record the position."""
-    batch, writer = _Batch(), _StepWriter(opened)
+    # Each batch costs a checkpoint, whose time grows with the graph, so a larger one takes more.
+    batch, most = (
+        _Batch(),
+        min(_LARGEST_BATCH, max(_LEAST_BATCH, (end.claims + end.last_key) // 30)),
+    )
     for update in updates:
-        if batch.count > _BATCH or (batch.count and any(update.deleted.values())):
-            writer.write(batch.steps(), batch.count)
+        if batch.count > most or (batch.count and any(update.deleted.values())):
+            _run(opened, batch.steps(), batch.count)
             batch = _Batch()
         if any(update.deleted.values()):  # by itself, so that a deleted key can be used again
-            writer.write([partial(_delete, update)], 0)
+            _run(opened, [partial(_delete, update)], 0)
         batch.add(update)
-    writer.write([*batch.steps(), lambda engine: engine.set_position(end)], batch.count)
+    _run(opened, chain(batch.steps(), [lambda engine: engine.set_position(end)]), batch.count)
 
 
-class _StepWriter:
-    """Runs steps on a graph. Kùzu gives back its memory only when closed, so it is closed often."""
+def _run(opened: EngineOpener, steps: Iterable[_Step], rows: int) -> None:
+    """Run steps as one transaction; or, if they have many rows, as one each.
 
-    def __init__(self, opened: EngineOpener) -> None:
-        self._opened = opened
-
-    def write(self, steps: Iterable[_Step], rows: int) -> None:
-        """Run steps as one transaction; or, if they have many rows, as one each."""
-        for together in [list(steps)] if rows < _ONE_TRANSACTION else ([step] for step in steps):
-            shortages = 0
-            while not self._fits(together, shortages):
-                shortages += 1
-
-    def _fits(self, steps: list[_Step], shortages: int) -> bool:
-        """Run steps as a transaction. False if it was undone for lack of memory."""
-        with self._opened(shortages) as engine:
-            is_committing = False
-            try:
-                with engine.transaction():
-                    for step in steps:
-                        step(engine)
-                    is_committing = True
-            except RuntimeError as error:
-                if "buffer pool is full" not in str(error) or is_committing:
-                    raise
-                return False
-        return True
+    Kùzu fills its pool with the pages that it touches, and empties it only when it is closed.
+    """
+    for together in [list(steps)] if rows < _ONE_TRANSACTION else ([step] for step in steps):
+        with opened() as engine, engine.transaction():
+            for step in together:
+                step(engine)
 
 
 class _Batch:

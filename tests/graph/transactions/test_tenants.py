@@ -12,7 +12,7 @@ import hitherto
 from helpers import WORK, column, served, table
 from hitherto.graph.transactions import past
 from hitherto.handle.base import connection_of
-from hitherto.memory.recall.index.memory_index import MemoryIndex
+from hitherto.memory.recall.index import segments
 from hitherto.store.local import locks
 
 SOON = 30  # seconds, for what would otherwise wait for ever
@@ -195,7 +195,7 @@ def test_no_other_index_is_rebuilt_and_nothing_is_embedded_again(db, change, mon
     change(a)
     db.embedded.clear()
     a.recall("drinks")
-    monkeypatch.setattr(MemoryIndex, "__init__", None)
+    monkeypatch.setattr(segments, "_records", None)
     assert b.recall("tea").hits and set(db.embedded) == {"drinks", "tea"}
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import hitherto
 from helpers import column, table
-from hitherto.graph.upkeep.rewriting import refolded
+from hitherto.graph.upkeep.fresh_fold import refolded
 from hitherto.handle.base import connection_of
 
 PEOPLE, FIRMS = ("Ann", "Bo", "Cy"), ("Acme", "Globex", "Initech")
@@ -233,6 +233,5 @@ def claims_of(db):
 def assert_folded_as_afresh(db):
     access = connection_of(db).access
     with access.reading() as stored:
-        claims = stored.reader.ledger(access.space)
-        changes = refolded(stored.reader, access.space, claims, stored.ontology)
+        changes = refolded(stored.reader, access.space, stored.ontology)
     assert (changes.added, changes.removed) == ({}, {})

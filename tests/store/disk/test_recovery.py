@@ -7,6 +7,7 @@ import shutil
 import signal
 import sqlite3
 import sys
+import threading
 from contextlib import closing, suppress
 
 import pytest
@@ -211,6 +212,9 @@ def test_the_journal_is_handed_to_kuzu_as_it_grows(stored, monkeypatch):
     monkeypatch.setattr(backend, "FLUSH_AT", 50_000)
     with hitherto.open(stored) as db:
         db.remember_many([{"text": f"note {n} " * 50, "extract": False} for n in range(200)])
+        for thread in threading.enumerate():
+            if thread.name == "hitherto-flush":
+                thread.join()
         assert not [*stored.rglob("*.log"), *stored.rglob("*.wal")]
         assert b"note 199 " in file(stored, "*.kuzu").read_bytes()
 
@@ -309,7 +313,7 @@ with hitherto.open(sys.argv[1]) as db:
     print(db.cypher("MATCH (s:Statement) RETURN count(*) AS n")[0].n)
     os.environ["HITHERTO_KUZU_MEMORY"] = "8000"
     try:
-        db.check()
+        db.check(repair=True)
     except hitherto.StoreError as error:
         print(error)"""
     out = python(script, stored)

@@ -76,7 +76,7 @@ def test_a_stale_index_catches_up(stored, read_only):
         assert db.check() == []
 
 
-@pytest.mark.parametrize("failing", ["stage", "commit"])
+@pytest.mark.parametrize("failing", ["changing", "commit"])
 @pytest.mark.parametrize("error", [TypeError("a bug"), sqlite3.OperationalError("disk is full")])
 def test_a_failure_that_is_no_damage_rebuilds_nothing_and_stores_nothing(
     stored, monkeypatch, failing, error

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from datetime import date, tzinfo
 from decimal import Decimal
 from numbers import Real
@@ -129,6 +130,23 @@ def number_reader(
         return checked_number(number, "the number")
 
     return read
+
+
+def number_trait(text: str) -> object:
+    """All that `number_reader` learns from a cell. One cell with each trait stands for a column."""
+    point, comma = _number(text, "."), _number(text, ",")
+    return point is None, comma is None, point == comma, "," in text
+
+
+def date_trait(text: str) -> object:
+    """All that is learned of a column of dates from a cell, as `number_trait` has it for numbers."""
+    has_time = False
+    for dayfirst in (True, False) if text.lower() not in _NO_DATE else ():
+        with suppress(Error):
+            literal = written.literal(text, dayfirst) or ""
+            has_time = "T" in literal and not _MIDNIGHT.search(literal)
+            break
+    return text[:4].isdigit(), written.day_first(text), written.needs_order(text), has_time
 
 
 def _number(text: str, mark: str) -> int | float | None:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import csv
-import io
 from collections.abc import Collection, Iterator
+from itertools import islice
 from pathlib import Path
 
 from hitherto.errors import FileError
@@ -16,34 +16,35 @@ from hitherto.extractors.tables.formats.table import (
     under_header,
 )
 from hitherto.files import MAX_BYTES
+from hitherto.spool import Spool
 
 _SEPARATORS = ",;\t|"
 
 
-def read_delimited(path: Path, text: str, columns: Collection[str]) -> Table:
-    """Read text as a table. Its separator is the one that gives a header with most of `columns`."""
-    opening = text[:100_000].splitlines()[: 2 * HEADER_WITHIN]
+def read_delimited(path: Path, lines: Spool[str], columns: Collection[str]) -> Table:
+    """Read lines as a table. Its separator is the one that gives a header with most of `columns`."""
+    opening = "".join(islice(lines, 2 * HEADER_WITHIN))[:100_000].splitlines()[: 2 * HEADER_WITHIN]
 
     def fit(separator: str) -> tuple[int, int]:
         rows = [[cell.strip('" ') for cell in line.split(separator)] for line in opening]
         return max(((header_score(row, columns), len(row)) for row in rows), default=(0, 0))
 
     separator = max(_SEPARATORS, key=fit)
-    if separator == "\t" and '"' in text:
-        return _tab_separated(path, text, columns)
-    return _table(path, text, columns, separator, quoted=True)
+    if separator == "\t" and any('"' in line for line in lines):
+        return _tab_separated(path, lines, columns)
+    return _table(path, lines, columns, separator, quoted=True)
 
 
-def _tab_separated(path: Path, text: str, columns: Collection[str]) -> Table:
+def _tab_separated(path: Path, lines: Spool[str], columns: Collection[str]) -> Table:
     """Read a TSV file that has quotes, which may enclose cells or be part of their text.
 
     Spreadsheets quote cells, but databases and most scripts do not. So the quotes are text if they
     break CSV's rules, or if they would join the cells of whole rows.
     """
-    as_written = _table(path, text, columns, "\t", quoted=False)
+    as_written = _table(path, lines, columns, "\t", quoted=False)
     whole = all(len(cells) == len(as_written.header) for _, cells in as_written.rows)
     try:
-        unquoted = _table(path, text, columns, "\t", quoted=True)
+        unquoted = _table(path, lines, columns, "\t", quoted=True)
     except FileError:
         if not whole:
             raise
@@ -54,11 +55,13 @@ def _tab_separated(path: Path, text: str, columns: Collection[str]) -> Table:
     return as_written._replace(notices=(notice,))
 
 
-def _table(path: Path, text: str, columns: Collection[str], separator: str, quoted: bool) -> Table:
+def _table(
+    path: Path, lines: Spool[str], columns: Collection[str], separator: str, quoted: bool
+) -> Table:
     # The limit is the whole process's, and is only ever raised. A file has a limit of its own.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
     reader = csv.reader(
-        io.StringIO(text, newline=""),
+        lines,
         delimiter=separator,
         skipinitialspace=True,
         strict=True,

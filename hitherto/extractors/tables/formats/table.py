@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from hitherto.errors import FileError, LimitError, listed, quoted, suggestion
 from hitherto.extractors.tables.formats.cells import is_filled
 from hitherto.ontology.names import name_key
+from hitherto.progress import Stage
+from hitherto.spool import Spool, in_parts
 
-MAX_ROWS = 5_000_000
+MAX_ROWS = 100_000_000
+MAX_TABLE_BYTES = 2**36
 HEADER_WITHIN = 50
 
 Numbered = tuple[int, Sequence[Any]]
@@ -24,7 +27,7 @@ class Table(NamedTuple):
     unit: str
     """What its numbers count: lines of a text file, or rows."""
     header: list[str]
-    rows: list[Numbered]
+    rows: Spool[Numbered]
     separator: str | None = None
     notices: tuple[str, ...] = ()
 
@@ -74,23 +77,32 @@ def under_header(name: str, unit: str, rows: Iterable[Numbered], columns: Collec
 
     The header is the first row that names most of `columns`, so that a title may stand above it.
     """
-    filled = limited(row for row in rows if any(map(is_filled, row[1])))
-    if not filled:
+    filled = (row for row in rows if any(map(is_filled, row[1])))
+    if not (opening := list(islice(filled, HEADER_WITHIN))):
         raise FileError(f"{name} is empty")
-    scores = [header_score(cells, columns) for _, cells in filled[:HEADER_WITHIN]]
+    scores = [header_score(cells, columns) for _, cells in opening]
     first = scores.index(max(scores))
-    header = filled[first][1]
+    header = opening[first][1]
     # Some exports repeat the header on each page.
-    below = [row for row in filled[first + 1 :] if row[1] != header]
-    return Table(name, unit, [str(cell).strip() for cell in header], below)
+    below = (row for row in chain(opening[first + 1 :], filled) if row[1] != header)
+    return Table(name, unit, [str(cell).strip() for cell in header], limited(below))
 
 
-def limited(rows: Iterable[Numbered]) -> list[Numbered]:
-    """The rows as a list. More than `MAX_ROWS` are refused."""
-    kept = list(islice(rows, MAX_ROWS + 1))
-    if len(kept) > MAX_ROWS:
-        raise LimitError(f"the table has more than {MAX_ROWS:,} rows", "import it in parts")
+def limited(rows: Iterable[Numbered]) -> Spool[Numbered]:
+    """The rows, set aside to be read a part at a time. More than `MAX_ROWS` are refused."""
+    kept: Spool[Numbered] = Spool()
+    with Stage("reading the rows", 0) as stage:
+        for part in in_parts(rows, _weight):
+            kept.add(part)
+            if len(kept) > MAX_ROWS:
+                raise LimitError(f"the table has more than {MAX_ROWS:,} rows", "import it in parts")
+            stage.advance(len(part))
     return kept
+
+
+def _weight(row: Numbered) -> int:
+    """About how many bytes of memory a row takes."""
+    return sum([len(cell) + 60 if type(cell) is str else 40 for cell in row[1]])
 
 
 def _letters(name: str) -> str:

@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
-import io
-import json
-import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from hitherto.errors import FileError, LimitError
+from hitherto.errors import FileError
 from hitherto.extractors.tables.formats.cells import is_filled
 from hitherto.extractors.tables.formats.delimited import read_delimited
+from hitherto.extractors.tables.formats.json_rows import json_rows
 from hitherto.extractors.tables.formats.spreadsheets import read_spreadsheet
-from hitherto.extractors.tables.formats.table import Numbered, Table, column_key, limited
-from hitherto.files import Upload, decode, read_as, read_bytes
+from hitherto.extractors.tables.formats.table import (
+    MAX_TABLE_BYTES,
+    Numbered,
+    Table,
+    column_key,
+    limited,
+)
+from hitherto.files import File, Upload, path_of, read_as, read_bytes, reading, text_lines
+from hitherto.spool import Spool, in_parts
 
+_BATCH = 10_000  # rows
 _SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
@@ -28,55 +34,26 @@ def read_table(
     """
     if not isinstance(given, Path | Upload):
         return _from_dicts(None, "row", enumerate(dicts_of(given), 1))
-    path, data = Path(str(given)), read_bytes(given)
+    path = Path(str(given))
     suffix = path.suffix.lower()
     if suffix in _SPREADSHEETS:
+        data = read_bytes(given)
         with read_as(path.name, "a spreadsheet"):
             return read_spreadsheet(path, data, columns, sheet)
     if suffix in (".parquet", ".pq"):
-        with read_as(path.name, "Parquet"):
-            dicts = _parquet(data)
-        return _from_dicts(path.name, "row", enumerate(dicts, 1))
-    text = decode(path.name, data, encoding)
+        return _from_dicts(path.name, "row", enumerate(_parquet(given), 1))
+    lines = in_parts(text_lines(given, encoding, MAX_TABLE_BYTES), len)
     if suffix in (".json", ".jsonl", ".ndjson"):
-        return _json(path, text)
-    return read_delimited(path, text, columns)
+        return _from_dicts(path.name, *json_rows(path.name, lines))
+    return read_delimited(path, Spool(lines), columns)
 
 
-def _parquet(data: bytes) -> list[dict[str, Any]]:
+def _parquet(given: File) -> Iterator[dict[str, Any]]:
     from pyarrow import parquet
 
-    return list(parquet.ParquetFile(io.BytesIO(data)).read(use_threads=False).to_pylist())
-
-
-def _json(path: Path, text: str) -> Table:
-    """Read as a table one array of objects, an object that holds one, or a run of objects."""
-    decoder, space = json.JSONDecoder(), re.compile(r"\s*")
-    values: list[tuple[int, Any]] = []
-    start = end = 0
-    line = 1
-    try:
-        while (following := space.match(text, end).end()) < len(text):  # type: ignore[union-attr]
-            line += text.count("\n", start, following)
-            start = following
-            value, end = decoder.raw_decode(text, start)
-            values.append((line, value))
-    except json.JSONDecodeError as error:
-        message = f"{path.name}, line {error.lineno}: this is not JSON ({error.msg})"
-        raise FileError(message) from None
-    except (RecursionError, ValueError):
-        raise LimitError(f"{path.name}, line {line}: a value is too deep or too long") from None
-    if len(values) == 1:
-        whole = values[0][1]
-        tables = [whole] if isinstance(whole, list) else []
-        if isinstance(whole, dict):
-            arrays = [value for value in whole.values() if isinstance(value, list)]
-            tables = [array for array in arrays if array and isinstance(array[0], dict)]
-        if len(tables) == 1:
-            return _from_dicts(path.name, "item", enumerate(tables[0], 1))
-    if not values:
-        raise FileError(f"{path.name} is empty")
-    return _from_dicts(path.name, "line", values)
+    with reading(given) as file, read_as(path_of(given).name, "Parquet"):
+        for batch in parquet.ParquetFile(file).iter_batches(_BATCH, use_threads=False):
+            yield from batch.to_pylist()
 
 
 def dicts_of(given: Any) -> Iterable[Any]:
@@ -86,7 +63,10 @@ def dicts_of(given: Any) -> Iterable[Any]:
     """
     if hasattr(given, "iloc") and hasattr(given, "columns"):  # pandas, whose gaps have many types
         frame = given.reset_index() if any(given.index.names) else given
-        return list(frame.astype(object).where(frame.notna(), None).to_dict("records"))
+        parts = (frame.iloc[start : start + _BATCH] for start in range(0, len(frame), _BATCH))
+        return (
+            r for p in parts for r in p.astype(object).where(p.notna(), None).to_dict("records")
+        )
     for method in ("to_pylist", "to_dicts"):  # Arrow; Polars, and our own `Rows`
         if hasattr(given, method):
             return list(getattr(given, method)())

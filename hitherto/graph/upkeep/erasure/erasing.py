@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from hitherto.errors import NotFoundError, quoted
 from hitherto.graph.upkeep.erasure.report import ErasureReport
 from hitherto.graph.upkeep.erasure.selection import Selection, passages_in, records_with
 from hitherto.graph.upkeep.erasure.targets import targets_of
-from hitherto.graph.upkeep.rewriting import Rewrites, refolded, rewritten
+from hitherto.graph.upkeep.rewriting import Rewrites, rewritten
 from hitherto.graph.writing.editions import restate_neighbours
 from hitherto.graph.writing.writer import Writer
 from hitherto.ontology.claims import bodies
@@ -18,8 +19,10 @@ from hitherto.ontology.claims.bodies import stem
 from hitherto.ontology.claims.claim import NO_SPACE, Claim
 from hitherto.ontology.claims.content import Mention
 from hitherto.ontology.claims.records import Document, Record
-from hitherto.ontology.fold.rows import Changes, Naming, Version
+from hitherto.ontology.fold.rows import Changes, Naming, StoredRow, Version
 from hitherto.ontology.names import written_id
+from hitherto.progress import Stage
+from hitherto.spool import Spool, in_parts
 from hitherto.store import lookups
 from hitherto.store.lookups import CLAIMS, about
 from hitherto.store.port import Reader
@@ -82,10 +85,14 @@ class Eraser:
                 raise NotFoundError(f"there is nothing in the space {quoted(space)}")
         for space in sorted({*spaces}):
             reader = self._tx.fold_pending()
-            rewrites: Rewrites = dict.fromkeys(reader.ledger(space))
-            self._describe(space, rewrites, rewrites)
+            self._report.count_all(self.writer, space)
+            if self.listing:
+                rewrites: Rewrites = dict.fromkeys(reader.ledger(space))
+                self._report.list_erased(self.writer, space, rewrites, rewrites)
             if not self.dry_run:
-                self._remove(refolded(reader, space, (), self._tx.declared_in(NO_SPACE)))
+                self._remove_all(
+                    Spool(in_parts(chain(reader.ledger(space), reader.derived(space))))
+                )
         return self._finish(spaces)
 
     def records(self, claims: Collection[Claim]) -> None:
@@ -152,6 +159,17 @@ class Eraser:
         if self.listing:
             self._report.list_erased(self.writer, space, claims, rewrites)
 
+    def _remove_all(self, rows: Spool[StoredRow]) -> None:
+        """Remove all of a space's rows, a part at a time."""
+        with Stage("erasing", len(rows)) as stage:
+            for part in rows.parts():
+                (changes := Changes()).remove_all(part)
+                self._tx.rewrite(
+                    changes, {(row.space, stem(id)) for row in part for id in _own_ids(row)}
+                )
+                self._tx.stage()
+                stage.advance(len(part))
+
     def _remove(self, changes: Changes) -> None:
         self._tx.rewrite(changes, set(_embedded_from(self._tx.fold_pending(), changes)))
 
@@ -166,14 +184,18 @@ def _is_source(reader: Reader, space: str, source: str) -> bool:
     )
 
 
+def _own_ids(row: StoredRow) -> set[str]:
+    """The id of the statement or the record that a row is, if it is one."""
+    if isinstance(row, Claim):
+        return {row.body.id} if isinstance(row.body, bodies.StatementBody | Record) else set()
+    return {row.id} if isinstance(row, Version) else set()
+
+
 def _embedded_from(reader: Reader, changes: Changes) -> Iterator[tuple[str, str]]:
     """The spaces and ids of the items whose embedded texts had anything that is removed."""
     for row in changes.removed:
-        body = row.body if isinstance(row, Claim) else None
-        ids = {body.id} if isinstance(body, bodies.StatementBody | Record) else set()
-        if isinstance(row, Version):
-            ids = {row.id}
-        elif isinstance(row, Naming):
+        ids, body = _own_ids(row), row.body if isinstance(row, Claim) else None
+        if isinstance(row, Naming):
             ids = {v.id for v in reader.rows(lookups.VERSIONS_BY_ENTITY, row.space, [row.id])}
         elif isinstance(body, Document):
             ids |= passages_in(reader, row.space, [body.id])

@@ -132,7 +132,9 @@ class ErasedNames:
             for opening in one.openings():
                 self._by_opening[opening].append(one)
         self._others_words: set[str] = set()
-        namesakes = {words_of(name) for name in entities if self._note_survivor(name)}
+        namesakes = whole.keys() & (
+            words_of(name) for name in entities if self._note_survivor(name)
+        )
         own = set(map(undecorated, erased))
         sole = {undecorated(name) for name in erased if words_of(name) not in namesakes}
         self.speakers = {name for name in speakers if undecorated(name) in sole}
@@ -160,7 +162,7 @@ class ErasedNames:
         """Note a name that stays, and say whether it has a word of an erased one."""
         give_way()
         runs = _RUN.findall(folded := plain(name).casefold())
-        self._others_words.update(runs)
+        self._others_words.update(filter(self._stems_of, runs))
         for one in (candidates := self._candidates(runs)):
             one.note_within(folded)
         return bool(candidates)
@@ -174,9 +176,13 @@ class ErasedNames:
 
     def _may_be_inflection(self, word: str) -> bool:
         """Whether a word is one of a name's with an ending, and is not known as anything else."""
-        stems = [word[:-n] for n in _ENDINGS if word[:-n] in self._inflected and word[-n].isalpha()]
+        stems = self._stems_of(word)
         is_unknown = bool(stems) and word not in self._others_words
         return is_unknown and not any(map(is_ordinary, (word, *stems)))
+
+    def _stems_of(self, word: str) -> list[str]:
+        """The words of names that this one is, with an ending."""
+        return [word[:-n] for n in _ENDINGS if word[:-n] in self._inflected and word[-n].isalpha()]
 
     def _candidates(self, runs: Iterable[str]) -> set[_Sought]:
         return {one for run in {"", *runs} for one in self._by_opening.get(run, ())}

@@ -22,6 +22,7 @@ from hitherto.ontology.claims.claim import Claim
 from hitherto.ontology.names import written_id
 from hitherto.ontology.schema.declarations import declaration_text
 from hitherto.ontology.time.instants import LATEST
+from hitherto.spool import ScratchMap, in_parts
 from hitherto.store.lookups import VERSIONS
 
 _WHY_KEPT = {
@@ -75,9 +76,17 @@ class ErasureReport:
         """Add what some rewrites take from the claims of a space that were looked at."""
         before = list(claims)
         after = list(filter(None, (rewrites.get(claim, claim) for claim in before)))
-        old, new = (_counts(writer, space, own) for own in (before, after))
-        totals = zip(astuple(self.counts), old, new, strict=True)
-        self.counts = Erased(*(total + a - b for total, a, b in totals))
+        old, new = (_counts(writer, space, own, ScratchMap()) for own in (before, after))
+        self._add([a - b for a, b in zip(old, new, strict=True)])
+
+    def count_all(self, writer: Writer, space: str) -> None:
+        """Add all that a space has."""
+        seen = ScratchMap()
+        for claims in in_parts(writer.tx.fold_pending().ledger(space)):
+            self._add(_counts(writer, space, claims, seen))
+
+    def _add(self, counts: Iterable[int]) -> None:
+        self.counts = Erased(*map(sum, zip(astuple(self.counts), counts, strict=True)))
 
     def list_erased(
         self, writer: Writer, space: str, claims: Iterable[Claim], rewrites: Rewrites
@@ -123,11 +132,14 @@ def _why_changed(claim: Claim, new: Claim | None) -> str:
     return "it loses a source's or a conversation's name, a quote, a reason, a tag or a summary"
 
 
-def _counts(writer: Writer, space: str, claims: list[Claim]) -> tuple[int, int, int, int]:
-    """How many entities, statements, messages and claims there are in some claims."""
-    entities = {claim.body.entity for claim in claims if isinstance(claim.body, bodies.Add)}
+def _counts(
+    writer: Writer, space: str, claims: list[Claim], seen: ScratchMap
+) -> tuple[int, int, int, int]:
+    """How many entities, statements, messages and claims there are in some claims, and not `seen`."""
+    entities = seen.unseen(f"@{c.body.entity}" for c in claims if isinstance(c.body, bodies.Add))
     asserted = (claim for claim in claims if isinstance(claim.body, bodies.Assert))
-    statements = set(statements_of(writer.tx.fold_pending(), space, asserted).values())
+    ids = statements_of(writer.tx.fold_pending(), space, asserted).values()
+    statements = seen.unseen(f"#{id}" for id in ids)
     messages = sum(isinstance(claim.body, records.Message) for claim in claims)
     return len(entities), len(statements), messages, len(claims)
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from itertools import islice
 from typing import get_args
 
 import msgspec
@@ -33,10 +34,12 @@ from hitherto.ontology.claims.records import (
     Passage,
     Record,
 )
+from hitherto.progress import Stage
 from hitherto.store import lookups
 from hitherto.store.lookups import CLAIMS, about, record_term
 from hitherto.store.port import Reader
 
+_HUB = 1000  # versions
 _json = msgspec.json.Encoder().encode
 
 
@@ -91,10 +94,13 @@ class Selection:
     def _claims_with_names(self) -> dict[Claim, bool]:
         """The claims that may name what is erased, each with whether its own texts surely do."""
         found = {}
-        for claim in self._reader.ledger(self._space):
-            give_way()
-            if self._names.may_be_in(_json(claim).decode()) and self._sureness(claim):
-                found[claim] = self._names.sureness_in(*texts.own_texts(claim)) == Sureness.SURELY
+        with Stage("looking for the name", 0) as stage:
+            for claim in self._reader.ledger(self._space):
+                give_way()
+                stage.advance(1)
+                if self._names.may_be_in(_json(claim).decode()) and self._sureness(claim):
+                    sureness = self._names.sureness_in(*texts.own_texts(claim))
+                    found[claim] = sureness == Sureness.SURELY
         return found
 
     def _sureness(self, claim: Claim) -> Sureness:
@@ -188,7 +194,12 @@ class Selection:
         self.claims |= namings
         kept += namings
         ids = {support.statement for support in self._units.supports}
-        versions = reader.rows(lookups.VERSIONS_BY_ENTITY, space, exposed - self._entities)
+        by_entity = lookups.VERSIONS_BY_ENTITY
+        hubs = {id for id in exposed if reader.count(by_entity, space, id, None, _HUB) == _HUB}
+        versions = reader.rows(by_entity, space, exposed - self._entities - hubs)
+        for hub in hubs - self._entities:  # one other statement is enough
+            own = (v for page in reader.pages(by_entity, space, hub) for v in page.values())
+            versions += islice((version for version in own if version.id not in ids), 1)
         supports = reader.rows(lookups.SUPPORTS_BY_UNSEEN, space, exposed - self._entities)
         elsewhere = {id for v in versions if v.id not in ids for _, id in v.content.entities}
         elsewhere |= {id for s in supports if s not in self._units.supports for id in s.unseen}

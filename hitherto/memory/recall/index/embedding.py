@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import cast
 from weakref import WeakKeyDictionary
@@ -14,6 +15,7 @@ import numpy as np
 from hitherto.errors import Error
 from hitherto.graph.reading.view import View
 from hitherto.graph.search.segment import Array, Numbers, Segment, piece
+from hitherto.graph.transactions.gc_tuning import loading
 from hitherto.graph.transactions.open_store import Graph
 from hitherto.memory.recall.index.memory_index import MemoryIndex
 from hitherto.memory.recall.index.segments import NAMES_SEEN, VECTORS
@@ -45,7 +47,7 @@ MOST_UNSAVED = 20_000
 
 _BATCH = 128
 _PAGE = 64 * _BATCH
-_KEPT_TOGETHER = 1024  # vectors
+_KEPT_EVERY = 1.0  # seconds, so that a slow model's work is not lost
 _PROBE = "The quick brown fox works at Acme, and drinks tea in Oslo."
 _names: WeakKeyDictionary[Embedder, str] = WeakKeyDictionary()
 
@@ -77,19 +79,20 @@ def catch_up(
     opened: Opener,
     questions: list[str],
     progress: Progress | None = None,
-    most_unsaved: float = MOST_UNSAVED,
+    however_many: bool = False,
 ) -> tuple[Bytes, int]:
     """Give a vector to each item of the index that lacks one, and embed the questions too.
 
     Returns the questions' vectors, and how many texts had to be embedded with them.
     """
-    job = _Embedding(graph, embedder, opened, progress, most_unsaved)
+    job = _Embedding(graph, embedder, opened, progress, however_many)
     with opened() as (view, index):
         vectors, lock = job.vectors_of(view, index), index.kept_for(view.spaces[0], threading.RLock)
         is_complete, size = _is_complete(vectors), vectors.size()
+        is_long = not is_complete and _count_lacking(vectors) > _PAGE
     asked = None
     if not is_complete:  # or else one recall need not wait for another's question
-        with lock:
+        with lock, loading() if is_long else nullcontext():
             asked = job.run(questions)
     asked = _embedded(embedder, questions) if asked is None else asked
     _check_size(job.model, [asked.shape[1], *job.sizes, size or asked.shape[1]])
@@ -181,14 +184,14 @@ class _Embedding:
         embedder: Embedder,
         opened: Opener,
         progress: Progress | None,
-        most_unsaved: float,
+        however_many: bool,
     ) -> None:
         self.model = model_of(embedder)
         self.embedded = 0
         self.sizes: set[int] = set()
         self._store, self._embedder, self._opened = graph.store, embedder, opened
         self._progress = progress
-        self._most = most_unsaved if graph.store.read_only else float("inf")
+        self._most = MOST_UNSAVED if graph.store.read_only and not however_many else float("inf")
 
     def vectors_of(self, view: View, index: MemoryIndex) -> Vectors:
         return Vectors(index, view, self.model, are_stored=not self._store.read_only)
@@ -201,7 +204,7 @@ class _Embedding:
                 vectors, epochs = self.vectors_of(view, index), view.snapshot.epochs()
                 if total < 0:
                     _forget_renamed(vectors)
-                    total = sum(len(vectors.lacking(segment)) for segment in index.items.segments)
+                    total = _count_lacking(vectors)
                     self.sizes |= {vectors.size() or 0} - {0}
                 lacking = ((s, n) for s in index.items.segments if len(n := vectors.lacking(s)))
                 if (next_up := next(lacking, None)) is None:
@@ -225,20 +228,23 @@ class _Embedding:
         if len(missing) * (total - done) / len(page.numbers) > self._most:
             cause = f"{total - done:,} items have no vector yet, and this process cannot store any"
             raise EmbeddingError(cause, "run `hitherto embed` once")
-        texts, unkept, asked = list(missing), {}, None
+        texts, asked, kept_at = list(missing), None, time.monotonic()
+        unkept: dict[int, bytes] = {}
         try:
             for start in range(0, len(texts), _BATCH):
                 batch, is_last = texts[start : start + _BATCH], start + _BATCH >= len(texts)
                 rows = _embedded(self._embedder, batch + questions * is_last)
                 _check_size(self.model, [rows.shape[1], *self.sizes])
                 self.sizes.add(rows.shape[1])
-                for text, row, is_made in zip(batch, rows, rows.any(axis=1).tolist(), strict=False):
+                for text, row, is_made in zip(
+                    batch, rows, np.asarray(rows.any(axis=1)).tolist(), strict=False
+                ):
                     unkept |= dict.fromkeys(missing[text], row.tobytes()) if is_made else {}
                 self.embedded += len(batch)
                 asked = rows[len(batch) :] if is_last and questions else None
-                if len(unkept) >= _KEPT_TOGETHER:
+                if time.monotonic() > kept_at + _KEPT_EVERY:
                     self._keep(page, space, epoch, unkept)
-                    unkept = {}
+                    unkept, kept_at = {}, time.monotonic()
                 if self._progress:
                     self._progress(
                         done + len(page.numbers) * (start + len(batch)) // len(texts), total
@@ -259,7 +265,11 @@ def _is_complete(vectors: Vectors) -> bool:
     index = vectors.index
     if any(len(_unseen_namings(index, segment)) for segment in index.namings.segments):
         return False
-    return not any(len(vectors.lacking(segment)) for segment in index.items.segments)
+    return not _count_lacking(vectors)
+
+
+def _count_lacking(vectors: Vectors) -> int:
+    return sum(len(vectors.lacking(segment)) for segment in vectors.index.items.segments)
 
 
 def _unseen_namings(index: MemoryIndex, segment: Segment) -> Numbers:
@@ -303,7 +313,7 @@ def _forget_renamed(vectors: Vectors) -> None:
 
 def _first_of_each(entities: Array, places: Numbers) -> Numbers:
     """Of some places, which are in order of entity, the first that has each entity."""
-    return places[np.diff(entities[places], prepend=-1) != 0]
+    return np.asarray(places[np.diff(entities[places], prepend=-1) != 0])
 
 
 def _check_size(model: str, sizes: Iterable[int]) -> None:

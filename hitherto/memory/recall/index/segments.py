@@ -182,7 +182,8 @@ def _superseded(reader: Reader, space: str, new: list[Claim]) -> dict[int, int]:
         elif isinstance(record, Chunk | Document):
             id = record.id if isinstance(record, Document) else record.document
             series[Document, id][claim.learned_at, record.edition].append(claim)
-    seqs, ends = {claim.seq for claim in new}, {}
+    seqs = {claim.seq for claim in new}
+    ends: dict[int, int] = {}
     for editions in (sorted(own.items()) for own in series.values()):
         for (_, earlier), ((learned, _), later) in zip(editions, editions[1:], strict=False):
             if any(claim.seq in seqs for claim in (*earlier, *later)):

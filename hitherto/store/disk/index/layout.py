@@ -7,9 +7,11 @@ the same rows, and answers every read but Cypher in microseconds.
 from __future__ import annotations
 
 import sqlite3
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
+from itertools import chain, repeat
+from operator import attrgetter
 from typing import Any
 from zlib import crc32
 
@@ -58,6 +60,7 @@ BLOCK = 2**BLOCK_BITS
 
 _LARGEST_BLOCK = 2**15  # bytes, all of which are unpacked to read one row
 _PREDICATES = 2**16
+_PREDICATE = attrgetter("content.predicate")
 _CORRUPT = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _encode = msgspec.msgpack.Encoder().encode
 _split = msgspec.msgpack.Decoder(list[msgspec.Raw]).decode
@@ -102,9 +105,9 @@ def block_keys(id: int) -> range:
 
 def packed(rows: RowsByKey) -> Iterator[tuple[int, bytes]]:
     """The id and body of each block that some rows of one type and space fill."""
-    runs: dict[int, int] = defaultdict(int)
-    for key in rows if len(rows) >= BLOCK and kind_of(rows) in PACKED else ():
-        runs[key >> BLOCK_BITS] += 1
+    if len(rows) < BLOCK or kind_of(rows) not in PACKED:
+        return
+    runs = Counter([key >> BLOCK_BITS for key in rows])
     for id in sorted(id for id, count in runs.items() if count == BLOCK):
         if len(data := _encode([rows[key] for key in block_keys(id)])) <= _LARGEST_BLOCK:
             yield id, with_checksum(compressed(data))
@@ -152,14 +155,17 @@ def filings(rows: RowsByKey, ever: bool = False) -> list[tuple[int, int, int]]:
     example = next(iter(rows.values()))
     for lookup in (lookup for lookup in LOOKUPS[type(example)] if not lookup.paged_only):
         terms_of = lookup.filed_under if lookup.current_only and not ever else lookup.terms
-        pairs = [(term, key) for key, row in rows.items() for term in terms_of(row)]
-        if not pairs:
+        by_row = list(map(terms_of, rows.values()))
+        if not (terms := list(chain.from_iterable(by_row))):
             continue
-        terms, keys = zip(*pairs, strict=True)
-        own = [lookup.code] * len(keys)
+        counts = list(map(len, by_row))
+        keys = chain.from_iterable(map(repeat, rows, counts))
+        own: Iterable[int] = repeat(lookup.code)
         if lookup.row is Version:
-            own = [facet_range(lookup, rows[key].content.predicate)[0] for key in keys]  # type: ignore[union-attr]
-        found += zip(hashed_in(lookup.space_of(example), terms), own, keys, strict=True)
+            predicates = list(map(_PREDICATE, rows.values()))
+            facet_of = {name: facet_range(lookup, name)[0] for name in set(predicates)}
+            own = chain.from_iterable(map(repeat, map(facet_of.__getitem__, predicates), counts))
+        found += zip(hashed_in(lookup.space_of(example), terms), own, keys, strict=False)
     return found
 
 

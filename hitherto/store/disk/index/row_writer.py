@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 
 from msgspec.structs import astuple
 
@@ -22,6 +22,7 @@ from hitherto.store.kuzu.tables import DEFERRED, DUE, Position
 from hitherto.store.lookups import LOOKUPS
 from hitherto.store.port import Erasure, RowsByKey
 
+_FIRST, _RECORDED = itemgetter(0), attrgetter("recorded_at")
 _PARAMETERS = 6000  # to one INSERT, if SQLite allows as many
 _FILING = "(heading, facet, key) = (?, ?, ?)"
 _EXTENT = "(space, kind, number) = (?, ?, ?)"
@@ -77,11 +78,13 @@ class RowWriter:
             self._add("block", [(id, KINDS[kind], body) for id, body in blocks])
             ids = {id for id, _ in blocks}
             self._store_singly(space, {k: r for k, r in own.items() if k >> BLOCK_BITS not in ids})
-            self._list(space, [{key: own[key] for key in block_keys(id)} for id in sorted(ids)])
+            self._list(space, own, list(map(block_keys, sorted(ids))))
             self._count(kind, len(own))
             last = max(map(abs, own))
             if kind is Claim:
-                self.spaces[space].join(SpaceChange(_recorded(own), len(own), last_seq=last))
+                self.spaces[space].join(
+                    SpaceChange(max(map(_RECORDED, own.values())), len(own), last_seq=last)
+                )
             else:
                 self.spaces[space].join(SpaceChange(rows=len(own), last_key=last))
 
@@ -194,13 +197,18 @@ class RowWriter:
     def _store_singly(self, space: str, rows: RowsByKey) -> None:
         self._add("row", sorted(layout.cells(rows), key=_FIRST))
         if rows and kind_of(rows) in layout.LISTED:
-            self._list(space, [{key: row} for key, row in rows.items()])
+            self._list(space, rows, [(key,) for key in rows])
 
-    def _list(self, space: str, units: list[RowsByKey]) -> None:
-        """Give an entry in `extent` to each of some blocks, or single rows."""
-        if units:
-            start = hashed(space), KINDS[kind_of(units[0])]
-            self._add("extent", [(*start, min(map(abs, own)), _recorded(own)) for own in units])
+    def _list(self, space: str, rows: RowsByKey, units: Sequence[Sequence[int]]) -> None:
+        """Give an entry in `extent` to each of some blocks or single rows, given by their keys."""
+        start, are_claims = (hashed(space), KINDS[kind_of(rows)]), kind_of(rows) is Claim
+        cells = [
+            (*start, -keys[-1], max(map(_RECORDED, map(rows.__getitem__, keys))))
+            if are_claims
+            else (*start, keys[0], None)
+            for keys in units
+        ]
+        self._add("extent", cells)
 
     def _unfile(self, rows: RowsByKey) -> None:
         self.counts["filings"] -= self._remove("filing", _FILING, layout.filings(rows, ever=True))
@@ -228,11 +236,3 @@ class RowWriter:
                 added += self.db.executemany(query, batches).rowcount
             done = stop
         return added
-
-
-_FIRST = itemgetter(0)
-
-
-def _recorded(rows: RowsByKey) -> int:
-    """The latest `recorded` of some rows of one type, if they are claims."""
-    return max(row.recorded_at if isinstance(row, Claim) else 0 for row in rows.values())

@@ -12,7 +12,7 @@ import hitherto
 from helpers import BOTH_WAYS, WORK, column, stored_bytes, table
 from hitherto.graph.transactions.workspace import Workspace
 from hitherto.graph.upkeep.erasure import names
-from hitherto.graph.upkeep.rewriting import refolded
+from hitherto.graph.upkeep.fresh_fold import refolded
 from hitherto.handle.base import connection_of
 from hitherto.memory.recall.index.vectors import rounded
 
@@ -374,8 +374,6 @@ def test_what_is_left_is_what_its_ledger_folds_to(fresh_space, scripts, target):
     db.run(f"erase {target} deferred")
     access = connection_of(db).access
     with access.reading() as stored:
-        changes = refolded(
-            stored.reader, access.space, stored.reader.ledger(access.space), stored.ontology
-        )
+        changes = refolded(stored.reader, access.space, stored.ontology)
     assert (changes.added, changes.removed) == ({}, {})
     assert target.split('"')[1] not in ledger(db) and not table(db, "find likes()")
