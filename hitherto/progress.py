@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import logging
 import time
-from collections.abc import Callable, Iterator
-from typing import Protocol, Self, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sized
+from typing import Self, TypeVar
 
 T = TypeVar("T")
-T_co = TypeVar("T_co", covariant=True)
 Progress = Callable[[int, int], None]
 """A callback that is given how much is done, and the total."""
 
@@ -18,14 +17,6 @@ log = logging.getLogger("hitherto.progress")
 _REPORTS = 500
 _QUIET = 1.0  # the seconds for which a stage says nothing
 _BETWEEN_RECORDS = 0.25
-
-
-class SizedIterable(Protocol[T_co]):
-    """Items whose number is known."""
-
-    def __iter__(self) -> Iterator[T_co]: ...
-
-    def __len__(self) -> int: ...
 
 
 class Stage:
@@ -56,14 +47,18 @@ class Stage:
             log.info("%s: %s", self.label, share, extra={"stage": self})
 
 
-def tracked(items: SizedIterable[T], progress: Progress | None) -> Iterator[T]:
-    """Yield the items, and report progress some 500 times at most, and once at the end."""
+def tracked(items: Iterable[T], progress: Progress | None, total: int = 0) -> Iterator[T]:
+    """Yield the items, and report progress some 500 times at most, and once at the end.
+
+    `total` is their number, if they have no length.
+    """
     if progress is None:
         yield from items
         return
-    step = len(items) // _REPORTS + 1
+    total = len(items) if isinstance(items, Sized) else total
+    step = total // _REPORTS + 1
     for done, item in enumerate(items):
         if not done % step:
-            progress(done, len(items))
+            progress(done, total)
         yield item
-    progress(len(items), len(items))
+    progress(total, total)

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections import Counter
 from dataclasses import asdict
 from operator import itemgetter
@@ -44,7 +45,7 @@ def outcome(rows, options, part):
             return error.message.split(",")[0]
         assert db.check() == []
         counts = {name: value for name, value in report.items() if isinstance(value, int)}
-        notices = sorted(notice.split(" (")[0][:30] for notice in report["notices"])
+        notices = sorted(re.sub(r"^.*?\) |\d", "", notice)[:25] for notice in report["notices"])
         return counts, report["bad"], notices, sorted(map(str, table(db, EVERYTHING)))
 
 

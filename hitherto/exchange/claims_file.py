@@ -25,7 +25,7 @@ from hitherto.ontology.claims.claim import NO_ORIGIN, NO_SPACE, Claim, Origin
 from hitherto.ontology.time.instants import instant_text
 from hitherto.ontology.time.period import parse_period
 from hitherto.progress import Progress, Stage, tracked
-from hitherto.spool import ScratchMap, Spool, in_parts
+from hitherto.spool import ScratchMap
 
 FORMAT = 2
 _LONGEST_HEADER = 1000
@@ -98,10 +98,13 @@ def import_claims(
     `space`, the file's one space is loaded under that name.
     """
     access.rights.check_unconfined("importing claims")
-    name = path_of(path).name
-    numbered = Spool(in_parts(_read(access, path), lambda entry: entry[1]))
-    spaces = {claim.space for _, _, claim in numbered} if space is not None else set()
-    if len(spaces := spaces - {NO_SPACE}) > 1:
+    name, total, spaces = path_of(path).name, 0, set()
+    with Stage("reading the claims", 0) as stage:
+        for _, claim in _read(access, path):
+            total += 1
+            spaces.add(claim.space)
+            stage.advance(1)
+    if space is not None and len(spaces := spaces - {NO_SPACE}) > 1:
         names = listed(map(quoted, sorted(spaces)), limit=5)
         raise FileError(f"{name} holds the spaces {names}", "import it with no space")
     with loading(), access.dry_running(dry_run) as writer:
@@ -109,7 +112,7 @@ def import_claims(
         tx.lock_all()
         held = _HeldClaims(tx) if tx.overlay.spaces() else None
         checker, appended = ClaimChecker(tx, access.strict), tx.appended
-        for count, (line, _, claim) in enumerate(tracked(numbered, progress), 1):
+        for count, (line, claim) in enumerate(tracked(_read(access, path), progress, total), 1):
             claim = claim if space is None else replace(claim, space=claim.space and space)
             try:
                 checker.check(claim)
@@ -159,7 +162,9 @@ def _append(tx: Transaction, claim: Claim) -> None:
 
 def _identity(claim: Claim) -> str:
     """What makes two claims the same in any store: all but when and in what order they came."""
-    return xxh3_128_hexdigest(_encode((claim.space, claim.learned_at, claim.body, claim.origin)))
+    return xxh3_128_hexdigest(
+        repr((claim.space, claim.learned_at, claim.body, claim.origin)).encode()
+    )
 
 
 def _header(path: File, file: BinaryIO) -> Header | None:
@@ -174,13 +179,13 @@ def _header(path: File, file: BinaryIO) -> Header | None:
     return header
 
 
-def _read(access: Access, path: File) -> Iterator[tuple[int, int, Claim]]:
-    """Each claim of a file, with its line and its length.
+def _read(access: Access, path: File) -> Iterator[tuple[int, Claim]]:
+    """Each claim of a file, with its line.
 
     A file that is cut short, or of another time zone than the store, is refused.
     """
     name = path_of(path).name
-    with reading(path) as file, Stage("reading the claims", 0) as stage:
+    with reading(path) as file:
         if (header := _header(path, file)) is None:
             raise FileError(f"{name} is not a claims file", "`export` writes one")
         if header.timezone != (zone := access.graph.store.settings.timezone):
@@ -193,8 +198,7 @@ def _read(access: Access, path: File) -> Iterator[tuple[int, int, Claim]]:
                     stated = msgspec.json.decode(data, type=_Count).claims
                 elif data.strip():
                     count += 1
-                    stage.advance(1)
-                    yield line, len(data), _claim(count, _decode(data))
+                    yield line, _claim(count, _decode(data))
             except (msgspec.DecodeError, UnicodeError, RecursionError, InvalidError) as error:
                 raise FileError(f"{name}, line {line}: not a claim ({error})") from None
     if stated != count:

@@ -214,7 +214,8 @@ class MemorySnapshot:
         last = since.last_seq if lookup.row is Claim else since.last_key
         for own in self._filed(lookup, space, term, None):
             later = own[bisect_right(own, last, key=lambda one: abs(one.key)) :]
-            yield {r.key: cast(R, r.row) for r in later if r.added <= version < r.removed}
+            if page := {r.key: cast(R, r.row) for r in later if r.added <= version < r.removed}:
+                yield page
 
     def rows(
         self, lookup: Lookup[R], space: str, terms: Collection[str], where: Filter = EVER

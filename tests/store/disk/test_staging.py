@@ -80,7 +80,7 @@ from hitherto.graph.transactions import transaction
 from hitherto.store.disk import backend, generation, journal, staging
 from hitherto.store.disk.index import writer
 spool.PART, transaction.STAGED_FROM = 30, 4
-{step} = lambda *_: os._exit(0)
+{step} = lambda *_, **__: os._exit(0)
 rows = [{{"person": f"Quillfern {{n}}", "thing": "tea"}} for n in range(100)]
 hitherto.open(sys.argv[1]).import_table(rows, predicate="likes")
 """
