@@ -22,7 +22,7 @@ from hitherto.errors import FileError
 
 T = TypeVar("T")
 
-PART = 50_000
+PART = 30_000
 """How many items are held in memory at once."""
 
 _HEAVIEST_PART = 2**25

@@ -17,6 +17,7 @@ from hitherto.cli.main import main
 from hitherto.graph.search import array_cache, indexes
 from hitherto.graph.transactions import open_store, refold, registry, transaction
 from hitherto.handle.base import connection_of
+from hitherto.store.disk.index import layout
 from hitherto.store.opening import open_store as opened
 from models import Endpoint
 
@@ -56,6 +57,7 @@ def small_parts(monkeypatch):
         (refold, "VERY_LONG", 2),
         (indexes, "LARGEST_SEGMENT", 30),
         (indexes, "_SMALL_SEGMENT", 2),
+        (layout, "ALL_PACKED_FROM", 0),
         (array_cache, "MOST_BYTES", 2000),
     ):
         monkeypatch.setattr(module, name, value)

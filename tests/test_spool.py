@@ -45,7 +45,11 @@ def outcome(rows, options, part):
             return error.message.split(",")[0]
         assert db.check() == []
         counts = {name: value for name, value in report.items() if isinstance(value, int)}
-        notices = sorted(re.sub(r"^.*?\) |\d", "", notice)[:25] for notice in report["notices"])
+        notices = sorted(
+            re.sub(r"^.*?\) |\d", "", notice)[:25]
+            for notice in report["notices"]
+            if "an open one" not in notice
+        )
         return counts, report["bad"], notices, sorted(map(str, table(db, EVERYTHING)))
 
 

@@ -137,7 +137,8 @@ def test_filters(subject):
 
 
 @pytest.mark.parametrize("size", [3, 1200], ids=["row by row", "in bulk"])
-def test_replacing_and_removing(subject, size):
+def test_replacing_and_removing(subject, size, monkeypatch):
+    monkeypatch.setattr(layout, "ALL_PACKED_FROM", 0)
     rows = [version(f"v{number}") for number in range(size)]
     subject.write(*rows)
     closed = [replace(row, replaced_at=30) for row in rows[1:]]

@@ -180,7 +180,6 @@ def _write(
         with suppress(_BadRows), writer.tx.savepoint() if skipping else nullcontext():
             attempt = LoadAttempt(job, writer, report)
             attempt.run(writes, whole=not bad)
-            report.notices[:] = dict.fromkeys(report.notices)
             causes = dict(reversed([*bad, *_with_gaps(attempt.bad, gaps)]))
             bad = sorted(map(BadRow._make, causes.items()))
             if bad and not skipping:

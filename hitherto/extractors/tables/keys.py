@@ -165,26 +165,39 @@ def check_store(
             )
 
 
-def notices(
-    writer: Writer, row_names: RowNames, stored: Collection[str], unit: str
-) -> Iterator[str]:
-    """Notices of keys with two names at one time, and of a new key that is an entity's name."""
-    if doubled := list(_at_one_time(row_names)):
-        yield (
-            f"{counted(len(doubled), 'key')} had two names at one time, of which one became an "
-            f"alias: {_two_names(doubled[0], unit)}"
-        )
-    new = {id.partition(":")[2] or id: own[0] for id, own in row_names.items() if id not in stored}
-    reader = writer.tx.fold_entities(writer.space)
-    for naming in reader.rows(NAMINGS_BY_NAME, writer.space, set(map(name_key, new))):
-        found = new.get(naming.name)
-        if found and not is_key(naming.name, naming.id) and naming.type == found.mention.type:
+class KeyNotices:
+    """The notices of keys with two names at one time, and of a new key that is an entity's name."""
+
+    def __init__(self, unit: str) -> None:
+        self._unit = unit
+        self._doubled = 0
+        self._first_doubled = self._named = ""
+
+    def __iter__(self) -> Iterator[str]:
+        if self._doubled:
             yield (
-                f"{quoted(naming.name)} is a key here, and the name of another entity, which was "
-                f"loaded with no key; if they are one, merge {written_id('@', naming.id)} into "
-                f"{written_id('@', found.id)}, and the like"
+                f"{counted(self._doubled, 'key')} had two names at one time, of which one became an "
+                f"alias: {self._first_doubled}"
             )
-            return
+        yield from filter(None, [self._named])
+
+    def look_at(self, writer: Writer, row_names: RowNames, stored: Collection[str]) -> None:
+        """Take in the names of some more keys. `stored` has those that the store has."""
+        for group in _at_one_time(row_names):
+            self._doubled += 1
+            self._first_doubled = self._first_doubled or _two_names(group, self._unit)
+        new = {
+            id.partition(":")[2] or id: own[0] for id, own in row_names.items() if id not in stored
+        }
+        reader = writer.tx.fold_entities(writer.space)
+        for naming in reader.rows(NAMINGS_BY_NAME, writer.space, set(map(name_key, new))):
+            found = new.get(naming.name)
+            if found and not is_key(naming.name, naming.id) and naming.type == found.mention.type:
+                self._named = self._named or (
+                    f"{quoted(naming.name)} is a key here, and the name of another entity, which "
+                    f"was loaded with no key; if they are one, merge {written_id('@', naming.id)} "
+                    f"into {written_id('@', found.id)}, and the like"
+                )
 
 
 def _at_one_time(row_names: RowNames) -> Iterator[list[RowName]]:

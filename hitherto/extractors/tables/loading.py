@@ -83,6 +83,7 @@ class LoadAttempt:
         self._first: list[Assert] = []
         self._owners: dict[str, str] = {}  # the predicate of each statement's id
         self._occurrences = statement_ids.Occurrences() if job.options.get("keep_all") else None
+        self._key_notices = keys.KeyNotices(report.unit)
         self._ids_seen = ScratchMap()
         self._nameless = ScratchMap()
         """The mentions that lose a name which only repeats their key."""
@@ -110,6 +111,7 @@ class LoadAttempt:
                     template.run(writer, [], job.default)
             for row_names in self._apart(writes.names_by_id()):
                 self._name_keyed_entities(row_names)
+            report.notices += self._key_notices
             if self._options.get("fuzzy"):
                 from hitherto.extractors.tables.fuzzy import match_names
 
@@ -154,7 +156,7 @@ class LoadAttempt:
             predicates = [t.predicate.name for t in job.templates if isinstance(t, AssertTemplate)]
             keys.check_file(row_names, job.title, unit)
             keys.check_store(writer, row_names, stored, predicates, job.title, bool(job.snapshot))
-        self._report.notices += keys.notices(writer, row_names, histories, unit)
+        self._key_notices.look_at(writer, row_names, histories)
         for id, own in row_names.items():
             history = histories.get(id, [])
             if renaming.has_one_name(own, history) or (renames_itself and _known_as(own, history)):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from msgspec.structs import astuple, replace
 
@@ -23,6 +24,8 @@ from hitherto.ontology.claims.claim import NO_SPACE
 from hitherto.ontology.claims.content import (
     DEFAULT_CONFIDENCE,
     DEFAULT_IMPORTANCE,
+    KINDS,
+    STATUSES,
     Content,
     Draft,
     Mention,
@@ -40,6 +43,8 @@ from hitherto.store import lookups
 from hitherto.store.lookups import about
 
 Target = StatementId | Pattern
+
+_SPELLINGS: dict[str, Any] = {word: word for word in (*KINDS, *STATUSES)}
 
 
 class Writer:
@@ -128,6 +133,8 @@ class Writer:
         content = self._content(draft, status, stamp)
         # The same claim gets the same id in any store, whatever else was loaded before it.
         given = id or f"s{digest(astuple(content), astuple(timing), stamp.learned)}"
+        # A default is left out of what is stored only if it is the very object, and not a copy.
+        confidence = DEFAULT_CONFIDENCE if confidence == DEFAULT_CONFIDENCE else confidence
         return Assert(given, content, timing, id is not None, confidence, importance)
 
     def last_id(self) -> str:
@@ -223,7 +230,8 @@ class Writer:
                 self.declare_type(mention.type, stamp)
         ids = self.binder.bind(mentions, stamp)
         entities = tuple({(draft.mentions[n][0], id): None for n, id in enumerate(ids)})
-        return Content(draft.predicate, entities, draft.values, draft.kind, status, draft.label)
+        kind, status = _SPELLINGS[draft.kind], _SPELLINGS[status]
+        return Content(draft.predicate, entities, draft.values, kind, status, draft.label)
 
 
 def _twin_key(view: View, version: Version) -> object:

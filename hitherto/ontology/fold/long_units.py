@@ -8,7 +8,7 @@ its versions follow from its own claims and those of the facts that are ever tha
 from __future__ import annotations
 
 from bisect import bisect_left, insort
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -33,6 +33,8 @@ class _Statement(Struct, eq=False):
     """Its fillers under `one`; None if it takes no part in an exclusive rule."""
     claims: list[Claim]
     is_retracted: bool = False
+    may_end_itself: bool = False
+    """A claim ends it at an unknown time, unless a successor has. That touches those it closes."""
 
 
 class Replay(NamedTuple):
@@ -52,6 +54,8 @@ class LongUnit:
         self._by_saying: dict[Hashable, _Statement] = {}
         self._ranked: list[_Statement] = []
         self._widest = 0
+        self._budget = 0
+        """How many more facts may be looked at, before folding all of them would be quicker."""
 
     @staticmethod
     def of(
@@ -73,17 +77,15 @@ class LongUnit:
         """Take in a claim, and say what to fold again. After None, all must be, and this is spent."""
         if (subject := self._take(claim, None)) is None:
             return None
-        changed, needed = [subject], {subject}
+        changed = needed = {subject: None}
         if subject.one is not None:
             if len(subject.claims) == 1:
                 insort(self._ranked, subject, key=_RANK)
-            changed += self._closed_by(subject)
-            budget = 8 * len(self._ranked) + 1000
-            for fact in changed:
-                closers, looked_at = self._closers(fact)
-                needed.update((fact, *closers))
-                if (budget := budget - looked_at) < 0:
-                    return None
+            self._budget = 8 * len(self._ranked) + 1000
+            changed = self._reached([subject], self._closed_by)
+            needed = self._reached(changed, self._closers)
+            if self._budget < 0:
+                return None
         claims = sorted((claim for one in needed for claim in one.claims), key=fold_order)
         return Replay(claims, {one.id: one.claims for one in changed})
 
@@ -118,14 +120,28 @@ class LongUnit:
             statement.is_retracted = True
             if any(fold_order(other) > fold_order(claim) for other in statement.claims):
                 return None
+        is_unknown = isinstance(body, Assert) and body.timing.ending == "unknown"
+        statement.may_end_itself |= is_unknown or (isinstance(body, End) and body.on is None)
         statement.claims.append(claim)
         return statement
+
+    def _reached(
+        self, facts: Iterable[_Statement], step: Callable[[_Statement], Iterable[_Statement]]
+    ) -> dict[_Statement, None]:
+        """Some facts and those a step away. It goes on from any of those that may end itself."""
+        reached = dict.fromkeys(queue := list(facts))
+        for fact in queue:
+            for other in step(fact) if self._budget >= 0 else ():
+                queue += [other] if other.may_end_itself and other not in reached else []
+                reached[other] = None
+        return reached
 
     def _closed_by(self, subject: _Statement) -> Iterator[_Statement]:
         """The earlier facts that a fact may close at some time: no nearer one was known by then."""
         nearer: list[_Statement] = []  # the first known of those passed, of two unlike kinds
         for place in reversed(range(bisect_left(self._ranked, subject.rank, key=_RANK))):
             fact = self._ranked[place]
+            self._budget -= 1
             first, last, _, _ = fact.rank
             if len(nearer) == 2 and all(
                 other.order < subject.order and first + self._widest < other.rank[0]
@@ -143,17 +159,16 @@ class LongUnit:
                 earliest, *others = sorted([*nearer, fact], key=attrgetter("order"))
                 nearer = [earliest, *[other for other in others if other.one != earliest.one][:1]]
 
-    def _closers(self, fact: _Statement) -> tuple[list[_Statement], int]:
-        """The facts that may close one at some time, and how many had to be looked at."""
-        found, earliest, ranked = [], _NEVER, self._ranked
-        start = place = bisect_left(ranked, (fact.rank[1] + 1,), key=_RANK)
-        for place in range(start, len(ranked)):
+    def _closers(self, fact: _Statement) -> Iterator[_Statement]:
+        """The later facts that may close a fact at some time: each was known before any nearer."""
+        earliest, ranked = _NEVER, self._ranked
+        for place in range(bisect_left(ranked, (fact.rank[1] + 1,), key=_RANK), len(ranked)):
+            self._budget -= 1
             if (other := ranked[place]).order < earliest and other.one != fact.one:
-                found.append(other)
+                yield other
                 earliest = earliest if other.is_retracted else other.order
                 if earliest < fact.order:
-                    break
-        return found, place - start + 1
+                    return
 
 
 def _closes(later: _Statement, fact: _Statement) -> bool:

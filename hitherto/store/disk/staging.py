@@ -37,7 +37,7 @@ T = TypeVar("T")
 
 _SEQ = attrgetter("seq")
 _SET_UP = f"""PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = OFF; PRAGMA temp_store = FILE;
-    PRAGMA locking_mode = EXCLUSIVE; BEGIN; {layout.SCHEMA}
+    PRAGMA locking_mode = EXCLUSIVE; PRAGMA cache_size = -64000; BEGIN; {layout.SCHEMA}
     CREATE TABLE removed (key INTEGER PRIMARY KEY, kind);"""
 _SLICES = 64
 

@@ -52,8 +52,10 @@ SCHEMA = f"""
 KINDS = {kind: number for number, kind in enumerate(LOOKUPS)}
 """The number that each type of row has in the column `kind`."""
 LISTED = Claim, Support, Listing
-PACKED = Claim, Support
-"""A run of these is compressed as a block, to a fifth of its size. Look-ups seldom read them."""
+SELDOM_READ = Claim, Support
+"""Runs of these are compressed as blocks, to a quarter of their size."""
+ALL_PACKED_FROM = 400_000
+"""The rows of one commit after which runs of every type are. That slows look-ups of them."""
 BLOCK_BITS = 5
 BLOCK = 2**BLOCK_BITS
 """The rows in a block."""
@@ -105,8 +107,6 @@ def block_keys(id: int) -> range:
 
 def packed(rows: RowsByKey) -> Iterator[tuple[int, bytes]]:
     """The id and body of each block that some rows of one type and space fill."""
-    if len(rows) < BLOCK or kind_of(rows) not in PACKED:
-        return
     runs = Counter([key >> BLOCK_BITS for key in rows])
     for id in sorted(id for id, count in runs.items() if count == BLOCK):
         if len(data := _encode([rows[key] for key in block_keys(id)])) <= _LARGEST_BLOCK:

@@ -6,6 +6,7 @@ import sqlite3
 import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from operator import itemgetter
 from typing import Any, cast
 
 import msgspec
@@ -50,6 +51,7 @@ _BY_KEY = """SELECT value, body FROM json_each(?1) LEFT JOIN row ON row.key = va
 _BLOCKS = """SELECT block.id, body FROM json_each(?1) CROSS JOIN block ON block.id = value
     WHERE kind = ?2"""
 _MOST_CACHED = 4000
+_BODY = itemgetter(1)
 _json = msgspec.json.Encoder().encode
 
 Place = tuple[int, int]
@@ -294,7 +296,7 @@ class IndexReader:
         rows = self._decoded(lookup.row, found, all_there=True)
         unwanted, terms_of = frozenset(terms).isdisjoint, lookup.terms
         is_tested = where is not EVER and (
-            lookup.row in layout.PACKED or where.predicate is not None
+            where.predicate is not None or not all(map(_BODY, found))
         )
         return {
             key: row

@@ -74,7 +74,8 @@ class RowWriter:
             rows = self.absent(rows)
         for space, own in layout.by_space(rows).items():
             self.counts["filings"] += self._add("filing", sorted(layout.filings(own), key=_FIRST))
-            blocks = list(layout.packed(own))
+            is_packed = kind in layout.SELDOM_READ or self.counts["rows"] >= layout.ALL_PACKED_FROM
+            blocks = list(layout.packed(own)) if is_packed and len(own) >= BLOCK else []
             self._add("block", [(id, KINDS[kind], body) for id, body in blocks])
             ids = {id for id, _ in blocks}
             self._store_singly(space, {k: r for k, r in own.items() if k >> BLOCK_BITS not in ids})
@@ -183,9 +184,7 @@ class RowWriter:
 
     def _unpack(self, rows: RowsByKey) -> None:
         """Store singly the rows of each block that has one of these, so that they can change."""
-        if not rows or (kind := kind_of(rows)) not in layout.PACKED:
-            return
-        ids = json_array({key >> BLOCK_BITS for key in rows})
+        kind, ids = kind_of(rows), json_array({key >> BLOCK_BITS for key in rows})
         query = "SELECT block.id, body FROM json_each(?) CROSS JOIN block ON block.id = value"
         for id, body in self.db.execute(query, (ids,)).fetchall():
             own: RowsByKey = dict(layout.unpacked(kind, body, block_keys(id)))
@@ -196,11 +195,13 @@ class RowWriter:
 
     def _store_singly(self, space: str, rows: RowsByKey) -> None:
         self._add("row", sorted(layout.cells(rows), key=_FIRST))
-        if rows and kind_of(rows) in layout.LISTED:
+        if rows:
             self._list(space, rows, [(key,) for key in rows])
 
     def _list(self, space: str, rows: RowsByKey, units: Sequence[Sequence[int]]) -> None:
         """Give an entry in `extent` to each of some blocks or single rows, given by their keys."""
+        if kind_of(rows) not in layout.LISTED:
+            return
         start, are_claims = (hashed(space), KINDS[kind_of(rows)]), kind_of(rows) is Claim
         cells = [
             (*start, -keys[-1], max(map(_RECORDED, map(rows.__getitem__, keys))))

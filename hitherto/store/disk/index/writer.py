@@ -189,7 +189,7 @@ def connect(target: str) -> sqlite3.Connection:
     """A connection to a URI, which any one thread at a time may use."""
     connection = sqlite3.connect(target, uri=True, isolation_level=None, check_same_thread=False)
     try:
-        connection.executescript("PRAGMA cache_size = -64000; PRAGMA temp_store = MEMORY")
+        connection.executescript("PRAGMA cache_size = -32000; PRAGMA temp_store = MEMORY")
     except BaseException:
         connection.close()
         raise
