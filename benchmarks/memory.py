@@ -30,7 +30,8 @@ def resolving(folder: Path) -> Iterator[Line]:
     with hitherto.open(folder / "store", llm=False, embedder=False) as db:
         rows = ({"name": name} for name in known)
         db.import_table(rows, predicate="listed", label="{name:Person} is listed")
-        yield "first resolve, which builds the index", median_ms(db.resolve, ["Anyone"])
+    with hitherto.open(folder / "store", llm=False, embedder=False) as db:
+        yield "first resolve after opening", median_ms(db.resolve, ["Anyone"])
         yield "resolve", median_ms(partial(db.resolve, type="Person"), misspelt)
     plain = list(map(utils.default_process, known))
     scan = partial(process.extractOne, choices=plain, scorer=fuzz.WRatio, score_cutoff=90)

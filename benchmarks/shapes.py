@@ -48,7 +48,12 @@ def one_key(db: hitherto.Database, size: int) -> Timings:
     yield "loading claims on one key", seconds(load)
     yield "a newest claim on that key", typical(lambda n: db.run(write, **job(size + n)))
     yield "a look-up on that key", typical(lambda _: db.query('about "Ann" as-of 1951'))
-    yield "a backdated claim on that key", typical(lambda n: db.run(write, **job(-1 - n)), 3)
+    yield "a first backdated claim on that key", seconds(lambda: db.run(write, **job(-1)))
+    yield "one before all the others", typical(lambda n: db.run(write, **job(-2 - n)))
+    amid = [job(size // 2 + 9 * n) | {"employer": "new"} for n in range(9)]
+    yield "one amid them", typical(lambda n: db.run(write, **amid[n]))
+    undated = 'assert works_at("Ann", "old") learned 1950'
+    yield "one with no date, which replays the key", seconds(lambda: db.run(undated))
 
 
 def joins(db: hitherto.Database, size: int) -> Timings:

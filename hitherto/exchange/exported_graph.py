@@ -49,6 +49,7 @@ class ExportedGraph:
                 for start in range(0, len(part), _AT_ONCE):
                     versions = [version for _, version in part[start : start + _AT_ONCE]]
                     self.view.prefetch(versions)
+                    self.view.prefetch_supports(versions)
                     yield versions
                     stage.advance(len(versions))
 

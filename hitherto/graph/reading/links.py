@@ -36,6 +36,8 @@ class LinkReader:
 
     def links(self, version: Version) -> list[tuple[Linkage, Version, Version]]:
         """Each link that the statement is in, with the statements at its tail and head."""
+        if not self._view.reader.count(LINKAGES, version.space, ALL, None, 1):
+            return []
         if version not in self._links:
             ids = {version.id, *(support.id for support in self._view.supports(version))}
             rows = self._view.reader.rows(LINKAGES, version.space, ids, self._where)
@@ -82,8 +84,6 @@ class LinkReader:
     def outermost(self, version: Version) -> Version:
         """The fact or event at the top of the story that a statement is told in."""
         for _ in range(_STORY_DEPTH):
-            if not self._view.reader.count(LINKAGES, version.space, ALL, None, 1):
-                break
             above = [
                 *self.neighbours(version, "contains", forwards=False),
                 *self.neighbours(version, "clarifies"),

@@ -47,6 +47,7 @@ class View:
         at = when.as_of.last if when.as_of else LATEST
         self.entities = {space: Entities(self.reader, space, when.known, at) for space in spaces}
         self._deadline = time.monotonic() + self.limits.seconds
+        self._supports: dict[tuple[str, str], list[Support]] = {}
 
     def of(self, snapshot: Snapshot) -> View:
         """The same view of another snapshot, with the time that is left."""
@@ -153,10 +154,21 @@ class View:
 
     def supports(self, version: Version) -> list[Support]:
         """The supports of the claims that stand behind a version, oldest first."""
-        where = known_at(min(self.when.known, version.replaced_at - 1))
-        found = self.reader.rows(SUPPORTS_BY_STEM, version.space, [stem(version.id)], where)
-        own = [support for support in found if support.statement == version.id]
+        if (key := (version.space, stem(version.id))) not in self._supports:
+            found = self.reader.rows(SUPPORTS_BY_STEM, key[0], key[1:])
+        else:
+            found = self._supports[key]
+        at = min(self.when.known, version.replaced_at - 1)
+        own = [s for s in found if s.statement == version.id and s.learned_at <= at < s.replaced_at]
         return sorted(own, key=lambda support: (support.learned_at, support.seq))
+
+    def prefetch_supports(self, versions: Sequence[Version]) -> None:
+        """Read the supports of many statements at once, in place of those that were last read so."""
+        self._supports = {(version.space, stem(version.id)): [] for version in versions}
+        for space in self.spaces:
+            stems = [id for own, id in self._supports if own == space]
+            for support in self.reader.rows(SUPPORTS_BY_STEM, space, stems):
+                self._supports.get((space, stem(support.statement or "")), []).append(support)
 
     def sources(self, version: Version) -> tuple[str, ...]:
         """The distinct sources of the claims behind a version, oldest first."""

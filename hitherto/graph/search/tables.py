@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from itertools import accumulate
+from typing import Any, cast
 
 import numpy as np
 
@@ -22,8 +23,23 @@ from hitherto.graph.search.segment import (
 from hitherto.store.hashing import hashed
 
 _LARGEST_KEPT = 2**24  # bytes of a joined column
+_QUICKLY_JOINED = 2**21  # rows
 _FEW_TERMS = 32
 NO_NUMBERS: Numbers = np.zeros(0, np.intp)
+
+
+def distinct(values: Array) -> Array:
+    """Some integers in order, each once. NumPy's `unique` takes many times as long."""
+    ordered = np.sort(values)
+    return ordered[np.concatenate([[True], ordered[1:] != ordered[:-1]])] if len(values) else values
+
+
+def looked_up(keys: Array, values: Array, wanted: Array) -> Array:
+    """For each wanted key, its value, or 0 if it has none. The keys are in order, and distinct."""
+    if not len(keys):
+        return np.zeros(len(wanted), values.dtype)
+    at = keys.searchsorted(wanted)
+    return np.where(keys.take(at, mode="clip") == wanted, values.take(at, mode="clip"), 0)
 
 
 class SearchTable:
@@ -38,7 +54,7 @@ class SearchTable:
         """`kept` has what is worked out from these segments, for the next reader of them."""
         self._name, self._all, self._load, self._kept = name, segments, load, kept
         self.segments = [segment for segment in segments if segment.size(name)]
-        self.offsets = np.cumsum([0, *(segment.size(name) for segment in self.segments)])
+        self.offsets = np.array([0, *accumulate(segment.size(name) for segment in self.segments)])
         """Where each segment's rows start, and then where the last one's end."""
         self.size = int(self.offsets[-1])
 
@@ -49,7 +65,7 @@ class SearchTable:
             found = self._revised(found) if column == "replaced_at" else found
             if found.nbytes <= _LARGEST_KEPT or found.strides == (0,):
                 self._kept[name] = found
-        return np.asarray(found)
+        return cast(Array, found)
 
     def labels(self, column: str) -> list[str]:
         """The texts that the numbers of a column stand for. The first is empty."""
@@ -64,8 +80,8 @@ class SearchTable:
 
     def cells(self, column: str, numbers: Numbers) -> Array:
         """A few cells of a column of integers, which need not be joined for that."""
-        if (whole := self._kept.get(name := f"{self._name}.{column}")) is not None:
-            return np.asarray(whole[numbers], np.int64)
+        if (name := f"{self._name}.{column}") in self._kept or self.size <= _QUICKLY_JOINED:
+            return np.asarray(getattr(self, column)[numbers], np.int64)
         found = np.zeros(len(numbers), np.int64)
         for segment, places, own in self.by_segment(numbers):
             found[places] = piece(segment, name, self._load)[own]
@@ -100,7 +116,7 @@ class SearchTable:
         for offset, (own, starts, filed) in self._postings(postings, wanted):
             places = np.flatnonzero(wanted[offset:].take(filed))
             terms.append(own[starts.searchsorted(places, side="right") - 1])
-        return np.unique(np.concatenate(terms))
+        return distinct(np.concatenate(terms))
 
     def _runs(self, postings: str, terms: Array) -> Iterator[tuple[Numbers, Numbers, Array]]:
         """For each segment, its rows under some terms, the places of those, and how many each has."""

@@ -11,7 +11,7 @@ from hitherto.ontology.claims import bodies
 from hitherto.ontology.claims.bodies import edition_of, entities_in, stem
 from hitherto.ontology.claims.claim import Claim, fold_order
 from hitherto.ontology.fold.beliefs import Effect
-from hitherto.ontology.fold.fold import Fold, fold_alone
+from hitherto.ontology.fold.fold import Fold, fold_alone, stand_alone
 from hitherto.ontology.fold.long_units import LongUnit
 from hitherto.ontology.fold.merges import Merges
 from hitherto.ontology.fold.rows import Changes, StoredRow, Support, Version
@@ -162,14 +162,15 @@ class Refolder:
         for group in units.groups():
             tick()
             claims = self.bearing_on(group)
-            first = claims[0]
             if self._warm:
                 self._cool(_keys(group, units))
-            if len(claims) == 1 and isinstance(first.body, bodies.Assert):
-                for row in fold_alone(first, first.body, units.unit_of[first.seq]):
-                    changes.added[row] = None
-                if first.seq == self._last:
-                    self.outcome = first.body.id, None
+            if len(claims) < _LONG and stand_alone(claims):
+                for claim in claims:
+                    body = cast(bodies.Assert, claim.body)
+                    for row in fold_alone(claim, body, units.unit_of[claim.seq]):
+                        changes.added[row] = None
+                    if claim.seq == self._last:
+                        self.outcome = body.id, None
                 continue
             fold = Fold(self.space, ontology, self.merges)
             self._feed(fold, claims, units, changes)

@@ -91,7 +91,9 @@ class Overtaking:
 
     def among(self, rows: Sequence[Version | Claim]) -> Overtaken:
         """The rows that may be out of date, with their later messages. Give the best hit first."""
-        if not (rows and self._messages.any()):
+        if not (
+            rows and self._visible.items.kind.max() >= ItemKind.MESSAGE and self._messages.any()
+        ):
             return {}
         self._best = self._sole_statement(rows[0])
         found = {

@@ -212,21 +212,25 @@ class Ranking:
             is_fact = items.kind[signals.numbers] == ItemKind.FACT
             values["ended"] += is_over(is_fact, items.cells("end_max", signals.numbers), view)
         parts = {name: weight_of.get(name, 0) * value for name, value in values.items()}
-        scores = np.round(np.sum(list(parts.values()), axis=0), 6)
+        scores = np.round((matrix := np.array(list(parts.values()))).sum(axis=0), 6)
         places = np.flatnonzero(signals.related)
+        if len(places) > k + _RESERVES:
+            places = places[scores[places] >= np.sort(scores[places])[-k - _RESERVES]]
         order = np.lexsort((-index.tiebreaks(signals.numbers[places]), -scores[places]))
         places = places[order[: k + _RESERVES]].tolist()
+        if not (current_first and (items.kind[signals.numbers[places]] == ItemKind.MESSAGE).any()):
+            del places[k:]  # only a message can be found to be outdated
         rows = dict(zip(places, index.rows(signals.numbers[places].tolist()), strict=True))
         stale = outdated(view, list(rows.values())) if current_first else {}
         for place, row in rows.items():
             if row in stale and stale[row].wholly:
-                parts["ended"][place] = weight_of["ended"]
+                matrix[list(parts).index("ended"), place] = weight_of["ended"]
                 scores[place] += weight_of["ended"]
         places.sort(key=lambda place: -scores[place])
 
         def explained(place: int) -> Ranked:
-            why = {name: round(float(part[place]), 4) for name, part in parts.items()}
-            why = {name: part for name, part in why.items() if part}
+            own = zip(parts, matrix[:, place].tolist(), strict=True)
+            why = {name: rounded for name, part in own if part and (rounded := round(part, 4))}
             cosine = float(signals.cosines[place]) if has_meaning else None
             return Ranked(rows[place], round(float(scores[place]), 6), why, cosine)
 

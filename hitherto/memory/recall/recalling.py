@@ -48,7 +48,8 @@ def recall(
     ranking.prepare()
     with ranking.opened() as (view, index):
         found = [note_as_statement(view, one) for one in ranking.ranked(view, index, k)]
-        view.prefetch([one.row for one in found if isinstance(one.row, Version)])
+        view.prefetch(versions := [one.row for one in found if isinstance(one.row, Version)])
+        view.prefetch_supports(versions)
         hits = [hit_of(view, one) for one in found]
         rows, overtaken = [one.row for one in found], overtaken_in(found)
         context, left_out = context_of(view, rows, overtaken, budget, ranking.by_words_alone)

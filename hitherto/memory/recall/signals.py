@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hitherto.graph.search.segment import Numbers
+from hitherto.graph.search.segment import Array, Numbers
+from hitherto.graph.search.tables import NO_NUMBERS, distinct, looked_up
 from hitherto.memory.recall.index.features import ItemKind
 from hitherto.memory.recall.index.vectors import Bytes, Vectors
 from hitherto.memory.recall.question import QuestionCues
@@ -23,6 +24,8 @@ _K1, _B = 1.0, 0.45
 _ALL_COMPARED = 4000
 """Among more items than this, only a shortlist is scored."""
 _SHORTLIST = 600
+_SAMPLED = 32  # one item in so many shows about how high a score must be
+_AT_ONCE = 2**18  # items
 _HUB = 50
 _GOOD_MATCH = 0.7  # the share of a question's words, by rarity
 _RELATED = 0.15  # a lower cosine is no reason to recall anything
@@ -69,11 +72,12 @@ class Signals:
             word for words, seen in zip(speakers, heard, strict=False) if seen for word in words
         }
         self._postings = {word: visible.having(word) for word in question.words}
+        self._average = max(1.0, visible.average_length())
         self._graph, self._nearby = self._around(entities)
-        self._words, self._mentions, self._each = self._matched()
-        self._reasoned = np.zeros(self._padded)
+        self._words, self._mentions = self._matched()
+        self._reasoned = NO_NUMBERS
         if question.asks_why and visible.index.reasons.size:
-            self._reasoned[visible.explained_by(np.arange(visible.index.reasons.size))] = 1
+            self._reasoned = visible.explained_by(np.arange(visible.index.reasons.size))
         self.numbers = self._candidates(max(_SHORTLIST, 2 * k))
         self.values: dict[str, Floats] = {}
         self.cosines = np.zeros(len(self.numbers))
@@ -91,50 +95,57 @@ class Signals:
             related |= self.values[name] > 0.05
         return related
 
-    def _around(self, entities: Sequence[int]) -> tuple[Floats, Floats]:
-        """Score the statements that have the named entities, and those one step away from them."""
-        graph, nearby = np.zeros((2, self._padded))
-        if entities:
-            statements = self.visible.holding(entities)
-            nearby[self.visible.holding(self.visible.partners(statements, _HUB))] = 1
-            nearby[statements] = 0
-            np.add.at(graph, statements, 1 / len(entities))
-        return graph, nearby
+    def _around(self, entities: Sequence[int]) -> tuple[tuple[Numbers, Floats], Numbers]:
+        """The statements that have the named entities, with scores; and those one step from them."""
+        if not entities:
+            return (NO_NUMBERS, np.zeros(0)), NO_NUMBERS
+        visible = self.visible
+        statements, counts = np.unique(visible.holding(entities), return_counts=True)
+        nearby = distinct(visible.holding(visible.partners(statements, _HUB)))
+        return (statements, counts / len(entities)), nearby[~_among(nearby, statements)]
 
-    def _matched(self) -> tuple[Floats, Floats, list[tuple[Numbers, Floats]]]:
-        """The BM25 scores, the messages that mention a speaker, and the scores for each word.
+    def _matched(self) -> tuple[Floats, Numbers]:
+        """The BM25 score of every item, and the messages that mention a speaker."""
+        words, mentions = np.zeros(self._padded), [NO_NUMBERS]
+        for word, (found, counts) in self._postings.items():
+            for start in range(0, len(found), _AT_ONCE):
+                part = slice(start, start + _AT_ONCE)
+                np.add.at(words, found[part], self._scores(word, found[part], counts[part]))
+            if word in self._speakers:
+                mentions.append(found[self.visible.items.kind[found] == ItemKind.MESSAGE])
+        return words, distinct(np.concatenate(mentions))
+
+    def _scores(self, word: str, numbers: Numbers, counts: Array) -> Floats:
+        """The BM25 scores for a word of some items, which have it so many times.
 
         In a message, a speaker's name is more often a greeting than a subject, so it is not scored.
         """
-        visible = self.visible
-        words, mentions = np.zeros((2, self._padded))
-        average = max(1.0, visible.average_length())
-        each = []
-        for word, (found, counts) in self._postings.items():
-            damping = _K1 * (1 - _B + _B * visible.lengths(found) / average)
-            scores = self._rarity_of(word) * counts * (_K1 + 1) / (counts + damping)
-            if word in self._speakers:
-                said = visible.items.kind[found] == ItemKind.MESSAGE
-                mentions[found[said]] = 1
-                found, scores = found[~said], scores[~said]
-            words[found] += scores
-            each.append((found, scores))
-        return words, mentions, each
+        damping = _K1 * (1 - _B + _B * self.visible.lengths(numbers) / self._average)
+        scores: Floats = self._rarity_of(word) * counts * (_K1 + 1) / (counts + damping)
+        if word in self._speakers:
+            scores[self.visible.items.kind[numbers] == ItemKind.MESSAGE] = 0
+        return scores
+
+    def _scores_at(self, word: str, numbers: Numbers) -> Floats:
+        """The scores for a word of any items. The place that stands for no item gets 0."""
+        counts = looked_up(*self._postings[word], numbers)
+        return self._scores(word, np.minimum(numbers, self.visible.size - 1), counts)
 
     def _candidates(self, count: int) -> Numbers:
         """The items to score: all that are visible, or else the best `count` by each cheap test."""
         visible = self.visible
         if len(visible.numbers) <= _ALL_COMPARED:
             return visible.numbers
-        lists = [self._best(self._words + self._graph + self._nearby / 10, count)]
-        if self._question.asks_why:
-            lists.append(self._best(self._reasoned * (1 + self._words + self._graph), count))
+        scores, (statements, by_graph) = self._words.copy(), self._graph
+        scores[statements] += by_graph
+        reasoned = 1 + scores[self._reasoned]
+        scores[self._nearby] += 0.1
+        lists = [self._best(scores, count), self._best_of(self._reasoned, reasoned, count)]
         if self._question.periods or self._spoke.any():
-            timely = np.zeros(visible.size)
-            timely[visible.numbers] = (
-                self._dates(visible.numbers) + self._spoke[visible.items.speaker[visible.numbers]]
-            )
-            lists.append(self._best(timely, count))
+            for start in range(0, len(visible.numbers), _AT_ONCE):
+                part = visible.numbers[start : start + _AT_ONCE]
+                scores[part] = self._dates(part) + self._spoke[visible.items.speaker[part]]
+            lists.append(self._best(scores, count))
         if self.meaning:
             agreement = self.meaning.items.agreement(self.meaning.question[0])
             lists.append(self._best(agreement, count))
@@ -143,18 +154,28 @@ class Signals:
         found = np.concatenate(lists)
         if (visible.sessions[found] >= 0).any():
             found = np.concatenate([found, *(side[found] for side in visible.neighbours)])
-        return np.unique(found[found < visible.size])
+        return distinct(found[found < visible.size])
 
     def _best(self, scores: Any, count: int) -> Numbers:
         """The `count` visible items with the highest scores above 0, in no order."""
-        found = np.flatnonzero((scores[: self.visible.size] > 0) & self.visible.mask)
-        if len(found) <= count:
-            return np.asarray(found)
-        values = scores[found]
-        least = np.sort(values)[-count]
-        above, tied = found[values > least], found[values == least]
-        order = self.visible.index.tiebreaks(tied)
-        return np.concatenate([above, tied[order >= np.sort(order)[len(above) - count]]])
+        scores, mask = scores[: self.visible.size], self.visible.mask
+        sample = np.sort(scores[self.visible.numbers[::_SAMPLED]])
+        floor = max(0, sample[max(0, len(sample) - 2 * count // _SAMPLED - 8)])
+        found = np.flatnonzero(((scores >= floor) if floor else (scores > 0)) & mask)
+        if floor and len(found) < count:
+            found = np.flatnonzero((scores > 0) & mask)
+        return self._best_of(found, scores[found], count)
+
+    def _best_of(self, numbers: Numbers, scores: Any, count: int) -> Numbers:
+        """The `count` of some items that have the highest scores, in no order."""
+        if len(numbers) <= count:
+            return numbers
+        least = scores.min()
+        if np.count_nonzero(scores > least) >= count:
+            least = np.sort(scores[scores > least])[-count]
+        above, tied = numbers[scores > least], numbers[scores == least]
+        order, place = self.visible.index.tiebreaks(tied), len(tied) + len(above) - count
+        return np.concatenate([above, tied[order >= np.partition(order, place)[place]]])
 
     def _sides(self, steps: int) -> tuple[Numbers, Numbers]:
         """The items so many steps before and after each candidate in its session, or `size`."""
@@ -168,25 +189,28 @@ class Signals:
     def _of_words(self) -> None:
         """Add the signals from the words of each candidate and of its neighbours."""
         own, (before, after), (before2, after2) = self.numbers, self._sides(1), self._sides(2)
-        words = self._words / max(self._words.max(), 1e-9)
+        best = self._words.max()
+
+        def words(numbers: Numbers) -> Floats:
+            return np.asarray(self._words[numbers] / max(best, 1e-9))
+
         together = np.zeros(len(own))
-        for found, scores in self._each:
-            one = np.zeros(self._padded)
-            one[found] = scores
-            together += np.max([one[side] for side in (own, before, after, before2)], axis=0)
+        sides = [own] if before is after else [own, before, after, before2]
+        for word in self._postings:
+            together += np.max([self._scores_at(word, side) for side in sides], axis=0)
         values = {
-            "words": words[own],
+            "words": words(own),
             "nearby words": together / max(together.max(initial=0), 1e-9),
-            "words before": words[before],
-            "words after": words[after],
-            "words two away": words[before2] + words[after2],
-            "words of the sitting": self._of_sessions(words[own]),
+            "words before": words(before),
+            "words after": words(after),
+            "words two away": words(before2) + words(after2),
+            "words of the sitting": self._of_sessions(words(own)),
         }
         # Where even the best match leaves out most of the question, words should not decide.
         whole = sum(self._rarity_of(word) for word in self._postings.keys() - self._speakers)
-        coverage = min(1, round(self._words.max() / max(_GOOD_MATCH * whole, 1e-9), 9))
+        coverage = min(1, round(best / max(_GOOD_MATCH * whole, 1e-9), 9))
         self.values |= {name: value * coverage for name, value in values.items()}
-        self.values["mentions"] = self._mentions[own]
+        self.values["mentions"] = _among(own, self._mentions).astype(np.float64)
 
     def _rarity_of(self, word: str) -> float:
         return _rarity(len(self._postings[word][0]), len(self.visible.numbers))
@@ -218,18 +242,16 @@ class Signals:
         if blank.any() and not blank.all():  # no vector is no evidence, for or against
             cosines[:, blank] = cosines[:, ~blank].mean(axis=1, keepdims=True)
         whole, rest, *keywords = cosines
-        spread = np.zeros(self._padded)
-        spread[self.numbers] = _standardised(whole)
         before, after = self._sides(1)
-        own, sessions = spread[self.numbers], self.visible.sessions[self.numbers]
+        own, sessions = _standardised(whole), self.visible.sessions[self.numbers]
         best = np.zeros(sessions.max() + 2)
         np.maximum.at(best, sessions, own)
         self.values |= {
             "meaning": own,
             "meaning without speakers": _standardised(rest),
             "cue": self._cues(keywords),
-            "meaning before": spread[before],
-            "meaning after": spread[after],
+            "meaning before": looked_up(self.numbers, own, before),
+            "meaning after": looked_up(self.numbers, own, after),
             "meaning of the sitting": np.where(sessions >= 0, best[sessions], own),
         }
 
@@ -254,11 +276,11 @@ class Signals:
         age = (self.visible.last_learned() - items.cells("learned_at", own)) / (365 * DAY)
         self.values |= {
             "speaker": self._spoke[items.speaker[own]].astype(np.float64),
-            "graph": self._graph[own],
-            "near in the graph": self._nearby[own],
+            "graph": looked_up(*self._graph, own),
+            "near in the graph": _among(own, self._nearby).astype(np.float64),
             "dates": self._dates(own),
             "gives a time": items.dated[own] * float(self._question.asks_when),
-            "reason": self._reasoned[own],
+            "reason": _among(own, self._reasoned).astype(np.float64),
             "tells news": turn * items.dated[own],
             "length": turn * np.log((np.minimum(items.length[own], 60) + 1) / _TYPICAL_LENGTH),
             "recounts": turn * items.recounts[own],
@@ -275,6 +297,8 @@ class Signals:
     def _dates(self, numbers: Numbers) -> Floats:
         """How well each item's time fits a period that the question names, from 0 to 1."""
         items, found = self.visible.items, np.zeros(len(numbers))
+        if not self._question.periods:
+            return found
         kind = items.kind[numbers]
         timed = (kind == ItemKind.MESSAGE) | ((kind <= ItemKind.EVENT) & (items.dated[numbers] > 0))
         for period, (first, last) in zip(self._question.periods, self._question.years, strict=True):
@@ -284,6 +308,11 @@ class Signals:
             spans = (items.first_year[numbers] <= last) & (first <= items.last_year[numbers])
             found = np.maximum(found, np.where(timed, near, spans & (items.last_year[numbers] > 0)))
         return found
+
+
+def _among(numbers: Numbers, ordered: Numbers) -> Mask:
+    """Whether each of some items is one of some others, which are in order."""
+    return np.asarray(looked_up(ordered, np.ones(len(ordered), bool), numbers), bool)
 
 
 def _rarity(having: int | np.integer[Any], total: int | np.integer[Any]) -> float:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from hitherto.graph.reading.view import View
 from hitherto.graph.search.segment import Array, Numbers
+from hitherto.graph.search.tables import distinct
 from hitherto.memory.recall.index.features import ItemKind
 from hitherto.memory.recall.index.memory_index import MemoryIndex
 from hitherto.nlp.search_terms import terms
@@ -37,13 +38,14 @@ class VisibleItems:
             believed &= ~np.isin(items.ident, idents[forgotten != 0])
         self.believed: Mask = believed
         """Known and not forgotten, whatever its kind and validity."""
-        is_event = (kind == ItemKind.EVENT) | (kind == ItemKind.MESSAGE)
+        # With an enum, and not an int, NumPy would first widen the column.
+        is_event = (kind == int(ItemKind.EVENT)) | (kind == int(ItemKind.MESSAGE))
         visible = believed & when.holds(items, is_event, certainly=False)
         if when.certainly:
             visible &= when.holds(items, is_event, certainly=True)
         if len(kinds) < len(ItemKind):
             visible &= np.isin(kind, list(kinds))
-        if len(notes := np.flatnonzero(kind == ItemKind.NOTE)):
+        if len(notes := np.flatnonzero(kind == int(ItemKind.NOTE))):
             current = index.notes.ident[index.notes.known(known)]
             visible[notes] &= np.isin(items.cells("ident", notes), current)
         self.mask: Mask = visible
@@ -59,15 +61,15 @@ class VisibleItems:
 
     def lengths(self, numbers: Numbers) -> Array:
         """Some items' lengths in words, with those of a statement's predicate and participants."""
-        return np.asarray(self._lengths[numbers])
+        return self._lengths.take(numbers)
 
     def average_length(self) -> float:
         """The mean of the visible items' lengths."""
-        return int(self._lengths[self.numbers].sum()) / len(self.numbers)
+        return int(self._lengths.take(self.numbers).sum()) / len(self.numbers)
 
     def last_learned(self) -> int:
         """When the latest of the visible items was learned."""
-        return int(self.items.learned_at[self.numbers].max())
+        return int(self.items.learned_at.take(self.numbers).max())
 
     def strengths(self, numbers: Numbers) -> Floats:
         """The strength of each of these items, which is 1 unless it has decayed."""
@@ -90,9 +92,12 @@ class VisibleItems:
         found, labelled = np.concatenate(parts), [word in label for label in self._labels]
         if len(found) < self.size // 16 and not any(labelled):
             return np.unique(found, return_counts=True)
-        counts = (np.array(labelled).take(self.items.predicate) & self.mask).astype(np.int32)
+        is_labelled, predicates = np.zeros(self.size, bool), self.items.predicate
+        for code in np.flatnonzero(labelled).tolist():
+            is_labelled |= predicates == code
+        counts = (is_labelled & self.mask).astype(np.int32)
         np.add.at(counts, found, np.int32(1))
-        return (numbers := np.flatnonzero(counts > 0)), counts[numbers]
+        return (numbers := np.flatnonzero(counts > 0)), counts.take(numbers)
 
     def explained_by(self, reasons: Numbers) -> Numbers:
         """The visible statements for which any of these reasons was known."""
@@ -105,7 +110,7 @@ class VisibleItems:
         """The visible statements, once for each of these entities that is in them."""
         given = entities if isinstance(entities, np.ndarray) else np.fromiter(entities, np.int64)
         holders = self.items.numbers_under("entities", self._members(given))
-        return holders[self.mask[holders]]
+        return holders[self.mask.take(holders)]
 
     def partners(self, statements: Numbers, most: int) -> Array:
         """The entities of these statements, but for those in more than `most` visible ones."""
@@ -139,7 +144,8 @@ class VisibleItems:
     @cached_property
     def _turns(self) -> Numbers:
         """The visible items that are in a session."""
-        return np.flatnonzero((self.items.session != 0) & self.mask)
+        sessions = self.items.session
+        return np.flatnonzero((sessions != 0) & self.mask) if sessions.any() else self.numbers[:0]
 
     @cached_property
     def _known_namings(self) -> Mask:
@@ -163,10 +169,10 @@ class VisibleItems:
 
     def _members(self, entities: Array) -> Array:
         """The distinct entities that count as the same as any of these, in order."""
-        roots = np.unique(self._root_of(entities))
+        roots = distinct(self._root_of(entities))
         if not len(self._merged):
             return roots
-        return np.union1d(roots, self._merged[np.isin(self._roots, roots)])
+        return distinct(np.concatenate([roots, self._merged[np.isin(self._roots, roots)]]))
 
     def _recall_weights(self, column: str) -> tuple[Array, Array]:
         """Each `ident` that had a recall weight, in order, and a column of the latest one."""

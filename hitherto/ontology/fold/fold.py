@@ -172,6 +172,24 @@ class Fold:
         )
 
 
+def stand_alone(claims: Sequence[Claim]) -> bool:
+    """Whether some claims of one unit are assertions of which none repeats or closes another.
+
+    That is so of one by itself, and of the rows of a history table that gives its own ends.
+    """
+    if len(claims) == 1:
+        return isinstance(claims[0].body, Assert)
+    starts, ids, open_from = set(), set(), []
+    for claim in claims:
+        body = claim.body
+        if not isinstance(body, Assert) or body.edition or (start := body.timing.start) is None:
+            return False
+        starts.add(start.first)
+        ids.add(body.id)
+        open_from += [] if body.timing.ending else [start.first]
+    return len(starts) == len(ids) == len(claims) and open_from in ([], [max(starts)])
+
+
 def fold_alone(claim: Claim, body: Assert, unit: str) -> list[StoredRow]:
     """The rows that a `Fold` would make of an assertion that nothing else bears on.
 

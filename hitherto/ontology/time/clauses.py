@@ -6,6 +6,7 @@ The comparisons use `&` and `|`, so they judge one row or whole numpy columns al
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from msgspec import Struct
@@ -22,7 +23,7 @@ TIME_CLAUSES = (
 )
 
 
-class When(Struct, frozen=True):
+class When(Struct, frozen=True, dict=True):
     """The time clauses of a question. `docs/model.md` says what each one means.
 
     With `certainly`, rows that only possibly hold are left out.
@@ -64,7 +65,7 @@ class When(Struct, frozen=True):
         last = self.learned_before.first - 1 if self.learned_before else LATEST
         return first, min(last, self.known)
 
-    @property
+    @cached_property
     def spans(self) -> list[tuple[int, int, bool]]:
         """Each validity clause as `start <= a` and `b < end`, and whether events skip `b`."""
         spans = []

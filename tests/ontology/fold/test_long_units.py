@@ -1,4 +1,4 @@
-"""A claim in a long dated history folds only what it can change, and gives the same rows."""
+"""The short cuts through a dated history give the rows that folding all of it does."""
 
 from contextlib import suppress
 from datetime import date, timedelta
@@ -20,12 +20,23 @@ starts = st.one_of(
 learned = numbers.map(lambda n: f"learned {date(2003, 1, 1) + timedelta(40 * n)}")
 jobs = st.builds('works_at("Ann", "{}") from {}'.format, st.sampled_from("ABC"), starts)
 extras = st.sampled_from([*[""] * 8, "until 2007", "until unknown", "status planned"])
+ends = st.sampled_from(["", "until 2007", "until 2008", "until unknown"])
 assertions = st.builds("assert {} {} {}".format, jobs, extras, learned)
 changes = st.builds(
     "{} {}".format,
     st.sampled_from(["end $id", "end $id on 2007", "retract $id", "correct $id importance 9"]),
     learned,
 )
+
+
+@settings(max_examples=3 * settings().max_examples)
+@given(st.lists(st.builds("assert {} {} {}".format, jobs, ends, learned), min_size=2, max_size=4))
+def test_assertions_that_stand_alone_have_the_rows_of_a_fold(scripts):
+    with pytest.MonkeyPatch.context() as patch, hitherto.open() as db:
+        with suppress(hitherto.InvalidError):
+            db.run(WORK + "\n".join(scripts))
+        patch.setattr(refold, "stand_alone", lambda _: False)
+        assert db.check() == []
 
 
 @settings(max_examples=5 * settings().max_examples)

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import secrets
 from collections.abc import Collection, Mapping
-from itertools import islice
+from itertools import islice, repeat
 from typing import Any
 
 import numpy as np
@@ -31,6 +31,7 @@ FAILED_HERE = secrets.randbits(62) | 1
 """It marks the stamp of an item that the embedder gave no vector, so that the next process retries."""
 
 _MOST_CACHED_BYTES = 2**26
+_IN_CACHE = 2**13  # items whose signs fit in a processor's cache
 
 
 def rounded(given: Any, count: int) -> Bytes:
@@ -113,8 +114,8 @@ class Vectors:
     def stored(self, space: str, keys: Collection[int]) -> dict[int, bytes]:
         """Those of a space's vectors that have these keys."""
         cached = self.cache(space).of(self.model)
-        found = {key: cached[key] for key in keys if key in cached}
-        if unread := [key for key in keys if key and key not in found]:
+        found = {key: vector for key in keys if (vector := cached.get(key))}
+        if len(found) < len(keys) and (unread := [k for k in keys if k and k not in found]):
             found |= (read := self.view.snapshot.stored.vectors(self.model, space, unread))
             self.cache(space).add(self.model, read, self._are_stored)
         return found
@@ -135,30 +136,33 @@ class Vectors:
     def cosines(self, questions: Bytes, numbers: Numbers) -> tuple[NDArray[np.float64], Array]:
         """The cosine of each question, by row, with each item; and a mask of those with no vector."""
         blank = bytes(size := questions.shape[1])
-        items = np.zeros((len(numbers), size), np.float32)
+        rounded_items = np.zeros((len(numbers), size), np.int8)
         for segment, places, own in self.index.items.by_segment(numbers):
             if (matrix := self.matrix(segment)) is None:
                 continue
             keys = matrix[KEY, own].tolist()
             found = self.stored(segment.space, keys)
-            if lost := [
-                n for n, key in zip(own.tolist(), keys, strict=True) if key and key not in found
+            if lost := len(found) < len(keys) and [
+                n for n, k in zip(own, keys, strict=True) if k and k not in found
             ]:
                 forget(segment, matrix, lost)
-            items[places] = matrix_of([found.get(key, blank) for key in keys])
-        asked = questions.astype(np.float32)
+            rounded_items[places] = matrix_of(list(map(found.get, keys, repeat(blank))))
+        asked, items = questions.astype(np.float32), rounded_items.astype(np.float32)
         norms = _norms(items)
         return asked @ items.T / np.outer(_norms(asked), norms), norms <= 1
 
     def agreement(self, question: Bytes) -> NDArray[np.int16]:
         """For every item, how many of its signs are the question's: a quick stand-in for cosine."""
-        items, opposite = self.index.items, ~signs_of(question[None])[:, 0]
+        items, opposite = self.index.items, ~signs_of(question[None])
         found = np.zeros(items.size, np.int16)
         for segment, first in zip(items.segments, items.offsets.tolist(), strict=False):
-            if (matrix := self.matrix(segment)) is not None:
-                own = found[first : first + segment.size("items")]
-                for signs, word in zip(matrix[SIGNS:], opposite, strict=False):
-                    own += np.bitwise_count((signs ^ word).view(np.uint64))
+            if (matrix := self.matrix(segment)) is not None and len(matrix) == SIGNS + len(
+                opposite
+            ):
+                for start in range(0, matrix.shape[1], _IN_CACHE):
+                    alike = matrix[SIGNS:, start : start + _IN_CACHE] ^ opposite
+                    own = found[first + start : first + start + alike.shape[1]]
+                    np.bitwise_count(alike.view(np.uint64)).sum(axis=0, dtype=np.int16, out=own)
         return found
 
 

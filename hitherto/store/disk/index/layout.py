@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import chain, repeat
 from operator import attrgetter
@@ -86,13 +86,16 @@ def encoded(row: StoredRow) -> bytes:
     return with_checksum(_encode(row))
 
 
-def decoded(kind: type[R], bodies: Iterable[Any]) -> list[R]:
-    """The rows that some cells of `body` hold. Raises `IndexDamaged` unless all are sound."""
+def decoded(kind: type[R], bodies: Mapping[int, Any]) -> dict[int, R]:
+    """By key, the rows that some cells of `body` hold. Raises `IndexDamaged` unless all are sound."""
     decode = _DECODE[kind]
     try:
-        return [decode(b[:-CHECKSUM_SIZE]) if is_sound(b) else _unsound() for b in bodies]
-    except msgspec.DecodeError:
-        raise IndexDamaged("a row is filed under the wrong heading") from None
+        return {
+            key: decode(body[:-CHECKSUM_SIZE]) if crc32(body) == SOUND else _unsound()
+            for key, body in bodies.items()
+        }
+    except (msgspec.DecodeError, TypeError):
+        raise IndexDamaged("a cell is not the row that it should be") from None
 
 
 def is_sound(body: object) -> bool:

@@ -69,11 +69,14 @@ class IndexReader:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.db = connection
         self.version = -1
+        self.writes: int | None = None
+        """How many writes its index had had when its snapshot began; None if it has none."""
         self._heads: dict[str, Head] = {}
         self._counts: dict[tuple[object, ...], tuple[int, int]] = {}
 
     def begin(self) -> None:
         """Start a snapshot of the latest commit."""
+        self.end()
         self.db.execute("BEGIN")
         (version,) = self._only_row("SELECT version FROM position")
         if version != self.version or len(self._heads) > _MOST_CACHED:
@@ -81,6 +84,7 @@ class IndexReader:
 
     def end(self) -> None:
         """End the snapshot."""
+        self.writes = None
         self.db.rollback()
 
     def position(self) -> Position:
@@ -211,7 +215,7 @@ class IndexReader:
         first, last, code = keys[0], keys[-1], KINDS[kind]
         query = "SELECT key, body FROM row WHERE key BETWEEN ? AND ? AND kind = ?"
         for key, body in self.db.execute(query, (first, last, code)).fetchall():
-            found[key] = decoded(kind, [body])[0] if is_sound(body) else None
+            found[key] = decoded(kind, {key: body})[key] if is_sound(body) else None
         query = "SELECT id, body FROM block WHERE id BETWEEN ? AND ? AND kind = ?"
         ids = first >> BLOCK_BITS, last >> BLOCK_BITS
         for id, body in self.db.execute(query, (*ids, code)).fetchall():
@@ -293,29 +297,34 @@ class IndexReader:
         self, lookup: Lookup[R], space: str, terms: Collection[str], where: Filter, found: list[Any]
     ) -> dict[int, R]:
         """The rows that some filings lead to, less those that only share a hash with the terms."""
-        rows = self._decoded(lookup.row, found, all_there=True)
+        is_packed = not all(map(_BODY, found))
+        if is_packed:
+            rows = self._decoded(lookup.row, found, all_there=True)
+        else:
+            rows = decoded(lookup.row, dict(found))
         unwanted, terms_of = frozenset(terms).isdisjoint, lookup.terms
-        is_tested = where is not EVER and (
-            where.predicate is not None or not all(map(_BODY, found))
-        )
-        return {
-            key: row
+        is_tested = where is not EVER and (is_packed or where.predicate is not None)
+        wrong = [
+            key
             for key, row in rows.items()
-            if (row.space == space or lookup.shared)
-            and not unwanted(terms_of(row))
-            and (not is_tested or where.keeps(row))
-        }
+            if (row.space != space and not lookup.shared)
+            or unwanted(terms_of(row))
+            or (is_tested and not where.keeps(row))
+        ]
+        for key in wrong:
+            del rows[key]
+        return rows
 
     def _decoded(self, kind: type[R], found: list[Any], all_there: bool) -> dict[int, R]:
         """The rows of some keys and bodies. One with no body is in a block, if it is anywhere."""
         bodies = dict(found)
         if None not in bodies.values():
-            return dict(zip(bodies, decoded(kind, bodies.values()), strict=True))
+            return decoded(kind, bodies)
         blocks: dict[int, list[int]] = defaultdict(list)
         for key in [key for key, body in bodies.items() if body is None]:
             blocks[key >> BLOCK_BITS].append(key)
             del bodies[key]
-        rows = dict(zip(bodies, decoded(kind, bodies.values()), strict=True))
+        rows = decoded(kind, bodies)
         for id, body in self.db.execute(_BLOCKS, (json_array(blocks), KINDS[kind])).fetchall():
             rows |= unpacked(kind, body, blocks.pop(id))
         if blocks and all_there:

@@ -9,7 +9,7 @@ import os
 import secrets
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
 from weakref import WeakSet
@@ -48,6 +48,7 @@ class Index:
         self._idle: list[IndexReader] = []
         self._readers: WeakSet[IndexReader] = WeakSet()
         self._closed = False
+        self._writes = 0
         self.own = IndexReader(self._db)
         """The writer's own reads."""
         try:
@@ -67,15 +68,18 @@ class Index:
         except IndexError:
             reader = IndexReader(connect(self._uri.replace("mode=rwc", "mode=rw")))
             self._readers.add(reader)
-        reader.begin()
+        if reader.writes != (writes := self._writes):
+            reader.begin()
+            reader.writes = writes
         return reader
 
     def take_back(self, reader: IndexReader) -> None:
-        """End a reader's snapshot, and keep it for the next."""
+        """Keep a reader for the next snapshot, which is the same one until something is written."""
         if self._closed or len(self._idle) >= _IDLE_READERS:
             reader.db.close()
             return
-        reader.end()
+        if reader.writes != self._writes:
+            reader.end()
         self._idle.append(reader)
 
     @contextmanager
@@ -93,6 +97,7 @@ class Index:
 
     def mark(self, closed: bool) -> None:
         """Record whether a writer has it open: in the main file, since the log may be lost."""
+        self._prepare_to_write()
         self._db.execute("UPDATE position SET closed = ?", (closed,))
         self._db.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
 
@@ -124,7 +129,7 @@ class Index:
     @contextmanager
     def changing(self, commit: Commit) -> Iterator[None]:
         """Make a commit's changes in a transaction. Unless the block calls `commit`, it is undone."""
-        self._db.rollback()  # in case an interrupt kept the last one from ending
+        self._prepare_to_write()
         staged = commit.staged
         try:
             if staged:
@@ -144,7 +149,10 @@ class Index:
 
     def commit(self) -> None:
         """Commit the transaction of `changing`."""
-        self._db.execute("COMMIT")
+        try:
+            self._db.execute("COMMIT")
+        finally:
+            self._writes += 1
         self.position = self._next
 
     def apply(self, commits: Iterable[Commit]) -> None:
@@ -174,10 +182,24 @@ class Index:
 
     def keep(self, write: Callable[[IndexReader], bool]) -> bool:
         """Make one of the writes of `caches.py`, as a transaction."""
-        self._db.rollback()
+        self._prepare_to_write()
         self._db.execute("BEGIN")
-        with self._db:
-            return write(self.own)
+        try:
+            with self._db:
+                return write(self.own)
+        finally:
+            self._writes += 1
+
+    def _prepare_to_write(self) -> None:
+        """End the idle readers' snapshots, which would keep SQLite from emptying its log."""
+        self._db.rollback()  # in case an interrupt kept the last write from ending
+        idle = []
+        with suppress(IndexError):
+            while True:
+                idle.append(self._idle.pop())
+        for reader in idle:
+            reader.end()
+        self._idle += idle
 
 
 def uri(path: Path, options: str) -> str:
