@@ -162,12 +162,13 @@ def main() -> None:
     parser.add_argument(
         "--quick", action="store_true", help="leave out export, backup, check and erase"
     )
+    parser.add_argument("--keep", type=Path, help="a folder in which to leave the stores")
     arguments = parser.parse_args()
     rows: list[dict[str, object]] = []
     with tempfile.TemporaryDirectory() as scratch:
-        folders = {size: Path(scratch, str(size)) for size in arguments.sizes}
+        folders = {size: Path(arguments.keep or scratch, str(size)) for size in arguments.sizes}
         for size, folder in folders.items():
-            folder.mkdir()
+            folder.mkdir(parents=True)
             for name, (taken, peak) in steps(size, folder, not arguments.quick):
                 costs = {"seconds": taken, "peak MB": peak, "disk MB": disk_mb(folder / "store")}
                 rows.append({"statements": size, "command": name, **costs})
