@@ -13,7 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
 from functools import partial
 from pathlib import Path
@@ -56,12 +56,12 @@ def python(*arguments: object, script: str = "") -> Cost:
     ) as process:
         with process.stdin:
             process.stdin.write(script.encode())
-        family = [process]
+        family: list[psutil.Process] = [process]
         for look in range(sys.maxsize):
             if process.poll() is not None:
                 break
             with suppress(psutil.Error):
-                family = family if look % 20 else [process, *process.children()]
+                family = family if look % 50 else [process, *process.children()]
                 peak = max(peak, sum(member.memory_info().rss for member in family))
             time.sleep(0.02)
     if process.returncode:
@@ -127,7 +127,7 @@ def within_a_process(folders: dict[int, Path]) -> list[dict[str, object]]:
         for turn in range(2000):
             for size, db in stores.items():
                 who, peer = f"Person {100 + draw(size // 5 - 100)}", peers[size]
-                calls = {
+                calls: dict[str, Callable[[], object]] = {
                     "look-up, ms": partial(db.query, "about $who as-of 2004", who=who),
                     "write, ms": partial(
                         db.run, "assert works_at($who, $at)", who=who, at=f"Firm {turn}"

@@ -60,7 +60,7 @@ def read_bytes(path: File) -> bytes:
 
 
 def text_lines(path: File, encoding: str | None, most_bytes: int) -> Iterator[str]:
-    """The lines of a text file, with their ends, decoded as `decode` would. A larger one is refused."""
+    """A text file's lines, with their ends, decoded as `decode` would. A larger one is refused."""
     name, count = path_of(path).name, 0
     with reading(path) as file, _decoding(name, encoding, lambda: count):
         if isinstance(path, Path) and path.stat().st_size > most_bytes:

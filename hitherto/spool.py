@@ -98,7 +98,7 @@ class Spool(Generic[T]):
             yield part
 
     def groups(self, key: Callable[[T], Any]) -> Iterator[list[T]]:
-        """Its items in parts that never divide those with one key, by which its own order starts."""
+        """Its items in parts that never divide those with one key. Its order starts by that key."""
         part: list[T] = []
         for _, group in groupby(self, key):
             part += group

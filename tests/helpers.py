@@ -37,9 +37,9 @@ def stored_bytes(folder):
     raw = b"".join(file.read_bytes() for file in folder.rglob("*") if file.is_file())
     cells = []  # since SQLite divides a long one among its pages
     for index in folder.rglob("index.sqlite"):
-        with closing(sqlite3.connect(f"{index.as_uri()}?mode=ro&immutable=1", uri=True)) as db:
-            with suppress(sqlite3.DatabaseError):
-                cells += [body for (body,) in db.execute("SELECT body FROM block")]
+        uri = f"{index.as_uri()}?mode=ro&immutable=1"
+        with closing(sqlite3.connect(uri, uri=True)) as db, suppress(sqlite3.DatabaseError):
+            cells += [body for (body,) in db.execute("SELECT body FROM block")]
     return b"".join([raw, *_unpacked(raw), *_unpacked(b"".join(cells))])
 
 

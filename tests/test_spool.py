@@ -1,4 +1,4 @@
-"""Work in parts gives what work on the whole does: spools, imports, exports, checks and erasures."""
+"""Work in parts gives what work on the whole does: imports, exports, checks and erasures."""
 
 import io
 import json

@@ -130,7 +130,7 @@ def import_claims(
 
 
 class _HeldClaims:
-    """The claims that a store had before an import, each of which can stand for one of the file's."""
+    """The claims that a store had before an import. Each can stand for one of the file's."""
 
     def __init__(self, tx: Transaction) -> None:
         self._tx = tx

@@ -34,7 +34,7 @@ class _Committed(NamedTuple):
         return (row for own in self.spaces.values() for row in own.every(self.version))
 
 
-class _Vectors:
+class _KeptVectors:
     """One model's embeddings, by key."""
 
     def __init__(self) -> None:
@@ -65,7 +65,7 @@ class MemoryStore(LocalStore):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings, read_only=False)
         self.committed = _Committed(0, {})
-        self.vectors = _Vectors()
+        self.vectors = _KeptVectors()
         self._committing = threading.Lock()
         self._cypher = CypherWorkers()
 
@@ -153,7 +153,7 @@ class MemoryStore(LocalStore):
 
     def close(self) -> None:
         """Let go of the rows, and stop the Cypher workers."""
-        self.committed, self.vectors = _Committed(0, {}), _Vectors()
+        self.committed, self.vectors = _Committed(0, {}), _KeptVectors()
         self._cypher.stop_idle()
 
     def _publish(self, version: int, replaced: Mapping[str, VersionedRows]) -> None:

@@ -51,7 +51,7 @@ class Lookup(Generic[R]):
     shared: bool = False
     """It files the rows of every space together, under `NO_SPACE`."""
     paged_only: bool = False
-    """It has only the term `ALL`, and is read only by `pages`, so a store need not file under it."""
+    """Its one term is `ALL`, and only `pages` reads it, so a store need not file under it."""
 
     def space_of(self, row: StoredRow) -> str:
         """The space in which a row is looked for."""

@@ -1,4 +1,4 @@
-"""The contract of the storage port, kept alike by each engine and, for reads, by what is uncommitted."""
+"""The contract of the storage port, kept by each engine and, for reads, by what is uncommitted."""
 
 from contextlib import closing
 

@@ -1,8 +1,8 @@
 """Reading a table's columns as values, a whole column at a time.
 
 A long table is read a part at a time, and yet one cell anywhere in a column can decide how all are
-read. Each distinct cell of a part is read once. A cell that cannot be read gives an `Error` in place of its value,
-so that only its own row is bad.
+read. Each distinct cell of a part is read once. A cell that cannot be read gives an `Error` in
+place of its value, so that only its own row is bad.
 """
 
 from __future__ import annotations

@@ -176,8 +176,8 @@ class KeyNotices:
     def __iter__(self) -> Iterator[str]:
         if self._doubled:
             yield (
-                f"{counted(self._doubled, 'key')} had two names at one time, of which one became an "
-                f"alias: {self._first_doubled}"
+                f"{counted(self._doubled, 'key')} had two names at one time, of which one became "
+                f"an alias: {self._first_doubled}"
             )
         yield from filter(None, [self._named])
 

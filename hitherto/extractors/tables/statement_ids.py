@@ -64,8 +64,8 @@ def kept_apart(writer: Writer, writes: list[Assertion], seen: ScratchMap) -> Ite
     """The writes, each with an id of its own: the file's id, its start, and a number if need be.
 
     So a later issue of a history table finds the same statements, whatever rows it has. A row keeps
-    the bare id if it has no start, or if the statement with that id starts when the row does. `seen`
-    counts the ids of the table's earlier parts.
+    the bare id if it has no start, or if the statement with that id starts when the row does.
+    `seen` counts the ids of the table's earlier parts.
     """
     stored = stored_statements(writer, {write.id for write in writes if write.id})
     for write in writes:

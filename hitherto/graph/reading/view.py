@@ -163,7 +163,7 @@ class View:
         return sorted(own, key=lambda support: (support.learned_at, support.seq))
 
     def prefetch_supports(self, versions: Sequence[Version]) -> None:
-        """Read the supports of many statements at once, in place of those that were last read so."""
+        """Read the supports of many statements at once, in place of those last read so."""
         self._supports = {(version.space, stem(version.id)): [] for version in versions}
         for space in self.spaces:
             stems = [id for own, id in self._supports if own == space]

@@ -51,7 +51,7 @@ class IndexKind(NamedTuple):
     """The matrices that a segment may be given after it is made."""
 
 
-class _Manifest(msgspec.Struct):
+class _SegmentList(msgspec.Struct):
     head: Head
     segments: list[SegmentHeader]
 
@@ -67,7 +67,7 @@ class _State:
 
 
 @dataclass
-class _Entry:
+class _SpaceIndex:
     """What this process keeps of one space's index, for one epoch."""
 
     id: SearchIndexId
@@ -119,7 +119,7 @@ class SearchIndex:
         return found
 
     def store_attached(self, segment: Segment) -> None:
-        """Store the matrices that a stored segment has been given, unless that would mean waiting."""
+        """Store the matrices that a stored segment has been given, unless that means waiting."""
         if self._source and segment.stored_in and segment.held:
             self._source[0].keep_held(segment.stored_in, segment, wait=False)
 
@@ -137,7 +137,7 @@ class SearchIndexes:
         self._graph, self._kind = graph, kind
         self._arrays: ArrayCache = graph.caches.setdefault(ArrayCache, ArrayCache())
         self._lock = threading.Lock()
-        self._entries: dict[str, _Entry] = {}
+        self._entries: dict[str, _SpaceIndex] = {}
         self._weight = 0
 
     @staticmethod
@@ -170,7 +170,7 @@ class SearchIndexes:
         return SearchIndex(segments, kept, (self, stored), {e.id.space: e.notes for e in entries})
 
     def store(self, space: str, most: int | None = None) -> None:
-        """Store segments of what a space has gained, if that is enough, and not over `most` rows."""
+        """Store segments of what a space has gained, if it is enough and at most `most` rows."""
         store = self._graph.store
         with self._graph.committed() as stored:
             entry, head = self._entry(stored, space), stored.head(space)
@@ -187,7 +187,7 @@ class SearchIndexes:
                     return
             if not self._keep(entry.id, segments):
                 return
-        manifest = msgspec.msgpack.encode(_Manifest(head, [s.header for s in segments]))
+        manifest = msgspec.msgpack.encode(_SegmentList(head, [s.header for s in segments]))
         ids = {segment.header.id for segment in segments}
         if store.keep_manifest(entry.id, old.manifest, manifest, ids):
             with entry.lock:
@@ -209,7 +209,7 @@ class SearchIndexes:
             )
         return found
 
-    def _state_at(self, stored: StoreSnapshot, entry: _Entry) -> _State:
+    def _state_at(self, stored: StoreSnapshot, entry: _SpaceIndex) -> _State:
         """A space's index as of a snapshot: what this process has, caught up if it can be."""
         head, manifest = stored.head(entry.id.space), stored.manifest(entry.id)
         with entry.lock:
@@ -225,11 +225,11 @@ class SearchIndexes:
                 entry.state = state
         return state
 
-    def _adopted(self, stored: StoreSnapshot, entry: _Entry, manifest: bytes | None) -> _State:
+    def _adopted(self, stored: StoreSnapshot, entry: _SpaceIndex, manifest: bytes | None) -> _State:
         """The state that a manifest gives; or an empty one, if any of its arrays is damaged."""
         if manifest is None:
             return _State()
-        listed = msgspec.msgpack.decode(manifest, type=_Manifest)
+        listed = msgspec.msgpack.decode(manifest, type=_SegmentList)
         known = {s.header.id: s for s in entry.state.stored} if entry.state else {}
         segments = []
         for header in listed.segments:
@@ -263,7 +263,7 @@ class SearchIndexes:
         )
 
     def keep_held(self, id: SearchIndexId, segment: Segment, wait: bool) -> bool:
-        """Move a segment's arrays from its own memory to the store and the cache, if they can be."""
+        """Move a segment's arrays from its own memory to the store and the cache, if possible."""
         if not self._graph.store.keeps_indexes:
             return False
         held = dict(segment.held)
@@ -278,21 +278,21 @@ class SearchIndexes:
         }
         return True
 
-    def _entry(self, stored: StoreSnapshot, space: str) -> _Entry:
+    def _entry(self, stored: StoreSnapshot, space: str) -> _SpaceIndex:
         """A space's entry, at the snapshot's epoch. That of an earlier epoch is not kept."""
         id = SearchIndexId(self._kind.name, space, stored.head(space).epoch)
         with self._lock:
             if (entry := self._entries.get(space)) and 0 < id.epoch < entry.id.epoch:
-                return _Entry(id)
+                return _SpaceIndex(id)
             if entry is None or entry.id != id:
                 self._forget(space)
-                entry = _Entry(id)
+                entry = _SpaceIndex(id)
             self._entries.pop(space, None)
             self._entries[space] = entry  # last, as the most recently used
         return entry
 
-    def _weigh(self, entry: _Entry, rows: int) -> None:
-        """Note an entry's size, and drop those that have gone longest unused if there are too many."""
+    def _weigh(self, entry: _SpaceIndex, rows: int) -> None:
+        """Note an entry's size, and drop those longest unused if there are too many."""
         with self._lock:
             if self._entries.get(entry.id.space) is entry:
                 weight = max(_LEAST_WEIGHT, rows)
@@ -343,7 +343,7 @@ def _gathered(parts: Iterable[Segment]) -> Iterator[Segment]:
 
 
 def _append(segments: list[Segment], new: Segment, load: Loader, kind: IndexKind) -> None:
-    """Add a segment, merged with those before it that are not much larger, so that there are few."""
+    """Add a segment, merged with those before it that are not much larger, to keep them few."""
     run, weight = [new], new.weight
     while segments and (before := segments[-1].weight) + weight <= LARGEST_SEGMENT:
         if before > max(_SMALL_SEGMENT, _MERGED_UP_TO * weight):

@@ -88,7 +88,7 @@ class SearchTable:
         return found
 
     def by_segment(self, numbers: Numbers) -> Iterator[tuple[Segment, Numbers, Numbers]]:
-        """Each segment with some of these rows: their places among these, and their numbers in it."""
+        """Each segment with some of these rows: their places here, and their numbers in it."""
         homes = np.searchsorted(self.offsets, numbers, side="right") - 1
         for home in np.flatnonzero(np.bincount(homes)).tolist():
             places = np.flatnonzero(homes == home)
@@ -119,7 +119,7 @@ class SearchTable:
         return distinct(np.concatenate(terms))
 
     def _runs(self, postings: str, terms: Array) -> Iterator[tuple[Numbers, Numbers, Array]]:
-        """For each segment, its rows under some terms, the places of those, and how many each has."""
+        """For each segment: its rows under some terms, the terms' places, and their counts."""
         are_in_order = len(terms) > _FEW_TERMS and bool((terms[1:] > terms[:-1]).all())
         for offset, (own, starts, filed) in self._postings(postings) if len(terms) else ():
             if are_in_order and len(terms) > len(own):  # the shorter is sought in the longer

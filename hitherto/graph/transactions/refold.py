@@ -185,7 +185,7 @@ class Refolder:
     def _fold_in_known_unit(
         self, reader: Reader, ontology: Ontology, units: Units, changes: Changes
     ) -> bool:
-        """Fold the one new claim into a long unit that is in memory, and say whether that was done."""
+        """Fold the one new claim into a long unit in memory, and say whether that was done."""
         [claim], body = self._statements, cast(bodies.StatementBody, self._statements[0].body)
         homes = (unit for unit, long in self._long.items() if body.id in long)
         if (

@@ -54,7 +54,7 @@ def refolded(
 def _fresh_rows(
     reader: Reader, space: str, shared: Ontology, rewrite: Rewrite
 ) -> Iterator[StoredRow]:
-    """A space's claims and their rows. A long ledger is folded in parts that cannot affect another."""
+    """A space's claims and their rows. A long ledger is folded in independent parts."""
     declared: Declared = lambda name: shared if name == NO_SPACE != space else Ontology()  # noqa: E731
     if len(few := list(islice(reader.ledger(space), spool.PART + 1))) <= spool.PART:
         yield from replayed(map(rewrite, few), declared).overlay.changes.added

@@ -96,7 +96,7 @@ class Signals:
         return related
 
     def _around(self, entities: Sequence[int]) -> tuple[tuple[Numbers, Floats], Numbers]:
-        """The statements that have the named entities, with scores; and those one step from them."""
+        """The statements that have the named entities, with scores; and those a step away."""
         if not entities:
             return (NO_NUMBERS, np.zeros(0)), NO_NUMBERS
         visible = self.visible

@@ -1,8 +1,8 @@
 """Finding the few statements of a long unit that one more claim can change.
 
-It applies where every statement has a stated start that never changes, as in a dated history. A fact
-is then closed by the earliest of the later, unlike facts that are known, whatever else there is. So
-its versions follow from its own claims and those of the facts that are ever that one.
+It applies where every statement has a stated start that never changes, as in a dated history. A
+fact is then closed by the earliest of the later, unlike facts that are known, whatever else there
+is. So its versions follow from its own claims and those of the facts that are ever that one.
 """
 
 from __future__ import annotations
@@ -26,7 +26,7 @@ _NEVER = FOREVER, 0
 class _Statement(Struct, eq=False):
     id: str
     rank: tuple[int, int, int, str]
-    """As `Succession` orders facts: its start's first and last instant, when it was learned, its id."""
+    """As `Succession` orders facts: its start's first and last instant, when learned, its id."""
     order: tuple[int, int]
     """That of its first claim in the fold."""
     one: Hashable
@@ -46,7 +46,7 @@ class Replay(NamedTuple):
 
 
 class LongUnit:
-    """The statements of one unit, in order of start. No merge or retracted source may bear on it."""
+    """The statements of one unit, by start. No merge or retracted source may bear on it."""
 
     def __init__(self, ontology: Ontology) -> None:
         self._ontology = ontology
@@ -61,7 +61,7 @@ class LongUnit:
     def of(
         ontology: Ontology, claims: Iterable[Claim], statements: Mapping[int, str]
     ) -> LongUnit | None:
-        """The unit of some claims, given the statement of each by `seq`; None if it is not so dated."""
+        """The unit of some claims, given each one's statement by `seq`; None unless so dated."""
         unit = LongUnit(ontology)
         for claim in sorted(claims, key=fold_order):
             statement = unit._take(claim, statements.get(claim.seq))
@@ -74,7 +74,7 @@ class LongUnit:
         return id in self._by_id
 
     def add(self, claim: Claim) -> Replay | None:
-        """Take in a claim, and say what to fold again. After None, all must be, and this is spent."""
+        """Take in a claim, and say what to fold again. None means all, and this is then spent."""
         if (subject := self._take(claim, None)) is None:
             return None
         changed = needed = {subject: None}
@@ -142,7 +142,7 @@ class LongUnit:
         for place in reversed(range(bisect_left(self._ranked, subject.rank, key=_RANK))):
             fact = self._ranked[place]
             self._budget -= 1
-            first, last, _, _ = fact.rank
+            first = fact.rank[0]
             if len(nearer) == 2 and all(
                 other.order < subject.order and first + self._widest < other.rank[0]
                 for other in nearer

@@ -88,7 +88,7 @@ class When(Struct, frozen=True, dict=True):
         return (first <= learned_at) & (learned_at <= last) & (self.known < replaced_at)
 
     def holds(self, validity: Any, event: Any, certainly: bool) -> Any:
-        """Whether the validity clauses possibly hold; or, with `certainly`, whether they surely do."""
+        """Whether the validity clauses possibly hold; with `certainly`, whether they surely do."""
         holds = True
         for start_by, end_after, spares_events in self.spans:
             holds &= (validity.start_max if certainly else validity.start_min) <= start_by

@@ -143,7 +143,7 @@ class DiskStore(LocalStore):
     def keep_manifest(
         self, index: SearchIndexId, old: bytes | None, new: bytes, segments: Collection[str]
     ) -> bool:
-        """Replace a search index's manifest, if it is still `old`, and say whether that was done."""
+        """Replace a search index's manifest if it is still `old`, and say whether it was."""
         return self._keep(
             lambda own: caches.keep_manifest(own, index, old, new, segments), wait=True
         )
@@ -329,7 +329,7 @@ class DiskStore(LocalStore):
             committing.release()
 
     def _keep_waiting_vectors(self, wait: bool) -> None:
-        """Keep the vectors that are waiting. Unless it may `wait`, not while a commit is under way."""
+        """Keep the vectors that are waiting; during a commit, only if it may `wait`."""
         committing = self._generations.committing
         while self._unkept and committing.acquire(blocking=wait):
             try:
@@ -381,7 +381,7 @@ class DiskStore(LocalStore):
             log.warning("%s; no write is lost, and it will be tried again", error)
 
     def _can_wait(self) -> bool:
-        """Whether the graph is large and the journal short, so that a flush can be left for later."""
+        """Whether the graph is large and the journal short, so a flush can be left for later."""
         current = self._generations.current
         is_short = (
             current.unflushed < FLUSH_AT and len(current.journal.files()) < _MOST_JOURNAL_FILES

@@ -82,7 +82,7 @@ class Delta:
         return delta
 
     def encoded(self) -> Iterator[bytes]:
-        """The delta as MessagePack. A large one is divided, so that it can be read in little memory."""
+        """The delta as MessagePack. A large one is divided, to be read in little memory."""
         if sum(map(len, self.inserted.values())) <= PAGE:
             yield _as_one(self)
             return

@@ -46,7 +46,7 @@ class Flush(NamedTuple):
     growth: int
 
     def run(self) -> None:
-        """Do it. Its failures are `RuntimeError`s and `OSError`s, and leave the file half written."""
+        """Do it. It fails with a `RuntimeError` or an `OSError`, leaving the file half written."""
         with Stage("writing the graph", self.size) as stage:
             (self._run_apart if self.size > _APART else self.run_here)(stage.advance)
 

@@ -51,7 +51,7 @@ class _Savepoint(NamedTuple):
 
 
 class DiskStaging(IndexReads):
-    """The port's `Staging`. Its table `removed` has the keys of the committed rows that it hides."""
+    """The port's `Staging`. Its table `removed` has the keys of the committed rows it hides."""
 
     def __init__(
         self,
@@ -261,7 +261,7 @@ class DiskStaging(IndexReads):
         return self._shown({-claim.seq: claim for claim in claims}).values()
 
     def _slices(self, table: str, key: str) -> Iterator[tuple[int, int]]:
-        """Ranges that cover a table's keys, so that copying can show progress and be interrupted."""
+        """Ranges that cover a table's keys, so that a copy shows progress and can be stopped."""
         query = f"SELECT (SELECT min({key}) FROM {table}), (SELECT max({key}) FROM {table})"
         [(first, last)] = self._db.execute(query)
         if first is not None:

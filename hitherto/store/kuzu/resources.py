@@ -66,7 +66,7 @@ def explained(error: RuntimeError) -> RuntimeError:
 
 
 def return_freed_memory() -> None:
-    """Have glibc give back what Kùzu and Arrow have freed. It would otherwise keep some 60 MB each time."""
+    """Have glibc give back what Kùzu and Arrow have freed. It would keep some 60 MB each time."""
     if arrow := sys.modules.get("pyarrow"):
         arrow.default_memory_pool().release_unused()
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):

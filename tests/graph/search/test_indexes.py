@@ -1,4 +1,4 @@
-"""The stored search indexes: they give what one made afresh does, and a new process only reads them."""
+"""The stored search indexes give what one made afresh does, and a new process only reads them."""
 
 import sqlite3
 import zlib

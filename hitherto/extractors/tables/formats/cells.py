@@ -139,7 +139,7 @@ def number_trait(text: str) -> object:
 
 
 def date_trait(text: str) -> object:
-    """All that is learned of a column of dates from a cell, as `number_trait` has it for numbers."""
+    """All that a cell tells of a column of dates, as `number_trait` has it for numbers."""
     has_time = False
     for dayfirst in (True, False) if text.lower() not in _NO_DATE else ():
         with suppress(Error):

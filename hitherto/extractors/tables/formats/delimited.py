@@ -22,7 +22,7 @@ _SEPARATORS = ",;\t|"
 
 
 def read_delimited(path: Path, lines: Spool[str], columns: Collection[str]) -> Table:
-    """Read lines as a table. Its separator is the one that gives a header with most of `columns`."""
+    """Read lines as a table, with the separator that gives a header with most of `columns`."""
     opening = "".join(islice(lines, 2 * HEADER_WITHIN))[:100_000].splitlines()[: 2 * HEADER_WITHIN]
 
     def fit(separator: str) -> tuple[int, int]:

@@ -135,7 +135,7 @@ def _why_changed(claim: Claim, new: Claim | None) -> str:
 def _counts(
     writer: Writer, space: str, claims: list[Claim], seen: ScratchMap
 ) -> tuple[int, int, int, int]:
-    """How many entities, statements, messages and claims there are in some claims, and not `seen`."""
+    """How many entities, statements, messages and claims some claims have, besides those `seen`."""
     entities = seen.unseen(f"@{c.body.entity}" for c in claims if isinstance(c.body, bodies.Add))
     asserted = (claim for claim in claims if isinstance(claim.body, bodies.Assert))
     ids = statements_of(writer.tx.fold_pending(), space, asserted).values()

@@ -176,7 +176,7 @@ class _Page:
 
 
 class _Embedding:
-    """One pass over the items that lack their vectors. No snapshot is open while the model works."""
+    """One pass over the items that lack vectors. No snapshot is open while the model works."""
 
     def __init__(
         self,
@@ -222,7 +222,7 @@ class _Embedding:
     def _embed(
         self, page: _Page, epoch: int, questions: list[str], done: int, total: int
     ) -> Bytes | None:
-        """Embed and keep a page's missing texts. Returns the vectors of any questions sent with them."""
+        """Embed and keep a page's missing texts. Returns the vectors of questions sent along."""
         missing, space = page.missing(), page.segment.space
         self.sizes |= set(map(len, page.found.values()))
         if len(missing) * (total - done) / len(page.numbers) > self._most:
@@ -283,7 +283,7 @@ def _unseen_namings(index: MemoryIndex, segment: Segment) -> Numbers:
 
 
 def _forget_renamed(vectors: Vectors) -> None:
-    """Forget the vectors of the statements of each entity that has been given another first name."""
+    """Forget the vectors of the statements of each entity that was given another first name."""
     index, namings = vectors.index, vectors.index.namings
     unseen = {
         segment: numbers + offset

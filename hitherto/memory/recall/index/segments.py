@@ -13,6 +13,7 @@ from __future__ import annotations
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, cast
 
 from hitherto.fair_share import give_way
@@ -165,7 +166,7 @@ def _recall_weights(space: str, claims: Mapping[int, Claim]) -> Segment:
 
 
 def _superseded(reader: Reader, space: str, new: list[Claim]) -> dict[int, int]:
-    """By key, when each chunk or annotation gives way to a later one, where new claims bear on it."""
+    """By key, when each chunk or annotation that new claims bear on gives way to a later one."""
     sought = set()
     for record in (claim.body for claim in new):
         if isinstance(record, Annotation):
@@ -185,7 +186,7 @@ def _superseded(reader: Reader, space: str, new: list[Claim]) -> dict[int, int]:
     seqs = {claim.seq for claim in new}
     ends: dict[int, int] = {}
     for editions in (sorted(own.items()) for own in series.values()):
-        for (_, earlier), ((learned, _), later) in zip(editions, editions[1:], strict=False):
+        for (_, earlier), ((learned, _), later) in pairwise(editions):
             if any(claim.seq in seqs for claim in (*earlier, *later)):
                 ends |= {-claim.seq: learned for claim in earlier}
     return ends

@@ -28,7 +28,7 @@ KEY, STAMP, SIGNS = 0, 1, 2
 """The rows of a segment's matrix. The key is 0 for an item that has no vector."""
 
 FAILED_HERE = secrets.randbits(62) | 1
-"""It marks the stamp of an item that the embedder gave no vector, so that the next process retries."""
+"""It marks the stamp of an item that the embedder gave no vector, so the next process retries."""
 
 _MOST_CACHED_BYTES = 2**26
 _IN_CACHE = 2**13  # items whose signs fit in a processor's cache
@@ -134,7 +134,7 @@ class Vectors:
         return cache
 
     def cosines(self, questions: Bytes, numbers: Numbers) -> tuple[NDArray[np.float64], Array]:
-        """The cosine of each question, by row, with each item; and a mask of those with no vector."""
+        """Each question's cosine with each item, by row; and a mask of those with no vector."""
         blank = bytes(size := questions.shape[1])
         rounded_items = np.zeros((len(numbers), size), np.int8)
         for segment, places, own in self.index.items.by_segment(numbers):

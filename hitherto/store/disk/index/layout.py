@@ -29,9 +29,9 @@ LAYOUT = 4
 """Raise this when the schema, the lookups or the rows change: old indexes are then rebuilt."""
 
 # A row is in `row`, or else in the `block` whose id is its key shifted by `BLOCK_BITS`. A filing's
-# heading is the hash of a space and a term, and its facet tells the lookup and the predicate. Hashes
-# can collide, so a reader tests each row that it finds. `extent` has an entry for each row or block
-# of the kinds in `LISTED`, which no lookup lists.
+# heading is the hash of a space and a term, and its facet tells the lookup and the predicate.
+# Hashes can collide, so a reader tests each row that it finds. `extent` has an entry for each row
+# or block of the kinds in `LISTED`, which no lookup lists.
 SCHEMA = f"""
     CREATE TABLE position (version, last_key, last_seq, claims, residue, rows, filings, closed);
     INSERT INTO position VALUES (0, 0, 0, 0, 0, 0, 0, FALSE);
@@ -87,7 +87,7 @@ def encoded(row: StoredRow) -> bytes:
 
 
 def decoded(kind: type[R], bodies: Mapping[int, Any]) -> dict[int, R]:
-    """By key, the rows that some cells of `body` hold. Raises `IndexDamaged` unless all are sound."""
+    """By key, the rows in some cells of `body`. Raises `IndexDamaged` unless all are sound."""
     decode = _DECODE[kind]
     try:
         return {

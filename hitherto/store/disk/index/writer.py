@@ -128,7 +128,7 @@ class Index:
 
     @contextmanager
     def changing(self, commit: Commit) -> Iterator[None]:
-        """Make a commit's changes in a transaction. Unless the block calls `commit`, it is undone."""
+        """Make a commit's changes in a transaction, undone unless the block calls `commit`."""
         self._prepare_to_write()
         staged = commit.staged
         try:
@@ -164,7 +164,7 @@ class Index:
     def fill(
         self, pages: Iterable[RowsByKey], position: Position, accept_loss: bool = False
     ) -> None:
-        """Give an empty index, which nobody reads yet, all the rows that a store had at a position."""
+        """Give an empty index, which nobody reads yet, all the rows of a store at a position."""
         self._db.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN")
         rows = RowWriter(self.own, self.position, position.version)
         with Stage("writing the index", position.claims + position.last_key) as stage:
