@@ -3,8 +3,8 @@
 Each round ends in `kill -9`. Before that the writer may fork, or get Ctrl-C, after which it must
 work on. After it, its logs, graph, marker and manifest may be cut, damaged, deleted or put back
 as they were. The store must then hold every acknowledged write, no part of a transaction without
-the rest, and no erased byte, and match its ledger. Only if files were hurt may it refuse to open,
-and then it must touch nothing.
+the rest, and no erased byte; match its ledger; and find its writes by search. Only if files were
+hurt may it refuse to open, and then it must touch nothing.
 """
 
 from __future__ import annotations
@@ -69,8 +69,7 @@ class Soak:
         """Run a writer for a moment, kill it, and return what it reported."""
         chance = self._chance
         self._log.write_bytes(b"")
-        flush_at = chance.choice([2**12, 2**16, 2**22])
-        arguments = self._path, self._log, number, kind, trouble == "fork", flush_at
+        arguments = self._path, self._log, number, kind, trouble == "fork", chance.random()
         writer = self._processes.Process(target=write_forever, args=arguments)
         writer.start()
         assert writer.pid
@@ -140,11 +139,17 @@ class Soak:
 
     def _verify(self) -> None:
         query = "find part(?b) return ?b, count(*) as n"
-        with hitherto.open(self._path, read_only=self._chance.random() < 0.5) as db:
+        read_only = self._chance.random() < 0.5
+        with hitherto.open(self._path, read_only=read_only, embedder=False) as db:
             both = db.space("default", reads=["other"])
             sizes = {row.b.name: row.n for row in both.query(query)}
             known = db.query("find * return sources")
             assert (problems := db.check()) == [], problems
+            for batch in self._chance.sample(sorted(sizes), min(3, len(sizes))):
+                hits = both.recall(batch, k=50).hits
+                assert any(hit.text.startswith(f"{batch} has") for hit in hits), (
+                    f"{batch} is missed"
+                )
         for batch, size in sizes.items():
             assert size == ROWS[batch.split()[0]], f"{batch} is half there"
         sources = {source for row in known for source in row.sources}

@@ -5,13 +5,17 @@ from __future__ import annotations
 import faulthandler
 import itertools
 import os
+import random
 import signal
 import threading
 from contextlib import suppress
 from pathlib import Path
 
 import hitherto
-from hitherto.store.disk import backend
+from hitherto import spool
+from hitherto.graph.transactions import open_store, transaction
+from hitherto.store.disk import backend, flushing
+from hitherto.store.disk.index import layout
 
 ROWS = {"write": 3, "import": 400, "reopen": 3, "erase": 3, "defer": 3, "repair": 3, "other": 3}
 """Each kind of step, and how many statements it writes. `other` is a second tenant's thread."""
@@ -93,10 +97,19 @@ class SoakWriter:
         raise SystemExit
 
 
-def write_forever(path: Path, log: Path, round: int, kind: str, forks: bool, flush_at: int) -> None:
-    """`flush_at` is lowered, so that many rounds end while Kùzu is being written."""
+def _lower_thresholds(chance: random.Random) -> None:
+    """Have many rounds end while Kùzu is being written, and half take a large store's paths."""
+    backend.FLUSH_AT = chance.choice([2**12, 2**16, 2**22])
+    if chance.random() < 0.5:
+        spool.PART, transaction.STAGED_FROM, layout.ALL_PACKED_FROM = 100, 200, 400
+        open_store.STORED_EVERY = 128
+        backend.LARGE_GRAPH = chance.choice([0, backend.LARGE_GRAPH])
+        flushing.APART = chance.choice([2**16, flushing.APART])
+
+
+def write_forever(path: Path, log: Path, round: int, kind: str, forks: bool, seed: float) -> None:
     faulthandler.register(signal.SIGUSR1)
-    backend.FLUSH_AT = flush_at
+    _lower_thresholds(random.Random(seed))
     threading.excepthook = lambda failure: writer.report(f"failed: {failure.exc_value!r}")
     writer = SoakWriter(path, log, round, kind)
     writer.run(forks)

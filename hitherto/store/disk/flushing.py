@@ -30,7 +30,7 @@ from hitherto.store.kuzu.updates import EngineOpener, GraphUpdate, write_updates
 from hitherto.store.lookups import LOOKUPS
 
 _COMBINED = 10_000  # rows
-_APART = 16 * 2**20
+APART = 16 * 2**20
 """The size of the commits from which they are written by another process."""
 
 
@@ -48,7 +48,7 @@ class Flush(NamedTuple):
     def run(self) -> None:
         """Do it. It fails with a `RuntimeError` or an `OSError`, leaving the file half written."""
         with Stage("writing the graph", self.size) as stage:
-            (self._run_apart if self.size > _APART else self.run_here)(stage.advance)
+            (self._run_apart if self.size > APART else self.run_here)(stage.advance)
 
     def run_here(self, advance: Callable[[int], None]) -> None:
         """Do it in this process, and tell `advance` of the bytes that are done."""

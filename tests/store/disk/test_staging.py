@@ -115,7 +115,7 @@ def test_a_staged_commit_is_in_the_journal_when_the_index_is_lost(stored):
 def test_a_graph_is_written_in_batches(stored, monkeypatch, caplog, is_apart):
     monkeypatch.setattr(transaction, "STAGED_FROM", 300)
     for module, name, value in (
-        (flushing, "_APART", 0 if is_apart else 2**30),
+        (flushing, "APART", 0 if is_apart else 2**30),
         (flushing, "_COMBINED", 100),
         (updates, "_LEAST_BATCH", 700),
         (updates, "_ONE_TRANSACTION", 600),
