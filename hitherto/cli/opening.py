@@ -43,14 +43,28 @@ def opened(
     with ExitStack() as stack:
         if path and missing:
             stack.callback(_remove_if_unused, path, missing)
-        db = _handle(stack, path, long_running, settings)
+        with output.progress("opening"):  # which may migrate or recover
+            db = _handle(stack, path, long_running, settings)
         if missing and long_running:
             output.notices([f"there is no store at {path} yet; the first write will create it"])
         if space is not None or reads:
             db = db.space(DEFAULT_SPACE if space is None else space, reads or ())
         if own_ontology:
             db = narrowed(db, replace(connection_of(db).rights, own_ontology=True))
-        yield db
+        with _if_interrupted(""):
+            yield db
+        with _if_interrupted("the work had been done, and the store was being closed"):
+            stack.close()
+
+
+@contextmanager
+def _if_interrupted(notice: str) -> Iterator[None]:
+    """On a Ctrl-C, print what it was too late to undo."""
+    try:
+        yield
+    except KeyboardInterrupt as interrupt:
+        output.notices(filter(None, getattr(interrupt, "__notes__", [notice])))
+        raise
 
 
 def _handle(

@@ -96,9 +96,9 @@ def progress(doing: str, shown: bool = True) -> Iterator[Progress | None]:
     """Show a progress bar, and give the callback that moves it; or None, if not at a terminal.
 
     The bar keeps moving once it is full, while the work is committed. Each long stage of the work
-    gets a bar of its own.
+    gets a bar of its own. Inside another, this shows nothing more.
     """
-    if not (shown and sys.stderr.isatty()):
+    if stages.handlers or not (shown and sys.stderr.isatty()):
         yield None
         return
     from rich import progress as bars
@@ -136,7 +136,7 @@ def _showing_stages(bar: Display) -> Iterator[None]:
         def emit(self, record: logging.LogRecord) -> None:
             stage: Stage = vars(record)["stage"]
             if stage not in tasks:
-                tasks[stage] = bar.add_task("", total=stage.total or None)
+                tasks[stage] = bar.add_task(escape(stage.label), total=stage.total or None)
             label = escape(stage.label if stage.total else f"{stage.label} ({stage.done:,})")
             bar.update(tasks[stage], description=label, completed=stage.done)
             if stage.is_over:

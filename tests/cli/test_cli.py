@@ -1,6 +1,7 @@
 """The commands. Most run in this process; a few check what only a real one can."""
 
 import json
+import signal
 import subprocess
 import sys
 
@@ -11,6 +12,9 @@ import hitherto
 from helpers import ROOT
 from hitherto.cli.drawing import Drawing
 from hitherto.cli.repl.help import TOPICS, help_text
+from hitherto.graph.search.indexes import SearchIndexes
+from hitherto.store.disk.backend import DiskStore
+from hitherto.store.disk.journal import Journal
 
 JOBS = '--predicate job --label "{person} works at {employer}"'
 
@@ -159,3 +163,36 @@ def test_an_uncertain_row_is_marked_however_narrow_the_terminal(empty, width):
     console = Console(width=width, record=True)
     Drawing(empty.query("find * as-of 2019-06"), console=console).print()
     assert console.export_text().count("~") == 2  # the row, and the note below
+
+
+def test_a_refused_import_into_a_new_store_gives_only_its_error(cli, tmp_path, caplog):
+    (tmp_path / "a.csv").write_text("person,employer,since\nAnn,Acme,junk\n")
+    assert "junk" in cli(f"import new/s a.csv {JOBS} --from since", status=1).err
+    assert (caplog.messages, (tmp_path / "new").exists()) == ([], False)
+
+
+@pytest.mark.parametrize(
+    ("owner", "step", "said"),
+    [
+        (Journal, "confirm", "had been committed"),
+        (SearchIndexes, "store", "had been committed"),
+        (DiskStore, "close", "imported 30 rows"),
+    ],
+)
+def test_ctrl_c_that_is_too_late_for_an_import_says_so(
+    cli, tmp_path, monkeypatch, small_parts, owner, step, said
+):
+    def interrupted(*arguments):
+        monkeypatch.setattr(owner, step, real)
+        signal.raise_signal(signal.SIGINT)
+        return real(*arguments)
+
+    real = getattr(owner, step)
+    monkeypatch.setattr(owner, step, interrupted)
+    (tmp_path / "a.csv").write_text("person,employer\n" + "".join(f"p{n},f\n" for n in range(30)))
+    assert said in cli(f"import s a.csv {JOBS}", status=130).err
+    assert cli("query s 'find * return count(*) as n'").out == "n\n30\n"
+
+
+def test_embed_says_if_there_is_no_embedder(cli, team):
+    assert "there is no embedder" in cli("embed team", status=1).err

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any, cast
 
@@ -102,11 +103,11 @@ def import_(
     except InvalidError as error:
         raise typer.BadParameter(str(error)) from None
     with (
+        ExitStack() as at_the_end,  # even if closing, which can take minutes, is interrupted
         output.progress("importing") as table["progress"],
         opened(target, space, own_ontology=own_ontology, timezone=timezone, strict=strict) as db,
     ):
-        report = db.import_table(file, **table)
-    _report(file, report, dry_run)
+        at_the_end.callback(_report, file, db.import_table(file, **table), dry_run)
 
 
 def _import_claims(store: Path | None, file: Path, space: str | None, dry_run: bool) -> None:

@@ -9,7 +9,7 @@ import typer
 
 from hitherto.cli import options, output
 from hitherto.cli.opening import opened
-from hitherto.errors import counted
+from hitherto.errors import InvalidError, counted
 
 _AnySpace = Annotated[str | None, typer.Option("--space", hidden=True)]
 
@@ -60,6 +60,11 @@ def embed(store: options.StorePath, space: options.Space = None) -> None:
     Example:
       hitherto embed team.hitherto
     """
+    from hitherto.providers.embedders import chosen_embedder
+
+    if chosen_embedder(None) is None:
+        hint = "install the `local` extra, or set HITHERTO_EMBEDDER to a model"
+        raise InvalidError("there is no embedder", hint)
     with output.progress("embedding") as progress, opened(store, space, existing=True) as db:
         count = db.embed(progress=progress)
     output.note(f"embedded {counted(count, 'text')}")

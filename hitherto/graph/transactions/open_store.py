@@ -13,7 +13,7 @@ from hitherto.errors import StoreError
 from hitherto.fair_share import Call
 from hitherto.graph.transactions.clock import clock_notices, now_after
 from hitherto.graph.transactions.snapshot import Snapshot
-from hitherto.graph.transactions.transaction import Transaction, WriteCaches
+from hitherto.graph.transactions.transaction import WAS_COMMITTED, Transaction, WriteCaches
 from hitherto.ontology.claims.claim import NO_SPACE
 from hitherto.ontology.time.instants import find_zone
 from hitherto.store.port import Store, StoreSnapshot
@@ -173,6 +173,9 @@ class Graph:
                 self.indexer(self, space, most)
             except StoreError as error:
                 log.warning("a search index could not be brought up to date: %s", error)
+            except KeyboardInterrupt as interrupt:
+                interrupt.add_note(WAS_COMMITTED)
+                raise
 
     def _snapshot(
         self, stored: StoreSnapshot, spaces: Sequence[str], clock: int, is_written: bool

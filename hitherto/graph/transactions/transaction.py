@@ -29,6 +29,9 @@ from hitherto.store.port import Erasure, Reader, Staging, Store, StoreTransactio
 STAGED_FROM = 60_000
 """The rows from which a transaction moves its changes out of memory."""
 
+WAS_COMMITTED = "the write had been committed, and stands"
+"""The note on a `KeyboardInterrupt` that came too late to undo one."""
+
 _WARM_SPACES = 32
 
 
@@ -234,7 +237,12 @@ class Transaction(Workspace):
         grown = {space: (self.stored.head(space).rows, gained) for space in self._written}
         if gained:
             erasure = self.erasure and Erasure(self.erasure.items, self.compacts)
-            version = self._locks.commit(changes, erasure)
+            try:
+                version = self._locks.commit(changes, erasure)
+            except KeyboardInterrupt as interrupt:
+                if any(self._locks.snapshot.head(s).version != states[s][0] for s in states):
+                    interrupt.add_note(WAS_COMMITTED)
+                raise
             states = {space: (version, *state[1:]) for space, state in states.items()}
         for space, refolder in self.refolders.items():
             self._caches.keep_refolder(space, states[space], refolder)

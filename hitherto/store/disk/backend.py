@@ -246,7 +246,8 @@ class DiskStore(LocalStore):
                 self._cypher.stop_idle()
                 if self._graph_copy:
                     self._graph_copy.cleanup()
-                if not self.read_only and not self._closed:
+                is_deleted = not self._generations.current.folder.exists()
+                if not (self.read_only or self._closed or is_deleted):
                     self._keep_waiting_vectors(wait=True)
                     self._settle(closing=True)
                     with suppress(sqlite3.Error):  # it is then taken for a crash
