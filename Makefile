@@ -18,6 +18,8 @@ test: .venv/test.installed
 
 test-deep: .venv/test.installed
 	HYPOTHESIS_PROFILE=deep $(BIN)/pytest -n auto --dist worksteal -m hypothesis
+	$(BIN)/pytest -n auto --dist worksteal --in-small-parts \
+		tests/graph tests/exchange tests/extractors/names tests/extractors/tables tests/memory/recall
 
 lint: .venv/test.installed .venv/lint.installed
 	$(BIN)/ruff check .

@@ -62,11 +62,11 @@ def embed(store: options.StorePath, space: options.Space = None) -> None:
     """
     from hitherto.providers.embedders import chosen_embedder
 
-    if chosen_embedder(None) is None:
-        hint = "install the `local` extra, or set HITHERTO_EMBEDDER to a model"
-        raise InvalidError("there is no embedder", hint)
     with output.progress("embedding") as progress, opened(store, space, existing=True) as db:
         count = db.embed(progress=progress)
+    if not count and chosen_embedder(None) is None:  # the store's holder may have had one
+        hint = "install the `local` extra, or set HITHERTO_EMBEDDER to a model"
+        raise InvalidError("there is no embedder", hint)
     output.note(f"embedded {counted(count, 'text')}")
 
 

@@ -241,6 +241,8 @@ class DiskStore(LocalStore):
         """Bring the graph up to date, close the files, and release the directory's lock."""
         if "_generations" not in vars(self):
             return
+        if self._flusher and self._flusher.is_alive():
+            return_freed_memory()  # for a large flush, which is waited for
         with self._generations.upkeep, self._generations.committing, self._failing("closed"):
             try:
                 self._cypher.stop_idle()
