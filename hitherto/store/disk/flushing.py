@@ -32,6 +32,11 @@ from hitherto.store.lookups import LOOKUPS
 _COMBINED = 10_000  # rows
 APART = 16 * 2**20
 """The size of the commits from which they are written by another process."""
+_HUGE, _POOL_IF_HUGE = 2**28, 384 * 2**20
+"""Commits of this size get this much memory for Kùzu's pages, which would fill any amount.
+
+More is no quicker. If it is too little, the graph is written anew with all that is allowed.
+"""
 
 
 class Flush(NamedTuple):
@@ -59,7 +64,8 @@ class Flush(NamedTuple):
                     yield Delta.decoded(data)
                     advance(len(data))
 
-        opened = _opener(self.graph, self.growth, at=self.after)
+        pool = _POOL_IF_HUGE if self.size > _HUGE else None
+        opened = _opener(self.graph, self.growth, self.after, pool)
         write_updates(opened, _combined(deltas()), self.end)
 
     def _run_apart(self, advance: Callable[[int], None]) -> None:
@@ -102,12 +108,12 @@ def write_graph(graph: Path, reader: IndexReader, growth: int) -> None:
         write_updates(_opener(graph, growth, at=0), updates(stage), position)
 
 
-def _opener(graph: Path, growth: int, at: int) -> EngineOpener:
+def _opener(graph: Path, growth: int, at: int, pool: int | None = None) -> EngineOpener:
     """Opens a graph for each step of a write, before the last of which it must be `at` a commit."""
 
     @contextmanager
     def opened() -> Iterator[Engine]:
-        with Engine(graph, growth=growth) as engine:
+        with Engine(graph, growth=growth, pool=pool) as engine:
             if engine.position().version != at:
                 raise RuntimeError("it is not the graph that was last written")
             yield engine

@@ -33,6 +33,7 @@ EngineOpener = Callable[[], AbstractContextManager[Engine]]
 _Step = Callable[[Engine], None]
 _ONE_TRANSACTION = 50_000  # rows
 _LEAST_BATCH, _LARGEST_BATCH = 150_000, 750_000
+_HEAVIEST_BATCH = 96 * 2**20  # bytes of JSON
 
 
 @dataclass
@@ -68,7 +69,8 @@ def write_updates(opened: EngineOpener, updates: Iterable[GraphUpdate], end: Pos
         min(_LARGEST_BATCH, max(_LEAST_BATCH, (end.claims + end.last_key) // 30)),
     )
     for update in updates:
-        if batch.count > most or (batch.count and any(update.deleted.values())):
+        is_full = batch.count > most or batch.size > _HEAVIEST_BATCH
+        if is_full or (batch.count and any(update.deleted.values())):
             _run(opened, batch.steps(), batch.count)
             batch = _Batch()
         if any(update.deleted.values()):  # by itself, so that a deleted key can be used again
@@ -93,6 +95,8 @@ class _Batch:
 
     def __init__(self) -> None:
         self.count = 0
+        self.size = 0
+        """The bytes of its JSON, which has all that can be long."""
         self._pages: dict[KuzuTable, list[Any]] = defaultdict(list)
         self._replaced: dict[KuzuTable, dict[int, KuzuCells]] = defaultdict(dict)
         self._entities: dict[str, KuzuCells] = {}
@@ -127,6 +131,8 @@ class _Batch:
 
     def _add_page(self, table: KuzuTable, page: KuzuColumns) -> None:
         if page and page[0]:
+            for (_, type, _), cells in zip(table.fields, page, strict=True):
+                self.size += sum(map(len, cells)) if type == "JSON" else 0
             self._pages[table].append(compact(table, page) if self.count >= BULK else page)
 
 

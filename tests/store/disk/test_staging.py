@@ -147,3 +147,15 @@ def test_closing_leaves_a_large_graph_a_short_journal(stored, monkeypatch, tmp_p
     for path in (stored, tmp_path / "copy"):
         with hitherto.open(path) as db:
             assert (db.cypher(EDGES)[0].n, db.check()) == (6, [])
+
+
+def test_long_texts_reach_the_graph_in_batches_of_a_bounded_size(path, monkeypatch):
+    monkeypatch.setattr(updates, "_HEAVIEST_BATCH", 50_000)
+    monkeypatch.setattr(flushing, "_COMBINED", 1)
+    sizes, steps = [], updates._Batch.steps
+    monkeypatch.setattr(updates._Batch, "steps", lambda b: sizes.append(b.size) or steps(b))
+    with hitherto.open(path, embedder=False) as db:
+        for n in range(20):
+            db.run('assert "{Ann} said so" because $why', why=f"{n} " + "long " * 2000)
+        assert db.check() == []
+    assert max(sizes) < 70_000 < 200_000 < sum(sizes)
