@@ -335,11 +335,11 @@ def _gathered(parts: Iterable[Segment]) -> Iterator[Segment]:
     run: list[Segment] = []
     for part in parts:
         if run and sum(segment.weight for segment in (*run, part)) > LARGEST_SEGMENT:
-            yield run[0] if len(run) == 1 else merged(run, _held)
+            yield merged(run, _held)
             run = []
         run += [part] if part.weight else []
     if run:
-        yield run[0] if len(run) == 1 else merged(run, _held)
+        yield merged(run, _held)
 
 
 def _append(segments: list[Segment], new: Segment, load: Loader, kind: IndexKind) -> None:
@@ -349,4 +349,4 @@ def _append(segments: list[Segment], new: Segment, load: Loader, kind: IndexKind
         if before > max(_SMALL_SEGMENT, _MERGED_UP_TO * weight):
             break
         run, weight = [segments.pop(), *run], before + weight
-    segments.append(new if len(run) == 1 else merged(run, load, kind.attached))
+    segments.append(merged(run, load, kind.attached))

@@ -167,6 +167,8 @@ def merged(segments: Sequence[Segment], load: Loader, attached: Iterable[str] = 
     `attached` names the matrices, with a column for each row of a table, that some may have been
     given since they were made. Where one has none, or one of another height, it gets zeros.
     """
+    if len(segments) == 1:
+        return segments[0]
     headers = [segment.header for segment in segments]
     tables = {table for header in headers for table in header.sizes}
     builder = SegmentBuilder(

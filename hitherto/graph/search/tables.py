@@ -34,12 +34,12 @@ def distinct(values: Array) -> Array:
     return ordered[np.concatenate([[True], ordered[1:] != ordered[:-1]])] if len(values) else values
 
 
-def looked_up(keys: Array, values: Array, wanted: Array) -> Array:
-    """For each wanted key, its value, or 0 if it has none. The keys are in order, and distinct."""
+def looked_up(keys: Array, values: Array, wanted: Array, default: Array | int = 0) -> Array:
+    """For each wanted key, its value, or else the default. The keys are in order, and distinct."""
     if not len(keys):
-        return np.zeros(len(wanted), values.dtype)
+        return np.zeros(len(wanted), values.dtype) + default
     at = keys.searchsorted(wanted)
-    return np.where(keys.take(at, mode="clip") == wanted, values.take(at, mode="clip"), 0)
+    return np.where(keys.take(at, mode="clip") == wanted, values.take(at, mode="clip"), default)
 
 
 class SearchTable:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from hitherto.graph.reading.view import View
 from hitherto.graph.search.segment import Array, Numbers
-from hitherto.graph.search.tables import distinct
+from hitherto.graph.search.tables import distinct, looked_up
 from hitherto.memory.recall.index.features import ItemKind
 from hitherto.memory.recall.index.memory_index import MemoryIndex
 from hitherto.nlp.search_terms import terms
@@ -76,10 +76,7 @@ class VisibleItems:
         idents, strengths = self._recall_weights("strength")
         if not len(idents):
             return np.ones(len(numbers))
-        at = np.minimum(
-            idents.searchsorted(own := self.items.cells("ident", numbers)), len(idents) - 1
-        )
-        return np.where(idents[at] == own, strengths[at] / 1000, 1)
+        return looked_up(idents, strengths / 1000, self.items.cells("ident", numbers), 1)
 
     def having(self, word: str) -> tuple[Numbers, Array]:
         """The visible items that have a word, and how often. Aliases and reasons count."""
@@ -162,10 +159,7 @@ class VisibleItems:
 
     def _root_of(self, entities: Array) -> Array:
         """The entity that each of these counts as."""
-        if not len(self._merged):
-            return entities
-        at = np.minimum(self._merged.searchsorted(entities), len(self._merged) - 1)
-        return np.where(self._merged[at] == entities, self._roots[at], entities)
+        return looked_up(self._merged, self._roots, entities, entities)
 
     def _members(self, entities: Array) -> Array:
         """The distinct entities that count as the same as any of these, in order."""

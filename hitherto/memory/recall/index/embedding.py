@@ -15,6 +15,7 @@ import numpy as np
 from hitherto.errors import Error
 from hitherto.graph.reading.view import View
 from hitherto.graph.search.segment import Array, Numbers, Segment, piece
+from hitherto.graph.search.tables import NO_NUMBERS
 from hitherto.graph.transactions.gc_tuning import loading
 from hitherto.graph.transactions.open_store import Graph
 from hitherto.memory.recall.index.memory_index import MemoryIndex
@@ -275,7 +276,7 @@ def _count_lacking(vectors: Vectors) -> int:
 def _unseen_namings(index: MemoryIndex, segment: Segment) -> Numbers:
     """The namings of a segment that no pass has looked at yet."""
     if segment.notes.get(NAMES_SEEN):
-        return np.zeros(0, np.intp)
+        return NO_NUMBERS
     seen = index.search.load(segment, NAMES_SEEN)
     numbers = np.arange(segment.size("namings")) if seen is None else np.flatnonzero(seen[0] == 0)
     segment.notes[NAMES_SEEN] = not len(numbers)

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from hitherto.errors import InvalidError
 from hitherto.graph.reading.view import View
 from hitherto.graph.search.segment import Array, Numbers, Segment, piece
+from hitherto.graph.search.tables import NO_NUMBERS
 from hitherto.memory.recall.index.memory_index import MemoryIndex
 from hitherto.memory.recall.index.segments import VECTORS
 from hitherto.store.hashing import hashed
@@ -103,7 +104,7 @@ class Vectors:
         """The items of a segment that have yet to be given a vector, by their numbers in it."""
         stamps = self.stamps(segment)
         if segment.notes.get(VECTORS) == stamps:
-            return np.zeros(0, np.intp)
+            return NO_NUMBERS
         if (matrix := self.matrix(segment)) is None:
             return np.arange(segment.size("items"))
         differences = matrix[STAMP] ^ self.expected(segment)
