@@ -20,6 +20,11 @@ def new_trace_id() -> str:
     return f"t{secrets.token_hex(6)}"
 
 
+def is_on() -> bool:
+    """Whether anything is logged, so that a figure that takes time is worth working out."""
+    return _log.isEnabledFor(logging.INFO)
+
+
 def log(
     step: str, started: float, session_id: str | None, trace_id: str, **figures: object
 ) -> None:
@@ -27,7 +32,7 @@ def log(
 
     An id may be an email address or a telephone number, so those are redacted.
     """
-    if _log.isEnabledFor(logging.INFO):
+    if is_on():
         ids = {"session_id": session_id, "trace_id": trace_id}
         line = {name: id and _PERSONAL.sub("[redacted]", id) for name, id in ids.items()}
         took = round((time.perf_counter() - started) * 1000, 1)

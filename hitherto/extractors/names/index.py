@@ -70,17 +70,18 @@ class NameIndex:
     @cached_property
     def _is_current(self) -> Array | None:
         """A mask of the names that have not been replaced; None if none has."""
-        if "is_current" not in (kept := self._index.kept):
-            mask = self._names.replaced_at == FOREVER
-            kept["is_current"] = None if mask.all() else mask
-        is_current: Array | None = kept["is_current"]
-        return is_current
+
+        def current() -> Array | None:
+            mask: Array = self._names.replaced_at == FOREVER
+            return None if mask.all() else mask
+
+        return self._index.derived("is current", current)
 
     def _norms(self) -> Array:
         """For each name, the factor that keeps a long one from winning by its many trigrams."""
-        if "norms" not in (kept := self._index.kept):
-            kept["norms"] = ((4.0 + self._names.letters) ** -0.5).astype(np.float32)
-        return np.asarray(kept["norms"])
+        return self._index.derived(
+            "norms", lambda: ((4.0 + self._names.letters) ** -0.5).astype(np.float32)
+        )
 
     def _filed(self, postings: str, keys: Collection[str]) -> tuple[Numbers, Numbers]:
         """The current names that are filed under some keys, and the place of the key of each."""

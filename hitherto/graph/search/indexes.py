@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 import msgspec
 
@@ -31,6 +31,8 @@ from hitherto.graph.transactions.open_store import Graph, is_due
 from hitherto.ontology.fold.rows import R
 from hitherto.progress import Stage
 from hitherto.store.port import Head, Reader, RowsByKey, SearchIndexId, StoreSnapshot
+
+T = TypeVar("T")
 
 LARGEST_SEGMENT = 2**16  # rows
 _SMALL_SEGMENT = 256
@@ -93,8 +95,7 @@ class SearchIndex:
     ) -> None:
         """With no `source`, the segments must have their arrays and their rows in memory."""
         self.segments = segments
-        self.kept = {} if kept is None else kept
-        """What has been worked out from these very segments."""
+        self._kept = {} if kept is None else kept
         self.notes = {} if notes is None else notes
         """By space, what its users keep for as long as nothing is erased from it."""
         self._source = source
@@ -110,7 +111,16 @@ class SearchIndex:
 
     def table(self, name: str) -> SearchTable:
         """One of its tables."""
-        return SearchTable(name, self.segments, self.load, self.kept)
+        return SearchTable(name, self.segments, self.load, self._kept)
+
+    def derived(self, name: str, work_out: Callable[[], T], given: object = None) -> T:
+        """What a function works out from these segments and `given`. It must not be written to.
+
+        It is kept under a name, until the segments or `given` are others.
+        """
+        if (kept := self._kept.get(name)) is None or kept[0] != given:
+            kept = self._kept[name] = given, work_out()
+        return cast(T, kept[1])
 
     def load(self, segment: Segment, name: str) -> Array | None:
         """An array of one of its segments; None if it has none of that name."""

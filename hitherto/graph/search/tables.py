@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any, cast
 
 import numpy as np
@@ -90,9 +90,11 @@ class SearchTable:
     def by_segment(self, numbers: Numbers) -> Iterator[tuple[Segment, Numbers, Numbers]]:
         """Each segment with some of these rows: their places here, and their numbers in it."""
         homes = np.searchsorted(self.offsets, numbers, side="right") - 1
-        for home in np.flatnonzero(np.bincount(homes)).tolist():
-            places = np.flatnonzero(homes == home)
-            yield self.segments[home], places, numbers[places] - self.offsets[home]
+        order = np.argsort(homes, kind="stable")
+        bounds = pairwise(accumulate(np.bincount(homes).tolist(), initial=0))
+        for home, (start, stop) in enumerate(bounds):
+            if len(places := order[start:stop]):
+                yield self.segments[home], places, numbers[places] - self.offsets[home]
 
     def having(self, word: str, postings: str = "words") -> Numbers:
         """The rows that are filed under a word, as often as they are, in order."""

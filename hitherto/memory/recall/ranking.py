@@ -34,7 +34,7 @@ from hitherto.memory.recall.visible_items import VisibleItems
 from hitherto.nlp.keywords import keywords_of
 from hitherto.nlp.search_terms import terms
 from hitherto.ontology.claims.claim import Claim
-from hitherto.ontology.claims.content import DEFAULT_IMPORTANCE, EntityRef
+from hitherto.ontology.claims.content import EntityRef
 from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.names import checked_text
 from hitherto.ontology.time.clauses import When
@@ -132,7 +132,7 @@ class Ranking:
         """
         with self.opened() as (view, index):
             rest = self._without_speakers(index)
-            if not (index.items.importance > DEFAULT_IMPORTANCE).any():
+            if not index.has_important:
                 return [self.question, rest]
             names = set(terms(" ".join(entity.name for _, entity in self._named(view))))
         cues = [word for term, word in keywords_of(rest).items() if term not in names]

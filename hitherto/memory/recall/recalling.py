@@ -72,9 +72,10 @@ def recall(
             seen_at=seen.last,
         )
         keep_trace(ranking.memory, kept, epochs)
-    figures = {"ranked_by": ranking.ranked_by, "recalled": len(hits), "tokens": tokens_in(context)}
     session_id = session_id and checked_name(session_id, "a session's id")
-    telemetry.log("recall", started, session_id, id, **figures)
+    if telemetry.is_on():
+        figures = {"ranked_by": ranking.ranked_by, "recalled": len(hits)}
+        telemetry.log("recall", started, session_id, id, **figures, tokens=tokens_in(context))
     return Recalled(hits, context, ranking.ranked_by, notices, seen, id if trace else trace_id)
 
 

@@ -149,8 +149,9 @@ class Signals:
         if self.meaning:
             agreement = self.meaning.items.agreement(self.meaning.question[0])
             lists.append(self._best(agreement, count))
-            if (importance := visible.items.importance).max() > DEFAULT_IMPORTANCE:
-                lists.append(self._best(agreement * (importance - DEFAULT_IMPORTANCE), count))
+            if visible.index.has_important:
+                importance = visible.items.importance - DEFAULT_IMPORTANCE
+                lists.append(self._best(agreement * importance, count))
         found = np.concatenate(lists)
         if (visible.sessions[found] >= 0).any():
             found = np.concatenate([found, *(side[found] for side in visible.neighbours)])

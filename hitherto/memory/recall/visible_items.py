@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from hitherto.graph.search.tables import distinct, looked_up
 from hitherto.memory.recall.index.features import ItemKind
 from hitherto.memory.recall.index.memory_index import MemoryIndex
 from hitherto.nlp.search_terms import terms
+from hitherto.ontology.time.clauses import When
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -30,22 +31,19 @@ class VisibleItems:
         self.index = index
         self.items = items = index.items
         self.size = items.size
-        when, kind = view.when, items.kind
+        when = view.when
         self._instant = known = when.known
-        believed = when.believed(items.learned_at, items.replaced_at)
-        if index.recall_weights.size:
-            idents, forgotten = self._recall_weights("forgotten")
-            believed &= ~np.isin(items.ident, idents[forgotten != 0])
-        self.believed: Mask = believed
+        self.believed: Mask = index.search.derived(
+            "believed", lambda: self._believed(when), (known, when.learned_range)
+        )
         """Known and not forgotten, whatever its kind and validity."""
-        # With an enum, and not an int, NumPy would first widen the column.
-        is_event = (kind == int(ItemKind.EVENT)) | (kind == int(ItemKind.MESSAGE))
-        visible = believed & when.holds(items, is_event, certainly=False)
+        is_event = index.of_kinds((ItemKind.EVENT, ItemKind.MESSAGE))
+        visible = self.believed & when.holds(items, is_event, certainly=False)
         if when.certainly:
             visible &= when.holds(items, is_event, certainly=True)
         if len(kinds) < len(ItemKind):
-            visible &= np.isin(kind, list(kinds))
-        if len(notes := np.flatnonzero(kind == int(ItemKind.NOTE))):
+            visible &= index.of_kinds(tuple(kinds))
+        if len(notes := np.flatnonzero(index.of_kinds((ItemKind.NOTE,)))):
             current = index.notes.ident[index.notes.known(known)]
             visible[notes] &= np.isin(items.cells("ident", notes), current)
         self.mask: Mask = visible
@@ -146,16 +144,22 @@ class VisibleItems:
 
     @cached_property
     def _known_namings(self) -> Mask:
-        return self.index.namings.known(self._instant)
+        known = partial(self.index.namings.known, self._instant)
+        return self.index.search.derived("known namings", known, self._instant)
 
     @cached_property
     def _lengths(self) -> Array:
-        kept, labels = self.index.search.kept, tuple(map(len, self._labels))
-        if (lengths := kept.get(key := f"lengths with {labels}")) is None:
-            lengths = kept[key] = (
-                self.items.length + np.array(labels, np.int32)[self.items.predicate]
-            )
-        return np.asarray(lengths)
+        items, labels = self.items, list(map(len, self._labels))
+        return self.index.search.derived(
+            "lengths", lambda: items.length + np.array(labels, np.int32)[items.predicate], labels
+        )
+
+    def _believed(self, when: When) -> Mask:
+        believed: Mask = when.believed(self.items.learned_at, self.items.replaced_at)
+        if self.index.recall_weights.size:
+            idents, forgotten = self._recall_weights("forgotten")
+            believed &= ~np.isin(self.items.ident, idents[forgotten != 0])
+        return believed
 
     def _root_of(self, entities: Array) -> Array:
         """The entity that each of these counts as."""

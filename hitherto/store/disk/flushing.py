@@ -32,7 +32,7 @@ from hitherto.store.lookups import LOOKUPS
 _COMBINED = 10_000  # rows
 APART = 16 * 2**20
 """The size of the commits from which they are written by another process."""
-_HUGE, _POOL_IF_HUGE = 2**28, 384 * 2**20
+_HUGE, _POOL_IF_HUGE = 2**28, 320 * 2**20
 """Commits of this size get this much memory for Kùzu's pages, which would fill any amount.
 
 More is no quicker. If it is too little, the graph is written anew with all that is allowed.
@@ -160,6 +160,7 @@ def main() -> None:
         replies.flush()
 
     def end_with_input() -> None:
+        """End the moment that the parent dies, so that its successor finds the graph free."""
         os.read(sys.stdin.fileno(), 1)
         os._exit(0)
 

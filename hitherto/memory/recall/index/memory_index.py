@@ -9,8 +9,10 @@ import numpy as np
 
 from hitherto.graph.search.indexes import SearchIndex
 from hitherto.graph.search.segment import Array, Numbers, Segment
+from hitherto.memory.recall.index.features import ItemKind
 from hitherto.nlp.english.changes import ChangeCache
 from hitherto.ontology.claims.claim import Claim
+from hitherto.ontology.claims.content import DEFAULT_IMPORTANCE
 from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.time.instants import SECOND
 
@@ -36,6 +38,17 @@ class MemoryIndex:
         """A space's one object of a class, which lasts until something is erased from the space."""
         notes = self.search.notes.setdefault(space, {})
         return notes[kind] if kind in notes else notes.setdefault(kind, kind())
+
+    def of_kinds(self, kinds: tuple[ItemKind, ...]) -> Array:
+        """A mask of the items of some kinds."""
+        return self.search.derived(f"of {kinds}", lambda: np.isin(self.items.kind, kinds))
+
+    @property
+    def has_important(self) -> bool:
+        """Whether any item is more important than the default."""
+        return self.search.derived(
+            "has important", lambda: bool((self.items.importance > DEFAULT_IMPORTANCE).any())
+        )
 
     def rows(self, numbers: Iterable[int]) -> list[Version | Claim]:
         """The stored rows of some items that are believed at some time: versions, or claims."""

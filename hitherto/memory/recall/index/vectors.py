@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import secrets
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from itertools import islice, repeat
 from typing import Any
 
@@ -136,19 +137,11 @@ class Vectors:
 
     def cosines(self, questions: Bytes, numbers: Numbers) -> tuple[NDArray[np.float64], Array]:
         """Each question's cosine with each item, by row; and a mask of those with no vector."""
-        blank = bytes(size := questions.shape[1])
-        rounded_items = np.zeros((len(numbers), size), np.int8)
+        items = np.zeros((len(numbers), questions.shape[1]), np.float32)
         for segment, places, own in self.index.items.by_segment(numbers):
-            if (matrix := self.matrix(segment)) is None:
-                continue
-            keys = matrix[KEY, own].tolist()
-            found = self.stored(segment.space, keys)
-            if lost := len(found) < len(keys) and [
-                n for n, k in zip(own, keys, strict=True) if k and k not in found
-            ]:
-                forget(segment, matrix, lost)
-            rounded_items[places] = matrix_of(list(map(found.get, keys, repeat(blank))))
-        asked, items = questions.astype(np.float32), rounded_items.astype(np.float32)
+            if (matrix := self.matrix(segment)) is not None:
+                items[places] = matrix_of(self._of_items(segment, matrix, own, items.shape[1]))
+        asked = questions.astype(np.float32)
         norms = _norms(items)
         return asked @ items.T / np.outer(_norms(asked), norms), norms <= 1
 
@@ -157,14 +150,23 @@ class Vectors:
         items, opposite = self.index.items, ~signs_of(question[None])
         found = np.zeros(items.size, np.int16)
         for segment, first in zip(items.segments, items.offsets.tolist(), strict=False):
-            if (matrix := self.matrix(segment)) is not None and len(matrix) == SIGNS + len(
-                opposite
-            ):
+            matrix = self.matrix(segment)
+            if matrix is not None and len(matrix) == SIGNS + len(opposite):
                 for start in range(0, matrix.shape[1], _IN_CACHE):
                     alike = matrix[SIGNS:, start : start + _IN_CACHE] ^ opposite
                     own = found[first + start : first + start + alike.shape[1]]
                     np.bitwise_count(alike.view(np.uint64)).sum(axis=0, dtype=np.int16, out=own)
         return found
+
+    def _of_items(self, segment: Segment, matrix: Array, own: Numbers, size: int) -> list[bytes]:
+        """The vectors of some of a segment's items. One that has none, or has lost it, is zeros."""
+        keys, cached = matrix[KEY, own].tolist(), self.cache(segment.space).of(self.model)
+        with suppress(KeyError):
+            return list(map(cached.__getitem__, keys))
+        found = self.stored(segment.space, keys)
+        if lost := [n for n, key in zip(own, keys, strict=True) if key and key not in found]:
+            forget(segment, matrix, lost)
+        return list(map(found.get, keys, repeat(bytes(size))))
 
 
 def forget(segment: Segment, matrix: Array, numbers: Collection[int] | Numbers) -> None:
