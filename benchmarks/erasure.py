@@ -29,7 +29,9 @@ def in_hitherto(folder: Path, size: int) -> Timings:
     with hitherto.open(folder / "store", embedder=False) as db:
         db.run('fact works_at "{person:Person} works at {employer:Company}"')
         db.import_table(jobs(size), predicate="works_at", source="source")
-        (small := db.space("small")).import_table(jobs(100), predicate="works_at")
+        db.space("small").import_table(jobs(100), predicate="works_at")
+    with hitherto.open(folder / "store", embedder=False) as db:  # now that Kùzu has been written
+        small = db.space("small")
 
         def erase(handle: hitherto.Database, script: str, name: str) -> None:
             assert handle.run(script, name=name)[0].statements

@@ -42,6 +42,8 @@ def remembering(folder: Path) -> Iterator[Line]:
     work = generate(SIZE)
     system = Adapter(folder)
     system.load(work.facts)
+    system.close()  # so that Kùzu is no longer being written in the background
+    system = Adapter(folder)
     after, again = [], []
     for fact in work.writes[:50]:
         system.write(fact)
