@@ -30,7 +30,7 @@ from hitherto.store.disk.index.layout import is_damage
 from hitherto.store.disk.index.reader import IndexReader
 from hitherto.store.disk.index.writer import INDEX_FILE, Index
 from hitherto.store.disk.recovery import Survey, log
-from hitherto.store.disk.snapshot import DiskSnapshot
+from hitherto.store.disk.snapshot import DiskSnapshot, rebuilt
 from hitherto.store.disk.staging import DiskStaging
 from hitherto.store.disk.upkeep import Generations
 from hitherto.store.kuzu.cypher import CypherWorker, CypherWorkers
@@ -115,6 +115,8 @@ class DiskStore(LocalStore):
                 if not is_damage(error):
                     raise
                 self._generations.mend(index, error)
+                if erasure:  # it was chosen by what that index found, and cannot be undone
+                    raise rebuilt() from error
                 version = self._commit(changes, erasure, staging)
         self._keep_waiting_vectors(wait=False)
         if staging:

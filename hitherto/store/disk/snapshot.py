@@ -6,6 +6,7 @@ import sqlite3
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from typing import Any, Protocol, TypeVar
 
 from hitherto.errors import StoreError
@@ -21,6 +22,11 @@ from hitherto.store.port import EVER, Filter, Head, SearchIndexId
 T = TypeVar("T")
 
 _FIRST_PAGE = 200
+
+
+def rebuilt() -> StoreError:
+    """The error for a call that cannot go on from what it read before the index was mended."""
+    return StoreError("the index was damaged, and has been rebuilt", "make the call again")
 
 
 class IndexKeeper(Protocol):
@@ -108,6 +114,8 @@ class DiskSnapshot(IndexReads):
     def __init__(self, store: IndexKeeper) -> None:
         self._store = store
         self._reader: IndexReader | None = None
+        self._damaged: tuple[Index, IndexReader] | None = None
+        """What it read until that was mended. The new index lacks the arrays that are in use."""
         self.move_on()
 
     def move_on(self) -> None:
@@ -126,6 +134,9 @@ class DiskSnapshot(IndexReads):
         reader, self._reader = self._reader, None
         if reader:
             self._index.take_back(reader)
+        damaged, self._damaged = self._damaged, None
+        if damaged:
+            damaged[0].take_back(damaged[1])
 
     def head(self, space: str) -> Head:
         """How far a space had come."""
@@ -172,7 +183,11 @@ class DiskSnapshot(IndexReads):
         self, index: SearchIndexId, segment: str, names: Collection[str]
     ) -> dict[str, bytes]:
         """Those of a segment's arrays that are kept, and sound."""
-        return self._read(IndexReader.arrays, index, segment, names)
+        found = self._read(IndexReader.arrays, index, segment, names)
+        if self._damaged and not found:
+            with suppress(sqlite3.Error):
+                return self._damaged[1].arrays(index, segment, names)
+        return found
 
     def _read(self, read: Callable[..., T], *arguments: object) -> T:
         """Make a read. If the index proves damaged, it is made again on a new one."""
@@ -180,14 +195,15 @@ class DiskSnapshot(IndexReads):
         try:
             return read(self._reader, *arguments)
         except sqlite3.Error as error:
-            version = self._reader.version
-            self.close()
+            index, reader, self._reader = self._index, self._reader, None
             try:
                 self._mend(error)
             finally:
                 self.move_on()
-        if self._reader.version != version:
-            raise StoreError("the index was damaged, and has been rebuilt", "make the call again")
+                self._damaged = index, reader
+        assert self._reader
+        if self._reader.version != reader.version:
+            raise rebuilt()
         try:
             return read(self._reader, *arguments)
         except sqlite3.Error as error:

@@ -96,6 +96,8 @@ class Generations:
             if self.current.index is index:
                 log.warning("rebuilding the index in %s: %s", self.current.folder, error)
                 self._restore(Survey(self.current.folder, self._accept_loss), current_format())
+                if self._read_only:
+                    log.warning("a reader cannot store that, so run `hitherto check --repair`")
 
     def _resume(self, survey: Survey) -> None:
         """Go on from the index if that can be brought up to date, and else from the graph."""

@@ -18,7 +18,9 @@ from hitherto.graph.transactions.open_store import Graph
 from hitherto.store.disk import backend, generation
 from hitherto.store.disk.directory import Directory
 from hitherto.store.disk.index import writer
+from hitherto.store.disk.index.layout import facet_range
 from hitherto.store.kuzu.engine import Engine
+from hitherto.store.lookups import SUPPORTS_BY_STEM, VERSIONS, VERSIONS_BY_ENTITY
 
 WRITE_AND_CRASH = """
 db = hitherto.open(sys.argv[1])
@@ -197,6 +199,41 @@ def test_damage_that_a_read_meets_is_mended_and_logged(with_a_message, caplog):
     with hitherto.open(with_a_message) as db, caplog.at_level(logging.WARNING):
         assert db.recall("locker").hits[0].text.endswith("quillfern.")
     assert "rebuilding the index" in caplog.text
+
+
+@pytest.mark.parametrize("read_only", [False, True])
+def test_a_recall_goes_on_with_its_stored_index_when_it_meets_damage(small_parts, path, read_only):
+    with hitherto.open(path, embedder=False) as db:
+        rows = [{"who": f"Ann {n}"} for n in range(40)]
+        db.import_table(rows, predicate="came", label="{who} came")
+        db.remember("The locker word is quillfern.", id="m1", extract=False)
+        db.import_table(rows, predicate="left", label="{who} left")
+        db.import_table([{"who": "Zyxquor"}], predicate="left")
+        hits = [db.recall(words).hits for words in ("Zyxquor", "quillfern")]
+    for text, expected in zip(("Zyxquor", "quillfern"), hits, strict=True):
+        copy = shutil.copytree(path, path.with_name(text))
+        with closing(sqlite3.connect(file(copy, "*.sqlite"))) as index, index:
+            hurt = "UPDATE row SET body = substr(body, 2) WHERE instr(body, ?)"
+            assert index.execute(hurt, [text.encode()]).rowcount
+        with hitherto.open(copy, embedder=False, read_only=read_only) as db:
+            assert db.recall(text).hits == expected != []
+
+
+@pytest.mark.parametrize("lookup", [VERSIONS, VERSIONS_BY_ENTITY, SUPPORTS_BY_STEM])
+def test_an_erasure_that_a_damaged_index_would_leave_half_done_is_refused(path, lookup):
+    with hitherto.open(path) as db:
+        db.run('fact likes "{who} likes {what}"')
+        db.run('assert likes("Quill", "tea"); assert likes("Bo", "tea")')
+    with closing(sqlite3.connect(file(path, "*.sqlite"))) as index, index:
+        hurt = "DELETE FROM filing WHERE facet BETWEEN ? AND ?"
+        assert index.execute(hurt, facet_range(lookup, None)).rowcount
+    with hitherto.open(path) as db:
+        with pytest.raises(hitherto.StoreError, match="the index"):
+            db.run('erase "Quill"')
+        db.check(repair=True)
+        assert column(db, "find *") == ["Bo likes tea", "Quill likes tea"]
+        db.run('erase "Quill"')
+    assert_whole(path, 1)
 
 
 def test_rows_that_the_ledger_does_not_give_are_repaired(stored):

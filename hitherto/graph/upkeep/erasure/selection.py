@@ -12,6 +12,7 @@ from typing import get_args
 
 import msgspec
 
+from hitherto.errors import StoreError
 from hitherto.fair_share import give_way
 from hitherto.graph.transactions.refold import Refolder, statements_touching
 from hitherto.graph.transactions.snapshot import declarations
@@ -72,12 +73,17 @@ class Selection:
         self._statements = set(statements)
         self._families = Refolder(reader, self._space).merges.families
         self._units = Units(writer.ontology, self._families)
-        self._named = self._claims_with_names() if self._names else {}
+        self._on_entities: set[int] = set()
+        """The sequence numbers of the claims that the ledger has on the erased entities."""
+        self._named = self._claims_with_names() if self._names or self._entities else {}
         self._tainted: set[str] = set()
         """The ids of what is erased or changed. A record that was drawn from one goes."""
         self.claims: set[Claim] = set()
         """The claims that it has looked at. No other is changed."""
         survivors = self._survivors()
+        if self._on_entities - {claim.seq for claim in self.claims}:
+            cause = "the index does not find all that is to be erased, so nothing was"
+            raise StoreError(cause, "run `hitherto check --repair` first")
         messages = {claim.body.id for claim in survivors if isinstance(claim.body, Message)}
         scrubber = Scrubber(self._names, self._sources, self._tainted, messages, writer.tx.now)
         kept = {claim.seq: scrubber.scrubbed(claim) for claim in survivors}
@@ -98,6 +104,8 @@ class Selection:
             for claim in self._reader.ledger(self._space):
                 give_way()
                 stage.advance(1)
+                if not self._entities.isdisjoint(entities_in(claim.body)):
+                    self._on_entities.add(claim.seq)
                 if self._names.may_be_in(_json(claim).decode()) and self._sureness(claim):
                     sureness = self._names.sureness_in(*texts.own_texts(claim))
                     found[claim] = sureness == Sureness.SURELY
