@@ -23,6 +23,8 @@ from collections.abc import Callable
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 
+import portalocker
+
 import hitherto
 from soak_writer import ROWS, write_forever
 
@@ -87,7 +89,13 @@ class Soak:
         finally:
             writer.kill()
             writer.join()
+        self._wait_for_lock()
         return self._lines()
+
+    def _wait_for_lock(self) -> None:
+        """Allow a child that was forked just before the kill a moment to let go of the lock."""
+        with portalocker.Lock(self._path / "hitherto.lock", timeout=2, check_interval=0.005):
+            pass
 
     def _wait(self, writer: BaseProcess, reported: Callable[[list[str]], bool]) -> None:
         deadline = time.monotonic() + _PATIENCE
