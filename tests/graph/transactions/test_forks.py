@@ -46,6 +46,19 @@ for read_only in (False, True):
     assert python(script, stored).split() == ["0", "0"]
 
 
+def test_a_child_that_outlives_its_parent_keeps_no_lock(stored):
+    script = """
+import subprocess, time
+db, parent = hitherto.open(sys.argv[1]), os.getpid()
+if not os.fork():
+    while os.getppid() == parent:
+        time.sleep(0.01)
+    other = "import hitherto, sys; hitherto.open(sys.argv[1]).close()"
+    print(subprocess.run([sys.executable, "-c", other, sys.argv[1]]).returncode, flush=True)
+os._exit(0)"""
+    assert python(script, stored).split() == ["0"]
+
+
 def test_a_child_reads_a_store_that_nobody_can_write(stored):
     script = """
 on_disk, in_memory = hitherto.open(sys.argv[1], read_only=True), hitherto.open()
