@@ -7,6 +7,7 @@ from datetime import date, datetime
 import openpyxl
 import pandas
 import pytest
+import xlwt
 
 import hitherto
 from helpers import ROOT, column, table
@@ -94,6 +95,11 @@ def test_excel(load, tmp_path):
         sheet.append([None, *row])
     book.save(tmp_path / "jobs.xlsx")
     assert load(tmp_path / "jobs.xlsx") == EXPECTED
+
+
+def test_opendocument(load, tmp_path):
+    pandas.DataFrame(RECORDS).to_excel(tmp_path / "jobs.ods", index=False)
+    assert load(tmp_path / "jobs.ods") == EXPECTED
 
 
 def test_parquet(load, tmp_path):
@@ -232,6 +238,24 @@ def test_merged_cells_and_failed_formulas(load, tmp_path):
         "2020-06-01"
     ] * 2
     assert [(row.line, "#REF!" in row.cause) for row in load.report.bad] == [(5, True)]
+
+
+def test_merged_cells_and_failed_formulas_in_the_older_excel_format(load, tmp_path):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Jobs")
+    rows = [
+        ["person", "employer", "start", "end"],
+        *([name, "Acme"] for name in ("Bo", "Cy", "Di")),
+    ]
+    for number, row in enumerate(rows):
+        for place, cell in enumerate(row):
+            sheet.write(number, place, cell)
+    sheet.write_merge(1, 2, 2, 2, "2020-06-01")
+    sheet.row(3).set_cell_error(2, "#REF!")
+    book.save(tmp_path / "jobs.xls")
+    starts = [start for _, start, _ in load(tmp_path / "jobs.xls", skip_bad=True)]
+    assert starts == ["2020-06-01"] * 2
+    assert [(row.line, "#REF!" in row.cause) for row in load.report.bad] == [(4, True)]
 
 
 def test_a_long_cell(load):
