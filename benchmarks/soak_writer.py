@@ -13,7 +13,7 @@ from pathlib import Path
 
 import hitherto
 from hitherto import spool
-from hitherto.graph.transactions import open_store, transaction
+from hitherto.graph.transactions import transaction
 from hitherto.store.disk import backend, flushing
 from hitherto.store.disk.index import layout
 
@@ -102,7 +102,7 @@ def _lower_thresholds(chance: random.Random) -> None:
     backend.FLUSH_AT = chance.choice([2**12, 2**16, 2**22])
     if chance.random() < 0.5:
         spool.PART, transaction.STAGED_FROM, layout.ALL_PACKED_FROM = 100, 200, 400
-        open_store.STORED_EVERY = 128
+        backend.INDEXED_EVERY = 128
         backend.LARGE_GRAPH = chance.choice([0, backend.LARGE_GRAPH])
         flushing.APART = chance.choice([2**16, flushing.APART])
 

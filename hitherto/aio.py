@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import asyncio
+import os
 from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, asynccontextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import partial, wraps
+from functools import cache, partial, wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 from weakref import WeakValueDictionary
 
@@ -20,10 +21,15 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _LANE_WIDTH = 32
-_workers = ThreadPoolExecutor(2000, "hitherto_aio")
 _lanes: WeakValueDictionary[object, asyncio.Semaphore] = WeakValueDictionary()
 """For each space's reads, and for its other calls, how many more may have a thread. So those that
 wait for one space leave threads for its readers, for other spaces and for the application."""
+
+
+@cache
+def _workers(process: int) -> ThreadPoolExecutor:
+    """A process's worker threads. A forked child has none of its parent's."""
+    return ThreadPoolExecutor(2000, "hitherto_aio")
 
 
 @dataclass
@@ -50,7 +56,7 @@ def _awaitable(
             return await loop.run_in_executor(thread.executor, work)
         lane = loop, self._root, self._space, only_reads and not kwargs.get("trace")
         async with _lanes.setdefault(lane, asyncio.Semaphore(_LANE_WIDTH)):
-            return await loop.run_in_executor(_workers, work)
+            return await loop.run_in_executor(_workers(os.getpid()), work)
 
     return call
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from functools import cached_property, partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from hitherto.errors import InvalidError, StoreError
@@ -21,6 +20,7 @@ from hitherto.memory.indexing import store_indexes
 from hitherto.ontology.claims.content import checked_importance
 from hitherto.providers.embedders import Embedder, chosen_embedder
 from hitherto.providers.llm import LLM, chosen_model
+from hitherto.store.locations import location_of
 from hitherto.store.port import Settings
 
 if TYPE_CHECKING:
@@ -41,12 +41,13 @@ def open(
     max_rows: int = Limits().rows,
     max_seconds: float = Limits().seconds,
 ) -> Database:
-    """Open the store in a directory, creating it if need be; with no path, a new one in memory.
+    """Open a store, creating it if need be; with no path, a new one in memory.
 
     Args:
+        path: a directory, or a `postgresql://` URL.
         timezone: the IANA zone of calendar periods. It is fixed at creation, and UTC by default.
         strict: refuse statements that have no predicate. A store created so stays so.
-        read_only: refuse writes. Any number of processes may read a store that none is writing.
+        read_only: refuse writes. Any number of processes may read a directory that none writes.
         llm: the model that extracts and answers. By default, `HITHERTO_MODEL` if it is set.
         embedder: a function from texts to vectors, a model's name, or False for none. By default,
             `HITHERTO_EMBEDDER`, or else the local model if the `[local]` extra is installed.
@@ -68,8 +69,8 @@ def open(
     are_numbers = isinstance(max_rows, int) and isinstance(max_seconds, int | float)
     if not (are_numbers and min(max_rows, max_seconds) > 0):
         raise InvalidError("`max_rows` and `max_seconds` must be numbers above 0")
-    folder = None if path is None else Path(path).expanduser()
-    graph = registry.acquire(folder, Settings(timezone or "UTC", bool(strict)), read_only)
+    location = None if path is None else location_of(path)
+    graph = registry.acquire(location, Settings(timezone or "UTC", bool(strict)), read_only)
     graph.indexer = store_indexes
     settings = graph.store.settings
     rights = Rights(

@@ -26,7 +26,7 @@ class Place(NamedTuple):
 
 
 class Error(Exception):
-    """The base of every error. A write that raises one has changed nothing.
+    """The base of every error. A write that raises one has changed nothing, unless it says so.
 
     `message` gives the cause. Where they are known, `hint` gives a fix, and `place` the stretch of
     a script that is at fault. `str()` joins all three.
@@ -83,6 +83,10 @@ class StoreLockedError(StoreError):
 
 class BusyError(StoreError):
     """Too much is waiting for a space, so nothing was done. The call may be tried again."""
+
+
+class OutcomeUnknownError(StoreError):
+    """The database was lost during a commit, and has not come back to say whether that was done."""
 
 
 class FileError(Error):

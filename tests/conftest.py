@@ -15,11 +15,18 @@ from helpers import WORK, served
 from hitherto import spool
 from hitherto.cli.main import main
 from hitherto.graph.search import array_cache, indexes
-from hitherto.graph.transactions import open_store, refold, registry, transaction
+from hitherto.graph.transactions import refold, registry, transaction
 from hitherto.handle.base import connection_of
+from hitherto.store.disk import backend
 from hitherto.store.disk.index import layout
+from hitherto.store.locations import location_of
 from hitherto.store.opening import open_store as opened
+from hitherto.store.postgres import backend as postgres_backend
+from hitherto.store.postgres import reader as postgres_reader
 from models import Endpoint
+from postgres_server import postgres_server
+
+NO_POSTGRES = "needs PostgreSQL: run `make test-postgres`"
 
 quick = settings(
     max_examples=30, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
@@ -45,6 +52,36 @@ def pytest_addoption(parser):
         action="store_true",
         help="keep every store on disk, and treat even a few rows as a large store's are",
     )
+    parser.addoption(
+        "--postgres",
+        action="store_true",
+        help="start a PostgreSQL server, run the tests that need one, and keep there every store "
+        "that would be in memory",
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    """Without `--postgres`, say in one line how many tests need it."""
+    if not config.getoption("--postgres"):
+        for item in items:
+            if "postgres" in item.fixturenames or item.get_closest_marker("postgres"):
+                item.add_marker(pytest.mark.skip(reason=NO_POSTGRES))
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """A server for every test that does it no harm. Its database `vectors` may have pgvector."""
+    with postgres_server(fsync="off", max_connections="200") as server:
+        server.sql("CREATE DATABASE vectors OWNER app")
+        if server.sql("SELECT FROM pg_available_extensions WHERE name = 'vector'"):
+            server.sql("CREATE EXTENSION vector", "vectors")
+        yield server
+
+
+@pytest.fixture
+def url(postgres):
+    """The URL of a store that does not exist yet."""
+    return postgres.url()
 
 
 @pytest.fixture
@@ -53,10 +90,13 @@ def small_parts(monkeypatch):
     for module, name, value in (
         (spool, "PART", 3),
         (transaction, "STAGED_FROM", 4),
-        (open_store, "STORED_EVERY", 12),
+        (backend, "INDEXED_EVERY", 12),
         (refold, "VERY_LONG", 2),
         (indexes, "LARGEST_SEGMENT", 30),
         (indexes, "_SMALL_SEGMENT", 2),
+        (postgres_backend, "INDEXED_EVERY", 12),
+        (postgres_reader, "MOST_AHEAD", 2),
+        (postgres_reader, "FEW_GAINS", 10),
         (layout, "ALL_PACKED_FROM", 0),
         (array_cache, "MOST_BYTES", 2000),
     ):
@@ -64,15 +104,31 @@ def small_parts(monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def in_small_parts(request, monkeypatch):
+def in_small_parts(request):
     if request.config.getoption("--in-small-parts"):
         request.getfixturevalue("small_parts")
-        folders = request.getfixturevalue("tmp_path_factory")
-        monkeypatch.setattr(
-            registry,
-            "open_store",
-            lambda path, *rest: opened(path or folders.mktemp("store"), *rest),
-        )
+
+
+@pytest.fixture(scope="session")
+def new_store(request, tmp_path_factory):
+    """Names a store that does not exist yet: a directory, or with `--postgres` a URL."""
+    if not request.config.getoption("--postgres"):
+        return lambda: str(tmp_path_factory.mktemp("store") / "store")
+    server, databases = request.getfixturevalue("postgres"), itertools.cycle(["app", "vectors"])
+    return lambda: server.url(database=next(databases))
+
+
+@pytest.fixture(autouse=True, scope="session")
+def not_in_memory(request, new_store):
+    """With either of our options, a store that is given no path is a `new_store`."""
+    with pytest.MonkeyPatch.context() as patch:
+        if request.config.getoption("--postgres") or request.config.getoption("--in-small-parts"):
+            patch.setattr(
+                registry,
+                "open_store",
+                lambda location, *rest: opened(location or location_of(new_store()), *rest),
+            )
+        yield
 
 
 @pytest.fixture
@@ -135,10 +191,10 @@ def stored(small_store, path):
 
 
 @pytest.fixture(scope="module")
-def fresh_space(tmp_path_factory):
-    """Gives an empty space of one store on disk. Most other tests use the engine in memory."""
+def fresh_space(new_store):
+    """Gives an empty space of one lasting store. Most other tests use the engine in memory."""
     names = itertools.count()
-    with hitherto.open(tmp_path_factory.mktemp("spaces") / "store") as db:
+    with hitherto.open(new_store()) as db:
         db.run(WORK)
         yield lambda: db.space(f"space {next(names)}")
 

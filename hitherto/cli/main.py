@@ -37,7 +37,8 @@ _COMMANDS: list[Callable[..., None]] = [
     *(import_export.import_, import_export.export),
     *(memory.ingest, memory.flush, memory.note, memory.recall, memory.chat, review.review),
     *(answering.ask, answering.feedback, answering.learn),
-    *(serving.serve, serving.mcp, upkeep.check, upkeep.compact, upkeep.embed, upkeep.backup),
+    *(serving.serve, serving.mcp, upkeep.check, upkeep.compact, upkeep.embed),
+    *(upkeep.backup, upkeep.copy),
 ]
 for _command in _COMMANDS:
     app.command(_command.__name__.rstrip("_"))(_command)

@@ -14,12 +14,13 @@ import hitherto
 from hitherto.cli import output
 from hitherto.handle.base import connection_of, narrowed
 from hitherto.ontology.names import DEFAULT_SPACE
-from hitherto.store.locations import check_is_folder
+from hitherto.store.locations import location_of
+from hitherto.store.opening import store_exists
 
 
 @contextmanager
 def opened(
-    path: Path | None,
+    store: str | None,
     space: str | None = None,
     reads: list[str] | None = None,
     existing: bool = False,
@@ -27,24 +28,27 @@ def opened(
     own_ontology: bool = False,
     **settings: Any,
 ) -> Iterator[hitherto.Database]:
-    """Open a command's store in its space; with no path, a new one in memory.
+    """Open a command's store in its space; with no store, a new one in memory.
 
-    A store that this creates is removed again unless something is written to it. `existing` refuses
-    to create one. `long_running` marks a command that runs for long, and so must let others attach.
-    `settings` are those of `open`, and any that is None keeps its default.
+    A directory that this creates is removed again unless something is written to it. `existing`
+    refuses to create a store. `long_running` marks a command that runs for long, and so must let
+    others attach. `settings` are those of `open`, and any that is None keeps its default.
     """
-    if path := path and path.expanduser():
-        check_is_folder(path)
+    location = None if store is None else location_of(store)
+    path = location if isinstance(location, Path) else None
     missing = [folder for folder in (path, *path.parents) if not folder.exists()] if path else []
-    if existing and missing:
-        raise hitherto.StoreError(f"there is no store at {path}")
+    if existing and (missing if path else store is not None and not exists(store)):
+        raise hitherto.StoreError(f"there is no store at {location}")
     settings["strict"] = settings.get("strict") or None
     settings = {name: value for name, value in settings.items() if value is not None}
     with ExitStack() as stack:
         if path and missing:
             stack.callback(_remove_if_unused, path, missing)
         with output.progress("opening"):  # which may migrate or recover
-            db = _handle(stack, path, long_running, settings)
+            if path:
+                db = _handle(stack, path, long_running, settings)
+            else:
+                db = stack.enter_context(hitherto.open(store, **settings))
         if missing and long_running:
             output.notices([f"there is no store at {path} yet; the first write will create it"])
         if space is not None or reads:
@@ -55,6 +59,19 @@ def opened(
             yield db
         with _if_interrupted("the work had been done, and the store was being closed"):
             stack.close()
+
+
+def exists(store: str) -> bool:
+    """Whether there is anything yet at the place that a command names."""
+    return store_exists(location_of(store))
+
+
+def short_name(store: str | None) -> str:
+    """A word for a store, to show in a prompt."""
+    if store is None:
+        return "memory"
+    location = location_of(store)
+    return location.stem if isinstance(location, Path) else "postgresql"
 
 
 @contextmanager
@@ -68,16 +85,15 @@ def _if_interrupted(notice: str) -> Iterator[None]:
 
 
 def _handle(
-    stack: ExitStack, path: Path | None, long_running: bool, settings: dict[str, Any]
+    stack: ExitStack, path: Path, long_running: bool, settings: dict[str, Any]
 ) -> hitherto.Database:
-    """Open the store directly if it is in memory or free for a quick read; otherwise share it."""
-    if path is None or (settings.get("read_only") and not long_running):
+    """Open a directory directly if it is free for a quick read; otherwise share it."""
+    if settings.get("read_only") and not long_running:
         # One quick read need not wait for the import below.
         with suppress(hitherto.StoreLockedError):
             return stack.enter_context(hitherto.open(path, **settings))
     from hitherto.server.sharing import shared
 
-    assert path
     return stack.enter_context(shared(path, long_running, **settings))
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
@@ -12,7 +11,9 @@ import typer
 from hitherto.cli.output import Format
 from hitherto.ontology.time.clauses import TIME_CLAUSES
 
-StorePath = Annotated[Path, typer.Argument(metavar="DB", help="The store: a directory.")]
+StoreName = Annotated[
+    str, typer.Argument(metavar="DB", help="The store: a directory, or a postgresql:// URL.")
+]
 Space = Annotated[str | None, typer.Option(metavar="NAME", help="The space to work in.")]
 Reads = Annotated[
     list[str] | None, typer.Option(metavar="NAME", help="Another space to read. May be repeated.")

@@ -17,6 +17,7 @@ from hitherto.errors import Error, counted
 from hitherto.progress import Progress, Stage
 from hitherto.progress import log as stages
 from hitherto.results.rows import Rows, printable, text_lines
+from hitherto.store.locations import without_passwords
 
 if TYPE_CHECKING:
     from rich.progress import Progress as Display
@@ -88,7 +89,7 @@ def notices(texts: Iterable[str]) -> None:
 
 def failure(error: Error | OSError | str) -> None:
     """Print an error to standard error, in red."""
-    _tell(f"error: {error}", fg="red")
+    _tell(without_passwords(f"error: {error}"), fg="red")
 
 
 @contextmanager

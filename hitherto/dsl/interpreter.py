@@ -63,7 +63,9 @@ class Interpreter:
         """Run commands that were parsed from the script."""
         if not any(command.writes for command in commands):
             return self._read(script, commands, parameters)
-        work = partial(self._write, script, commands, parameters)
+        work = partial(
+            self._write, script, commands, parameters, not self.access.graph.in_transaction
+        )
         return self.access.write(work, alone=any(command.compacts for command in commands))
 
     def erasure_counts(self, script: str) -> dict[str, int]:
@@ -83,6 +85,7 @@ class Interpreter:
         script: str,
         commands: Sequence[Command],
         parameters: Mapping[str, object],
+        is_own_transaction: bool,
         writer: Writer,
     ) -> Rows:
         """Run a script inside one transaction, whose reads see its earlier writes."""
@@ -98,6 +101,8 @@ class Interpreter:
                     )
         rows = outcome()
         rows.notices[:] = dict.fromkeys((*writer.notices, *rows.notices))
+        if writer.tx.compaction and is_own_transaction:
+            writer.tx.tell = rows.notices.append
         return rows
 
     def _read(

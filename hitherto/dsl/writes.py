@@ -11,7 +11,7 @@ from hitherto.dsl.syntax import Command, Node
 from hitherto.dsl.terms import Terms
 from hitherto.graph.query_tree import STATEMENT_COLUMNS
 from hitherto.graph.reading.fields import statement_cells
-from hitherto.graph.transactions.transaction import Stamp
+from hitherto.graph.transactions.transaction import Compaction, Stamp
 from hitherto.graph.upkeep.erasure.erasing import Eraser
 from hitherto.graph.upkeep.erasure.report import ErasedItem
 from hitherto.graph.writing import identity, linking
@@ -86,7 +86,7 @@ class Write:
                 return self._erase()
             case "compact":
                 writer.rights.check_erases()
-                writer.tx.compacts = True
+                writer.tx.compaction = Compaction.ASKED
             case "use_starter":
                 writer.declare_starter(stamp)
             case _:

@@ -129,6 +129,8 @@ class Connection:
     @served
     def when(self, **clauses: Any) -> When:
         """Read time clauses in the store's zone, against its present."""
+        if not any(map(ClauseReader.needs_now, clauses.values())):
+            return ClauseReader(self.access.graph.zone, 0).when(**clauses)
         with self.access.reading() as snapshot:
             return ClauseReader(snapshot.zone, snapshot.now).when(**clauses)
 

@@ -16,7 +16,7 @@ from hitherto.progress import Progress
 from hitherto.results.names import Candidate
 from hitherto.results.rows import Rows
 from hitherto.results.tables import ImportReport
-from hitherto.store.locations import check_is_folder
+from hitherto.store.locations import location_of
 
 if TYPE_CHECKING:
     from hitherto.ontology.schema.classes import Entity, StatementModel
@@ -57,7 +57,7 @@ class GraphCalls(Handle):
         """Run a Cypher query that only reads, on Kùzu, in a process of its own.
 
         It sees every space, and only what is committed. A client that is bound to spaces is
-        refused.
+        refused. A store in PostgreSQL has SQL views instead.
         """
         self._connection.rights.check_unconfined("Cypher")
         graph, limits = self._connection.access.graph, self._connection.rights.limits
@@ -165,6 +165,8 @@ class GraphCalls(Handle):
         self.run("compact")
 
     def backup(self, path: FilePath, /) -> None:
-        """Copy the whole store to a new directory, which can be opened as a store."""
-        check_is_folder(folder := Path(path).expanduser())
-        self._connection.access.whole_store("copied").store.backup(folder)
+        """Copy the whole store to a new one: a directory, or a `postgresql://` URL."""
+        from hitherto.graph.upkeep.copying import copy_store
+
+        destination = location_of(path)
+        copy_store(self._connection.access.whole_store("copied"), destination)

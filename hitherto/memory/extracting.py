@@ -6,6 +6,7 @@ Whatever runs side by side, the graph comes out the same as from one passage at 
 from __future__ import annotations
 
 import re
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -25,6 +26,7 @@ from hitherto.graph.reading.view import View
 from hitherto.graph.transactions.transaction import Stamp
 from hitherto.graph.writing.writer import Writer
 from hitherto.memory.context import MemoryContext
+from hitherto.memory.leases import Lease
 from hitherto.nlp.english.changes import remarks_of
 from hitherto.nlp.english.cues import FIRST_PERSON
 from hitherto.nlp.search_terms import terms
@@ -45,7 +47,9 @@ from hitherto.progress import Progress
 from hitherto.providers.completions import Malformed, Refused
 from hitherto.providers.llm import LLM
 from hitherto.results.memory import Remembered
-from hitherto.store.port import Reader
+from hitherto.spool import in_parts
+from hitherto.store.lookups import CLAIMS, record_term
+from hitherto.store.port import Prefetch, Reader
 
 OFFLINE = OfflineExtractor.name
 CALLER = "caller"
@@ -53,6 +57,7 @@ CALLER = "caller"
 _SEARCHED = 24_000  # characters in which a passage's names are looked for
 _PER_COMMIT = 200
 _LOOK_AHEAD = 200
+_LOOK_AGAIN = 0.2  # seconds, while another worker has a passage
 _FAILURES = 3  # after so many in a row, the rest are left for later
 _TRIES = {Refused: 2, Malformed: 3}  # after so many of these for one passage, it is set aside
 
@@ -78,6 +83,19 @@ def is_pending(reader: Reader, entry: Entry[Passage], again: bool = False) -> bo
     return all(again and entry.record.extractor == OFFLINE for entry in done)
 
 
+def still_pending(
+    reader: Reader, passages: Sequence[Entry[Passage]], again: bool = False
+) -> list[Entry[Passage]]:
+    """Those of some passages of one space that are pending, in order."""
+    found = []
+    for part in in_parts(passages):
+        kinds = type(part[0].record), Failure, Extracted
+        sought = [record_term(kind, passage.record.id) for passage in part for kind in kinds]
+        reader.prefetch(part[0].claim.space, Prefetch({CLAIMS: sought}))
+        found += [passage for passage in part if is_pending(reader, passage, again)]
+    return found
+
+
 class Extracting:
     """Extracts passages into the space that a handle writes, with its model or else offline."""
 
@@ -95,8 +113,7 @@ class Extracting:
     ) -> list[Remembered]:
         """Extract those of the passages that are pending, in order, and report on every one."""
         self._reports = {passage: Remembered(passage.record.id) for passage in passages}
-        with self._memory.view() as view:
-            waiting = deque(p for p in self._reports if is_pending(view.reader, p, self._again))
+        waiting = deque(self._still_pending(list(self._reports)))
         for passage in waiting:
             self._reports[passage].pending = True
         total = len(waiting)
@@ -105,8 +122,8 @@ class Extracting:
             if progress:
                 progress(total - len(waiting), total)
 
-        if self._memory.llm:
-            self._with_model(self._memory.llm, waiting, report)
+        if self._memory.llm and waiting:
+            self._leasing(self._memory.llm, waiting, report)
         while waiting and not self._memory.llm:
             with self._access.writing() as writer:
                 linker = EntityLinker(self._access.graph, writer)
@@ -127,10 +144,41 @@ class Extracting:
                 self._write(writer, linker, passage, [(briefing, found)], CALLER)
         return report
 
-    def _with_model(
+    def _still_pending(self, passages: Sequence[Entry[Passage]]) -> list[Entry[Passage]]:
+        with self._memory.view() as view:
+            return still_pending(view.reader, passages, self._again)
+
+    def _leasing(
         self, llm: LLM, waiting: deque[Entry[Passage]], report: Callable[[], None]
     ) -> None:
-        """Extract the waiting passages with a model, and write the results in order.
+        """Extract the waiting passages with a model. Those that another worker has are waited for.
+
+        If that worker gives one up, or dies, it is taken over.
+        """
+
+        def done(passage: Entry[Passage]) -> None:
+            waiting.remove(passage)
+            report()
+
+        while waiting:
+            with Lease(self._access) as lease:
+                leased = set(lease.take(waiting))
+                left = self._still_pending(waiting)
+                for passage in set(waiting).difference(left):
+                    self._reports[passage].pending = False
+                waiting.clear()
+                waiting.extend(left)
+                if not self._with_model(llm, deque(p for p in left if p in leased), done):
+                    break
+            if waiting:
+                time.sleep(_LOOK_AGAIN)
+        for passage in waiting:
+            self._report_error(passage, f"the model failed {_FAILURES} times in a row before it")
+
+    def _with_model(
+        self, llm: LLM, waiting: deque[Entry[Passage]], done: Callable[[Entry[Passage]], None]
+    ) -> bool:
+        """Extract passages with a model, and write the results in order. False if it gave up.
 
         A passage that seems to share nothing with those before it is sent ahead, on another thread.
         If its briefing has changed by its turn, it is sent again.
@@ -165,11 +213,10 @@ class Extracting:
                 with self._access.writing() as writer:
                     linker = EntityLinker(self._access.graph, writer)
                     self._accept(writer, linker, passage, found)
-                report()
+                done(passage)
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
-        for passage in waiting:
-            self._report_error(passage, f"the model failed {_FAILURES} times in a row before it")
+        return failures < _FAILURES
 
     def _briefing(self, passage: Entry[Passage], briefed: bool = False) -> Briefing:
         """An extractor's input for a passage, from what was known when that was learned.

@@ -8,19 +8,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from weakref import WeakKeyDictionary
 
 from hitherto.errors import Error, InvalidError
 from hitherto.graph.reading import records
 from hitherto.graph.reading.records import Entry, entries
-from hitherto.graph.transactions.open_store import Graph
 from hitherto.memory.context import MemoryContext
-from hitherto.memory.extracting import OFFLINE, Extracting, is_pending
+from hitherto.memory.extracting import OFFLINE, Extracting, is_pending, still_pending
 from hitherto.ontology.claims.records import Extracted, Failure, Passage
 from hitherto.progress import Progress
 from hitherto.results.memory import Remembered
-
-_workers: WeakKeyDictionary[Graph, ThreadPoolExecutor] = WeakKeyDictionary()
 
 
 def extract(
@@ -35,7 +31,9 @@ def extract(
     """
     if wait and memory.model is memory.llm:
         return Extracting(memory).run(passages, progress)
-    worker = _workers.setdefault(memory.access.graph, ThreadPoolExecutor(1, "hitherto-extraction"))
+    worker = memory.access.graph.caches.setdefault(
+        extract, ThreadPoolExecutor(1, "hitherto-extraction")
+    )
     with memory.view() as view:
         reports = [Remembered(p.record.id, pending=is_pending(view.reader, p)) for p in passages]
     worker.submit(_in_background, memory, passages)
@@ -55,9 +53,8 @@ def pending(memory: MemoryContext, again: bool = False) -> list[Entry[Passage]]:
             if not (again and e.record.extractor == OFFLINE)
         }
         passages = records.passages(reader, space)
-        unread = (p for p in passages if p.record.extract and p.record.id not in read)
-        waiting = (p for p in unread if is_pending(reader, p, again))
-        return sorted(waiting, key=lambda p: p.claim.seq)
+        unread = [p for p in passages if p.record.extract and p.record.id not in read]
+        return sorted(still_pending(reader, unread, again), key=lambda p: p.claim.seq)
 
 
 def set_aside(memory: MemoryContext) -> dict[str, str]:
@@ -77,7 +74,8 @@ def flush(memory: MemoryContext, again: bool, progress: Progress | None) -> list
         raise InvalidError("a model cannot be called inside a transaction", "flush after it")
     if again and not memory.llm:
         raise InvalidError("extracting again needs a model", "name one with HITHERTO_MODEL")
-    if (worker := _workers.get(memory.access.graph)) and not memory.access.graph.in_transaction:
+    graph = memory.access.graph
+    if (worker := graph.caches.get(extract)) and not graph.in_transaction:
         worker.submit(int).result()
     return Extracting(memory, again).run(pending(memory, again), progress)
 

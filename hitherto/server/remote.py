@@ -9,7 +9,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import wraps
 from pathlib import Path
 from typing import Any, BinaryIO, Protocol, Self, cast
@@ -24,7 +24,7 @@ from hitherto.handle.base import FilePath, connection_of
 from hitherto.handle.connection import Connection, served_calls
 from hitherto.results.memory import Remembered
 from hitherto.server.wire import CONNECTION, UNDECODABLE, Request, decode_reply, packed
-from hitherto.store.locations import check_is_folder
+from hitherto.store.locations import location_of
 
 UNBOUNDED = Rights(limits=Limits(sys.maxsize, math.inf))
 """Rights that restrict nothing, and so leave any that they are combined with as they are."""
@@ -128,19 +128,20 @@ class RemoteDatabase(database.Database):
         return count
 
     def backup(self, path: FilePath, /) -> None:
-        """Copy the whole store to a new directory on this side, by importing its claims."""
-        check_is_folder(path := Path(path).expanduser())
-        if path.exists() and not (path.is_dir() and not any(path.iterdir())):
-            raise StoreError(
-                f"there is already a store, or something else, at {path}", "name a new directory"
-            )
-        settings = asdict(self._connection.settings())
-        claims, _ = self._connection.root.exported("claims", {})
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-            with database.open(unfinished := Path(scratch, "store"), **settings) as copy:
-                connection_of(copy).import_claims(Upload("the backup", claims), False)
-            unfinished.replace(path)
+        """Copy the whole store to a new one on this side, by importing its claims."""
+        from hitherto.graph.upkeep.copying import unfinished
+
+        destination, settings = location_of(path), asdict(self._connection.settings())
+        with ExitStack() as stack:
+            if is_folder := isinstance(destination, Path):
+                folder = stack.enter_context(unfinished(destination))
+            else:
+                folder = Path(stack.enter_context(tempfile.TemporaryDirectory()), "store")
+            claims, _ = self._connection.root.exported("claims", {})
+            copy = stack.enter_context(database.open(str(folder), **settings))
+            connection_of(copy).import_claims(Upload("the backup", claims), False)
+            if not is_folder:
+                copy.backup(path)
 
 
 def _sent(method: Callable[..., Any], call: str) -> Callable[..., Any]:

@@ -7,7 +7,8 @@ from functools import lru_cache
 
 from xxhash import xxh3_64_intdigest
 
-_TEXT_BITS = 24
+TEXT_BITS = 24
+"""The last bits of a vector's key, which tell apart the texts of one item."""
 
 
 def hashed(text: str, seed: int = 0) -> int:
@@ -29,10 +30,10 @@ def hashed_in(space: str, texts: Collection[str]) -> list[int]:
 
 def vector_keys(space: str, item: str) -> range:
     """The keys that the embeddings of an item's texts can have. Erasure finds them by this."""
-    first = hashed(item, _seed(space)) >> _TEXT_BITS << _TEXT_BITS
-    return range(first, first + 2**_TEXT_BITS)
+    first = hashed(item, _seed(space)) >> TEXT_BITS << TEXT_BITS
+    return range(first, first + 2**TEXT_BITS)
 
 
 def vector_key(space: str, item: str, text: str) -> int:
     """The key of the embedding of one text of an item."""
-    return vector_keys(space, item).start | hashed(text) & (1 << _TEXT_BITS) - 1
+    return vector_keys(space, item).start | hashed(text) & (1 << TEXT_BITS) - 1

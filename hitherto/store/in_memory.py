@@ -19,7 +19,16 @@ from hitherto.store.kuzu.cypher import CypherWorkers
 from hitherto.store.local.base import LocalStore
 from hitherto.store.local.versioned_rows import VersionedRow, VersionedRows, seen
 from hitherto.store.lookups import Lookup
-from hitherto.store.port import EVER, Erasure, Filter, Head, SearchIndexId, Settings, Staging
+from hitherto.store.port import (
+    EVER,
+    Erasure,
+    Filter,
+    Head,
+    Prefetch,
+    SearchIndexId,
+    Settings,
+    Staging,
+)
 
 _NO_ROWS = VersionedRows()
 
@@ -52,11 +61,18 @@ class _KeptVectors:
             self._model, self._kept = model, {}
         self._kept.update(vectors)
 
+    def of_items(self, items: Collection[tuple[str, str]]) -> dict[str, dict[int, bytes]]:
+        if not (ranges := [vector_keys(space, item) for space, item in items]):
+            return {}
+        firsts, size = {keys[0] for keys in ranges}, len(ranges[0])
+        with self.lock:
+            found = {k: v for k, v in self._kept.items() if k - k % size in firsts}
+            return {self._model: found} if found else {}
+
     def drop(self, items: Collection[tuple[str, str]]) -> None:
-        if ranges := [vector_keys(space, item) for space, item in items]:
-            firsts, size = {keys[0] for keys in ranges}, len(ranges[0])
-            with self.lock:
-                self._kept = {k: v for k, v in self._kept.items() if k - k % size not in firsts}
+        with self.lock:
+            for key in self.of_items(items).get(self._model, ()):
+                del self._kept[key]
 
 
 class MemoryStore(LocalStore):
@@ -70,9 +86,9 @@ class MemoryStore(LocalStore):
         self._cypher = CypherWorkers()
 
     @property
-    def keeps_indexes(self) -> bool:
-        """False: whoever has made a search index has it in memory already."""
-        return False
+    def indexed_every(self) -> int | None:
+        """None: whoever has made a search index has it in memory already."""
+        return None
 
     def snapshot(self) -> MemorySnapshot:
         """A snapshot of all that is committed."""
@@ -136,13 +152,14 @@ class MemoryStore(LocalStore):
     def repair(self) -> None:
         """Do nothing, since there is no damage."""
 
-    def backup(self, path: Path) -> None:
+    def backup(self, path: Path) -> bool:
         """Write the rows to a new store on disk."""
         from hitherto.store.disk.backend import write_store
 
         everything = Changes()
         everything.added = dict.fromkeys(self.committed.rows())
         write_store(path, self.settings, everything)
+        return True
 
     def make_writable(self) -> None:
         """Do nothing, since it is writable."""
@@ -191,6 +208,13 @@ class MemorySnapshot:
         return dict.fromkeys(
             self._of(space).removed_between(since.version, self._version), BEGINNING
         )
+
+    def prefetch(self, space: str, wanted: Prefetch) -> None:
+        """Do nothing, since every row is at hand."""
+
+    def all_vectors(self, space: str, items: Collection[str]) -> dict[str, dict[int, bytes]]:
+        """By model and key, every embedding that is kept of the items with these ids."""
+        return self._store.vectors.of_items([(space, item) for item in items])
 
     def vectors(self, model: str, space: str, keys: Collection[int]) -> dict[int, bytes]:
         """Those of a model's embeddings that are kept under these keys."""

@@ -155,6 +155,9 @@ CURRENT_LISTINGS = Lookup(15, Listing, _feed, current_only=True)
 READERS = Lookup(16, Claim, _spaces_read, shared=True)
 SUPPORTS = Lookup(17, Support, lambda row: (ALL,), paged_only=True)
 
+LISTING_ALL: set[Lookup[Any]] = {VERSIONS, NAMINGS, MERGERS, LINKAGES, DECLARATIONS, SUPPORTS}
+"""The lookups that file every row under `ALL`."""
+
 LOOKUPS: dict[type, list[Lookup[Any]]] = {
     Claim: [CLAIMS, READERS],
     Version: [VERSIONS, VERSIONS_BY_ENTITY],

@@ -13,7 +13,7 @@ from typing import Any, cast
 from hitherto.ontology.claims.claim import Claim
 from hitherto.ontology.fold.rows import Changes, R, StoredRow
 from hitherto.store.lookups import CLAIMS, LOOKUPS, Lookup
-from hitherto.store.port import EVER, Filter, Head, Reader
+from hitherto.store.port import EVER, Filter, Head, Prefetch, Reader
 
 _SEQ = attrgetter("seq")
 _MADE_UP_KEYS = itertools.count(2**60)
@@ -61,6 +61,11 @@ class Overlay:
             del self.changes.added[row], self.changes.removed[row]
         for row in changes.added:
             self._arrive(row)
+
+    def prefetch(self, space: str, wanted: Prefetch) -> None:
+        """Pass a hint on to the base."""
+        if self.base:
+            self.base.prefetch(space, wanted)
 
     def rows(
         self, lookup: Lookup[R], space: str, terms: Collection[str], where: Filter = EVER

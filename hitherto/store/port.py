@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -20,8 +21,14 @@ SHARING = (
 )
 
 
-class Deadlock(BusyError):
-    """A lock was refused because its holder waits for this transaction. Starting over helps."""
+class Aborted(BusyError):
+    """A transaction met a deadlock, or lost its connection. Starting over helps."""
+
+
+def deadlock() -> Aborted:
+    """The error for a lock that was refused because its holder waits for this transaction."""
+    message = "this write and another each need a space that the other holds"
+    return Aborted(message, "nothing was written; try again")
 
 
 class Head(NamedTuple):
@@ -109,8 +116,26 @@ def facets(row: StoredRow) -> tuple[str, int, int]:
     return row.content.predicate, row.validity.start_min, reach
 
 
+class Prefetch(NamedTuple):
+    """Rows that are about to be read, so that a store across a network can fetch them together."""
+
+    terms: Mapping[Lookup[Any], Collection[str]]
+    then: Sequence[Lookup[Any] | type[Claim]] = ()
+    """The lookups that are used next, in turn, with the ids that the rows so far have in them.
+
+    `Claim` stands for the claims of supports.
+    """
+    where: Filter = EVER
+    """The filter with which `VERSIONS_BY_ENTITY` is to be read."""
+    keys: Collection[int] = ()
+    """The keys of more rows to start from, which are versions or claims."""
+
+
 class Reader(Protocol):
     """The port's reads. A snapshot offers them, and so does a transaction's overlay."""
+
+    def prefetch(self, space: str, wanted: Prefetch) -> None:
+        """Take a hint of what will be read. It changes no answer, and may be ignored."""
 
     def rows(
         self, lookup: Lookup[R], space: str, terms: Collection[str], where: Filter = EVER
@@ -158,6 +183,9 @@ class StoreSnapshot(Reader, Protocol):
         A row that has been removed has `BEGINNING`.
         """
 
+    def all_vectors(self, space: str, items: Collection[str]) -> dict[str, dict[int, bytes]]:
+        """By model and key, every embedding that is kept of the items with these ids."""
+
     def vectors(self, model: str, space: str, keys: Collection[int]) -> dict[int, bytes]:
         """Those of a model's embeddings that are kept under these keys, from `vector_key`."""
 
@@ -171,6 +199,18 @@ class StoreSnapshot(Reader, Protocol):
 
     def close(self) -> None:
         """Let go of the snapshot. Doing so again is harmless."""
+
+
+class Observation(NamedTuple):
+    """A snapshot, with what was so just before it was taken.
+
+    A write that the snapshot lacks was therefore open already, or is recorded after the `clock`.
+    """
+
+    snapshot: StoreSnapshot
+    clock: int
+    may_be_written: bool
+    """False only if no transaction had locked any of the spaces that were asked about."""
 
 
 class Staging(Reader, Protocol):
@@ -208,8 +248,11 @@ class StoreTransaction(Protocol):
     def lock_erasure(self, space: str, exclusive: bool) -> None:
         """Wait to be the one who erases from a space; or, if not `exclusive`, until nobody can."""
 
+    def now(self) -> int:
+        """The time on the store's clock, no earlier than when the last lock was taken."""
+
     def next_seq(self) -> int:
-        """A sequence number above all that were drawn before. Those not committed leave gaps."""
+        """A sequence number above its earlier ones, and all that its snapshot has. Gaps occur."""
 
     def staging(self) -> Staging | None:
         """Where a large transaction puts its changes; None if the store has nowhere but memory."""
@@ -218,7 +261,7 @@ class StoreTransaction(Protocol):
         """Apply what is staged and these changes durably, or raise and apply none of it.
 
         Returns the commit's number. Claims may be among the rows removed: their bytes then remain
-        until `compact`.
+        until `compact`. Only an `OutcomeUnknownError` leaves it open whether it was applied.
         """
 
     def close(self) -> None:
@@ -230,10 +273,12 @@ class Store(Protocol):
 
     settings: Settings
     read_only: bool
+    lineage: object
+    """It changes when commits that were once seen may have been undone, as by a restored backup."""
 
     @property
-    def keeps_indexes(self) -> bool:
-        """Whether it is worth giving it the arrays of search indexes."""
+    def indexed_every(self) -> int | None:
+        """The rows that a space gains before its search indexes are stored; None if none are."""
 
     def now(self) -> int:
         """The time on the clock that all of the store's writers share."""
@@ -244,8 +289,17 @@ class Store(Protocol):
     def transaction(self) -> StoreTransaction:
         """A transaction that holds no lock yet."""
 
-    def may_be_writing(self, spaces: Collection[str]) -> bool:
-        """False only if no transaction has locked any of these spaces."""
+    def observe(self, spaces: Sequence[str]) -> Observation:
+        """A snapshot in which some spaces are about to be read. It waits for nobody."""
+
+    def own_writers_paused(self) -> AbstractContextManager[None]:
+        """Wait for this process's transactions to end, and let none start inside the block."""
+
+    def lease(self, space: str, holder: int, seqs: Collection[int], seconds: float) -> set[int]:
+        """Lease those of some claims that nobody else has, and return their sequence numbers.
+
+        All that the holder has then lasts for so many seconds. With 0, it is given up.
+        """
 
     def keep_vectors(
         self, model: str, space: str, epoch: int, vectors: Mapping[int, bytes]
@@ -277,14 +331,17 @@ class Store(Protocol):
     def compact(self) -> None:
         """Destroy the bytes of every row that has been removed."""
 
+    def compact_after_erasure(self) -> list[str]:
+        """Do as `compact` does; or, where that would stop other spaces, return a notice of it."""
+
     def damage(self) -> list[str]:
         """In words, where the store's copies of its rows fail their checksums, or differ."""
 
     def repair(self) -> None:
         """Write the store anew, taking each claim from a copy in which it is sound."""
 
-    def backup(self, path: Path) -> None:
-        """Copy the store to a new directory."""
+    def backup(self, path: Path) -> bool:
+        """Copy the store's files to a new directory; or return False, if it has none to copy."""
 
     def make_writable(self) -> None:
         """Open a store that is read-only again, for writing."""

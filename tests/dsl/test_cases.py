@@ -55,7 +55,8 @@ def test_in_memory(empty, body):
 
 
 @pytest.mark.parametrize("body", [c for c in CASES if c.id.startswith(("core", "identity"))])
-def test_reopened_on_disk(path, body):
+def test_reopened(new_store, body):
+    path = new_store()
     db = hitherto.open(path)
     for script, *expectation in steps(body):
         if script:

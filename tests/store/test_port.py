@@ -1,6 +1,6 @@
 """The contract of the storage port, kept by each engine and, for reads, by what is uncommitted."""
 
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 from msgspec.structs import replace
@@ -16,11 +16,14 @@ from hitherto.ontology.time.validity import Validity
 from hitherto.store import lookups
 from hitherto.store.disk.index import layout, reader
 from hitherto.store.hashing import vector_key
+from hitherto.store.locations import location_of
 from hitherto.store.lookups import ALL, CLAIMS, NAMINGS, VERSIONS, VERSIONS_BY_ENTITY, about
 from hitherto.store.opening import open_store
 from hitherto.store.overlay import Overlay
-from hitherto.store.port import Erasure, Filter, Head, SearchIndexId, Settings, known_at
+from hitherto.store.port import Erasure, Filter, Head, Prefetch, SearchIndexId, Settings, known_at
+from hitherto.store.postgres import layout as postgres_layout
 
+FOLLOWED = lookups.MERGERS, VERSIONS_BY_ENTITY, VERSIONS, lookups.SUPPORTS_BY_STEM, NAMINGS
 ODD = 'O\'Dell \\ "Sons" `x` ☃\n'
 VALUES = (("n", 5), ("f", 0.5), ("b", True), ("t", "a\0b"), ("d", Period(1, 2, "2019")))
 
@@ -38,9 +41,9 @@ def naming(id, space="s"):
 class Subject:
     """A reader, and a way to write to it."""
 
-    def __init__(self, kind, path):
-        self.kind, self.path, self.seq, self.transaction = kind, path, 0, None
-        self.store = open_store(None if kind in ("memory", "overlay") else path, Settings(), False)
+    def __init__(self, kind, location):
+        self.kind, self.path, self.seq, self.transaction = kind, location, 0, None
+        self.store = open_store(location, Settings(), False)
         self.reader = self.store.snapshot()
 
     def claim(self, space="s"):
@@ -74,6 +77,7 @@ class Subject:
             self.reader = Overlay(self.reader)
         if self.kind == "staged":
             self.transaction = self.store.transaction()
+            self.transaction.lock_all()
             self.reader = self.transaction.staging()
 
 
@@ -84,17 +88,38 @@ def prepared(kind, path):
     yield subject
     if subject.transaction:
         subject.transaction.close()
+    with suppress(AttributeError):
+        getattr(subject.reader, "base", subject.reader).close()
     subject.store.close()
 
 
-@pytest.fixture(params=["memory", "disk", "rebuilt", "overlay", "staged", "staged, and committed"])
-def subject(request, path):
-    yield from prepared(request.param, path)
+def subjects(*kinds):
+    """A fixture of an engine and a way to write to it, for each of these in `ENGINES`."""
+    pairs = [pair for pair in ENGINES if pair[1] in kinds]
+    marks = {"postgres": pytest.mark.postgres, "pgvector": pytest.mark.postgres}
+
+    @pytest.fixture(
+        params=[pytest.param(p, id=", ".join(p), marks=marks.get(p[0], ())) for p in pairs]
+    )
+    def fixture(request, path):
+        engine, kind = request.param
+        location = None if engine == "memory" else path
+        if engine in marks:
+            database = "vectors" if engine == "pgvector" else "app"
+            location = location_of(request.getfixturevalue("postgres").url(database=database))
+        yield from prepared(kind, location)
+
+    return fixture
 
 
-@pytest.fixture(params=["memory", "disk", "staged, and committed"])
-def engine(request, path):
-    yield from prepared(request.param, path)
+ENGINES = [
+    *(("memory", kind) for kind in ("committed", "overlay")),
+    *(("disk", kind) for kind in ("committed", "rebuilt", "staged", "staged, and committed")),
+    *(("postgres", kind) for kind in ("committed", "overlay", "staged", "staged, and committed")),
+    ("pgvector", "committed"),
+]
+subject = subjects("committed", "rebuilt", "overlay", "staged", "staged, and committed")
+engine = subjects("committed", "staged, and committed")
 
 
 def test_every_kind_of_row_comes_back_whole(subject):
@@ -193,7 +218,7 @@ def test_a_snapshot_outlasts_commits_erasure_and_compaction(engine):
         engine.write(version("new"))
         gone = [*engine.reader.ledger("s"), *engine.reader.derived("s")]
         engine.write(removed=gone, spaces="", erasure=Erasure())
-        engine.store.compact()
+        engine.store.compact_after_erasure()
         assert ([*early.ledger("s"), *early.derived("s")], early.head("s")) == (everything, head)
         assert early.rows(VERSIONS, "s", [ALL]) == [version("old")]
     with closing(engine.store.snapshot()) as late:
@@ -210,7 +235,7 @@ def test_a_head_moves_only_with_its_own_space(engine):
     second = engine.reader.head("s")
     assert second.version > first.version and second.epoch == first.epoch
     engine.write(removed=engine.reader.claims("s", [1]), spaces="", erasure=Erasure())
-    engine.store.compact()
+    engine.store.compact_after_erasure()
     engine.write()
     assert engine.reader.head("s").epoch > second.epoch
     assert engine.reader.head("other") == other
@@ -255,13 +280,37 @@ def test_packed_rows_can_be_changed_and_removed(subject):
     assert list(subject.reader.ledger("s"))[1:] == [*said[:50], *said[51:]]
 
 
-def test_terms_with_one_hash_are_told_apart(path, monkeypatch):
-    for module in (layout, reader):
+@pytest.fixture
+def one_hash(monkeypatch):
+    for module in (layout, reader, postgres_layout):
         monkeypatch.setattr(module, "hashed_in", lambda space, terms: [7] * len(terms))
-    for subject in prepared("disk", path):
-        subject.write(version("a", entity="e2"), version("a", space="other"))
-        assert subject.reader.rows(VERSIONS, "s", ["a"]) == [version("a", entity="e2")]
-        assert subject.reader.rows(VERSIONS_BY_ENTITY, "s", ["e1"]) == [version("old")]
+
+
+def test_terms_with_one_hash_are_told_apart(one_hash, engine):
+    engine.write(version("a", entity="e2"), version("a", space="other"))
+    assert engine.reader.rows(VERSIONS, "s", ["a"]) == [version("a", entity="e2")]
+    assert engine.reader.rows(VERSIONS_BY_ENTITY, "s", ["e1"]) == [version("old")]
+
+
+@pytest.mark.parametrize("then", [(), (Claim, *FOLLOWED), FOLLOWED[::-1]])
+@pytest.mark.parametrize("crowd", [2, 200])
+def test_a_hint_changes_no_answer(subject, then, crowd):
+    rows = [version(f"v{n}", "e2", learned=10 + n % 2, predicate="pq"[n % 2]) for n in range(crowd)]
+    subject.write(*rows, Merger("s", 1, FOREVER, "e1", "e2"))
+    narrow, terms = Filter(learned_by=10, predicate="p"), {NAMINGS: ["e1", "absent"]}
+    subject.reader.prefetch("s", Prefetch(terms, then, narrow, keys=[-1]))
+    assert set(subject.reader.rows(VERSIONS_BY_ENTITY, "s", ["e2"], narrow)) == set(rows[::2])
+    assert set(subject.reader.rows(VERSIONS_BY_ENTITY, "s", ["e2"])) == set(rows)
+    assert subject.reader.count(VERSIONS_BY_ENTITY, "s", "e2", None, 500) >= crowd
+    assert subject.reader.rows(NAMINGS, "s", ["e2", "absent"]) == [naming("e2")]
+
+
+def test_a_claim_is_leased_to_one_holder_at_a_time(engine):
+    lease = engine.store.lease
+    assert (lease("s", 1, [1, 2], 60), lease("s", 2, [2, 3], 60)) == ({1, 2}, {3})
+    assert (lease("s", 1, [], 60), lease("s", 2, [1, 2], 60)) == (set(), set())
+    lease("s", 1, [], 0)
+    assert (lease("s", 2, [1], 60), lease("s", 3, [1, 2, 3], 60)) == ({1}, {2})
 
 
 def test_an_erasure_drops_only_its_own_vectors_and_none_come_back(engine):
@@ -274,36 +323,44 @@ def test_an_erasure_drops_only_its_own_vectors_and_none_come_back(engine):
     erasure = Erasure(frozenset([("s", "b")]))
     engine.write(removed=engine.reader.claims("s", [1]), erasure=erasure)
     store.keep_vectors("m", "s", epoch, {gone: b"y"})
-    store.compact()
+    store.compact_after_erasure()
     with closing(store.snapshot()) as reader:
         assert reader.vectors("m", "s", [kept, gone]) == {kept: b"x"}
         assert reader.vectors("m", "other", [others]) == {others: b"y"}
         assert reader.vectors("another model", "s", [kept]) == {}
+        assert reader.all_vectors("s", ["a", "b"]) == {"m": {kept: b"x"}}
 
 
-def test_a_search_index_is_replaced_only_from_its_last_manifest_and_goes_with_an_erasure(path):
-    for engine in prepared("disk", path):
-        store, index = engine.store, SearchIndexId("k", "s", engine.reader.head("s").epoch)
-        assert all(store.keep_arrays(index, id, {"a": id.encode()}, wait=True) for id in "12")
-        assert store.keep_manifest(index, None, b"first", ["1"])
-        assert not store.keep_manifest(index, None, b"rival", ["1"])
-        assert not store.keep_manifest(index, b"first", b"of a dropped segment", ["2"])
-        engine.write()
-        assert engine.reader.manifest(index) == b"first"
-        assert [engine.reader.arrays(index, id, ["a", "b"]) for id in "12"] == [{"a": b"1"}, {}]
-        engine.write(removed=engine.reader.claims("s", [1]), erasure=Erasure())
-        assert (engine.reader.manifest(index), engine.reader.arrays(index, "1", ["a"])) == (
-            None,
-            {},
-        )
-        assert not store.keep_arrays(index, "3", {"a": b"3"}, wait=True)
+def test_a_search_index_is_replaced_only_from_its_last_manifest_and_goes_with_an_erasure(engine):
+    if engine.store.indexed_every is None:
+        assert not engine.store.keep_arrays(SearchIndexId("k", "s", 1), "1", {}, wait=True)
+        return
+    store, index = engine.store, SearchIndexId("k", "s", engine.reader.head("s").epoch)
+    assert all(store.keep_arrays(index, id, {"a": id.encode()}, wait=True) for id in "12")
+    assert store.keep_manifest(index, None, b"first", ["1"])
+    assert not store.keep_manifest(index, None, b"rival", ["1"])
+    assert not store.keep_manifest(index, b"first", b"of a dropped segment", ["2"])
+    engine.write()
+    assert engine.reader.manifest(index) == b"first"
+    assert [engine.reader.arrays(index, id, ["a", "b"]) for id in "12"] == [{"a": b"1"}, {}]
+    engine.write(removed=engine.reader.claims("s", [1]), erasure=Erasure())
+    assert (engine.reader.manifest(index), engine.reader.arrays(index, "1", ["a"])) == (
+        None,
+        {},
+    )
+    assert not store.keep_arrays(index, "3", {"a": b"3"}, wait=True)
 
 
 def test_a_transaction_sees_the_latest_commit_once_it_has_a_lock(engine):
+    def is_locked(space):
+        snapshot, _, may_be_written = engine.store.observe([space])
+        snapshot.close()
+        return may_be_written
+
     with closing(engine.store.transaction()) as transaction:
         snapshot = transaction.snapshot
+        assert snapshot.rows(VERSIONS, "s", ["old"])
         engine.write(version("new"))
-        assert not snapshot.rows(VERSIONS, "s", ["new"]) and not engine.store.may_be_writing(["s"])
+        assert not snapshot.rows(VERSIONS, "s", ["new"]) and not is_locked("s")
         transaction.lock("s")
-        assert snapshot.rows(VERSIONS, "s", ["new"]) and engine.store.may_be_writing(["s"])
-        assert not engine.store.may_be_writing(["other"])
+        assert snapshot.rows(VERSIONS, "s", ["new"]) and is_locked("s") and not is_locked("other")

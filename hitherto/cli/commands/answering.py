@@ -27,7 +27,7 @@ class AskMode(StrEnum):
 
 
 def ask(
-    store: options.StorePath,
+    store: options.StoreName,
     question: Annotated[str, typer.Argument(metavar="TEXT", help="The question.")],
     mode: Annotated[
         AskMode, typer.Option(help="One retrieval, the loop, or as the question needs.")
@@ -70,7 +70,7 @@ def ask(
 
 
 def feedback(
-    store: options.StorePath,
+    store: options.StoreName,
     trace: Annotated[str, typer.Argument(metavar="TRACE", help="The id that `ask` printed.")],
     correct: Annotated[
         bool, typer.Option("--correct/--wrong", help="Whether the answer was right.")
@@ -91,7 +91,7 @@ def feedback(
         _report(learned)
 
 
-def learn(store: options.StorePath, space: options.Space = None) -> None:
+def learn(store: options.StoreName, space: options.Space = None) -> None:
     """Draw lessons from all the feedback that has not been learned from. It needs a model.
 
     \b

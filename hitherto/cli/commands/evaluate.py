@@ -21,7 +21,7 @@ app = options.command_group("evaluate", "Measure names, dates, extraction, recal
 
 _File = Annotated[Path, typer.Argument(metavar="FILE", help="JSON, or JSON Lines.")]
 _Store = Annotated[
-    Path | None,
+    str | None,
     typer.Option("--store", metavar="DB", help="The store that your own questions are about."),
 ]
 _Limit = Annotated[int | None, typer.Option(min=1, metavar="N", help="Use only the first so many.")]
@@ -149,7 +149,7 @@ def answers(
 
 
 def _question_sets(
-    file: Objects, store: Path | None, space: str | None, progress: Progress | None
+    file: Objects, store: str | None, space: str | None, progress: Progress | None
 ) -> Iterator[QuestionSet]:
     """A file's questions with their stores: LoCoMo's own conversations, or else `--store`."""
     from hitherto.evaluation import questions

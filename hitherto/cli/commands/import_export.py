@@ -10,7 +10,7 @@ from typing import Annotated, Any, cast
 import typer
 
 from hitherto.cli import options, output
-from hitherto.cli.opening import opened
+from hitherto.cli.opening import exists, opened
 from hitherto.errors import InvalidError, counted
 from hitherto.files import decode, read_bytes
 from hitherto.results.rows import printable
@@ -24,7 +24,7 @@ def _column(help: str, *flags: str) -> Any:
 
 
 def import_(
-    store: options.StorePath,
+    store: options.StoreName,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A table, or a claims file.")],
     script: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Writes to run for each row.")
@@ -93,7 +93,7 @@ def import_(
     given = {name: value for name in TableOptions.__annotations__ if (value := arguments.get(name))}
     if script:
         given["script"] = decode(script.name, read_bytes(script))
-    target = None if dry_run and not store.expanduser().exists() else store
+    target = None if dry_run and not exists(store) else store
     if not given.keys() - {"dry_run"}:
         _import_claims(target, file, space, dry_run)
         return
@@ -110,14 +110,14 @@ def import_(
         at_the_end.callback(_report, file, db.import_table(file, **table), dry_run)
 
 
-def _import_claims(store: Path | None, file: Path, space: str | None, dry_run: bool) -> None:
+def _import_claims(store: str | None, file: Path, space: str | None, dry_run: bool) -> None:
     """Load a claims file. A new store takes its time zone and strictness from the file's header."""
     from hitherto.exchange.claims_file import header_of
 
     if (header := header_of(file)) is None:
         problem = f"a table needs it or --script, and {file.name} is not a claims file"
         raise typer.BadParameter(problem, param_hint="--predicate")
-    new = store is None or not store.expanduser().exists()
+    new = store is None or not exists(store)
     settings: dict[str, Any] = {"timezone": header.timezone, "strict": header.strict} if new else {}
     with output.progress("importing") as progress, opened(store, space, **settings) as db:
         count = db.import_claims(file, dry_run=dry_run, progress=progress)
@@ -142,7 +142,7 @@ def _report(file: Path, report: ImportReport, dry_run: bool) -> None:
 
 
 def export(
-    store: options.StorePath,
+    store: options.StoreName,
     file: Annotated[
         Path | None, typer.Argument(metavar="[FILE]", help="[default: standard output]")
     ] = None,

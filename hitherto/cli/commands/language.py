@@ -10,7 +10,7 @@ import typer
 
 from hitherto import files
 from hitherto.cli import options, output
-from hitherto.cli.opening import opened
+from hitherto.cli.opening import opened, short_name
 from hitherto.cli.output import Format
 from hitherto.handle.base import connection_of
 from hitherto.ontology.time.clauses import When
@@ -38,7 +38,7 @@ def demo(
 
 def repl(
     store: Annotated[
-        Path | None, typer.Argument(metavar="[DB]", help="The store; with none, one in memory.")
+        str | None, typer.Argument(metavar="[DB]", help="The store; with none, one in memory.")
     ] = None,
     space: options.Space = None,
     reads: options.Reads = None,
@@ -70,12 +70,12 @@ def repl(
         max_rows=max_rows,
         max_seconds=max_seconds,
     ) as db:
-        if not start(db, store.stem if store else "memory", format):
+        if not start(db, short_name(store), format):
             raise typer.Exit(1)
 
 
 def query(
-    store: options.StorePath,
+    store: options.StoreName,
     text: Annotated[str, typer.Argument(metavar="QUERY", help="A read, in the language.")],
     format: options.Output = Format.table,
     param: options.Parameters = None,
@@ -101,7 +101,7 @@ def query(
 
 
 def run(
-    store: options.StorePath,
+    store: options.StoreName,
     file: Annotated[
         Path, typer.Argument(metavar="FILE", help="A script, or - for standard input.")
     ],

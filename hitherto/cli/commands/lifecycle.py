@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -29,7 +28,7 @@ _Ids = Annotated[
 
 @app.command()
 def decay(
-    store: options.StorePath,
+    store: options.StoreName,
     half_life: Annotated[
         float, typer.Option(metavar="DAYS", help="For what is of middling importance, and unused.")
     ] = 90,
@@ -48,7 +47,7 @@ def decay(
 
 @app.command()
 def forget(
-    store: options.StorePath,
+    store: options.StoreName,
     ids: _Ids = None,
     below: Annotated[
         float | None, typer.Option(metavar="STRENGTH", help="All that has decayed below this.")
@@ -68,7 +67,7 @@ def forget(
 
 @app.command()
 def restore(
-    store: options.StorePath,
+    store: options.StoreName,
     ids: _Ids = None,
     dry_run: options.DryRun = False,
     format: options.Output = Format.table,
@@ -85,7 +84,7 @@ def restore(
 
 @app.command()
 def consolidate(
-    store: options.StorePath,
+    store: options.StoreName,
     dry_run: options.DryRun = False,
     format: options.Output = Format.table,
     space: options.Space = None,
@@ -101,7 +100,7 @@ def consolidate(
 
 @app.command()
 def merge_notes(
-    store: options.StorePath,
+    store: options.StoreName,
     dry_run: options.DryRun = False,
     format: options.Output = Format.table,
     space: options.Space = None,
@@ -117,7 +116,7 @@ def merge_notes(
 
 @app.command()
 def prune_notes(
-    store: options.StorePath,
+    store: options.StoreName,
     days: Annotated[float, typer.Option(min=0, help="How old they must be.")] = 180,
     dry_run: options.DryRun = False,
     format: options.Output = Format.table,
@@ -134,7 +133,7 @@ def prune_notes(
 
 @app.command()
 def roll_back_note(
-    store: options.StorePath,
+    store: options.StoreName,
     id: Annotated[str, typer.Argument(metavar="ID", help="The note.")],
     version: Annotated[int | None, typer.Option(min=1, help="[default: the one before]")] = None,
     space: options.Space = None,
@@ -152,7 +151,7 @@ def roll_back_note(
 
 @app.command()
 def prune_traces(
-    store: options.StorePath,
+    store: options.StoreName,
     before: Annotated[str, typer.Option(metavar="PERIOD", help="Those older than this.")],
     dry_run: options.DryRun = False,
     deferred: Annotated[
@@ -171,7 +170,7 @@ def prune_traces(
     output.note(f"{'would erase' if dry_run else 'erased'} {counted(count, 'trace')}")
 
 
-def _tidy(store: Path, space: str | None, format: Format, work: Callable[[Database], Rows]) -> None:
+def _tidy(store: str, space: str | None, format: Format, work: Callable[[Database], Rows]) -> None:
     """Make one lifecycle call on an existing store, and print its rows."""
     with output.progress("tidying"), opened(store, space, existing=True) as db:
         rows = work(db)

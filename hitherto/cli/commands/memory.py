@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from hitherto.cli import options, output
-from hitherto.cli.opening import opened
+from hitherto.cli.opening import exists, opened
 from hitherto.cli.output import Format
 from hitherto.errors import Error, counted
 from hitherto.files import decode
@@ -25,7 +25,7 @@ _TURNS = 12  # messages of the conversation that the model sees again
 
 
 def ingest(
-    store: options.StorePath,
+    store: options.StoreName,
     files: Annotated[
         list[Path], typer.Argument(metavar="FILE...", help="Chats, documents, or folders of them.")
     ],
@@ -57,8 +57,8 @@ def ingest(
       hitherto ingest team.hitherto handbook.pdf chat.txt --dry-run
     """
     order = options.day_order(dayfirst, monthfirst)
-    is_new = not any(store.expanduser().glob("*"))
-    target = None if dry_run and not store.expanduser().exists() else store
+    is_new = not exists(store)
+    target = None if dry_run and is_new else store
     with (
         output.progress("ingesting") as progress,
         opened(
@@ -100,7 +100,7 @@ def ingest(
 
 
 def flush(
-    store: options.StorePath,
+    store: options.StoreName,
     again: Annotated[
         bool, typer.Option("--again", help="Also what is set aside, or no model has seen.")
     ] = False,
@@ -127,7 +127,7 @@ def flush(
 
 
 def note(
-    store: options.StorePath,
+    store: options.StoreName,
     text: Annotated[str, typer.Argument(metavar="TEXT", help="What to keep.")],
     tag: Annotated[list[str] | None, typer.Option(metavar="NAME", help="May be repeated.")] = None,
     space: options.Space = None,
@@ -145,7 +145,7 @@ def note(
 
 
 def recall(
-    store: options.StorePath,
+    store: options.StoreName,
     question: Annotated[str, typer.Argument(metavar="TEXT", help="Any words.")],
     limit: Annotated[int, typer.Option("--limit", "-k", min=0, help="The most hits.")] = 10,
     only: Annotated[
@@ -193,7 +193,7 @@ def recall(
 
 
 def chat(
-    store: options.StorePath,
+    store: options.StoreName,
     speaker: Annotated[str | None, typer.Option(metavar="NAME", help="Who you are.")] = None,
     conversation: Annotated[
         str | None, typer.Option(metavar="ID", help="[default: a new one]")

@@ -20,7 +20,7 @@ _Topic = Annotated[str | None, typer.Option(metavar="NAME", help="The class of q
 
 @app.command()
 def show(
-    store: options.StorePath,
+    store: options.StoreName,
     topic: _Topic = None,
     known_at: options.KnownAt = None,
     format: options.Output = Format.table,
@@ -37,7 +37,7 @@ def show(
 
 @app.command()
 def diff(
-    store: options.StorePath,
+    store: options.StoreName,
     since: Annotated[str, typer.Argument(metavar="FROM", help="The earlier time.")],
     until: Annotated[str | None, typer.Argument(metavar="[TO]", help="[default: now]")] = None,
     topic: _Topic = None,
@@ -55,7 +55,7 @@ def diff(
 
 @app.command()
 def teach(
-    store: options.StorePath,
+    store: options.StoreName,
     text: Annotated[str, typer.Argument(metavar="TEXT", help="The lesson.")],
     topic: _Topic = None,
     phase: Annotated[
@@ -79,7 +79,7 @@ def teach(
 
 @app.command()
 def drop(
-    store: options.StorePath,
+    store: options.StoreName,
     id: Annotated[str, typer.Argument(metavar="ID", help="The lesson.")],
     space: options.Space = None,
 ) -> None:
@@ -95,7 +95,7 @@ def drop(
 
 @app.command()
 def roll_back(
-    store: options.StorePath,
+    store: options.StoreName,
     to: Annotated[str, typer.Argument(metavar="TO", help="The time.")],
     topic: _Topic = None,
     space: options.Space = None,
@@ -112,7 +112,7 @@ def roll_back(
 
 @app.command()
 def export(
-    store: options.StorePath,
+    store: options.StoreName,
     file: Annotated[
         Path | None, typer.Argument(metavar="[FILE]", help="[default: standard output]")
     ] = None,
@@ -136,7 +136,7 @@ def export(
 
 
 def _read(
-    store: Path, space: str | None, verb: str, topic: str | None, format: Format, **times: Any
+    store: str, space: str | None, verb: str, topic: str | None, format: Format, **times: Any
 ) -> None:
     """Run the query `playbook` or `lessons` under time clauses, and print its rows."""
     times = options.times(times)

@@ -20,7 +20,7 @@ _DECISIONS = {"y": "merge @$one into @$other", "n": "distinguish @$one from @$ot
 
 
 def review(
-    store: options.StorePath,
+    store: options.StoreName,
     sweep: Annotated[
         bool, typer.Option(help="First look for more that have become likely.")
     ] = True,

@@ -13,6 +13,7 @@ from hitherto.cli import options, output
 from hitherto.cli.opening import opened
 from hitherto.extras import require
 from hitherto.handle.base import connection_of, narrowed
+from hitherto.store.locations import location_of
 
 if TYPE_CHECKING:
     from hitherto.server.guard import ServerSettings
@@ -37,7 +38,7 @@ _Names = Annotated[
 
 
 def serve(
-    store: options.StorePath,
+    store: options.StoreName,
     host: _Host = "127.0.0.1",
     port: _Port = 8420,
     token: _Token = None,
@@ -80,12 +81,12 @@ def serve(
         suppress(KeyboardInterrupt),
     ):
         server = settings.server(application(_confined(db)))
-        output.note(f"serving {store} at {url_of(listener)}")
+        output.note(f"serving {location_of(store)} at {url_of(listener)}")
         server.run([listener])
 
 
 def mcp(
-    store: options.StorePath,
+    store: options.StoreName,
     read_only: options.ReadOnly = False,
     erase: Annotated[
         bool, typer.Option("--allow-erase", help="Let `write` erase for good.")
@@ -133,7 +134,7 @@ def mcp(
             return
         settings = _settings(host, port, token, tokens, names, 4)
         with settings.open() as listener:
-            output.note(f"serving {store} at {url_of(listener)}/mcp")
+            output.note(f"serving {location_of(store)} at {url_of(listener)}/mcp")
             settings.server(over_http(server)).run([listener])
 
 

@@ -10,12 +10,13 @@ import typer
 from hitherto.cli import options, output
 from hitherto.cli.opening import opened
 from hitherto.errors import InvalidError, counted
+from hitherto.store.locations import location_of
 
 _AnySpace = Annotated[str | None, typer.Option("--space", hidden=True)]
 
 
 def check(
-    store: options.StorePath,
+    store: options.StoreName,
     repair: Annotated[
         bool, typer.Option("--repair", help="Rebuild the graph and the index from the ledger.")
     ] = False,
@@ -41,7 +42,7 @@ def check(
     output.note("rebuilt from the ledger" if repair else "the store matches its ledger")
 
 
-def compact(store: options.StorePath, _space: _AnySpace = None) -> None:
+def compact(store: options.StoreName, _space: _AnySpace = None) -> None:
     """Destroy the bytes of all that `erase … deferred` has erased, in every space.
 
     \b
@@ -53,7 +54,7 @@ def compact(store: options.StorePath, _space: _AnySpace = None) -> None:
     output.note("no erased byte is left")
 
 
-def embed(store: options.StorePath, space: options.Space = None) -> None:
+def embed(store: options.StoreName, space: options.Space = None) -> None:
     """Embed whatever has no vector yet, and store the vectors, so that `recall` need not.
 
     \b
@@ -71,8 +72,8 @@ def embed(store: options.StorePath, space: options.Space = None) -> None:
 
 
 def backup(
-    store: options.StorePath,
-    destination: Annotated[Path, typer.Argument(metavar="DEST", help="A new directory.")],
+    store: options.StoreName,
+    destination: Annotated[str, typer.Argument(metavar="DEST", help="A new directory.")],
     salvage: Annotated[
         bool, typer.Option("--salvage", help="Copy what is left of a store that has lost writes.")
     ] = False,
@@ -88,8 +89,31 @@ def backup(
         if salvage:
             from hitherto.graph.upkeep.salvage import salvage_store
 
-            salvage_store(store.expanduser(), destination.expanduser())
+            salvage_store(Path(store).expanduser(), Path(destination).expanduser())
         else:
             with opened(store, read_only=True) as db:
                 db.backup(destination)
-    output.note(f"copied {'what was left ' * salvage}to {destination}")
+    output.note(f"copied {'what was left ' * salvage}to {location_of(destination)}")
+
+
+def copy(
+    source: Annotated[str, typer.Argument(metavar="FROM", help="A directory, or a URL.")],
+    destination: Annotated[str, typer.Argument(metavar="TO", help="Where there is no store yet.")],
+) -> None:
+    """Copy a whole store, with its history, into or out of PostgreSQL, and check the copy.
+
+    \b
+    Example:
+      hitherto copy team.hitherto postgresql://app@localhost/memory
+    """
+    shown = location_of(destination)
+    with output.progress("copying"):
+        with opened(source, read_only=True) as db:
+            db.backup(destination)
+        with opened(destination, read_only=True) as db:
+            problems = db.check()
+    if problems:
+        output.text("\n".join(problems))
+        output.failure(f"the copy at {shown} is not sound; run `hitherto check` on the original")
+        raise typer.Exit(1)
+    output.note(f"copied to {shown}, and checked")

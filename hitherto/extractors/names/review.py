@@ -39,8 +39,8 @@ def resolve(
         with access.reading() as snapshot, access.writing() as writer:
             (linker := EntityLinker(access.graph, writer)).catch_up()
             return linker.candidates(mention, context(snapshot))
-    (indexes := SearchIndexes.of(access.graph, NAMES)).prepare([access.space])
-    with access.reading() as snapshot:
+    indexes = SearchIndexes.of(access.graph, NAMES)
+    with indexes.reading(access, [access.space]) as snapshot:
         index = NameIndex(indexes.at(snapshot.stored, [access.space]))
         return Resolver(snapshot, access.space, [index]).candidates(mention, context(snapshot))
 

@@ -26,7 +26,8 @@ def execute(view: View, question: Question, shape: Shape) -> Rows:
             plan = Plan(view, question, shape.where)
             for notice in question.notices:
                 view.notice(notice)
-            return shaped(view, plan.rows(), plan.scope, plan.columns, shape)
+            rows = plan.rows(may_stop=shape.limit is not None)
+            return shaped(view, rows, plan.scope, plan.columns, shape)
         case query_tree.History():
             columns, cells = history.HISTORY_COLUMNS, history.history(view, question.target)
         case query_tree.Names():

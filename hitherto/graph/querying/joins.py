@@ -6,21 +6,25 @@ A row is a tuple: its truth, and then a cell for each variable and statement bou
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 from hitherto.graph.query_tree import Find, LinkPattern, Pattern, StatementId, Var
 from hitherto.graph.querying.continuity import tenures
 from hitherto.graph.querying.expressions import Cells, related
 from hitherto.graph.querying.intervals import Intervals
 from hitherto.graph.reading.links import LinkReader
-from hitherto.graph.reading.patterns import COUNT_CAP, Matcher, PatternMatch, Probe
+from hitherto.graph.reading.patterns import COUNT_CAP, Matcher, PatternMatch, batch_sizes
 from hitherto.graph.reading.view import View
 from hitherto.ontology.claims.content import EntityRef
 from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.time.validity import Truth
-from hitherto.store.lookups import ALL, LINKAGES
+from hitherto.store.lookups import ALL, LINKAGES, NAMINGS, SUPPORTS_BY_STEM, VERSIONS
 
 Extension = tuple[Cells, Truth]
+_MatchTable = dict[Cells, Intervals[Extension]]
+"""Matches' new cells, keyed by the cells that they share with the rows so far."""
 _CHECK_EVERY = 64
 
 
@@ -37,6 +41,7 @@ class JoinStep(ABC):
         self.new = names
         self._slots: dict[str, int] = {}
         self._beside: list[int] | None = None
+        self._may_stop = False
         self._work = 0
 
     @abstractmethod
@@ -51,6 +56,10 @@ class JoinStep(ABC):
     def _extensions(self, row: Cells) -> Iterable[Extension]:
         """The cells for `new`, of each match that agrees with the row."""
 
+    @abstractmethod
+    def _read_for(self, rows: list[Cells]) -> None:
+        """Read at once what `_extensions` will need for some rows."""
+
     def place(self, slots: dict[str, int], beside: Sequence[str] | None) -> None:
         """Fix its place in the plan. `beside` names the statements that it must overlap."""
         self._slots = dict(slots)
@@ -58,10 +67,13 @@ class JoinStep(ABC):
         self.new = [name for name in self.names if name not in slots]
         self._beside = None if beside is None else [slots[name] for name in beside]
 
-    def run(self, rows: Iterable[Cells]) -> Iterator[Cells]:
-        """Extend each row with each of its matches. A row is as sure as its least sure part."""
-        least = self.view.when.least
-        for row in rows:
+    def run(self, rows: Iterable[Cells], may_stop: bool) -> Iterator[Cells]:
+        """Extend each row with each of its matches. A row is as sure as its least sure part.
+
+        `may_stop` says that only the first few rows may be wanted.
+        """
+        least, self._may_stop = self.view.when.least, may_stop
+        for row in self._read_ahead(iter(rows)) if self.shared else rows:
             found = self._extensions(row)
             if self._beside is not None:
                 found = self._together(row, found, self._beside)
@@ -72,6 +84,14 @@ class JoinStep(ABC):
                 self._worked()
                 if truth >= least:
                     yield row + cells if truth >= row[0] else (truth, *row[1:], *cells)
+
+    def _read_ahead(self, rows: Iterator[Cells]) -> Iterator[Cells]:
+        """The rows, each once the store has been read for its whole batch."""
+        for size in batch_sizes(self._may_stop):
+            if not (batch := list(islice(rows, size))):
+                return
+            self._read_for(batch)
+            yield from batch
 
     def _together(
         self, row: Cells, found: Iterable[Extension], beside: list[int]
@@ -106,7 +126,11 @@ def _strongest(found: Iterable[Extension]) -> Truth:
 
 
 class PatternStep(JoinStep):
-    """Joins a pattern of statements: reads those of the rarest entity once, and hashes them."""
+    """Joins a pattern of statements, by hashing its matches.
+
+    It reads those of the entities in one of the rows' columns, a batch at a time. Where that would
+    be more, it reads those of the pattern's own entity, or of its whole predicate.
+    """
 
     def __init__(self, view: View, pattern: Pattern, query: Find, name: str) -> None:
         self.statement = pattern.alias or name
@@ -114,7 +138,11 @@ class PatternStep(JoinStep):
         super().__init__(view, names, [self.statement], pattern.negated)
         self._gap = query.continuous
         self._matcher = Matcher(view, pattern, query.status, timely=self._gap is None)
-        self._tables: dict[Probe, dict[Cells, Intervals[Extension]]] = {}
+        self._column: int | None = None
+        """The position in `shared` of the entities whose statements are read."""
+        self._entities_read: set[EntityRef] | None = None
+        self._by_entity: _MatchTable = {}
+        self._all: _MatchTable | None = None
 
     def cost(self, bound: Iterable[str]) -> float:
         """How many statements it would read, scaled far down if it joins on a bound name."""
@@ -140,34 +168,78 @@ class PatternStep(JoinStep):
     def _extensions(self, row: Cells) -> Iterable[Extension]:
         matcher = self._matcher
         if len(row) == 1:  # the first step runs once, so it streams
-            matches: Iterable[PatternMatch] = matcher.matches(matcher.best())
+            matches: Iterable[PatternMatch] = matcher.matches(matcher.best(), self._may_stop)
             if self._gap is not None:
                 matches = tenures(self.view, matches, self._gap)
             return (((*values, version), truth) for values, version, truth in matches)
-        key = tuple([row[self._slots[name]] for name in self.shared])
-        if None in key:
+        if None in (key := self._key(row)):
             return ()
         if self.statement in self.shared:
             table = self._hashed(matcher.match(key[-1]))
+        elif self._column is not None and isinstance(key[self._column], EntityRef):
+            table = self._by_entity
         else:
-            probe = matcher.best([(cell,) for cell in key if isinstance(cell, EntityRef)])
-            if probe not in self._tables:
-                self._tables[probe] = self._hashed(matcher.matches(probe))
-            table = self._tables[probe]
+            if self._all is None:
+                self._all = self._hashed(matcher.matches(matcher.best()))
+            table = self._all
         if key not in table:
             return ()
         return table[key].near([row[slot].validity for slot in self._beside or ()])
 
-    def _hashed(self, matches: Iterable[PatternMatch]) -> dict[Cells, Intervals[Extension]]:
-        """The matches' new cells, keyed by the cells that they share with the rows so far."""
+    def _key(self, row: Cells) -> Cells:
+        return tuple([row[self._slots[name]] for name in self.shared])
+
+    def _read_for(self, rows: list[Cells]) -> None:
+        if self.statement in self.shared:
+            return
+        if self._entities_read is None:
+            self._column, self._entities_read = self._cheapest_column(rows), set()
+        if self._column is None:
+            return
+        if unread := self._entities_in(rows, self._column).keys() - self._entities_read:
+            self._entities_read |= unread
+            self._by_entity |= self._hashed(self._matcher.matches(tuple(unread)), unread)
+
+    def _entities_in(self, rows: list[Cells], column: int) -> dict[EntityRef, None]:
+        """The distinct entities that some rows have in one of the shared columns."""
+        slot = self._slots[self.shared[column]]
+        return {row[slot]: None for row in rows if isinstance(row[slot], EntityRef)}
+
+    def _cheapest_column(self, rows: list[Cells]) -> int | None:
+        """The shared column whose entities seem to have the fewest statements, from a few of each.
+
+        It is None if none has entities, or if the pattern's own entity has fewer.
+        """
+        matcher = self._matcher
+        columns = {n: list(self._entities_in(rows, n)) for n in range(len(self.shared))}
+        columns = {column: entities for column, entities in columns.items() if entities}
+        if len(columns) + len(matcher.probes) <= 1:
+            return next(iter(columns), None)
+        costs: dict[int | None, float] = {}
+        if matcher.probes and (own := matcher.count(matcher.best())) < COUNT_CAP:
+            costs[None] = own
+        for column, entities in columns.items():
+            few = {entities[0], entities[len(entities) // 2], entities[-1]}
+            costs[column] = matcher.count(tuple(few)) / len(few) * len(entities)
+        return min(costs, key=costs.__getitem__, default=None)
+
+    def _hashed(
+        self, matches: Iterable[PatternMatch], only: set[EntityRef] | None = None
+    ) -> _MatchTable:
+        """A table of some matches; or `only` of those with these entities in the chosen column."""
         shared = [self.names.index(name) for name in self.shared]
         new = [self.names.index(name) for name in self.new]
-        table: dict[Cells, Intervals[Extension]] = {}
-        for size, (values, version, truth) in enumerate(matches):
+        table: _MatchTable = {}
+        sizes: Counter[object] = Counter()
+        for values, version, truth in matches:
             self._worked()
-            self.view.check_size(size)
             cells = (*values, version)
             key = tuple([cells[position] for position in shared])
+            entity = key[self._column or 0] if only else None
+            if only and entity not in only:
+                continue
+            self.view.check_size(sizes[entity])
+            sizes[entity] += 1
             if key not in table:
                 table[key] = Intervals()
             table[key].add(version.validity, (tuple([cells[position] for position in new]), truth))
@@ -201,6 +273,10 @@ class LinkStep(JoinStep):
         kind = self._pattern.kind + ("+" if self._pattern.transitive else "")
         start = f"joined on ?{', ?'.join(self.shared)}" if self.shared else "from the links"
         return f"`{kind}` links, {start}"
+
+    def _read_for(self, rows: list[Cells]) -> None:
+        ends = [row[self._slots[name]] for row in rows for name in self.shared]
+        self.view.expect_supports(ends, then=(LINKAGES, VERSIONS, SUPPORTS_BY_STEM, NAMINGS))
 
     def _extensions(self, row: Cells) -> Iterator[Extension]:
         pattern, links = self._pattern, self._links

@@ -60,13 +60,16 @@ class Plan:
                 self._add(step)
         self._stages += conditions
 
-    def rows(self) -> Iterable[Cells]:
-        """Run the plan lazily. Each row is its truth, and then a cell for each bound name."""
+    def rows(self, may_stop: bool = False) -> Iterable[Cells]:
+        """Run the plan lazily. Each row is its truth, and then a cell for each bound name.
+
+        `may_stop` says that only the first few rows may be wanted.
+        """
         rows: Iterable[Cells] = [(Truth.CERTAINLY,)]
         conditions = Conditions(self._view, self.scope)
         for stage in self._stages:
             if isinstance(stage, JoinStep):
-                rows = stage.run(rows)
+                rows = stage.run(rows, may_stop)
             else:
                 rows = kept(self._view, rows, conditions.compile(stage))
         return rows

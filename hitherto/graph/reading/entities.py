@@ -6,13 +6,14 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from operator import attrgetter
+from typing import Any
 
 from hitherto.ontology.claims.content import EntityRef, Mention
 from hitherto.ontology.fold.rows import Naming
 from hitherto.ontology.names import name_key, written, written_id
 from hitherto.ontology.time.instants import LATEST
-from hitherto.store.lookups import ALL, MERGERS, NAMINGS, NAMINGS_BY_NAME
-from hitherto.store.port import Reader, known_at
+from hitherto.store.lookups import ALL, MERGERS, NAMINGS, NAMINGS_BY_NAME, Lookup
+from hitherto.store.port import Prefetch, Reader, known_at
 
 _MOST_COMPARED = 200_000
 _MOST_CACHED = 100_000
@@ -35,6 +36,8 @@ class Entities:
         self._namings: dict[str, Naming] = {}
         self._refs: dict[str, EntityRef] = {}
         self._any_merged = reader.count(MERGERS, space, ALL, None, cap=1) > 0
+        self.keeps_all = False
+        """Whether it holds on to every entity that it has read, as a query's rows do anyway."""
 
     def all(self) -> list[Naming]:
         """The naming of every entity, merged or not."""
@@ -64,6 +67,7 @@ class Entities:
         terms = {
             plain[w.start() : last.end()] for n, w in enumerate(words) for last in words[n : n + 5]
         }
+        self._reader.prefetch(self._space, Prefetch({NAMINGS_BY_NAME: terms}, [NAMINGS]))
         found = self._keep(self._reader.rows(NAMINGS_BY_NAME, self._space, terms, self._where))
         self.load(ids := sorted(naming.id for naming in found))
         return list(dict.fromkeys(map(self.ref, ids)))
@@ -80,7 +84,7 @@ class Entities:
 
     def load(self, ids: Iterable[str]) -> None:
         """Read many entities at once, ahead of `ref`."""
-        if len(self._refs) > _MOST_CACHED:
+        if len(self._refs) > _MOST_CACHED and not self.keeps_all:
             self._refs, self._namings = {}, {}
         refs, namings = self._refs, self._namings
         roots = {id: id for id in ids if id not in refs}
@@ -118,6 +122,14 @@ class Entities:
         for naming in namings:
             self._namings[naming.id] = naming
         return namings
+
+
+def naming_terms(mentions: Collection[Mention]) -> dict[Lookup[Any], Collection[str]]:
+    """By lookup, the terms under which some mentions' entities are found."""
+    return {
+        NAMINGS: [mention.id for mention in mentions if mention.id is not None],
+        NAMINGS_BY_NAME: [name_key(m.name or "") for m in mentions if m.id is None],
+    }
 
 
 def described(entity: EntityRef | Naming) -> str:

@@ -1,4 +1,4 @@
-"""Reading the ledgers of several spaces as one."""
+"""Reading whole ledgers: several spaces' as one, and the items that their rows are."""
 
 from __future__ import annotations
 
@@ -6,7 +6,10 @@ import heapq
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
+from hitherto.ontology.claims.bodies import StatementBody, stem
 from hitherto.ontology.claims.claim import NO_SPACE, Claim
+from hitherto.ontology.claims.records import Record
+from hitherto.ontology.fold.rows import StoredRow, Version
 from hitherto.store.port import Reader
 
 _RECORDED = attrgetter("recorded_at", "seq")
@@ -20,3 +23,10 @@ def ledgers(reader: Reader, spaces: Iterable[str]) -> Iterator[Claim]:
         for space in spaces
     )
     return iter(heapq.merge(*own, key=_RECORDED))
+
+
+def item_ids(row: StoredRow) -> set[str]:
+    """The id under which a row's vectors are kept, if it is of a statement or is a record."""
+    if isinstance(row, Claim):
+        return {stem(row.body.id)} if isinstance(row.body, StatementBody | Record) else set()
+    return {stem(row.id)} if isinstance(row, Version) else set()

@@ -8,8 +8,8 @@ from hitherto.graph.reading.patterns import in_order
 from hitherto.graph.reading.view import View
 from hitherto.ontology.claims.bodies import LinkKind
 from hitherto.ontology.fold.rows import Linkage, Version
-from hitherto.store.lookups import ALL, LINKAGES
-from hitherto.store.port import Filter, known_at
+from hitherto.store.lookups import ALL, LINKAGES, NAMINGS, SUPPORTS_BY_STEM, VERSIONS
+from hitherto.store.port import Filter, Prefetch, known_at
 
 _STORY_DEPTH = 20
 _STATUS_IN_WORDS = {
@@ -72,7 +72,10 @@ class LinkReader:
         """Every link, or every link of one kind, with the statements at its tail and head."""
         for space in self._view.spaces:
             rows = self._view.reader.rows(LINKAGES, space, [ALL], self._where)
-            yield from self._resolved([row for row in rows if kind in (None, row.kind)])
+            rows = [row for row in rows if kind in (None, row.kind)]
+            ends = {VERSIONS: {id for row in rows for id in (row.tail, row.head)}}
+            self._view.reader.prefetch(space, Prefetch(ends, (SUPPORTS_BY_STEM, LINKAGES, NAMINGS)))
+            yield from self._resolved(rows)
 
     def tails(self, kind: LinkKind) -> list[Version]:
         """Every statement from which such a link starts."""

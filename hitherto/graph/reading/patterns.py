@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any
 
 from hitherto.graph.query_tree import Pattern, Var
+from hitherto.graph.reading.entities import naming_terms
 from hitherto.graph.reading.view import View, chronological
 from hitherto.ontology.claims.content import EntityRef, Mention, Status
 from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.time.period import Period
 from hitherto.ontology.time.validity import Truth
-from hitherto.store.lookups import ALL, VERSIONS, VERSIONS_BY_ENTITY
-from hitherto.store.port import Filter
+from hitherto.store.lookups import ALL, NAMINGS, VERSIONS, VERSIONS_BY_ENTITY
+from hitherto.store.port import Filter, Prefetch
 
 Probe = tuple[EntityRef, ...] | None
 """The entities whose statements are read to find matches; None reads the whole predicate."""
@@ -22,6 +23,9 @@ PatternMatch = tuple[tuple[Any, ...], Version, Truth]
 """The values of the pattern's variables, the statement, and how surely it is timely."""
 
 COUNT_CAP = 5000
+LARGEST_BATCH = 50_000
+"""The most rows for which a query reads the store at once."""
+_FIRST_BATCH = 500
 
 
 class Matcher:
@@ -38,6 +42,11 @@ class Matcher:
         self._timely = timely
         self._counts: dict[Probe, int] = {}
         self.probes: list[Probe] = []
+        self._where = view.filter(pattern.predicate, timely)
+        if named := [term for _, term in pattern.arguments if isinstance(term, Mention)]:
+            wanted = Prefetch(naming_terms(named), (VERSIONS_BY_ENTITY, NAMINGS), self._where)
+            for space in view.spaces:
+                view.reader.prefetch(space, wanted)
         apart = view.with_other_roles(pattern.predicate)
         self._left_out = apart if pattern.arguments else ()
         # Each role with its constants, as the sets of fillers that satisfy them, and variables.
@@ -63,15 +72,14 @@ class Matcher:
             )
         return self._counts[probe]
 
-    def best(self, others: Sequence[Probe] = ()) -> Probe:
-        """The cheapest probe: one of the pattern's own entities, or of those that a join gives."""
-        probes = [*self.probes, *others]
+    def best(self) -> Probe:
+        """The cheapest probe of the pattern's own entities."""
+        probes = self.probes
         return min(probes, key=self.count) if len(probes) > 1 else next(iter(probes), None)
 
     def read(self, probe: Probe, where: Filter | None = None) -> list[Version]:
         """The versions that a probe finds, in no order, before the pattern is tested on them."""
-        view = self.view
-        where = where or view.filter(self.pattern.predicate, self._timely)
+        view, where = self.view, where or self._where
         lookup = VERSIONS if probe is None else VERSIONS_BY_ENTITY
         versions = []
         for space, terms in self._terms(probe):
@@ -79,9 +87,9 @@ class Matcher:
         view.check_time()
         return versions
 
-    def matches(self, probe: Probe) -> Iterator[PatternMatch]:
+    def matches(self, probe: Probe, may_stop: bool = False) -> Iterator[PatternMatch]:
         """The matches among what a probe finds, in order of validity and then of text."""
-        for version in in_order(self.view, self.read(probe)):
+        for version in in_order(self.view, self.read(probe), may_stop):
             yield from self.match(version)
 
     def statements(self) -> list[Version]:
@@ -132,14 +140,20 @@ class Matcher:
                 yield space, entities.members(roots)
 
 
-_PREFETCH = 2000
+def batch_sizes(may_stop: bool) -> Iterator[int]:
+    """The sizes of a query's batches. If it `may_stop` early, for a `limit`, they start small."""
+    size = _FIRST_BATCH if may_stop else LARGEST_BATCH
+    while True:
+        yield size
+        size = min(LARGEST_BATCH, 10 * size)
 
 
-def in_order(view: View, versions: list[Version]) -> Iterator[Version]:
+def in_order(view: View, versions: list[Version], may_stop: bool = False) -> Iterator[Version]:
     """The versions in order of start, and then of text. The list is sorted in place.
 
-    Names are read a batch at a time, so that a query with a `limit` can stop early.
+    Names are read a batch at a time.
     """
+    sizes = batch_sizes(may_stop)
     versions.sort(key=lambda version: chronological(version.validity))
     position = fetched = 0
     for _, group in groupby(versions, lambda version: chronological(version.validity)):
@@ -147,8 +161,8 @@ def in_order(view: View, versions: list[Version]) -> Iterator[Version]:
         position += len(tied)
         if position > fetched:
             view.check_time()
-            view.prefetch(versions[fetched : position + _PREFETCH])
-            fetched = position + _PREFETCH
+            start, fetched = fetched, position + next(sizes)
+            view.prefetch(versions[start:fetched], keep=True)
         if len(tied) > 1:
             tied.sort(key=lambda version: (view.text(version), version.id, version.space))
         yield from tied

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -19,8 +20,8 @@ from hitherto.ontology.names import written, written_id
 from hitherto.ontology.time.clauses import When
 from hitherto.ontology.time.instants import BEGINNING, FOREVER, LATEST
 from hitherto.ontology.time.validity import Truth, Validity
-from hitherto.store.lookups import SUPPORTS_BY_STEM, VERSIONS
-from hitherto.store.port import Filter, known_at
+from hitherto.store.lookups import SUPPORTS_BY_STEM, VERSIONS, Lookup
+from hitherto.store.port import Filter, Prefetch, known_at
 
 _ADVICE = "join the patterns on a shared variable, name an entity, or add a time clause or `limit`"
 
@@ -48,6 +49,8 @@ class View:
         self.entities = {space: Entities(self.reader, space, when.known, at) for space in spaces}
         self._deadline = time.monotonic() + self.limits.seconds
         self._supports: dict[tuple[str, str], list[Support]] = {}
+        self._unsupported: list[Version] = []
+        """The statements of a query's rows, until the supports of any are read."""
 
     def of(self, snapshot: Snapshot) -> View:
         """The same view of another snapshot, with the time that is left."""
@@ -155,12 +158,23 @@ class View:
     def supports(self, version: Version) -> list[Support]:
         """The supports of the claims that stand behind a version, oldest first."""
         if (key := (version.space, stem(version.id))) not in self._supports:
+            if self._unsupported:
+                self.expect_supports(self._unsupported)
+                self._unsupported = []
             found = self.reader.rows(SUPPORTS_BY_STEM, key[0], key[1:])
         else:
             found = self._supports[key]
         at = min(self.when.known, version.replaced_at - 1)
         own = [s for s in found if s.statement == version.id and s.learned_at <= at < s.replaced_at]
         return sorted(own, key=lambda support: (support.learned_at, support.seq))
+
+    def expect_supports(
+        self, versions: Sequence[Version], then: Sequence[Lookup[Any]] = ()
+    ) -> None:
+        """Tell the store that some statements' supports will be read, and then other lookups."""
+        for space in self.spaces:
+            stems = {stem(version.id) for version in versions if version.space == space}
+            self.reader.prefetch(space, Prefetch({SUPPORTS_BY_STEM: stems}, then))
 
     def prefetch_supports(self, versions: Sequence[Version]) -> None:
         """Read the supports of many statements at once, in place of those last read so."""
@@ -174,9 +188,12 @@ class View:
         """The distinct sources of the claims behind a version, oldest first."""
         return tuple(dict.fromkeys(s.source for s in self.supports(version) if s.source))
 
-    def prefetch(self, versions: Sequence[Version]) -> None:
-        """Read the participants of many statements at once."""
+    def prefetch(self, versions: Sequence[Version], keep: bool = False) -> None:
+        """Read the participants of many statements at once; with `keep`, never to read again."""
+        if keep:
+            self._unsupported += versions
         for space, entities in self.entities.items():
+            entities.keeps_all |= keep
             ids = [id for v in versions if v.space == space for _, id in v.content.entities]
             entities.load(ids)
 

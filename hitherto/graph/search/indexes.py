@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 import msgspec
 
@@ -27,15 +27,17 @@ from hitherto.graph.search.segment import (
 )
 from hitherto.graph.search.tables import SearchTable
 from hitherto.graph.transactions.gc_tuning import loading
-from hitherto.graph.transactions.open_store import Graph, is_due
+from hitherto.graph.transactions.open_store import Graph
+from hitherto.graph.transactions.snapshot import Snapshot
 from hitherto.ontology.fold.rows import R
 from hitherto.progress import Stage
-from hitherto.store.port import Head, Reader, RowsByKey, SearchIndexId, StoreSnapshot
+from hitherto.store.port import Head, Prefetch, Reader, RowsByKey, SearchIndexId, StoreSnapshot
 
 T = TypeVar("T")
 
 LARGEST_SEGMENT = 2**16  # rows
 _SMALL_SEGMENT = 256
+_SMALL_ARRAY = 2**14  # bytes, which are quicker to unpack at once than to read again
 _MERGED_UP_TO = 4  # times the size of the one after it
 _MOST_CACHED = 1_000_000  # rows, of the spaces that were last used
 _LEAST_WEIGHT = 250  # what even an empty index weighs, in rows
@@ -51,6 +53,13 @@ class IndexKind(NamedTuple):
     """Gives small segments of the rows that a space has gained since a head, each with its rows."""
     attached: tuple[str, ...] = ()
     """The matrices that a segment may be given after it is made."""
+
+
+class Readable(Protocol):
+    """What gives snapshots of some spaces."""
+
+    def reading(self) -> AbstractContextManager[Snapshot]:
+        """A snapshot of its spaces."""
 
 
 class _SegmentList(msgspec.Struct):
@@ -73,6 +82,7 @@ class _SpaceIndex:
     """What this process keeps of one space's index, for one epoch."""
 
     id: SearchIndexId
+    lineage: object
     state: _State | None = None
     lock: threading.RLock = field(default_factory=threading.RLock)
     notes: dict[object, Any] = field(default_factory=dict)
@@ -133,6 +143,11 @@ class SearchIndex:
         if self._source and segment.stored_in and segment.held:
             self._source[0].keep_held(segment.stored_in, segment, wait=False)
 
+    def prefetch(self, space: str, wanted: Prefetch) -> None:
+        """Tell the store what is about to be read, if the rows come from there."""
+        if self._source:
+            self._source[1].prefetch(space, wanted)
+
     def rows(self, segment: Segment, kind: type[R], keys: Sequence[int]) -> dict[int, R]:
         """Those of a segment's rows of one type that have these keys, unless they were removed."""
         if self._source and keys:
@@ -156,15 +171,15 @@ class SearchIndexes:
         indexes: SearchIndexes | None = graph.caches.get(kind)
         return indexes or graph.caches.setdefault(kind, SearchIndexes(graph, kind))
 
-    def prepare(self, spaces: Sequence[str]) -> None:
-        """Store anew the index of any of these spaces that has lost it. Call it before `at`."""
-        if self._graph.store.keeps_indexes:
-            with self._graph.committed() as stored:
-                entries = [self._entry(stored, space) for space in spaces]
-            for entry in entries:
-                with entry.lock:
-                    if entry.state is None:
-                        self.store(entry.id.space)
+    @contextmanager
+    def reading(self, access: Readable, spaces: Sequence[str]) -> Iterator[Snapshot]:
+        """A snapshot to give to `at`. A space that has lost its index first has it stored anew."""
+        with access.reading() as snapshot:
+            if all([self._is_ready(snapshot.stored, space) for space in spaces]):  # noqa: C419
+                yield snapshot
+                return
+        with access.reading() as snapshot:
+            yield snapshot
 
     def at(self, stored: StoreSnapshot, spaces: Sequence[str]) -> SearchIndex:
         """The index of some spaces as of a snapshot."""
@@ -186,7 +201,7 @@ class SearchIndexes:
             entry, head = self._entry(stored, space), stored.head(space)
             old = self._adopted(stored, entry, stored.manifest(entry.id))
             behind = head.rows - old.head.rows
-            if not is_due(old.head.rows, head.rows) or behind > (most or behind):
+            if not self._graph.is_index_due(old.head.rows, head.rows) or behind > (most or behind):
                 with entry.lock:
                     entry.state = entry.state or old
                 return
@@ -219,6 +234,20 @@ class SearchIndexes:
             )
         return found
 
+    def _is_ready(self, stored: StoreSnapshot, space: str) -> bool:
+        """Take up a space's stored index, or store it; and say whether the snapshot has that."""
+        if (entry := self._entry(stored, space)).state or not self._graph.store.indexed_every:
+            return True
+        manifest = stored.manifest(entry.id)
+        with entry.lock:
+            if entry.state is None:
+                adopted = self._adopted(stored, entry, manifest)
+                if self._graph.is_index_due(adopted.head.rows, stored.head(space).rows):
+                    self.store(space)
+                else:
+                    entry.state = adopted
+            return entry.state is not None and entry.state.manifest == manifest
+
     def _state_at(self, stored: StoreSnapshot, entry: _SpaceIndex) -> _State:
         """A space's index as of a snapshot: what this process has, caught up if it can be."""
         head, manifest = stored.head(entry.id.space), stored.manifest(entry.id)
@@ -244,8 +273,12 @@ class SearchIndexes:
         segments = []
         for header in listed.segments:
             if (segment := known.get(header.id)) is None:
-                if len(stored.arrays(entry.id, header.id, header.arrays)) < len(header.arrays):
+                arrays = stored.arrays(entry.id, header.id, {*header.arrays, *self._kind.attached})
+                if not arrays.keys() >= {*header.arrays}:
                     return _State(manifest=manifest)
+                for name, data in arrays.items():
+                    if len(data) <= _SMALL_ARRAY:
+                        self._arrays.put((header.id, name), unpacked(data))
                 segment = Segment(entry.id.space, header, {})
                 segment.stored_in = entry.id
             segments.append(segment)
@@ -274,7 +307,7 @@ class SearchIndexes:
 
     def keep_held(self, id: SearchIndexId, segment: Segment, wait: bool) -> bool:
         """Move a segment's arrays from its own memory to the store and the cache, if possible."""
-        if not self._graph.store.keeps_indexes:
+        if self._graph.store.indexed_every is None:
             return False
         held = dict(segment.held)
         arrays = {name: packed(array) for name, array in held.items()} or {"": b""}
@@ -291,12 +324,15 @@ class SearchIndexes:
     def _entry(self, stored: StoreSnapshot, space: str) -> _SpaceIndex:
         """A space's entry, at the snapshot's epoch. That of an earlier epoch is not kept."""
         id = SearchIndexId(self._kind.name, space, stored.head(space).epoch)
+        lineage = self._graph.store.lineage
         with self._lock:
-            if (entry := self._entries.get(space)) and 0 < id.epoch < entry.id.epoch:
-                return _SpaceIndex(id)
+            if (entry := self._entries.get(space)) and entry.lineage != lineage:
+                entry = None
+            if entry and 0 < id.epoch < entry.id.epoch:
+                return _SpaceIndex(id, lineage)
             if entry is None or entry.id != id:
                 self._forget(space)
-                entry = _SpaceIndex(id)
+                entry = _SpaceIndex(id, lineage)
             self._entries.pop(space, None)
             self._entries[space] = entry  # last, as the most recently used
         return entry

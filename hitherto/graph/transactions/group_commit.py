@@ -13,7 +13,7 @@ from weakref import WeakValueDictionary
 from hitherto.errors import StoreError
 from hitherto.graph.transactions.open_store import Graph
 from hitherto.graph.transactions.transaction import Transaction
-from hitherto.store.port import Deadlock
+from hitherto.store.port import Aborted
 
 T = TypeVar("T")
 _Job = tuple[Callable[[Transaction], Any], Future[Any]]
@@ -27,8 +27,8 @@ def write_in_group(
     """Do a write, and return its result once the commit is durable.
 
     Whichever thread gets the space's lock does the jobs of all that are waiting, each as a
-    savepoint with a "now" of its own, unless it is to be `alone`. A write that meets a deadlock
-    starts over.
+    savepoint with a "now" of its own, unless it is to be `alone`. A write that meets a deadlock,
+    or loses its connection, starts over.
     """
     if graph.in_transaction:
         with graph.writing(space) as transaction:
@@ -37,7 +37,7 @@ def write_in_group(
     for attempt in range(1, _TRIES):
         try:
             return _write(graph, space, work, waiting)
-        except Deadlock:
+        except Aborted:
             time.sleep(random.uniform(0, 0.05 * attempt))
     return _write(graph, space, work, waiting)
 

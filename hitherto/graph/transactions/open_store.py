@@ -1,35 +1,32 @@
-"""An open store, shared by every handle and thread in the process that uses its path."""
+"""An open store, shared by every handle and thread in the process that uses its location."""
 
 from __future__ import annotations
 
 import logging
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from hitherto.errors import StoreError
 from hitherto.fair_share import Call
 from hitherto.graph.transactions.clock import clock_notices, now_after
 from hitherto.graph.transactions.snapshot import Snapshot
-from hitherto.graph.transactions.transaction import WAS_COMMITTED, Transaction, WriteCaches
+from hitherto.graph.transactions.transaction import (
+    WAS_COMMITTED,
+    Compaction,
+    Transaction,
+    WriteCaches,
+)
 from hitherto.ontology.claims.claim import NO_SPACE
 from hitherto.ontology.time.instants import find_zone
+from hitherto.store.locations import Location
 from hitherto.store.port import Store, StoreSnapshot
-
-STORED_EVERY = 4096
-"""A space's search indexes are stored each time that it has been given this many more rows."""
 
 Indexer = Callable[["Graph", str, int | None], None]
 """Stores a space's search indexes, unless they are behind by more than a number of rows."""
 
 log = logging.getLogger("hitherto.store")
-
-
-def is_due(before: int, after: int) -> bool:
-    """Whether a space's search indexes are stored as it goes from one count of rows to another."""
-    return before // STORED_EVERY != after // STORED_EVERY
 
 
 class Graph:
@@ -38,9 +35,9 @@ class Graph:
     Each space has one writer at a time. Readers wait for nobody.
     """
 
-    def __init__(self, store: Store, path: Path | None) -> None:
+    def __init__(self, store: Store, location: Location | None) -> None:
         self.store = store
-        self.path = path
+        self.location = location
         self.zone = find_zone(store.settings.timezone)
         self.refusal: str | None = None
         """Why it can no longer be used, once that is so."""
@@ -79,9 +76,7 @@ class Graph:
             return
         self.check_open()
         with Call(spaces[0], writes=False):
-            # In this order, a write that the snapshot lacks was open already, or is later.
-            clock, is_written = self.store.now(), self.store.may_be_writing(spaces)
-            stored = self.store.snapshot()
+            stored, clock, is_written = self.store.observe(spaces)
             try:
                 yield self._snapshot(stored, spaces, clock, is_written)
             finally:
@@ -114,7 +109,7 @@ class Graph:
         with Call(space, writes=True) as call:
             # It ends twice on a failure, so that one Ctrl-C cannot leave it open.
             try:
-                transaction = Transaction(self.store, locks, self._write_caches, self.zone, space)
+                transaction = Transaction(locks, self._write_caches, self.zone, space)
                 self.check_writable()
                 call.start_writing()
                 self._transactions[thread] = transaction
@@ -127,18 +122,24 @@ class Graph:
                 self._transactions.pop(thread, None)
                 locks.close()
                 raise
-            if transaction.compacts:
-                self._compact(erased=transaction.erasure is not None)
-                self.store_indexes()
+            if transaction.compaction:
+                self._compact(transaction)
+            every = self.store.indexed_every or 0
             for name, (before, gained) in grown.items():
-                if is_due(before, before + gained):
-                    self._store_indexes(name, most=gained + 4 * STORED_EVERY)
+                if self.is_index_due(before, before + gained):
+                    self._store_indexes(name, most=gained + 4 * every)
 
-    def store_indexes(self) -> None:
-        """Store the search indexes of every space that is large enough, however far behind."""
+    def is_index_due(self, before: int, after: int) -> bool:
+        """Whether a space's search indexes are stored as it grows from so many rows to more."""
+        every = self.store.indexed_every
+        return every is not None and before // every != after // every
+
+    def store_indexes(self, spaces: Collection[str] | None = None) -> None:
+        """Store the search indexes of some spaces, or all, however far behind those are."""
         with self.committed() as stored:
-            spaces = [s for s in stored.spaces() if is_due(0, stored.head(s).rows)]
-        for space in spaces:
+            named = stored.spaces() if spaces is None else spaces
+            due = [space for space in named if self.is_index_due(0, stored.head(space).rows)]
+        for space in due:
             self._store_indexes(space, most=None)
 
     def check_writable(self) -> None:
@@ -156,19 +157,19 @@ class Graph:
 
         If that is interrupted, it can be called again, and then does not wait.
         """
-        locks = self.store.transaction()
+        paused = ExitStack()
         try:
             if not (self.refusal or self.write_refusal or self.in_transaction):
-                locks.lock_all()
+                paused.enter_context(self.store.own_writers_paused())
         finally:
             self.refusal = "the store is closed"
-            locks.close()
+            paused.close()
             self.forget_caches()
             self.store.close()
 
     def _store_indexes(self, space: str, most: int | None) -> None:
         """Store a space's search indexes. They can be made again, so a failure is only logged."""
-        if self.indexer and self.store.keeps_indexes and space != NO_SPACE:
+        if self.indexer and space != NO_SPACE:
             try:
                 self.indexer(self, space, most)
             except StoreError as error:
@@ -191,9 +192,15 @@ class Graph:
         notices = clock_notices(latest, clock)
         return Snapshot(stored, ontologies, self.zone, now, stored, settled, notices)
 
-    def _compact(self, erased: bool) -> None:
+    def _compact(self, committed: Transaction) -> None:
+        """Do the compaction that a transaction calls for, and store the indexes that are lost."""
+        erased, is_asked = committed.erasure is not None, committed.compaction is Compaction.ASKED
         try:
-            self.store.compact()
+            if is_asked:
+                self.store.compact()
+            else:
+                for notice in self.store.compact_after_erasure():
+                    committed.tell(notice)
         except StoreError as error:
             if erased:
                 error.hint = "what was erased is gone from every answer, but `compact` is still due"
@@ -204,3 +211,4 @@ class Graph:
                     "the erasure stands, and its bytes go at `compact` or when the store is closed"
                 )
             raise
+        self.store_indexes(None if is_asked else committed.rewritten)

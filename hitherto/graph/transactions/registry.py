@@ -1,4 +1,4 @@
-"""The stores that this process has open, one for each path, and what a fork does to them."""
+"""The stores that this process has open, one for each location, and what a fork does to them."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from pathlib import Path
 from hitherto.errors import StoreLockedError
 from hitherto.graph.transactions.open_store import Graph
 from hitherto.ontology.time.instants import find_zone
-from hitherto.store.locations import check_is_folder
+from hitherto.store.locations import Location
 from hitherto.store.opening import open_store
 from hitherto.store.port import SHARING, Settings
 
@@ -18,27 +18,25 @@ _FORKED = "this process was forked from one that had the store open"
 
 _lock = threading.RLock()
 _holders: Counter[Graph] = Counter()
-_by_path: dict[Path, Graph] = {}
+_by_location: dict[Location, Graph] = {}
 _inherited: set[Path] = set()
 """The paths that the parent had open to write. SQLite's state for them here is the parent's."""
 
 
-def acquire(path: Path | None, settings: Settings, read_only: bool) -> Graph:
+def acquire(location: Location | None, settings: Settings, read_only: bool) -> Graph:
     """Open a store, or join those who have it open. Each must `release` it."""
     find_zone(settings.timezone)
-    if path:
-        check_is_folder(path)
-    real = path and path.resolve()
+    real = location.resolve() if isinstance(location, Path) else location
     if real in _inherited:
         raise StoreLockedError(f"{_FORKED}, so it cannot open {real}. {SHARING}")
     with _lock:
-        graph = _by_path.get(real) if real else None
+        graph = _by_location.get(real) if real else None
         if graph is None or graph.refusal:
             graph = Graph(open_store(real, settings, read_only), real)
         elif graph.store.read_only and not read_only:
             graph.store.make_writable()
         if real:
-            _by_path[real] = graph
+            _by_location[real] = graph
         _holders[graph] += 1
         return graph
 
@@ -62,23 +60,26 @@ def release(graph: Graph) -> None:
             raise
         finally:
             del _holders[graph]
-            if graph.path:
-                del _by_path[graph.path]
+            if graph.location:
+                del _by_location[graph.location]
 
 
 def _after_fork() -> None:
-    """In a forked child, let go of the parent's stores. One that nobody writes can be read."""
+    """In a forked child, let go of the parent's stores.
+
+    One in PostgreSQL connects anew, and an embedded one that nobody writes can be read.
+    """
     global _lock
     _lock = threading.RLock()
     for graph in list(_holders):
         graph.store.abandon()
         graph.forget_caches()
-        if graph.path is None:
+        if graph.location is None:
             graph.write_refusal = f"{_FORKED}, so it has only a copy, to read. {SHARING}"
-        elif not graph.store.read_only:
+        elif isinstance(graph.location, Path) and not graph.store.read_only:
             graph.refusal = f"{_FORKED}, so it cannot use that handle. {SHARING}"
-            _inherited.add(graph.path)
-            del _holders[graph], _by_path[graph.path]
+            _inherited.add(graph.location)
+            del _holders[graph], _by_location[graph.location]
 
 
 if hasattr(os, "register_at_fork"):

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+import logging
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import tzinfo
+from enum import IntEnum
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -24,7 +26,7 @@ from hitherto.ontology.time.instants import BEGINNING
 from hitherto.ontology.time.period import to_period
 from hitherto.store.lookups import ALL, DECLARATIONS
 from hitherto.store.overlay import Overlay
-from hitherto.store.port import Erasure, Reader, Staging, Store, StoreTransaction
+from hitherto.store.port import Erasure, Reader, Staging, StoreTransaction
 
 STAGED_FROM = 60_000
 """The rows from which a transaction moves its changes out of memory."""
@@ -33,6 +35,14 @@ WAS_COMMITTED = "the write had been committed, and stands"
 """The note on a `KeyboardInterrupt` that came too late to undo one."""
 
 _WARM_SPACES = 32
+
+
+class Compaction(IntEnum):
+    """Why the store is compacted after a commit."""
+
+    NONE = 0
+    AFTER_ERASURE = 1
+    ASKED = 2
 
 
 class Stamp(NamedTuple):
@@ -69,7 +79,7 @@ class Transaction(Workspace):
     """
 
     def __init__(
-        self, store: Store, locks: StoreTransaction, caches: WriteCaches, zone: tzinfo, space: str
+        self, locks: StoreTransaction, caches: WriteCaches, zone: tzinfo, space: str
     ) -> None:
         """Wait for the lock of a first space."""
         locks.lock(space)
@@ -83,10 +93,13 @@ class Transaction(Workspace):
         """How many claims it has added, including any that a savepoint has undone."""
         self.erasure: Erasure | None = None
         """What its commit must see to, if it removes claims."""
-        self.compacts = False
-        """Whether the store is compacted after its commit."""
-        self._store, self._locks, self._caches = store, locks, caches
-        self._clock = store.now()
+        self.compaction = Compaction.NONE
+        self.rewritten: set[str] = set()
+        """The spaces that it has removed claims from."""
+        self.tell: Callable[[str], None] = logging.getLogger("hitherto.store").warning
+        """Takes a notice that arises after its commit."""
+        self._locks, self._caches = locks, caches
+        self._clock = locks.now()
         self._locked = {space}
         self._has_all = False
         self._levels = [self.overlay]
@@ -158,6 +171,7 @@ class Transaction(Workspace):
         self.overlay.apply(changes)
         for space in {row.space for rows in (changes.removed, changes.added) for row in rows}:
             self.refolders.pop(space, None)
+            self.rewritten.add(space)
         for space in {row.space for row in changes.removed if isinstance(row, Declaration)}:
             if not self.overlay.rows(DECLARATIONS, space, [ALL]):
                 self._redeclared[space], self._ontologies = NO_ONTOLOGY, {}
@@ -177,13 +191,13 @@ class Transaction(Workspace):
     @contextmanager
     def savepoint(self) -> Iterator[None]:
         """Undo what is written inside the block if it fails, and keep what came before."""
-        before, level = (self.erasure, self.compacts), None
+        before, level = (self.erasure, self.compaction), None
         try:
             with super().savepoint():
                 self._levels.append(level := self.overlay)
                 yield
         except BaseException:
-            self.erasure, self.compacts = before
+            self.erasure, self.compaction = before
             if self._staging and level in self._savepoints:
                 self._staging.roll_back(self._savepoints[level])
             raise
@@ -236,7 +250,7 @@ class Transaction(Workspace):
         gained = self._staged_rows + self.overlay.size
         grown = {space: (self.stored.head(space).rows, gained) for space in self._written}
         if gained:
-            erasure = self.erasure and Erasure(self.erasure.items, self.compacts)
+            erasure = self.erasure and Erasure(self.erasure.items, bool(self.compaction))
             try:
                 version = self._locks.commit(changes, erasure)
             except KeyboardInterrupt as interrupt:

@@ -9,8 +9,11 @@ from hitherto.ontology.claims.bodies import StatementBody, stem
 from hitherto.ontology.claims.claim import Claim
 from hitherto.ontology.fold.rows import Support
 from hitherto.ontology.schema.declarations import Ontology
-from hitherto.store.lookups import SUPPORTS_BY_STEM, SUPPORTS_BY_UNIT
-from hitherto.store.port import Reader
+from hitherto.store.lookups import SUPPORTS_BY_STEM, SUPPORTS_BY_UNIT, VERSIONS
+from hitherto.store.port import Prefetch, Reader
+
+_BEHIND_A_SUPPORT = Claim, SUPPORTS_BY_STEM, VERSIONS
+_FEW = 200  # terms; more are a batch of their own
 
 
 class JoinedUnits:
@@ -63,6 +66,12 @@ class Units:
         while units or stems:
             seen_units |= units
             seen_stems |= stems
+            if len(units) + len(stems) <= _FEW:
+                wanted = Prefetch(
+                    {SUPPORTS_BY_UNIT: units, SUPPORTS_BY_STEM: stems, VERSIONS: stems},
+                    _BEHIND_A_SUPPORT,
+                )
+                reader.prefetch(space, wanted)
             found = reader.rows(SUPPORTS_BY_UNIT, space, units)
             found += reader.rows(SUPPORTS_BY_STEM, space, stems)
             self.supports.update(found)

@@ -9,7 +9,7 @@ from itertools import count
 from msgspec.structs import replace
 
 from hitherto.errors import AmbiguousError, InvalidError, NotFoundError, listed, quoted
-from hitherto.graph.reading.entities import Entities, described, mentioned
+from hitherto.graph.reading.entities import Entities, described, mentioned, naming_terms
 from hitherto.graph.transactions.transaction import Stamp, Transaction
 from hitherto.ontology.claims.bodies import Add
 from hitherto.ontology.claims.claim import Origin
@@ -18,6 +18,7 @@ from hitherto.ontology.fold.rows import Naming
 from hitherto.ontology.names import digest, name_key, written
 from hitherto.ontology.time.instants import LATEST
 from hitherto.store.lookups import ALL, MERGERS, NAMINGS, NAMINGS_BY_NAME
+from hitherto.store.port import Prefetch
 
 
 class Binder:
@@ -98,6 +99,8 @@ class Binder:
         ids = [known[0] for m in mentions if (known := bound.get(m)) and known[1] <= learned]
         if len(ids) == len(mentions):
             return ids
+        if unread := [m for m in mentions if m not in bound and m not in self._plain]:
+            self._prefetch(unread)
         for mention in mentions:
             looked_up = mention in self._bound or mention in self._plain
             if not looked_up and self.find(mention) is None and mention.name is None:
@@ -148,6 +151,13 @@ class Binder:
         self._add(Add(id, mention.name, mention.type, implied), stamp)
         self.made[id] = mention.name
         return id
+
+    def _prefetch(self, mentions: list[Mention]) -> None:
+        """Tell the store of the entities that some mentions may mean, or be created as."""
+        terms = naming_terms(mentions)
+        new = [_generated_id(name_key(m.name or ""), m.type) for m in mentions if m.id is None]
+        terms[NAMINGS] = terms[MERGERS] = [*terms[NAMINGS], *new]
+        self._tx.overlay.prefetch(self._space, Prefetch(terms, [NAMINGS]))
 
     def _bind(self, mention: Mention, stamp: Stamp, implied: bool) -> str:
         """One mention's id, after writing whatever its entity needs to be known at the stamp."""

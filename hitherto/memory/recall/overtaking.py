@@ -7,6 +7,7 @@ comes from the item's subject or names them, and tells of a change to the same t
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -54,7 +55,8 @@ Overtaken = dict[Version | Claim, Sequence[Overtaker]]
 """For each item that may be out of date, the messages that suggest so, the latest first."""
 
 
-class _Earlier(NamedTuple):
+@dataclass(eq=False)
+class _Earlier:
     """Something that was stated, and may have changed."""
 
     state: StatedTerms
@@ -87,7 +89,7 @@ class Overtaking:
         self._best: Collection[Version] = ()
         self._postings: dict[str, Numbers] = {}
         self._drawn: dict[Claim, dict[int, Version]] = {}
-        self._of_statements: dict[Version, list[Overtaker]] = {}
+        self._of_statements: dict[Version, _Earlier | None] = {}
 
     def among(self, rows: Sequence[Version | Claim]) -> Overtaken:
         """The rows that may be out of date, with their later messages. Give the best hit first."""
@@ -96,11 +98,12 @@ class Overtaking:
         ):
             return {}
         self._best = self._sole_statement(rows[0])
-        found = {
-            row: self._of_statement(row) if isinstance(row, Version) else self._of_message(row)
-            for row in rows
-        }
-        return {row: later for row, later in found.items() if later}
+        stated = {row: self._stated_by(row) for row in rows}
+        suspects = {one: self._suspects(one) for own in stated.values() for one in own}
+        self._index.rows({number for own in suspects.values() for number in own})  # all at once
+        later = {earlier: list(self._later(earlier, own)) for earlier, own in suspects.items()}
+        found = {row: [m for earlier in own for m in later[earlier]] for row, own in stated.items()}
+        return {row: _latest(messages) for row, messages in found.items() if messages}
 
     @cached_property
     def _messages(self) -> Mask:
@@ -111,30 +114,28 @@ class Overtaking:
             said &= items.learned_at <= max(start_by, end_after)
         return said
 
-    def _of_statement(self, version: Version) -> list[Overtaker]:
-        if version not in self._of_statements:
-            earlier = self._stated(version)
-            self._of_statements[version] = _latest(self._later(earlier)) if earlier else []
-        return self._of_statements[version]
+    def _stated_by(self, row: Version | Claim) -> list[_Earlier]:
+        """All that an item states, and that may have changed."""
+        if not isinstance(row, Version):
+            return self._said_in(row)
+        if row not in self._of_statements:
+            self._of_statements[row] = self._stated(row)
+        return list(filter(None, [self._of_statements[row]]))
 
-    def _of_message(self, claim: Claim) -> list[Overtaker]:
-        """The later messages that may have overtaken a message.
-
-        It shares the fate of its statements. Its other clauses count only if they are asked about.
-        """
+    def _said_in(self, claim: Claim) -> list[_Earlier]:
+        """What a message states: its statements, and its other clauses that are asked about."""
         if not isinstance(message := claim.body, Message) or not _speaks_for_itself(message):
             return []
         speaker, drawn = speaker_of(message), self._drawn_from(claim)
         name = frozenset(terms(speaker))
-        found = [later for version in drawn.values() for later in self._of_statement(version)]
+        found = [earlier for version in drawn.values() for earlier in self._stated_by(version)]
         for clause in remarks_of(message.text):
             if self._related.isdisjoint(terms(clause.text)):
                 continue
             state = StatedTerms.said_in(clause, name)
             if state and self._is_asked(state) and not self._quotes(claim.space, drawn, clause):
-                earlier = _Earlier(state, claim.space, fold_order(claim), [name_key(speaker)])
-                found += self._later(earlier)
-        return _latest(found)
+                found.append(_Earlier(state, claim.space, fold_order(claim), [name_key(speaker)]))
+        return found
 
     def _sole_statement(self, row: Version | Claim) -> Collection[Version]:
         """The statement that a hit is, or the only one that was drawn from it."""
@@ -186,19 +187,24 @@ class Overtaking:
         members = entities.members([entity.id])
         return [n for id in members for own in entities.owners(Mention(id=id)) for n in own.names]
 
-    def _later(self, earlier: _Earlier) -> Iterator[Overtaker]:
-        """The latest few messages that tell of a change to something stated, the latest first."""
-        state, found = earlier.state, 0
-        asked = earlier.version in self._best or self._is_asked(state)
-        near = self._near_in_meaning(earlier) if asked else set()
-        for number in self._latest_first(self._by_words(earlier) | near):
+    def _is_touched(self, earlier: _Earlier) -> bool:
+        """Whether the question is about something stated, by its words or by its best hit."""
+        return earlier.version in self._best or self._is_asked(earlier.state)
+
+    def _suspects(self, earlier: _Earlier) -> dict[int, bool]:
+        """The messages that may tell of a change, latest first; and if each is near in meaning."""
+        near = self._near_in_meaning(earlier) if self._is_touched(earlier) else set()
+        return {n: n in near for n in self._latest_first(self._by_words(earlier) | near)}
+
+    def _later(self, earlier: _Earlier, suspects: dict[int, bool]) -> Iterator[Overtaker]:
+        """The first few of some messages that do tell of a change to something stated."""
+        state, found, asked = earlier.state, 0, self._is_touched(earlier)
+        for number, is_near in suspects.items():
             [claim] = self._index.rows([number])
             assert isinstance(claim, Claim) and isinstance(claim.body, Message)
             if claim.space != earlier.space or not _speaks_for_itself(claim.body):
                 continue
-            for clause, change in self._index.changes.changes_to(
-                state, claim.body.text, number in near
-            ):
+            for clause, change in self._index.changes.changes_to(state, claim.body.text, is_near):
                 if self._overtakes(earlier, claim, clause, change):
                     yield Overtaker(number, claim, claim.body, clause.sentence, asked)
                     found += 1

@@ -114,27 +114,25 @@ class Ranking:
             cause = "inside a transaction" if embedder else "there is no embedder"
             self.notices.append(f"ranked without meaning: {cause}")
             return
-        wordings = self._wordings()
-        texts = list(dict.fromkeys(wordings))
+        graph = self.memory.access.graph
         try:
-            vectors, _ = catch_up(self.memory.access.graph, embedder, self.opened, texts, progress)
+            vectors, _ = catch_up(graph, embedder, self.opened, self._wordings, progress)
             if not vectors[0].any():
                 raise EmbeddingError("the embedder gave no vector for the question")
-            self._vectors = vectors[list(map(texts.index, wordings))]
+            self._vectors = vectors
         except EmbeddingError as error:
             self.notices.append(f"ranked without meaning: {error}")
 
-    def _wordings(self) -> list[str]:
+    def _wordings(self, view: View, index: MemoryIndex) -> list[str]:
         """The texts to embed: the question, the same without speakers' names, and its cues.
 
         Names drown the rest of a question. Cues are single keywords, used only if some item is more
         important than the default.
         """
-        with self.opened() as (view, index):
-            rest = self._without_speakers(index)
-            if not index.has_important:
-                return [self.question, rest]
-            names = set(terms(" ".join(entity.name for _, entity in self._named(view))))
+        rest = self._without_speakers(index)
+        if not index.has_important:
+            return [self.question, rest]
+        names = set(terms(" ".join(entity.name for _, entity in self._named(view))))
         cues = [word for term, word in keywords_of(rest).items() if term not in names]
         return [self.question, rest, *cues[:_CUES]]
 
@@ -159,8 +157,8 @@ class Ranking:
         """Yield a view and its index: the stored index, unless the view is of another state."""
         access = self.memory.access
         indexes = SearchIndexes.of(access.graph, RECALL)
-        indexes.prepare(access.spaces)
-        with self.memory.view(self.when) as view:
+        with indexes.reading(access, access.spaces) as snapshot:
+            view = access.view(snapshot, self.when)
             if view.reader is view.snapshot.stored:
                 search = indexes.at(view.snapshot.stored, view.spaces)
             else:
@@ -279,6 +277,11 @@ def embed_all(memory: MemoryContext, progress: Progress | None) -> int:
     wait_for(memory.embedder)
     opened = Ranking(memory, When(), "").opened
     _, count = catch_up(
-        memory.access.graph, memory.embedder, opened, ["ready"], progress, however_many=True
+        memory.access.graph,
+        memory.embedder,
+        opened,
+        lambda *_: ["ready"],
+        progress,
+        however_many=True,
     )
     return count

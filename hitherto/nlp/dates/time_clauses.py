@@ -17,6 +17,11 @@ class ClauseReader(NamedTuple):
     zone: tzinfo
     now: int
 
+    @staticmethod
+    def needs_now(value: object) -> bool:
+        """Whether a clause's value may be relative to the present, as `today` is."""
+        return isinstance(value, tuple | list) or (isinstance(value, str) and not is_literal(value))
+
     def when(self, certainly: bool = False, **clauses: object) -> When:
         """The time clauses, from values named as the fields of `When` are. None leaves one out."""
         for name in clauses.keys() - set(TIME_CLAUSES):

@@ -45,6 +45,8 @@ FLUSH_AT = 4 * 2**20
 """The size of the journal's commits at which the graph is given them."""
 LARGE_GRAPH = 256 * 2**20
 """A graph of this size takes seconds to check and write, so closing leaves it a short journal."""
+INDEXED_EVERY = 4096
+"""A space's search indexes are stored each time that it has been given this many more rows."""
 
 _MOST_JOURNAL_FILES = 100
 _MOST_UNKEPT = 16  # batches of vectors
@@ -88,9 +90,9 @@ class DiskStore(LocalStore):
         return self._generations.current.index
 
     @property
-    def keeps_indexes(self) -> bool:
-        """Whether it can store search indexes, which it can unless it is only read."""
-        return not self.read_only
+    def indexed_every(self) -> int | None:
+        """`INDEXED_EVERY`; but a store that is only read can keep no search index."""
+        return None if self.read_only else INDEXED_EVERY
 
     def snapshot(self) -> DiskSnapshot:
         """A snapshot of all that is committed."""
@@ -199,12 +201,13 @@ class DiskStore(LocalStore):
             self._cypher.stop_idle()
             self._generations.repair()
 
-    def backup(self, path: Path) -> None:
+    def backup(self, path: Path) -> bool:
         """Copy the latest commit to a new directory, with no byte of what has been erased."""
         with self._failing(f"copied to {path}"), _creating(path, self.settings) as folder:
             with self._generations.upkeep:
                 copy = self._generations.current.copied_to(folder)
             _finish(copy)
+        return True
 
     def make_writable(self) -> None:
         """Trade the shared lock for the exclusive one, if no other process is reading."""

@@ -6,22 +6,15 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import msgspec
-from msgspec.structs import replace
 
-from hitherto.ontology.claims.claim import Claim
-from hitherto.ontology.fold.rows import Changes, Derived, Naming, StoredRow
-from hitherto.ontology.time.instants import FOREVER
+from hitherto.ontology.fold.rows import Changes, Naming, StoredRow
+from hitherto.store.keyed_changes import PAGE, KeyedChanges, paged, with_keys
 from hitherto.store.kuzu.tables import TABLES, entity_key
-from hitherto.store.port import Erasure, RowsByKey
-
-RowsByType = dict[type, RowsByKey]
-
-PAGE = 20_000
+from hitherto.store.port import Erasure
 
 _TYPES = {table.name: kind for kind, table in TABLES.items()}
 _DECODE = {kind: msgspec.msgpack.Decoder(dict[int, kind]).decode for kind in TABLES}  # type: ignore[valid-type]
@@ -29,10 +22,6 @@ _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(
     tuple[list[dict[str, msgspec.Raw]], dict[str, Naming | None]]
 ).decode
-
-
-def _by_type() -> RowsByType:
-    return defaultdict(dict)
 
 
 class StoredRows(Protocol):
@@ -46,37 +35,16 @@ class StoredRows(Protocol):
 
 
 @dataclass
-class Delta:
-    """Some changes, sorted into rows to delete, to update and to insert, in that order."""
+class Delta(KeyedChanges):
+    """Some changes with their keys, and what those do to the graph's entities."""
 
-    deleted: RowsByType = field(default_factory=_by_type)
-    updated: RowsByType = field(default_factory=_by_type)
-    """The rows that differ from those under their keys only in `replaced_at`."""
-    inserted: RowsByType = field(default_factory=_by_type)
     renamed: dict[str, Naming | None] = field(default_factory=dict)
     """By its key in the graph, each entity that loses a naming, with the first that it then has."""
 
     @staticmethod
     def of(changes: Changes, stored: StoredRows, new_keys: Callable[[int], range]) -> Delta:
         """The delta of some changes. `new_keys` gives a number of keys that were never used."""
-        delta = Delta()
-        derived = [row for row in changes.removed if not isinstance(row, Claim)]
-        for row in changes.removed:
-            if isinstance(row, Claim):
-                delta.deleted[Claim][-row.seq] = row
-        keys = stored.keys_of(derived) if derived else {}
-        leaving = {_opened(row): (key, row) for row, key in keys.items()}
-        new: dict[type, list[Any]] = defaultdict(list)
-        for row in changes.added:
-            if leaving and not isinstance(row, Claim) and (old := leaving.pop(_opened(row), None)):
-                delta.updated[type(row)][old[0]] = row
-            else:
-                new[type(row)].append(row)
-        for kind, rows in new.items():  # keys that only rise fill the index's pages
-            numbers = [-claim.seq for claim in rows] if kind is Claim else new_keys(len(rows))
-            delta.inserted[kind] = dict(zip(numbers, rows, strict=True))
-        for key, row in leaving.values():
-            delta.deleted[type(row)][key] = row
+        delta = Delta(*with_keys(changes, stored.keys_of, new_keys).parts)
         if Naming in delta.deleted:
             delta.renamed = _first_namings(delta.deleted[Naming].values(), changes, stored)
         return delta
@@ -101,11 +69,6 @@ class Delta:
         for own, stored in zip(delta.parts, parts, strict=True):
             own.update({_TYPES[name]: _DECODE[_TYPES[name]](rows) for name, rows in stored.items()})
         return delta
-
-    @property
-    def parts(self) -> tuple[RowsByType, RowsByType, RowsByType]:
-        """The rows deleted, updated and inserted."""
-        return self.deleted, self.updated, self.inserted
 
 
 class StagedCommit(Protocol):
@@ -148,13 +111,6 @@ class Commit(NamedTuple):
         return [self.delta] if self.delta else map(Delta.decoded, self.encoded())
 
 
-def paged(rows: Iterable[tuple[int, StoredRow]]) -> Iterator[RowsByKey]:
-    """Keyed rows in pages of a fixed size, so that a large write needs little memory at once."""
-    rows = iter(rows)
-    while page := dict(islice(rows, PAGE)):
-        yield page
-
-
 def _as_one(delta: Delta) -> bytes:
     parts = [{TABLES[kind].name: rows for kind, rows in part.items()} for part in delta.parts]
     return _encode((parts, delta.renamed))
@@ -175,9 +131,3 @@ def _first_namings(
     for naming in sorted(left, key=lambda naming: -naming.learned_at):
         first[entity_key(naming.space, naming.id)] = naming
     return first
-
-
-def _opened(row: StoredRow) -> StoredRow:
-    """The row as if it had never been replaced, which is the same before and after an update."""
-    assert isinstance(row, Derived)
-    return replace(row, replaced_at=FOREVER)

@@ -20,9 +20,10 @@ from typing import NamedTuple
 from hitherto.errors import Error
 from hitherto.ontology.fold.rows import Naming
 from hitherto.progress import Stage
-from hitherto.store.disk.delta import Delta, RowsByType
+from hitherto.store.disk.delta import Delta
 from hitherto.store.disk.index.reader import IndexReader
 from hitherto.store.disk.journal import Journal
+from hitherto.store.keyed_changes import RowsByType
 from hitherto.store.kuzu import processes
 from hitherto.store.kuzu.engine import Engine, GraphInUse
 from hitherto.store.kuzu.tables import Position

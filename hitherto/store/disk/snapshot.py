@@ -12,12 +12,12 @@ from typing import Any, Protocol, TypeVar
 from hitherto.errors import StoreError
 from hitherto.ontology.claims.claim import Claim
 from hitherto.ontology.fold.rows import R, StoredRow
-from hitherto.store.disk.delta import PAGE
 from hitherto.store.disk.index.layout import LISTED, is_damage
 from hitherto.store.disk.index.reader import IndexReader
 from hitherto.store.disk.index.writer import Index
+from hitherto.store.keyed_changes import PAGE
 from hitherto.store.lookups import ALL, LOOKUPS, Lookup
-from hitherto.store.port import EVER, Filter, Head, SearchIndexId
+from hitherto.store.port import EVER, Filter, Head, Prefetch, SearchIndexId
 
 T = TypeVar("T")
 
@@ -45,6 +45,9 @@ class IndexKeeper(Protocol):
 
 class IndexReads(ABC):
     """The port's reads of rows, made of an index's, which are each of one page at most."""
+
+    def prefetch(self, space: str, wanted: Prefetch) -> None:  # noqa: B027
+        """Do nothing, since a read of SQLite takes microseconds."""
 
     def keyed(
         self, lookup: Lookup[R], space: str, terms: Collection[str], where: Filter = EVER
@@ -170,6 +173,10 @@ class DiskSnapshot(IndexReads):
     def revisions(self, space: str, since: Head) -> dict[int, int]:
         """By key, the new `replaced_at` of each row that has changed since a head."""
         return self._read(IndexReader.revisions, space, since)
+
+    def all_vectors(self, space: str, items: Collection[str]) -> dict[str, dict[int, bytes]]:
+        """By model and key, every embedding that is kept of the items with these ids."""
+        return self._read(IndexReader.all_vectors, space, items)
 
     def vectors(self, model: str, space: str, keys: Collection[int]) -> dict[int, bytes]:
         """Those of a model's embeddings that are kept under these keys."""

@@ -20,7 +20,7 @@ from typing import Any, NamedTuple, TypeVar
 from hitherto.ontology.claims.claim import Claim
 from hitherto.ontology.fold.rows import Changes, Naming, R, StoredRow
 from hitherto.progress import Stage
-from hitherto.store.disk.delta import PAGE, Commit, Delta
+from hitherto.store.disk.delta import Commit, Delta
 from hitherto.store.disk.directory import STAGED_FILES
 from hitherto.store.disk.durability import check_room, sync_open, write_all
 from hitherto.store.disk.index import layout
@@ -29,6 +29,7 @@ from hitherto.store.disk.index.row_writer import RowWriter, SpaceChange
 from hitherto.store.disk.index.writer import connect, uri
 from hitherto.store.disk.journal import delta_record, ending_record
 from hitherto.store.disk.snapshot import DiskSnapshot, IndexReads
+from hitherto.store.keyed_changes import PAGE
 from hitherto.store.kuzu.tables import Position
 from hitherto.store.lookups import NAMINGS, Lookup
 from hitherto.store.port import EVER, Erasure, Filter, Head

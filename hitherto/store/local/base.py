@@ -6,12 +6,13 @@ import itertools
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import closing, contextmanager
 from typing import Protocol
 
 from hitherto.ontology.fold.rows import Changes
 from hitherto.store.local.locks import LockTable
-from hitherto.store.port import Erasure, Settings, Staging, StoreSnapshot
+from hitherto.store.port import Erasure, Observation, Settings, Staging, StoreSnapshot
 
 _WRITERS = ("writers",)
 """The lock that every writer shares, and that one takes alone to have the whole store."""
@@ -47,7 +48,9 @@ class KeyCounter:
 
 
 class LocalStore(ABC):
-    """A store's locks, sequence numbers, keys and clock, all kept in memory."""
+    """A store's locks, leases, sequence numbers, keys and clock, all kept in memory."""
+
+    lineage: object = None
 
     def __init__(self, settings: Settings, read_only: bool) -> None:
         self.settings = settings
@@ -55,6 +58,8 @@ class LocalStore(ABC):
         self.locks = LockTable()
         self.keys = KeyCounter()
         self.seqs = itertools.count(1)
+        self._leasing = threading.Lock()
+        self._leased: dict[int, set[int]] = {}
 
     def now(self) -> int:
         """The time on this machine's clock."""
@@ -64,9 +69,35 @@ class LocalStore(ABC):
         """A transaction that holds no lock yet."""
         return LocalTransaction(self)
 
-    def may_be_writing(self, spaces: Collection[str]) -> bool:
-        """Whether a transaction has locked any of these spaces, or the whole store."""
-        return any(map(self.locks.is_taken, (*spaces, _SOLE_WRITER)))
+    def observe(self, spaces: Sequence[str]) -> Observation:
+        """A snapshot, with the time and whether any of these spaces is locked."""
+        clock, is_locked = self.now(), any(map(self.locks.is_taken, (*spaces, _SOLE_WRITER)))
+        return Observation(self.snapshot(), clock, is_locked)
+
+    @contextmanager
+    def own_writers_paused(self) -> Iterator[None]:
+        """Wait for every transaction to end, and let none start inside the block."""
+        with closing(self.transaction()) as transaction:
+            transaction.lock_all()
+            yield
+
+    def lease(self, space: str, holder: int, seqs: Collection[int], seconds: float) -> set[int]:
+        """Lease claims that nobody else has. No holder outlives the store, so none expires."""
+        with self._leasing:
+            own = self._leased.pop(holder, set())
+            free = set(seqs).difference(*self._leased.values())
+            if seconds:
+                self._leased[holder] = own | free
+            return free
+
+    def compact_after_erasure(self) -> list[str]:
+        """Compact, since others can read and write meanwhile."""
+        self.compact()
+        return []
+
+    @abstractmethod
+    def compact(self) -> None:
+        """Destroy the bytes of every row that has been removed."""
 
     @abstractmethod
     def snapshot(self) -> MovableSnapshot:
@@ -89,7 +120,7 @@ class LocalTransaction:
         self._snapshot: MovableSnapshot | None = None
         self._staging: ClosableStaging | None = None
         self._is_writer = False
-        self.next_seq = store.seqs.__next__
+        self.next_seq, self.now = store.seqs.__next__, store.now
 
     @property
     def snapshot(self) -> StoreSnapshot:

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 
 from hitherto.errors import BusyError
-from hitherto.store.port import Deadlock
+from hitherto.store.port import deadlock
 
 STALLED = 2.0
 """The seconds after which a lock's holder is no longer expected to let go soon."""
@@ -112,8 +112,7 @@ class LockTable:
             return
         if self._waits_for_itself(request.owner):
             self._withdraw(request.owner)
-            message = "this write and another each need a space that the other holds"
-            raise Deadlock(message, "nothing was written; try again")
+            raise deadlock()
         if lock.stalled() and lock.waiting.index(request) >= MOST_WAITING:
             message = f"a long write holds the space, and {MOST_WAITING} others are waiting for it"
             raise BusyError(message, "nothing was written; try again")

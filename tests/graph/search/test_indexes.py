@@ -88,7 +88,7 @@ def test_an_index_that_was_kept_up_gives_what_a_new_one_does(
         patch.setattr(
             SearchIndexes, "of", lambda graph, kind: SearchIndexes(graph, kind._replace(name="new"))
         )
-        patch.setattr(SearchIndexes, "prepare", lambda *_: None)
+        patch.setattr(SearchIndexes, "_is_ready", lambda *_: True)
         assert (answers(db), answers(db, known_at="2020-01-15")) == kept_up
 
 

@@ -9,7 +9,13 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
 import hitherto
 from helpers import table
@@ -41,18 +47,33 @@ class Model:
 
 
 class Machine(RuleBasedStateMachine):
-    def __init__(self):
+    """A store in PostgreSQL is written and read through two handles, as if by two processes."""
+
+    def __init__(self, new_store):
         super().__init__()
         self.folder = Path(tempfile.mkdtemp())
-        self.path = self.folder / "store"
-        self.db = hitherto.open(self.path)
+        self.new_store, self.store = new_store, new_store()
+        self.open()
         self.model, self.past = Model(), {}
         self.today = date(2020, 1, 1)
         self.db.run('fact lives "{p:Person} lives in {c:City}" one c per p')
         self.db.run("".join(f'add Person "{name}" as @{name} learned 2019;' for name in PEOPLE))
 
-    def teardown(self):
+    def open(self):
+        is_shared = self.store.startswith("postgresql:")
+        self.db = hitherto.open(self.store)
+        self.other = hitherto.open(self.store + "&application_name=other" * is_shared)
+
+    def close(self):
         self.db.close()
+        self.other.close()
+
+    @rule()
+    def change_places(self):
+        self.db, self.other = self.other, self.db
+
+    def teardown(self):
+        self.close()
         shutil.rmtree(self.folder)
 
     def write(self, script, allowed=True):
@@ -102,25 +123,27 @@ class Machine(RuleBasedStateMachine):
             del self.model.merged[person]
 
     @precondition(lambda self: self.model.facts)
-    @rule(how=st.sampled_from(["reopen", "lose the index", "export and import"]))
+    @rule(how=st.sampled_from(["reopen", "lose the index", "export and import", "copy"]))
     def restart(self, how):
         self.db.export(self.folder / "claims.jsonl")
-        self.db.close()
-        if how == "lose the index":
-            next(self.path.rglob("index.sqlite")).unlink()
-        if how == "export and import":
-            shutil.rmtree(self.path)
-        self.db = hitherto.open(self.path)
+        if how in ("export and import", "copy"):
+            self.store = self.new_store()
+        if how == "copy":
+            self.db.backup(self.store)
+        self.close()
+        for index in Path(self.store).rglob("index.sqlite") if how == "lose the index" else ():
+            index.unlink()
+        self.open()
         self.db.import_claims(self.folder / "claims.jsonl")
 
     @invariant()
     def agrees_now_and_at_every_past_time(self):
         for day, model in {**self.past, self.today: self.model}.items():
             query = f"find lives(?p, ?c) known-at {day} return id, ?p, ?c, valid_from, valid_to"
-            assert sorted(table(self.db, query)) == sorted(model.rows())
+            assert sorted(table(self.other, query)) == sorted(model.rows())
 
 
-TestMachine = Machine.TestCase
-TestMachine.settings = settings(
-    max_examples=settings().max_examples * 2 // 3, stateful_step_count=30
-)
+@pytest.mark.hypothesis
+def test_a_store_agrees_with_the_model(new_store):
+    steps = settings(max_examples=settings().max_examples * 2 // 3, stateful_step_count=30)
+    run_state_machine_as_test(lambda: Machine(new_store), settings=steps)

@@ -14,6 +14,7 @@ from hitherto.graph.transactions import past
 from hitherto.handle.base import connection_of
 from hitherto.memory.recall.index import segments
 from hitherto.store.local import locks
+from hitherto.store.port import Aborted
 
 SOON = 30  # seconds, for what would otherwise wait for ever
 
@@ -118,7 +119,7 @@ def test_of_two_transactions_that_deadlock_one_is_told_to_try_again(db, pool):
             db.space(second).run("assert likes($who, $who)", who=first)
 
     futures = pool.submit(write, "a", "b"), pool.submit(write, "b", "a")
-    assert {type(future.exception(SOON)) for future in futures} == {type(None), locks.Deadlock}
+    assert {type(future.exception(SOON)) for future in futures} == {type(None), Aborted}
     assert len(db.space("a", reads=["b"]).query("find *")) == 1
 
 

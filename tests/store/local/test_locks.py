@@ -7,7 +7,7 @@ import pytest
 
 import hitherto
 from hitherto.store.local import locks
-from hitherto.store.port import Deadlock
+from hitherto.store.port import Aborted
 
 
 @pytest.fixture
@@ -48,7 +48,7 @@ def test_one_of_two_who_deadlock_is_refused(table, waiting):
     table.acquire("a", "x", True), table.acquire("b", "y", True)
     requests = {waiting("a", "y"): "a", waiting("b", "x"): "b"}
     [refused], [other] = wait(requests, 30, "FIRST_COMPLETED")
-    assert isinstance(refused.exception(), Deadlock)
+    assert isinstance(refused.exception(), Aborted)
     table.release(requests[refused])
     other.result(30)
 

@@ -8,18 +8,19 @@ from dataclasses import dataclass
 from itertools import chain
 
 from hitherto.errors import NotFoundError, quoted
+from hitherto.graph.reading.ledger import item_ids
+from hitherto.graph.transactions.transaction import Compaction
 from hitherto.graph.upkeep.erasure.report import ErasureReport
 from hitherto.graph.upkeep.erasure.selection import Selection, passages_in, records_with
 from hitherto.graph.upkeep.erasure.targets import targets_of
 from hitherto.graph.upkeep.rewriting import Rewrites, rewritten
 from hitherto.graph.writing.editions import restate_neighbours
 from hitherto.graph.writing.writer import Writer
-from hitherto.ontology.claims import bodies
 from hitherto.ontology.claims.bodies import stem
 from hitherto.ontology.claims.claim import NO_SPACE, Claim
 from hitherto.ontology.claims.content import Mention
 from hitherto.ontology.claims.records import Document, Record
-from hitherto.ontology.fold.rows import Changes, Naming, StoredRow, Version
+from hitherto.ontology.fold.rows import Changes, Naming, StoredRow
 from hitherto.ontology.names import written_id
 from hitherto.progress import Stage
 from hitherto.spool import Spool, in_parts
@@ -143,7 +144,8 @@ class Eraser:
             self._remove_records(space, claims)
         if not self.dry_run:
             self._tx.append(NO_SPACE, self._report.counts, self._tx.stamp())
-            self._tx.compacts |= not self.deferred
+            if not self.deferred:
+                self._tx.compaction = max(self._tx.compaction, Compaction.AFTER_ERASURE)
             self.writer.binder.forget()
         return self._report
 
@@ -164,9 +166,7 @@ class Eraser:
         with Stage("erasing", len(rows)) as stage:
             for part in rows.parts():
                 (changes := Changes()).remove_all(part)
-                self._tx.rewrite(
-                    changes, {(row.space, stem(id)) for row in part for id in _own_ids(row)}
-                )
+                self._tx.rewrite(changes, {(row.space, id) for row in part for id in item_ids(row)})
                 self._tx.stage()
                 stage.advance(len(part))
 
@@ -184,17 +184,10 @@ def _is_source(reader: Reader, space: str, source: str) -> bool:
     )
 
 
-def _own_ids(row: StoredRow) -> set[str]:
-    """The id of the statement or the record that a row is, if it is one."""
-    if isinstance(row, Claim):
-        return {row.body.id} if isinstance(row.body, bodies.StatementBody | Record) else set()
-    return {row.id} if isinstance(row, Version) else set()
-
-
 def _embedded_from(reader: Reader, changes: Changes) -> Iterator[tuple[str, str]]:
     """The spaces and ids of the items whose embedded texts had anything that is removed."""
     for row in changes.removed:
-        ids, body = _own_ids(row), row.body if isinstance(row, Claim) else None
+        ids, body = item_ids(row), row.body if isinstance(row, Claim) else None
         if isinstance(row, Naming):
             ids = {v.id for v in reader.rows(lookups.VERSIONS_BY_ENTITY, row.space, [row.id])}
         elif isinstance(body, Document):

@@ -40,6 +40,8 @@ from hitherto.progress import Progress
 from hitherto.providers.embedders import Embedder, name_of
 from hitherto.providers.local_embedder import LocalEmbedder
 from hitherto.store.hashing import vector_key
+from hitherto.store.lookups import NAMINGS
+from hitherto.store.port import Prefetch
 
 Opener = Callable[[], AbstractContextManager[tuple[View, MemoryIndex]]]
 
@@ -78,16 +80,17 @@ def catch_up(
     graph: Graph,
     embedder: Embedder,
     opened: Opener,
-    questions: list[str],
+    questions_in: Callable[[View, MemoryIndex], list[str]],
     progress: Progress | None = None,
     however_many: bool = False,
 ) -> tuple[Bytes, int]:
-    """Give a vector to each item of the index that lacks one, and embed the questions too.
+    """Give a vector to each item of the index that lacks one, and embed some questions too.
 
     Returns the questions' vectors, and how many texts had to be embedded with them.
     """
     job = _Embedding(graph, embedder, opened, progress, however_many)
     with opened() as (view, index):
+        questions = list(dict.fromkeys(repeated := questions_in(view, index)))
         vectors, lock = job.vectors_of(view, index), index.kept_for(view.spaces[0], threading.RLock)
         is_complete, size = _is_complete(vectors), vectors.size()
         is_long = not is_complete and _count_lacking(vectors) > _PAGE
@@ -97,7 +100,7 @@ def catch_up(
             asked = job.run(questions)
     asked = _embedded(embedder, questions) if asked is None else asked
     _check_size(job.model, [asked.shape[1], *job.sizes, size or asked.shape[1]])
-    return asked, job.embedded
+    return asked[list(map(questions.index, repeated))], job.embedded
 
 
 def recover(vectors: Vectors) -> None:
@@ -129,6 +132,7 @@ class _Page:
         """Read the items' texts, and the vectors that the store has for those."""
         index, view, space = vectors.index, vectors.view, segment.space
         row_keys = piece(segment, "items.key", index.search.load)[numbers]
+        index.search.prefetch(space, Prefetch({}, [NAMINGS], keys=row_keys.tolist()))
         rows = index.rows_by_key(segment, row_keys)
         texts = texts_to_embed(view.reader, space, view.ontologies[space], list(rows.values()))
         ids = (

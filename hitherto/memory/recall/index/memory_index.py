@@ -15,6 +15,19 @@ from hitherto.ontology.claims.claim import Claim
 from hitherto.ontology.claims.content import DEFAULT_IMPORTANCE
 from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.time.instants import SECOND
+from hitherto.store import lookups
+from hitherto.store.port import Prefetch
+
+_BEHIND_A_HIT = (
+    lookups.SUPPORTS_BY_SOURCE,
+    Claim,
+    lookups.VERSIONS,
+    lookups.SUPPORTS_BY_STEM,
+    lookups.LINKAGES,
+    lookups.NAMINGS,
+    lookups.CLAIMS,
+)
+"""What is read to judge and to show an item: its statements, their names, and their sources."""
 
 
 class MemoryIndex:
@@ -54,8 +67,11 @@ class MemoryIndex:
         """The stored rows of some items that are believed at some time: versions, or claims."""
         wanted = list(numbers)
         if len(unread := np.array([n for n in wanted if n not in self._rows], np.intp)):
-            keys = self.items.cells("key", unread)
-            for segment, places, _ in self.items.by_segment(unread):
+            keys, parts = self.items.cells("key", unread), list(self.items.by_segment(unread))
+            for space in {segment.space for segment, _, _ in parts}:
+                own = np.concatenate([places for s, places, _ in parts if s.space == space])
+                self.search.prefetch(space, Prefetch({}, _BEHIND_A_HIT, keys=keys[own].tolist()))
+            for segment, places, _ in parts:
                 found = self.rows_by_key(segment, keys[places])
                 self._rows |= {int(unread[place]): found[keys[place]] for place in places}
         return [self._rows[number] for number in wanted]

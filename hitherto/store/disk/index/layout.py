@@ -7,7 +7,7 @@ the same rows, and answers every read but Cypher in microseconds.
 from __future__ import annotations
 
 import sqlite3
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import chain, repeat
@@ -140,16 +140,6 @@ def facet_range(lookup: Lookup[Any], predicate: str | None) -> tuple[int, int]:
 def kind_of(rows: RowsByKey) -> type[StoredRow]:
     """The type of some rows, of which there is at least one."""
     return type(next(iter(rows.values())))
-
-
-def by_space(rows: RowsByKey) -> dict[str, RowsByKey]:
-    """Some rows, parted by their spaces."""
-    if len(spaces := {row.space for row in rows.values()}) == 1:
-        return {spaces.pop(): rows}
-    parts: dict[str, RowsByKey] = defaultdict(dict)
-    for key, row in rows.items():
-        parts[row.space][key] = row
-    return parts
 
 
 def filings(rows: RowsByKey, ever: bool = False) -> list[tuple[int, int, int]]:

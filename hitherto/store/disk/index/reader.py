@@ -14,7 +14,6 @@ import msgspec
 from hitherto.fair_share import give_way
 from hitherto.ontology.claims.claim import Claim
 from hitherto.ontology.fold.rows import Naming, R, StoredRow
-from hitherto.store.disk.delta import PAGE
 from hitherto.store.disk.durability import CHECKSUM_SIZE
 from hitherto.store.disk.index import layout
 from hitherto.store.disk.index.layout import (
@@ -28,9 +27,10 @@ from hitherto.store.disk.index.layout import (
     is_sound,
     unpacked,
 )
-from hitherto.store.hashing import hashed, hashed_in
+from hitherto.store.hashing import hashed, hashed_in, vector_keys
+from hitherto.store.keyed_changes import PAGE, by_space, find_keys
 from hitherto.store.kuzu.tables import Position
-from hitherto.store.lookups import ALL, CLAIMS, LOOKUPS, NAMINGS, Lookup
+from hitherto.store.lookups import CLAIMS, NAMINGS, Lookup
 from hitherto.store.port import EVER, Filter, Head, RowsByKey, SearchIndexId
 
 MANIFEST = "", ""
@@ -244,16 +244,7 @@ class IndexReader:
 
     def find_keys(self, rows: Collection[StoredRow]) -> dict[StoredRow, int]:
         """The keys of those of some derived rows that it has."""
-        sought: dict[tuple[Lookup[Any], str], list[StoredRow]] = defaultdict(list)
-        for row in rows:
-            sought[LOOKUPS[type(row)][0], row.space].append(row)
-        found: dict[StoredRow, int] = {}
-        for (lookup, space), own in sought.items():
-            terms = {min(lookup.terms(row), key=lambda term: term == ALL) for row in own}
-            times = [row.learned_at for row in own]
-            stored = self.rows(lookup, space, terms, Filter(min(times), max(times)))
-            found |= {row: key for key, row in stored.items()}
-        return {row: found[row] for row in rows if row in found}
+        return find_keys(rows, self.rows)
 
     def revisions(self, space: str, since: Head) -> dict[int, int]:
         """By key, the new `replaced_at` of each row that has changed since a head."""
@@ -267,7 +258,7 @@ class IndexReader:
         query = """SELECT count(*) FROM json_each(?1) CROSS JOIN filing
             ON heading = json_extract(value, '$[0]') AND facet = json_extract(value, '$[1]')
             AND filing.key = json_extract(value, '$[2]')"""
-        expected = {one for own in layout.by_space(rows).values() for one in layout.filings(own)}
+        expected = {one for own in by_space(rows).values() for one in layout.filings(own)}
         return self.db.execute(query, (json_array(sorted(expected)),)).fetchall() == [
             (len(expected),)
         ]
@@ -278,6 +269,16 @@ class IndexReader:
             CROSS JOIN vector ON vector.key = value WHERE name = ?"""
         found = self.db.execute(query, (json_array(sorted(keys)), model))
         return {key: body[:-CHECKSUM_SIZE] for key, body in found if is_sound(body)}
+
+    def all_vectors(self, space: str, items: Collection[str]) -> dict[str, dict[int, bytes]]:
+        """By model and key, every sound embedding of the items with these ids."""
+        query = "SELECT name, key, body FROM vector_model, vector WHERE key BETWEEN ? AND ?"
+        found: dict[str, dict[int, bytes]] = defaultdict(dict)
+        for keys in (vector_keys(space, item) for item in items):
+            for model, key, body in self.db.execute(query, (keys[0], keys[-1])):
+                if is_sound(body):
+                    found[model][key] = body[:-CHECKSUM_SIZE]
+        return found
 
     def arrays(
         self, index: SearchIndexId, segment: str, names: Collection[str]

@@ -13,11 +13,12 @@ from msgspec.structs import astuple
 
 from hitherto.ontology.claims.claim import Claim
 from hitherto.ontology.time.instants import BEGINNING
-from hitherto.store.disk.delta import Delta, paged
+from hitherto.store.disk.delta import Delta
 from hitherto.store.disk.index import layout
 from hitherto.store.disk.index.layout import BLOCK, BLOCK_BITS, KINDS, block_keys, kind_of
 from hitherto.store.disk.index.reader import IndexReader, json_array
 from hitherto.store.hashing import hashed, vector_keys
+from hitherto.store.keyed_changes import by_space, paged
 from hitherto.store.kuzu.tables import DEFERRED, DUE, Position
 from hitherto.store.lookups import LOOKUPS
 from hitherto.store.port import Erasure, RowsByKey
@@ -72,7 +73,7 @@ class RowWriter:
         kind, before = kind_of(rows), self._before
         if min(map(abs, rows)) <= (before.last_seq if kind is Claim else before.last_key):
             rows = self.absent(rows)
-        for space, own in layout.by_space(rows).items():
+        for space, own in by_space(rows).items():
             self.counts["filings"] += self._add("filing", sorted(layout.filings(own), key=_FIRST))
             is_packed = kind in layout.SELDOM_READ or self.counts["rows"] >= layout.ALL_PACKED_FROM
             blocks = list(layout.packed(own)) if is_packed and len(own) >= BLOCK else []
@@ -92,7 +93,7 @@ class RowWriter:
     def update(self, rows: RowsByKey) -> None:
         """Store rows of one type that differ from those under their keys only in `replaced_at`."""
         self._unpack(rows)
-        for space, own in layout.by_space(rows).items():
+        for space, own in by_space(rows).items():
             if any(lookup.current_only for lookup in LOOKUPS[kind_of(own)]):
                 self._unfile(own)
                 self.counts["filings"] += self._add("filing", layout.filings(own))
@@ -103,7 +104,7 @@ class RowWriter:
     def delete(self, rows: RowsByKey) -> None:
         """Remove rows of one type, with their filings. One that is gone already is passed over."""
         self._unpack(rows)
-        for space, own in layout.by_space(rows).items():
+        for space, own in by_space(rows).items():
             kind = kind_of(own)
             self._unfile(own)
             self._count(kind, -self._remove("row", "key = ?", [(key,) for key in own]))

@@ -1,0 +1,1 @@
+"""Talking to PostgreSQL: its URL, its connections, its errors and its literals."""
