@@ -21,8 +21,10 @@ class Adapter:
     packages: ClassVar[tuple[str, ...]] = ("hitherto", "kuzu")
     known_at = "2025"
 
-    def __init__(self, directory: Path) -> None:
-        self._db = hitherto.open(directory / "store", llm=False, embedder=embed_many)
+    def __init__(self, place: Path | str) -> None:
+        """`place` is a directory to keep the store in, or a PostgreSQL URL."""
+        store = place / "store" if isinstance(place, Path) else place
+        self._db = hitherto.open(store, llm=False, embedder=embed_many)
         self._db.run(_ONTOLOGY)
 
     def load(self, facts: Sequence[Fact]) -> None:

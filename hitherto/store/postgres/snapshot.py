@@ -43,7 +43,8 @@ class HeadsRequest:
         versions = numbers(cache.head.version if cache else 0 for cache in self._known.values())
         headings = numbers(layout.headings(CLAIMS, s, [ONTOLOGY])[0] for s in self._known)
         sought = f"{texts(self._known)}, {versions}, {headings}"
-        self.query = f"SELECT * FROM {store.connections.schema}._heads({sought})"
+        self.call = f"{store.connections.schema}._heads({sought})"
+        self.query = f"SELECT * FROM {self.call}"
 
     def caches(self, found: Result) -> dict[str, SpaceCache]:
         """By space, a cache at its head: the one that the process had, if that is still true."""
@@ -177,7 +178,8 @@ class LockedSnapshot(PostgresSnapshot):
         """Become a snapshot of the latest commit, given the heads that came with a lock."""
         self._close_aside()
         self._heads = {}
-        self._caches = {s: cache for s, cache in self._caches.items() if self.holds(s)} | caches
+        held = {space: cache for space, cache in self._caches.items() if self.holds(space)}
+        self._caches = caches | held  # what comes with those now could have its own staged rows
 
     def holds(self, space: str) -> bool:
         """Whether its transaction has locked a space."""

@@ -149,27 +149,27 @@ class PostgresTransaction:
 
     def _take(self, locking: str, space: str | None = None) -> None:
         """Take locks, and then read the heads, the clock and a block of numbers: one round trip."""
-        spaces = {NO_SPACE, space or NO_SPACE}
-        unknown = [one for one in spaces if not (self._open and self._open[1].holds(one))]
-        request = HeadsRequest(self._store, unknown)
-        query = f"SELECT {locking}; {request.query}; SELECT {self._draw}, {self._schema}._clock()"
-        *_, [(is_granted,)], heads, [(block, clock)] = self._run(query)
+        request = HeadsRequest(self._store, [NO_SPACE, space or NO_SPACE])
+        after = f"SELECT {self._draw}, {self._schema}._clock(), * FROM {request.call}"
+        [(is_granted,)], found = self._run(locking, after)
         if not is_granted:
             raise deadlock()
         self._taken.append(locking)
-        self._clock = clock
+        block, self._clock = found[-1][:2]
         self._start_block(block)
         committed = self._opened()[1]
-        committed.move_on(request.caches(heads))
+        committed.move_on(request.caches([row[2:] for row in found]))
         committed.locked |= {space} if space is not None else set()
 
-    def _run(self, query: str) -> list[Result]:
-        """Send statements, after beginning the transaction if they are its first."""
+    def _run(self, locking: str, after: str) -> list[Result]:
+        """Take locks and then run a statement, in a transaction that is begun if need be."""
         if self._open:
-            return self._open[0].run(query)
+            return self._open[0].run(f"SELECT {locking}; {after}")
         self._store.queues.acquire(self, WRITERS, exclusive=False)
-        beginning = f"{BEGIN_WRITING}; SELECT {self._schema}._begin({self._token})"
-        session, results = self._store.connections.start(f"{beginning}; {query}", writes=True)
+        begin = f"{BEGIN_WRITING}; SELECT {self._schema}._begin({self._token})"
+        session, results = self._store.connections.start(
+            f"{begin} AND {locking}; {after}", writes=True
+        )
         committed = LockedSnapshot(self._store, session)
         self._open = (
             session,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from typing import cast
 from weakref import WeakKeyDictionary
@@ -40,8 +40,6 @@ from hitherto.progress import Progress
 from hitherto.providers.embedders import Embedder, name_of
 from hitherto.providers.local_embedder import LocalEmbedder
 from hitherto.store.hashing import vector_key
-from hitherto.store.lookups import NAMINGS
-from hitherto.store.port import Prefetch
 
 Opener = Callable[[], AbstractContextManager[tuple[View, MemoryIndex]]]
 
@@ -89,15 +87,23 @@ def catch_up(
     Returns the questions' vectors, and how many texts had to be embedded with them.
     """
     job = _Embedding(graph, embedder, opened, progress, however_many)
-    with opened() as (view, index):
-        questions = list(dict.fromkeys(repeated := questions_in(view, index)))
-        vectors, lock = job.vectors_of(view, index), index.kept_for(view.spaces[0], threading.RLock)
-        is_complete, size = _is_complete(vectors), vectors.size()
-        is_long = not is_complete and _count_lacking(vectors) > _PAGE
-    asked = None
-    if not is_complete:  # or else one recall need not wait for another's question
-        with lock, loading() if is_long else nullcontext():
-            asked = job.run(questions)
+    page = None
+    with ExitStack() as stack:
+        with opened() as (view, index):
+            questions = list(dict.fromkeys(repeated := questions_in(view, index)))
+            vectors = job.vectors_of(view, index)
+            lock = index.kept_for(view.spaces[0], threading.RLock)
+            is_complete, size = _is_complete(vectors), vectors.size()
+            if not is_complete and _count_lacking(vectors) > _PAGE:
+                stack.enter_context(loading())
+            if is_first := not is_complete and lock.acquire(blocking=False):
+                stack.callback(lock.release)
+                page = job.next_page(view, index)
+        if not (is_complete or is_first):  # another recall is at it, and may leave nothing to do
+            stack.enter_context(lock)
+            with opened() as (view, index):
+                page = job.next_page(view, index)
+        asked = job.run(page, questions)
     asked = _embedded(embedder, questions) if asked is None else asked
     _check_size(job.model, [asked.shape[1], *job.sizes, size or asked.shape[1]])
     return asked[list(map(questions.index, repeated))], job.embedded
@@ -126,13 +132,15 @@ class _Page:
     """That of an item whose row has been removed is 0."""
     texts: dict[int, str]
     found: dict[int, bytes]
+    epoch: int
+    ends_segment: bool
 
     @staticmethod
-    def read(vectors: Vectors, segment: Segment, numbers: Numbers) -> _Page:
-        """Read the items' texts, and the vectors that the store has for those."""
+    def read(vectors: Vectors, segment: Segment, lacking: Numbers) -> _Page:
+        """Read the texts of the first of some items, and the vectors that are stored for those."""
+        numbers = lacking[:_PAGE]
         index, view, space = vectors.index, vectors.view, segment.space
         row_keys = piece(segment, "items.key", index.search.load)[numbers]
-        index.search.prefetch(space, Prefetch({}, [NAMINGS], keys=row_keys.tolist()))
         rows = index.rows_by_key(segment, row_keys)
         texts = texts_to_embed(view.reader, space, view.ontologies[space], list(rows.values()))
         ids = (
@@ -152,6 +160,8 @@ class _Page:
             keys=[key_of.get(key, 0) for key in row_keys.tolist()],
             texts=dict(zip(keys, texts, strict=True)),
             found=vectors.stored(space, keys),
+            epoch=view.snapshot.stored.head(space).epoch,
+            ends_segment=len(lacking) <= _PAGE,
         )
 
     def missing(self) -> dict[str, list[int]]:
@@ -196,39 +206,43 @@ class _Embedding:
         self.sizes: set[int] = set()
         self._store, self._embedder, self._opened = graph.store, embedder, opened
         self._progress = progress
+        self._total: int | None = None
         self._most = MOST_UNSAVED if graph.store.read_only and not however_many else float("inf")
 
     def vectors_of(self, view: View, index: MemoryIndex) -> Vectors:
         return Vectors(index, view, self.model, are_stored=not self._store.read_only)
 
-    def run(self, questions: list[str]) -> Bytes | None:
-        """Make the pass. Returns the questions' vectors, if they could go with the last batch."""
-        asked, done, total = None, 0, -1
-        while total < 0 or done < total:
-            with self._opened() as (view, index):
-                vectors, epochs = self.vectors_of(view, index), view.snapshot.epochs()
-                if total < 0:
-                    _forget_renamed(vectors)
-                    total = _count_lacking(vectors)
-                    self.sizes |= {vectors.size() or 0} - {0}
-                lacking = ((s, n) for s in index.items.segments if len(n := vectors.lacking(s)))
-                if (next_up := next(lacking, None)) is None:
-                    break
-                segment, numbers = next_up
-                page = _Page.read(vectors, segment, numbers[:_PAGE])
+    def next_page(self, view: View, index: MemoryIndex) -> _Page | None:
+        """The next items that lack vectors, if any do."""
+        vectors = self.vectors_of(view, index)
+        if self._total is None:
+            _forget_renamed(vectors)
+            self._total = _count_lacking(vectors)
+            self.sizes |= {vectors.size() or 0} - {0}
+        for segment in index.items.segments:
+            if len(numbers := vectors.lacking(segment)):
+                return _Page.read(vectors, segment, numbers)
+        return None
+
+    def run(self, page: _Page | None, questions: list[str]) -> Bytes | None:
+        """Make the pass, from a first page. Returns the questions' vectors, if those went along."""
+        asked, done, total = None, 0, self._total or 0
+        while page:
             is_last = done + len(page.numbers) >= total
-            asked = self._embed(page, epochs[segment.space], questions * is_last, done, total)
+            asked = self._embed(page, questions * is_last, done, total)
             page.apply(failed=True)
-            if len(numbers) <= _PAGE:
-                index.search.store_attached(segment)
+            if page.ends_segment:
+                page.vectors.index.search.store_attached(page.segment)
+            if is_last:
+                break
             done += len(page.numbers)
+            with self._opened() as (view, index):
+                page = self.next_page(view, index)
         return asked
 
-    def _embed(
-        self, page: _Page, epoch: int, questions: list[str], done: int, total: int
-    ) -> Bytes | None:
+    def _embed(self, page: _Page, questions: list[str], done: int, total: int) -> Bytes | None:
         """Embed and keep a page's missing texts. Returns the vectors of questions sent along."""
-        missing, space = page.missing(), page.segment.space
+        missing = page.missing()
         self.sizes |= set(map(len, page.found.values()))
         if len(missing) * (total - done) / len(page.numbers) > self._most:
             cause = f"{total - done:,} items have no vector yet, and this process cannot store any"
@@ -248,21 +262,22 @@ class _Embedding:
                 self.embedded += len(batch)
                 asked = rows[len(batch) :] if is_last and questions else None
                 if time.monotonic() > kept_at + _KEPT_EVERY:
-                    self._keep(page, space, epoch, unkept)
+                    self._keep(page, unkept)
                     unkept, kept_at = {}, time.monotonic()
                 if self._progress:
                     self._progress(
                         done + len(page.numbers) * (start + len(batch)) // len(texts), total
                     )
         finally:
-            self._keep(page, space, epoch, unkept)
+            self._keep(page, unkept)
         return asked
 
-    def _keep(self, page: _Page, space: str, epoch: int, vectors: dict[int, bytes]) -> None:
+    def _keep(self, page: _Page, vectors: dict[int, bytes]) -> None:
         if vectors:
+            space = page.segment.space
             page.found |= vectors
             page.vectors.cache(space).add(self.model, vectors, not self._store.read_only)
-            self._store.keep_vectors(self.model, space, epoch, vectors)
+            self._store.keep_vectors(self.model, space, page.epoch, vectors)
 
 
 def _is_complete(vectors: Vectors) -> bool:

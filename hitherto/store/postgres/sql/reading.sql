@@ -1,8 +1,10 @@
 -- The reads. They are functions, so that their plans are kept with no prepared statement, which a
 -- pooler could lose. Each has one right plan, which its settings fix whatever the statistics say.
 
-CREATE FUNCTION {schema}._clock() RETURNS bigint LANGUAGE sql
-RETURN (extract(epoch FROM clock_timestamp()) * 1000000)::bigint;
+CREATE FUNCTION {schema}._clock() RETURNS bigint LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN (extract(epoch FROM clock_timestamp()) * 1000000)::bigint;
+END $$;
 
 -- The time, and whether a writer holds any of some locks. Commit at once, to let go of them.
 CREATE FUNCTION {schema}._observe(locks bigint[], OUT clock bigint, OUT is_locked boolean)
@@ -57,6 +59,7 @@ LANGUAGE plpgsql STABLE {by_index} AS $$
 DECLARE
     all_leads bigint[] := ARRAY[]::bigint[];
     followed integer[];  -- by target, how many of the leads have been read with it
+    asked bigint[] := headings[:16];  -- which need not be read again, where that is quick to tell
     own_leads bigint[];
     lead bigint;
 BEGIN
@@ -64,8 +67,10 @@ BEGIN
         IF step > 0 THEN
             headings := ARRAY[]::bigint[];
             FOREACH lead IN ARRAY all_leads[coalesce(followed[targets[step]], 0) + 1:] LOOP
-                IF lead & {code_mask} = sources[step] THEN
-                    headings := array_append(headings, lead - sources[step] + targets[step]);
+                CONTINUE WHEN lead & {code_mask} <> sources[step];
+                lead := lead - sources[step] + targets[step];
+                IF lead <> ALL (asked) THEN
+                    headings := array_append(headings, lead);
                 END IF;
             END LOOP;
             followed[targets[step]] := cardinality(all_leads);

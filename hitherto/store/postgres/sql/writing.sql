@@ -32,14 +32,17 @@ BEGIN
     END LOOP;
 END $$;
 
--- Start a writer's transaction, which `_outcome` can find by its token. If its host vanishes, the
--- server notices within half a minute, and lets go of its locks.
-CREATE FUNCTION {schema}._begin(token bigint) RETURNS void LANGUAGE plpgsql AS $$
+-- Start a writer's transaction, which `_outcome` can find by its token. The connection is set so
+-- that, if its host vanishes, the server notices within half a minute and lets go of its locks.
+CREATE FUNCTION {schema}._begin(token bigint) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
-    PERFORM pg_advisory_xact_lock(token), set_config('tcp_keepalives_idle', '10', true),
-        set_config('tcp_keepalives_interval', '5', true),
-        set_config('tcp_keepalives_count', '3', true),
-        set_config('tcp_user_timeout', '30000', true);
+    IF current_setting('tcp_keepalives_idle') <> '10' AND inet_client_addr() IS NOT NULL THEN
+        PERFORM set_config('tcp_keepalives_idle', '10', false),
+            set_config('tcp_keepalives_interval', '5', false),
+            set_config('tcp_keepalives_count', '3', false),
+            set_config('tcp_user_timeout', '30000', false);
+    END IF;
+    RETURN pg_try_advisory_xact_lock(token);
 END $$;
 
 CREATE FUNCTION {schema}._delete(_space text, _kind integer, keys bigint[]) RETURNS void
