@@ -76,10 +76,14 @@ class PostgresServer:
         """The URL of a store: in a new schema, unless one is named."""
         return url_at(self.port, schema=schema, database=database)
 
-    def sql(self, query: str, database: str = "app", user: str = "postgres") -> list[Any]:
-        """Run statements, as the superuser unless another is named, and return the first's rows."""
+    def connect(self, database: str = "app", user: str = "postgres") -> psycopg.Connection[Any]:
+        """A connection, as the superuser unless another is named."""
         address = f"host=127.0.0.1 port={self.port} dbname={database} user={user}"
-        with psycopg.connect(address, password=PASSWORD, autocommit=True) as connection:
+        return psycopg.connect(address, password=PASSWORD, autocommit=True)
+
+    def sql(self, query: str, database: str = "app", user: str = "postgres") -> list[Any]:
+        """Run statements, and return the first's rows."""
+        with self.connect(database, user) as connection:
             cursor = connection.execute(query.encode())
             return cursor.fetchall() if cursor.description else []
 

@@ -61,11 +61,13 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(config, items):
-    """Without `--postgres`, say in one line how many tests need it."""
-    if not config.getoption("--postgres"):
-        for item in items:
-            if "postgres" in item.fixturenames or item.get_closest_marker("postgres"):
-                item.add_marker(pytest.mark.skip(reason=NO_POSTGRES))
+    """Skip the tests that need the other engine."""
+    for item in items:
+        if config.getoption("--postgres"):
+            if item.get_closest_marker("embedded"):
+                item.add_marker(pytest.mark.skip(reason="is for embedded stores"))
+        elif "postgres" in item.fixturenames or item.get_closest_marker("postgres"):
+            item.add_marker(pytest.mark.skip(reason=NO_POSTGRES))
 
 
 @pytest.fixture(scope="session")
@@ -73,7 +75,7 @@ def postgres():
     """A server for every test that does it no harm. Its database `vectors` may have pgvector."""
     with postgres_server(fsync="off", max_connections="200") as server:
         server.sql("CREATE DATABASE vectors OWNER app")
-        if server.sql("SELECT FROM pg_available_extensions WHERE name = 'vector'"):
+        if server.sql("SELECT 1 FROM pg_available_extensions WHERE name = 'vector'"):
             server.sql("CREATE EXTENSION vector", "vectors")
         yield server
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import io
+import logging
 import sys
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 import hitherto
 from hitherto.cli import output
@@ -23,9 +25,24 @@ from hitherto.cli.commands import (
     serving,
     upkeep,
 )
+from hitherto.store.locations import without_passwords
+
+
+class _Commands(TyperGroup):
+    """Keeps passwords out of the errors for a wrong call, which quote its arguments."""
+
+    def invoke(self, context: Any) -> Any:
+        try:
+            return super().invoke(context)
+        except Exception as error:
+            if isinstance(message := getattr(error, "message", None), str):
+                vars(error)["message"] = without_passwords(message)
+            raise
+
 
 app = typer.Typer(
     name="hitherto",
+    cls=_Commands,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -69,6 +86,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    logging.getLogger("psycopg").addHandler(logging.NullHandler())  # its failures are ours to word
     try:
         app(prog_name="hitherto")
     except (hitherto.Error, OSError) as error:

@@ -171,6 +171,7 @@ def test_results(db):
 
 
 @BOTH_WAYS
+@pytest.mark.embedded
 def test_cypher_sees_the_bipartite_graph(db):
     db.run('assert met(["Ann", "Bo"], "Oslo") as #m; correct #m on 2020')
     query = """MATCH (s:Statement)-[p:PARTICIPANT]->(e:Entity) WHERE s.current AND s.id = $id
@@ -195,6 +196,7 @@ def test_cypher_sees_the_bipartite_graph(db):
     ],
 )
 @BOTH_WAYS
+@pytest.mark.embedded
 def test_cypher_only_reads(db, query, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(hitherto.ReadOnlyError):

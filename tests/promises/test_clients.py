@@ -41,10 +41,12 @@ def run_program(db, package, folder):
     assert done.stdout == f"{package}\n", done.stderr
 
 
+@pytest.mark.embedded
 def test_a_released_client_works(db, release_1, tmp_path):
     run_program(db, release_1, tmp_path)
 
 
+@pytest.mark.embedded
 def test_a_released_program_works_with_this_client(db, tmp_path):
     run_program(db, ROOT, tmp_path)
 

@@ -134,6 +134,7 @@ def test_a_token_is_needed(guarded, token):
     assert request(guarded, "/health")[0] == 200
 
 
+@pytest.mark.embedded
 def test_a_read_only_token_changes_nothing(db, guarded):
     before = db.cypher("MATCH (c:Claim) RETURN count(*)").to_dicts()
     with hitherto.connect(guarded, token="reader") as reader:

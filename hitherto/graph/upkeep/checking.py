@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from hitherto.errors import quoted
+from hitherto.errors import StoreError, quoted
 from hitherto.graph.access import Access
 from hitherto.graph.transactions.clock import clock_notices, is_ahead
 from hitherto.graph.transactions.gc_tuning import loading
@@ -32,7 +32,12 @@ def check(access: Access, repair: bool, mend_clock: bool) -> list[str]:
         problems = graph.store.damage()
         if repair:
             graph.store.repair()
-        wrong = dict(_misfolded(graph))
+        try:
+            wrong = dict(_misfolded(graph))
+        except StoreError:
+            if repair or not problems:
+                raise
+            return problems  # which say why it cannot all be read
         problems += [text for space in wrong for text in _described(space, wrong[space])]
         problems += _future_times(graph)
         if (repair and wrong) or mend_clock:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -144,3 +145,4 @@ class PostgresStore(Keeper):
     def _start_afresh(self) -> None:
         self.connections = Connections(self._options)
         self.caches, self.queues = SpaceCaches(), LockTable()
+        self.lost_tokens: deque[int] = deque()

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import secrets
+from collections import deque
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Protocol
 
 from hitherto.errors import OutcomeUnknownError, StoreError
@@ -35,6 +37,8 @@ class WrittenParts(SharedParts, Protocol):
 
     queues: LockTable
     """Where this process's threads wait for a space, so that only one needs a connection."""
+    lost_tokens: deque[int]
+    """Those of transactions whose connections broke. The next one takes one, and so ends that."""
 
 
 class PostgresTransaction:
@@ -127,6 +131,9 @@ class PostgresTransaction:
         """Roll back unless it has committed, and release the locks."""
         try:
             if self._open:
+                if self._open[0].lost and not self._is_over:
+                    self._store.lost_tokens.append(self._token)
+                    self._is_over = True
                 self._open[0].close()
                 self._open[1].close()
             if self._after:
@@ -166,6 +173,8 @@ class PostgresTransaction:
         if self._open:
             return self._open[0].run(f"SELECT {locking}; {after}")
         self._store.queues.acquire(self, WRITERS, exclusive=False)
+        with suppress(IndexError):
+            self._token = self._store.lost_tokens.pop()
         begin = f"{BEGIN_WRITING}; SELECT {self._schema}._begin({self._token})"
         session, results = self._store.connections.start(
             f"{begin} AND {locking}; {after}", writes=True

@@ -657,6 +657,7 @@ def test_a_verb_is_not_joined_to_the_object_of_another(chat, text, expected):
         ("Ulysses and Dubliners", ["Dubliners", "Ulysses"]),
     ],
 )
+@pytest.mark.embedded
 def test_a_title_is_one_entity(object, names):
     with hitherto.open(llm=hitherto.ScriptedLLM(replying(said("I", "reviewed", object)))) as db:
         db.remember(f"I reviewed {object}.", speaker="Lee")

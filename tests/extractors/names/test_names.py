@@ -293,6 +293,7 @@ def entities_after(opening, labels):
     return sorted(row[0] for row in db.cypher("MATCH (e:Entity) RETURN e.name"))
 
 
+@pytest.mark.embedded
 def test_one_name_is_one_entity_whatever_its_vectors(opening):
     assert entities_after(opening, ["{QRB} funds the pier", "{QRB} hired {Tomas}"]) == [
         "QRB",
@@ -300,6 +301,7 @@ def test_one_name_is_one_entity_whatever_its_vectors(opening):
     ]
 
 
+@pytest.mark.embedded
 def test_numbers_keep_things_apart(opening):
     names = ["Dock 14", "Dock 15", "Valve K207", "Valve K208"]
     assert entities_after(opening, [f"{{{name}}} is fine" for name in names]) == names

@@ -180,6 +180,7 @@ def test_a_predicate_has_one_feed_whatever_its_files_are_called(db, tmp_path):
     assert report.notices == ["this starts a new feed, which ends nothing of the one with no name"]
 
 
+@pytest.mark.embedded
 def test_an_unchanged_row_adds_nothing_to_the_ledger(db):
     script = """add Person $name as @p:$name; alias $short for @p:$name
         assert likes(@p:$name, "tea") from 2001; assert met(@p:$name) on 2002"""

@@ -19,6 +19,7 @@ def write_at(db, monkeypatch, offset, script):
 
 
 @pytest.mark.parametrize("on_disk", [False, True])
+@pytest.mark.embedded
 def test_now_follows_the_clock_with_a_notice_until_it_is_mended(path, monkeypatch, on_disk):
     with hitherto.open(path if on_disk else None) as db:
         db.run('assert "{Ann} is here"')

@@ -185,7 +185,7 @@ class Session:
         """Wait for a turn to use the pool."""
         self.schema = connections.schema
         self._connections, self._writes = connections, writes
-        self._lost: ConnectionLost | None = None
+        self.lost: ConnectionLost | None = None
         connections.turns.take(thread := threading.get_ident(), writes)
         self._thread = thread
 
@@ -199,7 +199,7 @@ class Session:
         if self.is_inherited:
             raise StoreError("this call was begun before a fork, and belongs to the parent")
         if self.connection is None:
-            raise self._lost or StoreError("this read or write has ended")
+            raise self.lost or StoreError("this read or write has ended")
         try:
             cursor, results = self.connection.execute(query.encode(), parameters), []
             while True:
@@ -210,7 +210,7 @@ class Session:
         except psycopg.Error as error:
             problem = failure(self._connections.options.shown, error, self.connection.closed)
         if isinstance(problem, ConnectionLost):
-            self._lost = problem
+            self.lost = problem
             self.connection.close()
             self.close()
         raise problem

@@ -32,8 +32,19 @@ BEGIN
     END LOOP;
 END $$;
 
--- Start a writer's transaction, which `_outcome` can find by its token. The connection is set so
--- that, if its host vanishes, the server notices within half a minute and lets go of its locks.
+-- Take a transaction's token. If it is still held, by one whose client has lost it, end that one.
+CREATE FUNCTION {schema}._take_token(token bigint) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    IF NOT pg_try_advisory_xact_lock(token) THEN
+        PERFORM pg_terminate_backend(l.pid) FROM pg_locks l
+        WHERE l.locktype = 'advisory' AND l.granted AND l.objsubid = 1
+        AND l.classid::bigint = token >> 32 AND l.objid::bigint = token & 4294967295;
+        PERFORM pg_advisory_xact_lock(token);
+    END IF;
+END $$;
+
+-- Start a writer's transaction, under a token. Its connection is set so that, if its host
+-- vanishes, the server notices within half a minute and lets go of its locks.
 CREATE FUNCTION {schema}._begin(token bigint) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
     IF current_setting('tcp_keepalives_idle') <> '10' AND inet_client_addr() IS NOT NULL THEN
@@ -42,7 +53,8 @@ BEGIN
             set_config('tcp_keepalives_count', '3', false),
             set_config('tcp_user_timeout', '30000', false);
     END IF;
-    RETURN pg_try_advisory_xact_lock(token);
+    PERFORM {schema}._take_token(token);
+    RETURN true;
 END $$;
 
 CREATE FUNCTION {schema}._delete(_space text, _kind integer, keys bigint[]) RETURNS void
@@ -135,10 +147,7 @@ END $$;
 CREATE FUNCTION {schema}._outcome(token bigint, _space text, seqs bigint[], recorded bigint[])
 RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
-    PERFORM pg_terminate_backend(l.pid) FROM pg_locks l
-    WHERE l.locktype = 'advisory' AND l.granted AND l.objsubid = 1
-    AND l.classid::bigint = token >> 32 AND l.objid::bigint = token & 4294967295;
-    PERFORM pg_advisory_xact_lock(token);
+    PERFORM {schema}._take_token(token);
     -- This is a write, so that committing it waits until any synchronous standby has them too.
     UPDATE {schema}._head h SET rows = h.rows WHERE h.space = _space AND EXISTS (
         SELECT FROM {schema}._row r WHERE r.space = _space AND r.kind = {Claim}
