@@ -7,7 +7,7 @@ PYTHONS := $(if $(PYTHON),"$(PYTHON)",$(USUAL_PYTHONS))
 HAS_KUZU_WHEEL := import sys; newest = 14 if sys.platform == "linux" else 13; \
 	sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, newest))
 
-.PHONY: demo test test-deep lint clean
+.PHONY: demo test test-deep test-postgres lint clean
 .DELETE_ON_ERROR:
 
 demo: .venv/local.installed
@@ -20,6 +20,14 @@ test-deep: .venv/test.installed
 	HYPOTHESIS_PROFILE=deep $(BIN)/pytest -n auto --dist worksteal -m hypothesis
 	$(BIN)/pytest -n auto --dist worksteal --in-small-parts \
 		tests/graph tests/exchange tests/extractors/names tests/extractors/tables tests/memory/recall
+
+# It finds `initdb` on the PATH, or in HITHERTO_POSTGRES_BIN. pgvector and PgBouncer are optional.
+test-postgres: .venv/test.installed
+	$(BIN)/pytest -n auto --dist worksteal --postgres tests/store/test_port.py tests/store/postgres \
+		tests/dsl tests/exchange tests/extractors/names tests/extractors/tables tests/graph \
+		tests/handle tests/memory tests/ontology tests/test_docs.py
+	$(BIN)/pytest -n auto --dist worksteal --postgres --in-small-parts \
+		tests/exchange tests/graph/search tests/graph/upkeep tests/memory/recall tests/test_spool.py
 
 lint: .venv/test.installed .venv/lint.installed
 	$(BIN)/ruff check .

@@ -170,8 +170,21 @@ def spaces(server: PostgresServer, size: int) -> Table:
             row = dict(
                 zip(("first, ms", "another question", "the same again"), medians, strict=True)
             )
-            table.append({"messages": messages, **row, "KB a space": stored[messages] / 1000})
+            costs = _turn_costs(server, handles) | {"KB a space": stored[messages] / 1000}
+            table.append({"messages": messages, **row, **costs})
     return table
+
+
+def _turn_costs(server: PostgresServer, handles: list[hitherto.Database]) -> dict[str, object]:
+    """The CPU time of a turn of a chat, which is a `remember` and a `recall`, on either side."""
+    own, theirs, turns = time.process_time(), server.cpu_seconds(), 0
+    for number, handle in itertools.product(range(len(_SAID)), handles):
+        handle.remember(_SAID[number].format(f"Thing{number}"), speaker="Dana")
+        handle.recall(_QUESTIONS[(turns := turns + 1) % len(_QUESTIONS)])
+    return {
+        "a turn's CPU, ms": 1000 * (time.process_time() - own) / turns,
+        "and the server's": 1000 * (server.cpu_seconds() - theirs) / turns,
+    }
 
 
 def workers(server: PostgresServer, size: int) -> Table:

@@ -120,6 +120,12 @@ class PostgresServer:
             while any(map(_is_running, children)):
                 time.sleep(0.01)
 
+    def cpu_seconds(self) -> float:
+        """The CPU time that all of its processes have used."""
+        assert self._process
+        first = psutil.Process(self._process.pid)
+        return float(sum(sum(one.cpu_times()[:4]) for one in (first, *first.children())))
+
     def promote(self) -> None:
         """Make a standby the primary."""
         self.sql("SELECT pg_promote()", "postgres")

@@ -3,7 +3,10 @@
 python    is run; `db` starts as a store in memory
 hto       is a script, run on `db`
 command   is a line for the shell that starts with `hitherto`
+sql       is a query of the store in PostgreSQL
 output    is what the block before it prints, where `...` stands for anything
+
+With `--postgres`, the cookbook's stores are kept there.
 """
 
 import doctest
@@ -20,10 +23,17 @@ from hitherto.cli.main import app
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
 BLOCK = r"((?:(?!```).*\n)*)```\n"
-EXAMPLE = re.compile(rf"^```(python|hto|command)\n{BLOCK}(?:\n```output\n{BLOCK})?", re.MULTILINE)
+EXAMPLE = re.compile(
+    rf"^```(python|hto|command|sql)\n{BLOCK}(?:\n```output\n{BLOCK})?", re.MULTILINE
+)
 
 
 def printed(language, code, names, cli, capsys):
+    if language == "sql":
+        with names["server"].connect() as connection:
+            found = connection.execute(code.replace("hitherto.", "manual."))
+            columns = [column.name for column in found.description]
+            return f"{hitherto.Rows(columns, found.fetchall())}\n"
     if language == "command":
         lines = code.replace("\\\n", "").splitlines()
         return "".join(r.out + r.err for r in (cli(n.removeprefix("hitherto")) for n in lines))
@@ -34,11 +44,27 @@ def printed(language, code, names, cli, capsys):
     return capsys.readouterr().out
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_examples(page, empty, cli, capsys, tmp_path):
+ENGINES = {"postgres": pytest.mark.postgres, "store": pytest.mark.embedded}
+
+
+@pytest.mark.parametrize(
+    "page", [pytest.param(page, id=page.stem, marks=ENGINES.get(page.stem, ())) for page in PAGES]
+)
+def test_examples(page, empty, cli, capsys, tmp_path, request):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     names = {"__name__": __name__, "hitherto": hitherto, "db": empty}
-    for language, code, expected in EXAMPLE.findall(page.read_text(encoding="utf-8")):
+    text = page.read_text(encoding="utf-8")
+    if request.config.getoption("--postgres"):
+        url = (server := request.getfixturevalue("postgres")).url
+        names["server"] = server
+        text = re.sub(
+            r"postgresql://app@localhost/memory(\?schema=(\w+))?",
+            lambda m: url(m[2] or "manual"),
+            text,
+        )
+        if page.stem == "cookbook":
+            text = re.sub(r"(\w+)\.hitherto\b", lambda m: url(m[1]), text)
+    for language, code, expected in EXAMPLE.findall(text):
         actual = printed(language, code, names, cli, capsys)
         assert expected or not actual.startswith("error"), actual
         assert doctest.OutputChecker().check_output(expected or "...", actual, doctest.ELLIPSIS), (
