@@ -160,18 +160,18 @@ class Extracting:
             waiting.remove(passage)
             report()
 
+        self._access.check_writes()
         while waiting:
             with Lease(self._access) as lease:
                 leased = set(lease.take(waiting))
-                left = self._still_pending(waiting)
-                for passage in set(waiting).difference(left):
+                left = set(self._still_pending(waiting))  # since another worker may have finished
+                for passage in [passage for passage in waiting if passage not in left]:
                     self._reports[passage].pending = False
-                waiting.clear()
-                waiting.extend(left)
-                if not self._with_model(llm, deque(p for p in left if p in leased), done):
+                    done(passage)
+                if not self._with_model(llm, deque(p for p in waiting if p in leased), done):
                     break
             if waiting:
-                time.sleep(_LOOK_AGAIN)
+                time.sleep(_LOOK_AGAIN * (1 + len(waiting) // _LOOK_AHEAD))
         for passage in waiting:
             self._report_error(passage, f"the model failed {_FAILURES} times in a row before it")
 

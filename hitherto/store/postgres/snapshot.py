@@ -165,13 +165,13 @@ class LockedSnapshot(PostgresSnapshot):
     """What is committed, as a writer's transaction sees it.
 
     That runs at READ COMMITTED, where only the spaces that it has locked stay still. Others are
-    read in a snapshot on a second connection; and so are all, once it has staged rows of its own.
+    read in a snapshot on a second connection; and so are all, once it has written rows of its own.
     """
 
     def __init__(self, store: SharedParts, session: Session) -> None:
         super().__init__(store, session, {})
         self.locked: set[str] = set()
-        self.has_all = self.has_staged = False
+        self.has_all = self.has_written = False
         self._aside: PostgresSnapshot | None = None
 
     def move_on(self, caches: dict[str, SpaceCache]) -> None:
@@ -179,7 +179,7 @@ class LockedSnapshot(PostgresSnapshot):
         self._close_aside()
         self._heads = {}
         held = {space: cache for space, cache in self._caches.items() if self.holds(space)}
-        self._caches = caches | held  # what comes with those now could have its own staged rows
+        self._caches = caches | held  # what comes with those now could have its own rows
 
     def holds(self, space: str) -> bool:
         """Whether its transaction has locked a space."""
@@ -187,7 +187,7 @@ class LockedSnapshot(PostgresSnapshot):
 
     def source(self, space: str) -> tuple[Session, SpaceCache]:
         """The session on which a space's committed rows are read, and its cache there."""
-        if self.holds(space) and not self.has_staged:
+        if self.holds(space) and not self.has_written:
             return super().source(space)
         return self.aside().source(space)
 

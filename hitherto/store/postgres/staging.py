@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 
 from hitherto.errors import StoreError
 from hitherto.ontology.fold.rows import Changes, StoredRow
-from hitherto.store.keyed_changes import find_keys, with_keys
+from hitherto.store.keyed_changes import KeyedChanges, find_keys, with_keys
 from hitherto.store.port import Head
 from hitherto.store.postgres.cache import SpaceCache
 from hitherto.store.postgres.client.connections import Session
@@ -18,20 +18,17 @@ from hitherto.store.postgres.writer import PostgresWriter, Written
 _MANY_ROWS = Head(rows=sys.maxsize)
 
 
-def write(
-    writer: PostgresWriter,
-    stored: PostgresReads,
-    changes: Changes,
-    new_keys: Callable[[int], Sequence[int]],
-) -> None:
-    """Give a writer some changes to the rows that are stored."""
+def keyed_against(
+    stored: PostgresReads, changes: Changes, new_keys: Callable[[int], Sequence[int]]
+) -> KeyedChanges:
+    """Some changes to the rows that are stored, with their keys."""
 
     def keys_of(rows: Collection[StoredRow]) -> dict[StoredRow, int]:
         if len(keys := find_keys(rows, stored.keyed)) < len(rows):
             raise StoreError("the store has lost a row", "run `hitherto check --repair`")
         return keys
 
-    writer.apply(with_keys(changes, keys_of, new_keys))
+    return with_keys(changes, keys_of, new_keys)
 
 
 class PostgresStaging(PostgresReads):
@@ -68,9 +65,9 @@ class PostgresStaging(PostgresReads):
 
     def add(self, changes: Changes) -> None:
         """Take more changes."""
-        self._committed.has_staged = True
+        self._committed.has_written = True
         try:
-            write(self._writer, self, changes, self._new_keys)
+            self._writer.apply(keyed_against(self, changes, self._new_keys))
             self._writer.send()
         finally:
             self._caches = {}

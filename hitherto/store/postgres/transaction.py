@@ -25,7 +25,7 @@ from hitherto.store.postgres.snapshot import (
     PostgresSnapshot,
     SharedParts,
 )
-from hitherto.store.postgres.staging import PostgresStaging, write
+from hitherto.store.postgres.staging import PostgresStaging, keyed_against
 from hitherto.store.postgres.writer import PostgresWriter
 
 WRITERS = ("writers",)
@@ -99,7 +99,8 @@ class PostgresTransaction:
 
     def tables(self) -> tuple[Session, PostgresWriter]:
         """Its session and its writer, for mending the tables."""
-        session, _, writer = self._opened()
+        session, committed, writer = self._opened()
+        committed.has_written = True
         return session, writer
 
     def commit(self, changes: Changes, erasure: Erasure | None = None) -> int:
@@ -111,7 +112,9 @@ class PostgresTransaction:
         if self._staging:
             self._staging.add(changes)
         else:
-            write(writer, committed, changes, self._new_keys)
+            keyed = keyed_against(committed, changes, self._new_keys)
+            committed.has_written = True
+            writer.apply(keyed)
         version = max(
             [self._clock, *(committed.head(s).version + 1 for s in writer.written.spaces)]
         )

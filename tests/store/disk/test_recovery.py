@@ -375,7 +375,7 @@ print(resident_after("a")[1], *resident_after("bcde"))"""
 
 @pytest.mark.parametrize(
     "place",
-    ["postgresql://u:hunter2@h/db", "postgres+psycopg://u:hunter2@h", "host=h password=hunter2"],
+    ["mysql://u:hunter2@h/db", "neo4j+s://u:hunter2@h", "host=h password=hunter2"],
 )
 def test_a_url_never_becomes_a_folder(place, cli, tmp_path):
     for call in (hitherto.open, hitherto.open().backup):
