@@ -20,7 +20,7 @@ class Relay:
         self.round_trips = 0
         self.on_cut: Callable[[], object] = lambda: None
         self._server_port = server_port
-        self._cut: tuple[bytes, Cut] | None = None
+        self._cut: tuple[bytes, Cut, int] | None = None
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._sockets = [self._listener]
         self.port: int = self._listener.getsockname()[1]
@@ -32,9 +32,13 @@ class Relay:
         call()
         return self.round_trips - before
 
-    def cut_at(self, request: bytes, how: Cut) -> None:
-        """Break the next connection that sends these bytes."""
-        self._cut = request, how
+    def cut_at(self, request: bytes, how: Cut, after: int = 0) -> None:
+        """Break the next connection that sends these bytes, after so many more round trips."""
+        self._cut = request, how, self.round_trips + after
+
+    def spare(self) -> None:
+        """Make no cut after all."""
+        self._cut = None
 
     @property
     def has_cut(self) -> bool:
@@ -62,7 +66,7 @@ class Relay:
             while data := client.recv(2**20):
                 self.round_trips += is_answered.is_set()
                 is_answered.clear()
-                if (cut := self._cut) and cut[0] in data:
+                if (cut := self._cut) and cut[0] in data and self.round_trips > cut[2]:
                     self._cut = None
                     if cut[1] != "after":
                         self.on_cut()
@@ -82,10 +86,10 @@ class Relay:
 
         for end, pump in ((client, requests), (server, answers)):
             end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            threading.Thread(target=suppress_errors, args=[pump], daemon=True).start()
+            threading.Thread(target=_until_closed, args=[pump], daemon=True).start()
 
 
-def suppress_errors(pump: Callable[[], None]) -> None:
+def _until_closed(pump: Callable[[], None]) -> None:
     """Run one direction of a connection, until either end has gone."""
     with suppress(OSError):
         pump()

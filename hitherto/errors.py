@@ -94,7 +94,7 @@ class FileError(Error):
 
 
 class ModelError(Error):
-    """A model gave no usable reply. A message that it was given is stored all the same."""
+    """A model gave no usable reply, or that could not be written. A message is stored even so."""
 
 
 def quoted(text: object, limit: int = 60) -> str:

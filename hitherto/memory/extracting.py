@@ -8,11 +8,13 @@ from __future__ import annotations
 import re
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 
-from hitherto.errors import ModelError, quoted
+from hitherto.errors import ModelError, StoreError, quoted
 from hitherto.extractors.checks.combining import checked
 from hitherto.extractors.names.linker import EntityLinker
 from hitherto.extractors.offline.extractor import OfflineExtractor
@@ -49,7 +51,7 @@ from hitherto.providers.llm import LLM
 from hitherto.results.memory import Remembered
 from hitherto.spool import in_parts
 from hitherto.store.lookups import CLAIMS, record_term
-from hitherto.store.port import Prefetch, Reader
+from hitherto.store.port import Aborted, Prefetch, Reader
 
 OFFLINE = OfflineExtractor.name
 CALLER = "caller"
@@ -58,6 +60,7 @@ _SEARCHED = 24_000  # characters in which a passage's names are looked for
 _PER_COMMIT = 200
 _LOOK_AHEAD = 200
 _LOOK_AGAIN = 0.2  # seconds, while another worker has a passage
+_TRIES_IF_ABORTED = 3
 _FAILURES = 3  # after so many in a row, the rest are left for later
 _TRIES = {Refused: 2, Malformed: 3}  # after so many of these for one passage, it is set aside
 
@@ -112,10 +115,51 @@ class Extracting:
         self, passages: Sequence[Entry[Passage]], progress: Progress | None
     ) -> list[Remembered]:
         """Extract those of the passages that are pending, in order, and report on every one."""
-        self._reports = {passage: Remembered(passage.record.id) for passage in passages}
-        waiting = deque(self._still_pending(list(self._reports)))
-        for passage in waiting:
-            self._reports[passage].pending = True
+        self._reports = {p: Remembered(p.record.id, pending=p.record.extract) for p in passages}
+        self._persisting(partial(self._run, progress))
+        return [self._reports[passage] for passage in passages]
+
+    def take(self, passage: Entry[Passage], statements: list[object]) -> Remembered:
+        """Accept the caller's own statements for a message, even one that has been extracted."""
+
+        def take() -> None:
+            briefing = self._briefing(passage, briefed=True)
+            found = checked(read_statements(statements, briefing), briefing, complete=False)
+            with self._writing([passage]) as (writer, linker):
+                self._reports[passage].pending = False
+                if passage in entries(
+                    writer.tx.overlay, [writer.space], Message, [passage.record.id]
+                ):
+                    self._write(writer, linker, passage, [(briefing, found)], CALLER)
+
+        self._reports[passage] = Remembered(passage.record.id, pending=True)
+        self._persisting(take)
+        return self._reports[passage]
+
+    def _persisting(self, work: Callable[[], None]) -> None:
+        """Do work, and again if it is aborted. The store's failure then goes in the reports.
+
+        It is not raised, which would tell the caller that the passages had not been stored.
+        """
+        for tries_left in reversed(range(_TRIES_IF_ABORTED)):
+            try:
+                return work()
+            except StoreError as error:
+                if self._access.graph.in_transaction:
+                    raise
+                if not (tries_left and isinstance(error, Aborted)):
+                    for passage in self._unfinished():
+                        self._report_error(passage, error.message)
+                    break
+        return None
+
+    def _unfinished(self) -> list[Entry[Passage]]:
+        return [p for p, report in self._reports.items() if report.pending and not report.error]
+
+    def _run(self, progress: Progress | None) -> None:
+        waiting = deque(self._still_pending(unfinished := self._unfinished()))
+        for passage in set(unfinished).difference(waiting):
+            self._reports[passage].pending = False
         total = len(waiting)
 
         def report() -> None:
@@ -125,24 +169,24 @@ class Extracting:
         if self._memory.llm and waiting:
             self._leasing(self._memory.llm, waiting, report)
         while waiting and not self._memory.llm:
-            with self._access.writing() as writer:
-                linker = EntityLinker(self._access.graph, writer)
-                for passage in [waiting.popleft() for _ in range(min(_PER_COMMIT, len(waiting)))]:
+            batch = [waiting.popleft() for _ in range(min(_PER_COMMIT, len(waiting)))]
+            with self._writing(batch) as (writer, linker):
+                for passage in batch:
                     found = self._extracted(passage, self._briefing(passage))
                     self._accept(writer, linker, passage, found)
             report()
-        return [self._reports[passage] for passage in passages]
 
-    def take(self, passage: Entry[Passage], statements: list[object]) -> Remembered:
-        """Accept the caller's own statements for a message, even one that has been extracted."""
-        report = self._reports[passage] = Remembered(passage.record.id)
-        briefing = self._briefing(passage, briefed=True)
-        found = checked(read_statements(statements, briefing), briefing, complete=False)
-        with self._access.writing() as writer:
-            if passage in entries(writer.tx.overlay, [writer.space], Message, [report.id]):
-                linker = EntityLinker(self._access.graph, writer)
-                self._write(writer, linker, passage, [(briefing, found)], CALLER)
-        return report
+    @contextmanager
+    def _writing(self, passages: list[Entry[Passage]]) -> Iterator[tuple[Writer, EntityLinker]]:
+        """A transaction for some passages' results. If it fails, their reports start afresh."""
+        try:
+            with self._access.writing() as writer:
+                yield writer, EntityLinker(self._access.graph, writer)
+        except StoreError:
+            for passage in passages:
+                usage = self._reports[passage].usage
+                self._reports[passage] = Remembered(passage.record.id, pending=True, usage=usage)
+            raise
 
     def _still_pending(self, passages: Sequence[Entry[Passage]]) -> list[Entry[Passage]]:
         with self._memory.view() as view:
@@ -210,8 +254,7 @@ class Extracting:
                 # A refusal is about one text, and says nothing of how the next will fare.
                 failed = isinstance(found, ModelError) and not isinstance(found, Refused)
                 failures = failures + 1 if failed else 0
-                with self._access.writing() as writer:
-                    linker = EntityLinker(self._access.graph, writer)
+                with self._writing([passage]) as (writer, linker):
                     self._accept(writer, linker, passage, found)
                 done(passage)
         finally:

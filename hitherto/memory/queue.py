@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-from hitherto.errors import Error, InvalidError
+from hitherto.errors import Error, InvalidError, StoreError
 from hitherto.graph.reading import records
 from hitherto.graph.reading.records import Entry, entries
 from hitherto.memory.context import MemoryContext
@@ -34,10 +34,11 @@ def extract(
     worker = memory.access.graph.caches.setdefault(
         extract, ThreadPoolExecutor(1, "hitherto-extraction")
     )
-    with memory.view() as view:
-        reports = [Remembered(p.record.id, pending=is_pending(view.reader, p)) for p in passages]
+    waiting = {passage for passage in passages if passage.record.extract}
+    with suppress(StoreError), memory.view() as view:  # they are stored, so it must not raise
+        waiting = set(still_pending(view.reader, passages))
     worker.submit(_in_background, memory, passages)
-    return reports
+    return [Remembered(passage.record.id, pending=passage in waiting) for passage in passages]
 
 
 def pending(memory: MemoryContext, again: bool = False) -> list[Entry[Passage]]:

@@ -10,14 +10,15 @@ from pathlib import Path
 from hitherto.errors import InvalidError
 
 # A `Path` keeps only one of a URL's two slashes. One letter before a colon is a drive.
-_URL = re.compile(r"\s*([a-z][a-z0-9+.:-]+):[/\\]", re.IGNORECASE)
+_URL = re.compile(r"[\s'\"<]*(?:\w+=['\"]?)?([a-z][a-z0-9+.:-]+):[/\\]", re.IGNORECASE)
 _CONNECTION_STRING = re.compile(r"(^|[\s;])(password|pwd|dbname)\s*=", re.IGNORECASE)
 _POSTGRES = re.compile(r"postgres(ql)?(\+\w+)?", re.IGNORECASE)
 _HOST = r"(?:\[[\w:.%]+\]|[^@/?#:,\[\]\s]*)(?::\d+)?"
 _PARTS = re.compile(
     rf"(?:(?P<user>[^@/?:]*)(?::[^@/?]*)?@)?(?P<hosts>{_HOST}(?:,{_HOST})*)"
-    r"(?P<database>/[^@?]*)?(?:\?(?P<query>[^@]*))?"
+    r"(?P<database>/[^@?=&]*)?(?:\?(?P<query>[^@?]*))?"
 )
+_MISPLACED = re.compile(r"(?<![?&])(?<![?&]ssl)password=[^@]*$", re.IGNORECASE)
 _SECRET = re.compile(r"(?<=:/)/?[^\s/:@]*:\S*(?=@)|(?<=password=)\S+", re.IGNORECASE)
 _FORM = (
     "write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE, "
@@ -49,17 +50,17 @@ def location_of(given: str | os.PathLike[str] | PostgresUrl) -> Location:
     if isinstance(given, str):
         scheme, slashes, rest = given.strip().partition("://")
         if slashes and _POSTGRES.fullmatch(scheme):
-            return _postgres_url(rest)
-    check_is_folder(path := Path(given).expanduser())
+            return _postgres_url(rest.replace(" ", "%20"))
+    _check_is_folder(path := Path(given).expanduser())
     return path
 
 
-def check_is_folder(path: Path) -> None:
+def _check_is_folder(path: Path) -> None:
     """Refuse a URL or a connection string, without showing it: it may hold a password."""
     if url := _URL.match(str(path)):
         if _POSTGRES.fullmatch(url[1]):
-            how = "a store's URL is text, and not a `Path`, and it starts with `postgresql://`"
-            raise InvalidError("a directory is needed here, and this is a URL", how)
+            how = "give it as text and not a `Path`, with no quotes, and start it with `postgresql://`"
+            raise InvalidError("this PostgreSQL URL would be taken for a directory", how)
         is_http = url[1].lower() in ("http", "https")
         hint = "`hitherto.connect` reaches a server" if is_http else None
         message = (
@@ -83,7 +84,11 @@ def malformed_url() -> InvalidError:
 
 
 def _postgres_url(rest: str) -> PostgresUrl:
-    if (parts := _PARTS.fullmatch(rest)) is None or not rest.isprintable():
+    if (
+        (parts := _PARTS.fullmatch(rest)) is None
+        or _MISPLACED.search(rest)
+        or not rest.isprintable()
+    ):
         raise malformed_url()
     user = f"{parts['user']}@" if parts["user"] else ""
     schema = re.search(r"(?:^|&)(schema=[^&]*)", query := parts["query"] or "")

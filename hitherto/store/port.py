@@ -343,6 +343,9 @@ class Store(Protocol):
     def backup(self, path: Path) -> bool:
         """Copy the store's files to a new directory; or return False, if it has none to copy."""
 
+    def is_gone(self) -> bool:
+        """Whether it has been deleted since it was opened, and must be opened anew."""
+
     def make_writable(self) -> None:
         """Open a store that is read-only again, for writing."""
 

@@ -89,7 +89,10 @@ def backup(
         if salvage:
             from hitherto.graph.upkeep.salvage import salvage_store
 
-            salvage_store(Path(store).expanduser(), Path(destination).expanduser())
+            source, folder = location_of(store), location_of(destination)
+            if not (isinstance(source, Path) and isinstance(folder, Path)):
+                raise InvalidError("`--salvage` is from one directory to another")
+            salvage_store(source, folder)
         else:
             with opened(store, read_only=True) as db:
                 db.backup(destination)

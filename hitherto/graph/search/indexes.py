@@ -175,9 +175,14 @@ class SearchIndexes:
     def reading(self, access: Readable, spaces: Sequence[str]) -> Iterator[Snapshot]:
         """A snapshot to give to `at`. A space that has lost its index first has it stored anew."""
         with access.reading() as snapshot:
-            if all([self._is_ready(snapshot.stored, space) for space in spaces]):  # noqa: C419
+            entries = [self._entry(snapshot.stored, space) for space in spaces]
+            if not (overdue := [e for e in entries if not self._is_ready(snapshot.stored, e)]):
                 yield snapshot
                 return
+        for entry in overdue:
+            with entry.lock:
+                if entry.state is None:
+                    self.store(entry.id.space)
         with access.reading() as snapshot:
             yield snapshot
 
@@ -210,8 +215,8 @@ class SearchIndexes:
                 _append(segments, new, load, self._kind)
                 if not self._keep(entry.id, segments[:-1]):
                     return
-            if not self._keep(entry.id, segments):
-                return
+        if not self._keep(entry.id, segments):
+            return
         manifest = msgspec.msgpack.encode(_SegmentList(head, [s.header for s in segments]))
         ids = {segment.header.id for segment in segments}
         if store.keep_manifest(entry.id, old.manifest, manifest, ids):
@@ -234,19 +239,18 @@ class SearchIndexes:
             )
         return found
 
-    def _is_ready(self, stored: StoreSnapshot, space: str) -> bool:
-        """Take up a space's stored index, or store it; and say whether the snapshot has that."""
-        if (entry := self._entry(stored, space)).state or not self._graph.store.indexed_every:
+    def _is_ready(self, stored: StoreSnapshot, entry: _SpaceIndex) -> bool:
+        """Take up a space's stored index. False if one is due, or is newer than the snapshot."""
+        if entry.state or not self._graph.store.indexed_every or self._graph.in_transaction:
             return True
         manifest = stored.manifest(entry.id)
         with entry.lock:
             if entry.state is None:
                 adopted = self._adopted(stored, entry, manifest)
-                if self._graph.is_index_due(adopted.head.rows, stored.head(space).rows):
-                    self.store(space)
-                else:
-                    entry.state = adopted
-            return entry.state is not None and entry.state.manifest == manifest
+                if self._graph.is_index_due(adopted.head.rows, stored.head(entry.id.space).rows):
+                    return False
+                entry.state = adopted
+            return entry.state.manifest == manifest
 
     def _state_at(self, stored: StoreSnapshot, entry: _SpaceIndex) -> _State:
         """A space's index as of a snapshot: what this process has, caught up if it can be."""

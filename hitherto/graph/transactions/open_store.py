@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from hitherto.errors import StoreError
@@ -21,7 +21,7 @@ from hitherto.graph.transactions.transaction import (
 from hitherto.ontology.claims.claim import NO_SPACE
 from hitherto.ontology.time.instants import find_zone
 from hitherto.store.locations import Location
-from hitherto.store.port import Store, StoreSnapshot
+from hitherto.store.port import Aborted, Store, StoreSnapshot
 
 Indexer = Callable[["Graph", str, int | None], None]
 """Stores a space's search indexes, unless they are behind by more than a number of rows."""
@@ -204,6 +204,10 @@ class Graph:
         except StoreError as error:
             if erased:
                 error.hint = "what was erased is gone from every answer, but `compact` is still due"
+            elif committed.appended:
+                error.hint = "the rest of the script was committed, and stands"
+            if isinstance(error, Aborted):  # which would have the script run again
+                raise StoreError(error.message, error.hint) from error
             raise
         except KeyboardInterrupt as interrupt:
             if erased:
@@ -211,4 +215,5 @@ class Graph:
                     "the erasure stands, and its bytes go at `compact` or when the store is closed"
                 )
             raise
-        self.store_indexes(None if is_asked else committed.rewritten)
+        with suppress(StoreError):  # they are made again when they are next used
+            self.store_indexes(None if is_asked else committed.rewritten)

@@ -31,7 +31,7 @@ def acquire(location: Location | None, settings: Settings, read_only: bool) -> G
         raise StoreLockedError(f"{_FORKED}, so it cannot open {real}. {SHARING}")
     with _lock:
         graph = _by_location.get(real) if real else None
-        if graph is None or graph.refusal:
+        if graph is None or graph.refusal or graph.store.is_gone():
             graph = Graph(open_store(real, settings, read_only), real)
         elif graph.store.read_only and not read_only:
             graph.store.make_writable()
@@ -60,7 +60,7 @@ def release(graph: Graph) -> None:
             raise
         finally:
             del _holders[graph]
-            if graph.location:
+            if graph.location and _by_location.get(graph.location) is graph:
                 del _by_location[graph.location]
 
 

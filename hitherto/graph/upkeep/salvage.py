@@ -14,14 +14,11 @@ from hitherto.graph.transactions.open_store import Graph
 from hitherto.graph.upkeep.checking import check
 from hitherto.store.disk.backend import DiskStore
 from hitherto.store.disk.directory import Directory
-from hitherto.store.locations import check_is_folder
 from hitherto.store.port import Settings
 
 
 def salvage_store(source: Path, destination: Path) -> None:
     """Make a new store of the claims that are whole in another, which is left as it is."""
-    for path in (source, destination):
-        check_is_folder(path)
     if destination.exists():
         raise StoreError(f"there is already something at {destination}", "name a new directory")
     destination.parent.mkdir(parents=True, exist_ok=True)

@@ -90,6 +90,10 @@ class LocalStore(ABC):
                 self._leased[holder] = own | free
             return free
 
+    def is_gone(self) -> bool:
+        """False, since this process holds it."""
+        return False
+
     def compact_after_erasure(self) -> list[str]:
         """Compact, since others can read and write meanwhile."""
         self.compact()

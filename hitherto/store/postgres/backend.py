@@ -17,12 +17,13 @@ from hitherto.store.port import Observation, Settings
 from hitherto.store.postgres import compaction, soundness
 from hitherto.store.postgres.cache import SpaceCaches
 from hitherto.store.postgres.client.connections import Connections
+from hitherto.store.postgres.client.failures import StoreGone
 from hitherto.store.postgres.client.literals import numbers
 from hitherto.store.postgres.client.url import options_of
 from hitherto.store.postgres.keeping import Keeper
-from hitherto.store.postgres.schema import lock_name, open_schema
+from hitherto.store.postgres.schema import WRITERS, lock_name, open_schema
 from hitherto.store.postgres.snapshot import BEGIN_READING, HeadsRequest, PostgresSnapshot
-from hitherto.store.postgres.transaction import WRITERS, PostgresTransaction
+from hitherto.store.postgres.transaction import PostgresTransaction
 
 INDEXED_EVERY = 128
 """A space's search indexes are stored each time that it has been given this many more rows.
@@ -40,8 +41,8 @@ class PostgresStore(Keeper):
     def __init__(self, url: PostgresUrl, settings: Settings, read_only: bool) -> None:
         """Open or create the store at a URL. `settings` are for a new one."""
         self._options = options_of(url)
-        self.settings, self.uses_pgvector = open_schema(self._options, settings, not read_only)
-        self.read_only = read_only
+        self.facts = open_schema(self._options, settings, not read_only)
+        self.settings, self.read_only = self.facts.settings, read_only
         self.lineage: object = None
         self._start_afresh()
 
@@ -68,13 +69,7 @@ class PostgresStore(Keeper):
             f"{BEGIN_READING}; SELECT * FROM {self.connections.schema}._observe({locks}); "
             f"COMMIT AND CHAIN; {request.query}"
         )
-        try:
-            return Observation(
-                PostgresSnapshot(self, session, request.caches(heads)), clock, is_locked
-            )
-        except BaseException:
-            session.close()
-            raise
+        return Observation(request.snapshot(session, heads), clock, is_locked)
 
     def transaction(self) -> PostgresTransaction:
         """A transaction that holds no lock yet."""
@@ -126,6 +121,14 @@ class PostgresStore(Keeper):
 
     def backup(self, path: Path) -> bool:
         """Return False, since it has no files of its own."""
+        return False
+
+    def is_gone(self) -> bool:
+        """Whether its schema has been dropped, or has another store in it now."""
+        try:
+            self.snapshot().close()
+        except StoreGone:
+            return True
         return False
 
     def make_writable(self) -> None:

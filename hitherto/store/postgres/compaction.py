@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import time
 
-from hitherto.errors import BusyError
+from hitherto.errors import BusyError, StoreError
 from hitherto.store.postgres.client.connections import BEGIN_WRITING, Connections
 
 QUICK_BYTES = 64 * 2**20
@@ -37,7 +37,12 @@ def size_of(connections: Connections) -> int:
 def compact(connections: Connections, seconds: float) -> None:
     """Write the tables anew. Raises `BusyError` if others stand in the way for so many seconds."""
     deadline, schema = time.monotonic() + seconds, connections.schema
-    [[(newest,)]] = connections.once("SELECT pg_current_xact_id()::text")
+    [[(newest, is_owner)]] = connections.once(
+        f"""SELECT pg_current_xact_id()::text, pg_has_role(relowner, 'USAGE') FROM pg_class
+        WHERE oid = '{schema}._row'::regclass"""
+    )
+    if not is_owner:
+        raise StoreError("only the role that owns the store can compact it")
     while connections.once(_IS_SEEN.format(int(newest))) == [[(True,)]]:
         if time.monotonic() > deadline:
             message = "an older transaction, or a standby, can still see the rows that were erased"

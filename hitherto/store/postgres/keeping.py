@@ -10,7 +10,7 @@ from hitherto.errors import StoreError
 from hitherto.store.port import SearchIndexId
 from hitherto.store.postgres.client.connections import BEGIN_WRITING, Connections
 from hitherto.store.postgres.client.literals import numbers, text, texts
-from hitherto.store.postgres.schema import lock_name
+from hitherto.store.postgres.schema import WRITERS, StoreFacts, lock_name
 from hitherto.store.postgres.vectors import vector_text
 
 log = logging.getLogger("hitherto.store")
@@ -23,13 +23,13 @@ class Keeper:
 
     connections: Connections
     read_only: bool
-    uses_pgvector: bool
+    facts: StoreFacts
 
     def keep_vectors(
         self, model: str, space: str, epoch: int, vectors: Mapping[int, bytes]
     ) -> None:
         """Keep embeddings in place of the space's others of another model, if it is at an epoch."""
-        lines = b"\n".join(vector_text(one, self.uses_pgvector) for one in vectors.values())
+        lines = b"\n".join(vector_text(one, self.facts.uses_pgvector) for one in vectors.values())
         arguments = f"{text(model)}, {numbers(vectors)}, '{lines.decode()}'"
         self._keep(space, epoch, "_keep_vectors", arguments, wait=True)
 
@@ -44,10 +44,16 @@ class Keeper:
     def keep_manifest(
         self, index: SearchIndexId, old: bytes | None, new: bytes, segments: Collection[str]
     ) -> bool:
-        """Replace a search index's manifest if it is still `old`, and say whether it was."""
+        """Replace a search index's manifest if it is still `old`, and say whether it was.
+
+        That is done between the space's writers, who read its arrays with no snapshot.
+        """
         was, now = ("NULL" if m is None else f"'{b64encode(m).decode()}'" for m in (old, new))
         arguments = f"{text(index.kind)}, {was}, {now}, {texts(segments)}"
-        return self._keep(index.space, index.epoch, "_keep_manifest", arguments, wait=True)
+        name = self.connections.options.schema
+        locks = numbers([lock_name(name, "space", index.space), lock_name(name, *WRITERS)])
+        first = f"{self.connections.schema}._between_writers({locks})"
+        return self._keep(index.space, index.epoch, "_keep_manifest", arguments, True, first)
 
     def lease(self, space: str, holder: int, seqs: Collection[int], seconds: float) -> set[int]:
         """Lease those of some claims that nobody else has, and renew or end the holder's lease."""
@@ -57,8 +63,10 @@ class Keeper:
         [[(free,)]] = self.connections.once(query)
         return set(free)
 
-    def _keep(self, space: str, epoch: int, function: str, arguments: str, wait: bool) -> bool:
-        """Call a function if a space is still at an epoch. A failure is only logged."""
+    def _keep(
+        self, space: str, epoch: int, function: str, arguments: str, wait: bool, first: str = "true"
+    ) -> bool:
+        """Call a function if `first` holds and a space is at an epoch. A failure is only logged."""
         if self.read_only:
             return False
         schema, name = (
@@ -68,7 +76,7 @@ class Keeper:
         may_keep = f"{schema}._may_keep({name}, {wait}, {text(space)}, {epoch:d})"
         keep = f"{schema}.{function}({text(space)}, {arguments})"
         try:
-            query = f"{_BEGIN}; SELECT CASE WHEN {may_keep} THEN {keep} END; COMMIT"
+            query = f"{_BEGIN}; SELECT CASE WHEN {first} AND {may_keep} THEN {keep} END; COMMIT"
             [[(is_kept,)]] = self.connections.once(query)
         except StoreError as error:
             log.warning("a search index, or its vectors, could not be kept: %s", error)

@@ -11,6 +11,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import lru_cache
 from itertools import chain, repeat
 from typing import Any
+from zlib import crc32
 
 import msgspec
 
@@ -106,6 +107,11 @@ def decoded(kind: type[R], found: Iterable[tuple[int, str]]) -> dict[int, R]:
         raise StoreError(f"a stored row is damaged: {error}", "run `hitherto check`") from None
 
 
+def checksum_of(body: bytes) -> int:
+    """The checksum of a claim's body, as a signed 32-bit number."""
+    return crc32(body) - 2**31
+
+
 def cells(space: str, kind: type, own: RowsByKey) -> Iterator[tuple[Any, ...]]:
     """Rows of one type and space as `_insert` takes them: from the kind to the body."""
     number = KINDS[kind]
@@ -115,8 +121,9 @@ def cells(space: str, kind: type, own: RowsByKey) -> Iterator[tuple[Any, ...]]:
             middle: tuple[int | None, ...] = None, start, reach, facet_of(predicate)
         else:
             middle = row.recorded_at if isinstance(row, Claim) else None, None, None, None
-        leads = _leads(space, row)
-        yield number, abs(key), row.learned_at, row.replaced_at, *middle, leads, _encode(row)
+        leads, body = _leads(space, row), _encode(row)
+        last = leads, checksum_of(body) if kind is Claim else None, body
+        yield number, abs(key), row.learned_at, row.replaced_at, *middle, *last
 
 
 def filings(lookup: Lookup[Any], space: str, own: RowsByKey, ever: bool = False) -> set[Filing]:

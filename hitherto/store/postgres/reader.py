@@ -42,6 +42,9 @@ _BY_ENTITY = VERSIONS_BY_ENTITY.code
 class PostgresReads(ABC):
     """The port's `Reader`, less `spaces`."""
 
+    session: Session
+    """Its own, on which the lookups that all spaces share are read."""
+
     @abstractmethod
     def source(self, space: str) -> tuple[Session, SpaceCache]:
         """The session on which a space is read, and the cache that is true of it there."""
@@ -210,19 +213,15 @@ class PostgresReads(ABC):
         is_few = self.source(space)[1].head.rows - since.rows <= FEW_GAINS
         return self.gains(space, since, _GAINED if is_few else ()).revisions
 
-    def _across_spaces(self) -> Session:
-        """The session on which a lookup that all spaces share is read."""
-        return self.source(NO_SPACE)[0]
-
     def _shared(self, lookup: Lookup[Any], terms: Collection[str]) -> RowsByKey:
         """The rows under a lookup that all spaces share, each fetched from its own space."""
-        session, keys = self._across_spaces(), defaultdict(list)
-        headings = numbers(layout.headings(lookup, NO_SPACE, terms))
-        query = f"""SELECT home, -key FROM {session.schema}._filing
-            WHERE space = {text(NO_SPACE)} AND heading = ANY ({headings})"""
-        for home, key in session.all(query):
-            keys[home].append(key)
-        return {k: r for home in keys for k, r in self.by_key(lookup.row, home, keys[home]).items()}
+        headings, found = numbers(layout.headings(lookup, NO_SPACE, terms)), RowsByKey()
+        query = f"""SELECT home, array_agg(key) FROM {self.session.schema}._filing
+            WHERE space = {text(NO_SPACE)} AND heading = ANY ({headings}) GROUP BY home"""
+        for home, keys in self.session.all(query):
+            own = [key_heading(lookup.row, key) for key in keys]
+            found |= _fetch(self.session, SpaceCache(Head(), 0), home, own, EVER)
+        return found
 
 
 def _may_have(cache: SpaceCache, lookup: Lookup[Any], terms: Collection[str]) -> bool:

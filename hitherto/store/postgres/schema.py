@@ -27,6 +27,8 @@ from hitherto.store.postgres.vectors import vector_sql
 FORMAT = 2
 """The format that this release writes. It has the same number in every engine."""
 OLDEST_SERVER = 15
+WRITERS = ("writers",)
+"""The lock that every writer shares, and that one takes alone to have the whole store."""
 
 _SCRIPTS = "tables", "reading", "writing", "keeping", "views"
 _BY_INDEX = (
@@ -50,6 +52,11 @@ class StoreFacts(NamedTuple):
 
     settings: Settings
     uses_pgvector: bool
+
+    @property
+    def digest(self) -> int:
+        """A number by which a process tells that a store has been made anew, with other facts."""
+        return hashed(f"{self.settings.timezone} {self.settings.strict} {self.uses_pgvector}")
 
 
 def lock_name(schema: str, *parts: str) -> int:
@@ -112,6 +119,7 @@ def _create(connection: psycopg.Connection[Any], options: UrlOptions, settings: 
             connection.execute(f"CREATE SCHEMA {schema}")
         [pgvector] = connection.execute(_PGVECTOR).fetchone() or [None]
         folder, names = files(__package__) / "sql", _names(schema) | vector_sql(pgvector)
+        names["digest"] = StoreFacts(settings, pgvector is not None).digest
         for script in _SCRIPTS:
             connection.execute((folder / f"{script}.sql").read_text("utf-8").format_map(names))
         row = FORMAT, settings.timezone, settings.strict, pgvector is not None

@@ -12,12 +12,14 @@ from hitherto.ontology.claims.claim import NO_SPACE, Claim
 from hitherto.ontology.fold.rows import R
 from hitherto.store.hashing import vector_keys
 from hitherto.store.lookups import CLAIMS, ONTOLOGY, Lookup
-from hitherto.store.port import EVER, Filter, Head, SearchIndexId
+from hitherto.store.port import EVER, Aborted, Filter, Head, SearchIndexId
 from hitherto.store.postgres import layout
 from hitherto.store.postgres.cache import SpaceCache, SpaceCaches
 from hitherto.store.postgres.client.connections import Connections, Result, Session
+from hitherto.store.postgres.client.failures import gone
 from hitherto.store.postgres.client.literals import numbers, text, texts
 from hitherto.store.postgres.reader import PostgresReads
+from hitherto.store.postgres.schema import StoreFacts
 from hitherto.store.postgres.vectors import vector_from
 
 BEGIN_READING = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
@@ -30,7 +32,7 @@ class SharedParts(Protocol):
 
     connections: Connections
     caches: SpaceCaches
-    uses_pgvector: bool
+    facts: StoreFacts
     lineage: object
 
 
@@ -50,7 +52,9 @@ class HeadsRequest:
         """By space, a cache at its head: the one that the process had, if that is still true."""
         caches = {}
         for (space, old), row in zip(self._known.items(), found, strict=True):
-            self._store.lineage, declared, marks, indexed_at, *fields = row
+            digest, self._store.lineage, declared, marks, indexed_at, *fields = row
+            if digest != self._store.facts.digest:
+                raise gone(self._store.connections.options.shown, "it has other settings now")
             head = Head() if marks is None else Head(*fields)
             if old and (old.head, old.indexed_at) == (head, indexed_at or 0):
                 caches[space] = old
@@ -62,13 +66,21 @@ class HeadsRequest:
                 new.manifests = old.manifests
         return caches
 
+    def snapshot(self, session: Session, found: Result) -> PostgresSnapshot:
+        """A snapshot on the session that gave an answer. If there can be none, that is closed."""
+        try:
+            return PostgresSnapshot(self._store, session, self.caches(found))
+        except BaseException:
+            session.close()
+            raise
+
 
 class PostgresSnapshot(PostgresReads):
     """The port's `StoreSnapshot`."""
 
     def __init__(self, store: SharedParts, session: Session, caches: dict[str, SpaceCache]) -> None:
         """`caches` are of the heads that have been read on the session already."""
-        self._store, self._session, self._caches = store, session, caches
+        self._store, self.session, self._caches = store, session, caches
         self._heads: dict[str, Head] = {}
 
     @staticmethod
@@ -76,15 +88,15 @@ class PostgresSnapshot(PostgresReads):
         """A snapshot of all that is committed."""
         request = HeadsRequest(store, [NO_SPACE])
         session, [heads] = store.connections.start(f"{BEGIN_READING}; {request.query}")
-        return PostgresSnapshot(store, session, request.caches(heads))
+        return request.snapshot(session, heads)
 
     def source(self, space: str) -> tuple[Session, SpaceCache]:
         """Its session, and a space's cache."""
         if (cache := self._caches.get(space)) is None:
             request = HeadsRequest(self._store, [space])
-            cache = request.caches(self._session.all(request.query))[space]
+            cache = request.caches(self.session.all(request.query))[space]
             self._caches[space] = cache
-        return self._session, cache
+        return self.session, cache
 
     def head(self, space: str) -> Head:
         """How far a space had come."""
@@ -96,8 +108,8 @@ class PostgresSnapshot(PostgresReads):
 
     def spaces(self) -> list[str]:
         """The spaces that have claims, in order."""
-        query = f"SELECT space, {', '.join(Head._fields)} FROM {self._session.schema}._head"
-        self._heads = {space: Head(*head) for space, *head in self._session.all(query)}
+        query = f"SELECT space, {', '.join(Head._fields)} FROM {self.session.schema}._head"
+        self._heads = {space: Head(*head) for space, *head in self.session.all(query)}
         return sorted(self._heads)
 
     def keyed(
@@ -111,18 +123,18 @@ class PostgresSnapshot(PostgresReads):
 
     def vectors(self, model: str, space: str, keys: Collection[int]) -> dict[int, bytes]:
         """Those of a model's embeddings that are kept under these keys."""
-        session, sought = self._unchanging(), f"{text(space)}, {text(model)}, {numbers(keys)}"
+        session, sought = self._keeping(space), f"{text(space)}, {text(model)}, {numbers(keys)}"
         found = session.all(f"SELECT * FROM {session.schema}._vectors({sought})")
-        return {key: vector_from(data, self._store.uses_pgvector) for key, data in found}
+        return {key: vector_from(data, self._store.facts.uses_pgvector) for key, data in found}
 
     def all_vectors(self, space: str, items: Collection[str]) -> dict[str, dict[int, bytes]]:
         """By model and key, every embedding that is kept of the items with these ids."""
-        session, size = self._unchanging(), len(vector_keys(space, ""))
+        session, size = self._keeping(space), len(vector_keys(space, ""))
         sought = f"{text(space)}, {numbers(vector_keys(space, id).start for id in items)}, {size}"
         found: dict[str, dict[int, bytes]] = {}
         query = f"SELECT * FROM {session.schema}._vectors_of_items({sought})"
         for model, key, data in session.all(query):
-            found.setdefault(model, {})[key] = vector_from(data, self._store.uses_pgvector)
+            found.setdefault(model, {})[key] = vector_from(data, self._store.facts.uses_pgvector)
         return found
 
     def manifest(self, index: SearchIndexId) -> bytes | None:
@@ -137,7 +149,7 @@ class PostgresSnapshot(PostgresReads):
         self, index: SearchIndexId, segment: str, names: Collection[str]
     ) -> dict[str, bytes]:
         """Those of a segment's arrays that are kept."""
-        session = self._unchanging()
+        session = self._keeping(index.space)
         query = f"""SELECT name, body FROM {session.schema}._search
             WHERE space = {text(index.space)} AND kind = {text(index.kind)}
             AND segment = {text(segment)} AND name = ANY ({texts(names)})"""
@@ -145,16 +157,16 @@ class PostgresSnapshot(PostgresReads):
 
     def close(self) -> None:
         """End its transaction, and leave what it has read for later ones."""
-        self._session.close()
+        self.session.close()
         self._leave_caches()
 
     def _at_head(self, space: str) -> SpaceCache:
         """The cache that has a space's head, and what came with that."""
         return self.source(space)[1]
 
-    def _unchanging(self) -> Session:
-        """A session on which even what is kept beside the rows does not change."""
-        return self._session
+    def _keeping(self, space: str) -> Session:
+        """The session on which what is kept beside a space's rows is read."""
+        return self.session
 
     def _leave_caches(self) -> None:
         caches, self._caches = self._caches, {}
@@ -174,12 +186,15 @@ class LockedSnapshot(PostgresSnapshot):
         self.has_all = self.has_written = False
         self._aside: PostgresSnapshot | None = None
 
-    def move_on(self, caches: dict[str, SpaceCache]) -> None:
+    def move_on(self, caches: dict[str, SpaceCache], locked: str | None) -> None:
         """Become a snapshot of the latest commit, given the heads that came with a lock."""
         self._close_aside()
-        self._heads = {}
+        # What comes now with the head of a space that it held already may have its own rows in it.
         held = {space: cache for space, cache in self._caches.items() if self.holds(space)}
-        self._caches = caches | held  # what comes with those now could have its own rows
+        self._heads = {space: cache.head for space, cache in caches.items()}
+        self._caches = {space: caches[space] for space in (NO_SPACE, locked or NO_SPACE)} | held
+        if locked is not None:
+            self.locked.add(locked)
 
     def holds(self, space: str) -> bool:
         """Whether its transaction has locked a space."""
@@ -189,15 +204,13 @@ class LockedSnapshot(PostgresSnapshot):
         """The session on which a space's committed rows are read, and its cache there."""
         if self.holds(space) and not self.has_written:
             return super().source(space)
+        if not (self.holds(space) or self._fits_ontology()):
+            raise Aborted("the ontology has changed since this transaction began", "try again")
         return self.aside().source(space)
 
     def spaces(self) -> list[str]:
         """The spaces that have claims, in order. Heads move only at the commit."""
         return super().spaces() if self.has_all else self.aside().spaces()
-
-    def manifest(self, index: SearchIndexId) -> bytes | None:
-        """The list of a search index's segments, from the snapshot that their arrays come from."""
-        return self.aside().manifest(index) if self._at_head(index.space).indexed_at else None
 
     def aside(self) -> PostgresSnapshot:
         """The snapshot on the second connection, which is taken when it is first needed."""
@@ -212,8 +225,13 @@ class LockedSnapshot(PostgresSnapshot):
     def _at_head(self, space: str) -> SpaceCache:
         return self._caches.get(space) or self.source(space)[1]
 
-    def _unchanging(self) -> Session:
-        return self.aside()._session  # noqa: SLF001
+    def _keeping(self, space: str) -> Session:
+        return self.session if self.holds(space) else self.source(space)[0]
+
+    def _fits_ontology(self) -> bool:
+        """Whether the second snapshot has the shared ontology that came with the last lock."""
+        theirs = self.aside().source(NO_SPACE)[1].declarations or ()
+        return len(theirs) == len(self._at_head(NO_SPACE).declarations or ())
 
     def _close_aside(self) -> None:
         if self._aside:

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from hitherto.errors import StoreError, quoted
 from hitherto.fair_share import give_way
@@ -23,8 +23,19 @@ from hitherto.store.postgres.client.literals import text
 from hitherto.store.postgres.snapshot import BEGIN_READING, SharedParts
 from hitherto.store.postgres.writer import PostgresWriter
 
-_COLUMNS = "kind, key, learned_at, replaced_at, recorded_at, start, reach, facet, leads, body"
+_COLUMNS = (
+    "kind, key, learned_at, replaced_at, recorded_at, start, reach, facet, leads, checksum, body"
+)
+_UNMENDABLE = (
+    "restore a backup; or, to accept that, export the claims and import them into a new store"
+)
 _TYPES = {number: kind for kind, number in layout.KINDS.items()}
+
+
+class _StoredHead(NamedTuple):
+    marks: int
+    claims: int
+    head: Head
 
 
 def damage(store: SharedParts) -> dict[str, list[str]]:
@@ -34,10 +45,12 @@ def damage(store: SharedParts) -> dict[str, list[str]]:
         f"""{BEGIN_READING}; SELECT space, count(*) FROM {schema}._row GROUP BY 1;
         SELECT coalesce(home, space), count(*) + sum(heading # facet # key)
         FROM {schema}._filing GROUP BY 1;
-        SELECT space, marks, {", ".join(Head._fields)} FROM {schema}._head"""
+        SELECT space, marks, claims, {", ".join(Head._fields)} FROM {schema}._head"""
     )
     sums: dict[str, int] = dict(filings)
-    marked = {space: (marks, Head(*head)) for space, marks, *head in heads}
+    marked = {
+        space: _StoredHead(marks, claims, Head(*head)) for space, marks, claims, *head in heads
+    }
     with closing(session), Stage("checking the tables", sum(count for _, count in rows)) as stage:
         found = {
             space: _damage_in(session, space, sums.get(space, 0), marked.get(space), stage)
@@ -53,34 +66,43 @@ def refile(session: Session, writer: PostgresWriter, space: str) -> None:
     session.run(f"DELETE FROM {schema}._filing WHERE {own}")
     for kind, cells, rows in _pages(session, space):
         if kind is Claim and len(rows) < len(cells):
-            raise StoreError(f"{_named(space)} has a claim that cannot be read", "restore a backup")
+            raise StoreError(f"{_named(space)} has a claim that has been changed", _UNMENDABLE)
         writer.call("_delete", space, layout.KINDS[kind], f"{{{','.join(map(str, cells))}}}")
         writer.apply(KeyedChanges(inserted={kind: rows}))
         writer.send()
-    writer.written.spaces[space].is_erased = True
+    change = writer.written.spaces[space]
+    [(claims,)] = session.all(f"SELECT claims FROM {schema}._head WHERE space = {name}") or [(0,)]
+    if change.claims < claims:
+        raise StoreError(f"{_named(space)} has lost claims", _UNMENDABLE)
+    change.claims, change.is_erased = change.claims - claims, True
     writer.written.witnesses = []  # they were there before
 
 
 def _damage_in(
-    session: Session, space: str, filed: int, head: tuple[int, Head] | None, stage: Stage
+    session: Session, space: str, filed: int, stored: _StoredHead | None, stage: Stage
 ) -> list[str]:
     faults: Counter[str] = Counter()
-    marks, is_behind = 0, head is None
+    marks, claims, is_behind = 0, 0, stored is None
     for kind, cells, rows in _pages(session, space):
-        faults["that cannot be read"] += len(cells) - len(rows)
+        faults["that cannot be read, or have been changed"] += len(cells) - len(rows)
         expected = layout.cells(space, kind, rows)
-        faults["whose columns are wrong"] += sum(cells[row[1]] != row[:-1] for row in expected)
+        faults["whose columns are wrong"] += sum(cells[row[1]] != row[:-2] for row in expected)
         for lookup in (lookup for lookup in LOOKUPS[kind] if not lookup.paged_only):
             own = layout.filings(lookup, NO_SPACE if lookup.shared else space, rows)
             filed -= sum(1 + (heading ^ facet ^ key) for heading, facet, key in own)
         marks |= layout.marks_of(kind, rows)
-        if head and max(cells) > (head[1].last_seq if kind is Claim else head[1].last_key):
-            is_behind = True
+        claims += len(cells) if kind is Claim else 0
+        if stored:
+            is_behind |= max(cells) > (
+                stored.head.last_seq if kind is Claim else stored.head.last_key
+            )
         stage.advance(len(cells))
     problems = [f"{_named(space)} has rows {how}: {n:,}" for how, n in faults.items() if n]
     if filed:
         problems.append(f"{_named(space)} has rows that are not filed as they should be")
-    if is_behind or not marks or (head and marks & ~head[0]):
+    if stored and claims < stored.claims:
+        problems.append(f"{_named(space)} has lost claims: {stored.claims - claims:,}")
+    elif is_behind or (stored and (marks & ~stored.marks or claims > stored.claims)):
         problems.append(f"the head of {_named(space)} does not match its rows")
     return problems
 
@@ -88,7 +110,7 @@ def _damage_in(
 def _pages(
     session: Session, space: str
 ) -> Iterator[tuple[type, dict[int, tuple[Any, ...]], RowsByKey]]:
-    """A space's rows, a page of one type at a time: their other columns, and those that decode."""
+    """A space's rows, by pages of one type: their other columns, and those that are sound."""
     after = -1, 0
     while True:
         give_way()
@@ -100,9 +122,11 @@ def _pages(
             kind, own = _TYPES[number], [row for row in found if row[0] == number]
             rows: RowsByKey = {}
             for row in own:
+                if kind is Claim and row[-2] != layout.checksum_of(row[-1].encode()):
+                    continue
                 with suppress(StoreError):
                     rows |= layout.decoded(kind, [(row[1], row[-1])])
-            yield kind, {row[1]: row[:-1] for row in own}, rows
+            yield kind, {row[1]: row[:-2] for row in own}, rows
         if len(found) < PAGE:
             return
         after = found[-1][:2]

@@ -43,7 +43,7 @@ class PostgresStaging(PostgresReads):
         lock_again: Callable[[], None],
     ) -> None:
         """`lock_again` takes the locks that rolling back to a savepoint has let go of."""
-        self._session, self._committed, self._writer = session, committed, writer
+        self.session, self._committed, self._writer = session, committed, writer
         self._new_keys, self._lock_again = new_keys, lock_again
         self._savepoints: list[Written] = []
         self._caches: dict[str, SpaceCache] = {}
@@ -56,7 +56,7 @@ class PostgresStaging(PostgresReads):
         if space not in self._caches:
             marks = self._committed.marks(space) | (change.marks if change else 0)
             self._caches[space] = SpaceCache(_MANY_ROWS, marks)
-        return self._session, self._caches[space]
+        return self.session, self._caches[space]
 
     def spaces(self) -> list[str]:
         """The spaces that have claims here, or had them before."""
@@ -74,7 +74,7 @@ class PostgresStaging(PostgresReads):
 
     def savepoint(self) -> int:
         """A mark to which it can be rolled back."""
-        self._session.run(f"SAVEPOINT s{len(self._savepoints)}")
+        self.session.run(f"SAVEPOINT s{len(self._savepoints)}")
         self._savepoints.append(self._writer.written.copy())
         return len(self._savepoints) - 1
 
@@ -82,10 +82,7 @@ class PostgresStaging(PostgresReads):
         """Undo all that has been added since a mark. If that fails, it cannot be committed."""
         self._writer.written, self._caches = self._savepoints[savepoint].copy(), {}
         try:
-            self._session.run(f"ROLLBACK TO s{savepoint}")
+            self.session.run(f"ROLLBACK TO s{savepoint}")
             self._lock_again()
         except StoreError:
-            self._session.close()
-
-    def _across_spaces(self) -> Session:
-        return self._session
+            self.session.close()

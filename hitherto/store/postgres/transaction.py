@@ -18,7 +18,7 @@ from hitherto.store.postgres.client.connections import BEGIN_WRITING, Result, Se
 from hitherto.store.postgres.client.failures import ConnectionLost
 from hitherto.store.postgres.client.literals import numbers, text, texts
 from hitherto.store.postgres.layout import BLOCK
-from hitherto.store.postgres.schema import lock_name
+from hitherto.store.postgres.schema import WRITERS, lock_name
 from hitherto.store.postgres.snapshot import (
     HeadsRequest,
     LockedSnapshot,
@@ -27,9 +27,6 @@ from hitherto.store.postgres.snapshot import (
 )
 from hitherto.store.postgres.staging import PostgresStaging, keyed_against
 from hitherto.store.postgres.writer import PostgresWriter
-
-WRITERS = ("writers",)
-"""The lock that every writer shares, and that one takes alone to have the whole store."""
 
 
 class WrittenParts(SharedParts, Protocol):
@@ -50,6 +47,8 @@ class PostgresTransaction:
         self._token = secrets.randbits(63)
         self._taken: list[str] = []
         """The calls with which it has taken its locks."""
+        self._watched: set[str] = set()
+        """The spaces whose erasure it has locked. Their heads come with every lock."""
         self._clock = self._next = self._end = 0
         self._open: tuple[Session, LockedSnapshot, PostgresWriter] | None = None
         self._staging: PostgresStaging | None = None
@@ -78,6 +77,7 @@ class PostgresTransaction:
 
     def lock_erasure(self, space: str, exclusive: bool) -> None:
         """Wait to be the one who erases from a space; or, if not `exclusive`, until nobody can."""
+        self._watched.add(space)
         self._take(self._lock("erasure", space, alone=exclusive))
 
     def now(self) -> int:
@@ -159,7 +159,7 @@ class PostgresTransaction:
 
     def _take(self, locking: str, space: str | None = None) -> None:
         """Take locks, and then read the heads, the clock and a block of numbers: one round trip."""
-        request = HeadsRequest(self._store, [NO_SPACE, space or NO_SPACE])
+        request = HeadsRequest(self._store, [NO_SPACE, space or NO_SPACE, *self._watched])
         after = f"SELECT {self._draw}, {self._schema}._clock(), * FROM {request.call}"
         [(is_granted,)], found = self._run(locking, after)
         if not is_granted:
@@ -167,9 +167,7 @@ class PostgresTransaction:
         self._taken.append(locking)
         block, self._clock = found[-1][:2]
         self._start_block(block)
-        committed = self._opened()[1]
-        committed.move_on(request.caches([row[2:] for row in found]))
-        committed.locked |= {space} if space is not None else set()
+        self._opened()[1].move_on(request.caches([row[2:] for row in found]), space)
 
     def _run(self, locking: str, after: str) -> list[Result]:
         """Take locks and then run a statement, in a transaction that is begun if need be."""

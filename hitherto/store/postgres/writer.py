@@ -36,6 +36,7 @@ class HeadChange:
     rows: int = 0
     last_key: int = 0
     last_seq: int = 0
+    claims: int = 0
     marks: int = 0
     is_erased: bool = False
 
@@ -71,6 +72,7 @@ class PostgresWriter:
             self._delete(kind, space, rows, LOOKUPS[kind])
             if kind is Claim:
                 self.written.spaces[space].is_erased = True
+                self.written.spaces[space].claims -= len(rows)
             else:
                 self._revise(space, dict.fromkeys(rows, BEGINNING))
         inserted: dict[str, list[tuple[type, RowsByKey, list[Lookup[Any]]]]] = defaultdict(list)
@@ -95,7 +97,7 @@ class PostgresWriter:
             if change.is_erased:
                 self.call("pg_advisory_xact_lock", lock_name(schema, "kept", space))
             totals = change.recorded_at, change.rows, change.last_key, change.last_seq
-            self.call("_move_head", space, version, *totals, change.marks)
+            self.call("_move_head", space, version, *totals, change.claims, change.marks)
             if change.is_erased:
                 self.call("_start_epoch", space, array(firsts[space]), len(vector_keys(space, "")))
 
@@ -125,9 +127,9 @@ class PostgresWriter:
     def _insert(self, space: str, parts: list[tuple[type, RowsByKey, list[Lookup[Any]]]]) -> None:
         cells = (cell for kind, rows, _ in parts for cell in layout.cells(space, kind, rows))
         for page in _by_size(cells):
-            *numbers, leads, bodies = zip(*page, strict=True)
+            *numbers, leads, checksums, bodies = zip(*page, strict=True)
             lines = _json(leads)[2:-2].replace(b"],[", b"}\n{").decode()
-            texts = f"{{{lines}}}", b"\n".join(bodies).decode()
+            texts = f"{{{lines}}}", array(checksums), b"\n".join(bodies).decode()
             self.call("_insert", space, *map(array, numbers), *texts)
         for home, filings in _filings(space, parts).items():
             self.call("_file", home, *_columns(filings), None if home == space else space)
@@ -144,6 +146,7 @@ class PostgresWriter:
         change.marks |= layout.marks_of(kind, rows)
         if kind is Claim:
             claims = cast("Collection[Claim]", rows.values())
+            change.claims += len(rows)
             change.last_seq = max(change.last_seq, last)
             change.recorded_at = max(change.recorded_at, *(claim.recorded_at for claim in claims))
             self.written.witnesses = list(islice(claims, _MOST_WITNESSES))

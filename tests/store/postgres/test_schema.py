@@ -46,6 +46,16 @@ def test_a_store_keeps_its_settings_and_one_too_new_is_untouched(postgres, url):
     assert postgres.sql(f"SELECT format FROM {schema_of(url)}._store") == [(FORMAT + 1,)]
 
 
+def test_a_store_that_is_made_anew_is_not_written_as_the_old_one(postgres, url):
+    with hitherto.open(url) as old:
+        postgres.sql(f"DROP SCHEMA {schema_of(url)} CASCADE")
+        with hitherto.open(url, timezone="Asia/Tokyo") as new:
+            new.run('assert "{Ann} is here"')
+            for call in (old.query, old.run):
+                with pytest.raises(hitherto.StoreError, match="dropped or replaced"):
+                    call("find *" if call == old.query else 'add "Bo"')
+
+
 def test_a_schema_that_has_one_of_our_names_is_left_as_it_is(postgres):
     postgres.sql("CREATE SCHEMA theirs; CREATE TABLE theirs.entity (id int)", user="app")
     with pytest.raises(hitherto.StoreError, match='"entity" already exists; name an empty schema'):
@@ -68,9 +78,9 @@ def test_the_rights_that_the_manual_gives_are_enough(postgres):
     postgres.sql("".join(re.findall(r"^GRANT .*", page, re.MULTILINE)), user="owner")
     with hitherto.open(worker) as db:
         db.run(TEAM)
-        assert (
-            "must be owner" in (notice := db.run('erase "Alex"').notices[0]) or "denied" in notice
-        )
+        assert "only the role that owns" in db.run('erase "Alex"').notices[0]
+        with pytest.raises(hitherto.StoreError, match="the rest of the script was committed"):
+            db.run('assert "{Ann} is here"; compact')
         assert db.check() == []
     with hitherto.open(analyst, read_only=True) as db:
         assert db.recall("Where does Dana work?").hits
@@ -130,6 +140,7 @@ def test_the_views_have_the_graph(postgres, url):
             """assert works_at("Dana", "Acme") from 2019 as #a source "hr" learned 2020-01-01
             assert works_at("Dana", "Globex") from 2023-03 as #b learned 2023-04-01
             assert born("D.", 1990-05, $name, 3.5) from -9000 as #c
+            assert likes("Ur", "flint") from -9000 until -8000 as #d
             merge "D." into "Dana"; link #a causes #b""",
             name="a\0b\\u0000",
         )
@@ -145,6 +156,9 @@ def test_the_views_have_the_graph(postgres, url):
         ),
     ]
     assert select("SELECT valid @> now() FROM statement WHERE id = 'c'") == [(True,)]
+    assert select(
+        "SELECT valid < tstzrange(now(), NULL) AND NOT isempty(valid) FROM statement WHERE id = 'd'"
+    ) == [(True,)]
     assert select("SELECT role, value, period FROM statement_value ORDER BY position") == [
         ("day", "1990-05", Range(utc(1990, 5, 1), utc(1990, 6, 1))),
         ("name", "a\ufffdb\\u0000", None),

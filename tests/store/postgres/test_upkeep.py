@@ -69,7 +69,10 @@ def test_bytes_that_an_older_transaction_can_see_are_not_said_to_be_gone(alone, 
     [
         ("DELETE FROM {}._filing WHERE facet > 0", "not filed as they should be"),
         ("UPDATE {}._row SET replaced_at = 0 WHERE kind = 1", "whose columns are wrong: 2"),
-        ("UPDATE {}._row SET body = 'x' WHERE kind = 3", "that cannot be read: 3"),
+        (
+            "UPDATE {}._row SET body = 'x' WHERE kind = 3",
+            "that cannot be read, or have been changed: 3",
+        ),
         ("UPDATE {}._row SET body = replace(body, 'Acme', 'Ajax') WHERE kind = 3", "does not give"),
         ("DELETE FROM {}._row WHERE kind = 2", "not filed as they should be"),
         ("DELETE FROM {}._head WHERE space = 'default'", "does not match its rows"),
@@ -86,13 +89,21 @@ def test_check_finds_and_repair_mends(postgres, url, harm, words):
         assert sorted(column(db, 'about "Dana"')) == ["Dana likes tea", "Dana works at Acme"]
 
 
-def test_a_damaged_claim_is_not_dropped(postgres, url):
+@pytest.mark.parametrize(
+    ("harm", "words"),
+    [
+        ("UPDATE {}._row SET body = 'x'", "cannot be read"),
+        ("UPDATE {}._row SET body = replace(body, '500', '900')", "have been changed: 1"),
+        ("DELETE FROM {}._row", "has lost claims: 1"),
+    ],
+)
+def test_a_damaged_claim_is_found_and_never_taken_for_the_truth(postgres, url, harm, words):
     with hitherto.open(url) as db:
-        db.run('assert "{Ann} is here"')
-        postgres.sql(f"UPDATE {url.rpartition('=')[2]}._row SET body = 'x' WHERE kind = 0")
-        assert "that cannot be read: 2" in db.check()[0]
+        db.remember("It costs 500 euros.")
+        postgres.sql(harm.format(url.rpartition("=")[2]) + " WHERE body LIKE '%euros%'")
         with pytest.raises(hitherto.StoreError, match="restore a backup"):
             db.check(repair=True)
+        assert words in "\n".join(db.check())
 
 
 def test_the_clock_is_the_servers_and_can_be_mended(postgres, url):
@@ -108,3 +119,12 @@ def test_the_clock_is_the_servers_and_can_be_mended(postgres, url):
         assert "--mend-clock" in db.query("find *").notices[0]
         assert db.check(mend_clock=True) and db.check() == []
         assert column(db, "find * known-at now") == ["Ann likes tea"]
+
+
+def test_an_erased_spaces_name_is_in_no_file(alone):
+    with remembered(alone, "Wilhelmina") as db:
+        for number in range(20):
+            db.space("user-7351").remember(f"Remark {number}.")
+        alone.sql("ANALYZE")
+        db.run('erase space "user-7351"')
+        assert not is_in_tables(alone, "user-7351")

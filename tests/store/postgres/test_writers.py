@@ -119,6 +119,13 @@ def test_a_transaction_reads_another_space_as_one_state(process):
             one.run('assert late("Ann")')
 
 
+def test_a_transaction_never_reads_a_statement_whose_declaration_it_lacks(process):
+    one, other = process().space("a", reads=["b"]), process().space("b")
+    with pytest.raises(hitherto.BusyError, match="the ontology has changed"), one.transaction():
+        other.run('fact late "{x} is late"; assert late("Bo")')
+        one.query("find *")
+
+
 def test_a_deadlock_between_spaces_is_retried(process):
     barrier, tries = threading.Barrier(2), []
 

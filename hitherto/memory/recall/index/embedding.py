@@ -14,6 +14,7 @@ import numpy as np
 
 from hitherto.errors import Error
 from hitherto.graph.reading.view import View
+from hitherto.graph.search.indexes import SearchIndex
 from hitherto.graph.search.segment import Array, Numbers, Segment, piece
 from hitherto.graph.search.tables import NO_NUMBERS
 from hitherto.graph.transactions.gc_tuning import loading
@@ -207,6 +208,7 @@ class _Embedding:
         self._store, self._embedder, self._opened = graph.store, embedder, opened
         self._progress = progress
         self._total: int | None = None
+        self._changed: SearchIndex | None = None
         self._most = MOST_UNSAVED if graph.store.read_only and not however_many else float("inf")
 
     def vectors_of(self, view: View, index: MemoryIndex) -> Vectors:
@@ -216,7 +218,7 @@ class _Embedding:
         """The next items that lack vectors, if any do."""
         vectors = self.vectors_of(view, index)
         if self._total is None:
-            _forget_renamed(vectors)
+            self._changed = index.search if _forget_renamed(vectors) else None
             self._total = _count_lacking(vectors)
             self.sizes |= {vectors.size() or 0} - {0}
         for segment in index.items.segments:
@@ -227,6 +229,9 @@ class _Embedding:
     def run(self, page: _Page | None, questions: list[str]) -> Bytes | None:
         """Make the pass, from a first page. Returns the questions' vectors, if those went along."""
         asked, done, total = None, 0, self._total or 0
+        if search := self._changed:
+            for segment in search.segments:
+                search.store_attached(segment)
         while page:
             is_last = done + len(page.numbers) >= total
             asked = self._embed(page, questions * is_last, done, total)
@@ -302,8 +307,11 @@ def _unseen_namings(index: MemoryIndex, segment: Segment) -> Numbers:
     return numbers
 
 
-def _forget_renamed(vectors: Vectors) -> None:
-    """Forget the vectors of the statements of each entity that was given another first name."""
+def _forget_renamed(vectors: Vectors) -> bool:
+    """Forget the vectors of the statements of each entity that was given another first name.
+
+    Returns whether there was any new naming to look at.
+    """
     index, namings = vectors.index, vectors.index.namings
     unseen = {
         segment: numbers + offset
@@ -311,7 +319,7 @@ def _forget_renamed(vectors: Vectors) -> None:
         if len(numbers := _unseen_namings(index, segment))
     }
     if not unseen:
-        return
+        return False
     new = np.concatenate(list(unseen.values()))
     kin = np.flatnonzero(np.isin(namings.entity, namings.cells("entity", new)))
     if len(kin) > len(new):
@@ -327,8 +335,7 @@ def _forget_renamed(vectors: Vectors) -> None:
                 forget(segment, matrix, own)
     for segment in unseen:
         segment.held[NAMES_SEEN] = np.ones((1, segment.size("namings")), np.int64)
-    for segment in index.search.segments:
-        index.search.store_attached(segment)
+    return True
 
 
 def _first_of_each(entities: Array, places: Numbers) -> Numbers:

@@ -20,7 +20,7 @@ from psycopg.pq import TransactionStatus
 from psycopg_pool import ConnectionPool, PoolClosed, PoolTimeout
 
 from hitherto.errors import BusyError, StoreError
-from hitherto.store.postgres.client.failures import ConnectionLost, failure, unreachable
+from hitherto.store.postgres.client.failures import ConnectionLost, NotPrimary, failure, unreachable
 from hitherto.store.postgres.client.url import UrlOptions
 
 Result = list[tuple[Any, ...]]
@@ -116,12 +116,18 @@ class Connections:
 
         If the connection proves lost they are sent again, so they must be harmless to repeat.
         """
-        deadline = None
+        deadline, is_drained = None, False
         while True:
             session = Session(self, writes)
             try:
                 session.connection = self._connection(deadline)
                 return session, session.run(query)
+            except NotPrimary:
+                session.close()
+                if is_drained:
+                    raise
+                self.pool.drain()
+                is_drained = True
             except ConnectionLost:
                 session.close()
                 if deadline is None:

@@ -11,7 +11,7 @@ from hitherto.errors import BusyError, StoreError
 from hitherto.store.port import Aborted, deadlock
 
 _MISSING = errors.InvalidSchemaName, errors.UndefinedTable, errors.UndefinedFunction
-_AGAIN = "nothing was written; try again"
+_AGAIN = "any write that was under way is undone; try again"
 _HINTS = {
     "password authentication failed": "check the user and the password",
     "no password supplied": "give it in the URL, in PGPASSWORD or in ~/.pgpass",
@@ -21,7 +21,20 @@ _HINTS = {
 
 
 class ConnectionLost(Aborted):
-    """The connection broke, or its server is now a standby. Its transaction is over."""
+    """The connection broke, so its transaction is over."""
+
+
+class NotPrimary(StoreError):
+    """The server refuses writes. After a failover, a new connection may reach one that does not."""
+
+
+class StoreGone(StoreError):
+    """The store that was opened is no longer in its schema."""
+
+
+def gone(url: str, cause: str) -> StoreGone:
+    """The error for a store that has been dropped, replaced or upgraded since it was opened."""
+    return StoreGone(f"the store at {url} has been dropped or replaced: {cause}", "open it again")
 
 
 def cause_of(error: psycopg.Error) -> str:
@@ -45,7 +58,7 @@ def failure(url: str, error: psycopg.Error, is_broken: bool) -> StoreError:
     if is_broken:
         return ConnectionLost(f"the connection to {url} was lost: {cause}", _AGAIN)
     if isinstance(error, errors.ReadOnlySqlTransaction):
-        return ConnectionLost(f"the server at {url} only reads: {cause}", "name the primary")
+        return NotPrimary(f"the server at {url} only reads: {cause}", "name the primary")
     if isinstance(error, errors.DeadlockDetected):
         return deadlock()
     if isinstance(error, errors.LockNotAvailable | errors.QueryCanceled):
@@ -54,7 +67,7 @@ def failure(url: str, error: psycopg.Error, is_broken: bool) -> StoreError:
         hint = "the manual's page on PostgreSQL lists the rights that are needed"
         return StoreError(f"this role may not do that in {url}: {cause}", hint)
     if isinstance(error, _MISSING):
-        return StoreError(f"the store at {url} has been dropped, or upgraded: {cause}")
+        return gone(url, cause)
     if isinstance(error, errors.InFailedSqlTransaction):
         return StoreError("an earlier call has ended this transaction", "none of it was written")
     return StoreError(f"the server at {url} refused a call: {cause}")

@@ -13,6 +13,16 @@ BEGIN
     RETURN EXISTS (SELECT FROM {schema}._head h WHERE h.space = _space AND h.epoch = _epoch);
 END $$;
 
+-- Share some of the writers' locks, and say whether that could be done without a long wait.
+CREATE FUNCTION {schema}._between_writers(names bigint[]) RETURNS boolean LANGUAGE plpgsql
+SET lock_timeout = '500ms' AS $$
+BEGIN
+    PERFORM pg_advisory_xact_lock_shared(name) FROM unnest(names) name;
+    RETURN true;
+EXCEPTION WHEN lock_not_available THEN
+    RETURN false;
+END $$;
+
 -- `bodies` has a line for each vector.
 CREATE FUNCTION {schema}._keep_vectors(_space text, _model text, keys bigint[], bodies text)
 RETURNS boolean LANGUAGE plpgsql {by_index} AS $$

@@ -23,10 +23,11 @@ END $$;
 -- `lineage` changes when the server is another or has restarted, or the store has been restored.
 CREATE FUNCTION {schema}._heads(spaces text[], known bigint[], ontologies bigint[])
 RETURNS TABLE (
-    lineage float8, declarations text, marks integer, indexed_at bigint, version bigint,
-    epoch bigint, recorded_at bigint, rows bigint, last_key bigint, last_seq bigint
+    digest bigint, lineage float8, declarations text, marks integer, indexed_at bigint,
+    version bigint, epoch bigint, recorded_at bigint, rows bigint, last_key bigint, last_seq bigint
 ) LANGUAGE plpgsql STABLE {by_index} AS $$
 BEGIN
+    digest := {digest};
     lineage := date_part('epoch', pg_postmaster_start_time()) + '{schema}._head'::regclass::bigint;
     FOR n IN 1..cardinality(spaces) LOOP
         SELECT h.marks, h.indexed_at, h.version, h.epoch, h.recorded_at, h.rows, h.last_key,

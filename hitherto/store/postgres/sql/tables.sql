@@ -19,6 +19,7 @@ CREATE TABLE {schema}._head (
     rows bigint NOT NULL,
     last_key bigint NOT NULL,
     last_seq bigint NOT NULL,
+    claims bigint NOT NULL,  -- how many it has
     marks integer NOT NULL,
     indexed_at bigint NOT NULL DEFAULT 0  -- when a search index's manifest was last replaced
 ) WITH (fillfactor = 70);
@@ -32,6 +33,7 @@ CREATE TABLE {schema}._row (
     start bigint,  -- of a version, as are the next two
     reach bigint,
     facet integer,
+    checksum integer,  -- of a claim's body
     kind smallint NOT NULL,
     space text COLLATE "C" NOT NULL,
     leads bigint[] NOT NULL,
@@ -39,8 +41,6 @@ CREATE TABLE {schema}._row (
     PRIMARY KEY (space, kind, key)
 );
 CREATE INDEX _row_by_predicate ON {schema}._row (space, facet, key) WHERE facet IS NOT NULL;
--- Or else `ANALYZE` would keep samples of people's words, out of erasure's reach.
-ALTER TABLE {schema}._row ALTER body SET STATISTICS 0, ALTER leads SET STATISTICS 0;
 
 CREATE TABLE {schema}._filing (
     heading bigint NOT NULL,
@@ -69,7 +69,7 @@ CREATE TABLE {schema}._search (
     body bytea NOT NULL,
     PRIMARY KEY (space, kind, segment, name)
 );
-ALTER TABLE {schema}._search ALTER body SET STORAGE EXTERNAL, ALTER body SET STATISTICS 0;
+ALTER TABLE {schema}._search ALTER body SET STORAGE EXTERNAL;
 
 CREATE TABLE {schema}._vector (
     key bigint NOT NULL,
@@ -78,7 +78,6 @@ CREATE TABLE {schema}._vector (
     body {vector_type} NOT NULL,
     PRIMARY KEY (space, model, key)
 );
-ALTER TABLE {schema}._vector ALTER body SET STATISTICS 0;
 
 CREATE TABLE {schema}._lease (
     holder bigint NOT NULL,
@@ -87,3 +86,16 @@ CREATE TABLE {schema}._lease (
     seqs bigint[] NOT NULL,
     PRIMARY KEY (space, holder)
 );
+
+-- Or else `ANALYZE` would keep samples of people's words and spaces' names, out of erasure's reach.
+DO $$
+DECLARE
+    one record;
+BEGIN
+    FOR one IN SELECT c.relname, a.attname FROM pg_class c JOIN pg_attribute a ON a.attrelid = c.oid
+        WHERE c.relnamespace = '{schema}'::regnamespace AND a.attname IN ('space', 'home', 'leads', 'body')
+        AND c.relname IN ('_head', '_row', '_filing', '_revision', '_search', '_vector', '_lease')
+    LOOP
+        EXECUTE format('ALTER TABLE {schema}.%I ALTER %I SET STATISTICS 0', one.relname, one.attname);
+    END LOOP;
+END $$;

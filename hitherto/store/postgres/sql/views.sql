@@ -1,10 +1,18 @@
 -- The graph for those who read it in SQL. `docs/postgres.md` describes these views.
 -- A row's body is a JSON array of its fields, in the order of `ontology/fold/rows.py`.
 
--- PostgreSQL's text cannot hold NUL, so it becomes U+FFFD.
-CREATE FUNCTION {schema}._json(body text) RETURNS jsonb LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN strpos(body, E'\\u0000') = 0 THEN body
-    ELSE regexp_replace(body, E'(?<!\\\\)((?:\\\\\\\\)*)\\\\u0000', E'\\1\\\\ufffd', 'g') END::jsonb;
+-- A body as JSON. PostgreSQL's text cannot hold NUL, so that becomes U+FFFD.
+--
+-- It gives one row, and claims many. The planner knows nothing of what is in the bodies, and would
+-- otherwise take a view for a single row, and read another again for each row that it really has.
+CREATE FUNCTION {schema}._json(body text) RETURNS SETOF jsonb
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE ROWS 1000 AS $$
+BEGIN
+    IF strpos(body, E'\\u0000') > 0 THEN
+        body := regexp_replace(body, E'(?<!\\\\)((?:\\\\\\\\)*)\\\\u0000', E'\\1\\\\ufffd', 'g');
+    END IF;
+    RETURN NEXT body::jsonb;
+END $$;
 
 -- Null for no bound. PostgreSQL's time starts in 4713 BC, which stands for all that is earlier.
 CREATE FUNCTION {schema}._time(micros bigint) RETURNS timestamptz LANGUAGE sql STABLE PARALLEL SAFE
@@ -16,12 +24,14 @@ RETURN CASE WHEN abs(micros) > 4000000000000000000 THEN NULL
 CREATE FUNCTION {schema}._range(first bigint, after bigint) RETURNS tstzrange
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN CASE WHEN first >= after THEN 'empty'::tstzrange
+    WHEN first < -210863520000000000 THEN tstzrange(NULL, {schema}._time(after))
     ELSE tstzrange({schema}._time(first), {schema}._time(after)) END;
 
-CREATE VIEW {schema}._derived AS
+-- The barrier has each use of it read once, and not be joined to another on `space` alone.
+CREATE VIEW {schema}._derived WITH (security_barrier) AS
 SELECT r.space, r.kind, r.key, {schema}._range(r.learned_at, r.replaced_at) AS known,
     r.replaced_at = {forever} AS current, j.body
-FROM {schema}._row r, LATERAL (SELECT {schema}._json(r.body) AS body OFFSET 0) j;
+FROM {schema}._row r, {schema}._json(r.body) j (body);
 
 CREATE VIEW {schema}.statement AS
 SELECT space, key AS version, body ->> 3 AS id, body -> 4 ->> 'predicate' AS predicate,
@@ -81,7 +91,7 @@ CREATE VIEW {schema}.embedding AS
 SELECT v.space, item.id, v.model, v.body AS vector
 FROM {schema}._vector v JOIN (
     SELECT DISTINCT r.space, r.leads[1] >> {vector_bits} AS hash,
-        CASE WHEN r.kind = {Version} THEN {schema}._json(r.body) ->> 3
-            ELSE {schema}._json(r.body) -> 4 ->> 'id' END AS id
-    FROM {schema}._row r WHERE r.kind IN ({Version}, {Claim}) AND cardinality(r.leads) > 0
+        CASE WHEN r.kind = {Version} THEN j.body ->> 3 ELSE j.body -> 4 ->> 'id' END AS id
+    FROM {schema}._row r, {schema}._json(r.body) j (body)
+    WHERE r.kind IN ({Version}, {Claim}) AND cardinality(r.leads) > 0
 ) item ON item.space = v.space AND item.hash = v.key >> {vector_bits};

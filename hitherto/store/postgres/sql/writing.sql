@@ -66,14 +66,18 @@ END $$;
 -- `leads` and `bodies` have a line for each row.
 CREATE FUNCTION {schema}._insert(
     _space text, kinds smallint[], keys bigint[], learned bigint[], replaced bigint[],
-    recorded bigint[], starts bigint[], reaches bigint[], facets integer[], leads text, bodies text
+    recorded bigint[], starts bigint[], reaches bigint[], facets integer[], leads text,
+    checksums integer[], bodies text
 ) RETURNS void LANGUAGE plpgsql {by_index} AS $$
 BEGIN
-    INSERT INTO {schema}._row
-        (space, kind, key, learned_at, replaced_at, recorded_at, start, reach, facet, leads, body)
+    INSERT INTO {schema}._row (
+        space, kind, key, learned_at, replaced_at, recorded_at, start, reach, facet, leads,
+        checksum, body
+    )
     SELECT _space, unnest(kinds), unnest(keys), unnest(learned), unnest(replaced),
         unnest(recorded), unnest(starts), unnest(reaches), unnest(facets),
-        unnest(string_to_array(leads, chr(10)))::bigint[], unnest(string_to_array(bodies, chr(10)));
+        unnest(string_to_array(leads, chr(10)))::bigint[], unnest(checksums),
+        unnest(string_to_array(bodies, chr(10)));
 END $$;
 
 CREATE FUNCTION {schema}._unfile(_space text, headings bigint[], facets integer[], keys bigint[])
@@ -104,15 +108,15 @@ END $$;
 -- The counts of erasures are written without their space's lock, and so may come in any order.
 CREATE FUNCTION {schema}._move_head(
     _space text, _version bigint, _recorded_at bigint, _rows bigint, _last_key bigint,
-    _last_seq bigint, _marks integer
+    _last_seq bigint, _claims bigint, _marks integer
 ) RETURNS void LANGUAGE plpgsql {by_index} AS $$
 BEGIN
     INSERT INTO {schema}._head AS h
-    VALUES (_space, _version, _version, _recorded_at, _rows, _last_key, _last_seq, _marks)
+    VALUES (_space, _version, _version, _recorded_at, _rows, _last_key, _last_seq, _claims, _marks)
     ON CONFLICT (space) DO UPDATE SET version = greatest(h.version + 1, _version),
         recorded_at = greatest(h.recorded_at, _recorded_at), rows = h.rows + _rows,
         last_key = greatest(h.last_key, _last_key), last_seq = greatest(h.last_seq, _last_seq),
-        marks = h.marks | _marks;
+        claims = h.claims + _claims, marks = h.marks | _marks;
 END $$;
 
 -- Start a new epoch in a space that has lost claims: drop its search indexes, and the embeddings

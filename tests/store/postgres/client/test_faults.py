@@ -1,15 +1,19 @@
 """Connections that break, servers that restart, and forks."""
 
+import itertools
 import threading
 from contextlib import closing
+from functools import partial
 
 import pytest
 
 import hitherto
 from helpers import WORK, column, python
+from hitherto.store.postgres.client import connections
 from postgres_server import pgbouncer_program, postgres_server, url_at
 from relay import Relay
 from soak_postgres import WAYS, soak
+from workload import embed_many
 
 pytestmark = pytest.mark.postgres
 
@@ -45,11 +49,83 @@ def test_a_transaction_is_told_what_became_of_its_commit(relay, relayed, how, is
             relayed.run(LIKE)
             relay.cut_at(b"COMMIT\0", how)
     except hitherto.BusyError as error:
-        assert not is_done and "nothing was written" in str(error)
+        assert not is_done and "is undone" in str(error)
     else:
         assert is_done
     assert relay.has_cut and len(relayed.query("find likes()")) == is_done
     relayed.run('assert likes("Bo", "gin")')
+
+
+def each_cut(relay):
+    """Numbers, with each of which the connection breaks one round trip later, until it does not."""
+    for number in itertools.count():
+        yield number, partial(relay.cut_at, b"", "after", number)
+        if not relay.has_cut:
+            relay.spare()
+            return
+
+
+def test_a_message_is_remembered_once_wherever_it_is_cut_off(relay, relayed):
+    for number, cut in each_cut(relay):
+        space = relayed.space(str(number))
+        cut()
+        report = space.remember("I work at Acme.", speaker="Dana")
+        if relay.has_cut:
+            assert [statement.text for statement in report.statements] == ["Dana works at Acme"]
+            assert len(space.recall("Acme", only="messages").hits) == 1 and not space.pending()
+    assert number > 8
+
+
+def test_an_erasure_is_never_said_to_have_failed_once_it_is_committed(relay, relayed):
+    for number, cut in each_cut(relay):
+        relayed.run('assert likes("Ann", "tea") as #seed')
+        cut()
+        relayed.run(f'assert likes("Bo", "{number}"); erase #seed')
+        if relay.has_cut:
+            assert len(relayed.query(f'why likes("Bo", "{number}")')) == 1
+    assert number > 8
+
+
+def test_a_message_whose_server_goes_during_extraction_is_said_to_be_stored(relay):
+    model = hitherto.ScriptedLLM(extract=lambda _: relay.close() or {"statements": []})
+    with hitherto.open(url_at(relay.port) + "&reconnect_seconds=1", llm=model) as db:
+        [report] = db.remember_many([{"text": "I like tea."}])
+    assert report.pending and "is stored but not extracted: could not connect" in report.error
+
+
+def test_a_server_that_only_reads_refuses_a_write_at_once(postgres, relay):
+    postgres.sql("CREATE DATABASE frozen OWNER app")
+    with hitherto.open(url := url_at(relay.port, database="frozen")) as db:
+        db.run(WORK + LIKE)
+    postgres.sql("ALTER DATABASE frozen SET default_transaction_read_only = on")
+    with hitherto.open(url, embedder=lambda texts: [[1, 2]] * len(texts)) as db:
+        before = relay.round_trips
+        with pytest.raises(hitherto.StoreError, match="only reads.*name the primary"):
+            db.run(LIKE)
+        assert db.recall("tea").hits and relay.round_trips - before < 100
+
+
+def test_everyday_calls_need_one_connection_at_a_time(url, monkeypatch):
+    """Or else a pooler whose connections were all held by such calls would hang."""
+    take, depths = connections._Turns.take, []
+
+    def counted(turns, thread, writes):
+        depths.append(sum(own[thread] for own in turns._sessions.values()))
+        take(turns, thread, writes)
+
+    monkeypatch.setattr(connections._Turns, "take", counted)
+    with hitherto.open(url, embedder=embed_many) as db:
+        db.run(WORK + LIKE)
+        own = db.space("own", reads=["default"])
+        for number in range(60):
+            own.remember(f"I work at Firm{number} Labs.", speaker=f"Guest{number}")
+            own.recall("Where does Guest1 work?", trace=not number % 20)
+        own.note("Tea is served at five.")
+        own.resolve("Guest2")
+        db.run('erase "Ann"')
+        own.run('erase "Guest3" deferred')
+        assert own.recall("Where does Guest1 work?").hits
+    assert set(depths) == {0}
 
 
 def test_a_transaction_that_has_lost_its_connection_commits_nothing(relay, relayed):

@@ -33,6 +33,9 @@ def refusal(url, secret, **settings):
         "postgresql://app:ter2@[::1/db",
         "postgresql://app:ter2\0@127.0.0.1/db",
         "postgresql://127.0.0.1/db?password=hun&ter2",
+        "postgresql://127.0.0.1/db&password=ter2",
+        "postgresql://127.0.0.1/db?schema=a?password=ter2",
+        "postgresql://127.0.0.1/db?schema=a;password=ter2",
     ],
 )
 def test_a_malformed_url_is_not_quoted(url):
@@ -55,7 +58,10 @@ def test_a_wrong_option_or_port_is_named(rest, words):
     assert words in refusal(f"postgresql://app:ter2@127.0.0.1:{free_port()}/db{rest}", "ter2")
 
 
-def test_what_is_not_a_url_of_ours():
+def test_what_is_not_a_url_of_ours(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    for form in ('"{}"', "'{}'", "DATABASE_URL={}", "<{}>"):
+        assert "no quotes" in refusal(form.format("postgresql://app:ter2@127.0.0.1/db"), "ter2")
     assert "not a `Path`" in refusal(Path("postgresql://app:ter2@127.0.0.1/db"), "ter2")
     assert "`mysql://` URL" in refusal("mysql://app:ter2@127.0.0.1/db", "ter2")
     assert "connection string" in refusal("host=127.0.0.1 password=ter2", "ter2")
