@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from hitherto.ontology.claims.claim import Claim
 from hitherto.ontology.fold.rows import Changes, Derived, StoredRow
-from hitherto.ontology.time.instants import FOREVER
+from hitherto.ontology.time.instants import BEGINNING, FOREVER
 from hitherto.store.lookups import ALL, LOOKUPS, Lookup
 from hitherto.store.port import Filter, RowsByKey
 
@@ -40,6 +40,25 @@ class KeyedChanges:
     def parts(self) -> tuple[RowsByType, RowsByType, RowsByType]:
         """The rows deleted, updated and inserted."""
         return self.deleted, self.updated, self.inserted
+
+
+@dataclass
+class SpaceChange:
+    """What a commit does to one space's head."""
+
+    recorded_at: int = BEGINNING
+    rows: int = 0
+    last_key: int = 0
+    last_seq: int = 0
+    is_erased: bool = False
+
+    def join(self, other: SpaceChange) -> None:
+        """Take in a later change."""
+        self.recorded_at = max(self.recorded_at, other.recorded_at)
+        self.rows += other.rows
+        self.last_key = max(self.last_key, other.last_key)
+        self.last_seq = max(self.last_seq, other.last_seq)
+        self.is_erased |= other.is_erased
 
 
 def with_keys(

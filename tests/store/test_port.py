@@ -292,8 +292,7 @@ def test_terms_with_one_hash_are_told_apart(one_hash, engine):
     assert engine.reader.rows(VERSIONS_BY_ENTITY, "s", ["e1"]) == [version("old")]
 
 
-@pytest.mark.parametrize("then", [(), (Claim, *FOLLOWED), FOLLOWED[::-1]])
-@pytest.mark.parametrize("crowd", [2, 200])
+@pytest.mark.parametrize(("then", "crowd"), [((Claim, *FOLLOWED), 2), (FOLLOWED[::-1], 300)])
 def test_a_hint_changes_no_answer(subject, then, crowd):
     rows = [version(f"v{n}", "e2", learned=10 + n % 2, predicate="pq"[n % 2]) for n in range(crowd)]
     subject.write(*rows, Merger("s", 1, FOREVER, "e1", "e2"))

@@ -25,11 +25,11 @@ from hitherto.store.disk.directory import STAGED_FILES
 from hitherto.store.disk.durability import check_room, sync_open, write_all
 from hitherto.store.disk.index import layout
 from hitherto.store.disk.index.reader import IndexReader, json_array
-from hitherto.store.disk.index.row_writer import RowWriter, SpaceChange
+from hitherto.store.disk.index.row_writer import RowWriter
 from hitherto.store.disk.index.writer import connect, uri
 from hitherto.store.disk.journal import delta_record, ending_record
 from hitherto.store.disk.snapshot import DiskSnapshot, IndexReads
-from hitherto.store.keyed_changes import PAGE
+from hitherto.store.keyed_changes import PAGE, SpaceChange
 from hitherto.store.kuzu.tables import Position
 from hitherto.store.lookups import NAMINGS, Lookup
 from hitherto.store.port import EVER, Erasure, Filter, Head

@@ -13,7 +13,7 @@ import msgspec
 from hitherto.ontology.claims.claim import NO_SPACE, Claim
 from hitherto.ontology.time.instants import BEGINNING
 from hitherto.store.hashing import vector_keys
-from hitherto.store.keyed_changes import PAGE, KeyedChanges, by_space, paged
+from hitherto.store.keyed_changes import PAGE, KeyedChanges, SpaceChange, by_space, paged
 from hitherto.store.lookups import LOOKUPS, Lookup
 from hitherto.store.port import Erasure, RowsByKey
 from hitherto.store.postgres import layout
@@ -29,16 +29,11 @@ _json = msgspec.json.Encoder().encode
 
 
 @dataclass
-class HeadChange:
-    """What a commit does to one space's head."""
+class HeadChange(SpaceChange):
+    """What a commit does to one space's head, which here also has a count of claims, and marks."""
 
-    recorded_at: int = BEGINNING
-    rows: int = 0
-    last_key: int = 0
-    last_seq: int = 0
     claims: int = 0
     marks: int = 0
-    is_erased: bool = False
 
 
 @dataclass

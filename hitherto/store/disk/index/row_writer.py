@@ -5,7 +5,6 @@ from __future__ import annotations
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from itertools import chain
 from operator import attrgetter, itemgetter
 
@@ -18,7 +17,7 @@ from hitherto.store.disk.index import layout
 from hitherto.store.disk.index.layout import BLOCK, BLOCK_BITS, KINDS, block_keys, kind_of
 from hitherto.store.disk.index.reader import IndexReader, json_array
 from hitherto.store.hashing import hashed, vector_keys
-from hitherto.store.keyed_changes import by_space, paged
+from hitherto.store.keyed_changes import SpaceChange, by_space, paged
 from hitherto.store.kuzu.tables import DEFERRED, DUE, Position
 from hitherto.store.lookups import LOOKUPS
 from hitherto.store.port import Erasure, RowsByKey
@@ -27,25 +26,6 @@ _FIRST, _RECORDED = itemgetter(0), attrgetter("recorded_at")
 _PARAMETERS = 6000  # to one INSERT, if SQLite allows as many
 _FILING = "(heading, facet, key) = (?, ?, ?)"
 _EXTENT = "(space, kind, number) = (?, ?, ?)"
-
-
-@dataclass
-class SpaceChange:
-    """What a commit does to one space's head."""
-
-    recorded_at: int = BEGINNING
-    rows: int = 0
-    last_key: int = 0
-    last_seq: int = 0
-    is_erased: bool = False
-
-    def join(self, other: SpaceChange) -> None:
-        """Take in a later change."""
-        self.recorded_at = max(self.recorded_at, other.recorded_at)
-        self.rows += other.rows
-        self.last_key = max(self.last_key, other.last_key)
-        self.last_seq = max(self.last_seq, other.last_seq)
-        self.is_erased |= other.is_erased
 
 
 class RowWriter:

@@ -93,9 +93,11 @@ DECLARE
     one record;
 BEGIN
     FOR one IN SELECT c.relname, a.attname FROM pg_class c JOIN pg_attribute a ON a.attrelid = c.oid
-        WHERE c.relnamespace = '{schema}'::regnamespace AND a.attname IN ('space', 'home', 'leads', 'body')
+        WHERE c.relnamespace = '{schema}'::regnamespace
+        AND a.attname IN ('space', 'home', 'leads', 'body')
         AND c.relname IN ('_head', '_row', '_filing', '_revision', '_search', '_vector', '_lease')
     LOOP
-        EXECUTE format('ALTER TABLE {schema}.%I ALTER %I SET STATISTICS 0', one.relname, one.attname);
+        EXECUTE format('ALTER TABLE {schema}.%I ALTER %I SET STATISTICS 0',
+            one.relname, one.attname);
     END LOOP;
 END $$;

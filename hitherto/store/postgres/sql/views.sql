@@ -47,16 +47,20 @@ FROM {schema}._derived d WHERE d.kind = {Version};
 CREATE VIEW {schema}.participant AS
 SELECT space, key AS version, body ->> 3 AS statement, filler ->> 0 AS role, filler ->> 1 AS entity,
     (number - 1)::integer AS position, known, current
-FROM {schema}._derived d, jsonb_array_elements(body -> 4 -> 'entities') WITH ORDINALITY e (filler, number)
+FROM {schema}._derived d,
+    jsonb_array_elements(body -> 4 -> 'entities') WITH ORDINALITY e (filler, number)
 WHERE d.kind = {Version};
 
 CREATE VIEW {schema}.statement_value AS
 SELECT space, key AS version, body ->> 3 AS statement, filler ->> 0 AS role,
-    CASE WHEN jsonb_typeof(filler -> 1) = 'array' THEN filler -> 1 -> 2 ELSE filler -> 1 END AS value,
     CASE WHEN jsonb_typeof(filler -> 1) = 'array'
-        THEN {schema}._range((filler -> 1 -> 0)::bigint, (filler -> 1 -> 1)::bigint + 1) END AS period,
+        THEN filler -> 1 -> 2 ELSE filler -> 1 END AS value,
+    CASE WHEN jsonb_typeof(filler -> 1) = 'array'
+        THEN {schema}._range((filler -> 1 -> 0)::bigint, (filler -> 1 -> 1)::bigint + 1)
+    END AS period,
     (number - 1)::integer AS position, known, current
-FROM {schema}._derived d, jsonb_array_elements(body -> 4 -> 'values') WITH ORDINALITY e (filler, number)
+FROM {schema}._derived d,
+    jsonb_array_elements(body -> 4 -> 'values') WITH ORDINALITY e (filler, number)
 WHERE d.kind = {Version};
 
 CREATE VIEW {schema}.entity AS
@@ -73,7 +77,8 @@ SELECT space, body ->> 3 AS tail, body ->> 4 AS kind, body ->> 5 AS head, known,
 FROM {schema}._derived d WHERE d.kind = {Linkage};
 
 CREATE VIEW {schema}.support AS
-SELECT space, (body -> 3)::bigint AS seq, body ->> 5 AS statement, body ->> 6 AS source, known, current
+SELECT space, (body -> 3)::bigint AS seq, body ->> 5 AS statement, body ->> 6 AS source,
+    known, current
 FROM {schema}._derived d WHERE d.kind = {Support};
 
 CREATE VIEW {schema}.declaration AS
