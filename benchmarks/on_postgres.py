@@ -63,7 +63,7 @@ def speed(server: PostgresServer, size: int) -> Table:
         server.sql("VACUUM ANALYZE")
         rows["PostgreSQL"]["MB"] = _bytes_of(server, "speed") / 1e6
 
-        def look_up(system: Any, q: Any) -> None:
+        def check_answer(system: Any, q: Any) -> None:
             if sorted(system.lookup(q.person, q.date)) != truth.lookup(q.person, q.date):
                 raise SystemExit(f"a wrong answer for {q}")
 
@@ -80,8 +80,9 @@ def speed(server: PostgresServer, size: int) -> Table:
             }
             for name, taken in _in_turns(able, items, call).items():
                 rows[name][heading] = taken
-            for system, q in itertools.product(systems.values(), first_asked[:200]):
-                look_up(system, q) if heading.startswith("look-up") else None
+            if heading.startswith("look-up"):  # before the writes change the answers
+                for system, q in itertools.product(systems.values(), first_asked[:200]):
+                    check_answer(system, q)
         for system in systems.values():
             system.close()
     return list(rows.values())
@@ -205,7 +206,7 @@ def _write_for_a_while(url: str, space: list[str], span: float = 4) -> float:
     with hitherto.open(url, embedder=False) as db:
         own, count = db.space(space[0]), 0
         own.run('assert likes("Dana", "tea")')
-        time.sleep(start := span - time.time() % span)  # so that all start together
+        time.sleep(span - time.time() % span)  # so that all start together
         start = time.monotonic()
         while time.monotonic() < start + span:
             own.run('assert likes($who, "tea")', who=f"{os.getpid()} {(count := count + 1)}")

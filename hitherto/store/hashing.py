@@ -9,6 +9,7 @@ from xxhash import xxh3_64_intdigest
 
 TEXT_BITS = 24
 """The last bits of a vector's key, which tell apart the texts of one item."""
+KEYS_PER_ITEM = 2**TEXT_BITS
 
 
 def hashed(text: str, seed: int = 0) -> int:
@@ -31,7 +32,7 @@ def hashed_in(space: str, texts: Collection[str]) -> list[int]:
 def vector_keys(space: str, item: str) -> range:
     """The keys that the embeddings of an item's texts can have. Erasure finds them by this."""
     first = hashed(item, _seed(space)) >> TEXT_BITS << TEXT_BITS
-    return range(first, first + 2**TEXT_BITS)
+    return range(first, first + KEYS_PER_ITEM)
 
 
 def vector_key(space: str, item: str, text: str) -> int:

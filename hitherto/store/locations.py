@@ -43,10 +43,8 @@ class PostgresUrl:
 Location = Path | PostgresUrl
 
 
-def location_of(given: str | os.PathLike[str] | PostgresUrl) -> Location:
+def location_of(given: str | os.PathLike[str]) -> Location:
     """The store that a path or a URL names. Any other URL is refused."""
-    if isinstance(given, PostgresUrl):
-        return given
     if isinstance(given, str):
         scheme, slashes, rest = given.strip().partition("://")
         if slashes and _POSTGRES.fullmatch(scheme):

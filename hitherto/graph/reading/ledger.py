@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from operator import attrgetter
 
 from hitherto.ontology.claims.bodies import StatementBody, stem
@@ -23,6 +24,11 @@ def ledgers(reader: Reader, spaces: Iterable[str]) -> Iterator[Claim]:
         for space in spaces
     )
     return iter(heapq.merge(*own, key=_RECORDED))
+
+
+def all_rows(reader: Reader, space: str) -> Iterator[StoredRow]:
+    """A space's claims, and then the rows that are derived from them."""
+    return chain(reader.ledger(space), reader.derived(space))
 
 
 def item_ids(row: StoredRow) -> set[str]:

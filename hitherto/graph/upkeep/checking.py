@@ -7,14 +7,14 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from hitherto.errors import StoreError, quoted
+from hitherto.errors import StoreError
 from hitherto.graph.access import Access
 from hitherto.graph.transactions.clock import clock_notices, is_ahead
 from hitherto.graph.transactions.gc_tuning import loading
 from hitherto.graph.transactions.open_store import Graph
 from hitherto.graph.transactions.transaction import Transaction
 from hitherto.graph.upkeep.fresh_fold import refolded
-from hitherto.ontology.claims.claim import NO_SPACE, Claim
+from hitherto.ontology.claims.claim import NO_SPACE, Claim, space_in_words
 from hitherto.ontology.fold.rows import Changes
 from hitherto.ontology.time.instants import BEGINNING
 
@@ -61,7 +61,7 @@ def _misfolded(graph: Graph) -> Iterator[tuple[str, Changes]]:
 
 
 def _described(space: str, changes: Changes) -> Iterator[str]:
-    where = "the ontology" if space == NO_SPACE else f"the space {quoted(space)}"
+    where = space_in_words(space)
     for rows, fault in (
         (changes.removed, "that its ledger does not give"),
         (changes.added, "missing"),

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,7 +11,7 @@ from msgspec.structs import replace
 
 from hitherto import spool
 from hitherto.errors import StoreError, quoted
-from hitherto.graph.reading.ledger import item_ids, ledgers
+from hitherto.graph.reading.ledger import all_rows, item_ids, ledgers
 from hitherto.graph.transactions import registry
 from hitherto.graph.transactions.gc_tuning import loading
 from hitherto.graph.transactions.open_store import Graph
@@ -80,19 +79,15 @@ def _compare(rows: StoreSnapshot, target: Graph) -> None:
     with target.committed() as copied, Stage("comparing the spaces", len(spaces)) as stage:
         for space in spaces:
             epoch, balance = copied.head(space).epoch, 0
-            for part in in_parts(_all_rows(rows, space)):
+            for part in in_parts(all_rows(rows, space)):
                 balance += sum(map(_digest, part))
                 ids = {id for row in part for id in item_ids(row)}
                 for model, vectors in rows.all_vectors(space, ids).items():
                     target.store.keep_vectors(model, space, epoch, vectors)
-            if balance != sum(map(_digest, _all_rows(copied, space))):
+            if balance != sum(map(_digest, all_rows(copied, space))):
                 message = f"the copy of the space {quoted(space)} differs, so do not use the copy"
                 raise StoreError(message, "run `hitherto check` on the original")
             stage.advance(1)
-
-
-def _all_rows(stored: StoreSnapshot, space: str) -> Iterator[StoredRow]:
-    return chain(stored.ledger(space), stored.derived(space))
 
 
 def _digest(row: StoredRow) -> int:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, groupby, islice
+from itertools import groupby, islice
 from operator import attrgetter, itemgetter
 
 from hitherto import spool
+from hitherto.graph.reading.ledger import all_rows
 from hitherto.graph.transactions.units import JoinedUnits
 from hitherto.graph.transactions.workspace import Declared, Workspace, replayed
 from hitherto.ontology.claims import bodies
@@ -35,7 +36,7 @@ def refolded(
     """
 
     def stored() -> Iterator[StoredRow]:
-        return chain(reader.ledger(space), reader.derived(space))
+        return all_rows(reader, space)
 
     def fresh() -> Iterator[StoredRow]:
         return _fresh_rows(reader, space, shared, rewrite)

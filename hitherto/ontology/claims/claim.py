@@ -6,11 +6,17 @@ from typing import ClassVar
 
 from msgspec import Struct
 
+from hitherto.errors import quoted
 from hitherto.ontology.claims.bodies import ClaimBody
 from hitherto.ontology.time.instants import FOREVER
 
 NO_SPACE = ""
 """The space of what the whole store shares: the ontology and the counts of erasures."""
+
+
+def space_in_words(space: str) -> str:
+    """A space, or `NO_SPACE`, as a message names it."""
+    return "the ontology" if space == NO_SPACE else f"the space {quoted(space)}"
 
 
 class Origin(Struct, frozen=True, omit_defaults=True, gc=False):

@@ -21,7 +21,7 @@ from hitherto.store.postgres.client.failures import StoreGone
 from hitherto.store.postgres.client.literals import numbers
 from hitherto.store.postgres.client.url import options_of
 from hitherto.store.postgres.keeping import Keeper
-from hitherto.store.postgres.schema import WRITERS, lock_name, open_schema
+from hitherto.store.postgres.schema import SPACE, WRITERS, lock_name, open_schema
 from hitherto.store.postgres.snapshot import BEGIN_READING, HeadsRequest, PostgresSnapshot
 from hitherto.store.postgres.transaction import PostgresTransaction
 
@@ -62,7 +62,7 @@ class PostgresStore(Keeper):
 
     def observe(self, spaces: Sequence[str]) -> Observation:
         """A snapshot that has some spaces' heads, with the time and whether any is locked."""
-        names = [WRITERS, *(("space", space) for space in spaces)]
+        names = [WRITERS, *((SPACE, space) for space in spaces)]
         locks = numbers(lock_name(self._options.schema, *name) for name in names)
         request = HeadsRequest(self, [NO_SPACE, *spaces])
         session, [[(clock, is_locked)], heads] = self.connections.start(

@@ -10,7 +10,7 @@ from hitherto.errors import StoreError
 from hitherto.store.port import SearchIndexId
 from hitherto.store.postgres.client.connections import BEGIN_WRITING, Connections
 from hitherto.store.postgres.client.literals import numbers, text, texts
-from hitherto.store.postgres.schema import WRITERS, StoreFacts, lock_name
+from hitherto.store.postgres.schema import KEPT, SPACE, WRITERS, StoreFacts, lock_name
 from hitherto.store.postgres.vectors import vector_text
 
 log = logging.getLogger("hitherto.store")
@@ -51,7 +51,7 @@ class Keeper:
         was, now = ("NULL" if m is None else f"'{b64encode(m).decode()}'" for m in (old, new))
         arguments = f"{text(index.kind)}, {was}, {now}, {texts(segments)}"
         name = self.connections.options.schema
-        locks = numbers([lock_name(name, "space", index.space), lock_name(name, *WRITERS)])
+        locks = numbers([lock_name(name, SPACE, index.space), lock_name(name, *WRITERS)])
         first = f"{self.connections.schema}._between_writers({locks})"
         return self._keep(index.space, index.epoch, "_keep_manifest", arguments, True, first)
 
@@ -71,7 +71,7 @@ class Keeper:
             return False
         schema, name = (
             self.connections.schema,
-            lock_name(self.connections.options.schema, "kept", space),
+            lock_name(self.connections.options.schema, KEPT, space),
         )
         may_keep = f"{schema}._may_keep({name}, {wait}, {text(space)}, {epoch:d})"
         keep = f"{schema}.{function}({text(space)}, {arguments})"

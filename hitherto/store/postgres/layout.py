@@ -36,6 +36,7 @@ KINDS: dict[type, int] = {
     rows.Linkage: 6,
     rows.Declaration: 7,
 }
+KIND_BY_NUMBER = {number: kind for kind, number in KINDS.items()}
 CODE_BITS = 6
 CODE_MASK = 2**CODE_BITS - 1
 BY_KEY = 48

@@ -35,7 +35,6 @@ FEW_GAINS = 2000
 _MOST_KEPT = 1000  # headings or rows of a read; a larger one is not made twice
 _FIRST_PAGE = 200
 _GAINED: tuple[type, ...] = Claim, Version, Naming, Merger
-_TYPES = {number: kind for kind, number in KINDS.items()}
 _BY_ENTITY = VERSIONS_BY_ENTITY.code
 
 
@@ -199,7 +198,7 @@ class PostgresReads(ABC):
             found = session.all(f"SELECT * FROM {session.schema}._gained({text(space)}, {sought})")
             by_kind: dict[type | None, list[tuple[int, str]]] = defaultdict(list)
             for code, key, body in found:
-                by_kind[_TYPES.get(code)].append((key, body))
+                by_kind[layout.KIND_BY_NUMBER.get(code)].append((key, body))
             rows: dict[type, RowsByKey] = {kind: decoded(kind, by_kind[kind]) for kind in kinds}
             gains = Gains(rows, {key: int(replaced_at) for key, replaced_at in by_kind[None]})
             cache.grow(sum(len(body) for _, _, body in found))

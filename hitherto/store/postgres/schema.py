@@ -27,6 +27,8 @@ from hitherto.store.postgres.vectors import vector_sql
 FORMAT = 2
 """The format that this release writes. It has the same number in every engine."""
 OLDEST_SERVER = 15
+SPACE, KEPT = "space", "kept"
+"""With a space's name, the locks for writing it, and for keeping its vectors and indexes."""
 WRITERS = ("writers",)
 """The lock that every writer shares, and that one takes alone to have the whole store."""
 

@@ -10,7 +10,7 @@ import msgspec
 from hitherto.errors import StoreError
 from hitherto.ontology.claims.claim import NO_SPACE, Claim
 from hitherto.ontology.fold.rows import R
-from hitherto.store.hashing import vector_keys
+from hitherto.store.hashing import KEYS_PER_ITEM, vector_keys
 from hitherto.store.lookups import CLAIMS, ONTOLOGY, Lookup
 from hitherto.store.port import EVER, Aborted, Filter, Head, SearchIndexId
 from hitherto.store.postgres import layout
@@ -129,8 +129,9 @@ class PostgresSnapshot(PostgresReads):
 
     def all_vectors(self, space: str, items: Collection[str]) -> dict[str, dict[int, bytes]]:
         """By model and key, every embedding that is kept of the items with these ids."""
-        session, size = self._keeping(space), len(vector_keys(space, ""))
-        sought = f"{text(space)}, {numbers(vector_keys(space, id).start for id in items)}, {size}"
+        session = self._keeping(space)
+        firsts = numbers(vector_keys(space, id).start for id in items)
+        sought = f"{text(space)}, {firsts}, {KEYS_PER_ITEM}"
         found: dict[str, dict[int, bytes]] = {}
         query = f"SELECT * FROM {session.schema}._vectors_of_items({sought})"
         for model, key, data in session.all(query):

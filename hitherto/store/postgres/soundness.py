@@ -10,16 +10,16 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
-from hitherto.errors import StoreError, quoted
+from hitherto.errors import StoreError
 from hitherto.fair_share import give_way
-from hitherto.ontology.claims.claim import NO_SPACE, Claim
+from hitherto.ontology.claims.claim import NO_SPACE, Claim, space_in_words
 from hitherto.progress import Stage
 from hitherto.store.keyed_changes import PAGE, KeyedChanges
 from hitherto.store.lookups import LOOKUPS
 from hitherto.store.port import Head, RowsByKey
 from hitherto.store.postgres import layout
 from hitherto.store.postgres.client.connections import Session
-from hitherto.store.postgres.client.literals import text
+from hitherto.store.postgres.client.literals import array, text
 from hitherto.store.postgres.snapshot import BEGIN_READING, SharedParts
 from hitherto.store.postgres.writer import PostgresWriter
 
@@ -29,7 +29,6 @@ _COLUMNS = (
 _UNMENDABLE = (
     "restore a backup; or, to accept that, export the claims and import them into a new store"
 )
-_TYPES = {number: kind for kind, number in layout.KINDS.items()}
 
 
 class _StoredHead(NamedTuple):
@@ -66,14 +65,16 @@ def refile(session: Session, writer: PostgresWriter, space: str) -> None:
     session.run(f"DELETE FROM {schema}._filing WHERE {own}")
     for kind, cells, rows in _pages(session, space):
         if kind is Claim and len(rows) < len(cells):
-            raise StoreError(f"{_named(space)} has a claim that has been changed", _UNMENDABLE)
-        writer.call("_delete", space, layout.KINDS[kind], f"{{{','.join(map(str, cells))}}}")
+            raise StoreError(
+                f"{space_in_words(space)} has a claim that has been changed", _UNMENDABLE
+            )
+        writer.call("_delete", space, layout.KINDS[kind], array(cells))
         writer.apply(KeyedChanges(inserted={kind: rows}))
         writer.send()
     change = writer.written.spaces[space]
     [(claims,)] = session.all(f"SELECT claims FROM {schema}._head WHERE space = {name}") or [(0,)]
     if change.claims < claims:
-        raise StoreError(f"{_named(space)} has lost claims", _UNMENDABLE)
+        raise StoreError(f"{space_in_words(space)} has lost claims", _UNMENDABLE)
     change.claims, change.is_erased = change.claims - claims, True
     writer.written.witnesses = []  # they were there before
 
@@ -97,13 +98,13 @@ def _damage_in(
                 stored.head.last_seq if kind is Claim else stored.head.last_key
             )
         stage.advance(len(cells))
-    problems = [f"{_named(space)} has rows {how}: {n:,}" for how, n in faults.items() if n]
+    problems = [f"{space_in_words(space)} has rows {how}: {n:,}" for how, n in faults.items() if n]
     if filed:
-        problems.append(f"{_named(space)} has rows that are not filed as they should be")
+        problems.append(f"{space_in_words(space)} has rows that are not filed as they should be")
     if stored and claims < stored.claims:
-        problems.append(f"{_named(space)} has lost claims: {stored.claims - claims:,}")
+        problems.append(f"{space_in_words(space)} has lost claims: {stored.claims - claims:,}")
     elif is_behind or (stored and (marks & ~stored.marks or claims > stored.claims)):
-        problems.append(f"the head of {_named(space)} does not match its rows")
+        problems.append(f"the head of {space_in_words(space)} does not match its rows")
     return problems
 
 
@@ -118,8 +119,8 @@ def _pages(
             f"""SELECT {_COLUMNS} FROM {session.schema}._row
             WHERE space = {text(space)} AND (kind, key) > {after} ORDER BY kind, key LIMIT {PAGE}"""
         )
-        for number in sorted({row[0] for row in found} & _TYPES.keys()):
-            kind, own = _TYPES[number], [row for row in found if row[0] == number]
+        for number in sorted({row[0] for row in found} & layout.KIND_BY_NUMBER.keys()):
+            kind, own = layout.KIND_BY_NUMBER[number], [row for row in found if row[0] == number]
             rows: RowsByKey = {}
             for row in own:
                 if kind is Claim and row[-2] != layout.checksum_of(row[-1].encode()):
@@ -130,7 +131,3 @@ def _pages(
         if len(found) < PAGE:
             return
         after = found[-1][:2]
-
-
-def _named(space: str) -> str:
-    return "the ontology" if space == NO_SPACE else f"the space {quoted(space)}"

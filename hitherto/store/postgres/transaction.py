@@ -18,7 +18,7 @@ from hitherto.store.postgres.client.connections import BEGIN_WRITING, Result, Se
 from hitherto.store.postgres.client.failures import ConnectionLost
 from hitherto.store.postgres.client.literals import numbers, text, texts
 from hitherto.store.postgres.layout import BLOCK
-from hitherto.store.postgres.schema import WRITERS, lock_name
+from hitherto.store.postgres.schema import SPACE, WRITERS, lock_name
 from hitherto.store.postgres.snapshot import (
     HeadsRequest,
     LockedSnapshot,
@@ -68,7 +68,7 @@ class PostgresTransaction:
         if self._open is None:  # it holds nothing, so waiting here cannot be part of a deadlock
             self._store.queues.acquire(self, space, exclusive=True)
         # In this order, one who waits for a space holds nothing.
-        self._take(f"{self._lock('space', space)} AND {self._lock(*WRITERS, alone=False)}", space)
+        self._take(f"{self._lock(SPACE, space)} AND {self._lock(*WRITERS, alone=False)}", space)
 
     def lock_all(self) -> None:
         """Wait to be the only writer of the whole store."""

@@ -12,7 +12,7 @@ import msgspec
 
 from hitherto.ontology.claims.claim import NO_SPACE, Claim
 from hitherto.ontology.time.instants import BEGINNING
-from hitherto.store.hashing import vector_keys
+from hitherto.store.hashing import KEYS_PER_ITEM, vector_keys
 from hitherto.store.keyed_changes import PAGE, KeyedChanges, SpaceChange, by_space, paged
 from hitherto.store.lookups import LOOKUPS, Lookup
 from hitherto.store.port import Erasure, RowsByKey
@@ -20,7 +20,7 @@ from hitherto.store.postgres import layout
 from hitherto.store.postgres.client.connections import Session
 from hitherto.store.postgres.client.literals import array
 from hitherto.store.postgres.layout import Filing
-from hitherto.store.postgres.schema import lock_name
+from hitherto.store.postgres.schema import KEPT, lock_name
 
 _MOST_CALLS = 500  # to one statement
 _MOST_CHARACTERS = 2**25  # of rows, to one call; PostgreSQL takes no value over 1 GB
@@ -90,11 +90,11 @@ class PostgresWriter:
         # In one order, and with the head that many writers share last, so that it cannot deadlock.
         for space, change in sorted(self.written.spaces.items(), reverse=True):
             if change.is_erased:
-                self.call("pg_advisory_xact_lock", lock_name(schema, "kept", space))
+                self.call("pg_advisory_xact_lock", lock_name(schema, KEPT, space))
             totals = change.recorded_at, change.rows, change.last_key, change.last_seq
             self.call("_move_head", space, version, *totals, change.claims, change.marks)
             if change.is_erased:
-                self.call("_start_epoch", space, array(firsts[space]), len(vector_keys(space, "")))
+                self.call("_start_epoch", space, array(firsts[space]), KEYS_PER_ITEM)
 
     def call(self, function: str, *arguments: object) -> None:
         """Call a function, after all that have been called so far."""

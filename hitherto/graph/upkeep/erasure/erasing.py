@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 from hitherto.errors import NotFoundError, quoted
-from hitherto.graph.reading.ledger import item_ids
+from hitherto.graph.reading.ledger import all_rows, item_ids
 from hitherto.graph.transactions.transaction import Compaction
 from hitherto.graph.upkeep.erasure.report import ErasureReport
 from hitherto.graph.upkeep.erasure.selection import Selection, passages_in, records_with
@@ -91,9 +90,7 @@ class Eraser:
                 rewrites: Rewrites = dict.fromkeys(reader.ledger(space))
                 self._report.list_erased(self.writer, space, rewrites, rewrites)
             if not self.dry_run:
-                self._remove_all(
-                    Spool(in_parts(chain(reader.ledger(space), reader.derived(space))))
-                )
+                self._remove_all(Spool(in_parts(all_rows(reader, space))))
         return self._finish(spaces)
 
     def records(self, claims: Collection[Claim]) -> None:

@@ -229,12 +229,8 @@ class Session:
         """Roll back whatever is open, and give the connection back. Doing so again is harmless."""
         if self.is_inherited:
             return
-        connection, self.connection, thread, self._thread = (
-            self.connection,
-            None,
-            self._thread,
-            None,
-        )
+        connection, self.connection = self.connection, None
+        thread, self._thread = self._thread, None
         try:
             if connection and connection.pgconn.transaction_status != TransactionStatus.IDLE:
                 with suppress(psycopg.Error):
