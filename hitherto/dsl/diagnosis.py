@@ -6,6 +6,7 @@ import re
 
 from lark import Token
 
+from hitherto.dsl.foreign import guess_at
 from hitherto.dsl.syntax import VERBS
 from hitherto.dsl.tree_builder import UnplacedParseError, span_of
 from hitherto.errors import listed, quoted, suggestion
@@ -23,18 +24,10 @@ _TERMINALS = {
 }
 _IMPLIED = {"$END", ";", "now", "today", "yesterday", "explain"}
 _NEXT_WORD = re.compile(r"[ \t]+(\w+)")
-_FOREIGN = {
-    "select": "find",
-    "match": "find",
-    "insert": "assert",
-    "create": "assert",
-    "update": "correct",
-    "delete": "retract",
-    "since": "from",
-    "during": "valid-during",
-    "sort": "order by",
-}
-"""Words from SQL, Cypher and English, each with what this language says instead."""
+_OPENERS = ("not", "=", "<", "-", "/", "exists", "match")
+"""What is taken as it stands, and only with the next token proves to be another language's."""
+_ENGLISH = {"since": "from", "during": "valid-during", "every": "each", "when": "if"}
+"""Words that are often tried, each with what this language says instead."""
 
 
 def unexpected(
@@ -52,16 +45,40 @@ def unexpected(
     if following and (joined := f"{word}-{following[1].lower()}") in acceptable:
         both = span[0], following.end()
         return UnplacedParseError(both, f"`{joined}` is one word", f"write `{joined}`")
+    message = f"did not expect `{quoted(token.value, 40)[1:-1]}` here"
+    if hint := _foreign(script, last, token, acceptable):
+        return UnplacedParseError(span, message, hint)
     if last is not None and last.type == "NAME" and ":" in acceptable:
         hint = f'write "{last}" for a name, ?{last} for a variable, or `{last}:` for a role'
         return UnplacedParseError(span_of(last), f"`{last}` needs quotes", hint)
     hint = _expectation(acceptable)
-    if _FOREIGN.get(word, "?").split()[0] in acceptable:
-        hint = f"did you mean `{_FOREIGN[word]}`?"
+    if _ENGLISH.get(word) in acceptable:
+        hint = f"did you mean `{_ENGLISH[word]}`?"
     elif word[0].isalpha():
         words = [word for word in acceptable if word.islower()]
         hint = suggestion(word, words, hint) or hint
-    return UnplacedParseError(span, f"did not expect `{quoted(token.value, 40)[1:-1]}` here", hint)
+    return UnplacedParseError(span, message, hint)
+
+
+def _foreign(script: str, last: Token | None, token: Token, acceptable: set[str]) -> str | None:
+    """The right form for what another language, or a slip in arithmetic, would explain."""
+    before, word = last.value.lower() if last else "", token.value.lower()
+    if word[0] == "-" and word[1:2].isdigit() and "-" in acceptable:
+        return "to subtract, put spaces round `-`"
+    if (before, word) == ("return", "*"):
+        return "leave `return` out for every column"
+    if word == "(" and before == "in":
+        return 'a list goes in square brackets: in ["a", "b"]'
+    if word == "from" and "where" in acceptable:
+        return "a pattern names its predicate; for a time, write `valid-during 2020..`"
+    if word == "or" and "where" in acceptable:
+        return "to make either side optional, put both in parentheses: optional (a(?x) or b(?x))"
+    if word in ("optional", "not") and "," in acceptable:
+        return guess_at(script, span_of(token)[0]) or f"put a comma before `{word}`"
+    if last is not None and last.type == "VARIABLE" and "contains" in acceptable:
+        return "a pattern is a predicate with its roles, as in works_at(?person, ?employer)"
+    begun = last and before in _OPENERS and guess_at(script, span_of(last)[0])
+    return begun or guess_at(script, span_of(token)[0])
 
 
 def cut_short(last: Token | None, acceptable: set[str]) -> UnplacedParseError:
@@ -79,15 +96,17 @@ def stray(script: str, position: int) -> UnplacedParseError:
         return UnplacedParseError(span, "this quote is not closed on its line", hint)
     hints = {
         **dict.fromkeys("“”\u2018\u2019«»`", 'use straight quotes: "…"'),
-        **dict.fromkeys("{}", "a label goes in quotes"),
-        **dict.fromkeys("#/", "a comment starts with `--`, and an id follows `#` with no space"),
+        "}": "a label goes in quotes",
+        "#": "a comment starts with `--`, and an id follows `#` with no space",
+        ".": "a field follows its variable, as in ?p.name; patterns go between commas",
+        "%": 'there is no such operator; in a text, write `like "Jo%"`',
         ":": "a time of day follows its date after a `T`: 2024-05-02T14:30",
         "?": "a variable is `?` and a name; `_` matches anything",
         "&": "write `and`",
         "|": "write `or`",
     }
     message = f"did not expect {quoted(character)} here"
-    return UnplacedParseError(span, message, hints.get(character))
+    return UnplacedParseError(span, message, guess_at(script, position) or hints.get(character))
 
 
 def _expectation(acceptable: set[str]) -> str:

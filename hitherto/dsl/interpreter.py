@@ -9,14 +9,15 @@ from functools import partial
 
 from hitherto.dsl.parser import parse
 from hitherto.dsl.printer import printed
-from hitherto.dsl.questions import question_of, when_of
-from hitherto.dsl.shapes import ShapeBuilder
+from hitherto.dsl.reads.questions import question_of
+from hitherto.dsl.reads.shapes import shape_of
+from hitherto.dsl.reads.time_clauses import when_of
 from hitherto.dsl.syntax import MEMORY_VERBS, Command, Node, keyword_text
 from hitherto.dsl.terms import ErrorLocator, Terms
 from hitherto.dsl.writes import Outcome, Write
 from hitherto.errors import ReadOnlyError
 from hitherto.graph.access import Access
-from hitherto.graph.query_tree import Shape
+from hitherto.graph.query_tree import Series, Shape
 from hitherto.graph.querying.executor import execute, explain
 from hitherto.graph.transactions.snapshot import Snapshot
 from hitherto.graph.writing.writer import Writer
@@ -94,7 +95,7 @@ class Interpreter:
         for command in tracked(commands, self.progress):
             with terms.at(command):
                 if command.writes:
-                    outcome = Write(command, terms, writer).run()
+                    outcome = Write(command, terms, writer, script=commands).run()
                 else:
                     outcome = _ready(
                         self._prepare_read(command, terms, writer.tx.snapshot(self.access.spaces))()
@@ -123,8 +124,7 @@ class Interpreter:
         The graph is read at once. Memory is read later, once the snapshot is let go, because it may
         call a model.
         """
-        when = when_of(command, terms)
-        when = when.within(self.pinned) if self.forced else when.under(self.pinned)
+        when, series = self._when(command, terms)
         if command.verb in MEMORY_VERBS and not command.explain:
             only = command.clauses.get("only")
             kind = terms.name(only.children[0]).lower() if only else None
@@ -133,13 +133,29 @@ class Interpreter:
                 for n in command.operands
             ]
             operand = given[0] if given else None
-            shape = ShapeBuilder(terms, None).shape(command)
+            shape = shape_of(command, terms, snapshot.ontology)
             return partial(self.memory, command.verb, when, operand, kind, shape, self.progress)
         view = self.access.view(snapshot, when)
-        question, shape = question_of(command, terms, snapshot.ontology)
+        question, shape = question_of(command, terms, snapshot.ontology, when, series)
         if command.explain:
-            return _ready(explain(view, question, shape, printed(replace(command, explain=False))))
-        return _ready(execute(view, question, shape))
+            text = printed(replace(command, explain=False))
+            return _ready(explain(view, question, shape, series, text))
+        return _ready(execute(view, question, shape, series))
+
+    def _when(self, command: Command, terms: Terms) -> tuple[When, Series | None]:
+        """A read's time clauses, with those that are pinned, and its series."""
+        when, series = when_of(command, terms)
+        if series:
+            clause = command.clauses[series.clause]
+            if command.verb in MEMORY_VERBS:
+                raise terms.error(clause, f"`{command.verb}` takes no series", "give it one period")
+            if self.forced and getattr(self.pinned, series.clause):
+                message = f"the question fixes `{keyword_text(series.clause)}`, so it has no series"
+                raise terms.error(clause, message)
+        if self.forced:
+            return when.within(self.pinned), series
+        is_timeless = "anytime" in command.clauses
+        return when.under(self.pinned.with_validity(when) if is_timeless else self.pinned), series
 
 
 def _ready(rows: Rows) -> Outcome:

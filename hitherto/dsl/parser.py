@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -21,6 +22,16 @@ from hitherto.ontology.names import checked_text
 MAX_SCRIPT = 20_000_000
 MAX_NESTING = 50
 _SHORT = 2000
+_GAP = r"(?:\s|--[^\r\n]*+)*+"
+_BRACKET = re.compile(rf"{_GAP}\(")
+_WORD = r"[^\W\d][\w-]*+"
+_GROUP = re.compile(
+    rf"""{_GAP} \( {_GAP} (?: \Z | [(*] | {_WORD} {_GAP} (?: [(+] | \Z )
+    | (?i: not | optional ) \b {_GAP} [^:]
+    | (?: [?$]\w++ | _ | \#(?: "[^"]*+" | [^\s,)] )++ ) {_GAP} [a-zA-Z] )""",
+    re.VERBOSE,
+)
+"""Parentheses that open with a pattern, and not with the arguments of one."""
 
 
 class Incomplete(ParseError):
@@ -88,8 +99,7 @@ def _tokens(script: str, parser: InteractiveParser) -> Iterator[Token]:
     for token in parser.lexer_thread.lex(parser.parser_state):
         if token.value[0].isalpha() or token.value[0] == "_":
             choices = parser.choices()
-            named = script.startswith(("(", ":"), token.end_pos)
-            if "NAME" in choices and (named or token.type not in choices):
+            if "NAME" in choices and (token.type not in choices or _is_a_name(script, token)):
                 token.type = "NAME"
             elif "COLUMN" in choices and token.type not in choices:
                 token.type = "COLUMN"
@@ -102,6 +112,17 @@ def _tokens(script: str, parser: InteractiveParser) -> Iterator[Token]:
             message = f"this is nested more than {MAX_NESTING} deep"
             raise _placed(script, UnplacedParseError(span_of(token), message), LimitError)
         yield token
+
+
+def _is_a_name(script: str, word: Token) -> bool:
+    """Whether a keyword stands for a predicate or a role, where it could be either."""
+    end = word.end_pos or 0
+    if word.type in ("NOT", "OPTIONAL") and _GROUP.match(script, end):
+        return False
+    may_be_spaced = word.type in ("NOT", "OPTIONAL", "RULE", "ENTITIES", "SOURCE", "ANYTIME")
+    return script.startswith(("(", ":", "+"), end) or (
+        may_be_spaced and _BRACKET.match(script, end) is not None
+    )
 
 
 def _acceptable(parser: InteractiveParser) -> set[str]:

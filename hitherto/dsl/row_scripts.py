@@ -26,7 +26,7 @@ from hitherto.graph.writing.writer import Writer
 from hitherto.ontology.claims.content import QUALITIES, Mention
 from hitherto.ontology.schema.label import Role
 
-_DECLARATIONS = ("entity", "fact", "event")
+_DECLARATIONS = ("entity", "fact", "event", "rule")
 _NO_DATES = ("unknown", "null")
 _CLAUSE_TYPES = dict.fromkeys(DATE_CLAUSES, "date")
 _CLAUSE_TYPES |= dict.fromkeys(("confidence", "importance"), "number")
@@ -47,7 +47,7 @@ def compile_script(script: str, writer: Writer) -> list[Template]:
             if command.verb in _DECLARATIONS:
                 if any(map(_has_parameter, command.clauses.values())):
                     raise InvalidError("a declaration is made once, so it cannot take a column")
-                Write(command, terms, writer).run()
+                Write(command, terms, writer, script=parse(script)).run()
             else:
                 templates.append(_template(command, terms, writer))
     if all(isinstance(t, WriteTemplate) and not t.columns for t in templates):

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 
 from hitherto.errors import Place
-from hitherto.ontology.time.clauses import TIME_CLAUSES
+from hitherto.ontology.time.clauses import TIME_CLAUSES, VALIDITY_CLAUSES
 
 Span = tuple[int, int]
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -56,6 +56,10 @@ class Command:
 ORIGIN = ("learned", "source", "because")
 _STATEMENT = ("from", "until", "through", "on", "status", "confidence", "importance", *ORIGIN)
 SHAPE = ("where", "return", "having", "order_by", "limit", "offset")
+GROUP_CLAUSES = (
+    *(*VALIDITY_CLAUSES, "anytime", "where"),
+    *("together", "continuous", "status", "source"),
+)
 _READ_CLAUSES = (*TIME_CLAUSES, "certainly", *SHAPE)
 MEMORY_VERBS = ("recall", "notes", "documents", "chunks", "traces", "trace", "playbook", "lessons")
 """The layer above, `memory`, runs these."""
@@ -64,6 +68,7 @@ WRITES = {
     "entity": ("description", "learned"),
     "fact": ("one", "description", "learned"),
     "event": ("one", "description", "learned"),
+    "rule": ("description", "learned"),
     "add": ("as", *ORIGIN),
     "assert": ("as", *_STATEMENT),
     "correct": ("to", *_STATEMENT),
@@ -76,11 +81,12 @@ WRITES = {
     **dict.fromkeys(("compact", "use_starter"), ()),
 }
 READS = {
-    "find": (*_READ_CLAUSES, "status", "together", "continuous"),
-    **dict.fromkeys(("about", "timeline"), (*_READ_CLAUSES, "status")),
+    "find": (*_READ_CLAUSES, "status", "source", "together", "continuous", "anytime"),
+    **dict.fromkeys(("about", "timeline"), (*_READ_CLAUSES, "status", "source")),
+    "path": (*_READ_CLAUSES, "through"),
     "recall": (*_READ_CLAUSES, "only"),
     **dict.fromkeys(
-        ("history", "why", "changes", "path", "conflicts", "matches", "schema"), _READ_CLAUSES
+        ("history", "why", "changes", "entities", "conflicts", "matches", "schema"), _READ_CLAUSES
     ),
     **dict.fromkeys(MEMORY_VERBS[1:], _READ_CLAUSES),
 }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from datetime import tzinfo
 from types import TracebackType
@@ -16,6 +17,8 @@ from hitherto.ontology.schema.declarations import Ontology, Predicate, fill, to_
 from hitherto.ontology.schema.label import Role, own_draft
 from hitherto.ontology.time.period import Period, to_period, window
 from hitherto.results.rows import StatementRef
+
+_ARITHMETIC = re.compile(r"-?\d+/\d+|-?(\d{1,3}|\d{5,})-\d+")
 
 
 class ErrorLocator:
@@ -76,6 +79,9 @@ class Terms:
             case "number":
                 whole = len(node.text) < 100 and node.text.lstrip("-").isdigit()
                 return int(node.text) if whole else float(node.text)
+            case "date" if _ARITHMETIC.fullmatch(node.text):
+                hint = "for arithmetic, put spaces round `-` and `/`; write a date as 2019-03-05"
+                raise self.error(node, f"{node.text} is neither a date nor a number", hint)
             case "date" | "ago":
                 return self.period(node)
             case "boolean":
@@ -100,6 +106,12 @@ class Terms:
     def clause(self, name: str, node: Node) -> Period:
         """The period of a time clause, which may be a range, or text in words."""
         with self.at(node):
+            if node.kind == "variable":
+                hint = f"put it in a group, as in `(works_at(?p, ?c) as-of ?{node.text})`"
+                raise InvalidError("only a group's time clause can take a row's own date", hint)
+            if node.kind == "each":
+                hint = "a series goes with the query's own `as-of`, `valid-during` or `known-at`"
+                raise InvalidError("`each` cannot stand here", hint)
             if node.kind in ("text", "parameter"):
                 return self._clauses.period(name, self.value(node))
             if node.kind not in ("range", "since", "up_to"):
@@ -155,8 +167,8 @@ class Terms:
         with self.at(node):
             return predicate.draft(fillers, self.zone, self.now)
 
-    def pattern(self, node: Node, ontology: Ontology) -> Pattern:
-        """The pattern that `*`, a label or a call gives.
+    def pattern(self, node: Node, ontology: Ontology, derived: bool = False) -> Pattern:
+        """The pattern that `*`, a label or a call gives. Only if `derived` may it be of a rule.
 
         A role that is left out matches anything.
         """
@@ -165,7 +177,13 @@ class Terms:
         if node.kind == "label":
             draft = self.draft(node, ontology)
             return Pattern("", draft.mentions, label=draft.label)
-        predicate, given = self.arguments(node, ontology)
+        with self.at(name := node.children[0]):
+            predicate = (ontology.readable if derived else ontology.predicate)(name.text)
+        return self.pattern_of(predicate, node)
+
+    def pattern_of(self, predicate: Predicate, call: Node) -> Pattern:
+        """The pattern that a call's arguments give to a predicate."""
+        given = self._by_role(predicate, call)
         arguments: list[tuple[str | None, Term]] = []
         for role, term in given:
             items = term.children if term.kind == "many" else [term]
@@ -192,7 +210,7 @@ class Terms:
     def _pattern_terms(self, role: Role, node: Node) -> list[Term]:
         """What one argument asks of a role: nothing for `_`, and `[None]` for an empty role."""
         if node.kind == "variable":
-            return [Var(self.variable(node))]
+            return [Var(self.variable(node), str(role.type) if role.takes_value else "entity")]
         if node.kind == "anything":
             return []
         fillers: list[Term] = [*self.fillers(role, node)]
@@ -213,12 +231,14 @@ class Terms:
         self, call: Node, ontology: Ontology
     ) -> tuple[Predicate, list[tuple[Role, Node]]]:
         """A call's predicate, and each of its terms with the role that it is for."""
-        name, *arguments = call.children
-        with self.at(name):
+        with self.at(name := call.children[0]):
             predicate = ontology.predicate(name.text)
+        return predicate, self._by_role(predicate, call)
+
+    def _by_role(self, predicate: Predicate, call: Node) -> list[tuple[Role, Node]]:
         in_order = iter(predicate.roles.values())
         terms: dict[Role, Node] = {}
-        for argument in arguments:
+        for argument in call.children[1:]:
             if argument.kind == "role":
                 with self.at(argument.children[0]):
                     role = predicate.role(argument.children[0].text)
@@ -231,4 +251,4 @@ class Terms:
                 message = f"`{role.name}` is given twice"
                 raise self.error(argument, message, f"it is {predicate.signature}")
             terms[role] = argument.children[1] if argument.kind == "role" else argument
-        return predicate, list(terms.items())
+        return list(terms.items())

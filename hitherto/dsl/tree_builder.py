@@ -8,7 +8,7 @@ from typing import Any
 
 from lark import Token
 
-from hitherto.dsl.syntax import CLAUSES, Command, Node, Span, keyword_text
+from hitherto.dsl.syntax import CLAUSES, GROUP_CLAUSES, Command, Node, Span, keyword_text
 from hitherto.errors import ParseError, listed
 
 _VERBATIM = ("NAME", "COLUMN", "NUMBER", "DATE")
@@ -16,7 +16,7 @@ _PREFIX = re.compile(r"(?:[\w-]+:)?")
 _LEAVES = {
     *("name", "column", "text", "number", "variable", "parameter", "entity_id", "statement_id"),
     *("date", "unit", "link_kind", "operator", "boolean", "direction", "kind", "null", "always"),
-    *("unknown", "distinct", "anything", "star", "plus"),
+    *("unknown", "distinct", "anything", "star", "plus", "adding", "multiplying"),
 }
 _QUOTES = re.compile(r"""\\.|\"""")
 _INSTEAD = {
@@ -41,15 +41,22 @@ def build(rule: str, parts: list[Any]) -> Any:
     if rule in _LEAVES:
         return _leaf(rule, parts[0])
     built = [part for part in parts if not isinstance(part, Token)]
-    if rule in ("start", "writing", "reading"):
+    if rule in ("start", "writing", "reading", "deriving"):
         return built
+    if rule == "rule":
+        name, label, given = built
+        derivations = [node for node in given if node.kind == "if"]
+        clauses = [node for node in given if node.kind != "if"]
+        return _command(rule, span_of(parts[0]), [name, label, *derivations], clauses)
     if rule in CLAUSES:
         return _command(rule, span_of(parts[0]), built[:-1], built[-1])
     if rule == "explain":
         [read] = built
         return Command(read.verb, read.operands, read.clauses, True, read.span)
-    if rule == "negation" and len(built) == 1:  # a condition in parentheses
+    if rule == "bracketed":
         return built[0]
+    if rule in ("group", "if"):
+        _by_name([node for node in built if node.kind in GROUP_CLAUSES])
     return Node(rule, "", tuple(built), (span_of(parts[0])[0], span_of(parts[-1])[1]))
 
 
@@ -96,7 +103,6 @@ def _unquoted(literal: str, token: Token) -> str:
 
 def _command(verb: str, span: Span, operands: list[Node], given: list[Node]) -> Command:
     """Build a command. A clause that its verb does not take, or that comes twice, is refused."""
-    clauses: dict[str, Node] = {}
     for clause in given:
         name = keyword_text(clause.kind)
         if clause.kind not in CLAUSES[verb]:
@@ -104,9 +110,16 @@ def _command(verb: str, span: Span, operands: list[Node], given: list[Node]) -> 
             hint = _INSTEAD.get((verb, clause.kind), takes)
             message = f"`{name}` does not go with `{keyword_text(verb)}`"
             raise UnplacedParseError(clause.span, message, hint)
-        if clause.kind in clauses:
-            hint = "each clause may come once"
-            raise UnplacedParseError(clause.span, f"`{name}` is given twice", hint)
-        clauses[clause.kind] = clause
     end = max(node.span[1] for node in (*operands, *given)) if operands or given else span[1]
-    return Command(verb, tuple(operands), clauses, False, (span[0], end))
+    return Command(verb, tuple(operands), _by_name(given), False, (span[0], end))
+
+
+def _by_name(given: list[Node]) -> dict[str, Node]:
+    """Some clauses by name. One that comes twice is refused."""
+    clauses: dict[str, Node] = {}
+    for clause in given:
+        if clause.kind in clauses:
+            message = f"`{keyword_text(clause.kind)}` is given twice"
+            raise UnplacedParseError(clause.span, message, "each clause may come once")
+        clauses[clause.kind] = clause
+    return clauses

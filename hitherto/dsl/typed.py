@@ -8,10 +8,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from hitherto.dsl.reads.rules import Rules
+from hitherto.dsl.terms import Terms
 from hitherto.errors import InvalidError, suggestion
 from hitherto.graph.access import Access
-from hitherto.graph.query_tree import STATEMENT_COLUMNS, Field, Find, Pattern, Term
-from hitherto.graph.querying.planner import Plan
+from hitherto.graph.query_tree import STATEMENT_COLUMNS, Context, Find, Group, Pattern, Shape, Term
+from hitherto.graph.querying.finding import Plan
 from hitherto.graph.reading.fields import statement_field
 from hitherto.graph.transactions.transaction import Stamp
 from hitherto.graph.writing import identity
@@ -23,7 +25,7 @@ from hitherto.ontology.names import checked_name, checked_text
 from hitherto.ontology.schema.declarations import fill, to_mention
 from hitherto.ontology.time.clauses import When
 from hitherto.ontology.time.period import ALWAYS, Period, to_period
-from hitherto.ontology.time.validity import Timing
+from hitherto.ontology.time.validity import Timing, Truth
 
 Found = tuple[list[tuple[str, Any]], dict[str, Any]]
 """A statement's fillers by role, and its columns."""
@@ -32,7 +34,7 @@ _OPTIONS = (
     *("valid_from", "until", "through", "on", "learned", "source", "because", "id"),
     *QUALITIES,
 )
-_COLUMNS = (*STATEMENT_COLUMNS, "certain", "status", "confidence", "importance", "sources")
+_COLUMNS = (*STATEMENT_COLUMNS, "status", "confidence", "importance", "sources")
 
 
 def add_entity(
@@ -119,23 +121,28 @@ def find(
     A role that is None matches anything, as does the status "any".
     """
     with access.reading() as snapshot:
-        predicate = snapshot.ontology.predicate(name)
+        predicate = snapshot.ontology.readable(name)
         view = access.view(snapshot, when)
         arguments: list[tuple[str | None, Term]] = [
             (role, term)
             for role, given in roles.items()
             for term in fill(predicate.role(role), given, snapshot.zone, snapshot.now)
         ]
-        pattern = Pattern(predicate.name, tuple(arguments), "found")
         wanted = None if status == "any" else checked_status(status)
-        plan = Plan(view, Find((pattern,), wanted), None)
-        versions = list(map(plan.scope(Field("found")), plan.rows()))
-        view.check_size(len(versions))
+        pattern = Pattern(predicate.name, tuple(arguments), context=Context(wanted))
+        rules = {}
+        if name in snapshot.ontology.rules:
+            terms = Terms("", {}, snapshot.zone, snapshot.now)
+            rules = Rules(terms, snapshot.ontology).compiled([name])
+        plan = Plan(view, Find(Group((pattern,)), rules=rules), Shape())
+        rows = [row for batch in plan.batches() for row in batch]
+        view.check_size(len(rows))
         columns = {name: statement_field(view, name) for name in _COLUMNS}
         return [
             (
                 list(dict.fromkeys((*view.participants(version), *version.content.values))),
-                {name: read(version) for name, read in columns.items()},
+                {name: read(version) for name, read in columns.items()}
+                | {"certain": truth == Truth.CERTAINLY},
             )
-            for version in versions
+            for truth, version in rows
         ]

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, cast
 
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
+from hitherto.dsl.reads.rules import declared_rule
 from hitherto.dsl.syntax import Command, Node
 from hitherto.dsl.terms import Terms
 from hitherto.graph.query_tree import STATEMENT_COLUMNS
@@ -34,9 +35,18 @@ class Write:
     """One command that writes, with the time and the origin of its claims."""
 
     def __init__(
-        self, command: Command, terms: Terms, writer: Writer, default: Stamp | None = None
+        self,
+        command: Command,
+        terms: Terms,
+        writer: Writer,
+        default: Stamp | None = None,
+        script: Sequence[Command] = (),
     ) -> None:
-        """`default` gives the time and the origin, as far as the command's clauses do not."""
+        """`default` gives the time and the origin, as far as the command's clauses do not.
+
+        `script` has the commands that it is among, whose rules one of its own may use.
+        """
+        self._script = script
         default = default or writer.tx.stamp()
         self._command = command
         self._operands = command.operands
@@ -60,6 +70,12 @@ class Write:
         match verb := self._command.verb:
             case "entity" | "fact" | "event":
                 writer.declare(self._declaration(verb), stamp)
+            case "rule":
+                declared, notices = declared_rule(
+                    self._command, self._script, terms, writer.ontology
+                )
+                writer.declare(replace(declared, description=self._description()), stamp)
+                writer.notices += notices
             case "assert":
                 draft = terms.draft(operands[0], writer.ontology)
                 timing = Timing(**self._timing())
@@ -96,8 +112,7 @@ class Write:
 
     def _declaration(self, kind: Literal["entity", "fact", "event"]) -> Declare:
         name, *rest = (node.text for node in self._operands)
-        given = self._given("description")
-        description = checked_text(self._terms.value(given), "a description") if given else None
+        description = self._description()
         if kind == "entity":
             return Declare(name, kind, rest[0] if rest else None, description=description)
         rule = self._command.clauses.get("one")
@@ -105,6 +120,10 @@ class Write:
             (tuple(r.text for r in side.children) for side in rule.children) if rule else ((), ())
         )
         return Declare(name, kind, None, rest[0], one, per, description)
+
+    def _description(self) -> str | None:
+        given = self._given("description")
+        return checked_text(self._terms.value(given), "a description") if given else None
 
     def _correct(self) -> None:
         changes = self._timing() | self._qualities()

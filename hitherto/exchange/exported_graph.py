@@ -9,10 +9,11 @@ from typing import Any
 from hitherto.graph.query_tree import STATEMENT_COLUMNS
 from hitherto.graph.reading.fields import statement_field
 from hitherto.graph.reading.links import LinkReader
-from hitherto.graph.reading.view import View, chronological
+from hitherto.graph.reading.view import View
 from hitherto.ontology.claims.bodies import LinkKind
 from hitherto.ontology.claims.content import EntityRef, Mention
 from hitherto.ontology.fold.rows import Version
+from hitherto.ontology.time.spans import chronological
 from hitherto.progress import Stage
 from hitherto.spool import Spool, in_parts
 from hitherto.store.lookups import ALL, VERSIONS

@@ -38,7 +38,9 @@ def hidden_by_columns(shape: Shape, variables: Iterable[str], bare: Collection[s
 
 def mistaken_for_roles(ontology: Ontology, pattern: Pattern, shape: Shape) -> list[str]:
     """The notices for the bare names in a query that are also roles of its one pattern."""
-    roles = ontology.predicates[pattern.predicate].roles if pattern.predicate else ()
+    roles = (
+        predicate.roles if (predicate := ontology.predicates.get(pattern.predicate or "")) else ()
+    )
     notices = []
     for name in _HIDDEN_BY_ROLES:
         if name in roles:

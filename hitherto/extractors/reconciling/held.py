@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Collection, Hashable
 
-from hitherto.graph.reading.view import View, chronological
+from hitherto.graph.reading.view import View
 from hitherto.nlp.english.idioms import CONTRARIES, wording_of
 from hitherto.nlp.english.own_labels import attribute_of
 from hitherto.ontology.claims.content import Content, Draft, Mention, Value
 from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.time.period import Period, parse_bound
+from hitherto.ontology.time.spans import chronological
 from hitherto.store.lookups import VERSIONS_BY_ENTITY
 from hitherto.store.port import Filter
 

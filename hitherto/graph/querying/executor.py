@@ -2,59 +2,97 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from operator import itemgetter
+from typing import NamedTuple
 
-from hitherto.errors import InvalidError, listed, suggestion
+from msgspec.structs import replace
+
+from hitherto.errors import InvalidError, counted, listed, suggestion
 from hitherto.graph import query_tree
-from hitherto.graph.query_tree import Aggregate, Field, Question, Shape
-from hitherto.graph.querying import conflicts, history, merge_suggestions, paths
-from hitherto.graph.querying.expressions import Cells, Conditions, Getter
-from hitherto.graph.querying.planner import Plan, kept
+from hitherto.graph.query_tree import (
+    CERTAIN,
+    PERIOD,
+    REPEAT,
+    Cells,
+    Constant,
+    Expression,
+    Field,
+    Find,
+    Operation,
+    Question,
+    Series,
+    Shape,
+    conjuncts,
+)
+from hitherto.graph.querying import (
+    conflicts,
+    entity_lists,
+    history,
+    merge_suggestions,
+    paths,
+    why_derived,
+)
+from hitherto.graph.querying.expressions.compiler import Compiler, Getter
+from hitherto.graph.querying.finding import Plan
+from hitherto.graph.querying.operators.base import CHECK_EVERY, Batch, narrowed
+from hitherto.graph.querying.series import SeriesPlan, views_of
 from hitherto.graph.querying.shaping import shaped
 from hitherto.graph.reading.view import View
 from hitherto.ontology.schema.declarations import declaration_text
+from hitherto.ontology.time.period import Period
 from hitherto.ontology.time.validity import Truth
 from hitherto.results.rows import Rows
 
 
-def execute(view: View, question: Question, shape: Shape) -> Rows:
-    """Run a question under a view, and give the rows their shape."""
+class _Tabulated(NamedTuple):
+    """What a verb with fixed columns finds. `shown` is as `fixed_column_rows` takes it."""
+
     columns: Sequence[str]
-    match question:
-        case query_tree.Find():
-            plan = Plan(view, question, shape.where)
-            for notice in question.notices:
-                view.notice(notice)
-            rows = plan.rows(may_stop=shape.limit is not None)
-            return shaped(view, rows, plan.scope, plan.columns, shape)
-        case query_tree.History():
-            columns, cells = history.HISTORY_COLUMNS, history.history(view, question.target)
-        case query_tree.Names():
-            columns, cells = history.NAME_COLUMNS, history.names(view, question.entity)
-        case query_tree.Why():
-            columns, cells = history.WHY_COLUMNS, history.why(view, question.target)
-        case query_tree.ChangesOf():
-            columns, cells = history.CHANGE_COLUMNS, history.changes(view, question.pattern)
-        case query_tree.Conflicts():
-            columns, cells = conflicts.COLUMNS, conflicts.conflicts(view)
-        case query_tree.Matches():
-            columns, cells = merge_suggestions.COLUMNS, merge_suggestions.matches(view)
-        case query_tree.Path():
-            columns, cells = paths.COLUMNS, paths.chains(view, question, shape.offset, shape.limit)
-            shape = Shape(shape.where, shape.columns, shape.distinct, shape.having, shape.order)
-        case query_tree.Schema():
-            lines = [(declaration_text(declared),) for declared in view.ontology.declarations()]
-            return fixed_column_rows(view, ("declaration",), lines, shape)
-    return fixed_column_rows(view, columns, cells, shape)
+    cells: Iterable[Cells]
+    shown: int | None = None
 
 
-def explain(view: View, question: Question, shape: Shape, text: str) -> Rows:
-    """The rows of `explain`: a query's text, its plan, and what each time clause keeps."""
-    steps = list(view.when.explained())
-    if isinstance(question, query_tree.Find):
-        steps = [*Plan(view, question, shape.where).explained(), *steps]
-    return Rows(("step", "detail"), [("query", text), *steps], view.notices)
+def execute(view: View, question: Question, shape: Shape, series: Series | None = None) -> Rows:
+    """Run a question under a view, or for each period of a series, and shape its rows."""
+    periods = series.periods if series else ()
+    if isinstance(question, Find):
+        shape = _with_columns(question, shape, series)
+        for notice in question.notices:
+            view.notice(notice)
+        plan = SeriesPlan(view, question, shape, series) if series else Plan(view, question, shape)
+        return shaped(view, plan.batches(), plan.scope, shape, periods)
+    columns, cells, shown = _tabulated(view, question, shape)
+    if series:
+        asked = shape
+        each = ((p, _tabulated(own, question, asked).cells) for p, own in views_of(view, series))
+        cells = ((period, *row) for period, rows in each for row in rows)
+        columns, shown = ("period", *columns), shown and shown + 1
+    if isinstance(question, query_tree.Path) and not shape.per:  # its limit counts whole chains
+        shape = replace(shape, limit=None, offset=0)
+    return fixed_column_rows(view, columns, cells, shape, shown, periods)
+
+
+def explain(view: View, question: Question, shape: Shape, series: Series | None, text: str) -> Rows:
+    """The rows of `explain`: a query's text, its operator tree, and what each time clause keeps."""
+    steps: list[tuple[str, str]] = []
+    is_one_pass, when = False, view.when
+    if isinstance(question, Find):
+        shape = _with_columns(question, shape, series)
+        if series:
+            series_plan = SeriesPlan(view, question, shape, series)
+            plan, is_one_pass = series_plan.last_plan(), series_plan.is_one_pass
+        else:
+            plan = Plan(view, question, shape)
+        steps += plan.tree.explained(set())
+    if series:
+        first, *_, last = series.periods[0], *series.periods
+        how = "in one pass for as long as names stay the same" if is_one_pass else "a pass for each"
+        detail = f"{counted(len(series.periods), 'period')}, from {first} to {last}, {how}"
+        steps.append((f"{series.clause.replace('_', '-')} each", detail))
+        when = replace(when, **{series.clause: None})
+    return Rows(("step", "detail"), [("query", text), *steps, *when.explained()], view.notices)
 
 
 def fixed_column_rows(
@@ -63,24 +101,84 @@ def fixed_column_rows(
     cells: Iterable[Cells],
     shape: Shape,
     shown: int | None = None,
+    periods: Sequence[Period] = (),
 ) -> Rows:
     """The result of a verb whose columns are fixed. They can be named bare, as in `find`.
 
     Those after the first `shown` appear only where `return` names them.
     """
 
-    def scope(field: Field | Aggregate) -> Getter:
+    def scope(field: Expression) -> Getter | None:
+        if not isinstance(field, Field) or field == REPEAT:
+            return None
         if (name := str(field)) not in columns:
             hint = suggestion(name, columns, f"the columns are {listed(columns)}")
             raise InvalidError(f"there is no column `{name}`", hint)
+        if field == CERTAIN:  # a cell that is null, as for a message, stays so
+            return lambda row: row[0] == Truth.CERTAINLY and row[columns.index(name) + 1]
         return itemgetter(columns.index(name) + 1)
 
     def truth(row: Cells) -> Truth:
-        return Truth.of(True, "certain" not in columns or row[columns.index("certain")])
+        return Truth.of(
+            True, "certain" not in columns or row[columns.index("certain")] is not False
+        )
 
-    rows: Iterable[Cells] = ((truth(row), *row) for row in cells)
-    if shape.where:
-        rows = kept(view, rows, Conditions(view, scope).compile(shape.where))
-    return shaped(
-        view, rows, scope, lambda: [(name, Field(None, name)) for name in columns[:shown]], shape
-    )
+    condition = Compiler(view, scope).condition(shape.where) if shape.where else None
+
+    def batches() -> Iterator[Batch]:
+        rows = ((truth(row), *row) for row in cells)
+        while batch := list(islice(rows, CHECK_EVERY)):
+            if condition:
+                truths = (t if t >= view.when.least else 0 for t in map(condition, batch))
+                batch = narrowed(batch, truths)
+            yield batch
+
+    if not shape.columns:
+        shape = replace(shape, columns=tuple((n, Field(None, n)) for n in columns[:shown]))
+    return shaped(view, batches(), scope, shape, periods)
+
+
+def _with_columns(find: Find, shape: Shape, series: Series | None) -> Shape:
+    """The shape, with the columns of a `find` that has no `return` if it has none."""
+    if shape.columns:
+        return shape
+    columns = dict([("period", PERIOD), *find.columns]).items() if series else find.columns
+    return replace(shape, columns=tuple(columns))
+
+
+def _tabulated(view: View, question: Question, shape: Shape) -> _Tabulated:
+    """The columns of a verb other than `find`, and its rows, which are read only when wanted."""
+    match question:
+        case query_tree.History():
+            return _Tabulated(history.HISTORY_COLUMNS, history.history(view, question.target))
+        case query_tree.Names():
+            return _Tabulated(history.NAME_COLUMNS, history.names(view, question.entity))
+        case query_tree.Why():
+            return _Tabulated(history.WHY_COLUMNS, history.why(view, question.target))
+        case query_tree.WhyDerived():
+            return _Tabulated(why_derived.COLUMNS, why_derived.why_derived(view, question))
+        case query_tree.ChangesOf():
+            return _Tabulated(history.CHANGE_COLUMNS, history.changes(view, question.pattern))
+        case query_tree.EntitiesOf():
+            cells = entity_lists.entities(view, question.type)
+            return _Tabulated(entity_lists.COLUMNS, cells, entity_lists.SHOWN)
+        case query_tree.Conflicts():
+            return _Tabulated(conflicts.COLUMNS, conflicts.conflicts(view, _kinds(shape.where)))
+        case query_tree.Matches():
+            return _Tabulated(merge_suggestions.COLUMNS, merge_suggestions.matches(view))
+        case query_tree.Path():
+            offset, limit = (0, None) if shape.per else (shape.offset, shape.limit)
+            return _Tabulated(paths.COLUMNS, paths.chains(view, question, offset, limit))
+    lines = [(declaration_text(declared),) for declared in view.ontology.declarations()]
+    return _Tabulated(("declaration",), lines)
+
+
+def _kinds(where: Expression | None) -> Sequence[str]:
+    """The kinds of conflict that a condition leaves, so that the others need not be looked for."""
+    for condition in conjuncts(where):
+        match condition:
+            case Operation("=", (Field(None, "kind"), Constant(str(kind)))) if (
+                kind in conflicts.KINDS
+            ):
+                return [kind]
+    return conflicts.KINDS

@@ -10,7 +10,7 @@ from typing import Any
 
 from hitherto.graph.reading.entities import Entities
 from hitherto.graph.reading.fields import bound
-from hitherto.graph.reading.view import View, chronological
+from hitherto.graph.reading.view import View
 from hitherto.graph.transactions.open_store import Graph
 from hitherto.ontology.claims.bodies import StatementBody, entities_in
 from hitherto.ontology.claims.content import EntityRef, Mention
@@ -18,6 +18,7 @@ from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.names import checked_name, checked_text, name_key
 from hitherto.ontology.time.clauses import When
 from hitherto.ontology.time.instants import BEGINNING, FOREVER
+from hitherto.ontology.time.spans import chronological
 from hitherto.ontology.time.validity import Truth
 from hitherto.results.names import NameMatch
 from hitherto.store.lookups import VERSIONS_BY_ENTITY

@@ -7,8 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from hitherto.graph.query_tree import STATEMENT_COLUMNS, Pattern, StatementId
-from hitherto.graph.querying.expressions import Cells
+from hitherto.graph.query_tree import STATEMENT_COLUMNS, Cells, Pattern, StatementId
 from hitherto.graph.reading.fields import bound, statement_cells
 from hitherto.graph.reading.links import LinkReader
 from hitherto.graph.reading.patterns import Matcher
@@ -24,7 +23,7 @@ from hitherto.ontology.fold.rows import Changes, Version
 from hitherto.ontology.names import written_id
 from hitherto.ontology.time.instants import BEGINNING, FOREVER
 from hitherto.ontology.time.period import instant_period
-from hitherto.ontology.time.validity import Timing, Validity
+from hitherto.ontology.time.validity import Timing, Truth, Validity
 from hitherto.store.lookups import VERSIONS
 from hitherto.store.port import Filter
 
@@ -62,11 +61,11 @@ def changes(view: View, pattern: Pattern) -> Iterator[Cells]:
 
     A retraction shows the version that it took back, and when.
     """
-    matcher = Matcher(view, pattern, status=None)
     first, last = view.when.learned_range
     # A version that began or ended in the range, with the one before it, overlaps the range.
     where = Filter(learned_by=last, replaced_after=first - 1, predicate=pattern.predicate)
-    versions = matcher.read(matcher.best(), where)
+    matcher = Matcher(view, pattern, status=None, where=where)
+    versions = matcher.read(matcher.best())
     if pattern.predicate is not None:  # a correction may have moved a statement in or out
         ids = {(version.space, version.id) for version in versions}
         versions, where = [], replace(where, predicate=None)
@@ -81,9 +80,11 @@ def changes(view: View, pattern: Pattern) -> Iterator[Cells]:
     for key in sorted(moments, key=lambda key: (key[2], key[1], key[0])):
         view.check_time()
         new, old = starting.get(key), stopping.get(key)
-        if any(truth >= least for v in (new, old) if v for _, _, truth in matcher.match(v)):
-            shown = new or replace(stopping[key], learned_at=key[2])
-            yield new.change if new else "retracted", *cells(shown), *_before(view, old)
+        fits = {v: matcher.truth_of(v) for v in (new, old) if v}
+        if any(min(fit, view.judge(version)) >= least for version, fit in fits.items()):
+            *shown, certain = cells(new or replace(stopping[key], learned_at=key[2]))
+            certain &= Truth.CERTAINLY in fits.values()
+            yield new.change if new else "retracted", *shown, certain, *_before(view, old)
 
 
 def why(view: View, target: StatementId | Pattern) -> Iterator[Cells]:
@@ -131,9 +132,9 @@ def _versions(view: View, target: StatementId | Pattern) -> list[Version]:
         if not versions:
             view.notice(f"no statement {written_id('#', target.id)} is known")
         return versions
-    matcher = Matcher(view, target, status=None, timely=False)
     where = Filter(learned_by=view.when.known, predicate=target.predicate)
-    ids = {v.id for v in matcher.read(matcher.best(), where) if any(matcher.match(v))}
+    matcher = Matcher(view, target, status=None, where=where)
+    ids = {v.id for v in matcher.read(matcher.best()) if matcher.truth_of(v) >= view.when.least}
     versions = list({v: None for id in sorted(ids) for v in view.statements(id, ever=True)})
     return sorted(versions, key=lambda version: version.learned_at)
 

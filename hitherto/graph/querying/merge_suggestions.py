@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from hitherto.graph.querying.expressions import Cells
+from hitherto.graph.query_tree import Cells
 from hitherto.graph.reading.view import View
 from hitherto.ontology.claims.bodies import Distinguish, Merge, Suggest, Unmerge
 from hitherto.ontology.claims.claim import Claim, fold_order

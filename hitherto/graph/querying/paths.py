@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice
 
-from hitherto.graph.query_tree import STATEMENT_COLUMNS, Path, Pattern
-from hitherto.graph.querying.expressions import Cells
+from hitherto.graph.query_tree import STATEMENT_COLUMNS, Cells, Path, Pattern, Var
+from hitherto.graph.querying.operators.base import Execution
+from hitherto.graph.querying.operators.planner import Derivations, Planner
+from hitherto.graph.querying.operators.truths import ONE_QUESTION
 from hitherto.graph.reading.fields import statement_cells
+from hitherto.graph.reading.ordering import sorted_in_time
 from hitherto.graph.reading.patterns import Matcher
 from hitherto.graph.reading.view import View
 from hitherto.ontology.claims.content import EntityRef
@@ -19,25 +22,56 @@ DEFAULT_CHAINS = 100
 _Hop = tuple[EntityRef, Version, EntityRef]
 
 
+class _Steps:
+    """Finds the statements by which a path may go on: any that is stored, or those it names."""
+
+    def __init__(self, view: View, path: Path) -> None:
+        self.view = view
+        stored = [name for name in path.through if name not in path.rules]
+        patterns = list(map(Pattern, stored)) if path.through else [Pattern(None)]
+        self._matchers = [Matcher(view, pattern, status=None) for pattern in patterns]
+        self._planner = Planner(Execution(view, ONE_QUESTION), Derivations(view, path.rules))
+        self._derived = [
+            Pattern(name, ((role.name, Var("end")),))
+            for name in path.through
+            if name in path.rules
+            for role in path.rules[name].predicate.roles.values()
+            if not role.takes_value
+        ]
+
+    def count(self, entity: EntityRef) -> int:
+        """Roughly how many an entity has."""
+        return sum(matcher.count((entity,)) for matcher in self._matchers) + len(self._derived)
+
+    def of(self, entities: list[EntityRef]) -> list[Version]:
+        """Those of some entities that meet the time clauses, in order."""
+        found = [one for matcher in self._matchers for one in matcher.read(tuple(entities))]
+        for pattern in self._derived:
+            batches = self._planner.scan(pattern).of("end", dict.fromkeys(entities))
+            found += [row[-1] for batch in batches for row in batch]
+        least = self.view.when.least
+        return sorted_in_time(self.view, [one for one in found if self.view.judge(one) >= least])
+
+
 class _Search:
     """A breadth-first search from one end of a path, which remembers every shortest way back."""
 
-    def __init__(self, matcher: Matcher, origins: list[EntityRef]) -> None:
-        self._matcher = matcher
+    def __init__(self, steps: _Steps, origins: list[EntityRef]) -> None:
+        self._steps = steps
         self.frontier = origins
         self.reached: dict[EntityRef, list[Version]] = {origin: [] for origin in origins}
         self._entered: dict[Version, list[EntityRef]] = {}
 
     def cost(self) -> int:
         """Roughly how many statements the next step would read."""
-        return sum(self._matcher.count((entity,)) for entity in self.frontier[:100])
+        return sum(map(self._steps.count, self.frontier[:100]))
 
     def advance(self) -> None:
         """Move the frontier one statement further out."""
-        view, frontier = self._matcher.view, set(self.frontier)
+        view, frontier = self._steps.view, set(self.frontier)
         fresh: dict[EntityRef, list[Version]] = {}
-        for _, version, truth in self._matcher.matches(tuple(self.frontier)):
-            if truth >= view.when.least and version not in self._entered:
+        for version in self._steps.of(self.frontier):
+            if version not in self._entered:
                 entities = list(dict.fromkeys(entity for _, entity in view.participants(version)))
                 self._entered[version] = [entity for entity in entities if entity in frontier]
                 for entity in entities:
@@ -71,8 +105,8 @@ def chains(view: View, path: Path, offset: int, limit: int | None) -> Iterator[C
 
 def _shortest(view: View, path: Path) -> Iterator[list[_Hop]]:
     """Every shortest chain, found by searching from both ends until the two searches meet."""
-    matcher = Matcher(view, Pattern(None), status=None)
-    near, far = (_Search(matcher, view.resolve(end)) for end in (path.start, path.goal))
+    steps = _Steps(view, path)
+    near, far = (_Search(steps, view.resolve(end)) for end in (path.start, path.goal))
     while not (meeting := [entity for entity in near.frontier if entity in far.reached]):
         if not near.frontier or not far.frontier:
             return

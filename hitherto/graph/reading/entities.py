@@ -6,12 +6,12 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from operator import attrgetter
-from typing import Any
+from typing import Any, cast
 
 from hitherto.ontology.claims.content import EntityRef, Mention
 from hitherto.ontology.fold.rows import Naming
 from hitherto.ontology.names import name_key, written, written_id
-from hitherto.ontology.time.instants import LATEST
+from hitherto.ontology.time.instants import BEGINNING, LATEST
 from hitherto.store.lookups import ALL, MERGERS, NAMINGS, NAMINGS_BY_NAME, Lookup
 from hitherto.store.port import Prefetch, Reader, known_at
 
@@ -35,6 +35,7 @@ class Entities:
         self._where = known_at(known)
         self._namings: dict[str, Naming] = {}
         self._refs: dict[str, EntityRef] = {}
+        self._sought: set[Mention] = set()
         self._any_merged = reader.count(MERGERS, space, ALL, None, cap=1) > 0
         self.keeps_all = False
         """Whether it holds on to every entity that it has read, as a query's rows do anyway."""
@@ -50,6 +51,7 @@ class Entities:
 
     def owners(self, mention: Mention) -> list[Naming]:
         """The entities that have this id or name as their own, merged or not."""
+        self._sought.add(mention)
         if mention.id is not None:
             return self._keep(self._reader.rows(NAMINGS, self._space, [mention.id], self._where))
         terms = [name_key(mention.name or "")]
@@ -78,9 +80,21 @@ class Entities:
             self.load([id])
         return self._refs[id]
 
+    def refs(self, ids: Collection[str | None]) -> list[EntityRef | None]:
+        """The entities that some count as. None stays None."""
+        if unread := set(ids).difference(self._refs, [None]):
+            self.load(filter(None, ids if len(self._refs) > _MOST_CACHED else unread))
+        return list(map(cast("dict[Any, EntityRef]", self._refs).get, ids))
+
+    def refs_of(self, namings: list[Naming]) -> list[EntityRef]:
+        """The entities that some count as, whose namings have been read already."""
+        self._refs, self._namings = {}, {}
+        self.load(naming.id for naming in self._keep(namings))
+        return [self._refs[naming.id] for naming in namings]
+
     def name(self, id: str) -> str:
         """The name of the entity that this one counts as."""
-        return self.ref(id).name
+        return (self._refs.get(id) or self.ref(id)).name
 
     def load(self, ids: Iterable[str]) -> None:
         """Read many entities at once, ahead of `ref`."""
@@ -94,8 +108,27 @@ class Entities:
             self._keep(self._reader.rows(NAMINGS, self._space, unread, self._where))
         for id, root in roots.items():
             naming = namings.get(root)
-            name, type = (naming.name_at(self._at), naming.type) if naming else (root, None)
-            refs[id] = EntityRef(root, name, type, self._space)
+            if naming is None:
+                refs[id] = EntityRef(root, root, None, self._space)
+            else:
+                name = naming.name_at(self._at) if naming.former else naming.name
+                refs[id] = EntityRef(root, name, naming.type, self._space)
+
+    def last_renamed(self) -> int:
+        """The latest date, by the one that it reads names at, of a name that it has read."""
+        dates = (until.first for naming in self._namings.values() for _, until in naming.former)
+        return max((date for date in dates if date <= self._at), default=BEGINNING)
+
+    def last_revised(self) -> int:
+        """When a change was last learned to the names, types or merges of what it has read."""
+        reader, space = self._reader, self._space
+        sought = naming_terms(self._sought)
+        ids = {*self._refs, *self._namings, *sought[NAMINGS]}
+        ids |= {row.id for row in reader.rows(NAMINGS_BY_NAME, space, sought[NAMINGS_BY_NAME])}
+        changes = [row.replaced_at for row in reader.rows(NAMINGS, space, ids)]
+        for merger in reader.rows(MERGERS, space, ids) if self._any_merged else ():
+            changes += merger.learned_at, merger.replaced_at
+        return max((at for at in changes if at <= self._where.learned_by), default=BEGINNING)
 
     def members(self, roots: Collection[str]) -> list[str]:
         """The entities that count as these, themselves included."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from datetime import tzinfo
 from operator import attrgetter
 from typing import Any
 
@@ -10,12 +11,12 @@ from hitherto.graph.query_tree import STATEMENT_COLUMNS
 from hitherto.graph.reading.links import LinkReader
 from hitherto.graph.reading.view import View
 from hitherto.ontology.fold.rows import Version
+from hitherto.ontology.fold.spells import grounds
 from hitherto.ontology.time.instants import DAY, FOREVER
 from hitherto.ontology.time.period import ALWAYS, Period, instant_period, parse_bound
-from hitherto.ontology.time.validity import Truth
+from hitherto.ontology.time.validity import Truth, Validity
 
 _STORED = {
-    "id": "id",
     "space": "space",
     "ended": "validity.ended",
     "kind": "content.kind",
@@ -28,6 +29,8 @@ _STORED = {
 def statement_field(view: View, name: str) -> Callable[[Version], Any]:
     """The function that reads one field of a statement, such as `text` or `valid_from`."""
     match name:
+        case "id":
+            return lambda version: version.id or None
         case "text":
             return view.text
         case "valid_from":
@@ -43,9 +46,9 @@ def statement_field(view: View, name: str) -> Callable[[Version], Any]:
         case "predicate":
             return lambda version: version.content.predicate or None
         case "sources":
-            return view.sources
+            return lambda version: _sources(view, version)
         case "days":
-            return lambda version: _days(view, version)
+            return lambda version: days_of(version.validity, view.zone, view.now)
         case "story":
             return LinkReader(view).story
     return attrgetter(_STORED[name])
@@ -62,18 +65,24 @@ def bound(view: View, text: str | None) -> Period | None:
     return None if text is None else parse_bound(text, view.zone)
 
 
-def _days(view: View, version: Version) -> int | None:
-    """The days from the first instant of its start to that of its end, or to now.
+def _sources(view: View, version: Version) -> tuple[str, ...]:
+    """A statement's sources. A derived fact has those of the statements that `why` lists."""
+    if version.id:
+        return view.sources(version)
+    return tuple({name: None for one in grounds(version, view.when) for name in view.sources(one)})
+
+
+def days_of(validity: Validity, zone: tzinfo, now: int) -> int | None:
+    """The days from the first instant of its start to that of its end, or to `now` if earlier.
 
     It is None if either bound is unknown.
     """
-    validity = version.validity
-    start, end = bound(view, validity.valid_from), bound(view, validity.valid_to)
+    start, end = (t and parse_bound(t, zone) for t in (validity.valid_from, validity.valid_to))
     if validity.momentary:
         return 0
-    if start is None or start is ALWAYS or (validity.ended and end is None):
+    if not start or start is ALWAYS or (validity.ended and not end):
         return None
-    until = FOREVER if end is None else end.last + 1 if validity.ended == "through" else end.first
-    if until > view.now:
-        return max(0, (view.now - start.first) // DAY)
+    until = FOREVER if not end else end.last + 1 if validity.ended == "through" else end.first
+    if until > now:
+        return max(0, (now - start.first) // DAY)
     return max(0, round((until - start.first) / DAY))  # a day may have 23 or 25 hours

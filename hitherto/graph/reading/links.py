@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from hitherto.graph.reading.patterns import in_order
+from hitherto.graph.reading.ordering import sorted_in_time
 from hitherto.graph.reading.view import View
 from hitherto.ontology.claims.bodies import LinkKind
 from hitherto.ontology.fold.rows import Linkage, Version
@@ -53,7 +53,7 @@ class LinkReader:
                     found[head] = None
                 if head == version and (not forwards or kind == "similar"):
                     found[tail] = None
-        return list(in_order(self._view, list(found)))
+        return sorted_in_time(self._view, list(found))
 
     def reachable(
         self, version: Version, kind: LinkKind, forwards: bool = True
@@ -82,7 +82,7 @@ class LinkReader:
         found: dict[Version, None] = {}
         for _, tail, head in self.all(kind):
             found |= dict.fromkeys((tail, head) if kind == "similar" else (tail,))
-        return list(in_order(self._view, list(found)))
+        return sorted_in_time(self._view, list(found))
 
     def outermost(self, version: Version) -> Version:
         """The fact or event at the top of the story that a statement is told in."""

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, repeat
+from operator import and_, itemgetter
 from typing import Any
 
-from hitherto.graph.query_tree import Pattern, Var
+from hitherto.errors import quoted
+from hitherto.graph.query_tree import Cells, Pattern, Var
 from hitherto.graph.reading.entities import naming_terms
-from hitherto.graph.reading.view import View, chronological
+from hitherto.graph.reading.ordering import in_order
+from hitherto.graph.reading.view import View
 from hitherto.ontology.claims.content import EntityRef, Mention, Status
 from hitherto.ontology.fold.rows import Version
+from hitherto.ontology.time.comparison import compared_alike, compared_with_period, narrower
 from hitherto.ontology.time.period import Period
 from hitherto.ontology.time.validity import Truth
 from hitherto.store.lookups import ALL, NAMINGS, VERSIONS, VERSIONS_BY_ENTITY
@@ -19,117 +23,187 @@ from hitherto.store.port import Filter, Prefetch
 Probe = tuple[EntityRef, ...] | None
 """The entities whose statements are read to find matches; None reads the whole predicate."""
 
-PatternMatch = tuple[tuple[Any, ...], Version, Truth]
-"""The values of the pattern's variables, the statement, and how surely it is timely."""
-
 COUNT_CAP = 5000
-LARGEST_BATCH = 50_000
-"""The most rows for which a query reads the store at once."""
-_FIRST_BATCH = 500
+_PIECE = 1000
+_Assignment = tuple[Truth, dict[str, Any]]
 
 
 class Matcher:
-    """Finds the statements that match one pattern, and the values that they give its variables."""
+    """Finds the statements that match one pattern, and the values that they give its variables.
+
+    A match is a row: its truth, a cell for each of the pattern's variables, and the statement.
+    """
 
     def __init__(
-        self, view: View, pattern: Pattern, status: Status | None, timely: bool = True
+        self,
+        view: View,
+        pattern: Pattern,
+        status: Status | None,
+        where: Filter | None = None,
+        exact: bool = False,
     ) -> None:
-        """Resolve the pattern's names. Unless `timely`, the caller applies the validity clauses."""
+        """Resolve the pattern's names. With `exact`, as in a write, a date matches only itself.
+
+        `where` is what it reads, if that is not what the view's clauses keep.
+        """
         self.view = view
         self.pattern = pattern
         self.variables = pattern.variables
+        self.probes: dict[Probe, str | None] = {}
+        """The entities that each name in the pattern may mean, with the role that it is in."""
         self._status = status
-        self._timely = timely
-        self._counts: dict[Probe, int] = {}
-        self.probes: list[Probe] = []
-        self._where = view.filter(pattern.predicate, timely)
+        self._exact = exact
+        self._counts: dict[tuple[Probe, int], int] = {}
+        self._where = where or view.filter(pattern.predicate)
         if named := [term for _, term in pattern.arguments if isinstance(term, Mention)]:
             wanted = Prefetch(naming_terms(named), (VERSIONS_BY_ENTITY, NAMINGS), self._where)
             for space in view.spaces:
                 view.reader.prefetch(space, wanted)
         apart = view.with_other_roles(pattern.predicate)
         self._left_out = apart if pattern.arguments else ()
-        # Each role with its constants, as the sets of fillers that satisfy them, and variables.
-        self._roles: dict[str | None, tuple[list[set[Any]], list[str]]] = {}
+        # Each role with its constants and its variables. A name is the set of what it may mean.
+        self._roles: dict[str | None, tuple[list[Any], list[str]]] = {}
         for role, term in pattern.arguments:
             constants, variables = self._roles.setdefault(role, ([], []))
             if isinstance(term, Var):
                 variables.append(term.name)
             elif isinstance(term, Mention):
-                self.probes.append(tuple(found := view.resolve(term)))
+                self.probes[tuple(found := view.resolve(term))] = role
                 constants.append(set(found))
             else:
-                constants.append({_comparable(term)})
+                constants.append(term)
+        terms = sum(len(variables) for _, variables in self._roles.values())
+        self._is_plain = len(self._roles) == len(pattern.arguments) and terms == len(self.variables)
 
-    def count(self, probe: Probe) -> int:
-        """Roughly how many statements the probe reads, up to `COUNT_CAP` an entity."""
-        if probe not in self._counts:
+    def count(self, probe: Probe, cap: int = COUNT_CAP) -> int:
+        """Roughly how many statements the probe reads, up to `cap` an entity."""
+        if (probe, cap) not in self._counts:
             lookup = VERSIONS if probe is None else VERSIONS_BY_ENTITY
-            self._counts[probe] = sum(
-                self.view.reader.count(lookup, space, term, self.pattern.predicate, COUNT_CAP)
+            self._counts[probe, cap] = sum(
+                self.view.reader.count(lookup, space, term, self.pattern.predicate, cap)
                 for space, terms in self._terms(probe)
                 for term in terms
             )
-        return self._counts[probe]
+        return self._counts[probe, cap]
 
     def best(self) -> Probe:
         """The cheapest probe of the pattern's own entities."""
         probes = self.probes
         return min(probes, key=self.count) if len(probes) > 1 else next(iter(probes), None)
 
-    def read(self, probe: Probe, where: Filter | None = None) -> list[Version]:
+    def read(self, probe: Probe) -> list[Version]:
         """The versions that a probe finds, in no order, before the pattern is tested on them."""
-        view, where = self.view, where or self._where
         lookup = VERSIONS if probe is None else VERSIONS_BY_ENTITY
         versions = []
         for space, terms in self._terms(probe):
-            versions += view.reader.rows(lookup, space, terms, where)
-        view.check_time()
+            versions += self.view.reader.rows(lookup, space, terms, self._where)
+        self.view.check_time()
         return versions
 
-    def matches(self, probe: Probe, may_stop: bool = False) -> Iterator[PatternMatch]:
-        """The matches among what a probe finds, in order of validity and then of text."""
-        for version in in_order(self.view, self.read(probe), may_stop):
-            yield from self.match(version)
-
     def statements(self) -> list[Version]:
-        """The distinct statements that match, in order, found by the cheapest probe."""
-        return list(dict.fromkeys(version for _, version, _ in self.matches(self.best())))
+        """The distinct statements that match and may meet the validity clauses, in order."""
+        batches = in_order(self.view, self.fitting(self.read(self.best())), may_stop=False)
+        rows = (row for batch in batches for piece in self.matches(batch) for row in piece)
+        return list(filter(self.view.judge, dict.fromkeys(map(itemgetter(-1), rows))))
 
-    def match(self, version: Version) -> Iterator[PatternMatch]:
-        """Each way in which one statement matches. A role with several fillers may give several."""
-        content, pattern = version.content, self.pattern
-        if self._status not in (None, content.status) or version.space in self._left_out:
-            return
-        if pattern.predicate is not None and (
-            pattern.predicate != content.predicate or pattern.label != content.label
-        ):
-            return
-        truth = self.view.judge(version) if self._timely else Truth.CERTAINLY
-        if truth:
-            for assignment in self._assignments(version):
-                yield tuple([assignment[name] for name in self.variables]), version, truth
+    def truth_of(self, version: Version) -> Truth:
+        """How surely one statement matches, whatever its validity."""
+        found = (truth for one in self.fitting([version]) for truth, _ in self._assignments(one))
+        return max(islice(found, _PIECE), default=Truth.NO)
 
-    def _assignments(self, version: Version) -> Iterable[dict[str, Any]]:
+    def fitting(self, versions: Iterable[Version]) -> list[Version]:
+        """Those of some versions that have the pattern's predicate or label, and the status."""
+        predicate, label, status = self.pattern.predicate, self.pattern.label, self._status
+        return [
+            version
+            for version in versions
+            if (status is None or (version.content.status == status))
+            and (
+                predicate is None
+                or (version.content.predicate == predicate and version.content.label == label)
+            )
+            and version.space not in self._left_out
+        ]
+
+    def matches(self, versions: list[Version]) -> Iterator[list[Cells]]:
+        """The matches among `fitting` versions that the pattern's probes allow, a few at a time.
+
+        A statement with several fillers in a role may match in several ways.
+        """
+        for start in range(0, len(versions), _PIECE):
+            self.view.check_time()
+            some = versions[start : start + _PIECE]
+            if (rows := self._by_column(some)) is not None:
+                yield rows
+                continue
+            each = (
+                (truth, *[assignment[name] for name in self.variables], version)
+                for version in some
+                for truth, assignment in self._assignments(version)
+            )
+            while rows := list(islice(each, _PIECE)):
+                self.view.check_time()
+                yield rows
+
+    def _by_column(self, versions: list[Version]) -> list[Cells] | None:
+        """The matches, worked out a role at a time; or None, unless each role has one filler."""
+        if not self._is_plain or (None in self._roles and len(self._roles) > 1):
+            return None
+        if not self._roles or None in self._roles:  # the probe has found that one entity
+            return list(zip(repeat(Truth.CERTAINLY), versions))
+        space, contents = versions[0].space, [version.content for version in versions]
+        pairs = [content.entities + content.values for content in contents]
+        fillers = list(map(dict, pairs))
+        if sum(map(len, fillers)) < sum(map(len, pairs)):
+            return None
+        if len(self.view.spaces) > 1 and any(version.space != space for version in versions):
+            return None
+        truths: list[int] = [Truth.CERTAINLY] * len(versions)
+        columns = []
+        for role, term in self.pattern.arguments:
+            column: list[Any] = [own.get(role or "") for own in fillers]
+            if isinstance(term, Mention) or (isinstance(term, Var) and term.type == "entity"):
+                column = self.view.entities[space].refs(column)
+            if isinstance(term, Var):
+                columns.append(column)
+            else:
+                [constant], _ = self._roles[role]
+                truth_of = {
+                    filler: self._fits(filler, constant) for filler in dict.fromkeys(column)
+                }
+                truths = list(map(and_, truths, map(truth_of.__getitem__, column)))
+        return list(filter(itemgetter(0), zip(truths, *columns, versions, strict=True)))
+
+    def _assignments(self, version: Version) -> Iterable[_Assignment]:
         """Each way to give the variables fillers, if the statement has the pattern's constants."""
-        assignments: Iterable[dict[str, Any]] = [{}]
-        if not self._roles:
-            return assignments
-        fillers = (*self.view.participants(version), *version.content.values)
+        truth, wanted = Truth.CERTAINLY, []
+        fillers = (*self.view.participants(version), *version.content.values) if self._roles else ()
         for role, (constants, variables) in self._roles.items():
             free: list[Any] = [f for r, f in fillers if role is None or r == role] or [None]
             taken = set()
             for constant in constants:
-                for filler in free:
-                    if _comparable(filler) in constant:
-                        taken.add(filler)
-                        break
-                else:
+                fit, filler = max(((self._fits(f, constant), f) for f in free), key=itemgetter(0))
+                if not (truth := min(truth, fit)):
                     return ()
+                taken.add(filler)
             if variables:
-                free = list({filler: None for filler in free if filler not in taken})
-                assignments = _extended(assignments, variables, free)
+                wanted.append((variables, list({f: None for f in free if f not in taken})))
+        assignments: Iterable[_Assignment] = [(truth, {})]
+        for variables, free in wanted:
+            assignments = _extended(assignments, variables, free)
         return assignments
+
+    def _fits(self, filler: object, constant: object) -> Truth:
+        """How surely a filler is what the pattern asks for. One that nearly is gets a notice."""
+        if isinstance(constant, set):
+            return Truth.of(filler in constant, True)
+        if isinstance(filler, Period) and isinstance(constant, Period):
+            if self._exact:
+                return Truth.of(compared_alike(filler, "=", constant) is Truth.CERTAINLY, True)
+            return compared_with_period(filler, "=", constant)
+        if isinstance(filler, str) and isinstance(constant, str):
+            notice_case(self.view, constant, filler)
+        return Truth.of(filler == constant, True)
 
     def _terms(self, probe: Probe) -> Iterator[tuple[str, list[str]]]:
         """Each space that a probe reaches, with the terms to look up in it."""
@@ -140,50 +214,34 @@ class Matcher:
                 yield space, entities.members(roots)
 
 
-def batch_sizes(may_stop: bool) -> Iterator[int]:
-    """The sizes of a query's batches. If it `may_stop` early, for a `limit`, they start small."""
-    size = _FIRST_BATCH if may_stop else LARGEST_BATCH
-    while True:
-        yield size
-        size = min(LARGEST_BATCH, 10 * size)
-
-
-def in_order(view: View, versions: list[Version], may_stop: bool = False) -> Iterator[Version]:
-    """The versions in order of start, and then of text. The list is sorted in place.
-
-    Names are read a batch at a time.
-    """
-    sizes = batch_sizes(may_stop)
-    versions.sort(key=lambda version: chronological(version.validity))
-    position = fetched = 0
-    for _, group in groupby(versions, lambda version: chronological(version.validity)):
-        tied = list(group)
-        position += len(tied)
-        if position > fetched:
-            view.check_time()
-            start, fetched = fetched, position + next(sizes)
-            view.prefetch(versions[start:fetched], keep=True)
-        if len(tied) > 1:
-            tied.sort(key=lambda version: (view.text(version), version.id, version.space))
-        yield from tied
-
-
-def _comparable(filler: object) -> object:
-    """A filler in a form for comparing, in which two spellings of one date are equal."""
-    return (filler.first, filler.last) if isinstance(filler, Period) else filler
+def notice_case(view: View, written: str, stored: str) -> None:
+    """Give a notice if a text in a query differs from a stored one in nothing but its case."""
+    if written != stored and written.casefold() == stored.casefold():
+        view.notice(f"{quoted(written)} does not match {quoted(stored)}: text is compared by case")
 
 
 def _extended(
-    assignments: Iterable[dict[str, Any]], variables: list[str], fillers: list[Any]
-) -> Iterator[dict[str, Any]]:
+    assignments: Iterable[_Assignment], variables: Sequence[str], fillers: list[Any]
+) -> Iterator[_Assignment]:
     """Give each of a role's variables a different filler. An empty role equals nothing."""
     name, *rest = variables
-    for assignment in assignments:
+    for truth, assignment in assignments:
         for position, filler in enumerate(fillers):
-            if name not in assignment or (filler is not None and assignment[name] == filler):
-                extended = assignment | {name: filler}
-                if rest:
-                    others = fillers[:position] + fillers[position + 1 :]
-                    yield from _extended([extended], rest, others)
-                else:
-                    yield extended
+            fit, value = (
+                _unified(assignment[name], filler) if name in assignment else (truth, filler)
+            )
+            if not fit:
+                continue
+            extended = min(truth, fit), assignment | {name: value}
+            if rest:
+                others = list(chain(fillers[:position], fillers[position + 1 :]))
+                yield from _extended([extended], rest, others)
+            else:
+                yield extended
+
+
+def _unified(a: object, b: object) -> tuple[Truth, object]:
+    """How surely two fillers are one, and the value that a variable for both takes."""
+    if isinstance(a, Period) and isinstance(b, Period):
+        return compared_alike(a, "=", b), narrower(a, b)
+    return Truth.of(b is not None and a == b, True), b

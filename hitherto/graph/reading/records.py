@@ -8,7 +8,7 @@ from typing import Generic, NamedTuple, TypeVar, cast
 from hitherto.ontology.claims.claim import Claim, fold_order
 from hitherto.ontology.claims.records import Chunk, Message, Passage, Record
 from hitherto.ontology.time.instants import LATEST
-from hitherto.store.lookups import CLAIMS, record_term
+from hitherto.store.lookups import CLAIMS, about, record_term
 from hitherto.store.port import Filter, Reader
 
 T = TypeVar("T", bound=Record, covariant=True)
@@ -63,6 +63,14 @@ def latest(
 ) -> dict[str, Entry[T]]:
     """By id, the records of a kind that had not been superseded by an instant."""
     return {entry.record.id: entry for entry in entries(reader, spaces, kind, ids, known)}
+
+
+def sources_within(reader: Reader, space: str, source: str) -> list[str]:
+    """A source, with its messages if it is a conversation, and its chunks if it is a document."""
+    messages = entries_under(reader, [space], [about("conversation", source)], Message)
+    chunks = entries_under(reader, [space], [about("document", source)], Chunk)
+    passages: list[Entry[Passage]] = [*messages, *chunks]
+    return list(dict.fromkeys([source, *(entry.record.id for entry in passages)]))
 
 
 def passages(

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 import time
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 from msgspec.structs import replace
@@ -16,13 +17,15 @@ from hitherto.graph.transactions.snapshot import Snapshot
 from hitherto.ontology.claims.bodies import stem
 from hitherto.ontology.claims.content import EntityRef, Mention
 from hitherto.ontology.fold.rows import Support, Version
+from hitherto.ontology.fold.spells import Spell, judged
 from hitherto.ontology.names import written, written_id
 from hitherto.ontology.time.clauses import When
 from hitherto.ontology.time.instants import BEGINNING, FOREVER, LATEST
-from hitherto.ontology.time.validity import Truth, Validity
+from hitherto.ontology.time.validity import Truth
 from hitherto.store.lookups import SUPPORTS_BY_STEM, VERSIONS, Lookup
-from hitherto.store.port import Filter, Prefetch, known_at
+from hitherto.store.port import Filter, Prefetch, Reader, known_at
 
+_MOST_NOTICES = 50
 _ADVICE = "join the patterns on a shared variable, name an entity, or add a time clause or `limit`"
 
 
@@ -47,6 +50,8 @@ class View:
         self.notices: dict[str, None] = dict.fromkeys(snapshot.notices)
         at = when.as_of.last if when.as_of else LATEST
         self.entities = {space: Entities(self.reader, space, when.known, at) for space in spaces}
+        self.advice = _ADVICE
+        """What to tell a user whose question is past a limit."""
         self._deadline = time.monotonic() + self.limits.seconds
         self._supports: dict[tuple[str, str], list[Support]] = {}
         self._unsupported: list[Version] = []
@@ -58,6 +63,22 @@ class View:
         view._deadline = self._deadline
         return view
 
+    def at(self, when: When) -> View:
+        """The same view under other time clauses, with their names and the time that is left."""
+        view = View(self.snapshot, self.spaces, when, self.limits)
+        view._deadline, view.advice = self._deadline, self.advice
+        return view
+
+    def narrowed(self, when: When, reader: Reader | None = None) -> View:
+        """The view for a part of the question, which has other clauses, or another reader.
+
+        It has the same `known-at`, and shares this one's entities and notices.
+        """
+        view = copy.copy(self)
+        view.when, view.reader = when, reader or self.reader
+        view._supports, view._unsupported = {}, []  # noqa: SLF001
+        return view
+
     @property
     def present(self) -> int:
         """Now, or the earlier instant as of which the question is asked."""
@@ -66,7 +87,10 @@ class View:
 
     def notice(self, text: str) -> None:
         """Add a remark to show beside the result, unless it is there already."""
-        self.notices[text] = None
+        if len(self.notices) < _MOST_NOTICES:
+            self.notices[text] = None
+        else:
+            self.notices["there are more notices than these"] = None
 
     def with_other_roles(self, predicate: str | None) -> set[str]:
         """The spaces whose own predicate of this name has other roles than the question's.
@@ -90,12 +114,12 @@ class View:
         give_way()
         if time.monotonic() > self._deadline:
             message = f"the query ran for more than {self.limits.seconds:g} seconds"
-            raise LimitError(message, _ADVICE)
+            raise LimitError(message, self.advice)
 
     def check_size(self, rows: int) -> None:
         """Raise `LimitError` if this many rows are more than the limit."""
         if rows > self.limits.rows:
-            raise LimitError(f"the query gives more than {self.limits.rows:,} rows", _ADVICE)
+            raise LimitError(f"the query gives more than {self.limits.rows:,} rows", self.advice)
 
     def filter(self, predicate: str | None = None, timely: bool = True) -> Filter:
         """A filter for the versions believed; if `timely`, those near the validity clauses.
@@ -109,7 +133,7 @@ class View:
 
     def judge(self, version: Version) -> Truth:
         """How surely a version meets the validity clauses."""
-        return self.when.judge(version.validity, version.content.kind == "event")
+        return judged(self.when, version)
 
     def resolve(self, mention: Mention) -> list[EntityRef]:
         """The entities that a name in a question may mean, with a notice unless it is one."""
@@ -124,12 +148,16 @@ class View:
         elif found and not fitting:
             self.notice(f"{described(found[0])} is not of the type {mention.type}")
         elif not found:
-            name = mention.name
-            near = [n for own in self.entities.values() for n in own.nearest(name)] if name else []
-            then = f" was known at {self.when.known_at}" if self.when.known_at else " is known"
-            hint = f"; did you mean {listed(map(written, near), 'or')}?" if near else ""
-            self.notice(f"no entity {mentioned(mention)}{then}{hint}")
+            self.notice_unknown(mention)
         return found
+
+    def notice_unknown(self, mention: Mention, suggest: bool = True) -> None:
+        """Give the notice for a name that leads to no entity, with the nearest names."""
+        name = mention.name if suggest else None
+        near = [n for own in self.entities.values() for n in own.nearest(name)] if name else []
+        then = f" was known at {self.when.known_at}" if self.when.known_at else " is known"
+        hint = f"; did you mean {listed(map(written, near), 'or')}?" if near else ""
+        self.notice(f"no entity {mentioned(mention)}{then}{hint}")
 
     def statements(self, id: str, ever: bool = False) -> list[Version]:
         """The version believed of the statement with this id, in each space; or all versions."""
@@ -194,8 +222,9 @@ class View:
             self._unsupported += versions
         for space, entities in self.entities.items():
             entities.keeps_all |= keep
-            ids = [id for v in versions if v.space == space for _, id in v.content.entities]
-            entities.load(ids)
+            entities.load(
+                [id for v in versions if v.space == space for _, id in v.content.entities]
+            )
 
     def participants(self, version: Version) -> list[tuple[str, EntityRef]]:
         """Each role of a statement that an entity fills, with that entity as merged."""
@@ -204,9 +233,15 @@ class View:
 
     def text(self, version: Version) -> str:
         """A statement's sentence with its entities' names, and its status if not `actual`."""
-        return self.ontologies[version.space].render(
-            version.content, self.entities[version.space].name
-        )
+        name_of = self.entities[version.space].name
+        if isinstance(version, Spell) and version.wording:
+            return version.wording.text(version.content, name_of)
+        return self.ontologies[version.space].render(version.content, name_of)
+
+    def content_key(self, version: Version) -> Hashable:
+        """A key that is equal for statements that say the same, once merges are applied."""
+        content, fillers = version.content, (*self.participants(version), *version.content.values)
+        return version.space, content.predicate, content.label, content.status, frozenset(fillers)
 
     def plain_text(self, version: Version) -> str:
         """A statement's text without its status."""
@@ -216,8 +251,3 @@ class View:
         """A statement in a message, with the id that singles it out."""
         said = f"{written_id('#', version.id)} {quoted(self.text(version), 120)}"
         return f"{said} {version.validity}".rstrip()
-
-
-def chronological(validity: Validity) -> int:
-    """The sort key for a statement's start: as written, or else the latest that it can be."""
-    return validity.start_min if validity.valid_from else validity.start_max

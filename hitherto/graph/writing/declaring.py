@@ -12,7 +12,7 @@ from hitherto.ontology.claims.bodies import Declare, StatementBody
 from hitherto.ontology.claims.claim import NO_SPACE
 from hitherto.ontology.claims.content import Content
 from hitherto.ontology.names import written_id
-from hitherto.ontology.schema.declarations import Ontology
+from hitherto.ontology.schema.declarations import Ontology, Predicate
 from hitherto.ontology.time.instants import LATEST
 
 
@@ -35,17 +35,38 @@ def declare(tx: Transaction, home: str, declared: Declare, stamp: Stamp) -> None
         own = changed if space == home else changed.with_own(tx.declared_in(space))
         if own is not changed and own.has_cycle():
             raise InvalidError(f"this would make a cycle of types in the space {quoted(space)}")
+        if declared.kind != "entity":
+            _check_rules(tx.ontology(space), own, declared.name)
         if _may_misfit(tx.ontology(space), own, declared):
             _check_stored(tx, space, own, declared)
     for declaration in additions:
         tx.append(home, declaration, stamp)
 
 
+def _check_rules(old: Ontology, new: Ontology, name: str) -> None:
+    """Refuse to make a stored predicate a rule, or the reverse; or to move roles that rules use."""
+    was, now = old.named(name), new.readable(name)
+    if was is None:
+        return
+    if (name in old.rules) != (name in new.rules):
+        kind = "a rule" if name in old.rules else "a predicate whose statements are stored"
+        raise InvalidError(f"`{name}` is already {kind}", "give this another name")
+    users = [rule for rule, its in new.rules.items() if rule != name and name in its.declared.uses]
+    if users and _places(now)[: len(was.roles)] != _places(was):
+        message = f"the rule `{users[0]}` uses {was.signature}, whose roles this would change"
+        raise InvalidError(message, "keep their names, order and types, and put a new one last")
+
+
+def _places(predicate: Predicate) -> list[tuple[str, str | None]]:
+    """What a pattern relies on: each role's name, with the type of value that it takes, if any."""
+    return [(r.name, r.type if r.takes_value else None) for r in predicate.roles.values()]
+
+
 def _may_misfit(old: Ontology, new: Ontology, declared: Declare) -> bool:
     """Whether a declaration changes enough that stored statements must be checked against it."""
     if declared.kind == "entity":
         return old.parents.get(declared.name) is not None
-    was, now = old.predicates.get(declared.name), new.predicates[declared.name]
+    was, now = old.predicates.get(declared.name), new.readable(declared.name)
     return was is not None and (was.kind, was.roles) != (now.kind, now.roles)
 
 

@@ -11,7 +11,7 @@ from hitherto.errors import AmbiguousError, InvalidError, NotFoundError, listed,
 from hitherto.graph.hidden_fields import hidden_by_roles
 from hitherto.graph.query_tree import Pattern, StatementId
 from hitherto.graph.reading.patterns import Matcher
-from hitherto.graph.reading.records import entries_under
+from hitherto.graph.reading.records import sources_within
 from hitherto.graph.reading.view import View
 from hitherto.graph.rights import Rights
 from hitherto.graph.transactions.transaction import Stamp, Transaction
@@ -31,7 +31,6 @@ from hitherto.ontology.claims.content import (
     Mention,
     Status,
 )
-from hitherto.ontology.claims.records import Chunk, Message
 from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.names import digest, written_id
 from hitherto.ontology.schema.declarations import Ontology
@@ -84,7 +83,7 @@ class Writer:
         self.binder.forget()
         if declared.kind != "entity":
             way = "in a query, bind `{0}: ?x` for the role, and write a bare `{0}` for the built-in"
-            roles = self.ontology.predicates[declared.name].roles
+            roles = self.ontology.readable(declared.name).roles
             self.notices += hidden_by_roles(f"`{declared.name}`", roles, way)
 
     def declare_starter(self, stamp: Stamp) -> None:
@@ -165,14 +164,10 @@ class Writer:
         A conversation stands for each of its messages too, and a document for its chunks.
         """
         reader = self.tx.fold_pending()
-        messages = entries_under(reader, [self.space], [about("conversation", source)], Message)
-        names = [source, *(entry.record.id for entry in messages)]
-        chunks = entries_under(reader, [self.space], [about("document", source)], Chunk)
-        names += [entry.record.id for entry in chunks]
         editions = reader.rows(lookups.CLAIMS, self.space, [lookups.EDITIONS])
         cited = [
             name
-            for name in dict.fromkeys(names)
+            for name in sources_within(reader, self.space, source)
             if any(edition.origin.source == name for edition in editions)
             or reader.count(lookups.SUPPORTS_BY_SOURCE, self.space, name, None, 1)
             or reader.count(lookups.CLAIMS, self.space, about("link source", name), None, 1)
@@ -192,7 +187,7 @@ class Writer:
             if found := view.statements(target.id):
                 return found
             raise NotFoundError(f"there is no statement {written_id('#', target.id)}{then}", clock)
-        matches = Matcher(view, self._bound(target), status=None).statements()
+        matches = Matcher(view, self._bound(target), status=None, exact=True).statements()
         found = [match for match in matches if not (only_open and match.validity.ended)]
         found = [match for match in found if match.content.status == "actual"] or found
         if matches and not found:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from hitherto.graph.query_tree import StatementId
 from hitherto.graph.reading.links import LinkReader
 from hitherto.graph.reading.records import latest
-from hitherto.graph.reading.view import View, chronological
+from hitherto.graph.reading.view import View
 from hitherto.graph.writing import linking
 from hitherto.graph.writing.writer import Writer
 from hitherto.memory.context import MemoryContext
@@ -25,6 +25,7 @@ from hitherto.ontology.claims.records import Annotation, RecallWeight
 from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.names import digest
 from hitherto.ontology.time.instants import DAY
+from hitherto.ontology.time.spans import chronological
 from hitherto.results.rows import Rows
 from hitherto.store.lookups import ALL, VERSIONS
 

@@ -92,7 +92,7 @@ def recall_rows(
     ranking = Ranking(memory, when, question, only)
     ranking.prepare(progress)
     with ranking.opened() as (view, index):
-        k = shape.offset + (DEFAULT_HITS if shape.limit is None else shape.limit)
+        k = shape.offset + (DEFAULT_HITS if shape.limit is None or shape.per else shape.limit)
         cells = statement_cells(view)
         found = ranking.ranked(view, index, k)
         rows = [_cells(view, note_as_statement(view, one), cells) for one in found]

@@ -19,10 +19,13 @@ LINK_KINDS: tuple[LinkKind, ...] = get_args(LinkKind)
 
 
 class Declare(BaseBody, frozen=True):
-    """Declares an entity type with its parent, or a predicate with its label and rule."""
+    """Declares an entity type with its parent, or a predicate with its label and rule.
+
+    The kind `rule` is a predicate whose facts are derived.
+    """
 
     name: str
-    kind: Literal["entity", "fact", "event"]
+    kind: Literal["entity", "fact", "event", "rule"]
     parent: str | None = None
     label: str | None = None
     one: tuple[str, ...] = ()
@@ -31,6 +34,10 @@ class Declare(BaseBody, frozen=True):
     """What it means, for an extracting model. None keeps the one that it has, and "" drops it."""
     tenant: str | None = None
     """A digest of the space whose tools or token declared it for every space, if one's did."""
+    derivations: tuple[str, ...] = ()
+    """Each `if` of a rule, in the language."""
+    uses: tuple[str, ...] = ()
+    """The predicates that those name."""
 
 
 class Add(BaseBody, frozen=True):

@@ -30,10 +30,13 @@ class Fold:
     as if it had been fed them all at once.
     """
 
-    def __init__(self, space: str, ontology: Ontology, merges: Merges) -> None:
+    def __init__(
+        self, space: str, ontology: Ontology, merges: Merges, ids: Mapping[int, str] | None = None
+    ) -> None:
+        """`ids` gives, by sequence number, the id to use if that claim starts a statement."""
         self.now = BEGINNING
         self._withdrawn: set[Hashable] = set()
-        self.beliefs = Beliefs(ontology, merges, {}, self._withdrawn)
+        self.beliefs = Beliefs(ontology, merges, ids or {}, self._withdrawn)
         self._space = space
         self._ontology = ontology
         self._merges = merges

@@ -21,7 +21,6 @@ from hitherto.ontology.claims.content import (
     Mention,
     Value,
     checked_value,
-    value_text,
 )
 from hitherto.ontology.names import checked_identifier, checked_name, checked_text, digest, written
 from hitherto.ontology.schema.label import Role, check_filler_count, own_label, parse_label
@@ -46,6 +45,9 @@ class Predicate:
             raise InvalidError("only a fact can have a `one … per …` rule: events close nothing")
         if both := self.one & self.per:
             raise InvalidError(f"`{min(both)}` is on both sides of the rule")
+        if declared.kind == "rule" and (many := [r for r in self.label.roles if r.many]):
+            hint = "leave out the `+`, and each filler gets a fact of its own"
+            raise InvalidError(f"the role `{many[0].name}` of a rule can have one filler", hint)
 
     @property
     def signature(self) -> str:
@@ -156,6 +158,8 @@ class Ontology:
         self.parents: dict[str, str | None] = {}
         self.type_descriptions: dict[str, str | None] = {}
         self.predicates: dict[str, Predicate] = {}
+        self.rules: dict[str, Predicate] = {}
+        """The predicates whose facts are derived. They are not among `predicates`."""
         for declared in declarations:
             self._take(declared)
 
@@ -168,7 +172,7 @@ class Ontology:
 
     def with_own(self, own: Ontology) -> Ontology:
         """This ontology with a space's own on top. Where both have a name, the own one wins."""
-        if not own.parents and not own.predicates:
+        if not (own.parents or own.predicates or own.rules):
             return self
         result = Ontology()
         result._add(self)
@@ -177,7 +181,13 @@ class Ontology:
 
     def has(self, declared: Declare) -> bool:
         """Whether the type or the predicate of this name is declared, in any way."""
-        return declared.name in (self.parents if declared.kind == "entity" else self.predicates)
+        if declared.kind == "entity":
+            return declared.name in self.parents
+        return self.named(declared.name) is not None
+
+    def named(self, name: str) -> Predicate | None:
+        """The predicate with this name, stored or derived, if there is one."""
+        return self.predicates.get(name) or self.rules.get(name)
 
     def has_cycle(self) -> bool:
         """Whether a type is its own ancestor, which only `with_own` can bring about."""
@@ -189,14 +199,20 @@ class Ontology:
 
     def _add(self, other: Ontology) -> None:
         self.parents |= other.parents
-        self.predicates |= other.predicates
+        for predicate in (*other.predicates.values(), *other.rules.values()):
+            self._put(predicate)
         self.type_descriptions |= other.type_descriptions
+
+    def _put(self, predicate: Predicate) -> None:
+        is_rule = predicate.declared.kind == "rule"
+        (self.predicates if is_rule else self.rules).pop(predicate.name, None)
+        (self.rules if is_rule else self.predicates)[predicate.name] = predicate
 
     def _take(self, declared: Declare) -> None:
         """Check a declaration and add it in place."""
         checked_text(declared.description or "", "a description", _LONGEST_DESCRIPTION)
         if declared.kind != "entity":
-            self.predicates[declared.name] = Predicate(declared)
+            self._put(Predicate(declared))
             return
         name, parent = declared.name, declared.parent
         for type in filter(None, (name, parent)):
@@ -219,7 +235,7 @@ class Ontology:
             declared = replace(declared, parent=declared.parent or (old and old.parent))
         else:
             named = [role.type for role in Predicate(declared).roles.values()]
-            old = known.declared if (known := self.predicates.get(declared.name)) else None
+            old = known.declared if (known := self.named(declared.name)) else None
         described = old if old and declared.description is None else declared
         declared = replace(declared, description=described.description or None)
         types = [t for t in dict.fromkeys(named) if t and t not in (*self.parents, *VALUE_TYPES)]
@@ -228,12 +244,26 @@ class Ontology:
         return [*(Declare(type, "entity") for type in types), declared]
 
     def predicate(self, name: str) -> Predicate:
-        """The predicate with this name. An unknown name is refused, with a suggestion."""
-        if name not in self.predicates:
+        """The stored predicate with this name. A rule, or an unknown name, is refused."""
+        if name in self.rules:
+            message = f"`{name}` is a rule, so its facts are derived, and never stored"
+            raise InvalidError(message, f"`why {name}(…)` gives the statements that they rest on")
+        return self.readable(name)
+
+    def readable(self, name: str) -> Predicate:
+        """The stored or derived predicate with this name. An unknown one gets a suggestion."""
+        if (predicate := self.named(name)) is None:
             declare = f'declare it first: fact {name} "{{subject}} … {{object}}"'
-            hint = suggestion(name, self.predicates, declare)
+            hint = suggestion(name, [*self.predicates, *self.rules], declare)
             raise InvalidError(f"there is no predicate `{name}`", hint)
-        return self.predicates[name]
+        return predicate
+
+    def type(self, name: str) -> str:
+        """The name of an entity type. One that is not declared is refused, with a suggestion."""
+        if name not in self.parents:
+            types = f"the types are {listed(sorted(self.parents), limit=10) or 'none'}"
+            raise InvalidError(f"there is no type `{name}`", suggestion(name, self.parents, types))
+        return name
 
     def fits(self, type: str | None, wanted: str | None) -> bool:
         """Whether an entity of one type may stand where another is wanted. None wants any."""
@@ -243,14 +273,8 @@ class Ontology:
 
     def render(self, content: Content, name_of: Callable[[str], str]) -> str:
         """The label with the names filled in, and the status if it is not `actual`."""
-        fillers: dict[str, list[str]] = {}
-        for role, entity in content.entities:
-            fillers.setdefault(role, []).append(name_of(entity))
-        for role, value in content.values:
-            fillers.setdefault(role, []).append(value_text(value))
         declared = self.predicates.get(content.predicate)
-        text = (declared.label if declared else own_label(content.label)).render(fillers)
-        return text if content.status == "actual" else f"{text} ({content.status})"
+        return (declared.label if declared else own_label(content.label)).text(content, name_of)
 
     def unit(self, content: Content, families: Mapping[str, str]) -> str:
         """The key of the content's unit: the claims that can repeat or close one another.
@@ -266,11 +290,11 @@ class Ontology:
         return digest(content.predicate, content.label, sorted(kin), fixed)
 
     def declarations(self) -> Iterator[Declare]:
-        """Every declaration: the entity types by name, and then the predicates by name."""
+        """Every declaration: the entity types, the stored predicates and the rules, by name."""
         for name in sorted(self.parents):
             yield self._type(name)
-        for name in sorted(self.predicates):
-            yield self.predicates[name].declared
+        for predicates in (self.predicates, self.rules):
+            yield from (predicates[name].declared for name in sorted(predicates))
 
     def _type(self, name: str) -> Declare:
         return Declare(name, "entity", self.parents[name], description=self.type_descriptions[name])
@@ -285,6 +309,8 @@ def declaration_text(declared: Declare) -> str:
         text += f" {written(declared.label)}"
     if declared.one:
         text += f" one {', '.join(declared.one)} per {', '.join(declared.per)}"
+    for derivation in declared.derivations:
+        text += f" {derivation}"
     if declared.description:
         text += f" description {written(declared.description)}"
     return text

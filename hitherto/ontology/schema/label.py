@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 
 from msgspec import Struct
 
 from hitherto.errors import InvalidError, LimitError, listed, quoted
-from hitherto.ontology.claims.content import VALUE_TYPES, Draft, Kind, Mention
+from hitherto.ontology.claims.content import VALUE_TYPES, Content, Draft, Kind, Mention, value_text
 from hitherto.ontology.names import IDENTIFIER, checked_identifier, checked_name, checked_text
 
 MAX_FILLERS = 10_000
@@ -40,7 +40,7 @@ class Part(Struct, frozen=True):
     optional: bool = False
 
 
-class Label(Struct, frozen=True):
+class Label(Struct, frozen=True, cache_hash=True):
     """A parsed sentence with placeholders, as a sequence of required and optional parts."""
 
     parts: tuple[Part, ...]
@@ -57,19 +57,40 @@ class Label(Struct, frozen=True):
 
     def render(self, fillers: Mapping[str, Sequence[str]]) -> str:
         """The sentence with each role's fillers. An optional part that lacks any is left out."""
-        text = ""
-        for part in self.parts:
-            run = ""
-            for piece in part.pieces:
-                if isinstance(piece, str):
-                    run += piece
-                elif names := fillers.get(piece.name):
-                    run += names[0] if len(names) == 1 else listed(names)
-                elif part.optional:
-                    break
-            else:
-                text += run
-        return text
+        roles = tuple(role for role, names in fillers.items() for _ in names)
+        return _template(self, roles).format(*(name for own in fillers.values() for name in own))
+
+    def text(self, content: Content, name_of: Callable[[str], str]) -> str:
+        """The sentence with a statement's fillers, and its status if that is not `actual`."""
+        roles, ids = zip(*content.entities, strict=True) if content.entities else ((), ())
+        if content.values:
+            more, values = zip(*content.values, strict=True)
+            template = _template(self, roles + more)
+            text = template.format(*map(name_of, ids), *map(value_text, values))
+        else:
+            text = _template(self, roles).format(*map(name_of, ids))
+        return text if content.status == "actual" else f"{text} ({content.status})"
+
+
+@lru_cache(maxsize=4096)
+def _template(label: Label, roles: tuple[str, ...]) -> str:
+    """A label as a format string, whose arguments are the fillers of these roles."""
+    places: dict[str, list[str]] = {}
+    for position, role in enumerate(roles):
+        places.setdefault(role, []).append(f"{{{position}}}")
+    text = ""
+    for part in label.parts:
+        run = ""
+        for piece in part.pieces:
+            if isinstance(piece, str):
+                run += piece.replace("{", "{{").replace("}", "}}")
+            elif piece.name in places:
+                run += listed(places[piece.name])
+            elif part.optional:
+                break
+        else:
+            text += run
+    return text
 
 
 def parse_label(text: str) -> Label:

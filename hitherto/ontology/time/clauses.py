@@ -17,10 +17,8 @@ from hitherto.ontology.time.period import Period
 from hitherto.ontology.time.validity import Truth, Validity
 
 WINDOW_CLAUSES = ("valid_during", "valid_throughout")
-TIME_CLAUSES = (
-    *("as_of", *WINDOW_CLAUSES),
-    *("known_at", "learned_after", "learned_before", "recorded_at"),
-)
+VALIDITY_CLAUSES = ("as_of", *WINDOW_CLAUSES)
+TIME_CLAUSES = (*VALIDITY_CLAUSES, "known_at", "learned_after", "learned_before", "recorded_at")
 
 
 class When(Struct, frozen=True, dict=True):
@@ -52,6 +50,10 @@ class When(Struct, frozen=True, dict=True):
             return self
         as_of = self.as_of if self.spans else pinned.as_of
         return replace(self, as_of=as_of, known_at=self.known_at or pinned.known_at)
+
+    def with_validity(self, other: When) -> When:
+        """These clauses, with the validity clauses of another in place of their own."""
+        return replace(self, **{name: getattr(other, name) for name in VALIDITY_CLAUSES})
 
     @property
     def known(self) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from datetime import date, datetime, tzinfo
 from functools import lru_cache
 
@@ -74,9 +75,16 @@ ALWAYS = Period(BEGINNING, BEGINNING, "always")
 """The start of what has no start."""
 
 
+@lru_cache(maxsize=1024)
 def instant_period(instant: int) -> Period:
     """The period that is this one instant, written in UTC."""
     return Period(instant, instant, instants.instant_text(instant))
+
+
+def boundary_text(instant: int, zone: tzinfo) -> str:
+    """An instant as a literal: the day that it opens, or else its time."""
+    day, time = divmod(instants.to_wall_clock(instant, zone), DAY)
+    return instants.instant_text(instant) if time else day_text(day)
 
 
 def window(start: Period | None, end: Period | None) -> Period:
@@ -128,6 +136,14 @@ def shifted(instant: int, count: int, unit: str, zone: tzinfo) -> Period:
     return parse_period(year_text(year) + part, zone)
 
 
+def each(unit: str, within: Period, zone: tzinfo) -> Iterator[Period]:
+    """Each day, week, month, quarter or year that a period reaches, in order."""
+    period = shifted(within.first, 0, unit, zone)
+    yield period
+    while period.last < within.last:
+        yield (period := shifted(period.last + 1, 0, unit, zone))
+
+
 @lru_cache(maxsize=1 << 16)
 def parse_period(literal: str, zone: tzinfo) -> Period:
     """Read an ISO literal. Calendar periods, and times with no offset, are in the zone."""
@@ -148,6 +164,7 @@ def parse_period(literal: str, zone: tzinfo) -> Period:
     return Period(start, end - 1, text.replace("S", "s"))
 
 
+@lru_cache(maxsize=1 << 16)
 def parse_bound(literal: str, zone: tzinfo) -> Period:
     """Read a stored bound. One that was worded as a season or the like is a range, `A..B`."""
     if literal == ALWAYS.text:

@@ -20,11 +20,14 @@ Range = tuple[int, int]
 
 
 class Truth(IntEnum):
-    """Whether a condition holds. The values are ordered so that `and` is `min`, `or` is `max`."""
+    """Whether a condition holds: one bit for "possibly", and one for "certainly".
+
+    So `and` is `min`, or `&`; and `or` is `max`, or `|`.
+    """
 
     NO = 0
     POSSIBLY = 1
-    CERTAINLY = 2
+    CERTAINLY = 3
 
     @staticmethod
     def of(possibly: bool, certainly: bool) -> Truth:
@@ -33,7 +36,7 @@ class Truth(IntEnum):
 
     def negated(self) -> Truth:
         """The truth of the opposite condition. What possibly holds also possibly does not."""
-        return Truth(2 - self)
+        return Truth.of(self is not Truth.CERTAINLY, self is Truth.NO)
 
 
 class Timing(Struct, frozen=True, omit_defaults=True, gc=False):

@@ -135,4 +135,4 @@ def test_relations_at_every_boundary():
     for (a, own), (b, others) in product(validities(), repeat=2):
         for name, holds in RELATIONS.items():
             outcomes = [holds(x, y) for x, y in product(own, others)]
-            assert getattr(a, name)(b) == Truth(any(outcomes) + all(outcomes)), (a, name, b)
+            assert getattr(a, name)(b) == Truth.of(any(outcomes), all(outcomes)), (a, name, b)

@@ -67,7 +67,7 @@ def labels(claim: Claim) -> list[str | None]:
     """The texts that erasure leaves to a person: ids that were chosen, and declarations."""
     body = claim.body
     if isinstance(body, bodies.Declare):
-        return [body.name, body.label, body.description]
+        return [body.name, body.label, body.description, *body.derivations]
     if isinstance(body, bodies.NamingBody):
         return [body.name, body.entity]
     if isinstance(body, Message) or (isinstance(body, bodies.Assert) and body.named):

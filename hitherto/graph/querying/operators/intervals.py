@@ -1,4 +1,4 @@
-"""Values with validities, from which those that may overlap some others are found quickly."""
+"""Values with spans of time, from which those that may overlap another are found quickly."""
 
 from __future__ import annotations
 
@@ -6,31 +6,25 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Generic, TypeVar
 
-from hitherto.ontology.time.validity import Validity
-
 T = TypeVar("T")
 _FANOUT = 8
 
 
 class Intervals(Generic[T]):
-    """An interval tree of values. Add them all first, in order of time; `near` keeps that order."""
+    """An interval tree of values, which are best given in order of time. `near` keeps the order."""
 
-    def __init__(self) -> None:
-        self._values: list[T] = []
-        self._spans: list[tuple[int, int]] = []
+    def __init__(self, values: Sequence[T], spans: Iterable[tuple[int, int]]) -> None:
+        """Each value has a span: its first instant, and the one after its last."""
+        self._values = values
+        self._spans = list(spans)
 
-    def add(self, validity: Validity, value: T) -> None:
-        """Add a value, with the widest span that its validity allows."""
-        self._values.append(value)
-        self._spans.append((validity.start_min, validity.end_max))
+    def is_of(self, values: Sequence[T]) -> bool:
+        """Whether it was made of this very list, which has not grown since."""
+        return values is self._values and len(values) == len(self._spans)
 
-    def near(self, others: Sequence[Validity]) -> Iterable[T]:
-        """Every value that may overlap all of the others, and perhaps a few more."""
-        if not others or len(self._values) <= _FANOUT:
-            return self._values
-        after = max(other.start_min for other in others)
-        before = min(other.end_max for other in others)
-        return self._search(len(self._levels) - 1, 0, after, before)
+    def near(self, start: int, end: int) -> Iterator[T]:
+        """Every value that starts before `end`, and ends after `start`."""
+        return self._search(len(self._levels) - 1, 0, start, end)
 
     @cached_property
     def _levels(self) -> list[list[tuple[int, int]]]:

@@ -1,0 +1,1 @@
+"""Reads: from the syntax tree, checked against the ontology, to the query tree."""

@@ -1,0 +1,161 @@
+"""Each verb that reads the graph, from its command to its question."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from hitherto.dsl.reads.expressions import Variables
+from hitherto.dsl.reads.groups import Built, GroupBuilder, Inherited, Use, status_of
+from hitherto.dsl.reads.rules import Rules
+from hitherto.dsl.reads.shapes import shape_of
+from hitherto.dsl.syntax import Command, Node
+from hitherto.dsl.terms import Terms
+from hitherto.graph import query_tree
+from hitherto.graph.hidden_fields import hidden_by_columns, mistaken_for_roles
+from hitherto.graph.query_tree import (
+    PERIOD,
+    STATEMENT_COLUMNS,
+    STATEMENT_FIELDS,
+    Constant,
+    Context,
+    Field,
+    Find,
+    Group,
+    Operation,
+    Pattern,
+    Question,
+    Series,
+    Shape,
+    conjuncts,
+)
+from hitherto.ontology.claims.content import STATUSES
+from hitherto.ontology.schema.declarations import Ontology, is_entity
+from hitherto.ontology.time.clauses import When
+
+_OF_ITS_PATTERNS = ("status", "source", "together", "continuous")
+
+
+def question_of(
+    command: Command, terms: Terms, ontology: Ontology, when: When, series: Series | None
+) -> tuple[Question, Shape]:
+    """A read as a query tree: what it asks of the graph, and the shape of its result."""
+    operands = command.operands
+    question: Question
+    match command.verb:
+        case "find":
+            return _find(command, terms, ontology, when, series)
+        case "about" | "timeline":
+            return _about(command, terms, ontology, when, series)
+        case "history" if _is_entity(operands[0], terms):
+            question = query_tree.Names(terms.mention(operands[0]))
+        case "history":
+            question = query_tree.History(terms.target(operands[0], ontology))
+        case "why" if operands[0].kind == "call" and operands[0].children[0].text in ontology.rules:
+            pattern = terms.pattern(operands[0], ontology, derived=True)
+            rules = Rules(terms, ontology).compiled([pattern.predicate])
+            question = query_tree.WhyDerived(pattern, rules)
+        case "why":
+            question = query_tree.Why(terms.target(operands[0], ontology))
+        case "changes":
+            pattern = terms.pattern(operands[0], ontology) if operands else Pattern(None)
+            question = query_tree.ChangesOf(pattern)
+        case "path":
+            question = _path(command, terms, ontology)
+        case "entities":
+            with terms.at(operands[0] if operands else command):
+                type = ontology.type(terms.name(operands[0], "a type")) if operands else None
+            question = query_tree.EntitiesOf(type)
+        case "conflicts":
+            question = query_tree.Conflicts()
+        case "matches":
+            question = query_tree.Matches()
+        case _:
+            question = query_tree.Schema()
+    return question, shape_of(command, terms, ontology)
+
+
+def _is_entity(node: Node, terms: Terms) -> bool:
+    return node.kind == "entity_id" or (node.kind == "parameter" and is_entity(terms.value(node)))
+
+
+def _path(command: Command, terms: Terms, ontology: Ontology) -> query_tree.Path:
+    through: dict[str, None] = {}
+    for node in command.clauses["through"].children if "through" in command.clauses else ():
+        with terms.at(node):
+            through[ontology.readable(node.text).name] = None
+    start, goal = map(terms.mention, command.operands)
+    return query_tree.Path(start, goal, tuple(through), Rules(terms, ontology).compiled(through))
+
+
+def _about(
+    command: Command, terms: Terms, ontology: Ontology, when: When, series: Series | None
+) -> tuple[Find, Shape]:
+    """`about` and `timeline`, as a `find` of any statement with some entities, of any status."""
+    status, source = command.clauses.get("status"), command.clauses.get("source")
+    context = Context(
+        status_of(status, terms) if status else None,
+        terms.name(source.children[0], "a source") if source else None,
+        is_as_of=when.as_of is not None,
+    )
+    mentions = tuple((None, terms.mention(node)) for node in command.operands)
+    pattern = Pattern(None, mentions, context=context)
+    window = _window(when, series)
+    shared = (Field(pattern.alias), *([window] if window else []))
+    bare = (*STATEMENT_FIELDS, "period") if series else STATEMENT_FIELDS
+    shape = shape_of(command, terms, ontology, Variables({}, bare, shared))
+    columns = tuple((name, Field(None, name)) for name in (*STATEMENT_COLUMNS, "certain"))
+    return Find(Group((pattern,)), (pattern.alias,), columns), shape
+
+
+def _find(
+    command: Command, terms: Terms, ontology: Ontology, when: When, series: Series | None
+) -> tuple[Find, Shape]:
+    builder = GroupBuilder(terms, ontology, has_period=series is not None)
+    clauses = {name: command.clauses[name] for name in _OF_ITS_PATTERNS if name in command.clauses}
+    outer = Inherited(Context(is_as_of=when.as_of is not None), _window(when, series))
+    built = builder.build(command.operands, clauses, outer)
+    types, bare = built.variables.types, built.variables.columns
+    shape = shape_of(command, terms, ontology, built.variables)
+    notices = [*builder.notices, *hidden_by_columns(shape, types, bare)]
+    for use in builder.uses:
+        if built.subject == (use.pattern.alias,):
+            notices += mistaken_for_roles(ontology, use.pattern, shape)
+        if shape.where:
+            notices += _other_statuses(use, built, shape)
+    rules = {}
+    if ontology.rules or builder.chains:
+        names = (use.pattern.predicate for use in builder.uses)
+        rules = Rules(terms, ontology).compiled(names, builder.chains.values())
+    columns = () if shape.columns else _columns(command, built, builder.uses)
+    return Find(built.group, built.subject, columns, rules, tuple(notices)), shape
+
+
+def _window(when: When, series: Series | None) -> Constant | Field | None:
+    """The window of a query's `valid-during`, as an expression."""
+    if series and series.clause == "valid_during":
+        return PERIOD
+    return Constant(when.valid_during) if when.valid_during else None
+
+
+def _columns(command: Command, built: Built, uses: list[Use]) -> tuple[tuple[str, Field], ...]:
+    """The columns of a `find` with no `return`: its variables, and a lone statement's fields."""
+    columns = {name: Field(name) for name in built.variables.types if not name.startswith("#")}
+    is_lone = len(command.operands) == 1 and len(uses) == len(built.subject)
+    own = [name for name in STATEMENT_COLUMNS if is_lone and name in built.variables.columns]
+    for name in (*own, "certain"):
+        columns.setdefault(name, Field(None, name))
+    return tuple(columns.items())
+
+
+def _other_statuses(use: Use, built: Built, shape: Shape) -> Iterator[str]:
+    """The notices for conditions that ask for another status than the pattern matches."""
+    pattern, matched = use.pattern, use.pattern.context.status
+    owners = [pattern.alias, *([None] if built.subject == (pattern.alias,) else [])]
+    for condition in conjuncts(shape.where):
+        match condition:
+            case Operation("=", (Field(owner, "status"), Constant(str(wanted)))) if owner in owners:
+                if wanted in STATUSES and matched not in (None, wanted):
+                    yield (
+                        f"`{condition}` is never true, since the pattern matches only what is "
+                        f"{matched}; write `status {wanted}` as a clause"
+                    )

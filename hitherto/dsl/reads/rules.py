@@ -1,0 +1,236 @@
+"""Rules: checking one that is declared, and compiling those that a question uses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import reduce
+
+from msgspec.structs import replace
+
+from hitherto.dsl.parser import parse
+from hitherto.dsl.printer import printed_node
+from hitherto.dsl.reads.chains import with_closure
+from hitherto.dsl.reads.groups import Built, GroupBuilder, Inherited, Use, parts_and_clauses
+from hitherto.dsl.syntax import Command, Node
+from hitherto.dsl.terms import Terms
+from hitherto.errors import Error, InvalidError, LimitError
+from hitherto.graph.query_tree import (
+    RULE_TIME,
+    SHARED_FIELDS,
+    Context,
+    Operation,
+    Pattern,
+    Rule,
+    Var,
+    always_bound,
+    walk,
+)
+from hitherto.ontology.claims.bodies import Declare
+from hitherto.ontology.schema.declarations import Ontology, Predicate, declaration_text
+from hitherto.ontology.schema.label import Role
+
+MAX_DERIVATIONS = 100
+MAX_DEPTH = 40
+"""The most rules that may each rest on the next."""
+_IN_A_RULE = Inherited(Context(together=RULE_TIME))
+
+
+class Rules:
+    """The rules and chains that some patterns use, at any remove, compiled from their text."""
+
+    def __init__(self, terms: Terms, ontology: Ontology) -> None:
+        self.notices: list[str] = []
+        self._terms = terms
+        self._ontology = ontology
+        self._rules: dict[str, Rule] = {}
+        self._uses: dict[str, tuple[Terms, list[Use]]] = {}
+        """By rule, its patterns, and the terms of the script that they are in."""
+
+    def compiled(self, names: Iterable[str | None], chains: Iterable[Rule] = ()) -> dict[str, Rule]:
+        """By name, the rules among some predicates, and the chains, with all that those use."""
+        self._rules |= {chain.name: chain for chain in chains}
+        wanted = set(names)
+        while True:
+            wanted |= {used for rule in self._rules.values() for used in _used(rule)}
+            if not (missing := wanted.intersection(self._ontology.rules) - self._rules.keys()):
+                break
+            for name in sorted(map(str, missing)):
+                self._add_stored(self._ontology.rules[name])
+        self._check_recursion()
+        rules = {one.name: one for rule in self._rules.values() for one in with_closure(rule)}
+        reached = _reached(rules)
+        return {
+            name: replace(rule, recursion=_recursion(name, reached)) for name, rule in rules.items()
+        }
+
+    def add(self, command: Command, terms: Terms) -> list[Use]:
+        """Compile a `rule` command, and return its patterns. One that is unsafe is refused."""
+        name, _, *nodes = command.operands
+        if len(nodes) > MAX_DERIVATIONS:
+            raise LimitError(f"a rule may have {MAX_DERIVATIONS} derivations")
+        predicate, derivations = self._ontology.rules[name.text], []
+        uses: list[Use] = []
+        self._uses[name.text] = terms, uses
+        for node in nodes:
+            builder = GroupBuilder(terms, self._ontology)
+            built = builder.build(*parts_and_clauses(node), _IN_A_RULE)
+            for role in predicate.roles.values():
+                with terms.at(node):
+                    self._check_role(role, built, builder.uses)
+            parts = (p for g in built.group.subgroups() for c in g.conditions for p in walk(c))
+            if any(
+                isinstance(part, Operation) and part.operator in SHARED_FIELDS for part in parts
+            ):
+                uses += [use._replace(within=use.within or "shared_days") for use in builder.uses]
+            else:
+                uses += builder.uses
+            derivations.append(built.group)
+            self._rules |= builder.chains
+            self.notices += builder.notices
+        self._rules[name.text] = Rule(name.text, predicate, tuple(derivations))
+        return uses
+
+    def _add_stored(self, predicate: Predicate) -> None:
+        """Compile a rule from its stored text. An error has its place in that text."""
+        if not predicate.declared.derivations:  # it comes later in the script that is being run
+            self._rules[predicate.name] = Rule(predicate.name, predicate, ())
+            return
+        script = declaration_text(predicate.declared)
+        try:
+            command, *others = parse(script)
+            if others:
+                raise InvalidError("it is not one statement")
+            self.add(command, Terms(script, {}, self._terms.zone, self._terms.now))
+        except Error as error:
+            error.message = f"in the rule `{predicate.name}`: {error.message}"
+            raise
+
+    def _check_role(self, role: Role, built: Built, uses: Sequence[Use]) -> None:
+        """Refuse a derivation that leaves a role open, or fills it with what can never fit."""
+        found, wanted = (
+            built.variables.types.get(role.name),
+            role.type if role.takes_value else "entity",
+        )
+        if not role.optional and role.name not in always_bound(built.group):
+            hint = "use it in a pattern outside `not` and `optional`, and on every side of an `or`"
+            raise InvalidError(f"this is unsafe: nothing surely gives ?{role.name} a value", hint)
+        if found not in (None, wanted):
+            typed = f"{{{role.name}}}" if found == "entity" else f"{{{role.name}:{found}}}"
+            hint = "use another variable" if found in ("statement", "tenure") else f"write {typed}"
+            raise InvalidError(f"?{role.name} has the type {found}, and its role {wanted}", hint)
+        fits = self._ontology.fits
+        for use in uses:
+            predicate = self._ontology.named(use.pattern.predicate or "")
+            if predicate is None or use.pattern not in built.group.required:
+                continue
+            for name, term in use.pattern.arguments:
+                own = predicate.roles[name or ""].type
+                if term == Var(role.name) and not (fits(own, role.type) or fits(role.type, own)):
+                    message = f"?{role.name} has the type {own} in `{predicate.name}`"
+                    raise InvalidError(f"{message}, so it never fits its role's {role.type}")
+
+    def _check_recursion(self) -> None:
+        """Refuse a recursion whose result would depend on the order in which it is worked out."""
+        reached = _reached(self._rules)
+        if _depth(self._rules, reached) > MAX_DEPTH:
+            raise LimitError(f"rules may rest on one another {MAX_DEPTH} deep")
+        for name, (terms, uses) in self._uses.items():
+            recursion = _recursion(name, reached)
+            for use in uses:
+                if use.pattern.predicate in recursion and (cause := _unsettling(use)):
+                    message = (
+                        f"recursion through {cause} is refused: `{name}` would need all of "
+                        f"`{use.pattern.predicate}` before that is derived"
+                    )
+                    hint = "test a rule in that way only from one that it does not use"
+                    if terms is self._terms:
+                        raise terms.error(use.node, message, hint)
+                    raise InvalidError(message, hint)
+
+
+def declared_rule(
+    command: Command, script: Sequence[Command], terms: Terms, ontology: Ontology
+) -> tuple[Declare, list[str]]:
+    """The checked declaration that a `rule` command makes, and any notices for its author.
+
+    It may use the rules that come later in its script.
+    """
+    name, _, *derivations = command.operands
+    for node in _nodes(derivations):
+        if node.kind == "parameter":
+            raise terms.error(node, "a rule is stored, so it cannot take a parameter")
+    later = [_head(c) for c in script if c.verb == "rule" and c.span > command.span]
+    heads = [head for head in later if not ontology.has(head) and head.name != name.text]
+    with terms.at(command.operands[1]):
+        heads += ontology.additions(head := _head(command))
+    rules = Rules(terms, ontology := reduce(Ontology.with_declared, heads, ontology))
+    uses = rules.add(command, terms)
+    rules.compiled(())
+    named = (one.children[0].text for one in _nodes(derivations) if one.kind in ("call", "chain"))
+    texts, used = tuple(map(printed_node, derivations)), tuple(dict.fromkeys(named))
+    notices = [*rules.notices, *_notices_of_events(uses, ontology)]
+    return replace(head, derivations=texts, uses=used), notices
+
+
+def _head(command: Command) -> Declare:
+    """The declaration of a rule's name and label alone."""
+    return Declare(command.operands[0].text, "rule", label=command.operands[1].text)
+
+
+def _nodes(nodes: Iterable[Node]) -> Iterator[Node]:
+    for node in nodes:
+        yield node
+        yield from _nodes(node.children)
+
+
+def _notices_of_events(uses: Iterable[Use], ontology: Ontology) -> Iterator[str]:
+    for use in uses:
+        predicate = ontology.predicates.get(use.pattern.predicate or "")
+        if predicate and predicate.kind == "event" and use.pattern.context.together == RULE_TIME:
+            yield (
+                f"`{predicate.name}` is an event, which counts in a rule only while it happens; "
+                f"for its ever having happened, write `({predicate.name}(…) anytime)`"
+            )
+
+
+def _unsettling(use: Use) -> str | None:
+    """What makes a pattern depend on all of a rule's facts at once, if anything does."""
+    context = use.pattern.context
+    if use.within:
+        return f"`{use.within}`"
+    if context.together != RULE_TIME:
+        return "a group with a time of its own"
+    if not use.pattern.alias.startswith("#"):
+        return "a pattern that is named with `as`"
+    return "`continuous`" if context.gap is not None else context.source and "`source`"
+
+
+def _used(rule: Rule) -> set[str]:
+    patterns = (pattern for group in rule.derivations for pattern in group.patterns())
+    return {pattern.predicate or "" for pattern in patterns if isinstance(pattern, Pattern)}
+
+
+def _reached(rules: Mapping[str, Rule]) -> dict[str, set[str]]:
+    """By rule, the rules that it uses, at any remove."""
+    direct = {name: _used(rule) & rules.keys() for name, rule in rules.items()}
+    reached = {}
+    for name in rules:
+        found, waiting = set[str](), set(direct[name])
+        while waiting:
+            found |= waiting
+            waiting = {used for one in waiting for used in direct[one]} - found
+        reached[name] = found
+    return reached
+
+
+def _recursion(name: str, reached: Mapping[str, set[str]]) -> frozenset[str]:
+    return frozenset(other for other in reached[name] if name in reached[other])
+
+
+def _depth(rules: Mapping[str, Rule], reached: Mapping[str, set[str]]) -> int:
+    """The most recursions, or rules outside any, that each rest on the next."""
+    depths: dict[str, int] = {}
+    for name in sorted(rules, key=lambda name: len(reached[name] | {name})):
+        below = reached[name] - _recursion(name, reached)
+        depths[name] = 1 + max(map(depths.__getitem__, below), default=0)
+    return max(depths.values(), default=0)

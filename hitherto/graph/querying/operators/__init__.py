@@ -1,0 +1,1 @@
+"""The operator tree of a `find`, and the planner that builds it."""

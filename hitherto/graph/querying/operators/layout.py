@@ -1,0 +1,93 @@
+"""Where in a row each name is, and reading a row's fields by that."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from operator import itemgetter
+from typing import Any
+
+from hitherto.graph.query_tree import CERTAIN, PERIOD, Cells, Expression, Field
+from hitherto.graph.querying.expressions.compiler import Getter, Scope
+from hitherto.graph.querying.operators.truths import Truths
+from hitherto.graph.reading.fields import statement_field
+from hitherto.graph.reading.view import View
+from hitherto.ontology.fold.rows import Version
+
+
+class Layout:
+    """The names that the rows at one point of a tree have. It grows as the tree is planned."""
+
+    def __init__(self) -> None:
+        self.slots: dict[str, int] = {}
+        self.statements: dict[str, tuple[View, int | None]] = {}
+        """The names of statements, each with the view that it is read in, and its `together`."""
+
+    def copy(self) -> Layout:
+        """A layout that can grow apart from this one."""
+        other = Layout()
+        other.slots, other.statements = dict(self.slots), dict(self.statements)
+        return other
+
+    @property
+    def width(self) -> int:
+        """How many cells a row has, with its truth."""
+        return len(self.slots) + 1
+
+    def add(self, name: str) -> None:
+        """Give a name the next slot, unless it has one."""
+        self.slots.setdefault(name, self.width)
+
+    def add_statement(self, name: str, view: View, together: int | None) -> None:
+        """Give a statement the next slot, unless it has one."""
+        self.add(name)
+        if name not in self.statements or self.statements[name][1] is None:
+            self.statements[name] = view, together
+
+    def extend(self, other: Layout) -> None:
+        """Add the names of another layout, but not the slots that it keeps for its own use."""
+        for name in other.slots:
+            if name in other.statements:
+                self.add_statement(name, *other.statements[name])
+            elif not name.startswith("#"):
+                self.add(name)
+
+    def holding_together(self, together: int | None) -> list[int]:
+        """The slots of the statements that must hold at one instant under this number."""
+        if together is None:
+            return []
+        return [self.slots[name] for name, (_, own) in self.statements.items() if own == together]
+
+    def scope(self, truths: Truths, subject: Sequence[str] = ()) -> Scope:
+        """The scope of rows as they are now. `subject` is what a bare field is of."""
+
+        def scope(field: Expression) -> Getter | None:
+            if not isinstance(field, Field):
+                return None
+            if field == CERTAIN:
+                return lambda row: row[0] == truths.always
+            if field == PERIOD:
+                return lambda _: truths.period
+            owners = [field.variable] if field.variable else subject
+            getters = [self._getter(owner, field.name) for owner in owners]
+            if len(getters) == 1:
+                return getters[0]
+            return lambda row: next((v for get in getters if (v := get(row)) is not None), None)
+
+        return scope
+
+    def _getter(self, variable: str, name: str | None) -> Getter:
+        if (slot := self.slots.get(variable)) is None:  # it is on another side of an `or`
+            return lambda _: None
+        if name is None:
+            return itemgetter(slot)
+        if variable in self.statements:
+            read: Callable[[Version], Any] = statement_field(self.statements[variable][0], name)
+            return lambda row: None if row[slot] is None else read(row[slot])
+        return lambda row: getattr(row[slot], name, None)
+
+
+def cells_at(slots: Sequence[int]) -> Callable[[Cells], Cells]:
+    """The function that gives some of a row's cells, as a tuple."""
+    if len(slots) > 1:
+        return itemgetter(*slots)
+    return itemgetter(slice(slots[0], slots[0] + 1) if slots else slice(0, 0))
