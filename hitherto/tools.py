@@ -234,8 +234,15 @@ class Tools:
         find works_at("Dana", ?employer) known-at 2023-04-15  -- what was known then
         find works_at(?a, ?c), works_at(?b, ?c) together where ?a < ?b valid-during 2020..2022
         find works_at(?p, $firm) as-of now return count(?p)   -- $firm is one of the `parameters`
+        find works_at(?p, "Acme") as-of each year 2015..2024 return period, count(?p)
+        find (works_at(?p, ?old) as-of 2015), (works_at(?p, ?new) as-of now) where ?old != ?new
+        find works_at(?p, _), not lives_in(?p, "Oslo"), optional likes(?p, ?thing)
+        find works_at(?p, ?c) return ?p, ?c, valid_from order by valid_from desc limit 1 per ?p
+        find owns+("Acme", ?company) or owns+(?company, "Acme")  -- `+` is one or more steps
         about "Dana" | timeline "Dana" | history #id | why #id | changes learned-after 2023-05
-        `_` matches anything. With no time clause, facts that have ended match too.
+        entities Person | conflicts | why controls("A", "C")  -- for a rule, what it rests on
+        `_` matches anything. With no time clause, facts that have ended match too. `where` and
+        `return` take + - * /, like "Jo%", year(d), days(a, b), sum, avg, min, max and collect.
         """
         return _json_lines(self._db.query(query, **parameters or {}))
 
@@ -248,12 +255,13 @@ class Tools:
         end works_at("Dana", "Acme") on 2024-01-31   -- the world changed
         correct #id from 2019-05                     -- a detail was wrong
         retract #id because "a different Dana"       -- it was never true
+        rule colleague "{a} works with {b}" if works_at(?a, ?c), works_at(?b, ?c) where ?a != ?b
         """
         rows = self._db.run(script, **parameters or {})
         return _json_lines(rows) if rows.columns or rows.notices else "Done."
 
     def _schema(self) -> str:
-        """The entity types and the predicates, with their roles in order."""
+        """The entity types, the predicates with their roles in order, and the rules."""
         declarations = "\n".join(row.declaration for row in self._db.query("schema"))
         return declarations or "Nothing is declared yet."
 

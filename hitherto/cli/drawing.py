@@ -1,4 +1,4 @@
-"""A query's rows fitted to a terminal: uncertain rows marked, and timelines as bars."""
+"""A query's rows fitted to a terminal: uncertain rows marked, with bars or a chart."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from hitherto.cli.bars import Scale
+from hitherto.cli.charts import chart
 from hitherto.graph.hidden_fields import has_certainty
 from hitherto.ontology.time.period import Period
 from hitherto.results.rows import Row, Rows, shown
@@ -43,6 +44,11 @@ class Drawing:
             self._console.print(self._table(page))
             if any(map(self._uncertain, page)):
                 self._console.print(Text(_LEGEND, "yellow"))
+
+    def print_chart(self) -> None:
+        """Print a chart of the rows, if they are a series of numbers."""
+        if lines := chart(self._rows, self._console.width):
+            self._console.print(Text("\n".join(["", *lines]), "cyan"), no_wrap=True)
 
     def _uncertain(self, row: Row) -> bool:
         return self._marked and row.certain is False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import json
 import logging
 import re
@@ -9,11 +10,13 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, TextIO
 
 import typer
 
 from hitherto.errors import Error, counted
+from hitherto.files import replacing
 from hitherto.progress import Progress, Stage
 from hitherto.progress import log as stages
 from hitherto.results.rows import Rows, printable, text_lines
@@ -41,26 +44,40 @@ class Format(StrEnum):
 
 def show(rows: Rows, format: Format = Format.table, bars: bool = False) -> None:
     """Print rows in a format, and then their notices. `bars` draws a timeline at a terminal."""
-    if format is Format.json:
-        print("[" + ",\n ".join(map(_json, rows.to_dicts())) + "]")
-    elif format is Format.jsonl:
-        sys.stdout.writelines(f"{_json(row)}\n" for row in rows.to_dicts())
-    elif not rows.columns:
-        pass
-    elif format is Format.csv:
-        from hitherto.exchange.tabular import write_rows
-
-        write_rows(sys.stdout, [rows.columns, *rows])
-    elif sys.stdout.isatty() and len(rows) <= _DRAWN:
+    if format is Format.table and rows.columns and sys.stdout.isatty():
         from hitherto.cli.drawing import Drawing
 
-        Drawing(rows, bars).print()
+        drawing = Drawing(rows, bars)
+        if len(rows) <= _DRAWN:
+            drawing.print()
+        else:
+            _write(rows, format, sys.stdout)
+        drawing.print_chart()
     else:
-        sys.stdout.writelines(f"{line}\n" for line in text_lines(rows))
+        _write(rows, format, sys.stdout)
     if format is Format.table and rows.columns and not rows:
         note("no rows")
     notices(rows.notices)
     sys.stdout.flush()
+
+
+def save(rows: Rows, format: Format, path: Path) -> None:
+    """Write rows to a file in UTF-8. Any old one stays until the new is whole."""
+    with replacing(path) as file:
+        _write(rows, format, codecs.getwriter("utf-8")(file, "backslashreplace"))
+
+
+def _write(rows: Rows, format: Format, file: TextIO | codecs.StreamWriter) -> None:
+    if format is Format.json:
+        file.write("[" + ",\n ".join(map(_json, rows.to_dicts())) + "]\n")
+    elif format is Format.jsonl:
+        file.writelines(f"{_json(row)}\n" for row in rows.to_dicts())
+    elif format is Format.csv and rows.columns:
+        from hitherto.exchange.tabular import write_rows
+
+        write_rows(file, [rows.columns, *rows])
+    elif rows.columns:
+        file.writelines(f"{line}\n" for line in text_lines(rows))
 
 
 def text(text: str) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 from msgspec import Struct
@@ -242,7 +243,7 @@ def _operand_text(operation: Operation, operand: Expression) -> str:
     return f"({operand})" if is_nested and operation.operator in _OPERATORS else str(operand)
 
 
-class Shape(QueryNode, frozen=True):
+class Shape(QueryNode, frozen=True, dict=True):
     """What is done to the rows that a question finds."""
 
     where: Expression | None = None
@@ -262,7 +263,7 @@ class Shape(QueryNode, frozen=True):
         having = [self.having] if self.having else []
         return [*returned, *having, *(key for key, _ in self.order), *self.per]
 
-    @property
+    @cached_property
     def aggregates(self) -> list[Aggregate]:
         """The distinct aggregates that it uses."""
         parts = (part for expression in self.after_where() for part in walk(expression))
@@ -292,8 +293,6 @@ class Find(QueryNode, frozen=True):
     group: Group
     subject: tuple[str, ...] = ()
     """The statement whose fields may be named bare, or one for each side of an `or`."""
-    columns: tuple[tuple[str, Field], ...] = ()
-    """Its columns, if the shape has none."""
     rules: Mapping[str, Rule] = {}
     """By name, the rules and chains that its patterns use, at any remove."""
     notices: tuple[str, ...] = ()

@@ -87,11 +87,14 @@ class Filter(Struct, frozen=True):
 
     def keeps(self, row: StoredRow) -> bool:
         """Whether a row is within all of the bounds."""
-        predicate, start, reach = facets(row)
-        return (
+        if not (
             self.learned_from <= row.learned_at <= self.learned_by
             and self.replaced_after < row.replaced_at
-            and self.predicate in (None, predicate)
+        ):
+            return False
+        predicate, start, reach = facets(row)
+        return (
+            self.predicate in (None, predicate)
             and start <= self.start_by
             and self.reach_after < reach
         )

@@ -129,7 +129,7 @@ def test_the_repl_on_a_pipe(cli, team):
 
 def test_the_examples_in_the_help_run(empty):
     for topic in ("", *TOPICS):
-        for line in help_text(topic).splitlines():
+        for line in help_text(topic).replace("\n    ", " ").splitlines():
             if line.startswith("  "):
                 assert not [n for n in empty.run(line).notices if "no entity" in n], line
     assert help_text("merge") == TOPICS["names"]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from pathlib import Path
 from typing import Annotated, Any, cast
 
@@ -11,6 +11,7 @@ import typer
 
 from hitherto.cli import options, output
 from hitherto.cli.opening import exists, opened
+from hitherto.database import Database
 from hitherto.errors import InvalidError, counted
 from hitherto.files import decode, read_bytes
 from hitherto.results.rows import printable
@@ -23,7 +24,15 @@ def _column(help: str, *flags: str) -> Any:
     return typer.Option(*flags, metavar="COLUMN", help=help)
 
 
+def _opened(
+    context: typer.Context, *arguments: Any, **settings: Any
+) -> AbstractContextManager[Database]:
+    """The store that a command names; or, in the REPL, the one that is open."""
+    return nullcontext(context.obj) if context.obj else opened(*arguments, **settings)
+
+
 def import_(
+    context: typer.Context,
     store: options.StoreName,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A table, or a claims file.")],
     script: Annotated[
@@ -93,9 +102,9 @@ def import_(
     given = {name: value for name in TableOptions.__annotations__ if (value := arguments.get(name))}
     if script:
         given["script"] = decode(script.name, read_bytes(script))
-    target = None if dry_run and not exists(store) else store
+    target = None if context.obj or (dry_run and not exists(store)) else store
     if not given.keys() - {"dry_run"}:
-        _import_claims(target, file, space, dry_run)
+        _import_claims(context, target, file, space, dry_run)
         return
     table = cast(TableOptions, given)
     try:
@@ -105,12 +114,16 @@ def import_(
     with (
         ExitStack() as at_the_end,  # even if closing, which can take minutes, is interrupted
         output.progress("importing") as table["progress"],
-        opened(target, space, own_ontology=own_ontology, timezone=timezone, strict=strict) as db,
+        _opened(
+            context, target, space, own_ontology=own_ontology, timezone=timezone, strict=strict
+        ) as db,
     ):
         at_the_end.callback(_report, file, db.import_table(file, **table), dry_run)
 
 
-def _import_claims(store: str | None, file: Path, space: str | None, dry_run: bool) -> None:
+def _import_claims(
+    context: typer.Context, store: str | None, file: Path, space: str | None, dry_run: bool
+) -> None:
     """Load a claims file. A new store takes its time zone and strictness from the file's header."""
     from hitherto.exchange.claims_file import header_of
 
@@ -119,7 +132,7 @@ def _import_claims(store: str | None, file: Path, space: str | None, dry_run: bo
         raise typer.BadParameter(problem, param_hint="--predicate")
     new = store is None or not exists(store)
     settings: dict[str, Any] = {"timezone": header.timezone, "strict": header.strict} if new else {}
-    with output.progress("importing") as progress, opened(store, space, **settings) as db:
+    with output.progress("importing") as progress, _opened(context, store, space, **settings) as db:
         count = db.import_claims(file, dry_run=dry_run, progress=progress)
     output.note(f"{'would import' if dry_run else 'imported'} {counted(count, 'claim')}")
 
@@ -142,6 +155,7 @@ def _report(file: Path, report: ImportReport, dry_run: bool) -> None:
 
 
 def export(
+    context: typer.Context,
     store: options.StoreName,
     file: Annotated[
         Path | None, typer.Argument(metavar="[FILE]", help="[default: standard output]")
@@ -181,7 +195,7 @@ def export(
         raise typer.BadParameter("name a file, or redirect the output", param_hint="FILE")
     with (
         output.progress("exporting", shown=not at_terminal),
-        opened(store, space, reads, read_only=True) as db,
+        _opened(context, store, space, reads, read_only=True) as db,
     ):
         count = db.export(file or sys.stdout.buffer, format, **times)
     output.note(f"exported {counted(count, 'claim' if format == 'claims' else 'statement')}")

@@ -10,6 +10,7 @@ import typer
 
 from hitherto import files
 from hitherto.cli import options, output
+from hitherto.cli.commands.at_the_prompt import run_at_the_prompt
 from hitherto.cli.opening import opened, short_name
 from hitherto.cli.output import Format
 from hitherto.handle.base import connection_of
@@ -33,7 +34,7 @@ def demo(
         if interactive:
             from hitherto.cli.repl.loop import start
 
-            start(db, "demo")
+            start(db, "demo", run_at_the_prompt)
 
 
 def repl(
@@ -70,7 +71,7 @@ def repl(
         max_rows=max_rows,
         max_seconds=max_seconds,
     ) as db:
-        if not start(db, short_name(store), format):
+        if not start(db, short_name(store), run_at_the_prompt, format):
             raise typer.Exit(1)
 
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from prompt_toolkit.completion import CompleteEvent, Completer, Completion
+from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
 from prompt_toolkit.document import Document
 
 from hitherto.cli.output import Format
@@ -13,8 +14,10 @@ from hitherto.cli.repl.help import TOPICS
 from hitherto.cli.repl.highlighting import TOKEN
 from hitherto.cli.repl.shell import DIRECTIVES, PINS, Shell
 from hitherto.dsl.parser import expected
-from hitherto.dsl.syntax import CLAUSES, VERBS, keyword_text
-from hitherto.graph.query_tree import ENTITY_FIELDS, STATEMENT_FIELDS
+from hitherto.dsl.reads.time_clauses import UNITS
+from hitherto.dsl.syntax import CLAUSES, GROUP_CLAUSES, VERBS, keyword_text
+from hitherto.graph.query_tree import AGGREGATES, ENTITY_FIELDS, SHARED_FIELDS, STATEMENT_FIELDS
+from hitherto.graph.querying.expressions.functions import ARGUMENTS
 from hitherto.handle.base import connection_of
 from hitherto.ontology.claims.content import STATUSES
 from hitherto.ontology.names import written
@@ -25,18 +28,22 @@ Option = tuple[str, str]
 """What to insert, and a note beside it."""
 
 _MOST = 100
+_FILE = re.compile(r"\s*(?:import|export)\s+(\S*)", re.IGNORECASE)
 _CLAUSE_WORDS = {keyword_text(name).split()[0] for names in CLAUSES.values() for name in names}
 _AFTER: dict[str, Iterable[str]] = {"help": TOPICS, "format": Format, "pin": PINS, "unpin": PINS}
 
 
 class Completions(Completer):
-    """Completes keywords, predicates, roles, variables and entities' names at the prompt."""
+    """Completes keywords, predicates, roles, functions, variables, names and files."""
 
     def __init__(self, shell: Shell) -> None:
         self._shell = shell
 
     def get_completions(self, document: Document, event: CompleteEvent) -> Iterator[Completion]:
         """Yield completions of the token before the cursor. A comment, number or id has none."""
+        if file := _FILE.fullmatch(document.text_before_cursor):
+            yield from PathCompleter(expanduser=True).get_completions(Document(file[1]), event)
+            return
         tokens = list(TOKEN.finditer(document.text_before_cursor))
         last = tokens[-1] if tokens else None
         kind = last.lastgroup if last else None
@@ -87,28 +94,55 @@ def _words(before: str, words: list[str], ontology: Ontology) -> Iterator[Option
         )
         return
     previous = words[-1].lower() if words else ""
-    if previous == "status":
+    if previous == "status" and "NAME" in allowed:
         yield from ((status, "") for status in (*STATUSES, "any"))
-    elif previous in ("add", "is", "entity"):
-        yield from ((type, "type") for type in sorted(ontology.parents))
-    elif "NAME" in allowed and previous not in ("fact", "event", "as", "one", "per", "only"):
-        for name, predicate in sorted(ontology.predicates.items()):
-            yield f"{name}(", predicate.declared.label or ""
+    elif previous == "each":
+        yield from ((unit, "") for unit in UNITS)
+        return
+    elif previous in ("add", "is", "entity", "entities") and "NAME" in allowed:
+        for type in sorted(ontology.parents):
+            is_keyword = previous == "entities" and type.lower() in allowed
+            yield written(type) if is_keyword else type, "type"
+    elif "NAME" in allowed and previous not in (
+        "fact",
+        "event",
+        "rule",
+        "as",
+        "one",
+        "per",
+        "only",
+    ):
+        yield from _predicates(words, ontology)
     if "COLUMN" in allowed:
-        yield from ((name, "column") for name in STATEMENT_FIELDS)
-    verb = next((word.lower() for word in reversed(words) if word.lower() in CLAUSES), None)
-    clauses = {keyword_text(name).split()[0] for name in CLAUSES.get(verb or "", ())}
+        series = ["period"] if "each" in map(str.lower, words) else []
+        yield from ((name, "column") for name in (*series, *STATEMENT_FIELDS, *SHARED_FIELDS))
+        yield from ((f"{name}(", "function") for name in (*AGGREGATES, *ARGUMENTS))
+    clauses = {keyword_text(name).split()[0] for name in CLAUSES.get(_verb(words) or "", ())}
+    clauses |= {keyword_text(name) for name in GROUP_CLAUSES} if _verb(words) == "rule" else set()
     whole = bool(words) and "$END" in allowed and previous != ";"
     unfit = {*VERBS, *(_CLAUSE_WORDS - clauses), *map(str.lower, words)} if whole else set()
+    unfit -= {"and", "or", "if", "as"}
     yield from ((word, "") for word in sorted(allowed - unfit) if word.islower())
     yield from ((word, "") for word in DIRECTIVES if not words)
+
+
+def _predicates(words: list[str], ontology: Ontology) -> Iterator[Option]:
+    """The predicates that may come next. A rule is offered only where it can be read."""
+    verb = _verb(words)
+    rules = ontology.rules if verb in ("find", "rule", "why", "path") else {}
+    for name, predicate in sorted((ontology.predicates | rules).items()):
+        yield name if verb == "path" else f"{name}(", predicate.declared.label or ""
+
+
+def _verb(words: list[str]) -> str | None:
+    return next((word.lower() for word in reversed(words) if word.lower() in CLAUSES), None)
 
 
 def _open_call(words: list[str], ontology: Ontology) -> tuple[Predicate, list[str]] | None:
     """The predicate whose brackets the cursor is in, and what stands in them so far."""
     for position in reversed(range(1, len(words))):
         if words[position] in ("(", ")"):
-            predicate = ontology.predicates.get(words[position - 1])
+            predicate = ontology.named(words[position - 1])
             is_open = words[position] == "("
             return (predicate, words[position + 1 :]) if predicate and is_open else None
     return None

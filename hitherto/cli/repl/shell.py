@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 import time
+from collections.abc import Callable
+from pathlib import Path
 from typing import Protocol
 
 from msgspec import structs
@@ -13,6 +15,7 @@ from hitherto.cli.output import Format
 from hitherto.cli.repl.help import help_text
 from hitherto.database import Database
 from hitherto.dsl.parser import parse
+from hitherto.dsl.syntax import READS
 from hitherto.errors import Error, InvalidError, counted, listed
 from hitherto.handle.base import connection_of
 from hitherto.ontology.names import DEFAULT_SPACE
@@ -20,12 +23,19 @@ from hitherto.ontology.time.clauses import When
 from hitherto.results.rows import Rows
 
 PINS = {"as-of": "as_of", "known-at": "known_at"}
-DIRECTIVES = ("help", "pin", "unpin", "space", "format", "exit", "quit")
+DIRECTIVES = ("help", "pin", "unpin", "space", "format", "import", "export", "exit", "quit")
 _DIRECTIVE = re.compile(
     rf"\s*[.:\\]?({'|'.join((*DIRECTIVES, *PINS))}|\?)(?:\s+(.*?))?[\s;]*",
     re.IGNORECASE | re.DOTALL,
 )
 _PIN = re.compile(rf"({'|'.join(PINS)})\s+", re.IGNORECASE)
+_ANSWER_TO_A_FILE = re.compile(
+    rf"""("[^"]+"|'[^']+'|\S+)\s+((?:{"|".join((*READS, "explain"))})\b.*)""",
+    re.IGNORECASE | re.DOTALL,
+)
+
+Commands = Callable[[Database, str, str, When], None]
+"""Runs a command of the command line on a store, from its name, its arguments and pinned times."""
 
 
 class ShellIO(Protocol):
@@ -47,7 +57,8 @@ class ShellIO(Protocol):
 class Shell:
     """Runs the REPL's entries, and keeps its state: the space, the format and the pinned times."""
 
-    def __init__(self, db: Database, name: str, format: Format) -> None:
+    def __init__(self, db: Database, name: str, commands: Commands, format: Format) -> None:
+        self._commands = commands
         self.db = db
         self.finished = False
         self._name = name
@@ -71,6 +82,9 @@ class Shell:
                 self._run_directive(directive[1].lower(), directive[2] or "")
             else:
                 self._run(text, io)
+        except OSError as error:
+            output.failure(error)
+            return False
         except Error as error:
             if error.place:
                 error.place = error.place._replace(line=error.place.line + line - 1)
@@ -111,6 +125,10 @@ class Shell:
             self._format = Format(rest.lower())
         elif word == "space":
             self.db = self.db.space(rest.strip("\"'") or DEFAULT_SPACE)
+        elif word == "export" and (found := _ANSWER_TO_A_FILE.fullmatch(rest)):
+            self._export_answer(Path(found[1].strip("\"'")).expanduser(), found[2])
+        elif word in ("import", "export"):
+            self._commands(self.db, word, rest, self._pinned)
         elif word == "unpin":
             if rest and rest.lower() not in PINS:
                 raise InvalidError("write `unpin`, `unpin as-of` or `unpin known-at`")
@@ -125,6 +143,18 @@ class Shell:
             }
             when = connection_of(self.db).when(**given)
             self._pin({field: getattr(when, field) for field in fields})
+
+    def _export_answer(self, file: Path, query: str) -> None:
+        """Write the rows of a query to a file, in the format that its name gives."""
+        if (suffix := file.suffix[1:].lower()) not in (formats := ("csv", "json", "jsonl")):
+            names = listed((f".{name}" for name in formats), "or")
+            raise InvalidError(f"the file for an answer must end in {names}")
+        if any(command.writes for command in parse(query)):
+            raise InvalidError("only the answer of a query can be exported, and this writes")
+        rows = connection_of(self.db).run(query, {}, self._pinned)
+        output.save(rows, Format(suffix), file)
+        output.notices(rows.notices)
+        output.note(f"exported {counted(len(rows), 'row')}")
 
     def _pin(self, periods: dict[str, object]) -> None:
         self._pinned = structs.replace(self._pinned, **periods)

@@ -74,6 +74,7 @@ class Terminal:
             drawing.print(start, start := start + size)
             if start < len(rows) and not _more(start, len(rows)):
                 break
+        drawing.print_chart()
         output.notices(rows.notices)
 
     def clear_history(self) -> None:
@@ -131,14 +132,18 @@ def _keys() -> KeyBindings:
 
 
 def _unfinished(text: str) -> bool:
-    """Whether a statement needs more lines. An empty line ends it, to show what it lacks."""
+    """Whether a statement needs more lines. An empty line ends it, to show what it lacks.
+
+    So it does a rule of several lines, which could always have another `if`.
+    """
     if is_directive(text) or text.rstrip(" ").endswith("\n"):
         return False
     try:
-        parse(text)
+        commands = parse(text)
     except Error as error:
         return isinstance(error, Incomplete)
-    return False
+    is_open = "\n" in text and not text.rstrip().endswith(";")
+    return is_open and [command.verb for command in commands] == ["rule"]
 
 
 def _more(shown: int, total: int) -> bool:

@@ -48,6 +48,8 @@ class Variables(NamedTuple):
     """The statements and the windows that the `SHARED_FIELDS` are of, if a row has such."""
     subject: tuple[str, ...] = ()
     """In a group, the statements whose fields the bare names are."""
+    shown: tuple[str, ...] = ()
+    """The bare names that follow the variables as columns, where there is no `return`."""
 
 
 class ExpressionBuilder:

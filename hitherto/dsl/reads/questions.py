@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from hitherto.dsl.reads.expressions import Variables
 from hitherto.dsl.reads.groups import Built, GroupBuilder, Inherited, Use, status_of
 from hitherto.dsl.reads.rules import Rules
-from hitherto.dsl.reads.shapes import shape_of
+from hitherto.dsl.reads.shapes import is_fixed, shape_of
 from hitherto.dsl.syntax import Command, Node
 from hitherto.dsl.terms import Terms
 from hitherto.graph import query_tree
@@ -33,6 +36,16 @@ from hitherto.ontology.schema.declarations import Ontology, is_entity
 from hitherto.ontology.time.clauses import When
 
 _OF_ITS_PATTERNS = ("status", "source", "together", "continuous")
+_SHOWN = (*STATEMENT_COLUMNS, "certain")
+
+
+class _LookUp(NamedTuple):
+    """What stays the same of a `find` with one plain pattern, whatever its parameters."""
+
+    ontology: Ontology
+    find: Find
+    context: Context
+    shape: Shape
 
 
 def question_of(
@@ -102,32 +115,43 @@ def _about(
     window = _window(when, series)
     shared = (Field(pattern.alias), *([window] if window else []))
     bare = (*STATEMENT_FIELDS, "period") if series else STATEMENT_FIELDS
-    shape = shape_of(command, terms, ontology, Variables({}, bare, shared))
-    columns = tuple((name, Field(None, name)) for name in (*STATEMENT_COLUMNS, "certain"))
-    return Find(Group((pattern,)), (pattern.alias,), columns), shape
+    shape = shape_of(command, terms, ontology, Variables({}, bare, shared, shown=_SHOWN))
+    return Find(Group((pattern,)), (pattern.alias,)), shape
 
 
 def _find(
     command: Command, terms: Terms, ontology: Ontology, when: When, series: Series | None
 ) -> tuple[Find, Shape]:
+    """A `find`. A look-up that is run again builds only its pattern anew."""
+    is_as_of, window = when.as_of is not None, _window(when, series)
+    key, [first, *others] = (Find, is_as_of), command.operands
+    if isinstance(last := command.memo.get(key), _LookUp) and last.ontology is ontology:
+        pattern = terms.pattern(first, ontology)
+        pattern = Pattern(
+            pattern.predicate, pattern.arguments, last.find.subject[0], "", last.context
+        )
+        return replace(last.find, group=Group((pattern,))), last.shape
     builder = GroupBuilder(terms, ontology, has_period=series is not None)
     clauses = {name: command.clauses[name] for name in _OF_ITS_PATTERNS if name in command.clauses}
-    outer = Inherited(Context(is_as_of=when.as_of is not None), _window(when, series))
-    built = builder.build(command.operands, clauses, outer)
+    built = builder.build(command.operands, clauses, Inherited(Context(is_as_of=is_as_of), window))
     types, bare = built.variables.types, built.variables.columns
-    shape = shape_of(command, terms, ontology, built.variables)
-    notices = [*builder.notices, *hidden_by_columns(shape, types, bare)]
+    is_lone = not others and len(builder.uses) == len(built.subject)
+    shown = tuple(name for name in _SHOWN if name == "certain" or (is_lone and name in bare))
+    shape = shape_of(command, terms, ontology, built.variables._replace(shown=shown))
+    written = shape if "return" in command.clauses else replace(shape, columns=())
+    notices = [*builder.notices, *hidden_by_columns(written, types, bare)]
     for use in builder.uses:
         if built.subject == (use.pattern.alias,):
-            notices += mistaken_for_roles(ontology, use.pattern, shape)
-        if shape.where:
-            notices += _other_statuses(use, built, shape)
+            notices += mistaken_for_roles(ontology, use.pattern, written)
+        notices += _other_statuses(use, built, shape)
     rules = {}
     if ontology.rules or builder.chains:
         names = (use.pattern.predicate for use in builder.uses)
         rules = Rules(terms, ontology).compiled(names, builder.chains.values())
-    columns = () if shape.columns else _columns(command, built, builder.uses)
-    return Find(built.group, built.subject, columns, rules, tuple(notices)), shape
+    find = Find(built.group, built.subject, rules, tuple(notices))
+    if first.kind == "call" and not (others or clauses or rules) and is_fixed(command):
+        command.memo[key] = _LookUp(ontology, find, builder.uses[0].pattern.context, shape)
+    return find, shape
 
 
 def _window(when: When, series: Series | None) -> Constant | Field | None:
@@ -135,16 +159,6 @@ def _window(when: When, series: Series | None) -> Constant | Field | None:
     if series and series.clause == "valid_during":
         return PERIOD
     return Constant(when.valid_during) if when.valid_during else None
-
-
-def _columns(command: Command, built: Built, uses: list[Use]) -> tuple[tuple[str, Field], ...]:
-    """The columns of a `find` with no `return`: its variables, and a lone statement's fields."""
-    columns = {name: Field(name) for name in built.variables.types if not name.startswith("#")}
-    is_lone = len(command.operands) == 1 and len(uses) == len(built.subject)
-    own = [name for name in STATEMENT_COLUMNS if is_lone and name in built.variables.columns]
-    for name in (*own, "certain"):
-        columns.setdefault(name, Field(None, name))
-    return tuple(columns.items())
 
 
 def _other_statuses(use: Use, built: Built, shape: Shape) -> Iterator[str]:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from typing import cast
 
+from msgspec.structs import replace
+
 from hitherto.dsl.reads.expressions import ExpressionBuilder, Variables
 from hitherto.dsl.syntax import SHAPE, Command, Node
 from hitherto.dsl.terms import Terms
-from hitherto.graph.query_tree import SHARED_FIELDS, Constant, Expression, Shape
+from hitherto.graph.query_tree import PERIOD, SHARED_FIELDS, Constant, Expression, Field, Shape
 from hitherto.ontology.schema.declarations import Ontology
 
 _CHANGEABLE = ("parameter", "date", "ago", "is", "is_not")
@@ -25,9 +27,16 @@ def shape_of(
     key = variables and (*variables.types.items(), variables.columns)
     if (shape := command.memo.get(key)) is None:
         shape = _shape(command, terms, ExpressionBuilder(terms, variables, ontology))
-        if all(_fixed(command.clauses[name]) for name in SHAPE if name in command.clauses):
+        if variables and not shape.columns:
+            shape = replace(shape, columns=_default_columns(variables))
+        if is_fixed(command):
             command.memo[key] = shape
     return cast(Shape, shape)
+
+
+def is_fixed(command: Command) -> bool:
+    """Whether the clauses that shape a command's result mean the same in every run."""
+    return all(_fixed(command.clauses[name]) for name in SHAPE if name in command.clauses)
 
 
 def _shape(command: Command, terms: Terms, builder: ExpressionBuilder) -> Shape:
@@ -69,6 +78,15 @@ def _shape(command: Command, terms: Terms, builder: ExpressionBuilder) -> Shape:
     if not columns and (having or shape.aggregates):
         raise terms.error(command, "there are no groups here", "say what to group by with `return`")
     return shape
+
+
+def _default_columns(variables: Variables) -> tuple[tuple[str, Field], ...]:
+    """The columns with no `return`. A variable takes the place of a field of its name."""
+    columns = {"period": PERIOD} if "period" in variables.columns else {}
+    columns |= {name: Field(name) for name in variables.types if not name.startswith("#")}
+    for name in variables.shown:
+        columns.setdefault(name, Field(None, name))
+    return tuple(columns.items())
 
 
 def _fixed(node: Node) -> bool:

@@ -12,7 +12,8 @@ from hitherto.ontology.time.instants import BEGINNING, DAY, LATEST
 from hitherto.ontology.time.period import Period, each, instant_period, window
 
 MAX_PERIODS = 100_000
-_DAYS_IN = {"year": 365.25, "quarter": 91.3125, "month": 30.4375, "week": 7, "day": 1}
+UNITS = {"year": 365.25, "quarter": 91.3125, "month": 30.4375, "week": 7, "day": 1}
+"""The units of a series, each with its days."""
 
 
 def when_of(command: Command, terms: Terms) -> tuple[When, Series | None]:
@@ -36,14 +37,14 @@ def when_of(command: Command, terms: Terms) -> tuple[When, Series | None]:
 def _periods(node: Node, terms: Terms) -> tuple[Period, ...]:
     """Each unit that a window reaches. One with no end goes on until now."""
     given, within = node.children[0], terms.clause("valid_during", node.children[1])
-    if (unit := given.text.removesuffix("s")) not in _DAYS_IN:
-        raise terms.error(given, f"a series has no unit `{unit}`", f"use {listed(_DAYS_IN, 'or')}")
+    if (unit := given.text.removesuffix("s")) not in UNITS:
+        raise terms.error(given, f"a series has no unit `{unit}`", f"use {listed(UNITS, 'or')}")
     with terms.at(node):
         if within.first == BEGINNING:
             raise InvalidError("a series needs a first period", "write a window such as 2000..2020")
         if within.last == LATEST:
             within = window(within, instant_period(max(within.first, terms.now)))
-        if (count := (within.last - within.first) / DAY / _DAYS_IN[unit]) > MAX_PERIODS:
+        if (count := (within.last - within.first) / DAY / UNITS[unit]) > MAX_PERIODS:
             message = f"a series may have {MAX_PERIODS:,} periods, and this has about {count:,.0f}"
             raise LimitError(message, "use a longer unit or a shorter window")
         return tuple(each(unit, within, terms.zone))

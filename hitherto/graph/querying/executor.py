@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from itertools import islice
 from operator import itemgetter
 from typing import NamedTuple
@@ -13,7 +14,6 @@ from hitherto.errors import InvalidError, counted, listed, suggestion
 from hitherto.graph import query_tree
 from hitherto.graph.query_tree import (
     CERTAIN,
-    PERIOD,
     REPEAT,
     Cells,
     Constant,
@@ -40,6 +40,7 @@ from hitherto.graph.querying.operators.base import CHECK_EVERY, Batch, narrowed
 from hitherto.graph.querying.series import SeriesPlan, views_of
 from hitherto.graph.querying.shaping import shaped
 from hitherto.graph.reading.view import View
+from hitherto.graph.transactions.gc_tuning import loading
 from hitherto.ontology.schema.declarations import declaration_text
 from hitherto.ontology.time.period import Period
 from hitherto.ontology.time.validity import Truth
@@ -58,11 +59,12 @@ def execute(view: View, question: Question, shape: Shape, series: Series | None 
     """Run a question under a view, or for each period of a series, and shape its rows."""
     periods = series.periods if series else ()
     if isinstance(question, Find):
-        shape = _with_columns(question, shape, series)
         for notice in question.notices:
             view.notice(notice)
         plan = SeriesPlan(view, question, shape, series) if series else Plan(view, question, shape)
-        return shaped(view, plan.batches(), plan.scope, shape, periods)
+        is_joined = len(question.group.required) > 1 or bool(question.rules)
+        with loading() if is_joined else nullcontext():
+            return shaped(view, plan.batches(), plan.scope, shape, periods)
     columns, cells, shown = _tabulated(view, question, shape)
     if series:
         asked = shape
@@ -79,7 +81,6 @@ def explain(view: View, question: Question, shape: Shape, series: Series | None,
     steps: list[tuple[str, str]] = []
     is_one_pass, when = False, view.when
     if isinstance(question, Find):
-        shape = _with_columns(question, shape, series)
         if series:
             series_plan = SeriesPlan(view, question, shape, series)
             plan, is_one_pass = series_plan.last_plan(), series_plan.is_one_pass
@@ -136,14 +137,6 @@ def fixed_column_rows(
     if not shape.columns:
         shape = replace(shape, columns=tuple((n, Field(None, n)) for n in columns[:shown]))
     return shaped(view, batches(), scope, shape, periods)
-
-
-def _with_columns(find: Find, shape: Shape, series: Series | None) -> Shape:
-    """The shape, with the columns of a `find` that has no `return` if it has none."""
-    if shape.columns:
-        return shape
-    columns = dict([("period", PERIOD), *find.columns]).items() if series else find.columns
-    return replace(shape, columns=tuple(columns))
 
 
 def _tabulated(view: View, question: Question, shape: Shape) -> _Tabulated:

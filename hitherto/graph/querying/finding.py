@@ -34,7 +34,7 @@ class Plan:
         if shape.where:
             group = replace(group, conditions=(*group.conditions, *conjuncts(shape.where)))
         may_stop = shape.limit is not None and not (shape.order or shape.per or is_aggregated)
-        execution, layout = Execution(view, truths, may_stop), Layout()
+        execution, layout = Execution(view, truths, may_stop, not _only_counts(shape)), Layout()
         planner = Planner(execution, Derivations(view, find.rules), find.subject)
         if is_aggregated and any(pattern.context.is_as_of for pattern in group.patterns()):
             planner.twins = {}
@@ -57,3 +57,12 @@ class Plan:
     def scope(self, expression: Expression) -> Getter | None:
         """The function that reads a field from one of its rows; None if they do not have it."""
         return self._repeat if expression == REPEAT else self._scope(expression)
+
+
+def _only_counts(shape: Shape) -> bool:
+    """Whether a shape gives nothing but counts, of all the rows or for each period."""
+    return (
+        bool(shape.aggregates)
+        and all(aggregate.function == "count" for aggregate in shape.aggregates)
+        and all(key == PERIOD for key in shape.keys)
+    )

@@ -14,6 +14,7 @@ from hitherto.graph.querying.aggregates import Groups, distinct
 from hitherto.graph.querying.expressions.comparing import sort_key
 from hitherto.graph.querying.expressions.compiler import Compiler, Condition, Getter, Scope
 from hitherto.graph.querying.operators.base import Batch, in_pieces
+from hitherto.graph.querying.operators.layout import StatementGetter
 from hitherto.graph.reading.view import View
 from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.time.period import Period
@@ -21,7 +22,8 @@ from hitherto.ontology.time.validity import Truth
 from hitherto.results.rows import Rows, StatementRef
 
 _SORT_BATCH = 50_000
-_PIECE = 1024
+_FEW, _PIECE = 8, 1024
+_NOT_PUBLIC = Version, tuple
 
 
 def shaped(
@@ -56,10 +58,7 @@ def shaped(
     # Rows are counted before their cells are made, so that a runaway join is refused quickly.
     kept = list(islice(islice(rows, start, stop), view.limits.rows + 1))
     view.check_size(len(kept))
-    cells: Batch = []
-    for piece in in_pieces(view, kept, _PIECE):
-        cells += zip(*[_public_column(view, list(map(get, piece))) for get in getters], strict=True)
-    return Rows([name for name, _ in shape.columns], cells, view.notices)
+    return Rows([name for name, _ in shape.columns], _cells(view, kept, getters), view.notices)
 
 
 def _among(items: list[Expression]) -> Scope:
@@ -121,15 +120,27 @@ def _key(get: Getter, descending: bool) -> Callable[[Cells], tuple[Any, ...]]:
     return lambda row: last if (value := get(row)) is None else sort_key(value)
 
 
-def _public_column(view: View, cells: list[Any]) -> list[Any]:
-    """A column as a caller sees it: a version becomes a `StatementRef`, in a list too."""
-    if not any(issubclass(kind, Version | tuple) for kind in set(map(type, cells))):
-        return cells
-    return [
-        StatementRef(cell.id, view.text(cell))
-        if isinstance(cell, Version)
-        else tuple(_public_column(view, list(cell)))
-        if isinstance(cell, tuple)
-        else cell
-        for cell in cells
-    ]
+def _cells(view: View, rows: Batch, getters: list[Getter]) -> Batch:
+    """The cells of a result's rows. Those of many are worked out a column at a time."""
+    if len(rows) <= _FEW:
+        return [tuple([_public(view, get(row)) for get in getters]) for row in rows]
+    cells: Batch = []
+    for piece in in_pieces(view, rows, _PIECE):
+        columns = [
+            get.column(piece) if isinstance(get, StatementGetter) else list(map(get, piece))
+            for get in getters
+        ]
+        for column in columns:
+            if any(issubclass(kind, _NOT_PUBLIC) for kind in set(map(type, column))):
+                column[:] = [_public(view, cell) for cell in column]
+        cells += zip(*columns, strict=True)
+    return cells
+
+
+def _public(view: View, cell: Any) -> Any:
+    """A cell as a caller sees it: a version becomes a `StatementRef`, in a list too."""
+    if not isinstance(cell, _NOT_PUBLIC):
+        return cell
+    if isinstance(cell, Version):
+        return StatementRef(cell.id, view.text(cell))
+    return tuple([_public(view, item) for item in cell])

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, filterfalse, islice
 from operator import attrgetter
 from typing import Any, cast
 
@@ -18,6 +18,7 @@ from hitherto.store.port import Prefetch, Reader, known_at
 _MOST_COMPARED = 200_000
 _MOST_CACHED = 100_000
 _MOST_SEARCHED = 8000
+_NAME = attrgetter("name")
 _WORD = re.compile(r"\w+")
 
 
@@ -80,11 +81,17 @@ class Entities:
             self.load([id])
         return self._refs[id]
 
-    def refs(self, ids: Collection[str | None]) -> list[EntityRef | None]:
+    def refs(self, ids: Sequence[str | None]) -> list[EntityRef | None]:
         """The entities that some count as. None stays None."""
-        if unread := set(ids).difference(self._refs, [None]):
-            self.load(filter(None, ids if len(self._refs) > _MOST_CACHED else unread))
+        refs = list(map(cast("dict[Any, EntityRef]", self._refs).get, ids))
+        if all(refs) or refs.count(None) == ids.count(None):
+            return refs
+        self.load(filter(None, ids))
         return list(map(cast("dict[Any, EntityRef]", self._refs).get, ids))
+
+    def names(self, ids: Sequence[str]) -> list[str]:
+        """The names of the entities that some count as."""
+        return list(map(_NAME, self.refs(ids)))
 
     def refs_of(self, namings: list[Naming]) -> list[EntityRef]:
         """The entities that some count as, whose namings have been read already."""
@@ -101,10 +108,12 @@ class Entities:
         if len(self._refs) > _MOST_CACHED and not self.keeps_all:
             self._refs, self._namings = {}, {}
         refs, namings = self._refs, self._namings
-        roots = {id: id for id in ids if id not in refs}
+        if not (wanted := list(filterfalse(refs.__contains__, ids))):
+            return
+        roots = dict(zip(wanted, wanted, strict=True))
         if self._any_merged:
             roots.update(self._mergers(list(roots)))
-        if unread := [root for root in roots.values() if root not in namings]:
+        if unread := list(filterfalse(namings.__contains__, roots.values())):
             self._keep(self._reader.rows(NAMINGS, self._space, unread, self._where))
         for id, root in roots.items():
             naming = namings.get(root)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from datetime import tzinfo
 from operator import attrgetter
 from typing import Any
 
@@ -14,44 +13,41 @@ from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.fold.spells import grounds
 from hitherto.ontology.time.instants import DAY, FOREVER
 from hitherto.ontology.time.period import ALWAYS, Period, instant_period, parse_bound
-from hitherto.ontology.time.validity import Truth, Validity
+from hitherto.ontology.time.validity import Truth
 
-_STORED = {
-    "space": "space",
-    "ended": "validity.ended",
-    "kind": "content.kind",
-    "status": "content.status",
-    "confidence": "confidence",
-    "importance": "importance",
+_STORED: dict[str, Callable[[Version], Any]] = {
+    "id": lambda version: version.id or None,
+    "space": attrgetter("space"),
+    "ended": attrgetter("validity.ended"),
+    "kind": attrgetter("content.kind"),
+    "predicate": lambda version: version.content.predicate or None,
+    "status": attrgetter("content.status"),
+    "confidence": attrgetter("confidence"),
+    "importance": attrgetter("importance"),
+    "learned_at": lambda version: instant_period(version.learned_at),
+    "recorded_at": lambda version: instant_period(version.recorded_at),
 }
 
 
 def statement_field(view: View, name: str) -> Callable[[Version], Any]:
     """The function that reads one field of a statement, such as `text` or `valid_from`."""
+    if name in _STORED:
+        return _STORED[name]
+    zone = view.zone
     match name:
-        case "id":
-            return lambda version: version.id or None
         case "text":
             return view.text
         case "valid_from":
-            return lambda version: bound(view, version.validity.valid_from)
+            return lambda version: (text := version.validity.valid_from) and parse_bound(text, zone)
         case "valid_to":
-            return lambda version: bound(view, version.validity.valid_to)
-        case "learned_at":
-            return lambda version: instant_period(version.learned_at)
-        case "recorded_at":
-            return lambda version: instant_period(version.recorded_at)
+            return lambda version: (text := version.validity.valid_to) and parse_bound(text, zone)
         case "certain":
             return lambda version: view.judge(version) is Truth.CERTAINLY
-        case "predicate":
-            return lambda version: version.content.predicate or None
         case "sources":
             return lambda version: _sources(view, version)
         case "days":
-            return lambda version: days_of(version.validity, view.zone, view.now)
-        case "story":
-            return LinkReader(view).story
-    return attrgetter(_STORED[name])
+            return lambda version: _days(view, version)
+    return LinkReader(view).story
 
 
 def statement_cells(view: View) -> Callable[[Version], tuple[Any, ...]]:
@@ -72,17 +68,18 @@ def _sources(view: View, version: Version) -> tuple[str, ...]:
     return tuple({name: None for one in grounds(version, view.when) for name in view.sources(one)})
 
 
-def days_of(validity: Validity, zone: tzinfo, now: int) -> int | None:
-    """The days from the first instant of its start to that of its end, or to `now` if earlier.
+def _days(view: View, version: Version) -> int | None:
+    """The days from the first instant of its start to that of its end, or to now.
 
     It is None if either bound is unknown.
     """
-    start, end = (t and parse_bound(t, zone) for t in (validity.valid_from, validity.valid_to))
+    validity = version.validity
+    start, end = bound(view, validity.valid_from), bound(view, validity.valid_to)
     if validity.momentary:
         return 0
-    if not start or start is ALWAYS or (validity.ended and not end):
+    if start is None or start is ALWAYS or (validity.ended and end is None):
         return None
-    until = FOREVER if not end else end.last + 1 if validity.ended == "through" else end.first
-    if until > now:
-        return max(0, (now - start.first) // DAY)
+    until = FOREVER if end is None else end.last + 1 if validity.ended == "through" else end.first
+    if until > view.now:
+        return max(0, (view.now - start.first) // DAY)
     return max(0, round((until - start.first) / DAY))  # a day may have 23 or 25 hours

@@ -10,7 +10,7 @@ from typing import Any
 from hitherto.errors import quoted
 from hitherto.graph.query_tree import Cells, Pattern, Var
 from hitherto.graph.reading.entities import naming_terms
-from hitherto.graph.reading.ordering import in_order
+from hitherto.graph.reading.ordering import sorted_in_time
 from hitherto.graph.reading.view import View
 from hitherto.ontology.claims.content import EntityRef, Mention, Status
 from hitherto.ontology.fold.rows import Version
@@ -25,6 +25,7 @@ Probe = tuple[EntityRef, ...] | None
 
 COUNT_CAP = 5000
 _PIECE = 1000
+_CERTAINLY = int(Truth.CERTAINLY)  # the garbage collector passes over rows of plain values
 _Assignment = tuple[Truth, dict[str, Any]]
 
 
@@ -102,8 +103,8 @@ class Matcher:
 
     def statements(self) -> list[Version]:
         """The distinct statements that match and may meet the validity clauses, in order."""
-        batches = in_order(self.view, self.fitting(self.read(self.best())), may_stop=False)
-        rows = (row for batch in batches for piece in self.matches(batch) for row in piece)
+        versions = sorted_in_time(self.view, self.fitting(self.read(self.best())))
+        rows = chain.from_iterable(self.matches(versions))
         return list(filter(self.view.judge, dict.fromkeys(map(itemgetter(-1), rows))))
 
     def truth_of(self, version: Version) -> Truth:
@@ -114,6 +115,7 @@ class Matcher:
     def fitting(self, versions: Iterable[Version]) -> list[Version]:
         """Those of some versions that have the pattern's predicate or label, and the status."""
         predicate, label, status = self.pattern.predicate, self.pattern.label, self._status
+        left_out = self._left_out
         return [
             version
             for version in versions
@@ -122,7 +124,7 @@ class Matcher:
                 predicate is None
                 or (version.content.predicate == predicate and version.content.label == label)
             )
-            and version.space not in self._left_out
+            and not (left_out and version.space in left_out)
         ]
 
     def matches(self, versions: list[Version]) -> Iterator[list[Cells]]:
@@ -150,18 +152,18 @@ class Matcher:
         if not self._is_plain or (None in self._roles and len(self._roles) > 1):
             return None
         if not self._roles or None in self._roles:  # the probe has found that one entity
-            return list(zip(repeat(Truth.CERTAINLY), versions))
+            return list(zip(repeat(_CERTAINLY), versions))
         space, contents = versions[0].space, [version.content for version in versions]
         pairs = [content.entities + content.values for content in contents]
-        fillers = list(map(dict, pairs))
+        fillers: list[dict[Any, Any]] = list(map(dict, pairs))
         if sum(map(len, fillers)) < sum(map(len, pairs)):
             return None
         if len(self.view.spaces) > 1 and any(version.space != space for version in versions):
             return None
-        truths: list[int] = [Truth.CERTAINLY] * len(versions)
+        truths: list[int] = [_CERTAINLY] * len(versions)
         columns = []
         for role, term in self.pattern.arguments:
-            column: list[Any] = [own.get(role or "") for own in fillers]
+            column: list[Any] = list(map(dict.get, fillers, repeat(role)))
             if isinstance(term, Mention) or (isinstance(term, Var) and term.type == "entity"):
                 column = self.view.entities[space].refs(column)
             if isinstance(term, Var):

@@ -5,7 +5,9 @@ from __future__ import annotations
 import copy
 import time
 from collections.abc import Hashable, Sequence
-from typing import Any
+from itertools import groupby
+from operator import attrgetter
+from typing import Any, cast
 
 from msgspec.structs import replace
 
@@ -19,6 +21,7 @@ from hitherto.ontology.claims.content import EntityRef, Mention
 from hitherto.ontology.fold.rows import Support, Version
 from hitherto.ontology.fold.spells import Spell, judged
 from hitherto.ontology.names import written, written_id
+from hitherto.ontology.schema.label import Label
 from hitherto.ontology.time.clauses import When
 from hitherto.ontology.time.instants import BEGINNING, FOREVER, LATEST
 from hitherto.ontology.time.validity import Truth
@@ -26,6 +29,8 @@ from hitherto.store.lookups import SUPPORTS_BY_STEM, VERSIONS, Lookup
 from hitherto.store.port import Filter, Prefetch, Reader, known_at
 
 _MOST_NOTICES = 50
+_TEXTS_AT_ONCE = 1000
+_WORDING = attrgetter("space", "content.predicate", "content.label")
 _ADVICE = "join the patterns on a shared variable, name an entity, or add a time clause or `limit`"
 
 
@@ -56,6 +61,9 @@ class View:
         self._supports: dict[tuple[str, str], list[Support]] = {}
         self._unsupported: list[Version] = []
         """The statements of a query's rows, until the supports of any are read."""
+        self._texts: dict[int, str] = {}
+        self._worded: list[Version] = []
+        """Texts by the identity of their statements; and those, so that no other takes it over."""
 
     def of(self, snapshot: Snapshot) -> View:
         """The same view of another snapshot, with the time that is left."""
@@ -97,6 +105,8 @@ class View:
 
         Each space that gives it another label gets a notice.
         """
+        if len(self.ontologies) == 1:
+            return set()
         meant, apart = self.ontology.predicates.get(predicate or ""), set()
         for space, ontology in self.ontologies.items():
             own = ontology.predicates.get(predicate or "")
@@ -222,9 +232,8 @@ class View:
             self._unsupported += versions
         for space, entities in self.entities.items():
             entities.keeps_all |= keep
-            entities.load(
-                [id for v in versions if v.space == space for _, id in v.content.entities]
-            )
+            own = versions if len(self.spaces) == 1 else [v for v in versions if v.space == space]
+            entities.load([id for version in own for _, id in version.content.entities])
 
     def participants(self, version: Version) -> list[tuple[str, EntityRef]]:
         """Each role of a statement that an entity fills, with that entity as merged."""
@@ -233,10 +242,28 @@ class View:
 
     def text(self, version: Version) -> str:
         """A statement's sentence with its entities' names, and its status if not `actual`."""
-        name_of = self.entities[version.space].name
+        return self._label(version).text(version.content, self.entities[version.space].name)
+
+    def texts(self, versions: Sequence[Version], keep: bool = False) -> list[str]:
+        """The text of each of many statements; with `keep`, never to be worked out again."""
+        if self._texts and None not in (kept := list(map(self._texts.get, map(id, versions)))):
+            return cast(list[str], kept)
+        texts: list[str] = []
+        for start in range(0, len(versions), _TEXTS_AT_ONCE):
+            self.check_time()
+            for _, same in groupby(versions[start : start + _TEXTS_AT_ONCE], _WORDING):
+                run = list(same)
+                names_of = self.entities[run[0].space].names
+                texts += self._label(run[0]).texts([one.content for one in run], names_of)
+        if keep:
+            self._worded += versions
+            self._texts.update(zip(map(id, versions), texts, strict=True))
+        return texts
+
+    def _label(self, version: Version) -> Label:
         if isinstance(version, Spell) and version.wording:
-            return version.wording.text(version.content, name_of)
-        return self.ontologies[version.space].render(version.content, name_of)
+            return version.wording
+        return self.ontologies[version.space].label_of(version.content)
 
     def content_key(self, version: Version) -> Hashable:
         """A key that is equal for statements that say the same, once merges are applied."""

@@ -1,4 +1,4 @@
-"""Sparing a load the garbage collector's passes over everything that it has made so far."""
+"""Sparing a load, or a join, the garbage collector's passes over all that it has made so far."""
 
 from __future__ import annotations
 

@@ -29,6 +29,8 @@ _BUILT_IN = {
     "query": """Exact look-ups, joins and counts. Each line is an example:
 find works_at("Dana", ?employer) as-of 2023-04
 find works_at(?p, "Acme") valid-during 2020..2022 return count(?p)
+find works_at(?p, "Acme") as-of each year 2020..2024 return period, count(?p)
+find works_at(?p, ?c) return ?p, ?c order by valid_from desc limit 1 per ?p
 timeline "Dana\"""",
     "page": (
         "The whole page that a chunk is on. The input is its number, then "

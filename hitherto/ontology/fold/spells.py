@@ -22,6 +22,7 @@ Stretch = tuple[Validity, Truth]
 """A time for which something holds, and how surely it holds then."""
 
 VALIDITY = attrgetter("validity")
+_NO, _CERTAINLY = Truth.NO, Truth.CERTAINLY  # quicker to reach than an enum's members
 _NOTHING = Content()
 
 
@@ -146,23 +147,21 @@ def shared(statements: Sequence[Version]) -> Iterator[Stretch]:
 
 def coincide(statement: Version, others: Sequence[Version | None]) -> Truth:
     """How surely a statement holds at one instant with others, which do so among themselves."""
-    own, truth = statement.validity, Truth.CERTAINLY
-    has_doubts = isinstance(statement, Spell) and bool(statement.doubts)
+    own, truth = statement.validity, _CERTAINLY
+    has_doubts = type(statement) is Spell and bool(statement.doubts)
     for other in others:
         if other is None:
             continue
         beside = other.validity
         if own.start_min >= beside.end_max or beside.start_min >= own.end_max:
-            return Truth.NO
-        if isinstance(other, Spell) and other.doubts:
+            return _NO
+        if type(other) is Spell and other.doubts:
             has_doubts = True
-        elif (own.start_max >= beside.end_min or beside.start_max >= own.end_min) and (
-            statement != other
-        ):
-            truth = min(truth, own.overlaps(beside))
+        elif own.start_max >= beside.end_min or beside.start_max >= own.end_min:
+            truth = truth if statement == other else min(truth, own.overlaps(beside))
     if has_doubts:
         found = shared([statement, *filter(None, others)])
-        return max((truth for _, truth in found), default=Truth.NO)
+        return max((truth for _, truth in found), default=_NO)
     return truth
 
 

@@ -23,7 +23,7 @@ from hitherto.ontology.claims.content import (
     checked_value,
 )
 from hitherto.ontology.names import checked_identifier, checked_name, checked_text, digest, written
-from hitherto.ontology.schema.label import Role, check_filler_count, own_label, parse_label
+from hitherto.ontology.schema.label import Label, Role, check_filler_count, own_label, parse_label
 
 _LONGEST_DESCRIPTION = 500
 
@@ -273,8 +273,12 @@ class Ontology:
 
     def render(self, content: Content, name_of: Callable[[str], str]) -> str:
         """The label with the names filled in, and the status if it is not `actual`."""
+        return self.label_of(content).text(content, name_of)
+
+    def label_of(self, content: Content) -> Label:
+        """The label of a stored statement: its predicate's, or else its own."""
         declared = self.predicates.get(content.predicate)
-        return (declared.label if declared else own_label(content.label)).text(content, name_of)
+        return declared.label if declared else own_label(content.label)
 
     def unit(self, content: Content, families: Mapping[str, str]) -> str:
         """The key of the content's unit: the claims that can repeat or close one another.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from msgspec import Struct
@@ -62,14 +62,38 @@ class Label(Struct, frozen=True, cache_hash=True):
 
     def text(self, content: Content, name_of: Callable[[str], str]) -> str:
         """The sentence with a statement's fillers, and its status if that is not `actual`."""
-        roles, ids = zip(*content.entities, strict=True) if content.entities else ((), ())
-        if content.values:
-            more, values = zip(*content.values, strict=True)
-            template = _template(self, roles + more)
-            text = template.format(*map(name_of, ids), *map(value_text, values))
-        else:
-            text = _template(self, roles).format(*map(name_of, ids))
+        roles = tuple([role for role, _ in content.entities + content.values])
+        names = [name_of(id) for _, id in content.entities]
+        text = _template(self, roles).format(*names, *[value_text(v) for _, v in content.values])
         return text if content.status == "actual" else f"{text} ({content.status})"
+
+    def texts(
+        self, contents: Sequence[Content], names_of: Callable[[Sequence[str]], list[str]]
+    ) -> list[str]:
+        """The `text` of each of many statements. Those that are alike are filled in together."""
+        alike: dict[tuple[int, int, str], list[int]] = {}
+        for position, one in enumerate(contents):
+            alike.setdefault((len(one.entities), len(one.values), one.status), []).append(position)
+        texts: dict[int, str] = {}
+        for positions in alike.values():
+            own = [contents[position] for position in positions]
+            texts.update(zip(positions, self._alike(own, names_of), strict=True))
+        return list(map(texts.__getitem__, range(len(contents))))
+
+    def _alike(
+        self, contents: list[Content], names_of: Callable[[Sequence[str]], list[str]]
+    ) -> Iterable[str]:
+        """The texts of statements with as many fillers: a role at a time, if the roles agree."""
+        roles: list[str] = []
+        columns: list[list[str]] = []
+        for pairs in zip(*[one.entities + one.values for one in contents], strict=True):
+            own, fillers = zip(*pairs, strict=True)
+            roles += set(own)
+            is_entity = len(columns) < len(contents[0].entities)
+            columns.append(names_of(fillers) if is_entity else list(map(value_text, fillers)))
+        if columns and len(roles) == len(columns) and contents[0].status == "actual":
+            return map(_template(self, tuple(roles)).format, *columns)
+        return [self.text(content, lambda id: names_of([id])[0]) for content in contents]
 
 
 @lru_cache(maxsize=4096)

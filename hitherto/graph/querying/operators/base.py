@@ -30,6 +30,8 @@ class Execution(NamedTuple):
     truths: Truths
     may_stop: bool = False
     """Only the first few rows may be wanted."""
+    is_ordered: bool = True
+    """The order of the rows may show in the result."""
 
 
 class Operator(ABC):
@@ -106,7 +108,7 @@ class Where(Operator):
 
     def batches(self) -> Iterator[Batch]:
         """The rows that are kept, a batch for each of the child's."""
-        view, truths, _ = self._execution
+        view, truths = self._execution.view, self._execution.truths
         for batch in self.children[0].batches():
             kept: Batch = []
             for rows in in_pieces(view, batch):

@@ -60,7 +60,7 @@ class RuleScan(Scan):
 
     def among(self, versions: Sequence[Version]) -> Iterator[Batch]:
         """The matches among some of the rule's spells."""
-        return self._matches(list(versions), may_stop=False)
+        return self._matches(list(versions), is_ordered=False)
 
     def shown_children(self, seen: set[object]) -> Sequence[Operator]:
         """The rule's own tree, the first time that it comes."""

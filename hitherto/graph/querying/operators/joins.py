@@ -11,6 +11,7 @@ from hitherto.graph.querying.operators.base import Batch, Operator, gathered, in
 from hitherto.graph.querying.operators.intervals import Intervals
 from hitherto.graph.querying.operators.layout import Layout, cells_at
 from hitherto.graph.querying.operators.scans import Scan
+from hitherto.graph.reading.ordering import sort_rows
 from hitherto.ontology.claims.content import EntityRef
 from hitherto.ontology.fold.spells import coincide
 from hitherto.ontology.time.comparison import compared_alike, narrower
@@ -114,13 +115,19 @@ class Join(Operator):
         return self._scan.cheapest(columns)
 
     def _file(self, table: Table, batches: Iterable[Batch]) -> None:
-        """Put matches in a table. One with a null where it is joined can match nothing."""
+        """Put matches in a table, in order. One with a null where it is joined matches nothing."""
+        new: Table = {}
         for batch in batches:
             for key, match in zip(map(self._own_key, batch), batch, strict=True):
-                if (same := table.get(key)) is not None:
+                if (same := new.get(key)) is not None:
                     same.append(match)
                 elif None not in key:
-                    table[key] = [match]
+                    new[key] = [match]
+        view = self._execution.view
+        for same in new.values():
+            if len(same) > 1:
+                sort_rows(view, same)
+        table.update(new)
 
     def _joined(self, batch: Batch, table: Table) -> Iterator[Batch]:
         """Each row with its matches in a table, in small batches."""

@@ -11,7 +11,6 @@ from hitherto.graph.querying.expressions.compiler import Getter, Scope
 from hitherto.graph.querying.operators.truths import Truths
 from hitherto.graph.reading.fields import statement_field
 from hitherto.graph.reading.view import View
-from hitherto.ontology.fold.rows import Version
 
 
 class Layout:
@@ -63,14 +62,15 @@ class Layout:
         def scope(field: Expression) -> Getter | None:
             if not isinstance(field, Field):
                 return None
-            if field == CERTAIN:
+            if field.variable:
+                return self._getter(field.variable, field.name)
+            if field.name == CERTAIN.name:
                 return lambda row: row[0] == truths.always
-            if field == PERIOD:
+            if field.name == PERIOD.name:
                 return lambda _: truths.period
-            owners = [field.variable] if field.variable else subject
-            getters = [self._getter(owner, field.name) for owner in owners]
-            if len(getters) == 1:
-                return getters[0]
+            if len(subject) == 1:
+                return self._getter(subject[0], field.name)
+            getters = [self._getter(owner, field.name) for owner in subject]
             return lambda row: next((v for get in getters if (v := get(row)) is not None), None)
 
         return scope
@@ -81,9 +81,33 @@ class Layout:
         if name is None:
             return itemgetter(slot)
         if variable in self.statements:
-            read: Callable[[Version], Any] = statement_field(self.statements[variable][0], name)
-            return lambda row: None if row[slot] is None else read(row[slot])
+            return StatementGetter(self.statements[variable][0], slot, name)
         return lambda row: getattr(row[slot], name, None)
+
+
+class StatementGetter:
+    """Reads a field of the statement in one slot: from a row, or more quickly from many."""
+
+    __slots__ = ("_name", "_read", "_slot", "_view")
+
+    def __init__(self, view: View, slot: int, name: str) -> None:
+        self._view, self._slot, self._name = view, slot, name
+        self._read = statement_field(view, name)
+
+    def __call__(self, row: Cells) -> Any:
+        """The field of a row's statement; null if the row has none."""
+        return None if (statement := row[self._slot]) is None else self._read(statement)
+
+    def column(self, rows: Sequence[Cells]) -> list[Any]:
+        """The field of each row's statement."""
+        statements = list(map(itemgetter(self._slot), rows))
+        if not all(statements):
+            return list(map(self, rows))
+        return (
+            self._view.texts(statements)
+            if self._name == "text"
+            else list(map(self._read, statements))
+        )
 
 
 def cells_at(slots: Sequence[int]) -> Callable[[Cells], Cells]:

@@ -86,7 +86,7 @@ class LinkJoin(Operator):
 
     def _truth(self, row: Cells, ends: list[Version], new: list[Version]) -> int:
         """How surely a row holds with a link's two statements, some of which are new to it."""
-        (view, truths, _), context = self._execution, self._pattern.context
+        (view, truths, *_), context = self._execution, self._pattern.context
         for end in ends:
             is_believed = view.when.believed(end.learned_at, end.replaced_at)
             if not is_believed or context.status not in (None, end.content.status):

@@ -8,7 +8,7 @@ from typing import Any
 
 from hitherto.graph.query_tree import Cells, Pattern
 from hitherto.graph.querying.operators.base import Batch, Execution, Operator, gathered
-from hitherto.graph.reading.ordering import in_order
+from hitherto.graph.reading.ordering import in_order, sorted_in_time
 from hitherto.graph.reading.patterns import COUNT_CAP, Matcher
 from hitherto.graph.reading.view import View
 from hitherto.ontology.claims.content import EntityRef
@@ -48,10 +48,10 @@ class Scan(Operator):
 
     def batches(self) -> Iterator[Batch]:
         """All of its matches, in order of validity and then of text."""
-        return self._matches(self._read(), self.execution.may_stop)
+        return self._matches(self._read(), self.execution.is_ordered)
 
     def whole(self) -> Iterator[Batch]:
-        """All of its matches, for a join that will hold them."""
+        """All of its matches, in no order, for a join that will hold them."""
         return self._held(self._read())
 
     def of(self, name: str, cells: Collection[Any]) -> Iterator[Batch]:
@@ -117,24 +117,32 @@ class Scan(Operator):
     def _held(self, versions: list[Version]) -> Iterator[Batch]:
         """The matches among some versions. Roles with several fillers may give only so many."""
         extra = -len(versions)
-        for batch in self._matches(versions, may_stop=False):
+        for batch in self._matches(versions, is_ordered=False):
             self.execution.view.check_size(extra := extra + len(batch))
             yield batch
 
-    def _matches(self, versions: list[Version], may_stop: bool) -> Iterator[Batch]:
+    def _matches(self, versions: list[Version], is_ordered: bool) -> Iterator[Batch]:
+        may_stop = is_ordered and self.execution.may_stop
         view, context = self.execution.view, self.pattern.context
         versions = self._matcher.fitting(versions)
         if self.twins is not None and context.is_as_of:
             self.twins |= _twins(view, versions)
-        batches = in_order(view, versions, may_stop)
-        pieces: Iterable[Batch] = (rows for one in batches for rows in self._matcher.matches(one))
+        pieces: Iterable[Batch]
         if context.gap is not None:
-            pieces = [_tenures(view, pieces, context.gap)]
+            pieces = [
+                _tenures(view, self._matcher.matches(sorted_in_time(view, versions)), context.gap)
+            ]
+        elif is_ordered:
+            batches = in_order(view, versions, may_stop)
+            pieces = (rows for batch in batches for rows in self._matcher.matches(batch))
+        else:
+            view.prefetch(versions, keep=True)
+            pieces = self._matcher.matches(versions)
         return gathered(map(self._timely, pieces), may_stop)
 
     def _timely(self, matches: Batch) -> Batch:
         """The matches that may meet the time clauses, with the truths of the question's rows."""
-        view, truths, _ = self.execution
+        view, truths = self.execution.view, self.execution.truths
         judged = truths.judge(view, self.pattern.context, list(map(STATEMENT, matches)))
         return [
             row if both == row[0] else (both, *row[1:])

@@ -13,7 +13,7 @@ import msgspec
 
 from hitherto.fair_share import give_way
 from hitherto.ontology.claims.claim import Claim
-from hitherto.ontology.fold.rows import Naming, R, StoredRow
+from hitherto.ontology.fold.rows import Naming, R, StoredRow, Version
 from hitherto.store.disk.durability import CHECKSUM_SIZE
 from hitherto.store.disk.index import layout
 from hitherto.store.disk.index.layout import (
@@ -30,7 +30,7 @@ from hitherto.store.disk.index.layout import (
 from hitherto.store.hashing import hashed, hashed_in, vector_keys
 from hitherto.store.keyed_changes import PAGE, by_space, find_keys
 from hitherto.store.kuzu.tables import Position
-from hitherto.store.lookups import CLAIMS, NAMINGS, Lookup
+from hitherto.store.lookups import ALL, CLAIMS, LISTING_ALL, NAMINGS, Lookup
 from hitherto.store.port import EVER, Filter, Head, RowsByKey, SearchIndexId
 
 MANIFEST = "", ""
@@ -298,20 +298,23 @@ class IndexReader:
         self, lookup: Lookup[R], space: str, terms: Collection[str], where: Filter, found: list[Any]
     ) -> dict[int, R]:
         """The rows that some filings lead to, less those that only share a hash with the terms."""
-        is_packed = not all(map(_BODY, found))
-        if is_packed:
+        if all(map(_BODY, found)):
+            rows, untested = decoded(lookup.row, dict(found)), []
+        else:  # SQLite has tested the times of all but the rows in blocks
             rows = self._decoded(lookup.row, found, all_there=True)
-        else:
-            rows = decoded(lookup.row, dict(found))
+            untested = [key for key, body in found if body is None and where is not EVER]
+        is_all, own = ALL in terms and lookup in LISTING_ALL, where.predicate
         unwanted, terms_of = frozenset(terms).isdisjoint, lookup.terms
-        is_tested = where is not EVER and (is_packed or where.predicate is not None)
-        wrong = [
-            key
-            for key, row in rows.items()
-            if (row.space != space and not lookup.shared)
-            or unwanted(terms_of(row))
-            or (is_tested and not where.keeps(row))
-        ]
+        wrong = {key for key in untested if not where.keeps(rows[key])}
+        wrong.update(
+            [
+                key
+                for key, row in rows.items()
+                if (row.space != space and not lookup.shared)
+                or (own is not None and isinstance(row, Version) and row.content.predicate != own)
+                or (not is_all and unwanted(terms_of(row)))
+            ]
+        )
         for key in wrong:
             del rows[key]
         return rows
