@@ -15,7 +15,7 @@ from hitherto.dsl.reads.time_clauses import when_of
 from hitherto.dsl.syntax import MEMORY_VERBS, Command, Node, keyword_text
 from hitherto.dsl.terms import ErrorLocator, Terms
 from hitherto.dsl.writes import Outcome, Write
-from hitherto.errors import ReadOnlyError
+from hitherto.errors import LimitError, ReadOnlyError
 from hitherto.graph.access import Access
 from hitherto.graph.query_tree import Series, Shape
 from hitherto.graph.querying.executor import execute, explain
@@ -137,10 +137,14 @@ class Interpreter:
             return partial(self.memory, command.verb, when, operand, kind, shape, self.progress)
         view = self.access.view(snapshot, when)
         question, shape = question_of(command, terms, snapshot.ontology, when, series)
-        if command.explain:
-            text = printed(replace(command, explain=False))
-            return _ready(explain(view, question, shape, series, text))
-        return _ready(execute(view, question, shape, series))
+        try:
+            if command.explain:
+                text = printed(replace(command, explain=False))
+                return _ready(explain(view, question, shape, series, text))
+            return _ready(execute(view, question, shape, series))
+        except RecursionError:
+            message = "this query's rules rest on one another through too many patterns"
+            raise LimitError(message, "use fewer rules, or shorter derivations") from None
 
     def _when(self, command: Command, terms: Terms) -> tuple[When, Series | None]:
         """A read's time clauses, with those that are pinned, and its series."""

@@ -10,6 +10,7 @@ from rich.console import Console
 
 import hitherto
 from helpers import ROOT
+from hitherto.cli.charts import chart
 from hitherto.cli.drawing import Drawing
 from hitherto.cli.repl.help import TOPICS, help_text
 from hitherto.graph.search.indexes import SearchIndexes
@@ -133,6 +134,43 @@ def test_the_examples_in_the_help_run(empty):
             if line.startswith("  "):
                 assert not [n for n in empty.run(line).notices if "no entity" in n], line
     assert help_text("merge") == TOPICS["names"]
+    for word in ("where", "order by", "optional", "each", "rule", "entities", "median", "source"):
+        assert word in help_text(word)
+    assert help_text("where").startswith("`where`")
+
+
+def test_the_repl_imports_and_exports(cli, tmp_path):
+    (tmp_path / "my jobs.csv").write_text("who,firm,start\nAnn,Acme,2010\nBo,Acme,2020\n")
+    script = """
+import "my jobs.csv" --predicate at --label "{who} is at {firm}" --from start
+import missing.csv --predicate at
+import "my jobs.csv" --predicat at
+pin as-of 2015
+export graph.csv
+export staff.jsonl find at(?who) return ?who
+export staff.jsonl find at(?who); retract at("Ann")
+"""
+    errors = cli("repl", script, status=1).err
+    assert "imported 2 rows" in errors and "missing.csv" in errors and "--predicate" in errors
+    assert "Ann" in (graph := (tmp_path / "graph.csv").read_text()) and "Bo" not in graph
+    assert (tmp_path / "staff.jsonl").read_text() == '{"who": "Ann"}\n'
+
+
+def test_a_series_is_charted(empty):
+    empty.run(
+        """fact n "{k:text} {n:number}"
+        assert n("a", 10) from 2001 until 2002; assert n("a", 5) from 2003 until 2004
+        assert n("b", 1) from 2001"""
+    )
+    series = "find n(?k, ?n) as-of each year 2001..2003 "
+    assert chart(empty.query(series + 'where ?k = "a" return period, sum(?n)'), 80) == [
+        *("10 │████", "   │████", "   │████    ▄▄▄▄", "   │████    ████", " 0 │████    ████"),
+        "    2001    2003",
+    ]
+    assert chart(empty.query(series + "return period, ?k, ?n"), 80)[:2] == [
+        *("a, to 10 │████    ▄▄▄▄", " b, to 1 │████████████")
+    ]
+    assert chart(empty.query(series + "return period, ?n"), 80) == []
 
 
 def test_a_store_held_by_another_process(path):

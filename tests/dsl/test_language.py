@@ -64,6 +64,9 @@ def test_parse_print_parse(text):
         "find p(?a) where ?a = 1 or (?a = 2 or ?a not in [3, $p])",
         "find p([?a, _], end: null) as ?s, not ?s contains+ #x valid-during ..3 days ago",
         "explain find p(?a) continuous within 7 days return distinct ?a, count(distinct ?a) as n",
+        "find (p(?a) anytime) or not q+(?a, _), optional (r(?b) where 1 - (2 - ?b) * - 3 > 0)",
+        "find p(?a) as-of each day 2020.. where (?a = 1) = (?a is not T) limit 1 per ?a, year(now)",
+        'rule r "{a}" description "d" if (q() valid-during ?a..) together if not(p(?a))',
         'correct event "{a} b" to p(1) until null from always; unalias "a" for @b',
     ],
 )

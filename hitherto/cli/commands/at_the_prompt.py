@@ -5,14 +5,16 @@ from __future__ import annotations
 import os
 import shlex
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 
 from hitherto.cli.commands.import_export import export, import_
-from hitherto.database import Database
 from hitherto.errors import InvalidError
 from hitherto.ontology.time.clauses import When
+
+if TYPE_CHECKING:
+    from hitherto.database import Database
 
 _COMMANDS: dict[str, Callable[..., None]] = {"import": import_, "export": export}
 _SETTLED = ("store", "space", "reads", "timezone", "strict", "own_ontology")

@@ -5,17 +5,19 @@ from __future__ import annotations
 import sys
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
 from hitherto.cli import options, output
 from hitherto.cli.opening import exists, opened
-from hitherto.database import Database
 from hitherto.errors import InvalidError, counted
 from hitherto.files import decode, read_bytes
 from hitherto.results.rows import printable
 from hitherto.results.tables import ENTITY_COUNTS, STATEMENT_COUNTS, ImportReport
+
+if TYPE_CHECKING:
+    from hitherto.database import Database
 
 _WIDEST = 200
 

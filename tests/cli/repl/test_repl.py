@@ -78,6 +78,14 @@ def test_lines_pins_marks_and_bars(repl):
     assert repl.child.wait() == 0
 
 
+def test_a_rule_on_several_lines_and_a_chart(repl):
+    repl.type('rule busy "{p} is busy"\r').shows("…").type("if wor\t").shows("if works_at(")
+    repl.type("?p)\rif met(?p)\r\r").shows("done in").prompts()
+    repl.type("find bus\t").shows("find busy(").type("?p) as-of each ye\t").shows("each year")
+    repl.type(" 2018..2023 return peri\t").shows("return period").type(", cou\t").shows("count(")
+    repl.type("?p)\r").shows("0 │", "█", "6 rows in").prompts()
+
+
 def test_paging_and_cancelling(repl):
     repl.type("find seat(?n) return ?n order by ?n\r").shows("19 of 150 rows")
     repl.type(" ").shows("38 of 150 rows").type("q").prompts()

@@ -3,7 +3,8 @@
 import pytest
 
 import hitherto
-from helpers import column
+from helpers import column, table
+from hitherto.graph.reading.patterns import Matcher
 
 
 @pytest.fixture
@@ -58,3 +59,106 @@ def test_recorded_at_ignores_what_was_backdated_since(db):
     assert column(db, "find works_at(_, ?e) as-of 2015 known-at $then", "e", then=then) == [
         "Globex"
     ]
+
+
+@pytest.mark.parametrize(
+    ("query", "notice"),
+    [
+        ('find seat(_, ?d) where ?d = "1"', "write the number without quotes"),
+        ('find seat(_, ?d) where ?d in ["1"]', "can never equal it"),
+        ("find seat(?o) where ?o != 1", "write text in quotes"),
+        ("find seat(_, ?d) where ?d > null", "never true"),
+        ('find seat("senator")', '"senator" does not match "Senator"'),
+        ('find seat(?o) where ?o = "SENATOR"', "compared by case"),
+        ('about "Ann" where kind = "Fact"', "compared by case"),
+        ('find seat() where status = "planned"', "write `status planned`"),
+        ('find seat(who: ?p) where ?p = "Anne"', 'did you mean "Ann"?'),
+        ('find seat() source "hr"', 'no statement has the source "hr"'),
+        ("find seat() as-of each year 2020..2021 return count(*)", "adds up all the periods"),
+        ("find seat(?o), optional seat(?o, ?d), seat(_, ?d)", "put them in one group"),
+        ("find seat() as ?s, (seat() as-of ?s.valid_from)", "coarser than a day"),
+        ("find seat() return min(valid_from) as m having m < 2010-06", "only may meet"),
+        ('find seat("Senator", ?d) where ?d = 1 or ?d = null', None),
+    ],
+)
+def test_a_likely_slip_gets_a_notice(empty, query, notice):
+    empty.run('fact seat "{office:text} {district:number} {who}"')
+    empty.run('assert seat("Senator", 1, "Ann") from 2010')
+    notices = empty.query(query).notices
+    assert notices == [] if notice is None else notice in "\n".join(notices)
+
+
+@pytest.fixture
+def line():
+    with hitherto.open(max_rows=2000, max_seconds=30) as db:
+        rows = [{"a": f"n{n}", "b": f"n{n + 1}"} for n in range(1500)]
+        db.import_table(rows, predicate="next", label="{a} precedes {b}")
+        db.run('rule far "{a} is far from {b}" if next(?a, ?b) if far(?a, ?m), far(?m, ?b)')
+        yield db
+
+
+def test_a_recursion_derives_only_from_the_entity_that_is_named(line):
+    assert table(line, 'find far("n0", ?b) return count(*)') == [(1500,)]
+    assert table(line, 'find far(?a, "n1500") return count(*)') == [(1500,)]
+    assert len(line.query('why far("n0", "n1500")')) == 1500
+    with pytest.raises(hitherto.LimitError, match=r"(?s)2,000 rows.*name an entity"):
+        line.query("find far(?a, ?b) return count(*)")
+
+
+def test_a_runaway_series_stops_with_advice(line):
+    with pytest.raises(hitherto.LimitError, match=r"(?s)2,000 rows.*a longer unit"):
+        line.query("find next(?a) as-of each month 2030..2040")
+    with pytest.raises(hitherto.LimitError, match="100,000 periods"):
+        line.query("find next(?a) as-of each day 1000..2000")
+
+
+def test_rules_that_rest_on_too_many_are_refused(line):
+    def rules(count, body):
+        below = ["next", *(f"r{n}" for n in range(count))]
+        return "\n".join(f'rule r{n} "{{a}} r {{b}}" if {body(below[n])}' for n in range(count))
+
+    with pytest.raises(hitherto.LimitError, match="40 deep"):
+        line.run(rules(41, lambda name: f"{name}(?a, ?b)"))
+    line.run(rules(30, lambda name: f"{name}(?a, ?b)" + ", optional next(?b)" * 30))
+    with pytest.raises(hitherto.LimitError, match="too many patterns"):
+        line.query('find r29("n0", ?b)')
+
+
+def test_a_series_reads_the_store_once(crowd, monkeypatch):
+    reads, read = [], Matcher.read
+    monkeypatch.setattr(Matcher, "read", lambda *own: reads.append(own) or read(*own))
+    with hitherto.open(crowd) as db:
+        for clause in ("as-of", "valid-during", "known-at"):
+            assert (
+                len(
+                    db.query(f"find at(?p) {clause} each month 2030..2049 return period, count(?p)")
+                )
+                == 240
+            )
+    assert len(reads) == 3
+
+
+def test_a_long_series_is_answered_in_parts(empty):
+    empty.run('assert "{Ann} rests" from 2001-01-01 until 2019-01-01')
+    days = column(empty, "find * as-of each day 2000..2020 return period", "period")
+    assert (len(days), days[0], days[-1]) == (6574, "2001-01-01", "2018-12-31")
+
+
+def test_explain_draws_the_tree(line):
+    query = (
+        'explain find far("n0", ?b) or next(?b), optional next(?b, ?c), not next(?c) where ?b != ?c'
+    )
+    steps = {step.lstrip("│├└ ") for step in column(line, query, "step")}
+    assert steps >= {"scan", "join", "anti-join", "left join", "union", "filter", "fixpoint"}
+
+
+def test_a_rule_survives_reopening_and_a_claims_file(path, tmp_path):
+    with hitherto.open(path) as db:
+        db.run('fact a "{x} a {y}"; assert a("p", "q"); rule b "{x} b" if a(_, ?x) description "d"')
+        db.export(tmp_path / "claims.jsonl")
+    with hitherto.open(path) as db, hitherto.open() as copy, hitherto.open() as declared:
+        copy.import_claims(tmp_path / "claims.jsonl")
+        assert column(db, "find b()") == column(copy, "find b()") == ["q b"]
+        declared.run("\n".join(column(db, "schema", "declaration")))
+        assert declared.query("schema") == db.query("schema")
+        assert db.check() == []
