@@ -239,8 +239,8 @@ class Tools:
         find works_at(?p, _), not lives_in(?p, "Oslo"), optional likes(?p, ?thing)
         find works_at(?p, ?c) return ?p, ?c, valid_from order by valid_from desc limit 1 per ?p
         find owns+("Acme", ?company) or owns+(?company, "Acme")  -- `+` is one or more steps
-        about "Dana" | timeline "Dana" | history #id | why #id | changes learned-after 2023-05
-        entities Person | conflicts | why controls("A", "C")  -- for a rule, what it rests on
+        about "Dana"; timeline "Dana"; history #id; why #id; changes learned-after 2023-05
+        entities Person; conflicts; why controls("A", "C")    -- each is a query of its own
         `_` matches anything. With no time clause, facts that have ended match too. `where` and
         `return` take + - * /, like "Jo%", year(d), days(a, b), sum, avg, min, max and collect.
         """

@@ -9,37 +9,82 @@ from hitherto.ontology.time.period import Period
 from hitherto.results.rows import Rows, shown
 
 Line = dict[Period, float]
+Name = tuple[str, str]
+"""What tells a line apart: the cells of the columns that are not numbers, and its own column."""
 
-_BLOCKS = " ▁▂▃▄▅▆▇█"
+_RISING, _HANGING = " ▁▂▃▄▅▆▇█", " ▀█"
 _HEIGHT = 5
 _MOST_LINES = 8
 _WIDEST_BAR = 4
-_WIDEST_LABEL = 24
 
 
 def chart(rows: Rows, width: int) -> list[str]:
     """The lines of text that draw a series; none, unless its rows give a number for each period.
 
-    One number gets columns that stand on zero. Several get a line each, on a scale of their own.
+    Bars stand on zero, or hang from it. The lines of one column share a scale.
     """
     lines = _lines(rows)
-    periods = sorted({period for line in lines.values() for period in line})
-    if len(periods) < 2:
+    if len(periods := sorted({row["period"] for row in rows}) if lines else []) < 2:
         return []
-    drawn = dict(sorted(lines.items(), key=lambda item: -max(item[1].values()))[:_MOST_LINES])
-    if len(drawn) == 1:
-        [line] = drawn.values()
-        low, high = _range(line)
-        labels = [_number(high), *[""] * (_HEIGHT - 2), _number(low)]
-    else:
-        labels = [f"{name[:_WIDEST_LABEL]}, to {_number(_range(drawn[name])[1])}" for name in drawn]
+    drawn = sorted(lines, key=lambda name: -max(map(abs, lines[name].values())))[:_MOST_LINES]
+    scales = {}
+    for name in drawn:
+        values = [0, *(v for other in drawn if other[1] == name[1] for v in lines[other].values())]
+        scales[name] = _Heights(min(values), max(values), _HEIGHT if len(drawn) == 1 else 1)
+    labels = [label for name in drawn for label in _labels(name, lines, scales[name], width // 3)]
     margin = max(map(len, labels))
     axis = _Axis(periods, max(10, width - margin - 2))
-    height = _HEIGHT if len(drawn) == 1 else 1
-    bars = [bar for line in drawn.values() for bar in _bars(axis.columns(line), line, height)]
+    bars = [bar for name in drawn for bar in scales[name].bars(axis.columns(lines[name]))]
     text = [f"{label:>{margin}} │{bar}".rstrip() for label, bar in zip(labels, bars, strict=True)]
-    notes = [f"the {len(drawn)} highest of {len(lines):,}"] if len(lines) > len(drawn) else []
-    return [*text, *(f"{'':{margin + 2}}{note}" for note in (*axis.captions(), *notes))]
+    notes = list(axis.captions())
+    if len(drawn) > 1:
+        notes += {f"{name[1]}: {scale}": None for name, scale in scales.items()}
+    if len(lines) > len(drawn):
+        notes.append(f"the {len(drawn)} largest of {len(lines):,}")
+    return [*text, *(f"{'':{margin + 2}}{note}" for note in notes)]
+
+
+def _labels(name: Name, lines: dict[Name, Line], scale: _Heights, widest: int) -> list[str]:
+    """What stands beside each row of a line: its scale if it is alone, or else its name."""
+    labels = [""] * (scale.above + scale.below)
+    if len(lines) > 1:
+        has_one_column = len({column for _, column in lines}) == 1
+        labels[0] = (name[0] if has_one_column else " ".join(name).strip())[:widest]
+        return labels
+    labels[max(0, scale.above - 1)] = "0"
+    if scale.high:
+        labels[0] = _number(scale.high)
+    if scale.low:
+        labels[-1] = _number(scale.low)
+    return labels
+
+
+class _Heights:
+    """Gives each value its bar, in some rows above zero and some below."""
+
+    def __init__(self, low: float, high: float, height: int) -> None:
+        self.low, self.high = low, high
+        self._per_row = (max(high, -low) if height == 1 else high - low) / height or 1
+        self.below = math.ceil(round(-low / self._per_row, 6))
+        self.above = math.ceil(round(high / self._per_row, 6)) or int(not self.below)
+
+    def __str__(self) -> str:
+        return f"from {_number(self.low)} to {_number(self.high)}"
+
+    def bars(self, columns: list[float | None]) -> Iterator[str]:
+        """The rows of some columns, from the top. Zero is a rule, and no value a blank."""
+        for row in reversed(range(self.above)):
+            yield "".join(self._mark(v, row, _RISING, "_" if row == 0 else " ") for v in columns)
+        for row in range(self.below):
+            zero = "‾" if row == 0 and not self.above else " "
+            yield "".join(self._mark(v and -v, row, _HANGING, zero) for v in columns)
+
+    def _mark(self, value: float | None, row: int, blocks: str, zero: str) -> str:
+        if not value:
+            return " " if value is None else zero
+        steps = len(blocks) - 1
+        level = math.ceil(round(value / self._per_row * steps, 6)) or int(value > 0)
+        return blocks[max(0, min(steps, level - row * steps))]
 
 
 class _Axis:
@@ -53,13 +98,13 @@ class _Axis:
         self._shared = math.ceil(self._count / room)
 
     def columns(self, line: Line) -> list[float | None]:
-        """The value in each column: the highest of its periods', or None if they have none."""
+        """The value in each column: the largest of its periods', or None if they have none."""
         found: list[float | None] = [None] * math.ceil(self._count / self._shared)
         span = self._last.first - self._first.first
         for period, value in line.items():
             place = round((period.first - self._first.first) * (self._count - 1) / span)
             before = found[place := place // self._shared]
-            found[place] = value if before is None else max(before, value)
+            found[place] = value if before is None else max(before, value, key=abs)
         return [value for value in found for _ in range(self._each)]
 
     def captions(self) -> Iterator[str]:
@@ -67,41 +112,24 @@ class _Axis:
         first, width = str(self._first), len(self.columns({}))
         yield f"{first} {str(self._last).rjust(width - len(first) - 1)}"
         if self._shared > 1:
-            yield f"each column is the highest of {self._shared:,} periods"
+            yield f"each column is the largest of {self._shared:,} periods"
 
 
-def _lines(rows: Rows) -> dict[str, Line]:
+def _lines(rows: Rows) -> dict[Name, Line]:
     """By name, the numbers of each column for each period. The other columns tell lines apart."""
     if "period" not in rows.columns or not all(isinstance(row["period"], Period) for row in rows):
         return {}
     others = [name for name in rows.columns if name not in ("period", "certain")]
     kinds = {name: {type(row[name]) for row in rows} - {type(None)} for name in others}
     numbers = [name for name in others if kinds[name] and kinds[name] <= {int, float}]
-    lines: dict[str, Line] = {}
+    lines: dict[Name, Line] = {}
     for row in rows:
-        keys = [shown(row[name]) or "null" for name in others if name not in numbers]
+        keys = " ".join(shown(row[name]) or "null" for name in others if name not in numbers)
         for name in (name for name in numbers if row[name] is not None):
-            label = " ".join([*keys, name] if len(numbers) > 1 or not keys else keys)
-            if row["period"] in (line := lines.setdefault(label, {})):
+            if row["period"] in (line := lines.setdefault((keys, name), {})):
                 return {}
             line[row["period"]] = row[name]
     return lines
-
-
-def _range(line: Line) -> tuple[float, float]:
-    return min(0, *line.values()), max(0, *line.values())
-
-
-def _bars(columns: list[float | None], line: Line, height: int) -> Iterator[str]:
-    """The rows of some columns, from the top. A value above the lowest always shows."""
-    low, high = _range(line)
-    steps = len(_BLOCKS) - 1
-    levels = [
-        0 if value is None else math.ceil((value - low) / (high - low or 1) * steps * height)
-        for value in columns
-    ]
-    for row in reversed(range(height)):
-        yield "".join(_BLOCKS[max(0, min(steps, level - row * steps))] for level in levels)
 
 
 def _number(value: float) -> str:

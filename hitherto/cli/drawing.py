@@ -70,7 +70,11 @@ class Drawing:
         if marked:
             table.add_column("", width=1)
         for name, width in widths.items():
-            numeric = all(type(row[name]) in (int, float) for row in page)
+            numeric = {type(row[name]) for row in page} - {type(None)} in (
+                {int},
+                {float},
+                {int, float},
+            )
             table.add_column(
                 Text(name),
                 width=width,

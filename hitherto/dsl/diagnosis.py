@@ -24,9 +24,7 @@ _TERMINALS = {
 }
 _IMPLIED = {"$END", ";", "now", "today", "yesterday", "explain"}
 _NEXT_WORD = re.compile(r"[ \t]+(\w+)")
-_OPENERS = ("not", "=", "<", "-", "/", "exists", "match")
-"""What is taken as it stands, and only with the next token proves to be another language's."""
-_ENGLISH = {"since": "from", "during": "valid-during", "every": "each", "when": "if"}
+_ENGLISH = {"since": "from", "during": "valid-during", "when": "if"}
 """Words that are often tried, each with what this language says instead."""
 
 
@@ -46,7 +44,10 @@ def unexpected(
         both = span[0], following.end()
         return UnplacedParseError(both, f"`{joined}` is one word", f"write `{joined}`")
     message = f"did not expect `{quoted(token.value, 40)[1:-1]}` here"
-    if hint := _foreign(script, last, token, acceptable):
+    if hint := guess_at(script, span[0]):
+        return UnplacedParseError(span, message, hint)
+    if word == "from" and "where" in acceptable:
+        hint = "a pattern names its predicate; for a time, write `valid-during 2020..`"
         return UnplacedParseError(span, message, hint)
     if last is not None and last.type == "NAME" and ":" in acceptable:
         hint = f'write "{last}" for a name, ?{last} for a variable, or `{last}:` for a role'
@@ -58,27 +59,6 @@ def unexpected(
         words = [word for word in acceptable if word.islower()]
         hint = suggestion(word, words, hint) or hint
     return UnplacedParseError(span, message, hint)
-
-
-def _foreign(script: str, last: Token | None, token: Token, acceptable: set[str]) -> str | None:
-    """The right form for what another language, or a slip in arithmetic, would explain."""
-    before, word = last.value.lower() if last else "", token.value.lower()
-    if word[0] == "-" and word[1:2].isdigit() and "-" in acceptable:
-        return "to subtract, put spaces round `-`"
-    if (before, word) == ("return", "*"):
-        return "leave `return` out for every column"
-    if word == "(" and before == "in":
-        return 'a list goes in square brackets: in ["a", "b"]'
-    if word == "from" and "where" in acceptable:
-        return "a pattern names its predicate; for a time, write `valid-during 2020..`"
-    if word == "or" and "where" in acceptable:
-        return "to make either side optional, put both in parentheses: optional (a(?x) or b(?x))"
-    if word in ("optional", "not") and "," in acceptable:
-        return guess_at(script, span_of(token)[0]) or f"put a comma before `{word}`"
-    if last is not None and last.type == "VARIABLE" and "contains" in acceptable:
-        return "a pattern is a predicate with its roles, as in works_at(?person, ?employer)"
-    begun = last and before in _OPENERS and guess_at(script, span_of(last)[0])
-    return begun or guess_at(script, span_of(token)[0])
 
 
 def cut_short(last: Token | None, acceptable: set[str]) -> UnplacedParseError:
@@ -102,8 +82,6 @@ def stray(script: str, position: int) -> UnplacedParseError:
         "%": 'there is no such operator; in a text, write `like "Jo%"`',
         ":": "a time of day follows its date after a `T`: 2024-05-02T14:30",
         "?": "a variable is `?` and a name; `_` matches anything",
-        "&": "write `and`",
-        "|": "write `or`",
     }
     message = f"did not expect {quoted(character)} here"
     return UnplacedParseError(span, message, guess_at(script, position) or hints.get(character))

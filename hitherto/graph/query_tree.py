@@ -132,6 +132,15 @@ class Group(QueryNode, frozen=True):
         for group in (*branches, *self.optional, *self.excluded):
             yield from group.subgroups()
 
+    def names(self) -> set[str]:
+        """Every name that is used in it, at any depth."""
+        groups = list(self.subgroups())
+        fields = (field for group in groups for one in group.conditions for field in fields_in(one))
+        return {
+            *(name for one in groups for name in one.types),
+            *(f.variable or "" for f in fields),
+        }
+
     def patterns(self) -> Iterator[Pattern | LinkPattern]:
         """Every pattern in it, at any depth."""
         for group in self.subgroups():
@@ -209,7 +218,8 @@ class Operation(QueryNode, frozen=True):
     """An operator or a function, with its operands.
 
     A validity clause, such as `as_of`, tests a statement against one of the row's dates, or a
-    `window` of two. One of `SHARED_FIELDS` takes statements, and the windows that cut them.
+    `window` of two, in which a statement stands for its start or its end.
+    One of `SHARED_FIELDS` takes statements, and the windows that cut them.
     """
 
     operator: str

@@ -147,13 +147,25 @@ import missing.csv --predicate at
 import "my jobs.csv" --predicat at
 pin as-of 2015
 export graph.csv
-export staff.jsonl find at(?who) return ?who
+export window.csv --valid-during 2020
+export staff.jsonl find at(?who)
+  return ?who
+export staff.jsonl find at(?who) --as-of 2030
+export staff.jsonl find at(?who); find at(_, ?firm)
 export staff.jsonl find at(?who); retract at("Ann")
 """
     errors = cli("repl", script, status=1).err
     assert "imported 2 rows" in errors and "missing.csv" in errors and "--predicate" in errors
     assert "Ann" in (graph := (tmp_path / "graph.csv").read_text()) and "Bo" not in graph
+    assert "Bo" in (tmp_path / "window.csv").read_text()
     assert (tmp_path / "staff.jsonl").read_text() == '{"who": "Ann"}\n'
+
+
+def test_a_directive_is_not_lost_after_a_wrong_statement(cli):
+    script = (
+        'find * where id == 1\nspace other\nassert "{Zed} naps"\nformat csv\nfind * return space'
+    )
+    assert cli("repl", script, status=1).out.split()[-1] == "other"
 
 
 def test_a_series_is_charted(empty):
@@ -163,12 +175,16 @@ def test_a_series_is_charted(empty):
         assert n("b", 1) from 2001"""
     )
     series = "find n(?k, ?n) as-of each year 2001..2003 "
-    assert chart(empty.query(series + 'where ?k = "a" return period, sum(?n)'), 80) == [
+    alone = series + 'where ?k = "a" return period, sum(?n)'
+    assert chart(empty.query(alone), 80) == [
         *("10 │████", "   │████", "   │████    ▄▄▄▄", "   │████    ████", " 0 │████    ████"),
         "    2001    2003",
     ]
-    assert chart(empty.query(series + "return period, ?k, ?n"), 80)[:2] == [
-        *("a, to 10 │████    ▄▄▄▄", " b, to 1 │████████████")
+    assert chart(empty.query(alone + " - 6"), 80)[:5] == [
+        *(" 4 │████", "   │████", "   │████", " 0 │████", "-1 │        ████")
+    ]
+    assert chart(empty.query(series + "return period, ?k, ?n"), 80) == [
+        *("a │████    ▄▄▄▄", "b │▁▁▁▁▁▁▁▁▁▁▁▁", "   2001    2003", "   n: from 0 to 10")
     ]
     assert chart(empty.query(series + "return period, ?n"), 80) == []
 

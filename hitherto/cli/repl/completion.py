@@ -10,9 +10,9 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion, Path
 from prompt_toolkit.document import Document
 
 from hitherto.cli.output import Format
-from hitherto.cli.repl.help import TOPICS
+from hitherto.cli.repl.help import HELP_WORDS
 from hitherto.cli.repl.highlighting import TOKEN
-from hitherto.cli.repl.shell import DIRECTIVES, PINS, Shell
+from hitherto.cli.repl.shell import DIRECTIVES, PINS, Shell, statement_in
 from hitherto.dsl.parser import expected
 from hitherto.dsl.reads.time_clauses import UNITS
 from hitherto.dsl.syntax import CLAUSES, GROUP_CLAUSES, VERBS, keyword_text
@@ -28,9 +28,14 @@ Option = tuple[str, str]
 """What to insert, and a note beside it."""
 
 _MOST = 100
-_FILE = re.compile(r"\s*(?:import|export)\s+(\S*)", re.IGNORECASE)
+_FILE = re.compile(r"\s*(?:import|export)\s+(\"[^\"]*|[^\s\"]*)", re.IGNORECASE)
 _CLAUSE_WORDS = {keyword_text(name).split()[0] for names in CLAUSES.values() for name in names}
-_AFTER: dict[str, Iterable[str]] = {"help": TOPICS, "format": Format, "pin": PINS, "unpin": PINS}
+_AFTER: dict[str, Iterable[str]] = {
+    "help": HELP_WORDS,
+    "format": Format,
+    "pin": PINS,
+    "unpin": PINS,
+}
 
 
 class Completions(Completer):
@@ -42,8 +47,11 @@ class Completions(Completer):
     def get_completions(self, document: Document, event: CompleteEvent) -> Iterator[Completion]:
         """Yield completions of the token before the cursor. A comment, number or id has none."""
         if file := _FILE.fullmatch(document.text_before_cursor):
-            yield from PathCompleter(expanduser=True).get_completions(Document(file[1]), event)
+            yield from _files(file[1], event)
             return
+        document = Document(
+            statement_in(document.text_before_cursor) or document.text_before_cursor
+        )
         tokens = list(TOKEN.finditer(document.text_before_cursor))
         last = tokens[-1] if tokens else None
         kind = last.lastgroup if last else None
@@ -68,6 +76,17 @@ class Completions(Completer):
         """The quoted names that complete the text, among entities that fit the cursor's role."""
         found = connection_of(self._shell.db).names(typed, _role_type(words, ontology))
         return dict.fromkeys((written(match.name), match.type or "") for match in found)
+
+
+def _files(typed: str, event: CompleteEvent) -> Iterator[Completion]:
+    """The paths that complete one. Those with spaces go in quotes, which a folder leaves open."""
+    path = typed.removeprefix('"')
+    for found in PathCompleter(expanduser=True).get_completions(Document(path), event):
+        is_folder = found.display_text.endswith("/")
+        whole = path + found.text + "/" * is_folder
+        if path != typed or " " in whole:
+            whole = f'"{whole}' + '"' * (not is_folder)
+        yield Completion(whole, -len(typed), printable(found.display_text))
 
 
 def _variables(typed: str, words: list[str]) -> Iterator[Option]:

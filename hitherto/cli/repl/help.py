@@ -81,17 +81,19 @@ A group in parentheses has its own time, `where`, `together`, `continuous`, `sta
   find works_at(?p, _) as-of each year 2018..2024 return period, count(?p)
   find works_at(?p, ?c) valid-during each quarter 2023 return period, ?c, sum(shared_days)
   find works_at("Dana", ?c) as-of 2023-04-01 known-at each month 2023 return period, ?c""",
-    "rules": """\
+    "chains": """\
 A chain follows one or more statements that hold at one instant. `path` may go `through` some.
   fact owns "{owner:Company} owns {share:number}% of {owned:Company}"
   find owns+("Acme", ?company) as-of 2020
+  path "Acme" to "Globex" through owns""",
+    "rules": """\
 A rule derives facts, in one way for each `if`, for as long as their statements hold together.
+At the prompt, an empty line ends it.
   rule controls "{a:Company} controls {b:Company}"
     if owns(?a, ?share, ?b) where ?share > 50
     if controls(?a, ?m), controls(?m, ?b)
   find controls("Acme", ?company) return ?company, valid_from, valid_to
-  why controls("Acme", "Globex") as-of 2020
-  path "Acme" to "Globex" through owns, controls""",
+  why controls("Acme", "Globex") as-of 2020""",
     "import": """\
 `import` and `export` take the flags of the commands, which `import --help` lists.
 import jobs.csv --predicate works_at --from start --until end
@@ -110,9 +112,12 @@ These take every time clause, and `where`, `return` and `limit`.
   about "Dana", "Alex"
   timeline "Dana"
   path "Alex" to "Acme"
-  entities Person
   recall "who employs Dana?" limit 3
 In a timeline, █ holds, ░ is imprecise, ◆ is an event, ▶ goes on, and ? is undated.""",
+    "entities": """\
+`entities` lists them all, or those of a type and its subtypes, even if no statement has them.
+  entities Person
+  entities where name like "a%" return name, type, aliases""",
     "audit": """\
 How the store came to believe what it does.
   history #globex
@@ -160,9 +165,16 @@ _TOPIC_OF = {
     **dict.fromkeys(
         (*AGGREGATES, *ARGUMENTS, *SHARED_FIELDS, "functions", "expressions"), "return"
     ),
-    **dict.fromkeys(("not", "optional", "or", "anytime"), "groups"),
+    **dict.fromkeys(("not", "optional", "or", "anytime", "union"), "groups"),
     **dict.fromkeys(("each", "period", "chart"), "series"),
-    **dict.fromkeys(("rule", "if", "chain", "chains", "+", "through"), "rules"),
+    **dict.fromkeys(
+        (
+            "rule",
+            "if",
+        ),
+        "rules",
+    ),
+    **dict.fromkeys(("chain", "+", "through"), "chains"),
     **dict.fromkeys((*map(keyword_text, TIME_CLAUSES), "certainly"), "time"),
     **dict.fromkeys(("together", "continuous", "explain"), "find"),
     "source": "audit",
@@ -171,6 +183,7 @@ _TOPIC_OF = {
     "export": "import",
 }
 """The words that several topics use, each with the topic that explains it."""
+HELP_WORDS = list(dict.fromkeys([*TOPICS, *_TOPIC_OF]))
 
 
 def help_text(topic: str) -> str:
@@ -178,7 +191,8 @@ def help_text(topic: str) -> str:
     if not topic:
         topics = textwrap.fill(f"For more, `help TOPIC`: {listed(TOPICS, 'or')}.", 96)
         return f"{_OVERVIEW}\n{topics}"
-    word = topic.split()[0]
+    if (word := topic.split()[0]) in ("space", "pin", "unpin", "format", "exit"):
+        return _OVERVIEW
     if text := TOPICS.get(_TOPIC_OF.get(word, word)):
         return text
     opening = (
@@ -187,5 +201,5 @@ def help_text(topic: str) -> str:
     using = (text for text in (*TOPICS.values(), _OVERVIEW) if word in re.findall(r"[\w-]+", text))
     for text in chain(opening, using):
         return text
-    hint = suggestion(word, [*TOPICS, *_TOPIC_OF], f"the topics are {listed(TOPICS)}")
+    hint = suggestion(word, HELP_WORDS, f"the topics are {listed(TOPICS)}")
     raise InvalidError(f"there is no help on {quoted(topic)}", hint)

@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from hitherto.cli import output
 from hitherto.cli.output import Format
-from hitherto.cli.repl.shell import Shell, is_directive
+from hitherto.cli.repl.shell import Shell, is_directive, statement_in
 from hitherto.dsl.parser import MAX_SCRIPT, expected
 from hitherto.dsl.syntax import VERBS
 from hitherto.files import decode
@@ -55,17 +55,20 @@ class Pipe:
     def _entry(self) -> str:
         """Take the lines of the next statement or directive."""
         lines = [self._take()]
-        if lines[0].isspace() or is_directive(lines[0]):
+        if lines[0].isspace() or (statement := statement_in(lines[0])) is None:
             return lines[0]
+        opening, lines[0] = lines[0].removesuffix(statement), statement
         while not lines[-1].rstrip().endswith(";") and self._continues(lines):
             lines.append(self._take())
-        return "".join(lines)
+        return opening + "".join(lines)
 
     def _continues(self, lines: list[str]) -> bool:
         """Whether the next line belongs to the statement that these lines begin."""
         following = self._peek()
         if not following.strip():
             return bool(following) and "$END" not in (expected("".join(lines)) or {"$END"})
+        if is_directive(following) and not expected("".join([*lines, following])):
+            return False  # even if the statement is wrong, or what follows would run elsewhere
         word = _FIRST_WORD.match(following)
         if word is None or lines[-1].rstrip().endswith((",", "(")):
             return True

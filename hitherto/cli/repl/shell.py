@@ -33,6 +33,7 @@ _ANSWER_TO_A_FILE = re.compile(
     rf"""("[^"]+"|'[^']+'|\S+)\s+((?:{"|".join((*READS, "explain"))})\b.*)""",
     re.IGNORECASE | re.DOTALL,
 )
+_FLAG = re.compile(r"--(as-of|valid-during|known-at|learned-after|recorded-at|format)\b")
 
 Commands = Callable[[Database, str, str, When], None]
 """Runs a command of the command line on a store, from its name, its arguments and pinned times."""
@@ -149,8 +150,11 @@ class Shell:
         if (suffix := file.suffix[1:].lower()) not in (formats := ("csv", "json", "jsonl")):
             names = listed((f".{name}" for name in formats), "or")
             raise InvalidError(f"the file for an answer must end in {names}")
-        if any(command.writes for command in parse(query)):
-            raise InvalidError("only the answer of a query can be exported, and this writes")
+        if [command.writes for command in parse(query)] != [False]:
+            raise InvalidError("give `export` one query, which only reads")
+        if flag := _FLAG.search(query):
+            hint = "the file's name gives the format, and the query's clauses the times"
+            raise InvalidError(f"`{flag[0]}` does not go with a query", hint)
         rows = connection_of(self.db).run(query, {}, self._pinned)
         output.save(rows, Format(suffix), file)
         output.notices(rows.notices)
@@ -158,6 +162,14 @@ class Shell:
 
     def _pin(self, periods: dict[str, object]) -> None:
         self._pinned = structs.replace(self._pinned, **periods)
+
+
+def statement_in(text: str) -> str | None:
+    """What of an entry is in the language: all of it, the query of an `export`, or none."""
+    if (directive := _DIRECTIVE.fullmatch(text)) is None:
+        return text
+    found = directive[1].lower() == "export" and _ANSWER_TO_A_FILE.fullmatch(directive[2] or "")
+    return text[directive.start(2) + found.start(2) :] if found else None
 
 
 def is_directive(text: str) -> bool:

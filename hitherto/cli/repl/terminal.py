@@ -20,7 +20,7 @@ from hitherto.cli.drawing import Drawing
 from hitherto.cli.output import Format
 from hitherto.cli.repl.completion import Completions
 from hitherto.cli.repl.highlighting import STYLE, Highlighter
-from hitherto.cli.repl.shell import Shell, is_directive
+from hitherto.cli.repl.shell import Shell, statement_in
 from hitherto.dsl.parser import Incomplete, parse
 from hitherto.errors import Error
 from hitherto.results.rows import Rows, printable
@@ -134,16 +134,15 @@ def _keys() -> KeyBindings:
 def _unfinished(text: str) -> bool:
     """Whether a statement needs more lines. An empty line ends it, to show what it lacks.
 
-    So it does a rule of several lines, which could always have another `if`.
+    It, or `;`, also ends a rule, which could always have another `if`.
     """
-    if is_directive(text) or text.rstrip(" ").endswith("\n"):
+    if (statement := statement_in(text)) is None or text.rstrip(" ").endswith("\n"):
         return False
     try:
-        commands = parse(text)
+        commands = parse(statement)
     except Error as error:
         return isinstance(error, Incomplete)
-    is_open = "\n" in text and not text.rstrip().endswith(";")
-    return is_open and [command.verb for command in commands] == ["rule"]
+    return [command.verb for command in commands] == ["rule"] and not text.rstrip().endswith(";")
 
 
 def _more(shown: int, total: int) -> bool:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from msgspec.structs import replace
 
 from hitherto.dsl.syntax import Node
@@ -12,7 +14,7 @@ from hitherto.ontology.claims.bodies import Declare
 from hitherto.ontology.claims.content import Status
 from hitherto.ontology.schema.declarations import Ontology, Predicate
 
-_IN_A_RULE = Context(together=RULE_TIME)
+IN_A_RULE = Context(together=RULE_TIME)
 _VIA = "#via"
 
 
@@ -41,43 +43,16 @@ def closure(name: str, pair: Predicate, link: str, status: Status | None = "actu
     It adds a link at the end that is not known, so that only the one end is ever asked about.
     """
     first, last = pair.roles
-
-    def pattern(predicate: str, start: str, end: str) -> Pattern:
-        context = _IN_A_RULE if predicate == name else replace(_IN_A_RULE, status=status)
-        return Pattern(predicate, ((first, Var(start)), (last, Var(end))), f"#{start}", "", context)
-
-    one = Group((pattern(link, first, last),))
-    forwards = Group((pattern(name, first, _VIA), pattern(link, _VIA, last)))
-    backwards = Group((pattern(link, first, _VIA), pattern(name, _VIA, last)))
+    own, step = partial(pair_pattern, name, pair), partial(pair_pattern, link, pair, status=status)
+    one = Group((step(first, last),))
+    forwards = Group((own(first, _VIA), step(_VIA, last)))
+    backwards = Group((step(first, _VIA), own(_VIA, last)))
     return Rule(name, pair, (one, forwards), (one, backwards))
 
 
-def with_closure(rule: Rule) -> list[Rule]:
-    """A rule that says that it is transitive, as a closure of its other derivations; else itself.
-
-    As it is written, it would derive every pair among the entities that are reached from one.
-    """
-    others = tuple(one for one in rule.derivations if not _is_transitivity(rule, one))
-    if len(others) in (0, len(rule.derivations)):
-        return [rule]
-    step = replace(rule, name=f"{rule.name} in one step", derivations=others)
-    return [closure(rule.name, rule.predicate, step.name), step]
-
-
-def _is_transitivity(rule: Rule, derivation: Group) -> bool:
-    """Whether a derivation is just `r(?a, ?m), r(?m, ?b)`, in either order."""
-    roles = rule.predicate.roles
-    if len(roles) != 2 or any(role.takes_value or role.optional for role in roles.values()):
-        return False
-    ends = []
-    for part in derivation.required:
-        if not isinstance(part, Pattern) or (part.predicate, part.context) != (
-            rule.name,
-            _IN_A_RULE,
-        ):
-            return False
-        ends.append(tuple(dict(part.arguments).get(role) for role in roles))
-    first, last = map(Var, roles)
-    vias = {end for pair in ends for end in pair if isinstance(end, Var)} - {first, last}
-    is_plain = len(ends) == 2 and derivation == Group(derivation.required)
-    return is_plain and any(set(ends) == {(first, via), (via, last)} for via in vias)
+def pair_pattern(
+    predicate: str, pair: Predicate, start: str, end: str, status: Status | None = "actual"
+) -> Pattern:
+    """The pattern, for a derivation, that gives two variables to the roles that `pair` has."""
+    arguments = tuple(zip(pair.roles, (Var(start), Var(end)), strict=True))
+    return Pattern(predicate, arguments, f"#{start}", "", replace(IN_A_RULE, status=status))

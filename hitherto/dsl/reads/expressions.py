@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import date
 from typing import NamedTuple
 
-from hitherto.dsl.foreign import FUNCTIONS
+from hitherto.dsl.foreign import COLUMNS, FUNCTIONS
 from hitherto.dsl.syntax import Node
 from hitherto.dsl.terms import Terms
 from hitherto.errors import LimitError, counted, listed, suggestion
@@ -50,6 +50,8 @@ class Variables(NamedTuple):
     """In a group, the statements whose fields the bare names are."""
     shown: tuple[str, ...] = ()
     """The bare names that follow the variables as columns, where there is no `return`."""
+    roles: Collection[str] = ()
+    """The roles of the patterns, which are easily taken for columns."""
 
 
 class ExpressionBuilder:
@@ -223,10 +225,14 @@ class ExpressionBuilder:
             known = [f"?{known}" for known in types if known[0] != "#"]
             otherwise = f"the patterns bind {listed(known) or 'nothing'}"
             hint = suggestion(f"?{variable}", known, otherwise)
+            if self._variables and variable in self._variables.columns:
+                hint = f"write `{variable}`, with no `?`"
             raise self._terms.error(node, f"nothing gives ?{variable} a value", hint)
         fields = _FIELDS.get(types[variable], ())
         if name and name not in fields:
             hint = suggestion(name, fields, f"it has {listed(fields) or 'none'}")
+            if self._variables and name in self._variables.roles:
+                hint = self._column_hint(name)
             raise self._terms.error(node, f"?{variable} has no field `{name}`", hint)
         return Field(variable, name or None)
 
@@ -234,6 +240,10 @@ class ExpressionBuilder:
         assert self._variables
         if name in self._variables.types:
             return f"write ?{name}"
+        if name in self._variables.roles:
+            return f"it is a role: write `{name}: ?{name}` in the pattern, and then ?{name}"
+        if name.lower() in COLUMNS:
+            return COLUMNS[name.lower()]
         if name == "period":
             return "a series has it, such as `as-of each year 2000..2020`"
         if name in STATEMENT_FIELDS and "text" not in self._variables.columns:

@@ -107,6 +107,7 @@ class GroupBuilder:
         self._always = ("certain", "period") if has_period else ("certain",)
         self._types: dict[str, str] = {}
         self._statements: dict[str, Inherited] = {}
+        self._roles: set[str] = set()
         self._patterns = count()
         self._groups = count(RULE_TIME + 1)
 
@@ -136,7 +137,7 @@ class GroupBuilder:
 
         def variables(types: dict[str, str]) -> Variables:
             shared = self._shared([name for name in own if name in types], subject.names)
-            return Variables(types, (*subject.fields, *self._always), shared)
+            return Variables(types, (*subject.fields, *self._always), shared, roles=self._roles)
 
         def conditions(types: dict[str, str]) -> list[Expression]:
             names = variables(types)._replace(subject=subject.names)
@@ -190,6 +191,8 @@ class GroupBuilder:
                 call = node.children[0] if node.kind == "named" else node
                 name = terms.variable(node.children[1]) if node.kind == "named" else name
                 pattern = terms.pattern(call, self._ontology, derived=True)
+                if predicate := self._ontology.named(pattern.predicate or ""):
+                    self._roles.update(predicate.roles)
                 subject = _Subject(
                     (name,), STATEMENT_FIELDS if context.gap is None else TENURE_FIELDS
                 )
@@ -289,7 +292,7 @@ class GroupBuilder:
         else:
             start = Constant(None) if given.kind == "up_to" else date(given.children[0])
             end = Constant(None) if given.kind == "since" else date(given.children[-1])
-            period = Operation("window", (start, end))
+            period = Operation("window", (_own(start, "valid_from"), _own(end, "valid_to")))
         statements = [name for name, type in pattern.types.items() if type == "statement"]
         return [Operation(clause.kind, (Field(name), period)) for name in statements]
 
@@ -361,6 +364,11 @@ def _finds_rows(group: Group) -> bool:
         not isinstance(part, Either) or all(map(_finds_rows, part.branches))
         for part in group.required
     )
+
+
+def _own(side: Expression, bound: str) -> Expression:
+    """A side of a window. If it is a statement's own start or end, that is the statement."""
+    return Field(side.variable) if isinstance(side, Field) and side.name == bound else side
 
 
 def _has_variable(clause: Node) -> bool:

@@ -9,15 +9,15 @@ from msgspec.structs import replace
 
 from hitherto.dsl.parser import parse
 from hitherto.dsl.printer import printed_node
-from hitherto.dsl.reads.chains import with_closure
+from hitherto.dsl.reads.chains import IN_A_RULE
 from hitherto.dsl.reads.groups import Built, GroupBuilder, Inherited, Use, parts_and_clauses
+from hitherto.dsl.reads.rewriting import rewritten
 from hitherto.dsl.syntax import Command, Node
 from hitherto.dsl.terms import Terms
 from hitherto.errors import Error, InvalidError, LimitError
 from hitherto.graph.query_tree import (
     RULE_TIME,
     SHARED_FIELDS,
-    Context,
     Operation,
     Pattern,
     Rule,
@@ -32,7 +32,6 @@ from hitherto.ontology.schema.label import Role
 MAX_DERIVATIONS = 100
 MAX_DEPTH = 40
 """The most rules that may each rest on the next."""
-_IN_A_RULE = Inherited(Context(together=RULE_TIME))
 
 
 class Rules:
@@ -57,7 +56,7 @@ class Rules:
             for name in sorted(map(str, missing)):
                 self._add_stored(self._ontology.rules[name])
         self._check_recursion()
-        rules = {one.name: one for rule in self._rules.values() for one in with_closure(rule)}
+        rules = {one.name: one for rule in self._rules.values() for one in rewritten(rule)}
         reached = _reached(rules)
         return {
             name: replace(rule, recursion=_recursion(name, reached)) for name, rule in rules.items()
@@ -73,7 +72,7 @@ class Rules:
         self._uses[name.text] = terms, uses
         for node in nodes:
             builder = GroupBuilder(terms, self._ontology)
-            built = builder.build(*parts_and_clauses(node), _IN_A_RULE)
+            built = builder.build(*parts_and_clauses(node), Inherited(IN_A_RULE))
             for role in predicate.roles.values():
                 with terms.at(node):
                     self._check_role(role, built, builder.uses)
@@ -206,7 +205,7 @@ def _unsettling(use: Use) -> str | None:
 
 
 def _used(rule: Rule) -> set[str]:
-    patterns = (pattern for group in rule.derivations for pattern in group.patterns())
+    patterns = (p for group in (*rule.derivations, *rule.backwards) for p in group.patterns())
     return {pattern.predicate or "" for pattern in patterns if isinstance(pattern, Pattern)}
 
 

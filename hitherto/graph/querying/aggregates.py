@@ -8,11 +8,19 @@ from itertools import compress
 from operator import itemgetter, not_
 from typing import Any
 
-from hitherto.errors import InvalidError, counted, quoted
-from hitherto.graph.query_tree import PERIOD, REPEAT, Aggregate, Cells, Expression, fields_in
-from hitherto.graph.querying.expressions.comparing import sort_key
+from hitherto.errors import counted
+from hitherto.graph.query_tree import (
+    PERIOD,
+    REPEAT,
+    Aggregate,
+    Cells,
+    Expression,
+    conjuncts,
+    fields_in,
+)
+from hitherto.graph.querying.expressions.comparing import Comparer, sort_key
 from hitherto.graph.querying.expressions.compiler import Compiler, Getter, Scope
-from hitherto.graph.querying.expressions.functions import tidied
+from hitherto.graph.querying.expressions.functions import not_a_number, tidied
 from hitherto.graph.querying.operators.base import Batch, in_pieces
 from hitherto.graph.reading.view import View
 from hitherto.ontology.time.period import Period
@@ -56,11 +64,14 @@ class Groups:
         if not keys:
             self._totals(())
 
-    def expect(self, periods: Iterable[Period]) -> None:
-        """If rows are grouped by the period of a series alone, start a group for every period."""
+    def expect(self, periods: Iterable[Period], where: Expression | None) -> None:
+        """If rows are grouped by `period` alone, start a group for each that `where` allows."""
         if {field for key in self._keys for field in fields_in(key)} == {PERIOD}:
             compiler = Compiler(self._view, lambda one: _TRUTH if one == PERIOD else None)
             rows: Batch = [(period,) for period in periods]
+            for condition in conjuncts(where):
+                if set(fields_in(condition)) == {PERIOD}:
+                    rows = list(filter(compiler.condition(condition), rows))
             for key in columns_of(rows, list(map(compiler.value, self._keys))):
                 self._totals(key)
 
@@ -91,7 +102,7 @@ class Groups:
 
     def _totals(self, key: Cells) -> list[_Total]:
         if (totals := self._groups.get(key)) is None:
-            totals = self._groups[key] = list(map(_Total, self._aggregates))
+            totals = self._groups[key] = [_Total(self._view, one) for one in self._aggregates]
         return totals
 
     def _by_key(self, rows: Batch) -> dict[Cells, Batch]:
@@ -114,9 +125,10 @@ class Groups:
 class _Total:
     """One aggregate of one group, as its values come in. Nulls are left out."""
 
-    __slots__ = ("_count", "_function", "_seen", "_value", "counts_rows")
+    __slots__ = ("_count", "_function", "_seen", "_value", "_view", "counts_rows")
 
-    def __init__(self, aggregate: Aggregate) -> None:
+    def __init__(self, view: View, aggregate: Aggregate) -> None:
+        self._view = view
         self._function = aggregate.function
         self._seen: set[Any] | None = set() if aggregate.distinct else None
         self._count = 0
@@ -163,5 +175,5 @@ class _Total:
     def _numbers(self, values: list[Any]) -> list[Any]:
         for value in values:
             if type(value) not in (int, float):
-                raise InvalidError(f"`{self._function}` needs numbers, not {quoted(value)}")
+                raise not_a_number(self._function, value, Comparer(self._view))
         return values

@@ -111,7 +111,7 @@ def _disputed_ends(view: View, statements: Sequence[Version]) -> Iterator[_Confl
     for version, claims in _claims(view, [one for one in statements if one.validity.ended], 2):
         said, unsettled = _ends_by_source(claims)
         disputes = [
-            (compared_alike(_end(said[a]), "!=", _end(said[b])), a, b)
+            (_differ(said[a], said[b]), a, b)
             for a, b in combinations(said, 2)
             if a in unsettled or b in unsettled
         ]
@@ -140,9 +140,12 @@ def _ends_by_source(claims: Sequence[Claim]) -> tuple[dict[str, Timing], set[str
     return said, unsettled
 
 
-def _end(timing: Timing) -> Period:
-    """The range in which a stated end lies."""
-    return Period(*timing.end_range(BEGINNING, FOREVER), "")
+def _differ(a: Timing, b: Timing) -> Truth:
+    """How surely two stated ends differ. `through 2021` says the same as `until 2022-01-01`."""
+    one, other = (Period(*timing.end_range(BEGINNING, FOREVER), "") for timing in (a, b))
+    if a.ending != b.ending and one.first == other.first:
+        return Truth.NO
+    return compared_alike(one, "!=", other)
 
 
 def _claims(

@@ -156,7 +156,9 @@ def _tabulated(view: View, question: Question, shape: Shape) -> _Tabulated:
             cells = entity_lists.entities(view, question.type)
             return _Tabulated(entity_lists.COLUMNS, cells, entity_lists.SHOWN)
         case query_tree.Conflicts():
-            return _Tabulated(conflicts.COLUMNS, conflicts.conflicts(view, _kinds(shape.where)))
+            return _Tabulated(
+                conflicts.COLUMNS, conflicts.conflicts(view, _kinds(view, shape.where))
+            )
         case query_tree.Matches():
             return _Tabulated(merge_suggestions.COLUMNS, merge_suggestions.matches(view))
         case query_tree.Path():
@@ -166,12 +168,12 @@ def _tabulated(view: View, question: Question, shape: Shape) -> _Tabulated:
     return _Tabulated(("declaration",), lines)
 
 
-def _kinds(where: Expression | None) -> Sequence[str]:
+def _kinds(view: View, where: Expression | None) -> Sequence[str]:
     """The kinds of conflict that a condition leaves, so that the others need not be looked for."""
     for condition in conjuncts(where):
         match condition:
-            case Operation("=", (Field(None, "kind"), Constant(str(kind)))) if (
-                kind in conflicts.KINDS
-            ):
+            case Operation("=", (Field(None, "kind"), Constant(str(kind)))):
+                if kind not in conflicts.KINDS:
+                    view.notice(f"the kinds of conflict are {listed(conflicts.KINDS)}")
                 return [kind]
     return conflicts.KINDS

@@ -44,10 +44,12 @@ class Plan:
         if view.when.certainly:
             self.tree = Certainly(self.tree, truths)
         if planner.twins is not None:
-            fields = {field for key in shape.keys for field in fields_in(key)} - {PERIOD, CERTAIN}
-            keys = list(filter(None, map(self._scope, fields)))
+            fields = {field for key in shape.keys for field in fields_in(key)}
+            keys = list(filter(None, map(self._scope, fields - {PERIOD, CERTAIN})))
             statements = [layout.slots[name] for name in layout.statements]
-            self.tree = Repeats(execution, self.tree, planner.twins, statements, keys)
+            self.tree = Repeats(
+                execution, self.tree, planner.twins, statements, keys, CERTAIN in fields
+            )
             self._repeat = itemgetter(-1)
 
     def batches(self) -> Iterator[Batch]:

@@ -73,9 +73,9 @@ class SeriesPlan:
         self._conditions = [one for group in find.group.subgroups() for one in group.conditions]
         self._conditions += [shape.where] if shape.where else []
         is_grouped = bool(shape.aggregates) or shape.distinct
-        self._spans_periods = is_grouped and not any(PERIOD in fields_in(k) for k in shape.keys)
+        self._spans_periods = is_grouped and PERIOD not in shape.keys
         if self._spans_periods and shape.aggregates:
-            view.notice("this adds up all the periods; return `period` for a row for each")
+            view.notice("a row here adds up several periods; return `period` for a row for each")
 
     @property
     def is_one_pass(self) -> bool:

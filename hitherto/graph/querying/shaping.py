@@ -9,7 +9,7 @@ from operator import itemgetter
 from typing import Any
 
 from hitherto.errors import InvalidError
-from hitherto.graph.query_tree import Cells, Expression, Field, Shape
+from hitherto.graph.query_tree import CERTAIN, Cells, Expression, Field, Shape, fields_in
 from hitherto.graph.querying.aggregates import Groups, distinct
 from hitherto.graph.querying.expressions.comparing import sort_key
 from hitherto.graph.querying.expressions.compiler import Compiler, Condition, Getter, Scope
@@ -36,7 +36,7 @@ def shaped(
     """
     if aggregates := shape.aggregates:
         groups = Groups(view, scope, shape.keys, aggregates)
-        groups.expect(periods)
+        groups.expect(periods, shape.where)
         for batch in batches:
             groups.add(batch)
         batches, scope = [groups.results()], _among([*shape.keys, *aggregates])
@@ -58,7 +58,17 @@ def shaped(
     # Rows are counted before their cells are made, so that a runaway join is refused quickly.
     kept = list(islice(islice(rows, start, stop), view.limits.rows + 1))
     view.check_size(len(kept))
+    if not (aggregates or shape.distinct):
+        _notice_doubts(view, kept, shape)
     return Rows([name for name, _ in shape.columns], _cells(view, kept, getters), view.notices)
+
+
+def _notice_doubts(view: View, rows: Batch, shape: Shape) -> None:
+    """Give a notice if some rows are uncertain, and no column says which."""
+    doubts = [row[0] for row in rows].count(Truth.POSSIBLY)
+    if doubts and not any(CERTAIN in fields_in(column) for _, column in shape.columns):
+        are = "is" if doubts == 1 else "are"
+        view.notice(f"{doubts:,} of these rows {are} uncertain, which `certainly` leaves out")
 
 
 def _among(items: list[Expression]) -> Scope:

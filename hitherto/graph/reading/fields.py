@@ -18,7 +18,7 @@ from hitherto.ontology.time.validity import Truth
 _STORED: dict[str, Callable[[Version], Any]] = {
     "id": lambda version: version.id or None,
     "space": attrgetter("space"),
-    "ended": attrgetter("validity.ended"),
+    "ended": lambda version: version.validity.ended if version.id else _derived_end(version),
     "kind": attrgetter("content.kind"),
     "predicate": lambda version: version.content.predicate or None,
     "status": attrgetter("content.status"),
@@ -59,6 +59,14 @@ def statement_cells(view: View) -> Callable[[Version], tuple[Any, ...]]:
 def bound(view: View, text: str | None) -> Period | None:
     """The period for a stored `valid_from` or `valid_to`, in the store's time zone."""
     return None if text is None else parse_bound(text, view.zone)
+
+
+def _derived_end(version: Version) -> str | None:
+    """How a derived fact ends. Nothing supersedes one, whatever became of its statements."""
+    validity = version.validity
+    if validity.ended == "superseded":
+        return "until" if validity.valid_to else "unknown"
+    return validity.ended
 
 
 def _sources(view: View, version: Version) -> tuple[str, ...]:

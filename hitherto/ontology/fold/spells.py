@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import tzinfo
 from itertools import combinations, product
 from operator import attrgetter
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -21,7 +22,8 @@ from hitherto.ontology.time.validity import Truth, Validity
 Stretch = tuple[Validity, Truth]
 """A time for which something holds, and how surely it holds then."""
 
-VALIDITY = attrgetter("validity")
+V = TypeVar("V", bound=Version)
+
 _NO, _CERTAINLY = Truth.NO, Truth.CERTAINLY  # quicker to reach than an enum's members
 _NOTHING = Content()
 
@@ -37,6 +39,8 @@ class Spell(Version, frozen=True, eq=False):
     """The statements that it joins, each of which makes it hold for a while."""
     wording: Label | None = None
     """The label of the rule that derives it."""
+    resumes_after: int = BEGINNING
+    """What ends by this instant is surely broken off from it, even if their dates overlap."""
 
     def __eq__(self, other: object) -> bool:
         """Equal spells say the same of the same time, however each was derived."""
@@ -58,8 +62,12 @@ def derived(
     stretch: Stretch,
     premises: Sequence[Version] = (),
     wording: Label | None = None,
+    bounding: Sequence[Version] = (),
 ) -> Spell:
-    """The spell that follows from some statements. It is learned when the last of them was."""
+    """The spell that follows from some statements. It is learned when the last of them was.
+
+    `bounding` are the statements, and the absences, that its stretch is common to.
+    """
     learned, recorded, confidence = BEGINNING, BEGINNING, DEFAULT_CONFIDENCE
     for premise in premises:
         learned, recorded = max(learned, premise.learned_at), max(recorded, premise.recorded_at)
@@ -69,6 +77,7 @@ def derived(
         *(space, learned, FOREVER, "", content, validity),
         *(confidence, DEFAULT_IMPORTANCE, recorded, "asserted"),
         *(() if truth == Truth.CERTAINLY else (stretch,), tuple(premises), (), wording),
+        resumes_after=max(map(_resumes_after, bounding), default=BEGINNING),
     )
 
 
@@ -100,7 +109,21 @@ def merged(versions: Sequence[Version], doubts: Sequence[Stretch] = ()) -> Spell
         doubts=tuple(doubts),
         alternatives=tuple(versions),
         wording=first.wording if isinstance(first, Spell) else None,
+        resumes_after=min(map(_resumes_after, versions)),
     )
+
+
+def runs(versions: Iterable[V], least: Truth, gap: int = 0) -> Iterator[list[V]]:
+    """Split statements, in order of start, wherever they meet less surely than `least`."""
+    for first, *rest in spans.runs(versions, attrgetter("validity"), least, gap):
+        run, reach = [first], first.validity.end_max
+        for version in rest:
+            if not gap and reach <= _resumes_after(version):
+                yield run
+                run = []
+            run.append(version)
+            reach = max(reach, version.validity.end_max)
+        yield run
 
 
 def spells(versions: Sequence[Version], gap: int = 0) -> Iterator[Version]:
@@ -108,7 +131,7 @@ def spells(versions: Sequence[Version], gap: int = 0) -> Iterator[Version]:
 
     A spell is sure of no seam that may be a break, and of no time that only a doubtful one covers.
     """
-    for run in spans.runs(versions, VALIDITY, Truth.POSSIBLY, gap):
+    for run in runs(versions, Truth.POSSIBLY, gap):
         if len(run) == 1:
             yield run[0]
             continue
@@ -123,10 +146,25 @@ def spells(versions: Sequence[Version], gap: int = 0) -> Iterator[Version]:
 def absences(cuts: Sequence[Stretch], zone: tzinfo) -> list[Spell]:
     """The times at which none of some stretches holds, as spells that say nothing."""
     may_hold = (validity for validity, _ in cuts)
-    holds = (validity for validity, truth in cuts if truth == Truth.CERTAINLY)
+    holds = [validity for validity, truth in cuts if truth == Truth.CERTAINLY]
     found = dict.fromkeys(spans.gaps(holds, Truth.CERTAINLY, zone), Truth.POSSIBLY)
     found |= dict.fromkeys(spans.gaps(may_hold, Truth.POSSIBLY, zone), Truth.CERTAINLY)
-    return [derived("", _NOTHING, stretch) for stretch in found.items()]
+    # The times on either side of a cut overlap if its own dates do, though it surely parts them.
+    brief = [cut for cut in holds if cut.end_min <= cut.start_max]
+    return [
+        replace(
+            of_time(gap, truth),
+            resumes_after=max(
+                (c.start_max for c in brief if c.end_min <= gap.start_min), default=BEGINNING
+            ),
+        )
+        for gap, truth in found.items()
+    ]
+
+
+def of_time(validity: Validity, truth: Truth = Truth.CERTAINLY) -> Spell:
+    """A spell that says nothing, and only stands for a time."""
+    return derived("", _NOTHING, (validity, truth))
 
 
 def shared(statements: Sequence[Version]) -> Iterator[Stretch]:
@@ -198,6 +236,10 @@ def grounds(statement: Version, when: When | None = None) -> list[Version]:
             best = sorted(one.alternatives, key=lambda other: -judged(at, other))[:1]
             stack += best or reversed(one.premises)
     return list(found)
+
+
+def _resumes_after(version: Version) -> int:
+    return version.resumes_after if isinstance(version, Spell) else BEGINNING
 
 
 def _instant(instant: int) -> Period:

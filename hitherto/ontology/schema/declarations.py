@@ -255,6 +255,8 @@ class Ontology:
         if (predicate := self.named(name)) is None:
             declare = f'declare it first: fact {name} "{{subject}} … {{object}}"'
             hint = suggestion(name, [*self.predicates, *self.rules], declare)
+            if name in self.parents:
+                hint = f"it is a type: write `entities {name}`, or `where ?x is {name}`"
             raise InvalidError(f"there is no predicate `{name}`", hint)
         return predicate
 

@@ -119,7 +119,9 @@ class Validity(Struct, frozen=True, array_like=True, gc=False):
         return " ".join(filter(None, [self.valid_from and f"from {self.valid_from}", end]))
 
     def before(self, other: Validity) -> Truth:
-        """Whether this has ended by the time that the other starts."""
+        """Whether this has ended by the time that the other starts, as it has at a handover."""
+        if self.hands_over_to(other) and not other.hands_over_to(self):
+            return Truth.CERTAINLY
         return Truth.of(self.end_min <= other.start_max, self.end_max <= other.start_min)
 
     def after(self, other: Validity) -> Truth:
@@ -150,4 +152,8 @@ class Validity(Struct, frozen=True, array_like=True, gc=False):
             return False
         if self.valid_to is None:  # closed by an undated successor, whose start it shares
             return (self.end_min, self.end_max) == (other.start_min, other.start_max)
-        return self.valid_to == other.valid_from
+        # A spell is shown with its first date, though an undated part of it may be earlier.
+        is_earlier = other.start_min < self.end_min and (
+            other.start_min == BEGINNING or self.end_min > self.start_min + 1
+        )
+        return self.valid_to == other.valid_from and not is_earlier

@@ -64,8 +64,8 @@ def test_recorded_at_ignores_what_was_backdated_since(db):
 @pytest.mark.parametrize(
     ("query", "notice"),
     [
-        ('find seat(_, ?d) where ?d = "1"', "write the number without quotes"),
-        ('find seat(_, ?d) where ?d in ["1"]', "can never equal it"),
+        ('find seat(_, ?d) where ?d = "1"', '`d = "1"` compares a number with text'),
+        ('find seat(_, ?d) where ?d in ["1"]', "write a number without quotes"),
         ("find seat(?o) where ?o != 1", "write text in quotes"),
         ("find seat(_, ?d) where ?d > null", "never true"),
         ('find seat("senator")', '"senator" does not match "Senator"'),
@@ -74,10 +74,13 @@ def test_recorded_at_ignores_what_was_backdated_since(db):
         ('find seat() where status = "planned"', "write `status planned`"),
         ('find seat(who: ?p) where ?p = "Anne"', 'did you mean "Ann"?'),
         ('find seat() source "hr"', 'no statement has the source "hr"'),
-        ("find seat() as-of each year 2020..2021 return count(*)", "adds up all the periods"),
+        ("find seat() as-of each year 2020..2021 return count(*)", "adds up several periods"),
         ("find seat(?o), optional seat(?o, ?d), seat(_, ?d)", "put them in one group"),
         ("find seat() as ?s, (seat() as-of ?s.valid_from)", "coarser than a day"),
         ("find seat() return min(valid_from) as m having m < 2010-06", "only may meet"),
+        ("find seat(?o) as-of 2010-06 return ?o", "1 of these rows is uncertain"),
+        ('find seat(?o) where ?o like "Sen*"', "as they are"),
+        ('conflicts where kind = "overlaps"', "rule, dates and overlap"),
         ('find seat("Senator", ?d) where ?d = 1 or ?d = null', None),
     ],
 )
@@ -97,7 +100,12 @@ def line():
         yield db
 
 
-def test_a_recursion_derives_only_from_the_entity_that_is_named(line):
+@pytest.mark.parametrize(
+    "recursion",
+    ["far(?a, ?m), far(?m, ?b)", "far(?a, ?m), next(?m, ?b)", "next(?a, ?m), far(?m, ?b)"],
+)
+def test_a_recursion_derives_only_from_the_entity_that_is_named(line, recursion):
+    line.run(f'rule far "{{a}} is far from {{b}}" if next(?a, ?b) if {recursion}')
     assert table(line, 'find far("n0", ?b) return count(*)') == [(1500,)]
     assert table(line, 'find far(?a, "n1500") return count(*)') == [(1500,)]
     assert len(line.query('why far("n0", "n1500")')) == 1500

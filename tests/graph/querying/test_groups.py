@@ -192,10 +192,17 @@ def test_a_negated_group_that_relates_statements(fresh_space, stored, relation):
         "after": lambda a, b: b[1] <= a[0],
         "during": lambda a, b: b[0] <= a[0] and a[1] <= b[1],
     }[relation]
+
+    def related(a, b):
+        first, second = (b, a) if relation == "after" else (a, b)
+        if relation != "during" and first.end == second.start and second.end != first.start:
+            return CERTAINLY  # a handover
+        return truth(holds(*two) for two in product(a.choices, b.choices))
+
     rows = []
     for number, fact in enumerate(stored):
         others = (other for n, other in enumerate(stored) if n != number)
-        found = [truth(holds(*two) for two in product(o.choices, fact.choices)) for o in others]
+        found = [related(other, fact) for other in others]
         if sure := CERTAINLY - max(found):
             rows.append((f"s{number}", sure == CERTAINLY))
     query = f"find * as ?t, not (* as ?u where ?u != ?t and ?u {relation} ?t) return ?t.id, certain"

@@ -8,9 +8,11 @@ from hypothesis import strategies as st
 from helpers import column, table
 from naive import (
     CERTAINLY,
+    FOREVER,
     NAMES,
     NO,
     PER_YEAR,
+    POSSIBLY,
     Date,
     Fact,
     facts,
@@ -133,35 +135,29 @@ def test_spells_are_the_instants_at_which_a_fact_follows(fresh_space, stored, pr
     assert table(db, f"find {spelt((name, *terms))} {shape}") == spells
 
 
-@settings(max_examples=2 * settings().max_examples)
-@given(
-    some_facts,
-    programs,
-    st.sampled_from(["near", "far"]),
-    st.sampled_from(ASKED),
-    st.integers(2000, 2005),
-)
-def test_a_derived_fact_is_as_sure_as_its_dates_allow(
-    fresh_space, stored, program, name, terms, year
-):
+@given(some_facts, programs, st.sampled_from(ASKED))
+def test_a_derived_fact_is_as_sure_as_its_dates_allow(fresh_space, stored, program, terms):
     """It is between judging each statement alone, and taking equal dates for one instant."""
     load(db := fresh_space(), stored)
     declare(db, program)
-    instant = year * PER_YEAR + 1
-    found = asked_of(db, name, terms, f"as-of {year}-05-05T00:00Z")
-    alone = closed(program, held_at(stored, instant))
 
-    def world(offset):
-        def at(date):
-            return date.instants[0 if date.precise else offset] if date else 99_999
+    def at(offset):
+        def instant(date):
+            return date.instants[0 if date.precise else offset] if date else FOREVER
 
-        return closed(program, held_at(stored, instant, lambda f: [(at(f.start), at(f.end))]))
+        return lambda fact: [(instant(fact.start), instant(fact.end))]
 
-    worlds = [world(0), world(PER_YEAR - 1)]
-    for call in calls(name, terms):
-        assert found.get(call, NO) in {alone.get(call, NO), *(one.get(call, NO) for one in worlds)}
-        if found.get(call, NO) != 1:
-            assert {one.get(call, NO) for one in worlds} == {found.get(call, NO)}
+    for year in {date.year for fact in stored for date in fact[1:] if date and not date.precise}:
+        instant = year * PER_YEAR + 1
+        alone = closed(program, held_at(stored, instant))
+        worlds = [closed(program, held_at(stored, instant, at(n))) for n in (0, PER_YEAR - 1)]
+        for name in program:
+            found = asked_of(db, name, terms, f"as-of {year}-05-05T00:00Z")
+            for call in calls(name, terms):
+                if (sure := found.get(call, NO)) == POSSIBLY:
+                    assert alone.get(call) == POSSIBLY
+                else:
+                    assert {world.get(call, NO) for world in worlds} == {sure}
 
 
 @given(some_facts, st.sampled_from(ASKED), st.one_of(st.none(), st.sampled_from(YEARS)))

@@ -9,10 +9,10 @@ from functools import lru_cache
 from typing import Any
 
 from hitherto.errors import InvalidError, quoted
-from hitherto.graph.query_tree import StatementId
+from hitherto.graph.query_tree import Operation, StatementId
 from hitherto.graph.reading.patterns import notice_case
 from hitherto.graph.reading.view import View
-from hitherto.ontology.claims.content import TYPE_OF_VALUE, EntityRef, Mention, value_text
+from hitherto.ontology.claims.content import EntityRef, Mention, value_text
 from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.names import name_key
 from hitherto.ontology.time.comparison import MIRRORED, compared_alike, compared_with_period
@@ -25,7 +25,15 @@ SURE = (Truth.NO, Truth.CERTAINLY)
 """The truth of a `bool`, by its value."""
 
 _TESTS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_KINDS = TYPE_OF_VALUE | {EntityRef: "entity", Mention: "entity", tuple: "list"}
+_KINDS: dict[type, str] = {
+    str: "text",
+    bool: "a boolean",
+    int: "a number",
+    float: "a number",
+    tuple: "a list",
+    **dict.fromkeys((EntityRef, Mention), "an entity"),
+}
+_LONGEST = 100
 _WILDCARDS = {"%": "*", "_": "?", "\\%": "%", "\\_": "_", "*": "[*]", "?": "[?]", "[": "[[]"}
 _WILDCARD = re.compile("|".join(map(re.escape, _WILDCARDS)))
 
@@ -36,28 +44,33 @@ class Comparer:
     def __init__(self, view: View) -> None:
         self._view = view
         self._named: dict[object, set[Any]] = {}
-        self._mismatches: set[tuple[str, str]] = set()
+        self._mismatched: set[int] = set()
 
-    def compare(self, a: Any, sign: str, b: Any, leaning: int = 0) -> Truth:
+    def compare(self, a: Any, sign: str, b: Any, leaning: int, whole: Operation) -> Truth:
         """How surely a comparison holds. Null equals only null, and is in no order.
 
         `leaning` is above 0 if `b` is the one that the query wrote, and below 0 if `a` is. Of two
-        dates, that one is the period that the other is measured against.
+        dates, that one is the period that the other is measured against; and so is a year that is
+        given as a number. `whole` is what a message calls it.
         """
         if leaning < 0:
-            a, sign, b = b, MIRRORED[sign], a
+            a, sign, b, leaning = b, MIRRORED[sign], a, 1
         if sign == "!=":
-            return self.compare(a, "=", b, abs(leaning)).negated()
+            return self.compare(a, "=", b, leaning, whole).negated()
         if a is None or b is None:
             return SURE[sign == "=" and a is b]
         if sign == "=" and isinstance(a, tuple) != isinstance(b, tuple):
             pairs = [(one, b) for one in a] if isinstance(a, tuple) else [(a, one) for one in b]
-            found = (self.compare(one, sign, other, abs(leaning)) for one, other in pairs)
+            found = (self.compare(one, sign, other, leaning, whole) for one, other in pairs)
             return max(found, default=Truth.NO)
         if isinstance(a, Period) or isinstance(b, Period):
+            if not leaning and (side := isinstance(a, Period) - isinstance(b, Period)):
+                return self.compare(a, sign, b, side, whole)
             a, b = self.period(a), self.period(b)
             return (compared_with_period if leaning else compared_alike)(a, sign, b)
-        return SURE[self._equal(a, b, leaning != 0) if sign == "=" else self._ordered(a, sign, b)]
+        return SURE[
+            self._equal(a, b, leaning > 0, whole) if sign == "=" else self._ordered(a, sign, b)
+        ]
 
     def period(self, value: Any) -> Period:
         """A value as a date: `2019` is a year, and `"2019-03"` a month."""
@@ -89,7 +102,7 @@ class Comparer:
         # The guards keep surrounding space, which is part of the text sought.
         return name_key(f"|{self.text(value)}|")[1:-1]
 
-    def _equal(self, a: Any, b: Any, is_written: bool) -> bool:
+    def _equal(self, a: Any, b: Any, is_written: bool, whole: Operation) -> bool:
         """Whether two values are equal. An entity equals its names, and a statement its id."""
         if type(a) is type(b):
             if is_written and isinstance(a, str):
@@ -102,25 +115,23 @@ class Comparer:
                 return one in self._lookup(StatementId(other) if isinstance(other, str) else other)
             if isinstance(one, str) and isinstance(other, Mention | StatementId):
                 return one == other.id or any(one == found.id for found in self._lookup(other))
-        kinds = _kind(a), _kind(b)
-        if kinds[0] != kinds[1] and kinds not in self._mismatches:
-            self._mismatches.add(kinds)
-            self._view.notice(self._never_equal(a, b))
-        return kinds[0] == kinds[1] and bool(a == b)
-
-    def _never_equal(self, a: Any, b: Any) -> str:
-        sides = (f"the {_kind(one)} {self.shown(one)}" for one in (a, b))
-        text = " is compared with ".join(sides) + ", and can never equal it"
-        if isinstance(b, str) and isinstance(a, int | float):
-            return f"{text}; write the {_kind(a)} without quotes"
-        return f"{text}; write text in quotes" if isinstance(a, str) else text
+        if _kind(a) == _kind(b):
+            return bool(a == b)
+        if id(whole) not in self._mismatched:
+            self._mismatched.add(id(whole))
+            kinds = f"{_kind(a)} with {_kind(b)}"
+            text = f"`{str(whole)[:_LONGEST]}` compares {kinds}, which are never equal"
+            self._view.notice("; ".join(filter(None, [text, _quoting(a, b)])))
+        return False
 
     def _ordered(self, a: Any, sign: str, b: Any) -> bool:
         if isinstance(a, str) or isinstance(b, str):
             a, b = (x.name if isinstance(x, EntityRef) else x for x in (a, b))
         first, second = sort_key(a), sort_key(b)
         if first[0] != second[0]:
-            raise InvalidError(f"{self.shown(a)} cannot be compared with {self.shown(b)}")
+            raise InvalidError(
+                f"{self.shown(a)} cannot be compared with {self.shown(b)}", _quoting(a, b)
+            )
         return bool(_TESTS[sign](first, second))
 
     def _lookup(self, given: str | Mention | StatementId, is_written: bool = False) -> set[Any]:
@@ -164,7 +175,14 @@ def sort_key(value: Any) -> tuple[Any, ...]:
 
 
 def _kind(value: Any) -> str:
-    return _KINDS.get(type(value), "statement")
+    return _KINDS.get(type(value), "a statement")
+
+
+def _quoting(stored: Any, written: Any) -> str | None:
+    """The hint for a value that is written with quotes that it should not have, or without."""
+    if isinstance(written, str) and isinstance(stored, int | float):
+        return f"write {_kind(stored)} without quotes"
+    return "write text in quotes" if isinstance(stored, str) else None
 
 
 @lru_cache(maxsize=256)

@@ -14,7 +14,6 @@ from hitherto.graph.query_tree import (
     Cells,
     Constant,
     Expression,
-    Field,
     Operation,
     fields_in,
 )
@@ -78,9 +77,9 @@ class Compiler:
             inner = self.condition(first)
             return lambda row: inner(row).negated()
         if name in COMPARISONS:
-            return self._comparison(first, name, others[0])
+            return self._comparison(expression, name, others[0])
         if name == "in":
-            parts = [self._comparison(first, "=", option) for option in others]
+            parts = [self._comparison(expression, "=", option) for option in others]
             return lambda row: max([part(row) for part in parts], default=Truth.NO)
         if name in ("and", "or"):
             parts, pick = (
@@ -91,13 +90,14 @@ class Compiler:
         left, right, test = self.value(first), self.value(others[0]), self._test(expression)
         return lambda row: test(left(row), right(row))
 
-    def _comparison(self, a: Expression, sign: str, b: Expression) -> Condition:
+    def _comparison(self, whole: Operation, sign: str, b: Expression) -> Condition:
+        a = whole.operands[0]
         left, right, compare = self.value(a), self.value(b), self._comparer.compare
         fixed = _fixedness(a), _fixedness(b)
         leaning = fixed[1] - fixed[0] or min(fixed)
         if sign not in ("=", "!=") and Constant(None) in (a, b):
             self._view.notice(f"`{sign} null` is never true; write `= null` or `!= null`")
-        return lambda row: compare(left(row), sign, right(row), leaning)
+        return lambda row: compare(left(row), sign, right(row), leaning, whole)
 
     def _test(self, operation: Operation) -> Callable[[Any, Any], Truth]:
         """The test of two values that an operator other than a comparison stands for."""
@@ -109,15 +109,24 @@ class Compiler:
         if name == "is":
             fits = self._view.ontology.fits
             return lambda one, type: SURE[isinstance(one, EntityRef) and fits(one.type, type)]
+        match operation.operands[1]:
+            case Constant(str(sought)) if sought.endswith("*") or sought.startswith(("*", "^")):
+                self._view.notice(f'`{name}` takes `*` and `^` as they are; try `like "Jo%"`')
         matches = self._comparer.like if name == "like" else self._comparer.contains
         return lambda a, b: SURE[matches(a, b)]
 
-    def _meets(self, statement: Version | None, clause: Operation, period: Period | None) -> Truth:
+    def _meets(
+        self, statement: Version | None, clause: Operation, period: Version | Period | None
+    ) -> Truth:
         """How surely a statement meets a validity clause whose period is a row's own."""
         if period is None:
             return Truth.NO
         if statement is None:  # it is on another side of an `or`
             return Truth.CERTAINLY
+        if isinstance(period, Version):
+            return related(
+                period, "overlaps" if clause.operator == "valid_during" else "during", statement
+            )
         if clause.operator == "as_of" and period.last - period.first > 2 * DAY:
             self._view.notice(
                 f"`{clause}` is given dates that are coarser than a day, and takes the last "
@@ -129,8 +138,8 @@ class Compiler:
 
 def _fixedness(expression: Expression) -> int:
     """2 for what the query itself gives, 1 for the period of a series, and 0 for what is stored."""
-    fields: set[Field] = set(fields_in(expression))
-    return 2 if isinstance(expression, Constant) else int(fields == {PERIOD})
+    fields = set(fields_in(expression))
+    return int(fields == {PERIOD}) if fields else 2
 
 
 def _boolean(value: Any) -> bool:

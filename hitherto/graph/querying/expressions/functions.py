@@ -14,10 +14,10 @@ from hitherto.graph.querying.expressions.comparing import Comparer
 from hitherto.graph.reading.fields import bound
 from hitherto.graph.reading.view import View
 from hitherto.ontology.fold.rows import Version
-from hitherto.ontology.fold.spells import shared
+from hitherto.ontology.fold.spells import of_time, shared
 from hitherto.ontology.time import spans
 from hitherto.ontology.time.instants import DAY, FOREVER, calendar_date, to_wall_clock
-from hitherto.ontology.time.period import ALWAYS, Period, window
+from hitherto.ontology.time.period import ALWAYS, Period, boundary_text
 from hitherto.ontology.time.validity import Truth, Validity
 
 Number = int | float
@@ -89,9 +89,7 @@ class Functions:
 
     def _number(self, name: str, value: Any) -> Number:
         if isinstance(value, bool) or not isinstance(value, int | float):
-            hint = "`days(a, b)` and `years(a, b)` count between dates"
-            message = f"`{name}` needs numbers, not {self._comparer.shown(value)}"
-            raise InvalidError(message, hint if isinstance(value, Period) else None)
+            raise not_a_number(name, value, self._comparer)
         return value
 
     def _part(self, unit: str, value: Any) -> int | None:
@@ -123,10 +121,34 @@ class Functions:
     def _day(self, instant: int) -> int:
         return to_wall_clock(instant, self._view.zone) // DAY
 
-    @staticmethod
-    def _window(start: Period | None, end: Period | None) -> Period | None:
-        """The window between two of a row's dates, which null leaves open; None if it is empty."""
-        return None if start and end and start.first > end.last else window(start, end)
+    def _window(
+        self, start: Version | Period | None, end: Version | Period | None
+    ) -> Version | None:
+        """The time between two of a row's dates; None if there is none. Null leaves a side open.
+
+        A statement stands for its own start, or its own end.
+        """
+        if isinstance(start, Version) and start == end:
+            return start
+        zone = self._view.zone
+        opening, closing = (
+            side.validity
+            if isinstance(side, Version)
+            else spans.of_window(side, zone)
+            if side
+            else spans.ALL_TIME
+            for side in (start, end)
+        )
+        if not (start or end) or opening.start_min >= closing.end_max:
+            return None
+        starts, ends = (opening.start_min, opening.start_max), (closing.end_min, closing.end_max)
+        valid_from = opening.valid_from if isinstance(start, Version) else None
+        valid_to = closing.valid_to if isinstance(end, Version) else None
+        return of_time(
+            Validity.between(
+                starts, ends, valid_from, valid_to, closing.ended if valid_to else None
+            )
+        )
 
     def _shared(self, name: str, *operands: Version | Period | None) -> Period | int | None:
         """`shared_from`, `shared_to` or `shared_days` of some statements, within some windows."""
@@ -139,7 +161,24 @@ class Functions:
             return None
         if name == "shared_days":
             return _days(found, view.now)
-        return bound(view, found[0].valid_from if name == "shared_from" else found[-1].valid_to)
+        if name == "shared_from":
+            return bound(view, found[0].valid_from)
+        last = found[-1]
+        return bound(
+            view,
+            boundary_text(last.end_min, view.zone) if last.ended == "through" else last.valid_to,
+        )
+
+
+def not_a_number(name: str, value: object, comparer: Comparer) -> InvalidError:
+    """The error for a function, or an aggregate, that is given something other than a number."""
+    hints = {
+        Period: "`days(a, b)` and `years(a, b)` count between dates",
+        bool: "to count by a condition, return it as a column beside `count(*)`",
+    }
+    return InvalidError(
+        f"`{name}` needs numbers, not {comparer.shown(value)}", hints.get(type(value))
+    )
 
 
 def tidied(number: Number) -> Number:

@@ -15,8 +15,7 @@ from hitherto.graph.querying.operators.base import Batch, Operator, Subtree, in_
 from hitherto.graph.querying.operators.layout import Layout
 from hitherto.graph.reading.view import View
 from hitherto.ontology.claims.content import Content, EntityRef, Kind
-from hitherto.ontology.fold.spells import VALIDITY, Spell, derived, merged, shared, spells
-from hitherto.ontology.time.spans import runs
+from hitherto.ontology.fold.spells import Spell, derived, merged, runs, shared, spells
 from hitherto.ontology.time.validity import Truth
 
 PlanDerivation = Callable[["Fixpoint", Group, str | None], tuple[Subtree, Layout]]
@@ -110,11 +109,13 @@ class RuleTable(Operator):
                 bounding = [row[slot] for slot in derivation.bounding if row[slot] is not None]
                 for validity, truth in shared(bounding):
                     stretch = validity, truth if truth <= row[0] else Truth.POSSIBLY
-                    found.setdefault(fillers, []).append(derived(*fact, stretch, premises, label))
+                    found.setdefault(fillers, []).append(
+                        derived(*fact, stretch, premises, label, bounding)
+                    )
         return found
 
     def _fact(self, fillers: Cells, premises: list[Any]) -> tuple[str, Content] | None:
-        """The space and the content of a fact; or None, if it could not have been asserted."""
+        """The space and the content of a fact; or None, if a filler does not fit its role."""
         entities, values, spaces = [], [], set()
         fits = self._view.ontology.fits
         for role, filler in zip(self._roles, fillers, strict=True):
@@ -123,7 +124,7 @@ class RuleTable(Operator):
                     return None
             elif not isinstance(filler, EntityRef):
                 values.append((role.name, filler))
-            elif fits(filler.type, role.type) or fits(role.type, filler.type):
+            elif filler.type is None or fits(filler.type, role.type):
                 entities.append((role.name, filler.id))
                 spaces.add(filler.space)
             else:
@@ -194,7 +195,7 @@ def _coalesced(stretches: list[Spell]) -> list[Spell]:
     found: list[Spell] = []
     for least in (Truth.CERTAINLY, Truth.POSSIBLY):
         is_sure = least is Truth.CERTAINLY
-        for run in runs([s for s in stretches if is_sure != bool(s.doubts)], VALIDITY, least):
+        for run in runs([s for s in stretches if is_sure != bool(s.doubts)], least):
             whole = merged(run) if len(run) > 1 else run[0]
             # One that covers all the others is kept, so that its derivation stays the one to show.
             if widest := [spell for spell in run if spell.validity == whole.validity]:

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from functools import partial
 
-from msgspec.structs import replace
-
 from hitherto.graph.query_tree import (
     CERTAIN,
     PERIOD,
@@ -39,7 +37,7 @@ from hitherto.graph.querying.operators.outer_joins import (
     UnmatchedInTime,
 )
 from hitherto.graph.querying.operators.scans import Scan
-from hitherto.graph.querying.operators.truths import ONE_QUESTION
+from hitherto.graph.querying.operators.truths import Truths
 from hitherto.graph.reading.one_source import SourceReader
 from hitherto.graph.reading.patterns import COUNT_CAP
 from hitherto.graph.reading.view import View
@@ -50,7 +48,7 @@ from hitherto.store.lookups import ALL, LINKAGES
 Required = Pattern | LinkPattern | Either
 
 _ROWS_ABOVE = "each row of the first input above"
-_RULE_ADVICE = "name an entity in the pattern of the rule or the chain, or narrow its derivations"
+_RULE_ADVICE = "narrow the rule's derivations, or name an entity in its pattern, or the chain's"
 
 
 class Derivations:
@@ -70,14 +68,14 @@ class Derivations:
             self._sources[source] = SourceReader(self._view, source)
         return self._view.narrowed(when, None if source is None else self._sources[source])
 
-    def fixpoint(self, name: str, source: str | None, near: When) -> Fixpoint:
-        """The fixpoint of a rule, from all that is known of the statements that are `near`."""
+    def fixpoint(self, name: str, source: str | None, near: int | None) -> Fixpoint:
+        """The fixpoint of a rule, from all that is known, or only from what is `near`."""
         names = self.rules[name].recursion or frozenset([name])
         if (key := (names, source, near)) not in self._fixpoints:
-            view = self._view.narrowed(replace(near, known_at=self._view.when.known_at))
+            view = self._view.narrowed(When(known_at=self._view.when.known_at))
             view.advice = _RULE_ADVICE
             rules = {name: self.rules[name] for name in names}
-            plan = partial(self._plan, Execution(view, ONE_QUESTION), source)
+            plan = partial(self._plan, Execution(view, Truths(near=near)), source)
             self._fixpoints[key] = Fixpoint(view, rules, plan)
         return self._fixpoints[key]
 
@@ -147,14 +145,14 @@ class Planner:
             execution = self._execution_in(pattern.context)
             if (rule := self._derivations.rules.get(pattern.predicate or "")) is None:
                 scan = Scan(execution, pattern)
-                scan.twins = self.twins
             elif self._fixpoint and pattern.predicate in self._fixpoint.rules:
                 scan = RuleScan(execution, pattern, self._fixpoint)
             else:
-                near = self._near(pattern.context, execution.view.when) if rule.is_chain else When()
+                near = self._near(pattern.context, execution.view.when) if rule.is_chain else None
                 source = pattern.context.source or self._source
                 fixpoint = self._derivations.fixpoint(pattern.predicate or "", source, near)
                 scan = (ChainScan if rule.is_chain else RuleScan)(execution, pattern, fixpoint)
+            scan.twins = self.twins
             self._scans[id(pattern)] = scan
         return self._scans[id(pattern)]
 
@@ -168,10 +166,10 @@ class Planner:
         return self._execution._replace(view=own)
 
     @staticmethod
-    def _near(context: Context, when: When) -> When:
-        """The clause to narrow a chain's links to, if one instant is all that is asked."""
+    def _near(context: Context, when: When) -> int | None:
+        """The instant at which a chain's links must hold, if that is all that is asked."""
         is_alone = context.together is None and len(when.spans) == 1
-        return When(as_of=when.as_of) if is_alone else When()
+        return when.as_of.last if is_alone and when.as_of else None
 
     def _one_row(self) -> Input:
         return Input("one row", [(self._execution.truths.always,)])
@@ -184,7 +182,9 @@ class Planner:
 
         def rank(part: Required) -> tuple[bool, bool, float]:
             others = {name for other in waiting if other is not part for name in other.types}
-            needs = _mentioned(part) - always_bound(part) if isinstance(part, Either) else set()
+            needs = (
+                Group((part,)).names() - always_bound(part) if isinstance(part, Either) else set()
+            )
             is_early = bool(needs & others - layout.slots.keys())
             is_apart = layout.slots.keys().isdisjoint(part.types)
             return is_early, is_apart, self._cost(part, layout.slots, pinned)
@@ -298,16 +298,6 @@ class Planner:
     def _is_ready(self, field: Field, ready: set[str]) -> bool:
         owners = [field.variable] if field.variable else self._subject
         return field == PERIOD or (field != CERTAIN and ready.issuperset(owners))
-
-
-def _mentioned(either: Either) -> set[str]:
-    """Every name that is used within an `or`."""
-    groups = [group for branch in either.branches for group in branch.subgroups()]
-    fields = (field for group in groups for one in group.conditions for field in fields_in(one))
-    return {
-        *(name for group in groups for name in group.types),
-        *(f.variable or "" for f in fields),
-    }
 
 
 def _pinned(conditions: list[Expression]) -> dict[str, str]:

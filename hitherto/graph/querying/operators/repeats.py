@@ -25,8 +25,13 @@ class Repeats(Operator):
         twins: Mapping[Version, Hashable],
         statements: Sequence[int],
         keys: Sequence[Getter],
+        by_certainty: bool,
     ) -> None:
-        """`twins` is filled by the scans. `statements` are slots, and `keys` give a row's group."""
+        """`twins` is filled by the scans. `statements` are slots, and `keys` give a row's group.
+
+        With `by_certainty`, certain rows and uncertain ones are in different groups too.
+        """
+        self._by_certainty = by_certainty
         self.children = [child]
         self._execution = execution
         self._twins = twins
@@ -57,8 +62,12 @@ class Repeats(Operator):
                 cells[slot - 1], has_twin = content, True
         if not has_twin:
             return [(*row, False)]
-        key = *cells, *[get(row) for get in self._keys]
-        seen = self._seen.get(key, 0)
-        self._seen[key] = seen | self._execution.truths.wherever(row[0])
-        parts = (row[0] & ~seen, *row[1:], False), (row[0] & seen, *row[1:], True)
-        return [part for part in parts if part[0]]
+        truths, key = self._execution.truths, (*cells, *[get(row) for get in self._keys])
+        certain = truths.only_certain(row[0]) if self._by_certainty else 0
+        marked = []
+        for is_certain, truth in ((True, certain), (False, row[0] ^ certain)):
+            if truth:
+                seen = self._seen.get(own := (is_certain, key), 0)
+                self._seen[own] = seen | truths.wherever(truth)
+                marked += [(truth & ~seen, *row[1:], False), (truth & seen, *row[1:], True)]
+        return [one for one in marked if one[0]]

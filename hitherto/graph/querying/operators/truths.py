@@ -24,8 +24,14 @@ from hitherto.store.port import Filter
 class Truths:
     """Works out and combines the truths of the rows of one question."""
 
-    def __init__(self, count: int = 1, period: Period | None = None) -> None:
-        """The first `count` bits say where a row possibly holds, and the next where certainly."""
+    def __init__(
+        self, count: int = 1, period: Period | None = None, near: int | None = None
+    ) -> None:
+        """The first `count` bits say where a row possibly holds, and the next where certainly.
+
+        With `near`, only the statements that may hold at that instant are read.
+        """
+        self._near = near
         self._count = count
         self._possibly = (1 << count) - 1
         self.always = self._possibly << count | self._possibly
@@ -48,7 +54,11 @@ class Truths:
 
     def filter(self, context: Context, where: Filter) -> Filter:
         """A filter for the versions that may hold, given the view's own."""
-        return where
+        return (
+            where
+            if self._near is None
+            else replace(where, start_by=self._near, reach_after=self._near)
+        )
 
     def judge(self, view: View, context: Context, versions: Sequence[Version]) -> list[int]:
         """How surely each of some statements meets the time clauses."""
