@@ -65,13 +65,14 @@ SELECT month.text, (SELECT count(*) FROM (SELECT DISTINCT subject, object FROM f
 """
 _CONTROLS = """
 WITH RECURSIVE controls (b, start, end) AS (
-    SELECT object, start_min, end_max FROM entity JOIN fact ON subject = entity.id
+    SELECT object, start_min, end_max FROM entity CROSS JOIN fact ON subject = entity.id
     WHERE name = ? AND predicate = 'owns' AND share > 50
     UNION
-    SELECT object, max(start, start_min), min(end, end_max) FROM controls JOIN fact ON subject = b
+    SELECT object, max(start, start_min), min(end, end_max)
+    FROM controls CROSS JOIN fact ON subject = b
     WHERE predicate = 'owns' AND share > 50 AND start < end_max AND start_min < end
 )
-SELECT name, start, end FROM controls JOIN entity ON id = b
+SELECT name, start, end FROM controls CROSS JOIN entity ON id = b
 """
 _CONGRESS: dict[str, Any] = {
     "predicate": "holds_office",

@@ -17,7 +17,7 @@ from hitherto.exchange.claim_checks import ClaimChecker
 from hitherto.files import File, path_of, reading
 from hitherto.graph.access import Access
 from hitherto.graph.reading.ledger import ledgers
-from hitherto.graph.transactions.gc_tuning import loading
+from hitherto.graph.transactions.gc_tuning import Loading
 from hitherto.graph.transactions.transaction import Stamp, Transaction
 from hitherto.graph.writing.declaring import declare
 from hitherto.ontology.claims.bodies import ClaimBody, Declare
@@ -107,7 +107,7 @@ def import_claims(
     if space is not None and len(spaces := spaces - {NO_SPACE}) > 1:
         names = listed(map(quoted, sorted(spaces)), limit=5)
         raise FileError(f"{name} holds the spaces {names}", "import it with no space")
-    with loading(), access.dry_running(dry_run) as writer:
+    with Loading(), access.dry_running(dry_run) as writer:
         tx = writer.tx
         tx.lock_all()
         held = _HeldClaims(tx) if tx.overlay.spaces() else None

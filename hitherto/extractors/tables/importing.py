@@ -21,7 +21,7 @@ from hitherto.extractors.tables.table_writes import (
     columns_read,
 )
 from hitherto.graph.access import Access
-from hitherto.graph.transactions.gc_tuning import loading
+from hitherto.graph.transactions.gc_tuning import Loading
 from hitherto.graph.writing.templates import AssertTemplate, ScriptCompiler, Template, WriteTemplate
 from hitherto.graph.writing.writer import Writer
 from hitherto.ontology.claims.claim import Origin
@@ -50,7 +50,7 @@ def import_table(
     notices: list[str] = []
     if options.get("snapshot") == "":
         notices.append("the date of the snapshot is empty, so the file is loaded as a plain table")
-    with loading(), access.dry_running(bool(options.get("dry_run"))) as writer:
+    with Loading(), access.dry_running(bool(options.get("dry_run"))) as writer:
         templates: list[Template]
         if (script := options.get("script")) is not None:
             templates = compile_script(script, writer)

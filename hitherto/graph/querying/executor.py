@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import nullcontext
 from itertools import islice
 from operator import itemgetter
 from typing import NamedTuple
@@ -40,7 +39,7 @@ from hitherto.graph.querying.operators.base import CHECK_EVERY, Batch, narrowed
 from hitherto.graph.querying.series import SeriesPlan, views_of
 from hitherto.graph.querying.shaping import shaped
 from hitherto.graph.reading.view import View
-from hitherto.graph.transactions.gc_tuning import loading
+from hitherto.graph.transactions.gc_tuning import Loading
 from hitherto.ontology.schema.declarations import declaration_text
 from hitherto.ontology.time.period import Period
 from hitherto.ontology.time.validity import Truth
@@ -62,8 +61,7 @@ def execute(view: View, question: Question, shape: Shape, series: Series | None 
         for notice in question.notices:
             view.notice(notice)
         plan = SeriesPlan(view, question, shape, series) if series else Plan(view, question, shape)
-        is_joined = len(question.group.required) > 1 or bool(question.rules)
-        with loading() if is_joined else nullcontext():
+        with Loading():
             return shaped(view, plan.batches(), plan.scope, shape, periods)
     columns, cells, shown = _tabulated(view, question, shape)
     if series:

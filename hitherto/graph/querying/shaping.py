@@ -58,15 +58,15 @@ def shaped(
     # Rows are counted before their cells are made, so that a runaway join is refused quickly.
     kept = list(islice(islice(rows, start, stop), view.limits.rows + 1))
     view.check_size(len(kept))
-    if not (aggregates or shape.distinct):
+    if not (aggregates or shape.distinct) and Truth.POSSIBLY in map(itemgetter(0), kept):
         _notice_doubts(view, kept, shape)
     return Rows([name for name, _ in shape.columns], _cells(view, kept, getters), view.notices)
 
 
 def _notice_doubts(view: View, rows: Batch, shape: Shape) -> None:
-    """Give a notice if some rows are uncertain, and no column says which."""
+    """Give a notice of the rows that are uncertain, unless a column says which they are."""
     doubts = [row[0] for row in rows].count(Truth.POSSIBLY)
-    if doubts and not any(CERTAIN in fields_in(column) for _, column in shape.columns):
+    if not any(CERTAIN in fields_in(column) for _, column in shape.columns):
         are = "is" if doubts == 1 else "are"
         view.notice(f"{doubts:,} of these rows {are} uncertain, which `certainly` leaves out")
 

@@ -17,6 +17,7 @@ from hitherto.store.port import Prefetch, Reader, known_at
 
 _MOST_COMPARED = 200_000
 _MOST_CACHED = 100_000
+_MANY = 20_000
 _MOST_SEARCHED = 8000
 _NAME = attrgetter("name")
 _WORD = re.compile(r"\w+")
@@ -78,7 +79,10 @@ class Entities:
     def ref(self, id: str) -> EntityRef:
         """The entity that this one counts as."""
         if id not in self._refs:
-            self.load([id])
+            if id in self._namings and not self._any_merged:
+                self._refs[id] = self._ref_of(self._namings[id])
+            else:
+                self.load([id])
         return self._refs[id]
 
     def refs(self, ids: Sequence[str | None]) -> list[EntityRef | None]:
@@ -108,20 +112,25 @@ class Entities:
         if len(self._refs) > _MOST_CACHED and not self.keeps_all:
             self._refs, self._namings = {}, {}
         refs, namings = self._refs, self._namings
-        if not (wanted := list(filterfalse(refs.__contains__, ids))):
+        if not (roots := {id: id for id in filterfalse(refs.__contains__, ids)}):
             return
-        roots = dict(zip(wanted, wanted, strict=True))
         if self._any_merged:
             roots.update(self._mergers(list(roots)))
         if unread := list(filterfalse(namings.__contains__, roots.values())):
-            self._keep(self._reader.rows(NAMINGS, self._space, unread, self._where))
+            terms = [ALL] if len(unread) > _MANY and self._has_few_more(len(unread)) else unread
+            self._keep(self._reader.rows(NAMINGS, self._space, terms, self._where))
         for id, root in roots.items():
             naming = namings.get(root)
-            if naming is None:
-                refs[id] = EntityRef(root, root, None, self._space)
-            else:
-                name = naming.name_at(self._at) if naming.former else naming.name
-                refs[id] = EntityRef(root, name, naming.type, self._space)
+            refs[id] = self._ref_of(naming) if naming else EntityRef(root, root, None, self._space)
+
+    def _has_few_more(self, count: int) -> bool:
+        """Whether the space has so few entities besides these that reading all is quicker."""
+        most = count * 3 // 2
+        return self._reader.count(NAMINGS, self._space, ALL, None, most) < most
+
+    def _ref_of(self, naming: Naming) -> EntityRef:
+        name = naming.name_at(self._at) if naming.former else naming.name
+        return EntityRef(naming.id, name, naming.type, self._space)
 
     def last_renamed(self) -> int:
         """The latest date, by the one that it reads names at, of a name that it has read."""

@@ -64,8 +64,10 @@ class Matcher:
         self._left_out = apart if pattern.arguments else ()
         # Each role with its constants and its variables. A name is the set of what it may mean.
         self._roles: dict[str | None, tuple[list[Any], list[str]]] = {}
+        fixed = 0
         for role, term in pattern.arguments:
             constants, variables = self._roles.setdefault(role, ([], []))
+            fixed += not isinstance(term, Var)
             if isinstance(term, Var):
                 variables.append(term.name)
             elif isinstance(term, Mention):
@@ -73,8 +75,7 @@ class Matcher:
                 constants.append(set(found))
             else:
                 constants.append(term)
-        terms = sum(len(variables) for _, variables in self._roles.values())
-        self._is_plain = len(self._roles) == len(pattern.arguments) and terms == len(self.variables)
+        self._is_plain = len(self._roles) == len(pattern.arguments) == len(self.variables) + fixed
 
     def count(self, probe: Probe, cap: int = COUNT_CAP) -> int:
         """Roughly how many statements the probe reads, up to `cap` an entity."""
@@ -153,8 +154,8 @@ class Matcher:
             return None
         if not self._roles or None in self._roles:  # the probe has found that one entity
             return list(zip(repeat(_CERTAINLY), versions))
-        space, contents = versions[0].space, [version.content for version in versions]
-        pairs = [content.entities + content.values for content in contents]
+        space = versions[0].space
+        pairs = [version.content.entities + version.content.values for version in versions]
         fillers: list[dict[Any, Any]] = list(map(dict, pairs))
         if sum(map(len, fillers)) < sum(map(len, pairs)):
             return None
@@ -170,10 +171,7 @@ class Matcher:
                 columns.append(column)
             else:
                 [constant], _ = self._roles[role]
-                truth_of = {
-                    filler: self._fits(filler, constant) for filler in dict.fromkeys(column)
-                }
-                truths = list(map(and_, truths, map(truth_of.__getitem__, column)))
+                truths = list(map(and_, truths, self._each_fits(column, constant)))
         return list(filter(itemgetter(0), zip(truths, *columns, versions, strict=True)))
 
     def _assignments(self, version: Version) -> Iterable[_Assignment]:
@@ -194,6 +192,12 @@ class Matcher:
         for variables, free in wanted:
             assignments = _extended(assignments, variables, free)
         return assignments
+
+    def _each_fits(self, fillers: list[Any], constant: object) -> list[int]:
+        if isinstance(constant, set):
+            return [_CERTAINLY if filler in constant else 0 for filler in fillers]
+        truths = {filler: self._fits(filler, constant) for filler in dict.fromkeys(fillers)}
+        return list(map(truths.__getitem__, fillers))
 
     def _fits(self, filler: object, constant: object) -> Truth:
         """How surely a filler is what the pattern asks for. One that nearly is gets a notice."""

@@ -26,7 +26,7 @@ from hitherto.graph.search.segment import (
     merged,
 )
 from hitherto.graph.search.tables import SearchTable
-from hitherto.graph.transactions.gc_tuning import loading
+from hitherto.graph.transactions.gc_tuning import Loading
 from hitherto.graph.transactions.open_store import Graph
 from hitherto.graph.transactions.snapshot import Snapshot
 from hitherto.ontology.fold.rows import R
@@ -300,7 +300,7 @@ class SearchIndexes:
 
         is_long = stored.head(space).rows - since.rows > LARGEST_SEGMENT
         label = f"indexing for {self._kind.name.split()[0]}"
-        with loading() if is_long else nullcontext(), Stage(label, 0) as stage:
+        with Loading() if is_long else nullcontext(), Stage(label, 0) as stage:
             yield from _gathered(parts(stage))
 
     def _keep(self, id: SearchIndexId, segments: list[Segment]) -> bool:

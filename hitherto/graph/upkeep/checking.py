@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from hitherto.errors import StoreError
 from hitherto.graph.access import Access
 from hitherto.graph.transactions.clock import clock_notices, is_ahead
-from hitherto.graph.transactions.gc_tuning import loading
+from hitherto.graph.transactions.gc_tuning import Loading
 from hitherto.graph.transactions.open_store import Graph
 from hitherto.graph.transactions.transaction import Transaction
 from hitherto.graph.upkeep.fresh_fold import refolded
@@ -28,7 +28,7 @@ def check(access: Access, repair: bool, mend_clock: bool) -> list[str]:
     graph = access.whole_store("checked")
     if repair or mend_clock:
         access.check_writes()
-    with loading():
+    with Loading():
         problems = graph.store.damage()
         if repair:
             graph.store.repair()

@@ -13,7 +13,7 @@ from hitherto import spool
 from hitherto.errors import StoreError, quoted
 from hitherto.graph.reading.ledger import all_rows, item_ids, ledgers
 from hitherto.graph.transactions import registry
-from hitherto.graph.transactions.gc_tuning import loading
+from hitherto.graph.transactions.gc_tuning import Loading
 from hitherto.graph.transactions.open_store import Graph
 from hitherto.ontology.claims.claim import NO_SPACE, Claim
 from hitherto.ontology.fold.rows import StoredRow, Support
@@ -30,7 +30,7 @@ def copy_store(source: Graph, destination: Location) -> None:
     """
     if isinstance(destination, Path) and source.store.backup(destination):
         return
-    with unfinished(destination) as location, source.committed() as rows, loading():
+    with unfinished(destination) as location, source.committed() as rows, Loading():
         target = registry.acquire(location, source.store.settings, read_only=False)
         try:
             target.indexer = source.indexer

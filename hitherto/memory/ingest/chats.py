@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from hitherto.errors import FileError, InvalidError, LimitError, counted
 from hitherto.extractors.texts.parts import Chat, ChatMessage, SkipReason
 from hitherto.graph.reading.records import Entry, entries, latest
-from hitherto.graph.transactions.gc_tuning import loading
+from hitherto.graph.transactions.gc_tuning import Loading
 from hitherto.graph.writing.writer import Writer
 from hitherto.memory.context import MemoryContext
 from hitherto.memory.ingest.chat_identity import Identified, identify_timed, identify_untimed
@@ -58,7 +58,7 @@ def store(
     Notices and refusals are added to `chat`. `folder` is the one that its file is in.
     """
     started = time.perf_counter()
-    with loading():
+    with Loading():
         done = memory.access.write(lambda w: _Storing(w, options).run(chat, folder, conversations))
     conversations.add(done.new)
     chat.skip(SkipReason.STORED, len(done.stored) - len(done.new))

@@ -71,9 +71,12 @@ class Label(Struct, frozen=True, cache_hash=True):
         self, contents: Sequence[Content], names_of: Callable[[Sequence[str]], list[str]]
     ) -> list[str]:
         """The `text` of each of many statements. Those that are alike are filled in together."""
+        shapes = [(len(one.entities), len(one.values), one.status) for one in contents]
+        if shapes and shapes.count(shapes[0]) == len(shapes):
+            return list(self._alike(contents, names_of))
         alike: dict[tuple[int, int, str], list[int]] = {}
-        for position, one in enumerate(contents):
-            alike.setdefault((len(one.entities), len(one.values), one.status), []).append(position)
+        for position, shape in enumerate(shapes):
+            alike.setdefault(shape, []).append(position)
         texts: dict[int, str] = {}
         for positions in alike.values():
             own = [contents[position] for position in positions]
@@ -81,7 +84,7 @@ class Label(Struct, frozen=True, cache_hash=True):
         return list(map(texts.__getitem__, range(len(contents))))
 
     def _alike(
-        self, contents: list[Content], names_of: Callable[[Sequence[str]], list[str]]
+        self, contents: Sequence[Content], names_of: Callable[[Sequence[str]], list[str]]
     ) -> Iterable[str]:
         """The texts of statements with as many fillers: a role at a time, if the roles agree."""
         roles: list[str] = []

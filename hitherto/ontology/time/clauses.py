@@ -102,9 +102,9 @@ class When(Struct, frozen=True, dict=True):
 
     def judge(self, validity: Validity, event: bool) -> Truth:
         """How surely one statement meets the validity clauses."""
-        if not self.holds(validity, event, certainly=False):
-            return Truth.NO
-        return Truth.CERTAINLY if self.holds(validity, event, certainly=True) else Truth.POSSIBLY
+        if self.holds(validity, event, certainly=True):
+            return Truth.CERTAINLY
+        return Truth.POSSIBLY if self.holds(validity, event, certainly=False) else Truth.NO
 
     def explained(self) -> Iterator[tuple[str, str]]:
         """Each clause as written, and what it keeps, with its exact instants."""

@@ -156,4 +156,6 @@ class Validity(Struct, frozen=True, array_like=True, gc=False):
         is_earlier = other.start_min < self.end_min and (
             other.start_min == BEGINNING or self.end_min > self.start_min + 1
         )
-        return self.valid_to == other.valid_from and not is_earlier
+        return (
+            self.valid_to == other.valid_from and self.end_min <= other.start_max and not is_earlier
+        )

@@ -105,14 +105,23 @@ def test_relations(fresh_space, one, other):
     written(db, one[0], "a")
     written(db, other[0], "b")
     a, b = (db.query("find * where id = $id", id=id)[0] for id in "ab")
-    handover = any(
-        x.ended == "until" and x.valid_to == y.valid_from and (y.ended or y.valid_to is None)
+    forwards, backwards = (
+        x.ended == "until" and x.valid_to == y.valid_from and bool(y.ended or y.valid_to is None)
         for x, y in ((a, b), (b, a))
     )
-    for name, holds in RELATIONS.items():
-        expected = verdict(holds(x, y) for x, y in product(one[2], other[2]))
+    expected = {
+        name: verdict(holds(x, y) for x, y in product(one[2], other[2]))
+        for name, holds in RELATIONS.items()
+    }
+    if expected["overlaps"]:  # one was learned at the very instant at which the other may end
+        forwards = backwards = False
+    if forwards or backwards:  # a handover
+        expected["overlaps"] = None
+    if forwards != backwards:
+        expected["before" if forwards else "after"] = True
+    for name in RELATIONS:
         query = f"find * as ?a, * as ?b where ?a = #a and ?b = #b and ?a {name} ?b"
-        assert answer(db, query) == (None if handover and name == "overlaps" else expected), name
+        assert answer(db, query) == expected[name], name
 
 
 RANGES = list(combinations_with_replacement(range(4), 2))

@@ -17,7 +17,7 @@ from hitherto.graph.reading.view import View
 from hitherto.graph.search.indexes import SearchIndex
 from hitherto.graph.search.segment import Array, Numbers, Segment, piece
 from hitherto.graph.search.tables import NO_NUMBERS
-from hitherto.graph.transactions.gc_tuning import loading
+from hitherto.graph.transactions.gc_tuning import Loading
 from hitherto.graph.transactions.open_store import Graph
 from hitherto.memory.recall.index.memory_index import MemoryIndex
 from hitherto.memory.recall.index.segments import NAMES_SEEN, VECTORS
@@ -96,7 +96,7 @@ def catch_up(
             lock = index.kept_for(view.spaces[0], threading.RLock)
             is_complete, size = _is_complete(vectors), vectors.size()
             if not is_complete and _count_lacking(vectors) > _PAGE:
-                stack.enter_context(loading())
+                stack.enter_context(Loading())
             if is_first := not is_complete and lock.acquire(blocking=False):
                 stack.callback(lock.release)
                 page = job.next_page(view, index)

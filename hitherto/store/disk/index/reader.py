@@ -305,16 +305,15 @@ class IndexReader:
             untested = [key for key, body in found if body is None and where is not EVER]
         is_all, own = ALL in terms and lookup in LISTING_ALL, where.predicate
         unwanted, terms_of = frozenset(terms).isdisjoint, lookup.terms
-        wrong = {key for key in untested if not where.keeps(rows[key])}
-        wrong.update(
-            [
-                key
-                for key, row in rows.items()
-                if (row.space != space and not lookup.shared)
-                or (own is not None and isinstance(row, Version) and row.content.predicate != own)
-                or (not is_all and unwanted(terms_of(row)))
-            ]
-        )
+        wrong = [
+            key
+            for key, row in rows.items()
+            if (row.space != space and not lookup.shared)
+            or (own is not None and isinstance(row, Version) and row.content.predicate != own)
+            or (not is_all and unwanted(terms_of(row)))
+        ]
+        if untested:
+            wrong = list({*wrong, *(key for key in untested if not where.keeps(rows[key]))})
         for key in wrong:
             del rows[key]
         return rows
