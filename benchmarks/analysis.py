@@ -182,7 +182,7 @@ def series(folder: Path) -> Iterator[Measure]:
             (
                 "one pass over Congress's terms",
                 "find holds_office(?p) return count(?p)",
-                "SELECT count(*) FROM fact",
+                "SELECT count(subject) FROM fact",
             ),
             ("a count of them for each of 240 months", monthly, _MONTHS),
         ):

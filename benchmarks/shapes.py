@@ -34,7 +34,6 @@ def hub(db: hitherto.Database, size: int) -> Timings:
     one = 'find works_at($who, "Hub")'
     yield "one statement of a hub", typical(lambda n: db.query(one, who=f"p{n}"))
     yield "a write to a hub", typical(lambda n: db.run('assert works_at($who, "Hub")', who=f"q{n}"))
-    yield "all of a hub's statements", typical(lambda _: db.query('about "Hub"'), 3)
 
 
 def one_key(db: hitherto.Database, size: int) -> Timings:
@@ -69,10 +68,8 @@ def joins(db: hitherto.Database, size: int) -> Timings:
             for a in [1990 + draw(20)]
         ]
         db.import_table(rows, predicate=predicate, valid_from="a", until="b")
-    join = "find works_at(?p, ?f), lives_in(?p, ?c), knows(?p, ?o) together"
-    yield "three patterns `together`, all rows", seconds(lambda: db.query(join))
     anchored = "find lives_in(?o, ?c), works_at(?o, ?f), knows($who, ?o) together"
-    yield "three patterns, from one entity", typical(lambda n: db.query(anchored, who=f"p{n}"))
+    yield "three patterns `together`, from one entity", typical(lambda n: db.query(anchored, who=f"p{n}"))
     chain = ["p0", "a", "b", "c", "d", "e", "far"]
     db.import_table([{"person": a, "other": b} for a, b in pairwise(chain)], predicate="knows")
     yield "a six-hop `path`", typical(lambda _: db.query('path "p0" to "far"'))
