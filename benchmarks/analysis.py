@@ -117,7 +117,6 @@ def copy(db: hitherto.Database, peer: sqlite3.Connection, predicate: str, roles:
     peer.executemany("INSERT INTO entity VALUES (?2, ?1)", list(ids.items())[known:])
     peer.executemany(f"INSERT INTO fact VALUES ({', '.join('?' * 12)})", facts)
     peer.commit()
-    peer.execute("ANALYZE")
 
 
 def measured(
@@ -147,6 +146,7 @@ def joins(size: int) -> Iterator[Measure]:
             ]
             db.import_table(rows, predicate=predicate, valid_from="a", until="b")
             copy(db, peer, predicate, "?s, ?o")
+        peer.execute("ANALYZE")  # only here: it makes the recursive query read the whole table
         query = "find works_at(?p, ?f), lives_in(?p, ?c), knows(?p, ?o) together"
         name = f"three patterns `together`, {size:,} statements each"
         yield measured(name, lambda: db.query(query), lambda: peer.execute(_JOIN).fetchall(), tuple)

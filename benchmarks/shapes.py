@@ -69,7 +69,10 @@ def joins(db: hitherto.Database, size: int) -> Timings:
         ]
         db.import_table(rows, predicate=predicate, valid_from="a", until="b")
     anchored = "find lives_in(?o, ?c), works_at(?o, ?f), knows($who, ?o) together"
-    yield "three patterns `together`, from one entity", typical(lambda n: db.query(anchored, who=f"p{n}"))
+    yield (
+        "three patterns `together`, from one entity",
+        typical(lambda n: db.query(anchored, who=f"p{n}")),
+    )
     chain = ["p0", "a", "b", "c", "d", "e", "far"]
     db.import_table([{"person": a, "other": b} for a, b in pairwise(chain)], predicate="knows")
     yield "a six-hop `path`", typical(lambda _: db.query('path "p0" to "far"'))

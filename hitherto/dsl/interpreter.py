@@ -17,7 +17,8 @@ from hitherto.dsl.terms import ErrorLocator, Terms
 from hitherto.dsl.writes import Outcome, Write
 from hitherto.errors import LimitError, ReadOnlyError
 from hitherto.graph.access import Access
-from hitherto.graph.query_tree import Series, Shape
+from hitherto.graph.expression_tree import Shape
+from hitherto.graph.query_tree import Series
 from hitherto.graph.querying.executor import execute, explain
 from hitherto.graph.transactions.snapshot import Snapshot
 from hitherto.graph.writing.writer import Writer

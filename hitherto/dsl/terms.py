@@ -9,7 +9,8 @@ from types import TracebackType
 
 from hitherto.dsl.syntax import Command, Node, place
 from hitherto.errors import Error, InvalidError, suggestion
-from hitherto.graph.query_tree import Pattern, StatementId, Term, Var
+from hitherto.graph.expression_tree import StatementId
+from hitherto.graph.query_tree import Pattern, Term, Var
 from hitherto.nlp.dates.time_clauses import ClauseReader
 from hitherto.ontology.claims.content import Draft, Kind, Mention, Value, checked_number
 from hitherto.ontology.names import checked_name, checked_text

@@ -12,7 +12,8 @@ from hitherto.dsl.reads.rules import Rules
 from hitherto.dsl.terms import Terms
 from hitherto.errors import InvalidError, suggestion
 from hitherto.graph.access import Access
-from hitherto.graph.query_tree import STATEMENT_COLUMNS, Context, Find, Group, Pattern, Shape, Term
+from hitherto.graph.expression_tree import STATEMENT_COLUMNS, Shape
+from hitherto.graph.query_tree import Context, Find, Group, Pattern, Term
 from hitherto.graph.querying.finding import Plan
 from hitherto.graph.reading.fields import statement_field
 from hitherto.graph.transactions.transaction import Stamp

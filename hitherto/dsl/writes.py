@@ -7,10 +7,10 @@ from typing import Any, Literal, cast
 
 from msgspec.structs import astuple, replace
 
-from hitherto.dsl.reads.rules import declared_rule
+from hitherto.dsl.reads.rules import check_own_rules, declared_rule
 from hitherto.dsl.syntax import Command, Node
 from hitherto.dsl.terms import Terms
-from hitherto.graph.query_tree import STATEMENT_COLUMNS
+from hitherto.graph.expression_tree import STATEMENT_COLUMNS
 from hitherto.graph.reading.fields import statement_cells
 from hitherto.graph.transactions.transaction import Compaction, Stamp
 from hitherto.graph.upkeep.erasure.erasing import Eraser
@@ -18,7 +18,7 @@ from hitherto.graph.upkeep.erasure.report import ErasedItem
 from hitherto.graph.writing import identity, linking
 from hitherto.graph.writing.writer import Target, Writer
 from hitherto.ontology.claims.bodies import Correct, Declare, Erased, LinkKind
-from hitherto.ontology.claims.claim import Origin
+from hitherto.ontology.claims.claim import NO_SPACE, Origin
 from hitherto.ontology.claims.content import QUALITIES, EntityRef, Mention
 from hitherto.ontology.names import checked_text
 from hitherto.ontology.time.period import ALWAYS, Period
@@ -71,11 +71,7 @@ class Write:
             case "entity" | "fact" | "event":
                 writer.declare(self._declaration(verb), stamp)
             case "rule":
-                declared, notices = declared_rule(
-                    self._command, self._script, terms, writer.ontology
-                )
-                writer.declare(replace(declared, description=self._description()), stamp)
-                writer.notices += notices
+                self._declare_rule()
             case "assert":
                 draft = terms.draft(operands[0], writer.ontology)
                 timing = Timing(**self._timing())
@@ -120,6 +116,18 @@ class Write:
             (tuple(r.text for r in side.children) for side in rule.children) if rule else ((), ())
         )
         return Declare(name, kind, None, rest[0], one, per, description)
+
+    def _declare_rule(self) -> None:
+        """Declare a rule. A change to a shared one must suit every space's own rules too."""
+        writer, tx = self._writer, self._writer.tx
+        declared, notices = declared_rule(self._command, self._script, self._terms, writer.ontology)
+        before = tx.declared_in(NO_SPACE).rules.get(declared.name)
+        writer.declare(replace(declared, description=self._description()), self._stamp)
+        writer.notices += notices
+        if before and before.declared != tx.declared_in(NO_SPACE).rules[declared.name].declared:
+            for space in tx.overlay.spaces():
+                if space != NO_SPACE and tx.declared_in(space).rules:
+                    check_own_rules(declared.name, space, self._terms, tx.ontology(space))
 
     def _description(self) -> str | None:
         given = self._given("description")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from operator import itemgetter
 from typing import Any
 
-from hitherto.graph.query_tree import STATEMENT_COLUMNS
+from hitherto.graph.expression_tree import STATEMENT_COLUMNS
 from hitherto.graph.reading.fields import statement_field
 from hitherto.graph.reading.links import LinkReader
 from hitherto.graph.reading.view import View

@@ -17,7 +17,7 @@ from hitherto.extractors.prompting.briefing import clock_of
 from hitherto.extractors.proposals import Briefing, Extraction, Proposal
 from hitherto.extractors.reconciling.edits import Edits
 from hitherto.extractors.reconciling.reconciler import Reconciler
-from hitherto.graph.query_tree import StatementId
+from hitherto.graph.expression_tree import StatementId
 from hitherto.graph.reading.records import Entry
 from hitherto.graph.transactions.transaction import Stamp
 from hitherto.graph.writing import linking

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 
-from hitherto.graph.query_tree import STATEMENT_COLUMNS, Field, Pattern, Shape, walk
+from hitherto.graph.expression_tree import STATEMENT_COLUMNS, Field, Shape, walk
+from hitherto.graph.query_tree import Pattern
 from hitherto.ontology.schema.declarations import Ontology
 from hitherto.results.rows import Rows
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import asdict
 
 from hitherto.errors import NotFoundError, quoted
-from hitherto.graph.query_tree import Shape
+from hitherto.graph.expression_tree import Shape
 from hitherto.graph.querying.executor import fixed_column_rows
 from hitherto.graph.reading.links import LinkReader
 from hitherto.graph.reading.records import Entry, T, entries, latest

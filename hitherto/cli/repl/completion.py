@@ -16,7 +16,12 @@ from hitherto.cli.repl.shell import DIRECTIVES, PINS, Shell, statement_in
 from hitherto.dsl.parser import expected
 from hitherto.dsl.reads.time_clauses import UNITS
 from hitherto.dsl.syntax import CLAUSES, GROUP_CLAUSES, VERBS, keyword_text
-from hitherto.graph.query_tree import AGGREGATES, ENTITY_FIELDS, SHARED_FIELDS, STATEMENT_FIELDS
+from hitherto.graph.expression_tree import (
+    AGGREGATES,
+    ENTITY_FIELDS,
+    SHARED_FIELDS,
+    STATEMENT_FIELDS,
+)
 from hitherto.graph.querying.expressions.functions import ARGUMENTS
 from hitherto.handle.base import connection_of
 from hitherto.ontology.claims.content import STATUSES

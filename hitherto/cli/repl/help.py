@@ -8,7 +8,7 @@ from itertools import chain
 
 from hitherto.dsl.syntax import keyword_text
 from hitherto.errors import InvalidError, listed, quoted, suggestion
-from hitherto.graph.query_tree import AGGREGATES, SHARED_FIELDS
+from hitherto.graph.expression_tree import AGGREGATES, SHARED_FIELDS
 from hitherto.graph.querying.expressions.functions import ARGUMENTS
 from hitherto.ontology.time.clauses import TIME_CLAUSES
 

@@ -10,7 +10,7 @@ from hitherto.dsl.foreign import COLUMNS, FUNCTIONS
 from hitherto.dsl.syntax import Node
 from hitherto.dsl.terms import Terms
 from hitherto.errors import LimitError, counted, listed, suggestion
-from hitherto.graph.query_tree import (
+from hitherto.graph.expression_tree import (
     AGGREGATES,
     ENTITY_FIELDS,
     RELATIONS,

@@ -1,4 +1,4 @@
-"""Patterns and groups of them, with the clauses that each takes from the groups round it."""
+"""Patterns and groups of them, with the variables that each condition may use."""
 
 from __future__ import annotations
 
@@ -6,57 +6,40 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 from msgspec.structs import replace
 
 from hitherto.dsl.reads.chains import chain_of
 from hitherto.dsl.reads.expressions import ExpressionBuilder, Variables
-from hitherto.dsl.syntax import GROUP_CLAUSES, Node, keyword_text
+from hitherto.dsl.reads.group_clauses import Inherited, inherited_by, on_own_dates
+from hitherto.dsl.syntax import GROUP_CLAUSES, Node
 from hitherto.dsl.terms import Terms
 from hitherto.errors import LimitError
-from hitherto.graph.query_tree import (
-    RULE_TIME,
+from hitherto.graph.expression_tree import (
     STATEMENT_FIELDS,
     TENURE_FIELDS,
-    Constant,
-    Context,
-    Either,
     Expression,
     Field,
-    Group,
-    LinkPattern,
-    Operation,
-    Pattern,
-    Rule,
     StatementId,
-    Var,
     conjuncts,
 )
+from hitherto.graph.query_tree import (
+    RULE_TIME,
+    Either,
+    Group,
+    LinkPattern,
+    Pattern,
+    Rule,
+    Var,
+)
 from hitherto.ontology.claims.bodies import LinkKind
-from hitherto.ontology.claims.content import Status, checked_status
 from hitherto.ontology.schema.declarations import Ontology
-from hitherto.ontology.time.clauses import VALIDITY_CLAUSES, When
-from hitherto.ontology.time.instants import DAY
-from hitherto.ontology.time.period import FIXED_UNITS
 
 MAX_PATTERNS = 50
-_LONGEST = FIXED_UNITS | {"month": 31 * DAY, "quarter": 92 * DAY, "year": 366 * DAY}
-_DATES = ("valid_from", "valid_to", "learned_at", "recorded_at")
-_RANGES = ("range", "since", "up_to")
 
 Condition = Callable[[dict[str, str]], list[Expression]]
 """Builds conditions, once it is given the types of the variables that they may use."""
-
-
-class Inherited(NamedTuple):
-    """What a pattern takes from the query, and from the groups round it."""
-
-    context: Context = Context()
-    window: Expression | None = None
-    """The window of the `valid-during` that applies to it, unless that is a row's own."""
-    own_dates: tuple[Node, ...] = ()
-    """The validity clauses that apply to it, and take a row's own dates."""
 
 
 class Use(NamedTuple):
@@ -129,7 +112,10 @@ class GroupBuilder:
         self, parts: _Parts, nodes: Sequence[Node], clauses: Mapping[str, Node], outer: Inherited
     ) -> tuple[_Subject, Callable[[dict[str, str]], Variables]]:
         """Add a group's parts to others, and return its subject and the names that it offers."""
-        inherited, before = self._inherited(nodes, clauses, outer), set(self._statements)
+        inherited, before = (
+            inherited_by(nodes, clauses, outer, self._terms, next(self._groups)),
+            set(self._statements),
+        )
         subjects = [self._add(parts, node, inherited) for node in nodes]
         positive = [subject for subject in subjects if subject is not None]
         subject = positive[0] if len(positive) == 1 else _Subject()
@@ -202,7 +188,7 @@ class GroupBuilder:
         self._check_order(parts, pattern)
         parts.required.append(pattern)
         for clause in inherited.own_dates:
-            parts.conditions.append(partial(self._on_own_dates, pattern, clause))
+            parts.conditions.append(partial(on_own_dates, terms, self._ontology, pattern, clause))
         return subject
 
     def _note(self, pattern: Pattern | LinkPattern, node: Node, inherited: Inherited) -> None:
@@ -227,74 +213,6 @@ class GroupBuilder:
                     f"?{name} is required by a pattern after the `optional` one, which is matched "
                     "last; to make both optional, put them in one group"
                 )
-
-    def _inherited(
-        self, nodes: Sequence[Node], clauses: Mapping[str, Node], outer: Inherited
-    ) -> Inherited:
-        """What a group's patterns take: its own clauses, and those round it that they leave."""
-        if not clauses:
-            return outer
-        terms, (context, window, own_dates) = self._terms, outer
-        if "status" in clauses:
-            context = replace(context, status=status_of(clauses["status"], terms))
-        if "source" in clauses:
-            context = replace(context, source=terms.name(clauses["source"].children[0], "a source"))
-        if "continuous" in clauses:
-            context = replace(context, gap=self._gap(nodes, clauses["continuous"]))
-        validity = {name: clauses[name] for name in VALIDITY_CLAUSES if name in clauses}
-        if validity or "anytime" in clauses:
-            check_anytime(clauses, terms)
-            own_dates = tuple(filter(_has_variable, validity.values()))
-            given = {
-                n: terms.clause(n, c.children[0]) for n, c in validity.items() if c not in own_dates
-            }
-            when = When(**cast(dict[str, Any], given))
-            window = Constant(when.valid_during) if when.valid_during else None
-            # In a rule, a group with a time of its own is a plain test.
-            together = None if context.together == RULE_TIME else context.together
-            context = replace(
-                context, validity=when, together=together, is_as_of="as_of" in validity
-            )
-        if "together" in clauses and context.together is None:
-            context = replace(context, together=next(self._groups))
-        return Inherited(context, window, own_dates)
-
-    def _gap(self, nodes: Sequence[Node], clause: Node) -> int:
-        """The longest gap that `continuous` bridges, in microseconds."""
-        if len(nodes) > 1 or nodes[0].kind not in ("call", "star", "named"):
-            hint = "among others, put it in a group: `(serves(?p) as ?run continuous)`"
-            raise self._terms.error(clause, "`continuous` takes one pattern", hint)
-        number, unit = clause.children or (None, None)
-        return (
-            self._terms.count(number) * _LONGEST[unit.text.removesuffix("s")]
-            if number and unit
-            else 0
-        )
-
-    def _on_own_dates(
-        self, pattern: Pattern | LinkPattern, clause: Node, types: dict[str, str]
-    ) -> list[Expression]:
-        """The conditions that a validity clause on a row's own dates puts on a pattern."""
-        builder = ExpressionBuilder(self._terms, Variables(types, ()), self._ontology)
-
-        def date(node: Node) -> Expression:
-            if node.kind != "variable":
-                return Constant(self._terms.clause(clause.kind, node))
-            value = cast(Field, builder.expression(node))
-            if value.name not in _DATES and (value.name or types[value.variable or ""] != "date"):
-                hint = "give it a variable for a date, or a field such as ?s.valid_from"
-                raise self._terms.error(node, f"`{keyword_text(clause.kind)}` needs a date", hint)
-            return value
-
-        [given] = clause.children
-        if given.kind == "variable":
-            period = date(given)
-        else:
-            start = Constant(None) if given.kind == "up_to" else date(given.children[0])
-            end = Constant(None) if given.kind == "since" else date(given.children[-1])
-            period = Operation("window", (_own(start, "valid_from"), _own(end, "valid_to")))
-        statements = [name for name, type in pattern.types.items() if type == "statement"]
-        return [Operation(clause.kind, (Field(name), period)) for name in statements]
 
     def _shared(
         self, statements: list[str], subject: tuple[str, ...]
@@ -336,21 +254,6 @@ def parts_and_clauses(node: Node) -> tuple[list[Node], dict[str, Node]]:
     return [child for child in node.children if child.kind not in clauses], clauses
 
 
-def status_of(clause: Node, terms: Terms) -> Status | None:
-    """The status that a read asks for. None stands for any status."""
-    with terms.at(clause):
-        given = terms.value(clause.children[0])
-        return None if str(given).lower() == "any" else checked_status(given)
-
-
-def check_anytime(clauses: Mapping[str, Node], terms: Terms) -> None:
-    """Refuse `anytime` beside a validity clause."""
-    for name in VALIDITY_CLAUSES if "anytime" in clauses else ():
-        if name in clauses:
-            message = f"`anytime` and `{keyword_text(name)}` cannot both be given"
-            raise terms.error(clauses["anytime"], message)
-
-
 def _names(part: Pattern | LinkPattern | list[_Parts] | _Parts) -> set[str]:
     """The names that a part's rows have."""
     if isinstance(part, Pattern | LinkPattern):
@@ -364,17 +267,6 @@ def _finds_rows(group: Group) -> bool:
         not isinstance(part, Either) or all(map(_finds_rows, part.branches))
         for part in group.required
     )
-
-
-def _own(side: Expression, bound: str) -> Expression:
-    """A side of a window. If it is a statement's own start or end, that is the statement."""
-    return Field(side.variable) if isinstance(side, Field) and side.name == bound else side
-
-
-def _has_variable(clause: Node) -> bool:
-    [given] = clause.children
-    sides = given.children if given.kind in _RANGES else [given]
-    return any(side.kind == "variable" for side in sides)
 
 
 def _link_end(node: Node, terms: Terms) -> Var | StatementId | None:

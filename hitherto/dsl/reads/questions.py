@@ -8,29 +8,25 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from hitherto.dsl.reads.expressions import Variables
-from hitherto.dsl.reads.groups import Built, GroupBuilder, Inherited, Use, status_of
+from hitherto.dsl.reads.group_clauses import Inherited, status_of
+from hitherto.dsl.reads.groups import Built, GroupBuilder, Use
 from hitherto.dsl.reads.rules import Rules
 from hitherto.dsl.reads.shapes import is_fixed, shape_of
 from hitherto.dsl.syntax import Command, Node
 from hitherto.dsl.terms import Terms
 from hitherto.graph import query_tree
-from hitherto.graph.hidden_fields import hidden_by_columns, mistaken_for_roles
-from hitherto.graph.query_tree import (
+from hitherto.graph.expression_tree import (
     PERIOD,
     STATEMENT_COLUMNS,
     STATEMENT_FIELDS,
     Constant,
-    Context,
     Field,
-    Find,
-    Group,
     Operation,
-    Pattern,
-    Question,
-    Series,
     Shape,
     conjuncts,
 )
+from hitherto.graph.hidden_fields import hidden_by_columns, mistaken_for_roles
+from hitherto.graph.query_tree import Context, Find, Group, Pattern, Question, Series
 from hitherto.ontology.claims.content import STATUSES
 from hitherto.ontology.schema.declarations import Ontology, is_entity
 from hitherto.ontology.time.clauses import When

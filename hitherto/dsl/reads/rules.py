@@ -10,21 +10,14 @@ from msgspec.structs import replace
 from hitherto.dsl.parser import parse
 from hitherto.dsl.printer import printed_node
 from hitherto.dsl.reads.chains import IN_A_RULE
-from hitherto.dsl.reads.groups import Built, GroupBuilder, Inherited, Use, parts_and_clauses
+from hitherto.dsl.reads.group_clauses import Inherited
+from hitherto.dsl.reads.groups import Built, GroupBuilder, Use, parts_and_clauses
 from hitherto.dsl.reads.rewriting import rewritten
 from hitherto.dsl.syntax import Command, Node
 from hitherto.dsl.terms import Terms
-from hitherto.errors import Error, InvalidError, LimitError
-from hitherto.graph.query_tree import (
-    RULE_TIME,
-    SHARED_FIELDS,
-    Operation,
-    Pattern,
-    Rule,
-    Var,
-    always_bound,
-    walk,
-)
+from hitherto.errors import Error, InvalidError, LimitError, quoted
+from hitherto.graph.expression_tree import SHARED_FIELDS, Operation, walk
+from hitherto.graph.query_tree import RULE_TIME, Pattern, Rule, Var, always_bound
 from hitherto.ontology.claims.bodies import Declare
 from hitherto.ontology.schema.declarations import Ontology, Predicate, declaration_text
 from hitherto.ontology.schema.label import Role
@@ -169,6 +162,15 @@ def declared_rule(
     texts, used = tuple(map(printed_node, derivations)), tuple(dict.fromkeys(named))
     notices = [*rules.notices, *_notices_of_events(uses, ontology)]
     return replace(head, derivations=texts, uses=used), notices
+
+
+def check_own_rules(name: str, space: str, terms: Terms, ontology: Ontology) -> None:
+    """Refuse a shared rule that cannot be worked out together with a space's own."""
+    try:
+        Rules(terms, ontology).compiled([name])
+    except Error as error:
+        message = f"with the rules of the space {quoted(space)}, {error.message}"
+        raise InvalidError(message, error.hint) from None
 
 
 def _head(command: Command) -> Declare:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from hitherto.dsl.reads.expressions import ExpressionBuilder, Variables
 from hitherto.dsl.syntax import SHAPE, Command, Node
 from hitherto.dsl.terms import Terms
-from hitherto.graph.query_tree import PERIOD, SHARED_FIELDS, Constant, Expression, Field, Shape
+from hitherto.graph.expression_tree import PERIOD, SHARED_FIELDS, Constant, Expression, Field, Shape
 from hitherto.ontology.schema.declarations import Ontology
 
 _CHANGEABLE = ("parameter", "date", "ago", "is", "is_not")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from hitherto.dsl.reads.groups import check_anytime
+from hitherto.dsl.reads.group_clauses import check_anytime
 from hitherto.dsl.syntax import Command, Node
 from hitherto.dsl.terms import Terms
 from hitherto.errors import InvalidError, LimitError, listed

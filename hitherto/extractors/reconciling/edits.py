@@ -10,7 +10,7 @@ from msgspec import UNSET
 from hitherto.extractors.checks.dating import Dating
 from hitherto.extractors.proposals import Proposal
 from hitherto.extractors.reconciling.held import HeldStatements
-from hitherto.graph.query_tree import StatementId
+from hitherto.graph.expression_tree import StatementId
 from hitherto.graph.transactions.transaction import Stamp
 from hitherto.graph.writing.writer import Writer
 from hitherto.ontology.claims.bodies import Correct

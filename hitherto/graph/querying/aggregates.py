@@ -9,15 +9,15 @@ from operator import itemgetter, not_
 from typing import Any
 
 from hitherto.errors import counted
-from hitherto.graph.query_tree import (
+from hitherto.graph.expression_tree import (
     PERIOD,
     REPEAT,
     Aggregate,
-    Cells,
     Expression,
     conjuncts,
     fields_in,
 )
+from hitherto.graph.query_tree import Cells
 from hitherto.graph.querying.expressions.comparing import Comparer, sort_key
 from hitherto.graph.querying.expressions.compiler import Compiler, Getter, Scope
 from hitherto.graph.querying.expressions.functions import not_a_number, tidied
@@ -46,6 +46,21 @@ def columns_of(rows: Batch, getters: Sequence[Getter]) -> list[Cells]:
     return list(zip(*[map(get, rows) for get in getters], strict=True)) or [()] * len(rows)
 
 
+def period_keys(
+    view: View,
+    keys: Sequence[Expression],
+    periods: Iterable[Period],
+    where: Expression | None = None,
+) -> list[Cells]:
+    """The values of keys that rest on `period` alone, for each period that `where` allows."""
+    compiler = Compiler(view, lambda one: itemgetter(0) if one == PERIOD else None)
+    rows: Batch = [(period,) for period in periods]
+    for condition in conjuncts(where):
+        if set(fields_in(condition)) == {PERIOD}:
+            rows = list(filter(compiler.condition(condition), rows))
+    return columns_of(rows, list(map(compiler.value, keys)))
+
+
 class Groups:
     """Rows by their keys, with the aggregates of each group so far."""
 
@@ -67,12 +82,7 @@ class Groups:
     def expect(self, periods: Iterable[Period], where: Expression | None) -> None:
         """If rows are grouped by `period` alone, start a group for each that `where` allows."""
         if {field for key in self._keys for field in fields_in(key)} == {PERIOD}:
-            compiler = Compiler(self._view, lambda one: _TRUTH if one == PERIOD else None)
-            rows: Batch = [(period,) for period in periods]
-            for condition in conjuncts(where):
-                if set(fields_in(condition)) == {PERIOD}:
-                    rows = list(filter(compiler.condition(condition), rows))
-            for key in columns_of(rows, list(map(compiler.value, self._keys))):
+            for key in period_keys(self._view, self._keys, periods, where):
                 self._totals(key)
 
     def add(self, batch: Batch) -> None:

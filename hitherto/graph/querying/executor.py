@@ -11,20 +11,17 @@ from msgspec.structs import replace
 
 from hitherto.errors import InvalidError, counted, listed, suggestion
 from hitherto.graph import query_tree
-from hitherto.graph.query_tree import (
+from hitherto.graph.expression_tree import (
     CERTAIN,
     REPEAT,
-    Cells,
     Constant,
     Expression,
     Field,
-    Find,
     Operation,
-    Question,
-    Series,
     Shape,
     conjuncts,
 )
+from hitherto.graph.query_tree import Cells, Find, Question, Series
 from hitherto.graph.querying import (
     conflicts,
     entity_lists,

@@ -7,16 +7,16 @@ from operator import itemgetter
 
 from msgspec.structs import replace
 
-from hitherto.graph.query_tree import (
+from hitherto.graph.expression_tree import (
     CERTAIN,
     PERIOD,
     REPEAT,
     Expression,
-    Find,
     Shape,
     conjuncts,
     fields_in,
 )
+from hitherto.graph.query_tree import Find
 from hitherto.graph.querying.expressions.compiler import Getter
 from hitherto.graph.querying.operators.base import Batch, Certainly, Execution
 from hitherto.graph.querying.operators.layout import Layout

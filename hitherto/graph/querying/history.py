@@ -7,7 +7,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from hitherto.graph.query_tree import STATEMENT_COLUMNS, Cells, Pattern, StatementId
+from hitherto.graph.expression_tree import STATEMENT_COLUMNS, StatementId
+from hitherto.graph.query_tree import Cells, Pattern
 from hitherto.graph.reading.fields import bound, statement_cells
 from hitherto.graph.reading.links import LinkReader
 from hitherto.graph.reading.patterns import Matcher

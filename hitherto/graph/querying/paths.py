@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice
 
-from hitherto.graph.query_tree import STATEMENT_COLUMNS, Cells, Path, Pattern, Var
+from hitherto.graph.expression_tree import STATEMENT_COLUMNS
+from hitherto.graph.query_tree import Cells, Path, Pattern, Var
 from hitherto.graph.querying.operators.base import Execution
 from hitherto.graph.querying.operators.planner import Derivations, Planner
 from hitherto.graph.querying.operators.truths import ONE_QUESTION

@@ -16,22 +16,19 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from hitherto.graph.query_tree import (
+from hitherto.graph.expression_tree import (
     CERTAIN,
     PERIOD,
     REPEAT,
     Aggregate,
-    Cells,
     Expression,
     Field,
-    Find,
-    Pattern,
-    Series,
     Shape,
     fields_in,
     walk,
 )
-from hitherto.graph.querying.aggregates import columns_of
+from hitherto.graph.query_tree import Cells, Find, Pattern, Series
+from hitherto.graph.querying.aggregates import columns_of, period_keys
 from hitherto.graph.querying.expressions.compiler import Getter
 from hitherto.graph.querying.finding import Plan
 from hitherto.graph.querying.operators.base import Batch, in_pieces
@@ -73,7 +70,7 @@ class SeriesPlan:
         self._conditions = [one for group in find.group.subgroups() for one in group.conditions]
         self._conditions += [shape.where] if shape.where else []
         is_grouped = bool(shape.aggregates) or shape.distinct
-        self._spans_periods = is_grouped and PERIOD not in shape.keys
+        self._spans_periods = is_grouped and not _tells_apart(view, shape.keys, series.periods)
         if self._spans_periods and shape.aggregates:
             view.notice("a row here adds up several periods; return `period` for a row for each")
 
@@ -201,6 +198,12 @@ class SeriesPlan:
                 del holding[number]
             holding.update(starting.pop(position, ()))
             yield list(map(add, holding.values(), repeat((period,))))
+
+
+def _tells_apart(view: View, keys: list[Expression], periods: tuple[Period, ...]) -> bool:
+    """Whether rows that are grouped by some keys are in another group in each period."""
+    own = [key for key in keys if set(fields_in(key)) == {PERIOD}]
+    return PERIOD in own or len(set(period_keys(view, own, periods))) == len(periods)
 
 
 def _view_at(view: View, series: Series, period: Period) -> View:

@@ -9,7 +9,8 @@ from operator import itemgetter
 from typing import Any
 
 from hitherto.errors import InvalidError
-from hitherto.graph.query_tree import CERTAIN, Cells, Expression, Field, Shape, fields_in
+from hitherto.graph.expression_tree import CERTAIN, Expression, Field, Shape, fields_in
+from hitherto.graph.query_tree import Cells
 from hitherto.graph.querying.aggregates import Groups, distinct
 from hitherto.graph.querying.expressions.comparing import sort_key
 from hitherto.graph.querying.expressions.compiler import Compiler, Condition, Getter, Scope

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from operator import attrgetter
 from typing import Any
 
-from hitherto.graph.query_tree import STATEMENT_COLUMNS
+from hitherto.graph.expression_tree import STATEMENT_COLUMNS
 from hitherto.graph.reading.links import LinkReader
 from hitherto.graph.reading.view import View
 from hitherto.ontology.fold.rows import Version

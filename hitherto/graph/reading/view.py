@@ -103,14 +103,16 @@ class View:
     def with_other_roles(self, predicate: str | None) -> set[str]:
         """The spaces whose own predicate of this name has other roles than the question's.
 
-        Each space that gives it another label gets a notice.
+        Each space that gives it another label, or other derivations, gets a notice.
         """
         if len(self.ontologies) == 1:
             return set()
-        meant, apart = self.ontology.predicates.get(predicate or ""), set()
+        meant, apart = self.ontology.named(predicate or ""), set()
         for space, ontology in self.ontologies.items():
-            own = ontology.predicates.get(predicate or "")
-            if meant and own and own.declared.label != meant.declared.label:
+            own = ontology.named(predicate or "")
+            if meant and own and own.declared.derivations != meant.declared.derivations:
+                self.notice(f"`{predicate}` means something else in the space {quoted(space)}")
+            elif meant and own and own.declared.label != meant.declared.label:
                 label = quoted(own.declared.label or "")
                 text = f"`{predicate}` is declared in another way in the space {quoted(space)}"
                 if any(a != b for a, b in zip(own.roles, meant.roles, strict=False)):

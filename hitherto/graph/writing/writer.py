@@ -8,8 +8,9 @@ from typing import Any
 from msgspec.structs import astuple, replace
 
 from hitherto.errors import AmbiguousError, InvalidError, NotFoundError, listed, quoted
+from hitherto.graph.expression_tree import StatementId
 from hitherto.graph.hidden_fields import hidden_by_roles
-from hitherto.graph.query_tree import Pattern, StatementId
+from hitherto.graph.query_tree import Pattern
 from hitherto.graph.reading.patterns import Matcher
 from hitherto.graph.reading.records import sources_within
 from hitherto.graph.reading.view import View

@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from hitherto.graph.query_tree import StatementId
+from hitherto.graph.expression_tree import StatementId
 from hitherto.graph.reading.links import LinkReader
 from hitherto.graph.reading.records import latest
 from hitherto.graph.reading.view import View

@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from hitherto.errors import InvalidError, ModelError, NotFoundError, quoted
-from hitherto.graph.query_tree import StatementId
+from hitherto.graph.expression_tree import StatementId
 from hitherto.graph.reading.records import entries, latest
 from hitherto.graph.transactions.transaction import Stamp
 from hitherto.graph.writing import linking

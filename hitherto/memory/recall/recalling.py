@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from hitherto.graph.query_tree import STATEMENT_COLUMNS, Shape
+from hitherto.graph.expression_tree import STATEMENT_COLUMNS, Shape
 from hitherto.graph.querying.executor import fixed_column_rows
 from hitherto.graph.reading.fields import statement_cells
 from hitherto.graph.reading.view import View

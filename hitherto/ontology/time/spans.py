@@ -106,13 +106,13 @@ def gaps(validities: Iterable[Validity], least: Truth, zone: tzinfo) -> Iterator
     """The times before, between and after the `runs` of some validities."""
     earlier: Validity | None = None
     for later in (*unbroken(validities, least), None):
-        gap = _between(earlier, later, zone)
+        gap = between(earlier, later, zone)
         if gap.start_min < gap.end_max:
             yield gap
         earlier = joined([earlier, later]) if earlier and later else later
 
 
-def _between(earlier: Validity | None, later: Validity | None, zone: tzinfo) -> Validity:
+def between(earlier: Validity | None, later: Validity | None, zone: tzinfo) -> Validity:
     """The time from the end of one validity to the start of another. None leaves a side open."""
     start, valid_from = (BEGINNING, BEGINNING), ALL_TIME.valid_from
     if earlier:

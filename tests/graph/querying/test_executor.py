@@ -81,6 +81,8 @@ def test_recorded_at_ignores_what_was_backdated_since(db):
         ("find seat(?o) as-of 2010-06 return ?o", "1 of these rows is uncertain"),
         ('find seat(?o) where ?o like "Sen*"', "as they are"),
         ('conflicts where kind = "overlaps"', "rule, dates and overlap"),
+        ("find seat() as-of each year 2020..2021 return year(period), count(*)", None),
+        ("find seat() as-of each month 2020 return year(period), count(*)", "several periods"),
         ('find seat("Senator", ?d) where ?d = 1 or ?d = null', None),
     ],
 )
@@ -170,3 +172,15 @@ def test_a_rule_survives_reopening_and_a_claims_file(path, tmp_path):
         declared.run("\n".join(column(db, "schema", "declaration")))
         assert declared.query("schema") == db.query("schema")
         assert db.check() == []
+
+
+def test_a_spaces_own_rules_beside_the_shared_ones(empty):
+    empty.run(
+        """fact p "{c} p"; rule a "{c} a" if p(?c); rule k "{c} k" if p(?c)
+        rule b "{c} b" if p(?c), not a(?c)"""
+    )
+    empty.space("own", own_ontology=True).run('rule a "{c} a" if k(?c)')
+    with pytest.raises(hitherto.InvalidError, match='space "own", recursion through `not`'):
+        empty.run('rule k "{c} k" if b(?c)')
+    [notice] = empty.space("default", reads=["own"]).query("find a(?c)").notices
+    assert notice == '`a` means something else in the space "own"'

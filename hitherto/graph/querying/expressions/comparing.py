@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from hitherto.errors import InvalidError, quoted
-from hitherto.graph.query_tree import Operation, StatementId
+from hitherto.graph.expression_tree import Operation, StatementId
 from hitherto.graph.reading.patterns import notice_case
 from hitherto.graph.reading.view import View
 from hitherto.ontology.claims.content import EntityRef, Mention, value_text

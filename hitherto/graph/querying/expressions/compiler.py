@@ -7,16 +7,16 @@ from functools import cached_property
 from typing import Any
 
 from hitherto.errors import InvalidError, quoted
-from hitherto.graph.query_tree import (
+from hitherto.graph.expression_tree import (
     COMPARISONS,
     PERIOD,
     RELATIONS,
-    Cells,
     Constant,
     Expression,
     Operation,
     fields_in,
 )
+from hitherto.graph.query_tree import Cells
 from hitherto.graph.querying.expressions.comparing import SURE, Comparer
 from hitherto.graph.querying.expressions.functions import Functions
 from hitherto.graph.reading.view import View

@@ -47,8 +47,6 @@ class Functions:
         """The function or the operator with this name. Most give null for a null."""
         if name == "coalesce":
             return lambda *values: next((value for value in values if value is not None), None)
-        if name == "window":
-            return self._window
         if name.startswith("shared_"):
             return partial(self._shared, name)
         work = self._on_values(name)
@@ -59,6 +57,12 @@ class Functions:
         match name:
             case "+" | "-" | "*" | "/":
                 return partial(self._arithmetic, name)
+            case "window":
+                return self._window
+            case "time_before":
+                return lambda one: of_time(spans.between(None, one.validity, self._view.zone))
+            case "time_after":
+                return lambda one: of_time(spans.between(one.validity, None, self._view.zone))
             case "abs":
                 return lambda value: abs(self._number(name, value))
             case "round":
@@ -121,34 +125,22 @@ class Functions:
     def _day(self, instant: int) -> int:
         return to_wall_clock(instant, self._view.zone) // DAY
 
-    def _window(
-        self, start: Version | Period | None, end: Version | Period | None
-    ) -> Version | None:
-        """The time between two of a row's dates; None if there is none. Null leaves a side open.
-
-        A statement stands for its own start, or its own end.
-        """
+    def _window(self, start: Version | Period, end: Version | Period) -> Version | None:
+        """The time from the start of one statement or period to the end of another, if any."""
         if isinstance(start, Version) and start == end:
             return start
-        zone = self._view.zone
         opening, closing = (
-            side.validity
-            if isinstance(side, Version)
-            else spans.of_window(side, zone)
-            if side
-            else spans.ALL_TIME
+            side.validity if isinstance(side, Version) else spans.of_window(side, self._view.zone)
             for side in (start, end)
         )
-        if not (start or end) or opening.start_min >= closing.end_max:
+        if opening.start_min >= closing.end_max:
             return None
         starts, ends = (opening.start_min, opening.start_max), (closing.end_min, closing.end_max)
+        # Only a statement's own bound can be a handover.
         valid_from = opening.valid_from if isinstance(start, Version) else None
         valid_to = closing.valid_to if isinstance(end, Version) else None
-        return of_time(
-            Validity.between(
-                starts, ends, valid_from, valid_to, closing.ended if valid_to else None
-            )
-        )
+        ended = closing.ended if valid_to else None
+        return of_time(Validity.between(starts, ends, valid_from, valid_to, ended))
 
     def _shared(self, name: str, *operands: Version | Period | None) -> Period | int | None:
         """`shared_from`, `shared_to` or `shared_days` of some statements, within some windows."""

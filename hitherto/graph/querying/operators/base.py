@@ -11,7 +11,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from hitherto.graph.query_tree import Cells, Expression
+from hitherto.graph.expression_tree import Expression
+from hitherto.graph.query_tree import Cells
 from hitherto.graph.querying.expressions.compiler import Condition
 from hitherto.graph.querying.operators.truths import Truths
 from hitherto.graph.reading.ordering import batch_sizes

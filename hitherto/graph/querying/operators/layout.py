@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from operator import itemgetter
 from typing import Any
 
-from hitherto.graph.query_tree import CERTAIN, PERIOD, Cells, Expression, Field
+from hitherto.graph.expression_tree import CERTAIN, PERIOD, Expression, Field
+from hitherto.graph.query_tree import Cells
 from hitherto.graph.querying.expressions.compiler import Getter, Scope
 from hitherto.graph.querying.operators.truths import Truths
 from hitherto.graph.reading.fields import statement_field

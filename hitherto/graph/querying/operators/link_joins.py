@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
-from hitherto.graph.query_tree import Cells, LinkPattern, StatementId, Var
+from hitherto.graph.expression_tree import StatementId
+from hitherto.graph.query_tree import Cells, LinkPattern, Var
 from hitherto.graph.querying.operators.base import CHECK_EVERY, Batch, Execution, Operator, gathered
 from hitherto.graph.querying.operators.layout import Layout
 from hitherto.graph.reading.links import LinkReader

@@ -5,23 +5,25 @@ from __future__ import annotations
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from functools import partial
 
-from hitherto.graph.query_tree import (
+from hitherto.graph.expression_tree import (
     CERTAIN,
     PERIOD,
-    RULE_TIME,
     Constant,
-    Context,
-    Either,
     Expression,
     Field,
+    Operation,
+    StatementId,
+    fields_in,
+)
+from hitherto.graph.query_tree import (
+    RULE_TIME,
+    Context,
+    Either,
     Group,
     LinkPattern,
-    Operation,
     Pattern,
     Rule,
-    StatementId,
     always_bound,
-    fields_in,
 )
 from hitherto.graph.querying.expressions.compiler import Compiler
 from hitherto.graph.querying.operators.base import Execution, Input, Operator, Subtree, Union, Where
