@@ -1,8 +1,7 @@
-"""Reading and writing users' files, with failures put into words."""
+"""Reading users' files, with failures put into words."""
 
 from __future__ import annotations
 
-import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -96,26 +95,6 @@ def _decoding(name: str, encoding: str | None, lines_read: Callable[[], int]) ->
         raise FileError(f"{name}, line {line}: this is not {error.encoding} text", hint) from None
     except UnicodeError as error:
         raise FileError(f"{name} is not {encoding} text: {error}") from None
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Open a file to write atomically: the old one stays at the path until the new is whole."""
-    try:
-        if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
-            with path.open("wb") as file:
-                yield file
-            return
-        target = path.resolve()
-        unfinished = target.with_name(f".{secrets.token_hex(8)}.part")
-        try:
-            with unfinished.open("xb") as file:
-                yield file
-            unfinished.replace(target)
-        finally:
-            unfinished.unlink(missing_ok=True)
-    except OSError as error:
-        raise FileError(f"cannot write {path}: {error.strerror}") from None
 
 
 def uploaded(path: Path) -> Upload:

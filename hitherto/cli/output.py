@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, TextIO
 import typer
 
 from hitherto.errors import Error, counted
-from hitherto.files import replacing
+from hitherto.exchange.destination import replacing
 from hitherto.progress import Progress, Stage
 from hitherto.progress import log as stages
 from hitherto.results.rows import Rows, printable, text_lines

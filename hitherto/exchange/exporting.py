@@ -10,11 +10,11 @@ from typing import Any, BinaryIO
 
 from hitherto.errors import InvalidError, listed, quoted, suggestion
 from hitherto.exchange.claims_file import write_claims
+from hitherto.exchange.destination import replacing
 from hitherto.exchange.exported_graph import ExportedGraph
 from hitherto.exchange.graphml import write_graphml
 from hitherto.exchange.tabular import write_csv, write_parquet
 from hitherto.exchange.turtle import write_turtle
-from hitherto.files import replacing
 from hitherto.graph.access import Access
 
 _WRITERS = {

@@ -18,7 +18,8 @@ from msgspec.structs import asdict
 
 from hitherto import database
 from hitherto.errors import Error, StoreError
-from hitherto.files import Upload, replacing
+from hitherto.exchange.destination import replacing
+from hitherto.files import Upload
 from hitherto.graph.rights import Limits, Rights
 from hitherto.handle.base import FilePath, connection_of
 from hitherto.handle.connection import Connection, served_calls

@@ -147,3 +147,17 @@ def test_a_failed_export_leaves_the_old_file(full, tmp_path):
     with pytest.raises(hitherto.InvalidError):
         full.export(tmp_path / "out.csv", as_of="2023-02-30")
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_an_export_never_replaces_a_file_of_a_store(full, tmp_path):
+    store = tmp_path / "team"
+    with hitherto.open(store) as team:
+        team.run('assert "{Bo} is in"')
+    own = {file: file.read_bytes() for file in store.rglob("*") if file.is_file()}
+    assert len(own) > 3
+    for file in own:
+        with pytest.raises(hitherto.FileError, match="it is part of a store"):
+            full.export(file, "claims")
+    assert {file: file.read_bytes() for file in own} == own
+    for allowed in (store / "all.jsonl", tmp_path / "hitherto.json"):
+        assert full.export(allowed, "claims") == full.export(allowed, "claims") > 0

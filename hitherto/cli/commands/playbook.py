@@ -11,7 +11,7 @@ from hitherto.cli import options, output
 from hitherto.cli.opening import opened
 from hitherto.cli.output import Format
 from hitherto.errors import counted
-from hitherto.files import replacing
+from hitherto.exchange.destination import replacing
 
 app = options.command_group("playbook", "Read, edit, compare, roll back and export lessons.")
 

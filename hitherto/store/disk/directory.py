@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import shutil
 import time
 from collections.abc import Iterator
@@ -19,16 +18,14 @@ from hitherto.errors import InvalidError, StoreError, StoreLockedError
 from hitherto.interrupts import uninterrupted
 from hitherto.ontology.time.instants import find_zone
 from hitherto.store.disk.durability import sync
+from hitherto.store.file_names import GENERATION, LOCK, MANIFEST
 from hitherto.store.kuzu.migrations import current_format
 from hitherto.store.port import SHARING, Settings
 
 STAGED_FILES = "staging-*"
 """What the directory has while a large transaction is open."""
 
-_MANIFEST = "hitherto.json"
 _NEW_MANIFEST = "hitherto.json.new"
-_LOCK = "hitherto.lock"
-_GENERATION = re.compile(r"generation-([1-9]\d*)")
 _PUT_BACK = "nothing has been touched, so put that right, or restore a backup"
 _READERS_WAIT = 90
 _Positive = Annotated[int, msgspec.Meta(gt=0)]
@@ -115,7 +112,7 @@ class Directory:
         for path in (*folder.iterdir(), folder):
             sync(path)
         with uninterrupted():
-            (self.path / _NEW_MANIFEST).replace(self.path / _MANIFEST)
+            (self.path / _NEW_MANIFEST).replace(self.path / MANIFEST)
             self.manifest = self._next
             sync(self.path)
 
@@ -138,7 +135,7 @@ class Directory:
         return self.path / f"generation-{number}"
 
     def _generations(self) -> set[int]:
-        names = (_GENERATION.fullmatch(entry.name) for entry in self.path.iterdir())
+        names = (GENERATION.fullmatch(entry.name) for entry in self.path.iterdir())
         return {int(name[1]) for name in names if name}
 
     def _discard_unfinished(self) -> None:
@@ -148,7 +145,7 @@ class Directory:
 
     def _take_lock(self, read_only: bool) -> None:
         """Take the lock, or raise at once if another process is in the way."""
-        file = self.path / _LOCK
+        file = self.path / LOCK
         handle = file.open("rb" if read_only and file.exists() else "ab")
         mode = portalocker.LOCK_SH if read_only else portalocker.LOCK_EX
         try:
@@ -169,7 +166,7 @@ class Directory:
         if newest < self._number:
             raise StoreError(f"the store at {self.path} has lost {self.current}", _PUT_BACK)
         raise StoreError(
-            f"{self.path / _MANIFEST} names generation {self._number}, but there is a later one",
+            f"{self.path / MANIFEST} names generation {self._number}, but there is a later one",
             f"if it is an old copy, set its generation to {newest}, and its format to that of "
             f"the release that last wrote the store (this one writes {current_format()})",
         )
@@ -187,7 +184,7 @@ class Directory:
             return None
         if not self.path.is_dir():
             raise StoreError(f"{self.path} is a file, and a store is a directory")
-        file = self.path / _MANIFEST
+        file = self.path / MANIFEST
         if not file.exists():
             self._check_vacant()
             return None
@@ -209,15 +206,15 @@ class Directory:
         number = min(numbers, default=1) if self.has_unfinished else max(numbers, default=1)
         likely = Manifest(current_format(), number, "UTC", False)
         return StoreError(
-            f"the store at {self.path} has lost its {_MANIFEST}, which {how}",
+            f"the store at {self.path} has lost its {MANIFEST}, which {how}",
             f"nothing has been touched. Restore it, or write it as "
             f"{msgspec.json.encode(likely).decode()}, with the store's own format and settings",
         )
 
     def _check_vacant(self) -> None:
         """Refuse a directory that has no manifest, if it has files and none is a store's."""
-        names = {entry.name for entry in self.path.iterdir()} - {_LOCK}
-        if names and names.isdisjoint({_NEW_MANIFEST, _MANIFEST}):
+        names = {entry.name for entry in self.path.iterdir()} - {LOCK}
+        if names and names.isdisjoint({_NEW_MANIFEST, MANIFEST}):
             if self._generations():
                 raise self._manifest_lost("is missing")
             message = f"{self.path} is not a Hitherto store, and it is not empty"
