@@ -26,6 +26,7 @@ from hitherto.server.host import Host, attached
 from hitherto.server.remote import UNBOUNDED, RemoteConnection, RemoteDatabase
 from hitherto.server.service import ONCE, Service
 from hitherto.server.wire import Request, encoded
+from hitherto.store.file_names import MANIFEST
 
 # Seconds to wait for a process that holds the store but is not hosting it.
 _FIRST_WAIT, _TAKEOVER_WAIT = 3, 120
@@ -45,7 +46,7 @@ def shared(path: Path, long_running: bool, **settings: Any) -> Iterator[database
     read_only = settings.pop("read_only", False)
     rights = Rights(strict=bool(settings.get("strict")), read_only=read_only, limits=limits)
     hosts = not read_only or (
-        long_running and os.access(path / "hitherto.json", os.W_OK) and os.access(path, os.W_OK)
+        long_running and os.access(path / MANIFEST, os.W_OK) and os.access(path, os.W_OK)
     )
     rows, seconds = astuple(UNBOUNDED.limits)  # each client brings its own
     settings |= {"read_only": not hosts, "max_rows": rows, "max_seconds": seconds}

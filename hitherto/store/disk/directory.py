@@ -18,14 +18,19 @@ from hitherto.errors import InvalidError, StoreError, StoreLockedError
 from hitherto.interrupts import uninterrupted
 from hitherto.ontology.time.instants import find_zone
 from hitherto.store.disk.durability import sync
-from hitherto.store.file_names import GENERATION, LOCK, MANIFEST
+from hitherto.store.file_names import (
+    LOCK,
+    MANIFEST,
+    NEW_MANIFEST,
+    generation_folder,
+    generations_in,
+)
 from hitherto.store.kuzu.migrations import current_format
 from hitherto.store.port import SHARING, Settings
 
 STAGED_FILES = "staging-*"
 """What the directory has while a large transaction is open."""
 
-_NEW_MANIFEST = "hitherto.json.new"
 _PUT_BACK = "nothing has been touched, so put that right, or restore a backup"
 _READERS_WAIT = 90
 _Positive = Annotated[int, msgspec.Meta(gt=0)]
@@ -52,7 +57,7 @@ class Directory:
         self._lock: IO[bytes] | None = None
         # Read before the lock is made too, so that what is not ours is left untouched.
         if self._read_manifest() is None:
-            if read_only and not (path.is_dir() and self._generations()):
+            if read_only and not (path.is_dir() and generations_in(self.path)):
                 raise StoreError(f"there is no store at {path}")
             path.mkdir(parents=True, exist_ok=True)
         self._take_lock(read_only)
@@ -80,12 +85,12 @@ class Directory:
     @property
     def current(self) -> Path:
         """The folder of the current generation."""
-        return self._folder(self._number)
+        return generation_folder(self.path, self._number)
 
     @property
     def has_unfinished(self) -> bool:
         """Whether a crash has left the next generation unfinished."""
-        return (self.path / _NEW_MANIFEST).exists()
+        return (self.path / NEW_MANIFEST).exists()
 
     @contextmanager
     def building(self, settings: Settings) -> Iterator[Path]:
@@ -97,10 +102,10 @@ class Directory:
         self._next = Manifest(current_format(), self._number + 1, *astuple(settings))
         try:
             text = msgspec.json.format(msgspec.json.encode(self._next)) + b"\n"
-            (self.path / _NEW_MANIFEST).write_bytes(text)
-            for path in (self.path / _NEW_MANIFEST, self.path):
+            (self.path / NEW_MANIFEST).write_bytes(text)
+            for path in (self.path / NEW_MANIFEST, self.path):
                 sync(path)
-            (folder := self._folder(self._number + 1)).mkdir()
+            (folder := generation_folder(self.path, self._number + 1)).mkdir()
             yield folder
         finally:
             with uninterrupted():
@@ -108,11 +113,11 @@ class Directory:
 
     def switch(self) -> None:
         """Make the generation that is being built the current one."""
-        folder = self._folder(self._next.generation)
+        folder = generation_folder(self.path, self._next.generation)
         for path in (*folder.iterdir(), folder):
             sync(path)
         with uninterrupted():
-            (self.path / _NEW_MANIFEST).replace(self.path / MANIFEST)
+            (self.path / NEW_MANIFEST).replace(self.path / MANIFEST)
             self.manifest = self._next
             sync(self.path)
 
@@ -124,24 +129,17 @@ class Directory:
     def sweep(self) -> None:
         """Delete every generation but the current one, which must be known to be whole."""
         self._discard_unfinished()
-        for number in self._generations() - {self._number}:
-            _remove(self._folder(number))
+        for number in generations_in(self.path) - {self._number}:
+            _remove(generation_folder(self.path, number))
 
     @property
     def _number(self) -> int:
         return self.manifest.generation if self.manifest else 0
 
-    def _folder(self, number: int) -> Path:
-        return self.path / f"generation-{number}"
-
-    def _generations(self) -> set[int]:
-        names = (GENERATION.fullmatch(entry.name) for entry in self.path.iterdir())
-        return {int(name[1]) for name in names if name}
-
     def _discard_unfinished(self) -> None:
         if self.has_unfinished:
-            _remove(self._folder(self._number + 1))
-            (self.path / _NEW_MANIFEST).unlink()
+            _remove(generation_folder(self.path, self._number + 1))
+            (self.path / NEW_MANIFEST).unlink()
 
     def _take_lock(self, read_only: bool) -> None:
         """Take the lock, or raise at once if another process is in the way."""
@@ -158,7 +156,7 @@ class Directory:
 
     def _check_generations(self) -> None:
         """Refuse a manifest that does not name the newest generation that was finished."""
-        numbers = self._generations() - {self._unfinished()}
+        numbers = generations_in(self.path) - {self._unfinished()}
         if (newest := max(numbers, default=0)) == self._number:
             return
         if self.manifest is None:
@@ -174,7 +172,7 @@ class Directory:
     def _unfinished(self) -> int | None:
         """The number of the generation that a crash left unfinished, if it left one."""
         with suppress(OSError, msgspec.DecodeError, UnicodeError):
-            new = msgspec.json.decode((self.path / _NEW_MANIFEST).read_bytes(), type=Manifest)
+            new = msgspec.json.decode((self.path / NEW_MANIFEST).read_bytes(), type=Manifest)
             return new.generation if new.generation == self._number + 1 else None
         return None
 
@@ -202,7 +200,7 @@ class Directory:
 
     def _manifest_lost(self, how: str) -> StoreError:
         """The error for a manifest that cannot be read, with what it would say."""
-        numbers = self._generations()
+        numbers = generations_in(self.path)
         number = min(numbers, default=1) if self.has_unfinished else max(numbers, default=1)
         likely = Manifest(current_format(), number, "UTC", False)
         return StoreError(
@@ -214,8 +212,8 @@ class Directory:
     def _check_vacant(self) -> None:
         """Refuse a directory that has no manifest, if it has files and none is a store's."""
         names = {entry.name for entry in self.path.iterdir()} - {LOCK}
-        if names and names.isdisjoint({_NEW_MANIFEST, MANIFEST}):
-            if self._generations():
+        if names and names.isdisjoint({NEW_MANIFEST, MANIFEST}):
+            if generations_in(self.path):
                 raise self._manifest_lost("is missing")
             message = f"{self.path} is not a Hitherto store, and it is not empty"
             raise StoreError(message, "name a store, or a new directory")
