@@ -46,6 +46,7 @@ if TYPE_CHECKING:
         Usage,
     )
     from hitherto.results.names import Candidate
+    from hitherto.results.rdf import RdfReport
     from hitherto.results.rows import Row, Rows, StatementRef
     from hitherto.results.tables import BadRow, ImportReport
     from hitherto.server.client import connect
@@ -81,6 +82,7 @@ __all__ = [
     "OutcomeUnknownError",
     "ParseError",
     "Period",
+    "RdfReport",
     "ReadOnlyError",
     "Recalled",
     "Remembered",
@@ -108,6 +110,7 @@ _MODULES = {
     "results.rows": "Row Rows StatementRef",
     "results.memory": "Answer Hit Ingested Learned Note Recalled Remembered Usage",
     "results.names": "Candidate",
+    "results.rdf": "RdfReport",
     "results.tables": "BadRow ImportReport",
     "providers.llm": "LLM",
     "providers.remote_embedder": "Embeddings",

@@ -6,6 +6,7 @@ import os
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Literal
 
+from hitherto.dsl.declaring.conditions import compile_condition
 from hitherto.errors import InvalidError, StoreError
 from hitherto.extractors.instructions import chosen_instructions
 from hitherto.extractors.proposals import GATE
@@ -71,7 +72,7 @@ def open(
         raise InvalidError("`max_rows` and `max_seconds` must be numbers above 0")
     location = None if path is None else location_of(path)
     graph = registry.acquire(location, Settings(timezone or "UTC", bool(strict)), read_only)
-    graph.indexer = store_indexes
+    graph.indexer, graph.compile_condition = store_indexes, compile_condition
     settings = graph.store.settings
     rights = Rights(
         strict=settings.strict or bool(strict),

@@ -16,7 +16,7 @@ from rdflib import Graph, compare
 import hitherto
 from helpers import ROOT, WORK, table
 from hitherto import spool
-from hitherto.exchange import exported_graph, turtle
+from hitherto.exchange import exported_graph
 from hitherto.spool import ScratchMap, Spool, in_parts
 
 EVERYTHING = "find * status any return text, valid_from, valid_to, ended, sources"
@@ -161,7 +161,6 @@ def test_an_export_in_parts_is_the_same(team, request, monkeypatch, format):
     whole = exported(team, format)
     request.getfixturevalue("small_parts")
     monkeypatch.setattr(exported_graph, "_AT_ONCE", 2)
-    monkeypatch.setattr(turtle, "_MOST_TRIPLES", 20)
     assert exported(team, format) == whole
 
 

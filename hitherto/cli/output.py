@@ -42,6 +42,21 @@ class Format(StrEnum):
     csv = "csv"
 
 
+def for_reading(script: str, format: Format) -> str:
+    """The query to run for a person. In a table, `schema` shows how much each line is used.
+
+    Programs get the one column that they always have, and do not wait for the counting.
+    """
+    from hitherto.dsl.parser import parse
+    from hitherto.dsl.printer import printed
+
+    match parse(script):
+        case [only] if only.verb == "schema" and format is Format.table:
+            if "return" not in only.clauses:
+                return f"{printed(only)} return declaration, statements"
+    return script
+
+
 def show(rows: Rows, format: Format = Format.table, bars: bool = False) -> None:
     """Print rows in a format, and then their notices. `bars` draws a timeline at a terminal."""
     if format is Format.table and rows.columns and sys.stdout.isatty():

@@ -15,7 +15,7 @@ from hitherto.ontology.claims.bodies import Declare
 from hitherto.ontology.claims.content import EntityRef, Mention
 from hitherto.ontology.schema import classes
 from hitherto.ontology.schema.classes import Entity, StatementModel
-from hitherto.ontology.schema.declarations import to_mention
+from hitherto.ontology.schema.fillers import to_mention
 from hitherto.ontology.time.clauses import TIME_CLAUSES
 from hitherto.ontology.time.instants import DAY, find_zone
 from hitherto.ontology.time.period import Period
@@ -76,6 +76,14 @@ def find_arguments(
         hint = suggestion(name, [*roles, *TIME_CLAUSES])
         raise InvalidError(f"{cls.__name__} has no role `{name}`", hint)
     return classes.declared_by(cls).name, {role: given.get(role) for role in roles}, clauses
+
+
+def type_names(cls: type[StatementModel]) -> list[str]:
+    """The names of the `Entity` classes whose instances may fill a class's roles."""
+    items = (field.item for field in classes.field_types(cls).values())
+    return sorted(
+        {sub.__name__ for item in items if issubclass(item, Entity) for sub in _subclasses(item)}
+    )
 
 
 def instances(cls: type[S], found: list[Found], timezone: str) -> Iterator[S]:

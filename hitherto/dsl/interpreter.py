@@ -12,6 +12,7 @@ from hitherto.dsl.printer import printed
 from hitherto.dsl.reads.questions import question_of
 from hitherto.dsl.reads.shapes import shape_of
 from hitherto.dsl.reads.time_clauses import when_of
+from hitherto.dsl.spelling import in_current_names
 from hitherto.dsl.syntax import MEMORY_VERBS, Command, Node, keyword_text
 from hitherto.dsl.terms import ErrorLocator, Terms
 from hitherto.dsl.writes import Outcome, Write
@@ -19,6 +20,7 @@ from hitherto.errors import LimitError, ReadOnlyError
 from hitherto.graph.access import Access
 from hitherto.graph.expression_tree import Shape
 from hitherto.graph.query_tree import Series
+from hitherto.graph.querying import dry_run
 from hitherto.graph.querying.executor import execute, explain
 from hitherto.graph.transactions.snapshot import Snapshot
 from hitherto.graph.writing.writer import Writer
@@ -70,14 +72,26 @@ class Interpreter:
         )
         return self.access.write(work, alone=any(command.compacts for command in commands))
 
+    def dry_run(self, script: str, parameters: Mapping[str, object]) -> Rows:
+        """Run a script, undo it, and list what it changed."""
+        commands = parse(script)
+        if not any(command.writes for command in commands):
+            self._read(script, commands, parameters)
+            return Rows(dry_run.COLUMNS, [], ["a dry run: this script only reads"])
+        with self.access.dry_running() as writer, writer.tx.trial() as outcome:
+            notices = self._write(script, commands, parameters, False, writer).notices
+            rows = dry_run.changes_made(*outcome(), in_current_names)
+        rows.notices[:0] = notices
+        return rows
+
     def erasure_counts(self, script: str) -> dict[str, int]:
         """How much of each kind a script's erasures would remove. Its writes are rolled back."""
         totals: Counter[str] = Counter()
         with self.access.dry_running():
             for command in parse(script):
                 if command.erases:
-                    dry_run = replace(command, clauses={"dry_run": Node("dry_run")})
-                    totals.update(self.execute(script, [dry_run], {}).to_dicts()[0])
+                    counting = replace(command, clauses={"dry_run": Node("dry_run")})
+                    totals.update(self.execute(script, [counting], {}).to_dicts()[0])
                 else:
                     self.execute(script, [command], {})
         return dict(totals)

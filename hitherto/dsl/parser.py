@@ -32,6 +32,11 @@ _GROUP = re.compile(
     re.VERBOSE,
 )
 """Parentheses that open with a pattern, and not with the arguments of one."""
+_BEFORE_A_SPACED_CALL = (
+    *("NOT", "OPTIONAL", "RULE", "ENTITIES", "SOURCE", "ANYTIME"),
+    *("DROP", "ADOPT", "RETYPE", "LABELS"),
+)
+"""The keywords that name a predicate even where a space comes before the bracket."""
 
 
 class Incomplete(ParseError):
@@ -119,7 +124,7 @@ def _is_a_name(script: str, word: Token) -> bool:
     end = word.end_pos or 0
     if word.type in ("NOT", "OPTIONAL") and _GROUP.match(script, end):
         return False
-    may_be_spaced = word.type in ("NOT", "OPTIONAL", "RULE", "ENTITIES", "SOURCE", "ANYTIME")
+    may_be_spaced = word.type in _BEFORE_A_SPACED_CALL
     return script.startswith(("(", ":", "+"), end) or (
         may_be_spaced and _BRACKET.match(script, end) is not None
     )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from hitherto.dsl.syntax import GROUP_CLAUSES, Command, Node, keyword_text
+from hitherto.dsl.syntax import DECLARATIONS, GROUP_CLAUSES, Command, Node, keyword_text
 from hitherto.ontology.names import written, written_id
 
 _FORMS = {
@@ -27,7 +27,8 @@ _BETWEEN = {
     "entity": " is ",
     "alias": " for ",
     "unalias": " for ",
-    "rename": " to ",
+    **dict.fromkeys(("rename", *(f"rename_{kind}" for kind in DECLARATIONS)), " to "),
+    "retype": " as ",
     "path": " to ",
     "merge": " into ",
     "distinguish": " from ",
@@ -48,6 +49,8 @@ _BINDING = {
 def printed(command: Command) -> str:
     """A command as text, in the language's one standard spelling."""
     operands = _BETWEEN.get(command.verb, ", ").join(map(printed_node, command.operands))
+    if command.verb == "rename_role":
+        operands = "{} of {} to {}".format(*map(printed_node, command.operands))
     words = ["explain" if command.explain else "", keyword_text(command.verb), operands]
     return " ".join(filter(None, [*words, *map(printed_node, command.clauses.values())]))
 

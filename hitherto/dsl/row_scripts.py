@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from hitherto.dsl.parser import parse
-from hitherto.dsl.syntax import ORIGIN, Command, Node, keyword_text
+from hitherto.dsl.syntax import DECLARATIONS, ONTOLOGY_CHANGES, ORIGIN, Command, Node, keyword_text
 from hitherto.dsl.terms import Terms
 from hitherto.dsl.writes import Write, bound, check_timing, id_clause
 from hitherto.errors import InvalidError
@@ -26,7 +26,7 @@ from hitherto.graph.writing.writer import Writer
 from hitherto.ontology.claims.content import QUALITIES, Mention
 from hitherto.ontology.schema.label import Role
 
-_DECLARATIONS = ("entity", "fact", "event", "rule")
+_NOT_FOR_ROWS = ("erase", "retract_source", "compact", "use", *ONTOLOGY_CHANGES)
 _NO_DATES = ("unknown", "null")
 _CLAUSE_TYPES = dict.fromkeys(DATE_CLAUSES, "date")
 _CLAUSE_TYPES |= dict.fromkeys(("confidence", "importance"), "number")
@@ -38,13 +38,11 @@ def compile_script(script: str, writer: Writer) -> list[Template]:
     templates: list[Template] = []
     for command in parse(script):
         with terms.at(command):
-            if not command.writes or command.verb.startswith(
-                ("erase", "retract_source", "compact", "use")
-            ):
+            if not command.writes or command.verb.startswith(_NOT_FOR_ROWS):
                 raise InvalidError(
                     f"a row script cannot `{keyword_text(command.verb)}`", "use `run`"
                 )
-            if command.verb in _DECLARATIONS:
+            if command.verb in DECLARATIONS:
                 if any(map(_has_parameter, command.clauses.values())):
                     raise InvalidError("a declaration is made once, so it cannot take a column")
                 Write(command, terms, writer, script=parse(script)).run()
@@ -75,6 +73,7 @@ def _addition(command: Command, terms: Terms, writer: Writer) -> AddTemplate:
     first, last = command.operands[0], command.operands[-1]
     type = first.text if first.kind == "name" else None
     writer.declare_type(type, writer.tx.stamp())
+    type = writer.ontology.type_id(type)
     name = Column(last.text) if last.kind == "parameter" else terms.name(last)
     given = id_clause(command, terms, "entity_id")
     key = _id(given, terms) if given else None
@@ -90,10 +89,10 @@ def _assertion(command: Command, terms: Terms, writer: Writer) -> AssertTemplate
     """The template for an `assert` that reads a column, checked against its predicate."""
     [call] = command.operands
     predicate, arguments = terms.arguments(call, writer.ontology)
-    slots = {role.name: tuple(_slots(role, term, terms)) for role, term in arguments}
+    slots = {role.id: tuple(_slots(role, term, terms)) for role, term in arguments}
     with terms.at(call):
         for role in predicate.roles.values():
-            predicate.check_count(role, len(slots.get(role.name, ())))
+            predicate.check_count(role, len(slots.get(role.id, ())))
     check_timing(command, terms)
     if "on" in command.clauses and predicate.kind == "fact":
         message = "only an event happens `on` a date"
@@ -194,7 +193,7 @@ class _RowWrite:
         if node.kind == "call":
             _, arguments = self._terms.arguments(node, self._ontology)
             named = (
-                Node("role", "", (Node("name", own.name), self._numbered(term, _as_read(own))))
+                Node("role", "", (Node("name", own.id), self._numbered(term, _as_read(own))))
                 for own, term in arguments
             )
             return replace(node, children=(node.children[0], *named))
@@ -227,7 +226,9 @@ class _RowWrite:
 
 def _as_read(role: Role) -> Role:
     """The role to read a column for. The language takes an entity's name as text."""
-    return role if role.takes_value else Role(role.name, "text", role.many, role.optional)
+    return (
+        role if role.takes_value else Role(role.id, "text", role.many, role.optional, role.new_name)
+    )
 
 
 def _has_alias(command: Command, terms: Terms, writer: Writer, stamp: Stamp) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from hitherto.errors import Place
@@ -64,17 +65,23 @@ _READ_CLAUSES = (*TIME_CLAUSES, "certainly", *SHAPE)
 MEMORY_VERBS = ("recall", "notes", "documents", "chunks", "traces", "trace", "playbook", "lessons")
 """The layer above, `memory`, runs these."""
 
+DECLARATIONS = ("entity", "fact", "event", "rule")
+ONTOLOGY_CHANGES = (
+    *(f"{verb}_{kind}" for verb in ("rename", "drop") for kind in DECLARATIONS),
+    *("rename_role", "adopt"),
+)
+_DECLARED = ("description", "iri", "learned")
+
 WRITES = {
-    "entity": ("description", "learned"),
-    "fact": ("one", "description", "learned"),
-    "event": ("one", "description", "learned"),
-    "rule": ("description", "learned"),
+    **dict.fromkeys(("entity", "rule"), _DECLARED),
+    **dict.fromkeys(("fact", "event"), ("one", "symmetric", "where", *_DECLARED)),
+    **dict.fromkeys(ONTOLOGY_CHANGES, ("learned", "because")),
     "add": ("as", *ORIGIN),
     "assert": ("as", *_STATEMENT),
     "correct": ("to", *_STATEMENT),
     "end": ("on", *ORIGIN),
     **dict.fromkeys(("retract", "link", "unlink"), ORIGIN),
-    **dict.fromkeys(("alias", "unalias", "merge", "unmerge", "distinguish"), ORIGIN),
+    **dict.fromkeys(("alias", "unalias", "retype", "merge", "unmerge", "distinguish"), ORIGIN),
     "rename": ("on", *ORIGIN),
     "retract_source": ("learned", "because"),
     **dict.fromkeys(("erase", "erase_source", "erase_space"), ("dry_run", "deferred", "list")),
@@ -86,7 +93,8 @@ READS = {
     "path": (*_READ_CLAUSES, "through"),
     "recall": (*_READ_CLAUSES, "only"),
     **dict.fromkeys(
-        ("history", "why", "changes", "entities", "conflicts", "matches", "schema"), _READ_CLAUSES
+        ("history", "why", "changes", "entities", "conflicts", "matches", "labels", "schema"),
+        _READ_CLAUSES,
     ),
     **dict.fromkeys(MEMORY_VERBS[1:], _READ_CLAUSES),
 }
@@ -100,6 +108,13 @@ def keyword_text(kind: str) -> str:
     """A verb or a clause as it is written."""
     spaced = kind in CLAUSES or kind == "order_by"
     return kind.replace("_", " " if spaced else "-")
+
+
+def nodes_in(nodes: Iterable[Node]) -> Iterator[Node]:
+    """Some nodes, and all that is inside them."""
+    for node in nodes:
+        yield node
+        yield from nodes_in(node.children)
 
 
 def place(script: str, span: Span) -> Place:

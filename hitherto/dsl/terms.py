@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from datetime import tzinfo
 from types import TracebackType
 
+from msgspec.structs import replace
+
 from hitherto.dsl.syntax import Command, Node, place
 from hitherto.errors import Error, InvalidError, suggestion
 from hitherto.graph.expression_tree import StatementId
@@ -14,8 +16,10 @@ from hitherto.graph.query_tree import Pattern, Term, Var
 from hitherto.nlp.dates.time_clauses import ClauseReader
 from hitherto.ontology.claims.content import Draft, Kind, Mention, Value, checked_number
 from hitherto.ontology.names import checked_name, checked_text
-from hitherto.ontology.schema.declarations import Ontology, Predicate, fill, to_mention
+from hitherto.ontology.schema.declarations import Ontology
+from hitherto.ontology.schema.fillers import fill, to_mention
 from hitherto.ontology.schema.label import Role, own_draft
+from hitherto.ontology.schema.predicate import Predicate
 from hitherto.ontology.time.period import Period, to_period, window
 from hitherto.results.rows import StatementRef
 
@@ -162,9 +166,9 @@ class Terms:
             first = node.children[0]
             kind: Kind = "event" if first.kind == "kind" and first.text == "event" else "fact"
             with self.at(node):
-                return own_draft(node.children[-1].text, kind)
+                return ontology.adopted_draft(own_draft(node.children[-1].text, kind))
         predicate, arguments = self.arguments(node, ontology)
-        fillers = {role.name: self.fillers(role, term) for role, term in arguments}
+        fillers = {role.id: self.fillers(role, term) for role, term in arguments}
         with self.at(node):
             return predicate.draft(fillers, self.zone, self.now)
 
@@ -177,7 +181,10 @@ class Terms:
             return Pattern(None)
         if node.kind == "label":
             draft = self.draft(node, ontology)
-            return Pattern("", draft.mentions, label=draft.label)
+            if not draft.predicate:  # a pattern of an own label matches events too
+                with self.at(node):
+                    draft = ontology.adopted_draft(replace(draft, kind="event"))
+            return Pattern(draft.predicate, (*draft.mentions, *draft.values), label=draft.label)
         with self.at(name := node.children[0]):
             predicate = (ontology.readable if derived else ontology.predicate)(name.text)
         return self.pattern_of(predicate, node)
@@ -193,8 +200,8 @@ class Terms:
                 hint = "to match any of them, use a variable and `where ?x in [...]`"
                 message = f"`{role.name}` has one filler, so it cannot have all of these"
                 raise self.error(term, message, hint)
-            arguments += [(role.name, item) for item in found]
-        return Pattern(predicate.name, tuple(arguments))
+            arguments += [(role.id, item) for item in found]
+        return Pattern(predicate.id, tuple(arguments))
 
     def target(self, node: Node, ontology: Ontology) -> StatementId | Pattern:
         """What names a statement: its id, or a call or a label as a pattern."""

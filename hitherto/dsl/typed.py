@@ -8,6 +8,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
+from hitherto.dsl.declaring.declarations import declare_all
 from hitherto.dsl.reads.rules import Rules
 from hitherto.dsl.terms import Terms
 from hitherto.errors import InvalidError, suggestion
@@ -16,14 +19,17 @@ from hitherto.graph.expression_tree import STATEMENT_COLUMNS, Shape
 from hitherto.graph.query_tree import Context, Find, Group, Pattern, Term
 from hitherto.graph.querying.finding import Plan
 from hitherto.graph.reading.fields import statement_field
+from hitherto.graph.reading.view import View
 from hitherto.graph.transactions.transaction import Stamp
 from hitherto.graph.writing import identity
 from hitherto.graph.writing.writer import Writer
 from hitherto.ontology.claims.bodies import Declare
 from hitherto.ontology.claims.claim import Origin
-from hitherto.ontology.claims.content import QUALITIES, checked_status
+from hitherto.ontology.claims.content import QUALITIES, Mention, checked_status
+from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.names import checked_name, checked_text
-from hitherto.ontology.schema.declarations import fill, to_mention
+from hitherto.ontology.schema.fillers import fill, to_mention
+from hitherto.ontology.schema.predicate import Predicate
 from hitherto.ontology.time.clauses import When
 from hitherto.ontology.time.period import ALWAYS, Period, to_period
 from hitherto.ontology.time.validity import Timing, Truth
@@ -43,7 +49,7 @@ def add_entity(
 ) -> str:
     """Declare an entity's types, add the entity, and return its id."""
     stamp = _stamp(writer, _given(options, ("learned", "source")))
-    declare(writer, declarations)
+    declare_all(writer, declarations)
     return identity.add(writer, to_mention(entity), stamp).id
 
 
@@ -61,9 +67,9 @@ def add_statement(
     """
     tx, given = writer.tx, _given(options, _OPTIONS)
     stamp, name = _stamp(writer, given), declarations[-1].name
-    if name not in writer.ontology.predicates:
-        declare(writer, declarations)
-    declare(writer, [type for type in types if type.name not in writer.ontology.parents])
+    if not writer.ontology.named(name):
+        declare_all(writer, declarations)
+    declare_all(writer, [type for type in types if not writer.ontology.has(type)])
     draft = writer.ontology.predicate(name).draft(fillers, tx.zone, tx.now)
     qualities: dict[str, Any] = {
         name: check(given[name]) for name, check in QUALITIES.items() if name in given
@@ -71,12 +77,6 @@ def add_statement(
     id = checked_name(given["id"], "id") if "id" in given else None
     writer.assert_(draft, stamp, _timing(writer, given), id, **qualities)
     return writer.last_id()
-
-
-def declare(writer: Writer, declarations: Iterable[Declare]) -> None:
-    """Declare entity types and predicates, in order."""
-    for declared in declarations:
-        writer.declare(declared, writer.tx.stamp())
 
 
 def _given(options: Mapping[str, Any], allowed: Sequence[str]) -> dict[str, Any]:
@@ -115,35 +115,74 @@ def _timing(writer: Writer, given: Mapping[str, Any]) -> Timing:
 
 
 def find(
-    access: Access, name: str, roles: Mapping[str, Any], when: When, status: object
+    access: Access,
+    name: str,
+    roles: Mapping[str, Any],
+    when: When,
+    status: object,
+    types: Sequence[str],
 ) -> list[Found]:
     """The fillers and the columns of each statement of a predicate that has these fillers.
 
-    A role that is None matches anything, as does the status "any".
+    A role that is None matches anything, as does the status "any". The roles, and the entities'
+    `types`, come back under the names that the caller has for them.
     """
     with access.reading() as snapshot:
         predicate = snapshot.ontology.readable(name)
         view = access.view(snapshot, when)
         arguments: list[tuple[str | None, Term]] = [
-            (role, term)
+            (predicate.role(role).id, term)
             for role, given in roles.items()
             for term in fill(predicate.role(role), given, snapshot.zone, snapshot.now)
         ]
         wanted = None if status == "any" else checked_status(status)
-        pattern = Pattern(predicate.name, tuple(arguments), context=Context(wanted))
+        pattern = Pattern(predicate.id, tuple(arguments), context=Context(wanted))
         rules = {}
-        if name in snapshot.ontology.rules:
+        if predicate.id in snapshot.ontology.rules:
             terms = Terms("", {}, snapshot.zone, snapshot.now)
-            rules = Rules(terms, snapshot.ontology).compiled([name])
+            rules = Rules(terms, snapshot.ontology).compiled([predicate.id])
         plan = Plan(view, Find(Group((pattern,)), rules=rules), Shape())
         rows = [row for batch in plan.batches() for row in batch]
         view.check_size(len(rows))
         columns = {name: statement_field(view, name) for name in _COLUMNS}
+        fillers = _CallersFillers(view, predicate, roles, arguments, types)
         return [
             (
-                list(dict.fromkeys((*view.participants(version), *version.content.values))),
+                fillers.of(version),
                 {name: read(version) for name, read in columns.items()}
                 | {"certain": truth == Truth.CERTAINLY},
             )
             for truth, version in rows
+        ]
+
+
+class _CallersFillers:
+    """Gives statements' fillers as a class has them: by its names, and the way round it asked."""
+
+    def __init__(
+        self,
+        view: View,
+        predicate: Predicate,
+        roles: Iterable[str],
+        arguments: Iterable[tuple[str | None, Term]],
+        types: Iterable[str],
+    ) -> None:
+        self._view, self._predicate = view, predicate
+        self._roles = {predicate.role(name).id: name for name in roles}
+        self._types = {view.ontology.type_name(view.ontology.type_id(name)): name for name in types}
+        self._asked = {
+            role: view.resolve(term)
+            for role, term in arguments
+            if isinstance(term, Mention) and role in (predicate.pair or ())
+        }
+
+    def of(self, version: Version) -> list[tuple[str, Any]]:
+        """A statement's distinct fillers, each with its role."""
+        entities = self._view.participants(version)
+        if any(entity not in self._asked.get(role, [entity]) for role, entity in entities):
+            entities = self._predicate.turned(entities)
+        fillers = [(r, replace(e, type=self._types.get(e.type, e.type))) for r, e in entities]
+        return [
+            (self._roles.get(role, role), filler)
+            for role, filler in dict.fromkeys((*fillers, *version.content.values))
         ]

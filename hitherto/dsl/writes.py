@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, cast
+from typing import Any, cast
 
-from msgspec.structs import astuple, replace
+from msgspec.structs import astuple
 
-from hitherto.dsl.reads.rules import check_own_rules, declared_rule
-from hitherto.dsl.syntax import Command, Node
+from hitherto.dsl.declaring.changes import run_change
+from hitherto.dsl.declaring.declarations import run_declaration
+from hitherto.dsl.syntax import DECLARATIONS, ONTOLOGY_CHANGES, Command, Node
 from hitherto.dsl.terms import Terms
 from hitherto.graph.expression_tree import STATEMENT_COLUMNS
 from hitherto.graph.reading.fields import statement_cells
@@ -17,10 +18,9 @@ from hitherto.graph.upkeep.erasure.erasing import Eraser
 from hitherto.graph.upkeep.erasure.report import ErasedItem
 from hitherto.graph.writing import identity, linking
 from hitherto.graph.writing.writer import Target, Writer
-from hitherto.ontology.claims.bodies import Correct, Declare, Erased, LinkKind
-from hitherto.ontology.claims.claim import NO_SPACE, Origin
+from hitherto.ontology.claims.bodies import Correct, Erased, LinkKind
+from hitherto.ontology.claims.claim import Origin
 from hitherto.ontology.claims.content import QUALITIES, EntityRef, Mention
-from hitherto.ontology.names import checked_text
 from hitherto.ontology.time.period import ALWAYS, Period
 from hitherto.ontology.time.validity import Timing
 from hitherto.results.rows import Rows
@@ -68,10 +68,11 @@ class Write:
         """Make the write, and return the function that gives its result."""
         writer, terms, stamp, operands = self._writer, self._terms, self._stamp, self._operands
         match verb := self._command.verb:
-            case "entity" | "fact" | "event":
-                writer.declare(self._declaration(verb), stamp)
-            case "rule":
-                self._declare_rule()
+            case _ if verb in DECLARATIONS:
+                run_declaration(writer, self._command, terms, stamp, self._script)
+            case _ if verb in ONTOLOGY_CHANGES:
+                rows = run_change(writer, self._command, terms, stamp)
+                return lambda: rows
             case "assert":
                 draft = terms.draft(operands[0], writer.ontology)
                 timing = Timing(**self._timing())
@@ -106,33 +107,6 @@ class Write:
                 return lambda: Rows(("id", "name", "type"), [(entity.id, entity.name, entity.type)])
         return Rows
 
-    def _declaration(self, kind: Literal["entity", "fact", "event"]) -> Declare:
-        name, *rest = (node.text for node in self._operands)
-        description = self._description()
-        if kind == "entity":
-            return Declare(name, kind, rest[0] if rest else None, description=description)
-        rule = self._command.clauses.get("one")
-        one, per = (
-            (tuple(r.text for r in side.children) for side in rule.children) if rule else ((), ())
-        )
-        return Declare(name, kind, None, rest[0], one, per, description)
-
-    def _declare_rule(self) -> None:
-        """Declare a rule. A change to a shared one must suit every space's own rules too."""
-        writer, tx = self._writer, self._writer.tx
-        declared, notices = declared_rule(self._command, self._script, self._terms, writer.ontology)
-        before = tx.declared_in(NO_SPACE).rules.get(declared.name)
-        writer.declare(replace(declared, description=self._description()), self._stamp)
-        writer.notices += notices
-        if before and before.declared != tx.declared_in(NO_SPACE).rules[declared.name].declared:
-            for space in tx.overlay.spaces():
-                if space != NO_SPACE and tx.declared_in(space).rules:
-                    check_own_rules(declared.name, space, self._terms, tx.ontology(space))
-
-    def _description(self) -> str | None:
-        given = self._given("description")
-        return checked_text(self._terms.value(given), "a description") if given else None
-
     def _correct(self) -> None:
         changes = self._timing() | self._qualities()
         to = self._given("to")
@@ -144,7 +118,7 @@ class Write:
         self._writer.correct(target, Correct("", **changes), draft, self._stamp)
 
     def _change_entity(self, verb: str) -> EntityRef:
-        """Run a verb that adds, names, merges or parts entities, and return the entity to show."""
+        """Run a verb that adds or changes entities, and return the entity to show."""
         writer, terms, stamp = self._writer, self._terms, self._stamp
         first, last = self._operands[0], self._operands[-1]
         match verb:
@@ -160,6 +134,8 @@ class Write:
             case "rename":
                 on = bound(node, terms) if (node := self._given("on")) else None
                 return identity.rename(writer, terms.mention(first), terms.name(last), stamp, on)
+            case "retype":
+                return identity.retype(writer, terms.mention(first), last.text, stamp)
             case "merge" | "distinguish":
                 change = identity.merge if verb == "merge" else identity.distinguish
                 return change(writer, terms.mention(first), terms.mention(last), stamp)

@@ -1,1 +1,1 @@
-"""Ways out of a store, and the way back in for its claims."""
+"""Ways out of a store, and the ways in for its claims and for RDF."""

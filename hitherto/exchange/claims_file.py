@@ -17,10 +17,13 @@ from hitherto.exchange.claim_checks import ClaimChecker
 from hitherto.files import File, path_of, reading
 from hitherto.graph.access import Access
 from hitherto.graph.reading.ledger import ledgers
+from hitherto.graph.rights import Rights
 from hitherto.graph.transactions.gc_tuning import Loading
 from hitherto.graph.transactions.transaction import Stamp, Transaction
 from hitherto.graph.writing.declaring import declare
-from hitherto.ontology.claims.bodies import ClaimBody, Declare
+from hitherto.graph.writing.evolving import adopt
+from hitherto.graph.writing.writer import Writer
+from hitherto.ontology.claims.bodies import Adopt, ClaimBody, Declare, OntologyBody
 from hitherto.ontology.claims.claim import NO_ORIGIN, NO_SPACE, Claim, Origin
 from hitherto.ontology.time.instants import instant_text
 from hitherto.ontology.time.period import parse_period
@@ -71,7 +74,7 @@ def write_claims(access: Access, file: BinaryIO, spaces: Collection[str] | None)
         held = snapshot.reader.spaces() if spaces is None else [NO_SPACE, *spaces]
         file.write(_encode(Header("claims", FORMAT, *astuple(access.graph.store.settings))) + b"\n")
         for claim in ledgers(snapshot.reader, held):
-            if spaces is None or claim.space in spaces or isinstance(claim.body, Declare):
+            if spaces is None or claim.space in spaces or isinstance(claim.body, OntologyBody):
                 times = instant_text(claim.learned_at), instant_text(claim.recorded_at)
                 file.write(_encode(_Line(claim.space, *times, claim.body, claim.origin)) + b"\n")
                 count += 1
@@ -115,17 +118,20 @@ def import_claims(
         for count, (line, claim) in enumerate(tracked(_read(access, path), progress, total), 1):
             claim = claim if space is None else replace(claim, space=claim.space and space)
             try:
-                checker.check(claim)
+                is_new = held is None or not held.take(claim)
+                checker.check(claim, is_new)
                 if held is None:
                     tx.copy(claim)
-                elif not held.take(claim):
-                    _append(tx, claim)
+                elif is_new:
+                    _append(tx, claim, writer.rights)
             except StoreError:
                 raise
             except Error as error:
                 raise FileError(f"{name}, line {line}: {error}") from None
             if not count % spool.PART:
                 tx.stage()
+        for own in tx.overlay.spaces():
+            checker.check_conditions(own, name)
     return tx.appended - appended
 
 
@@ -152,10 +158,12 @@ class _HeldClaims:
                 self._counts.increment(_identity(claim))
 
 
-def _append(tx: Transaction, claim: Claim) -> None:
+def _append(tx: Transaction, claim: Claim, rights: Rights) -> None:
     stamp = Stamp(claim.learned_at, claim.origin)
     if isinstance(claim.body, Declare):
         declare(tx, claim.space, claim.body, stamp)
+    elif isinstance(claim.body, Adopt):
+        adopt(Writer(tx, replace(rights, spaces=(claim.space,))), claim.body, stamp)
     else:
         tx.append(claim.space, claim.body, stamp)
 

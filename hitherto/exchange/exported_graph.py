@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from operator import itemgetter
-from typing import Any
+from typing import Any, TypeVar
 
 from hitherto.graph.expression_tree import STATEMENT_COLUMNS
+from hitherto.graph.query_tree import Respell
 from hitherto.graph.reading.fields import statement_field
 from hitherto.graph.reading.links import LinkReader
 from hitherto.graph.reading.view import View
 from hitherto.ontology.claims.bodies import LinkKind
-from hitherto.ontology.claims.content import EntityRef, Mention
+from hitherto.ontology.claims.content import EntityRef, Mention, Value
 from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.time.spans import chronological
 from hitherto.progress import Stage
 from hitherto.spool import Spool, in_parts
 from hitherto.store.lookups import ALL, VERSIONS
+
+T = TypeVar("T")
 
 FIELDS = (
     *STATEMENT_COLUMNS,
@@ -32,8 +35,8 @@ class ExportedGraph:
     They are sorted on disk, so that few are in memory at a time.
     """
 
-    def __init__(self, view: View) -> None:
-        self.view = view
+    def __init__(self, view: View, spell: Respell) -> None:
+        self.view, self.spell = view, spell
         self.value_roles: set[str] = set()
         """The roles that a value fills in any of the statements."""
         self._believed = view.filter().keeps
@@ -58,6 +61,14 @@ class ExportedGraph:
         """A statement's value for each of `FIELDS`."""
         return {name: read(version) for name, read in self._fields.items()}
 
+    def participants(self, version: Version) -> list[tuple[str, EntityRef]]:
+        """A statement's entities, each with the current name of its role."""
+        return self._named(version, self.view.participants(version))
+
+    def values(self, version: Version) -> list[tuple[str, Value]]:
+        """A statement's values, each with the current name of its role."""
+        return self._named(version, version.content.values)
+
     def entities(self) -> Iterator[tuple[EntityRef, list[str]]]:
         """Every entity known, whether or not a statement shown names it, with its other names."""
         for space in self.view.spaces:
@@ -68,6 +79,10 @@ class ExportedGraph:
         for link, tail, head in LinkReader(self.view).all():
             if self._is_shown(tail) and self._is_shown(head):
                 yield tail, link.kind, head
+
+    def _named(self, version: Version, fillers: Iterable[tuple[str, T]]) -> list[tuple[str, T]]:
+        name, predicate = self.view.ontologies[version.space].role_name, version.content.predicate
+        return [(name(predicate, role), filler) for role, filler in fillers]
 
     def _is_shown(self, version: Version) -> bool:
         return self._believed(version) and self.view.judge(version) >= self.view.when.least
@@ -80,7 +95,7 @@ class ExportedGraph:
                     view.check_time()
                     view.prefetch(shown := list(filter(self._is_shown, page.values())))
                     for one in shown:
-                        self.value_roles.update(role for role, _ in one.content.values)
+                        self.value_roles.update(role for role, _ in self.values(one))
                         yield (chronological(one.validity), view.text(one), one.id, space), one
                     stage.advance(len(page))
 

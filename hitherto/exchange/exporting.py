@@ -13,9 +13,11 @@ from hitherto.exchange.claims_file import write_claims
 from hitherto.exchange.destination import replacing
 from hitherto.exchange.exported_graph import ExportedGraph
 from hitherto.exchange.graphml import write_graphml
+from hitherto.exchange.markdown import write_markdown
+from hitherto.exchange.rdf.turtle import write_turtle
 from hitherto.exchange.tabular import write_csv, write_parquet
-from hitherto.exchange.turtle import write_turtle
 from hitherto.graph.access import Access
+from hitherto.graph.query_tree import Respell
 
 _WRITERS = {
     "csv": write_csv,
@@ -23,13 +25,14 @@ _WRITERS = {
     "graphml": write_graphml,
     "turtle": write_turtle,
 }
-FORMATS = ("claims", *_WRITERS)
+FORMATS = ("claims", *_WRITERS, "markdown")
 _SPELLINGS = {
     "jsonl": "claims",
     "ndjson": "claims",
     "ttl": "turtle",
     "rdf": "turtle",
     "pq": "parquet",
+    "md": "markdown",
 }
 
 
@@ -38,8 +41,9 @@ def export_file(
     file: str | os.PathLike[str] | BinaryIO,
     format: str | None,
     clauses: Mapping[str, Any],
+    spell: Respell,
 ) -> int:
-    """Write to a path or a stream, and return how many claims or statements were written.
+    """Write to a path or a stream, and return how many claims, statements or declarations went.
 
     A file at the path is replaced only once the new one is whole.
     """
@@ -49,7 +53,9 @@ def export_file(
         if format == "claims":
             return write_claims(access, stream, None if access.rights.whole else access.spaces)
         with access.unlimited().viewing(clauses) as view:
-            exported = ExportedGraph(view)
+            if format == "markdown":
+                return write_markdown(view, spell, stream)
+            exported = ExportedGraph(view, spell)
             _WRITERS[format](exported, stream)
             return len(exported)
 
@@ -66,6 +72,6 @@ def chosen_format(given: str | None, file: object, clauses: Mapping[str, Any]) -
         hint = suggestion(format, FORMATS, f"give the format as {listed(FORMATS, 'or')}")
         raise InvalidError(f"there is no format {quoted(given)}", hint)
     if format == "claims" and any(clauses.values()):
-        hint = f"time clauses go with {listed(_WRITERS, 'or')}"
+        hint = f"time clauses go with {listed(FORMATS[1:], 'or')}"
         raise InvalidError("a claims file holds the whole history", hint)
     return format

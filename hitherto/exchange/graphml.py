@@ -53,10 +53,10 @@ def write_graphml(exported: ExportedGraph, file: BinaryIO) -> None:
         fields = exported.fields(version)
         fields["label"] = fields["text"]
         del fields["id"]
-        for role, value in version.content.values:
+        for role, value in exported.values(version):
             fields.setdefault(f"value.{role}", []).append(value)
         element("node", {"id": _node(version)}, fields)
-        for position, (role, entity) in enumerate(exported.view.participants(version)):
+        for position, (role, entity) in enumerate(exported.participants(version)):
             edge(version, entity, relation="participant", role=role, position=position)
     for tail, kind, head in exported.links():
         edge(tail, head, relation=kind)

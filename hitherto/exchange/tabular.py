@@ -102,13 +102,13 @@ def _columns(exported: ExportedGraph, versions: list[Version]) -> dict[str, list
         for name, value in exported.fields(version).items():
             columns[name][number] = value
         declared = ontologies[version.space].predicates.get(version.content.predicate)
-        fillers = [(role, "", value) for role, value in version.content.values]
-        for role, entity in dict.fromkeys(exported.view.participants(version)):
+        fillers = [(role, "", value) for role, value in exported.values(version)]
+        for role, entity in dict.fromkeys(exported.participants(version)):
             fillers += [(role, "", entity.name), (role, ".id", entity.id)]
         for role, suffix, value in fillers:
             name = "participants" if not declared else f"role.{role}" if role in FIELDS else role
             cells = columns[name + suffix]
-            many = not declared or declared.roles[role].many
+            many = not declared or declared.role(role).many
             cells[number] = [*(cells[number] or ()), value] if many else value
     return dict(columns)
 

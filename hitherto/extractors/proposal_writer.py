@@ -205,7 +205,7 @@ class ProposalWriter:
             draft = own_draft(proposal.label or "", proposal.kind)
             if not draft.mentions:
                 raise InvalidError(f"the label {quoted(proposal.label)} has no entity in braces")
-            return draft
+            return self._writer.ontology.adopted_draft(draft)
         predicate = self._writer.ontology.predicate(proposal.predicate)
         fillers = {
             name: [self._value(predicate.role(name).type, one, proposal) for one in given]

@@ -13,8 +13,9 @@ from hitherto.nlp.english.clauses import Clause
 from hitherto.ontology.claims.bodies import LinkKind
 from hitherto.ontology.claims.content import DEFAULT_IMPORTANCE, Kind, Status
 from hitherto.ontology.names import name_key, several
-from hitherto.ontology.schema.declarations import Ontology, Predicate
+from hitherto.ontology.schema.declarations import Ontology
 from hitherto.ontology.schema.label import names_in
+from hitherto.ontology.schema.predicate import Predicate
 from hitherto.results.memory import Usage
 
 GATE = 4

@@ -39,13 +39,12 @@ def hidden_by_columns(shape: Shape, variables: Iterable[str], bare: Collection[s
 
 def mistaken_for_roles(ontology: Ontology, pattern: Pattern, shape: Shape) -> list[str]:
     """The notices for the bare names in a query that are also roles of its one pattern."""
-    roles = (
-        predicate.roles if (predicate := ontology.predicates.get(pattern.predicate or "")) else ()
-    )
+    predicate = ontology.predicates.get(pattern.predicate or "")
+    roles = {role.name: role.id for role in predicate.roles.values()} if predicate else {}
     notices = []
     for name in _HIDDEN_BY_ROLES:
         if name in roles:
-            bare, unbound = Field(None, name), name not in dict(pattern.arguments)
+            bare, unbound = Field(None, name), roles[name] not in dict(pattern.arguments)
             if bare in walk(shape.where) or (unbound and bare in dict(shape.columns).values()):
                 way = f"for the role, write `{name}: ?x` in the pattern, and use ?x"
                 notices.append(f"a bare `{name}` is the built-in one, and not the role; {way}")

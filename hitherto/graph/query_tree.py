@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from hitherto.graph.expression_tree import Expression, QueryNode, StatementId, fields_in
-from hitherto.ontology.claims.bodies import LinkKind
+from hitherto.ontology.claims.bodies import Declare, LinkKind
 from hitherto.ontology.claims.content import Mention, Status, Value
-from hitherto.ontology.schema.declarations import Predicate
+from hitherto.ontology.schema.declarations import Ontology
+from hitherto.ontology.schema.predicate import Predicate
 from hitherto.ontology.time.clauses import When
 from hitherto.ontology.time.period import Period
 
 Cells = tuple[Any, ...]
 """One row of a query, while it runs."""
+
+Respell = Callable[[Ontology, Declare], Declare]
+"""Gives a declaration with the current names in it, which takes the language's parser."""
 
 
 class Var(QueryNode, frozen=True):
@@ -233,7 +237,13 @@ class Matches(QueryNode, frozen=True):
 
 
 class Schema(QueryNode, frozen=True):
-    """`schema`: the declarations of the ontology."""
+    """`schema`: the declarations of the ontology, and how much each is used."""
+
+    spell: Respell
+
+
+class Labels(QueryNode, frozen=True):
+    """`labels`: the wordings of the statements that have no predicate."""
 
 
 Question = (
@@ -248,4 +258,5 @@ Question = (
     | Conflicts
     | Matches
     | Schema
+    | Labels
 )

@@ -17,8 +17,10 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 from msgspec import structs
 
 from hitherto.dsl import typed
+from hitherto.dsl.declaring.declarations import declare_all
 from hitherto.dsl.interpreter import Interpreter
 from hitherto.dsl.parser import parse
+from hitherto.dsl.spelling import in_current_names
 from hitherto.errors import StoreError
 from hitherto.extractors.tables.options import TableOptions
 from hitherto.files import checked_file
@@ -32,6 +34,7 @@ from hitherto.ontology.time.clauses import When
 from hitherto.progress import Progress
 from hitherto.results.memory import ChatTurn, Ingested
 from hitherto.results.names import NameMatch
+from hitherto.results.rdf import RdfReport
 from hitherto.results.rows import Rows
 from hitherto.results.tables import ImportReport
 from hitherto.store.port import Settings
@@ -155,15 +158,23 @@ class Connection:
         return interpreter.execute(script, chosen, parameters)
 
     @served
+    def dry_run(
+        self, script: str, parameters: Mapping[str, object], progress: Progress | None = None
+    ) -> Rows:
+        """List what a script would change. Nothing is written."""
+        return replace(self.interpreter, progress=progress).dry_run(script, parameters)
+
+    @served
     def erasure_counts(self, script: str) -> dict[str, int]:
         """Count what a script's erasures would remove. Nothing is written."""
         return self.interpreter.erasure_counts(script)
 
     @served
     def declarations(self) -> list[Declare]:
-        """The ontology, as its declarations."""
+        """The ontology, as its declarations under their current names."""
         with self.access.reading() as snapshot:
-            return list(snapshot.ontology.declarations())
+            ontology = snapshot.ontology
+            return [in_current_names(ontology, declared) for declared in ontology.declarations()]
 
     @served
     def names(self, text: str, type: str | None = None) -> list[NameMatch]:
@@ -194,9 +205,9 @@ class Connection:
         return respond(self.memory, text, speaker, conversation, earlier, id)
 
     @served
-    def declare(self, declarations: Sequence[Declare]) -> None:
-        """Write the declarations of some classes to the ontology."""
-        self.access.write(lambda writer: typed.declare(writer, declarations))
+    def declare(self, declarations: Sequence[Declare]) -> list[str]:
+        """Write the declarations of some classes, and return the notices of rules that are lost."""
+        return self.access.write(lambda writer: declare_all(writer, declarations))
 
     @served
     def add(
@@ -218,12 +229,16 @@ class Connection:
 
     @served
     def find(
-        self, predicate: str, roles: Mapping[str, Any], clauses: Mapping[str, Any]
+        self,
+        predicate: str,
+        roles: Mapping[str, Any],
+        clauses: Mapping[str, Any],
+        types: Sequence[str] = (),
     ) -> list[typed.Found]:
         """The fillers and columns of a predicate's statements, to make instances from."""
         times = dict(clauses)
         status = times.pop("status", None) or "actual"
-        return typed.find(self.access, predicate, roles, self.when(**times), status)
+        return typed.find(self.access, predicate, roles, self.when(**times), status, types)
 
     @served
     def import_table(self, table: object, /, **options: Unpack[TableOptions]) -> ImportReport:
@@ -242,11 +257,20 @@ class Connection:
         return import_claims(self.access, checked_file(file), space, dry_run, progress)
 
     @served
+    def import_rdf(self, file: object, encoding: str | None, dry_run: bool) -> RdfReport:
+        """Load a file of RDF into the space that it writes."""
+        from hitherto.exchange.rdf.importing import import_rdf
+
+        return import_rdf(self.access, checked_file(file), encoding, dry_run, declare_all)
+
+    @served
     def exported(self, format: str, clauses: Mapping[str, Any]) -> tuple[bytes, int]:
         """An export as bytes, and the number of claims or statements in it."""
         from hitherto.exchange.exporting import export_file
 
-        count = export_file(self.access, stream := BytesIO(), format, self.clauses(**clauses))
+        count = export_file(
+            self.access, stream := BytesIO(), format, self.clauses(**clauses), in_current_names
+        )
         return stream.getvalue(), count
 
     @served

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import logging
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Self, TypeVar, Unpack
 
+from hitherto.dsl.spelling import in_current_names
 from hitherto.extractors.tables.options import TableOptions
 from hitherto.graph.upkeep.checking import check
 from hitherto.handle.base import FilePath, Handle, Time
 from hitherto.handle.connection import served
 from hitherto.progress import Progress
 from hitherto.results.names import Candidate
+from hitherto.results.rdf import RdfReport
 from hitherto.results.rows import Rows
 from hitherto.results.tables import ImportReport
 from hitherto.store.locations import location_of
@@ -43,6 +46,10 @@ class GraphCalls(Handle):
         """
         return self._connection.interpreter.query(query, parameters)
 
+    def dry_run(self, script: str, /, **parameters: object) -> Rows:
+        """Run a script, undo it, and return a row for each thing that it would change."""
+        return self._connection.dry_run(script, parameters)
+
     @contextmanager
     def transaction(self) -> Iterator[Self]:
         """Open a transaction: this thread's calls inside it are committed together, or not at all.
@@ -69,7 +76,9 @@ class GraphCalls(Handle):
         from hitherto.dsl.instances import warn_of_hidden_fields
         from hitherto.ontology.schema.classes import declarations
 
-        self._connection.declare([declared for cls in classes for declared in declarations(cls)])
+        declared = [one for cls in classes for one in declarations(cls)]
+        for notice in self._connection.declare(declared) or ():
+            logging.getLogger("hitherto").warning(notice)
         for cls in classes:
             warn_of_hidden_fields(cls)
 
@@ -89,9 +98,9 @@ class GraphCalls(Handle):
         Each keyword argument is a role with the filler that it must have, a time clause such as
         `as_of`, `certainly`, or a `status`, which is `actual` by default.
         """
-        from hitherto.dsl.instances import find_arguments, instances
+        from hitherto.dsl.instances import find_arguments, instances, type_names
 
-        found = self._connection.find(*find_arguments(cls, roles_and_clauses))
+        found = self._connection.find(*find_arguments(cls, roles_and_clauses), type_names(cls))
         return list(instances(cls, found, self._connection.settings().timezone))
 
     @served
@@ -137,19 +146,28 @@ class GraphCalls(Handle):
         """
         return self._connection.import_claims(Path(path), dry_run, progress=progress)
 
+    def import_rdf(
+        self, path: FilePath, /, *, dry_run: bool = False, encoding: str | None = None
+    ) -> RdfReport:
+        """Load an ontology or data from Turtle, N-Triples, RDF/XML or JSON-LD, and report on it.
+
+        The file's suffix gives its syntax. It needs the `rdf` extra, and fetches nothing.
+        """
+        return self._connection.import_rdf(Path(path), encoding, dry_run)
+
     def export(
         self, file: FilePath | BinaryIO, /, format: str | None = None, **clauses: Any
     ) -> int:
         """Write the claims, or the statements under time clauses, to a file. Returns how many.
 
-        The format is `claims`, `csv`, `parquet`, `graphml` or `turtle`. By default it follows the
-        file's suffix, and is `claims` if there is none. A handle from `open` writes the claims of
-        the whole store; one from `space`, those of its own spaces.
+        The format is `claims`, `csv`, `parquet`, `graphml`, `turtle`, or `markdown` for the schema
+        alone. By default it follows the file's suffix, and is `claims` if there is none. A handle
+        from `open` writes the claims of the whole store; one from `space`, those of its spaces.
         """
         from hitherto.exchange.exporting import export_file
 
         times = self._connection.clauses(**clauses)
-        return export_file(self._connection.access, file, format, times)
+        return export_file(self._connection.access, file, format, times, in_current_names)
 
     @served
     def check(self, repair: bool = False, *, mend_clock: bool = False) -> list[str]:

@@ -20,6 +20,8 @@ IDENTIFIER = r"[^\W\d]\w*"
 
 _IDENTIFIER = re.compile(IDENTIFIER)
 _BARE_ID = re.compile(r"(?:\w+(?:-\w+)*:)?\w+(?:[-~]\w+)*")
+_IRI = re.compile(r'[A-Za-z][A-Za-z0-9+.-]*:[^\x00-\x20<>"{}|^`\\]*')
+_LONGEST_IRI = 2000
 _encode = msgspec.json.Encoder().encode
 
 
@@ -60,6 +62,14 @@ def checked_identifier(value: str, what: str) -> str:
     if not _IDENTIFIER.fullmatch(checked_text(value, what, MAX_NAME)) or value == "_":
         hint = "use letters, digits and underscores, and do not start with a digit"
         raise InvalidError(f"{quoted(value)} cannot name {what}", hint)
+    return value
+
+
+def checked_iri(value: str) -> str:
+    """The value, refused unless it has the form of an absolute IRI."""
+    if not _IRI.fullmatch(checked_text(value, "an IRI", _LONGEST_IRI)):
+        hint = "it starts with a scheme and has no spaces, as http://example.org/knows does"
+        raise InvalidError(f"{quoted(value)} is not an IRI", hint)
     return value
 
 

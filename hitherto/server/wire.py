@@ -24,12 +24,13 @@ from hitherto.graph.rights import Rights
 from hitherto.handle.connection import VERSION
 from hitherto.ontology.claims.bodies import Declare
 from hitherto.ontology.claims.content import EntityRef, Mention
-from hitherto.ontology.schema.declarations import is_entity, to_mention
+from hitherto.ontology.schema.fillers import is_entity, to_mention
 from hitherto.ontology.time.clauses import When
 from hitherto.ontology.time.instants import BEGINNING, FOREVER
 from hitherto.ontology.time.period import Period
 from hitherto.results.memory import Answer, ChatTurn, Ingested, Learned, Note, Recalled, Remembered
 from hitherto.results.names import Candidate, NameMatch
+from hitherto.results.rdf import RdfReport
 from hitherto.results.rows import Rows, StatementRef
 from hitherto.results.tables import ImportReport
 from hitherto.store.port import Settings
@@ -42,7 +43,7 @@ UNDECODABLE = (msgspec.DecodeError, ArithmeticError, TypeError, ValueError)
 
 _STRUCTS = (
     *(Answer, Candidate, ChatTurn, ImportReport, Ingested, Learned, NameMatch, Note, Recalled),
-    *(Remembered, Settings, EntityRef, StatementRef, Period),
+    *(RdfReport, Remembered, Settings, EntityRef, StatementRef, Period),
     *(Declare, FileListing, Mention, Upload, When, bytes),
 )
 _ERRORS = {

@@ -92,7 +92,7 @@ def _body_terms(claim: Claim) -> tuple[str, ...]:
     if isinstance(body, bodies.NamingBody):
         return (about("entity", body.entity),)
     match body:
-        case bodies.Declare():
+        case bodies.Declare() | bodies.RenameDeclared() | bodies.Drop() | bodies.Adopt():
             return (ONTOLOGY,)
         case bodies.Merge() | bodies.Unmerge():
             return (MERGES,)
@@ -141,7 +141,7 @@ CLAIMS = Lookup(1, Claim, subjects)
 VERSIONS = Lookup(2, Version, lambda row: (ALL, row.id))
 VERSIONS_BY_ENTITY = Lookup(3, Version, lambda row: {id for _, id in row.content.entities})
 SUPPORTS_BY_STEM = Lookup(4, Support, _stems)
-SUPPORTS_BY_UNIT = Lookup(5, Support, lambda row: (row.unit,) if row.unit else ())
+SUPPORTS_BY_UNIT = Lookup(5, Support, lambda row: row.unit.split() if row.unit else ())
 SUPPORTS_BY_SOURCE = Lookup(6, Support, lambda row: (row.source,) if row.source else ())
 SUPPORTS_BY_UNSEEN = Lookup(7, Support, lambda row: set(row.unseen))
 NAMINGS = Lookup(8, Naming, lambda row: (ALL, row.id))

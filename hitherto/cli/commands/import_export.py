@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 import sys
+from collections.abc import Collection
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
@@ -13,6 +15,7 @@ from hitherto.cli import options, output
 from hitherto.cli.opening import exists, opened
 from hitherto.errors import InvalidError, counted
 from hitherto.files import decode, read_bytes
+from hitherto.results.rdf import RdfReport
 from hitherto.results.rows import printable
 from hitherto.results.tables import ENTITY_COUNTS, STATEMENT_COUNTS, ImportReport
 
@@ -20,6 +23,7 @@ if TYPE_CHECKING:
     from hitherto.database import Database
 
 _WIDEST = 200
+_JSON_LD = re.compile(rb'"@(?:context|id)"')
 
 
 def _column(help: str, *flags: str) -> Any:
@@ -36,7 +40,7 @@ def _opened(
 def import_(
     context: typer.Context,
     store: options.StoreName,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A table, or a claims file.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A table, RDF or a claims file.")],
     script: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Writes to run for each row.")
     ] = None,
@@ -88,13 +92,16 @@ def import_(
     strict: options.Strict = False,
     own_ontology: options.OwnOntology = False,
 ) -> None:
-    """Load a table (CSV, TSV, JSON, JSON Lines, Excel, Parquet), or a claims file.
+    """Load a table (CSV, TSV, JSON, JSON Lines, Excel, Parquet), RDF, or a claims file.
+
+    RDF is Turtle, N-Triples, RDF/XML or JSON-LD: an OWL ontology, data, or both.
 
     \b
     Examples:
       hitherto import index.hitherto members.csv --script members.hto --snapshot 2024-03-29
       hitherto import team.hitherto jobs.csv --predicate works_at \\
         --label "{person:Person} works at {employer:Company}" --from start --until end
+      hitherto import people.hitherto foaf.ttl
     """
     from hitherto.extractors.tables.options import TableOptions, check_options
 
@@ -105,6 +112,12 @@ def import_(
     if script:
         given["script"] = decode(script.name, read_bytes(script))
     target = None if context.obj or (dry_run and not exists(store)) else store
+    settings = {"own_ontology": own_ontology, "timezone": timezone, "strict": strict}
+    if _is_rdf(file, given):
+        with output.progress("importing"), _opened(context, target, space, **settings) as db:
+            report = db.import_rdf(file, dry_run=dry_run, encoding=encoding)
+        _report_rdf(report, dry_run)
+        return
     if not given.keys() - {"dry_run"}:
         _import_claims(context, target, file, space, dry_run)
         return
@@ -116,11 +129,42 @@ def import_(
     with (
         ExitStack() as at_the_end,  # even if closing, which can take minutes, is interrupted
         output.progress("importing") as table["progress"],
-        _opened(
-            context, target, space, own_ontology=own_ontology, timezone=timezone, strict=strict
-        ) as db,
+        _opened(context, target, space, **settings) as db,
     ):
         at_the_end.callback(_report, file, db.import_table(file, **table), dry_run)
+
+
+def _is_rdf(file: Path, flags: Collection[str]) -> bool:
+    """Whether a file is RDF, by its suffix. A `.json` is, if it has the keys of JSON-LD."""
+    from hitherto.exchange.claims_file import header_of
+    from hitherto.exchange.rdf.parsing import SYNTAXES
+
+    others = sorted(set(flags) - {"dry_run", "encoding"})
+    if file.suffix.lower() not in SYNTAXES or {"predicate", "script"} & {*others}:
+        return False
+    if file.suffix.lower() == ".json":
+        return not (others or header_of(file)) and bool(_JSON_LD.search(read_bytes(file)))
+    if others:
+        flag = "--" + others[0].removeprefix("valid_").replace("_", "-")
+        raise typer.BadParameter(f"it is for a table, and {file.name} is RDF", param_hint=flag)
+    return True
+
+
+def _report_rdf(report: RdfReport, dry_run: bool) -> None:
+    """Print what a file of RDF gave, and each kind of thing that has no counterpart."""
+    output.notices(report.notices)
+    output.note(f"{'would import' if dry_run else 'imported'} {counted(report.triples, 'triple')}")
+    for title, kinds in (
+        ("new", ("types", "predicates", "rules", "entities", "merges")),
+        ("statements", ("new", "repeated", "corrected")),
+    ):
+        if counts := {kind: count for kind in kinds if (count := getattr(report, kind))}:
+            output.note(f"{title}: {', '.join(f'{kind} {n:,}' for kind, n in counts.items())}")
+    if report.unmapped:
+        output.note("no counterpart, so left out or cut down:")
+    for kind, count in report.unmapped.items():
+        output.note(f"  {count:>7,}  {printable(kind)}")
+        output.note(f"           such as {printable(report.samples[kind])[:_WIDEST]}")
 
 
 def _import_claims(
@@ -166,7 +210,8 @@ def export(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="claims, csv, parquet, graphml or turtle.  [default: the file's, or claims]",
+            help="claims, csv, parquet, graphml, turtle, or markdown for the ontology.  "
+            "[default: the file's, or claims]",
         ),
     ] = None,
     as_of: options.AsOf = None,
@@ -183,6 +228,7 @@ def export(
     Examples:
       hitherto export team.hitherto > team.jsonl
       hitherto export team.hitherto team.ttl --as-of 2023 --known-at 2024-06
+      hitherto export team.hitherto ontology.md
     """
     from hitherto.exchange.exporting import chosen_format
 
@@ -193,11 +239,12 @@ def export(
     except InvalidError as error:
         raise typer.BadParameter(str(error), param_hint="--format") from None
     at_terminal = file is None and sys.stdout.isatty()
-    if at_terminal and format != "csv":
+    if at_terminal and format not in ("csv", "markdown"):
         raise typer.BadParameter("name a file, or redirect the output", param_hint="FILE")
     with (
         output.progress("exporting", shown=not at_terminal),
         _opened(context, store, space, reads, read_only=True) as db,
     ):
         count = db.export(file or sys.stdout.buffer, format, **times)
-    output.note(f"exported {counted(count, 'claim' if format == 'claims' else 'statement')}")
+    noun = {"claims": "claim", "markdown": "declaration"}.get(format, "statement")
+    output.note(f"exported {counted(count, noun)}")

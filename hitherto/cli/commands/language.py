@@ -11,7 +11,7 @@ import typer
 from hitherto import files
 from hitherto.cli import options, output
 from hitherto.cli.commands.at_the_prompt import run_at_the_prompt
-from hitherto.cli.opening import opened, short_name
+from hitherto.cli.opening import exists, opened, short_name
 from hitherto.cli.output import Format
 from hitherto.handle.base import connection_of
 from hitherto.ontology.time.clauses import When
@@ -97,7 +97,7 @@ def query(
     with opened(
         store, space, reads, read_only=True, max_rows=max_rows, max_seconds=max_seconds
     ) as db:
-        rows = db.query(text, **values)
+        rows = db.query(output.for_reading(text, format), **values)
     output.show(rows, format, bars=[command.verb for command in parse(text)] == ["timeline"])
 
 
@@ -114,12 +114,16 @@ def run(
     timezone: options.Timezone = None,
     strict: options.Strict = False,
     encoding: options.Encoding = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="List what it would change, and write nothing.")
+    ] = False,
 ) -> None:
     """Run a script as one transaction, and print its last result.
 
     \b
-    Example:
+    Examples:
       hitherto run team.hitherto examples/team.hto
+      hitherto run team.hitherto new-rules.hto --dry-run
     """
     from hitherto.dsl.parser import parse
 
@@ -131,7 +135,7 @@ def run(
         commands = parse(script)
         reading = not any(command.writes for command in commands)
         with opened(
-            store,
+            None if dry_run and not exists(store) else store,
             space,
             reads,
             own_ontology=own_ontology,
@@ -139,5 +143,8 @@ def run(
             timezone=timezone,
             strict=strict,
         ) as db:
-            rows = connection_of(db).run(script, values, When(), progress=progress)
+            if dry_run:
+                rows = connection_of(db).dry_run(script, values, progress=progress)
+            else:
+                rows = connection_of(db).run(script, values, When(), progress=progress)
     output.show(rows, format)

@@ -26,7 +26,8 @@ from hitherto.graph.querying.expressions.functions import ARGUMENTS
 from hitherto.handle.base import connection_of
 from hitherto.ontology.claims.content import STATUSES
 from hitherto.ontology.names import written
-from hitherto.ontology.schema.declarations import Ontology, Predicate
+from hitherto.ontology.schema.declarations import Ontology
+from hitherto.ontology.schema.predicate import Predicate
 from hitherto.results.rows import printable
 
 Option = tuple[str, str]
@@ -123,8 +124,10 @@ def _words(before: str, words: list[str], ontology: Ontology) -> Iterator[Option
     elif previous == "each":
         yield from ((unit, "") for unit in UNITS)
         return
+    elif "NAME" in allowed and (named := _declared(words, ontology)):
+        yield from named
     elif previous in ("add", "is", "entity", "entities") and "NAME" in allowed:
-        for type in sorted(ontology.parents):
+        for type in sorted(ontology.types):
             is_keyword = previous == "entities" and type.lower() in allowed
             yield written(type) if is_keyword else type, "type"
     elif "NAME" in allowed and previous not in (
@@ -135,6 +138,7 @@ def _words(before: str, words: list[str], ontology: Ontology) -> Iterator[Option
         "one",
         "per",
         "only",
+        "to",
     ):
         yield from _predicates(words, ontology)
     if "COLUMN" in allowed:
@@ -148,6 +152,23 @@ def _words(before: str, words: list[str], ontology: Ontology) -> Iterator[Option
     unfit -= {"and", "or", "if", "as"}
     yield from ((word, "") for word in sorted(allowed - unfit) if word.islower())
     yield from ((word, "") for word in DIRECTIVES if not words)
+
+
+def _declared(words: list[str], ontology: Ontology) -> list[Option]:
+    """The names that may come next in `rename`, `drop`, `adopt` or `retype`."""
+    predicates = sorted((ontology.predicates | ontology.rules).items())
+    match [word.lower() for word in words]:
+        case [*_, "rename" | "drop", "fact" | "event" | "rule" as kind]:
+            return [(n, p.declared.label or "") for n, p in predicates if p.declared.kind == kind]
+        case [*_, "adopt"]:
+            return [(n, p.declared.label or "") for n, p in predicates if n in ontology.predicates]
+        case [*_, "rename", "role"]:
+            return [(role, "role") for role in sorted({r for _, p in predicates for r in p.roles})]
+        case [*_, "rename", "role", _, "of"]:
+            return [(n, p.declared.label or "") for n, p in predicates if words[-2] in p.roles]
+        case [*_, "retype", _, "as"]:
+            return [(type, "type") for type in sorted(ontology.types)]
+    return []
 
 
 def _predicates(words: list[str], ontology: Ontology) -> Iterator[Option]:

@@ -23,7 +23,7 @@ Declare, write, then ask:
 pin as-of 2020        ask everything as of then; also `pin known-at 2020`, and `unpin`
 space NAME            work in another space
 format json           print as table, json, jsonl or csv
-import FILE …         load a table or a claims file; `export FILE` writes one. See `help import`
+import FILE …         load a table, RDF or claims; `export FILE` writes them. See `help import`
 exit                  leave, as Ctrl-D does. Ctrl-C cancels a query
 
 Enter runs a statement once it is whole. Alt-Enter starts a new line. Ctrl-R searches history."""
@@ -35,6 +35,18 @@ A label gives the roles, their types and the wording. `+` takes several; `[ ]` i
   fact lives_in "{person:Person} lives in {place:Place}" one place per person
   event met "{people:Person+} met[ in {place:Place}]"
   schema""",
+    "ontology": """\
+Every change keeps all history and ids, and an old name goes on working.
+  fact knows "{a:Person} knows {b:Person}" symmetric where ?a != ?b
+  rename fact knows to friend_of
+  rename role a of friend_of to person
+  drop fact friend_of
+`labels` lists the wordings that have no predicate, and `adopt` gives one to those with its own.
+  assert "{Kim} collects {stamps}"
+  labels
+  fact collects "{person:Person} collects {thing}"
+  adopt collects
+  retype "stamps" as Hobby""",
     "assert": """\
 Say when it held, when you learned it, and where from. Each clause is optional.
   assert works_at("Dana", "Globex") from 2023-03 learned 2023-03-20 source "hr" as #globex
@@ -97,8 +109,10 @@ At the prompt, an empty line ends it.
     "import": """\
 `import` and `export` take the flags of the commands, which `import --help` lists.
 import jobs.csv --predicate works_at --from start --until end
+import foaf.ttl                             an ontology or data, as Turtle, RDF/XML or JSON-LD
 export everything.jsonl                     the whole history, as claims
 export graph.ttl --as-of 2023               the graph, as csv, parquet, graphml or ttl
+export ontology.md                          the ontology, as Markdown with a diagram
 export staff.csv find works_at(?p, "Acme")  one answer, as csv, json or jsonl""",
     "time": """\
 What was true then: as-of, valid-during, valid-throughout. `certainly` drops rows marked ~.
@@ -140,7 +154,8 @@ Names are claims too, so `known-at` shows them as they were.
   merge @dw into "Dana"
   unmerge @dw
   distinguish @dw from "Dana"
-  matches""",
+  matches
+To rename a type, a predicate or a role, see `help ontology`.""",
     "memory": """\
 What `remember`, `note`, `ingest` and `ask` have left. `trace #id` tells one answer's story.
   notes where tags ~ "travel"
@@ -177,6 +192,8 @@ _TOPIC_OF = {
     **dict.fromkeys(("chain", "+", "through"), "chains"),
     **dict.fromkeys((*map(keyword_text, TIME_CLAUSES), "certainly"), "time"),
     **dict.fromkeys(("together", "continuous", "explain"), "find"),
+    "symmetric": "ontology",
+    "rename": "names",
     "source": "audit",
     "why": "audit",
     "path": "explore",

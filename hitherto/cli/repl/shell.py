@@ -95,7 +95,7 @@ class Shell:
 
     def _run(self, text: str, io: ShellIO) -> None:
         """Run a script. With a write, it is one transaction; otherwise each result is shown."""
-        commands = parse(text)
+        commands = parse(text := output.for_reading(text, self._format))
         writes = any(command.writes for command in commands)
         erases = any(command.erases for command in commands)
         if erases:

@@ -12,7 +12,8 @@ from hitherto.errors import counted
 from hitherto.graph.query_tree import RULE_TIME, Context, Group, Pattern, Rule, Var
 from hitherto.ontology.claims.bodies import Declare
 from hitherto.ontology.claims.content import Status
-from hitherto.ontology.schema.declarations import Ontology, Predicate
+from hitherto.ontology.schema.declarations import Ontology
+from hitherto.ontology.schema.predicate import Predicate
 
 IN_A_RULE = Context(together=RULE_TIME)
 _VIA = "#via"
@@ -24,16 +25,19 @@ def chain_of(
     """The pattern of a chain whose statements have a status, and the rule that it matches."""
     with terms.at(name := node.children[0]):
         link = ontology.readable(name.text)
-    roles = [role.name for role in link.roles.values() if not role.takes_value]
+    roles = [role.id for role in link.roles.values() if not role.takes_value]
     if len(roles) != 2:
         message = f"a chain needs two roles for entities, and {link.signature} has {len(roles)}"
         raise terms.error(node, message, "declare a rule that picks two, and follow that")
     if len(node.children) > 3:
         message = f"a chain takes 2 arguments, not {counted(len(node.children) - 1, 'argument')}"
-        raise terms.error(node, message, f"write {link.name}+({', '.join(roles)})")
-    pair = Predicate(Declare(link.name, "rule", label=f"{{{roles[0]}}} … {{{roles[1]}}}"))
-    own = f"{link.name}+" if status == "actual" else f"{link.name}+ {status or 'any'}"
-    rule = replace(closure(own, pair, link.name, status), is_chain=True)
+        raise terms.error(
+            node, message, f"write {link.name}+({', '.join(link.roles[id].name for id in roles)})"
+        )
+    label = f"{{{roles[0]}}} … {{{roles[1]}}}"
+    pair = Predicate(Declare(link.id, "rule", label=label), ontology.renames)
+    own = f"{link.id}+" if status == "actual" else f"{link.id}+ {status or 'any'}"
+    rule = replace(closure(own, pair, link.id, status), is_chain=True)
     return replace(terms.pattern_of(pair, node), predicate=own), rule
 
 

@@ -28,7 +28,9 @@ from hitherto.graph.expression_tree import (
 from hitherto.graph.querying.expressions.functions import ARGUMENTS
 from hitherto.ontology.claims.content import checked_number
 from hitherto.ontology.names import checked_text
-from hitherto.ontology.schema.declarations import Ontology, is_entity, to_mention
+from hitherto.ontology.schema.declarations import Ontology
+from hitherto.ontology.schema.fillers import is_entity, to_mention
+from hitherto.ontology.schema.renames import PREDICATES, TYPES
 from hitherto.ontology.time.period import Period, to_period
 from hitherto.results.rows import StatementRef
 
@@ -83,7 +85,7 @@ class ExpressionBuilder:
                 left, operator, right = node.children
                 if operator.text in RELATIONS:
                     self._need_statements(operator, left, right)
-                return self._operation(operator.text, left, right)
+                return self._by_any_name(self._operation(operator.text, left, right))
             case "not_in" | "not_like" | "is_not":
                 kind = node.kind.removeprefix("not_").removesuffix("_not")
                 return Operation(
@@ -93,7 +95,9 @@ class ExpressionBuilder:
                 return self._operation("like", *node.children)
             case "in":
                 subject, options = node.children
-                return Operation("in", (self.expression(subject), *self._options(options)))
+                return self._by_any_name(
+                    Operation("in", (self.expression(subject), *self._options(options)))
+                )
             case "is":
                 return self._type_test(*node.children)
             case "negative":
@@ -113,6 +117,25 @@ class ExpressionBuilder:
     def _operation(self, operator: str, *operands: Node) -> Operation:
         return Operation(operator, tuple(map(self.expression, operands)))
 
+    def _by_any_name(self, test: Operation) -> Operation:
+        """A test of `predicate` or `type` against names, made to match their other names too."""
+        renames, (field, *given) = self._ontology.renames, test.operands
+        if test.operator in ("=", "!=") and isinstance(field, Constant):
+            field, given = given[0], [field]
+        is_named = isinstance(field, Field) and field.name in ("predicate", "type")
+        if not (renames and is_named and test.operator in ("=", "!=", "in")):
+            return test
+        scope, options = TYPES if str(field).endswith("type") else PREDICATES, list[Expression]()
+        for option in given:
+            if isinstance(option, Constant) and isinstance(option.value, str):
+                options += map(
+                    Constant, renames.all_names(scope, renames.id_of(scope, option.value))
+                )
+        if len(options := list(dict.fromkeys([*given, *options]))) == len(given):
+            return test
+        is_among = Operation("in", (field, *options))
+        return Operation("not", (is_among,)) if test.operator == "!=" else is_among
+
     def _arithmetic(self, node: Node) -> Expression:
         """A sum or a product, whose operators apply from left to right."""
         first, *rest = node.children
@@ -127,7 +150,7 @@ class ExpressionBuilder:
 
     def _type_test(self, subject: Node, type: Node) -> Operation:
         name = self._terms.name(type, "a type")
-        if name.lower() == "null" and name not in self._ontology.parents:
+        if name.lower() == "null" and not self._ontology.has_type(name):
             raise self._terms.error(type, "`is` tests a type", "write `= null`, or `!= null`")
         types = self._variables.types if self._variables else {}
         if subject.kind != "variable" or types.get(subject.text, "entity") != "entity":

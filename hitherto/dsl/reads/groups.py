@@ -178,7 +178,7 @@ class GroupBuilder:
                 name = terms.variable(node.children[1]) if node.kind == "named" else name
                 pattern = terms.pattern(call, self._ontology, derived=True)
                 if predicate := self._ontology.named(pattern.predicate or ""):
-                    self._roles.update(predicate.roles)
+                    self._roles.update(role.name for role in predicate.roles.values())
                 subject = _Subject(
                     (name,), STATEMENT_FIELDS if context.gap is None else TENURE_FIELDS
                 )

@@ -12,6 +12,7 @@ from hitherto.dsl.reads.group_clauses import Inherited, status_of
 from hitherto.dsl.reads.groups import Built, GroupBuilder, Use
 from hitherto.dsl.reads.rules import Rules
 from hitherto.dsl.reads.shapes import is_fixed, shape_of
+from hitherto.dsl.spelling import in_current_names
 from hitherto.dsl.syntax import Command, Node
 from hitherto.dsl.terms import Terms
 from hitherto.graph import query_tree
@@ -28,7 +29,8 @@ from hitherto.graph.expression_tree import (
 from hitherto.graph.hidden_fields import hidden_by_columns, mistaken_for_roles
 from hitherto.graph.query_tree import Context, Find, Group, Pattern, Question, Series
 from hitherto.ontology.claims.content import STATUSES
-from hitherto.ontology.schema.declarations import Ontology, is_entity
+from hitherto.ontology.schema.declarations import Ontology
+from hitherto.ontology.schema.fillers import is_entity
 from hitherto.ontology.time.clauses import When
 
 _OF_ITS_PATTERNS = ("status", "source", "together", "continuous")
@@ -59,7 +61,7 @@ def question_of(
             question = query_tree.Names(terms.mention(operands[0]))
         case "history":
             question = query_tree.History(terms.target(operands[0], ontology))
-        case "why" if operands[0].kind == "call" and operands[0].children[0].text in ontology.rules:
+        case "why" if _is_of_a_rule(operands[0], ontology):
             pattern = terms.pattern(operands[0], ontology, derived=True)
             rules = Rules(terms, ontology).compiled([pattern.predicate])
             question = query_tree.WhyDerived(pattern, rules)
@@ -78,9 +80,16 @@ def question_of(
             question = query_tree.Conflicts()
         case "matches":
             question = query_tree.Matches()
+        case "labels":
+            question = query_tree.Labels()
         case _:
-            question = query_tree.Schema()
+            question = query_tree.Schema(in_current_names)
     return question, shape_of(command, terms, ontology)
+
+
+def _is_of_a_rule(node: Node, ontology: Ontology) -> bool:
+    predicate = ontology.named(node.children[0].text) if node.kind == "call" else None
+    return predicate is not None and predicate.id in ontology.rules
 
 
 def _is_entity(node: Node, terms: Terms) -> bool:
@@ -91,7 +100,7 @@ def _path(command: Command, terms: Terms, ontology: Ontology) -> query_tree.Path
     through: dict[str, None] = {}
     for node in command.clauses["through"].children if "through" in command.clauses else ():
         with terms.at(node):
-            through[ontology.readable(node.text).name] = None
+            through[ontology.readable(node.text).id] = None
     start, goal = map(terms.mention, command.operands)
     return query_tree.Path(start, goal, tuple(through), Rules(terms, ontology).compiled(through))
 

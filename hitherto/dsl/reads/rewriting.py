@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from hitherto.dsl.reads.chains import IN_A_RULE, closure, pair_pattern
 from hitherto.graph.query_tree import Group, Pattern, Rule, Var, always_bound
 from hitherto.ontology.claims.bodies import Declare
-from hitherto.ontology.schema.declarations import Predicate
+from hitherto.ontology.schema.predicate import Predicate
 
 
 def rewritten(rule: Rule) -> list[Rule]:
@@ -50,7 +50,7 @@ def _as_linear(rule: Rule, kept: int) -> list[Rule]:
     if len(found) != 1 or len(rule.derivations) == 1:
         return []
     [(recursive, via, rest)], moved = found, roles[1 - kept]
-    names = (moved.name, via) if kept else (via, moved.name)
+    names = (moved.id, via) if kept else (via, moved.id)
     label = " … ".join(
         f"{{{name}:{moved.type}}}" if moved.type else f"{{{name}}}" for name in names
     )
@@ -59,7 +59,7 @@ def _as_linear(rule: Rule, kept: int) -> list[Rule]:
     steps = closure(f"steps of {rule.name}", pair, step_rule.name)
     others = tuple(one for one in rule.derivations if one is not recursive)
     base = replace(rule, name=f"{rule.name} without a step", derivations=others)
-    ends = (via, roles[1].name) if kept else (roles[0].name, via)
+    ends = (via, roles[1].id) if kept else (roles[0].id, via)
     joined = pair_pattern(steps.name, pair, *names), pair_pattern(base.name, rule.predicate, *ends)
     unrolled = (*others, Group(joined))
     forwards, backwards = (unrolled, rule.derivations) if kept else (rule.derivations, unrolled)

@@ -3,24 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import reduce
 
 from msgspec.structs import replace
 
 from hitherto.dsl.parser import parse
-from hitherto.dsl.printer import printed_node
 from hitherto.dsl.reads.chains import IN_A_RULE
 from hitherto.dsl.reads.group_clauses import Inherited
 from hitherto.dsl.reads.groups import Built, GroupBuilder, Use, parts_and_clauses
 from hitherto.dsl.reads.rewriting import rewritten
-from hitherto.dsl.syntax import Command, Node
+from hitherto.dsl.syntax import Node, nodes_in
 from hitherto.dsl.terms import Terms
 from hitherto.errors import Error, InvalidError, LimitError, quoted
 from hitherto.graph.expression_tree import SHARED_FIELDS, Operation, walk
 from hitherto.graph.query_tree import RULE_TIME, Pattern, Rule, Var, always_bound
-from hitherto.ontology.claims.bodies import Declare
-from hitherto.ontology.schema.declarations import Ontology, Predicate, declaration_text
+from hitherto.ontology.schema.declarations import Ontology, declaration_text
 from hitherto.ontology.schema.label import Role
+from hitherto.ontology.schema.predicate import Predicate
 
 MAX_DERIVATIONS = 100
 MAX_DEPTH = 40
@@ -55,14 +53,13 @@ class Rules:
             name: replace(rule, recursion=_recursion(name, reached)) for name, rule in rules.items()
         }
 
-    def add(self, command: Command, terms: Terms) -> list[Use]:
-        """Compile a `rule` command, and return its patterns. One that is unsafe is refused."""
-        name, _, *nodes = command.operands
+    def add(self, id: str, nodes: Sequence[Node], terms: Terms) -> list[Use]:
+        """Compile a rule's derivations, and return their patterns. An unsafe one is refused."""
         if len(nodes) > MAX_DERIVATIONS:
             raise LimitError(f"a rule may have {MAX_DERIVATIONS} derivations")
-        predicate, derivations = self._ontology.rules[name.text], []
+        predicate, derivations = self._ontology.rules[id], []
         uses: list[Use] = []
-        self._uses[name.text] = terms, uses
+        self._uses[id] = terms, uses
         for node in nodes:
             builder = GroupBuilder(terms, self._ontology)
             built = builder.build(*parts_and_clauses(node), Inherited(IN_A_RULE))
@@ -79,20 +76,24 @@ class Rules:
             derivations.append(built.group)
             self._rules |= builder.chains
             self.notices += builder.notices
-        self._rules[name.text] = Rule(name.text, predicate, tuple(derivations))
+        self._rules[id] = Rule(id, predicate, tuple(derivations))
         return uses
 
     def _add_stored(self, predicate: Predicate) -> None:
         """Compile a rule from its stored text. An error has its place in that text."""
         if not predicate.declared.derivations:  # it comes later in the script that is being run
-            self._rules[predicate.name] = Rule(predicate.name, predicate, ())
+            self._rules[predicate.id] = Rule(predicate.id, predicate, ())
             return
         script = declaration_text(predicate.declared)
         try:
             command, *others = parse(script)
             if others:
                 raise InvalidError("it is not one statement")
-            self.add(command, Terms(script, {}, self._terms.zone, self._terms.now))
+            self.add(
+                predicate.id,
+                command.operands[2:],
+                Terms(script, {}, self._terms.zone, self._terms.now),
+            )
         except Error as error:
             error.message = f"in the rule `{predicate.name}`: {error.message}"
             raise
@@ -100,10 +101,10 @@ class Rules:
     def _check_role(self, role: Role, built: Built, uses: Sequence[Use]) -> None:
         """Refuse a derivation that leaves a role open, or fills it with what can never fit."""
         found, wanted = (
-            built.variables.types.get(role.name),
+            built.variables.types.get(role.id),
             role.type if role.takes_value else "entity",
         )
-        if not role.optional and role.name not in always_bound(built.group):
+        if not role.optional and role.id not in always_bound(built.group):
             hint = "use it in a pattern outside `not` and `optional`, and on every side of an `or`"
             raise InvalidError(f"this is unsafe: nothing surely gives ?{role.name} a value", hint)
         if found not in (None, wanted):
@@ -117,9 +118,10 @@ class Rules:
                 continue
             for name, term in use.pattern.arguments:
                 own = predicate.roles[name or ""].type
-                if term == Var(role.name) and not (fits(own, role.type) or fits(role.type, own)):
-                    message = f"?{role.name} has the type {own} in `{predicate.name}`"
-                    raise InvalidError(f"{message}, so it never fits its role's {role.type}")
+                if term == Var(role.id) and not (fits(own, role.type) or fits(role.type, own)):
+                    type = predicate.roles[name or ""].type_name
+                    message = f"?{role.name} has the type {type} in `{predicate.name}`"
+                    raise InvalidError(f"{message}, so it never fits its role's {role.type_name}")
 
     def _check_recursion(self) -> None:
         """Refuse a recursion whose result would depend on the order in which it is worked out."""
@@ -130,9 +132,10 @@ class Rules:
             recursion = _recursion(name, reached)
             for use in uses:
                 if use.pattern.predicate in recursion and (cause := _unsettling(use)):
+                    rule, used = map(self._ontology.predicate_name, (name, use.pattern.predicate))
                     message = (
-                        f"recursion through {cause} is refused: `{name}` would need all of "
-                        f"`{use.pattern.predicate}` before that is derived"
+                        f"recursion through {cause} is refused: `{rule}` would need all of "
+                        f"`{used}` before that is derived"
                     )
                     hint = "test a rule in that way only from one that it does not use"
                     if terms is self._terms:
@@ -140,28 +143,17 @@ class Rules:
                     raise InvalidError(message, hint)
 
 
-def declared_rule(
-    command: Command, script: Sequence[Command], terms: Terms, ontology: Ontology
-) -> tuple[Declare, list[str]]:
-    """The checked declaration that a `rule` command makes, and any notices for its author.
-
-    It may use the rules that come later in its script.
-    """
-    name, _, *derivations = command.operands
-    for node in _nodes(derivations):
+def checked_derivations(
+    id: str, derivations: Sequence[Node], terms: Terms, ontology: Ontology
+) -> list[str]:
+    """Refuse derivations that a rule of the ontology cannot have. Returns any notices."""
+    for node in nodes_in(derivations):
         if node.kind == "parameter":
             raise terms.error(node, "a rule is stored, so it cannot take a parameter")
-    later = [_head(c) for c in script if c.verb == "rule" and c.span > command.span]
-    heads = [head for head in later if not ontology.has(head) and head.name != name.text]
-    with terms.at(command.operands[1]):
-        heads += ontology.additions(head := _head(command))
-    rules = Rules(terms, ontology := reduce(Ontology.with_declared, heads, ontology))
-    uses = rules.add(command, terms)
+    rules = Rules(terms, ontology)
+    uses = rules.add(id, derivations, terms)
     rules.compiled(())
-    named = (one.children[0].text for one in _nodes(derivations) if one.kind in ("call", "chain"))
-    texts, used = tuple(map(printed_node, derivations)), tuple(dict.fromkeys(named))
-    notices = [*rules.notices, *_notices_of_events(uses, ontology)]
-    return replace(head, derivations=texts, uses=used), notices
+    return [*rules.notices, *_notices_of_events(uses, ontology)]
 
 
 def check_own_rules(name: str, space: str, terms: Terms, ontology: Ontology) -> None:
@@ -171,17 +163,6 @@ def check_own_rules(name: str, space: str, terms: Terms, ontology: Ontology) -> 
     except Error as error:
         message = f"with the rules of the space {quoted(space)}, {error.message}"
         raise InvalidError(message, error.hint) from None
-
-
-def _head(command: Command) -> Declare:
-    """The declaration of a rule's name and label alone."""
-    return Declare(command.operands[0].text, "rule", label=command.operands[1].text)
-
-
-def _nodes(nodes: Iterable[Node]) -> Iterator[Node]:
-    for node in nodes:
-        yield node
-        yield from _nodes(node.children)
 
 
 def _notices_of_events(uses: Iterable[Use], ontology: Ontology) -> Iterator[str]:

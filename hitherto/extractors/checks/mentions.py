@@ -54,7 +54,7 @@ class Mentions:
         """The mention under the name that the graph would know it by. Nothing is written."""
         name = (mention.name or "").strip()
         # A text may not add a type to the ontology, which every space shares.
-        type = mention.type if mention.type in self._writer.ontology.parents else None
+        type = mention.type if self._writer.ontology.has_type(mention.type) else None
         if is_first_person(name):
             if self._briefing.document:
                 raise InvalidError("a document has no speaker")
@@ -207,7 +207,7 @@ class Mentions:
                 VERSIONS_BY_ENTITY,
                 self._writer.space,
                 entities.members(own),
-                Filter(replaced_after=LATEST, predicate=predicate.name, reach_after=tx.now),
+                Filter(replaced_after=LATEST, predicate=predicate.id, reach_after=tx.now),
             )
             for _, id in version.content.entities
             if version.content.status == "actual"

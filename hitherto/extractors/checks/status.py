@@ -69,7 +69,7 @@ def ended_if_past(proposal: Proposal, others: Sequence[Proposal], briefing: Brie
     for_good = tense_of(predicate.label.words) == "past" or _FOR_GOOD.search(said)
     if proposal.start or time_phrases(said) or not past or for_good:
         return proposal
-    followed = any(p.predicate == predicate.name and p.position > proposal.position for p in others)
+    followed = any(p.predicate == predicate.id and p.position > proposal.position for p in others)
     return replace(proposal, over=True) if followed or not cues.BEGINS.search(said) else proposal
 
 

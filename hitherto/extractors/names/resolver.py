@@ -45,7 +45,7 @@ class Resolver:
         self._snapshot = snapshot
         self._space = space
         self._indexes = indexes
-        self._entities = Entities(snapshot.reader, space, LATEST)
+        self._entities = Entities(snapshot.reader, space, snapshot.ontologies[space])
 
     def candidates(
         self, mention: Mention, context: NameContext, besides: str | None = None

@@ -16,7 +16,7 @@ from hitherto.graph.search.indexes import SearchIndex, SearchIndexes
 from hitherto.graph.transactions.snapshot import Snapshot
 from hitherto.ontology.claims.content import EntityRef, Mention
 from hitherto.ontology.names import checked_name, several
-from hitherto.ontology.schema.declarations import to_mention
+from hitherto.ontology.schema.fillers import to_mention
 from hitherto.ontology.time.period import to_period
 from hitherto.progress import Progress, tracked
 from hitherto.results.names import Candidate

@@ -11,8 +11,8 @@ from hitherto.nlp.english.idioms import CONTRARIES, TRAIT, wording_of
 from hitherto.nlp.english.phrasing import Aspect, phrasings
 from hitherto.nlp.english.relatives import relative_of
 from hitherto.nlp.spelling import is_given_name
-from hitherto.ontology.schema.declarations import Predicate
 from hitherto.ontology.schema.label import Role
+from hitherto.ontology.schema.predicate import Predicate
 
 _NOT_NAMES = frozenset(
     """i me my we us our you your he him his she her it its they them their this that these those

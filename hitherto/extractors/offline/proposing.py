@@ -15,7 +15,7 @@ from hitherto.nlp.english.idioms import IMPORTANCE, OWN_LABELS, wording_of
 from hitherto.nlp.english.own_labels import label_of
 from hitherto.nlp.english.relatives import NAME
 from hitherto.ontology.claims.bodies import Declare
-from hitherto.ontology.schema.declarations import Predicate
+from hitherto.ontology.schema.predicate import Predicate
 
 OWN = [Predicate(Declare("own", "fact", label=label)) for label in OWN_LABELS]
 """They are matched as declared predicates are, and give labels of their own."""
@@ -90,5 +90,5 @@ def _undated(found: LabelMatch, clause: Clause) -> Proposal:
     if found.predicate in OWN:
         subject, other = map(str, found.fillers.values())
         return Proposal(clause.sentence, label=label_of(subject, wording, other), clause=clause)
-    said = Proposal(clause.sentence, found.predicate.name, found.fillers, clause=clause)
+    said = Proposal(clause.sentence, found.predicate.id, found.fillers, clause=clause)
     return replace(said, importance=IMPORTANCE.get(wording, said.importance))

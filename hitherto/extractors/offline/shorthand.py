@@ -58,7 +58,7 @@ def bare_ending(
         for predicate in briefing.ontology.predicates.values():
             if IDIOMS.get(wording_of(predicate)) is IDIOMS[wording]:
                 fillers: dict[str, object] = dict(zip(predicate.roles, terms, strict=False))
-                yield replace(ending, predicate=predicate.name, fillers=fillers)
+                yield replace(ending, predicate=predicate.id, fillers=fillers)
 
     if _QUITS.fullmatch(text) and (end or "last day" not in text):
         yield from of("works at", "I")

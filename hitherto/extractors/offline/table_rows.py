@@ -23,17 +23,16 @@ def read_row(line: str, ontology: Ontology) -> list[Proposal]:
     found = []
     for predicate in ontology.predicates.values() if len(cells) > 1 else ():
         fillers: dict[str, object] = {}
-        for name, role in predicate.roles.items():
-            if cell := cells.get(name.lower()) or cells.get(str(role.type).lower()):
-                fillers[name] = cell
+        for id, role in predicate.roles.items():
+            names = *predicate.role_names(id), str(role.type_name), str(role.type)
+            if cell := next(filter(None, (cells.get(name.lower()) for name in names)), None):
+                fillers[id] = cell
             elif not role.optional:
                 break
         else:
             end = end if end and time_phrases(f"until {end}") else None
             clause = Clause(line, line, 0)
-            found.append(
-                Proposal(line, predicate.name, fillers, start=start, end=end, clause=clause)
-            )
+            found.append(Proposal(line, predicate.id, fillers, start=start, end=end, clause=clause))
     most = max((len(proposal.fillers) for proposal in found), default=0)
     fullest = [proposal for proposal in found if len(proposal.fillers) == most]
     return fullest if len(fullest) == 1 else []

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from hitherto.extractors.proposals import Briefing
 from hitherto.nlp.english.relevance import relevance, stems_of
-from hitherto.ontology.schema.declarations import Ontology, Predicate
+from hitherto.ontology.schema.declarations import Ontology
 from hitherto.ontology.schema.label import Role
+from hitherto.ontology.schema.predicate import Predicate
 from hitherto.providers.token_count import tokens_in
 
 _LONGEST_LABEL = 300
@@ -51,22 +52,22 @@ def offer(briefing: Briefing, room: int) -> Offer:
     text = " ".join(turn.text for turn in (*briefing.earlier[-1:], briefing.turn))
     in_use = {known.predicate for known in briefing.known}
     scores = relevance(text, list(map(_stems, everything)))
-    worth = {p.name: s + 0.5 * (p.name in in_use) for p, s in zip(everything, scores, strict=True)}
+    worth = {p.id: s + 0.5 * (p.id in in_use) for p, s in zip(everything, scores, strict=True)}
     # A name is paid for twice where the schema lists it too.
-    listed = {p.name: briefing.strict * (tokens_in(p.name) + 1) for p in everything}
+    listed = {p.id: briefing.strict * (tokens_in(p.name) + 1) for p in everything}
     brief = len(everything) > _FEW
     lines: dict[str, list[str]] = {}
-    for predicate in sorted(everything, key=lambda p: -worth[p.name]):
+    for predicate in sorted(everything, key=lambda p: -worth[p.id]):
         shown = {line for own in lines.values() for line in own}
         own = [_line(predicate, brief), *(t for t in _types(predicate, ontology) if t not in shown)]
-        if (size := sum(map(_cost, own)) + listed[predicate.name]) <= room or not lines:
-            lines[predicate.name] = own
+        if (size := sum(map(_cost, own)) + listed[predicate.id]) <= room or not lines:
+            lines[predicate.id] = own
             room -= size
         elif room < 20:
             break
-    chosen = [predicate for predicate in everything if predicate.name in lines]
-    types = (line for predicate in chosen for line in lines[predicate.name][1:])
-    return Offer(chosen, "\n".join([*(lines[p.name][0] for p in chosen), *types]))
+    chosen = [predicate for predicate in everything if predicate.id in lines]
+    types = (line for predicate in chosen for line in lines[predicate.id][1:])
+    return Offer(chosen, "\n".join([*(lines[p.id][0] for p in chosen), *types]))
 
 
 @lru_cache(maxsize=8192)
@@ -87,22 +88,23 @@ def _line(predicate: Predicate, brief: bool) -> str:
     A `brief` line omits a label that adds nothing.
     """
     subject, object, others = slots_of(predicate)
-    names = {role.name: role.name for role in others} | {subject.name: "subject"}
-    names |= {object.name: "object"} if object and object != subject else {}
+    names = {role.id: role.name for role in others} | {subject.id: "subject"}
+    names |= {object.id: "object"} if object and object != subject else {}
 
-    def placeholder(role: Role) -> str:
-        marks = f"{':' + role.type if role.type else ''}{'+' * role.many}"
+    def placeholder(id: str) -> str:
+        role = predicate.roles[id]
+        marks = f"{':' + role.type_name if role.type_name else ''}{'+' * role.many}"
         also = f" and {{object{marks}}}" if role == subject == object else ""
-        return f"{{{names[role.name]}{marks}}}{also}"
+        return f"{{{names[role.id]}{marks}}}{also}"
 
     label = ""
     for part in predicate.label.parts:
-        words = "".join(p if isinstance(p, str) else placeholder(p) for p in part.pieces)
+        words = "".join(p if isinstance(p, str) else placeholder(p.id) for p in part.pieces)
         label += f"[{words}]" if part.optional else words
     line = f"{predicate.name}: {label[:_LONGEST_LABEL]}"
     just_two_roles = object and not others
     if brief and just_two_roles and stems_of(predicate.label.words) <= stems_of(predicate.name):
-        line = predicate.name + (f" ({object.type})" if object and object.type else "")
+        line = predicate.name + (f" ({object.type_name})" if object and object.type else "")
     if predicate.one:
         one, per = (
             ", ".join(sorted(names[r] for r in side)) for side in (predicate.one, predicate.per)
@@ -116,7 +118,7 @@ def _types(predicate: Predicate, ontology: Ontology) -> list[str]:
     """A line for each of a predicate's entity types that has a description."""
     types = dict.fromkeys(role.type for role in predicate.roles.values() if role.type)
     return [
-        " ".join(f"(A {type} is: {description})".split())
+        " ".join(f"(A {ontology.type_name(type)} is: {description})".split())
         for type in types
-        if (description := ontology.type_descriptions.get(type))
+        if type in ontology.types and (description := ontology.types[type].description)
     ]

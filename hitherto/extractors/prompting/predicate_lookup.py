@@ -12,7 +12,7 @@ from hitherto.extractors.proposals import Briefing, Proposal
 from hitherto.nlp.english.relevance import stems_of
 from hitherto.nlp.english.verbs import third_person
 from hitherto.nlp.sentences import SENTENCE_END
-from hitherto.ontology.schema.declarations import Predicate
+from hitherto.ontology.schema.predicate import Predicate
 
 _BECAME = stems_of("became")
 _AN_OBJECT = r"(?!(?:it|them|him|her|there|here|and|or|too)\b)\w"
@@ -25,8 +25,9 @@ def predicate_for(verb: str, object: str, briefing: Briefing) -> Predicate | Non
     """
     first, joint, rest = verb.lower().replace(" ", "_").partition("_")
     names = (verb, first + joint + rest, third_person(first) + joint + rest)
-    if declared := next(filter(None, map(briefing.ontology.predicates.get, names)), None):
-        return declared
+    for declared in filter(None, map(briefing.ontology.named, names)):
+        if declared.id in briefing.ontology.predicates:
+            return declared
     stems = stems_of(verb)
     named = _named_before(object, briefing.turn.text, briefing) if stems else []
     return next((p for p in named if stems in (stems_of(p.name), _BECAME)), None)
@@ -49,10 +50,10 @@ def with_intended_predicate(
         return None
     for meant in _named_before(named, text, briefing):
         slots = slots_of(meant)
-        told = any(p.predicate == meant.name and named in p.terms for p in others)
+        told = any(p.predicate == meant.id and named in p.terms for p in others)
         if slots.object and not (told or slots.subject.many or slots.object.many):
-            fillers: dict[str, object] = {slots.subject.name: subject, slots.object.name: named}
-            return replace(proposal, predicate=meant.name, fillers=fillers)
+            fillers: dict[str, object] = {slots.subject.id: subject, slots.object.id: named}
+            return replace(proposal, predicate=meant.id, fillers=fillers)
     return None
 
 

@@ -24,7 +24,7 @@ from hitherto.extractors.proposals import (
 from hitherto.nlp.dates.narrative import is_time
 from hitherto.nlp.english.own_labels import in_third_person, label_of
 from hitherto.ontology.claims.content import DEFAULT_IMPORTANCE
-from hitherto.ontology.schema.declarations import Predicate
+from hitherto.ontology.schema.predicate import Predicate
 from hitherto.providers.completions import Malformed, decoded
 
 T = TypeVar("T")
@@ -190,13 +190,13 @@ def _sentence(
     It has a declared predicate, found by its name or in other words; or else a label of its own.
     """
     subject = "I" if subject == briefing.turn.speaker and not briefing.document else subject
-    predicates, object = briefing.ontology.predicates, _given(statement.object) or ""
+    object = _given(statement.object) or ""
     if "_" in object and not any("_" in text for text in briefing.shown()):
         object = object.replace("_", " ")  # it was written like a predicate's name
     # A small model puts times here too, and code reads those from the text.
     more = [item for item in statement.more if _given(item) and not is_time(item)]
     if declared := predicate_for(verb, object, briefing):
-        return Proposal(None, declared.name, _fillers(declared, subject, object, more, unused))
+        return Proposal(None, declared.id, _fillers(declared, subject, object, more, unused))
     words = verb.replace("_", " ")
     unused += more
     for wording in (words, f"is {words}", f"has the {words.removeprefix('has ')} of"):
@@ -204,7 +204,8 @@ def _sentence(
         if same := restated(sentence, briefing):
             return replace(same, clause=None, alongside=" also " in sentence)
     if briefing.strict:
-        raise InvalidError(f"there is no predicate {quoted(verb)}", suggestion(verb, predicates))
+        names = [predicate.name for predicate in briefing.ontology.predicates.values()]
+        raise InvalidError(f"there is no predicate {quoted(verb)}", suggestion(verb, names))
     return Proposal(None, label=label_of(subject, words, object))
 
 
@@ -217,7 +218,7 @@ def _fillers(
     unused += [] if slots.object or not object else [object]
     for item in more:
         name, _, value = (part.strip() for part in item.partition(":"))
-        role = predicate.roles.get(name.lower()) or predicate.roles.get(name)
+        role = predicate.role_named(name.lower()) or predicate.role_named(name)
         if role and value and (role.many or role in slots.others):
             given.append((role, value))
         else:
@@ -225,9 +226,9 @@ def _fillers(
     fillers: dict[str, Any] = {}
     for role, value in given:
         if role.many:
-            fillers.setdefault(role.name, []).extend(filter(None, map(_given, value.split(";"))))
+            fillers.setdefault(role.id, []).extend(filter(None, map(_given, value.split(";"))))
         elif _given(value):
-            fillers[role.name] = value
+            fillers[role.id] = value
     return {name: fillers[name] for name in predicate.roles if name in fillers}
 
 

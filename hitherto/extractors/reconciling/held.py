@@ -68,9 +68,13 @@ class HeldStatements:
         return max((s.learned_at for s in self._view.supports(version)), default=version.learned_at)
 
     def fillers(self, said: Content | Draft) -> Fillers:
+        """A statement's fillers by role, as they are compared. A symmetric pair is unordered."""
+        return self._view.ontology.unordered(said.predicate, self._fillers(said))
+
+    def _fillers(self, said: Content | Draft) -> list[tuple[str, Hashable]]:
         """A statement's roles with their fillers: entities as merged, and text in lower case."""
         values = ((role, _plain(value)) for role, value in said.values)
-        return frozenset([*self._participants(said), *values])
+        return [*self._participants(said), *values]
 
     def alike(self, draft: Draft) -> list[Version]:
         """The statements that say what a draft does, but for optional roles.
@@ -93,11 +97,16 @@ class HeldStatements:
         participants = self._participants(draft)
         predicate = self._view.ontology.predicates.get(draft.predicate)
         if predicate and predicate.one:
-            per, one = predicate.sides(list(self.fillers(draft)))
-            ids = [id for role, id in participants if role in predicate.per]
-            facts = self.about(ids, draft.predicate)
-            sides = {v: predicate.sides(list(self.fillers(v.content))) for v in facts}
-            found = [v for v, (v_per, v_one) in sides.items() if v_per == per and v_one != one]
+            sides = predicate.sides(self._fillers(draft))
+            ways = [participants, predicate.turned(participants)][: len(sides)]
+            owners = ([id for role, id in way if role in predicate.per] for way in ways)
+            facts = {fact: None for ids in owners for fact in self.about(ids, draft.predicate)}
+            found = [
+                fact
+                for fact in sorted(facts, key=_in_order)
+                for per, one in predicate.sides(self._fillers(fact.content)).items()
+                if sides.get(per, one) != one
+            ]
         elif attribute := attribute_of(draft.label):
             found = [
                 v
@@ -108,7 +117,7 @@ class HeldStatements:
             ]
         else:
             found = []
-        return [version for version in found if version.content.status == "actual"]
+        return [version for version in dict.fromkeys(found) if version.content.status == "actual"]
 
     def worded_alike(self, draft: Draft) -> list[Version]:
         """The statements that are worded as a draft is, and share an entity in the same role.
@@ -201,13 +210,17 @@ class HeldStatements:
         where = Filter(learned_by=self._now, replaced_after=self._now, predicate=predicate)
         found = reader.rows(VERSIONS_BY_ENTITY, space, families[sizes.index(min(sizes))], where)
         self._view.prefetch(found)
-        return sorted(found, key=lambda version: (chronological(version.validity), version.id))
+        return sorted(found, key=_in_order)
 
     def _participants(self, said: Content | Draft) -> list[tuple[str, str]]:
         """A statement's roles that entities fill, with the ids as merged."""
         if isinstance(said, Content):
             return [(role, self.entities.ref(id).id) for role, id in said.entities]
         return [(role, self.entities.ref(str(mention.id)).id) for role, mention in said.mentions]
+
+
+def _in_order(version: Version) -> tuple[int, str]:
+    return chronological(version.validity), version.id
 
 
 def _plain(value: Value) -> Value:

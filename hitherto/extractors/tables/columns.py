@@ -85,7 +85,7 @@ class ColumnReader:
     def fillers(self, role: Role, slot: Slot) -> Values:
         """For each row, the (role, filler) pairs that a slot gives, which may be none."""
         if not isinstance(slot, Column | Keyed):
-            return self.repeated(((role.name, slot),))
+            return self.repeated(((role.id, slot),))
         column = column_of(slot)
         if isinstance(slot, Keyed):
             names, keys = (self._part(part, role.many) for part in (slot.name, slot.key))
@@ -98,7 +98,7 @@ class ColumnReader:
             if role.many:
                 check_filler_count(len(texts))
             fillers = dict.fromkeys(map(read, texts)) if role.many else [texts and read(texts)]
-            return tuple([(role.name, filler) for filler in fillers if filler not in (None, "")])
+            return tuple([(role.id, filler) for filler in fillers if filler not in (None, "")])
 
         return _each_distinct(self.heading(column), found, pairs)
 

@@ -27,7 +27,9 @@ _COUNTED = Assert, Correct, End, Retract
 def text_of(writer: Writer, content: Content, date: Period | None = None) -> str:
     """A statement's text, with the names that its entities had on a date, or else their latest."""
     reader, at = writer.tx.fold_entities(writer.space), date.last if date else LATEST
-    return writer.ontology.render(content, Entities(reader, writer.space, LATEST, at).name)
+    return writer.ontology.render(
+        content, Entities(reader, writer.space, writer.ontology, at=at).name
+    )
 
 
 def described(writer: Writer, body: Assert, date: Period | None = None) -> str:

@@ -43,7 +43,11 @@ class EditionPart:
 
         Of several rows that are one fact, the one with the earliest start is kept.
         """
-        id = row_id(self.edition, body.content, body.id if body.named else None)
+        content, predicate = body.content, self._writer.ontology.predicates[self.edition.predicate]
+        if predicate.pair:  # it is one row either way round
+            ways = sorted(content.entities), sorted(predicate.turned(content.entities))
+            content = replace(content, entities=tuple(min(ways)))
+        id = row_id(self.edition, content, body.id if body.named else None)
         row = ListedRow(replace(body, id=id, edition=self.edition), origin)
         if (first := self.rows.setdefault(id, row)) is not row:
             self._repeats.append(body)
@@ -91,7 +95,9 @@ class EditionPart:
         }
         stored = statement_ids.stored_statements(writer, given)
         for id, version in stored.items():
-            statement_ids.check_predicate(id, edition.predicate, version.content.predicate)
+            statement_ids.check_predicate(
+                self._writer.ontology, id, edition.predicate, version.content.predicate
+            )
         listed_ids = {*map(first_id, (*self.base, *self._later))} if stored else set()
         self._unlisted = {id for id, v in stored.items() if not v.validity.ended} - listed_ids
 

@@ -8,7 +8,7 @@ from hitherto.extractors.tables.options import COLUMNS, TableOptions
 from hitherto.graph.writing.templates import AssertTemplate, Column, Keyed, Slot
 from hitherto.graph.writing.writer import Writer
 from hitherto.ontology.claims.bodies import Declare
-from hitherto.ontology.schema.declarations import Predicate
+from hitherto.ontology.schema.predicate import Predicate
 
 
 def template_of(writer: Writer, options: TableOptions, notices: list[str]) -> AssertTemplate:
@@ -17,19 +17,23 @@ def template_of(writer: Writer, options: TableOptions, notices: list[str]) -> As
     It declares the predicate from `label`, if the predicate is new.
     """
     predicate = _predicate(writer, options, notices)
-    columns, keys = options.get("column") or {}, options.get("key") or {}
-    prefixes = {role: f"{p.rstrip(':')}:" for role, p in (options.get("prefix") or {}).items()}
-    for role in map(predicate.role, (*columns, *keys)):
-        if role.takes_value and role.name in keys:
+    columns = predicate.by_role_id(options.get("column") or {})
+    keys = predicate.by_role_id(options.get("key") or {})
+    prefixes = {
+        role.id if (role := predicate.role_named(name)) else name: f"{prefix.rstrip(':')}:"
+        for name, prefix in (options.get("prefix") or {}).items()
+    }
+    for role in map(predicate.role, keys):
+        if role.takes_value:
             raise InvalidError(f"`{role.name}` takes a {role.type} value, so it has no key")
     for name in prefixes.keys() - {*keys, *(["id"] if options.get("id") else [])}:
         hint = "a prefix is for a role that has a `key`, or for `id`"
         raise InvalidError(f"`{name}` has no ids to put a prefix before", hint)
     slots: dict[str, tuple[Slot, ...]] = {}
-    for name in predicate.roles:
-        column = Column(columns.get(name, name))
-        key = Column(keys[name], prefixes.get(name, "")) if name in keys else None
-        slots[name] = (Keyed(key, column) if key else column,)
+    for id, role in predicate.roles.items():
+        column = Column(columns.get(id, role.name))
+        key = Column(keys[id], prefixes.get(id, "")) if id in keys else None
+        slots[id] = (Keyed(key, column) if key else column,)
     clauses = {
         name.removeprefix("valid_"): Column(given, prefixes.get(name, "") * (name == "id"))
         for name in COLUMNS
@@ -43,31 +47,54 @@ def template_of(writer: Writer, options: TableOptions, notices: list[str]) -> As
 def fitted(
     template: AssertTemplate, table: Table, options: TableOptions, notices: list[str]
 ) -> AssertTemplate:
-    """The template without the optional roles that the table has no column for.
+    """The template for the columns that a table has, which may go by a role's former name.
 
-    A role whose column is named by a flag stays, so that the missing column is an error.
+    An optional role with no column is left out. One whose column is named by a flag stays, so that
+    the missing column is an error.
     """
-    slots = dict(template.slots)
-    for name, role in template.predicate.roles.items():
-        named = name in (options.get("column") or {})
-        if role.optional and not named and table.position(name) is None:
-            notices.append(f"there is no column `{name}`, so that role is left empty")
-            del slots[name]
+    predicate, slots = template.predicate, dict(template.slots)
+    for id in _unnamed(predicate, options):
+        names = (name for name in predicate.role_names(id) if table.position(name) is not None)
+        [slot], role = slots[id], predicate.roles[id]
+        if name := next(names, None):
+            slots[id] = (
+                slot._replace(name=Column(name)) if isinstance(slot, Keyed) else Column(name),
+            )
+        elif role.optional:
+            notices.append(f"there is no column `{role.name}`, so that role is left empty")
+            del slots[id]
     return template._replace(slots=slots)
+
+
+def former_columns(template: AssertTemplate, options: TableOptions) -> list[str]:
+    """The other names that the columns of a template's roles may have."""
+    predicate = template.predicate
+    return [name for id in _unnamed(predicate, options) for name in predicate.role_names(id)[1:]]
+
+
+def _unnamed(predicate: Predicate, options: TableOptions) -> list[str]:
+    """The ids of the roles whose columns no flag names."""
+    named = predicate.by_role_id(options.get("column") or {})
+    return [id for id in predicate.roles if id not in named]
 
 
 def _predicate(writer: Writer, options: TableOptions, notices: list[str]) -> Predicate:
     """The predicate that the options name, declared if it is new, and checked against them."""
     name, label = options["predicate"], options.get("label")
-    old = writer.ontology.predicates.get(name)
+    ontology = writer.ontology
+    old = ontology.predicate(name) if ontology.named(name) else None
     if label is not None:
-        declared = Declare(name, "event" if options.get("on") else "fact", label=label)
+        declared = ontology.in_ids(
+            Declare(name, "event" if options.get("on") else "fact", label=label)
+        )
         if old is None:
             writer.declare(declared, writer.tx.stamp())
-        elif Predicate(declared).roles != old.roles:
-            message = f"`{name}` is already declared with other roles: {old.declared.label}"
+            writer.notice_hidden_fields(name)
+        elif Predicate(declared, ontology.renames).roles != old.roles:
+            shown = ontology.in_names(old.declared).label
+            message = f"`{name}` is already declared with other roles: {shown}"
             raise InvalidError(message, "leave the label out, or declare the predicate anew")
-        elif label != old.declared.label:
+        elif declared.label != old.declared.label:
             notices.append(f"`{name}` is already declared, and keeps its wording")
     elif old is None and not writer.ontology.predicates:
         raise InvalidError(f"there is no predicate `{name}`", "give a `label` to declare it")

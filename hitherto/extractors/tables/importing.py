@@ -54,10 +54,14 @@ def import_table(
         templates: list[Template]
         if (script := options.get("script")) is not None:
             templates = compile_script(script, writer)
-            table = _table(given, templates, options)
+            table = _table(given, columns_read(templates), options)
         else:
             template = flags.template_of(writer, options, notices)
-            table = _table(given, [template], options)
+            table = _table(
+                given,
+                [*columns_read([template]), *flags.former_columns(template, options)],
+                options,
+            )
             templates = [flags.fitted(template, table, options, notices)]
         job = _job(access, writer, table, templates, options)
         date_columns = columns_read(templates, only_dates=True)
@@ -75,8 +79,8 @@ def import_table(
     return report
 
 
-def _table(given: object, templates: list[Template], options: TableOptions) -> Table:
-    return read_table(given, columns_read(templates), options.get("sheet"), options.get("encoding"))
+def _table(given: object, columns: list[str], options: TableOptions) -> Table:
+    return read_table(given, columns, options.get("sheet"), options.get("encoding"))
 
 
 def _job(
@@ -92,7 +96,7 @@ def _job(
         if (feed := options.get("source")) and checked_name(feed, "a feed's name") != feed:
             message = f"a feed's name cannot start or end with a space, as {quoted(feed)} does"
             raise InvalidError(message)
-        names = [t.predicate.name for t in templates if isinstance(t, AssertTemplate)]
+        names = [t.predicate.id for t in templates if isinstance(t, AssertTemplate)]
         source = feed or source or f"snapshot of {names[0] if names else 'names'}"
     return ImportJob(access, options, templates, table.title, tx.stamp(date, Origin(source)), date)
 

@@ -153,7 +153,7 @@ class LoadAttempt:
         )
         if not self._options.get("force"):
             stored = {id: history[-1] for id, history in histories.items()}
-            predicates = [t.predicate.name for t in job.templates if isinstance(t, AssertTemplate)]
+            predicates = [t.predicate.id for t in job.templates if isinstance(t, AssertTemplate)]
             keys.check_file(row_names, job.title, unit)
             keys.check_store(writer, row_names, stored, predicates, job.title, bool(job.snapshot))
         self._key_notices.look_at(writer, row_names, histories)
@@ -252,7 +252,7 @@ class LoadAttempt:
         writer, (_, stamp, op, id, draft, timing, qualities, _) = self._writer, write
         if id:
             owner = self._owners.setdefault(id, draft.predicate)
-            statement_ids.check_predicate(id, draft.predicate, owner)
+            statement_ids.check_predicate(writer.ontology, id, draft.predicate, owner)
         if op == "retract":
             # Kept even with nothing to retract yet: an earlier assertion may be loaded later.
             writer.append(Retract(id or ""), stamp)

@@ -36,7 +36,7 @@ def listed_predicates(templates: Iterable[Template]) -> list[str]:
             continue
         refused = ["learned", "source"]
         if isinstance(template, AssertTemplate) and template.predicate.kind == "fact":
-            found[template.predicate.name] = None
+            found[template.predicate.id] = None
             refused += ["until", "through"]
         for clause in refused:
             if clause in template.clauses:

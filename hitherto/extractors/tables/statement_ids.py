@@ -14,6 +14,7 @@ from hitherto.graph.writing.writer import Writer
 from hitherto.ontology.claims.bodies import Assert
 from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.names import digest, written_id
+from hitherto.ontology.schema.declarations import Ontology
 from hitherto.ontology.time.instants import LATEST
 from hitherto.results.tables import places
 from hitherto.spool import ScratchMap, Spool, in_parts
@@ -27,9 +28,10 @@ def stored_statements(writer: Writer, ids: Collection[str]) -> dict[str, Version
     return {version.id: version for version in versions}
 
 
-def check_predicate(id: str, predicate: str, owner: str) -> None:
+def check_predicate(ontology: Ontology, id: str, predicate: str, owner: str) -> None:
     """Refuse to give a statement the id of one of another predicate, its `owner`."""
     if owner != predicate:
+        predicate, owner = map(ontology.predicate_name, (predicate, owner))
         other = f"a statement of `{owner}`" if owner else "a statement with a label of its own"
         raise InvalidError(
             f"{written_id('#', id)} is the id of {other}, which this row would replace",

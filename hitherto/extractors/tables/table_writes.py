@@ -143,7 +143,7 @@ class TableWriteBuilder:
             elif op in OPS[1:] and not id:
                 yield InvalidError(f"a `{op}` row needs an id")
             else:
-                draft = Draft(predicate.name, entities, fixed, predicate.kind)
+                draft = Draft(predicate.id, entities, fixed, predicate.kind)
                 yield Assertion(line, stamp, op or "assert", id, draft, timing, qualities, template)
 
     def _additions(self, template: AddTemplate) -> Iterator[Addition | Error]:

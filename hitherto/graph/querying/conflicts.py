@@ -60,18 +60,19 @@ def _broken_rules(view: View) -> Iterator[_Conflict]:
     rules = {p: None for own in view.ontologies.values() for p in own.predicates.values() if p.one}
     for predicate in sorted(rules, key=lambda predicate: predicate.name):
         groups: dict[Hashable, dict[Version, Hashable]] = {}
-        for version in Matcher(view, Pattern(predicate.name), "actual").statements():
-            if view.ontologies[version.space].predicates[predicate.name] is predicate:
-                per, one = predicate.sides((*view.participants(version), *version.content.values))
-                groups.setdefault((version.space, per), {})[version] = one
-        declared = predicate.declared
-        detail = f"one {', '.join(declared.one)} per {', '.join(declared.per)}"
+        for version in Matcher(view, Pattern(predicate.id), "actual").statements():
+            if view.ontologies[version.space].predicates[predicate.id] is predicate:
+                fillers = *view.participants(version), *version.content.values
+                for per, one in predicate.sides(fillers).items():
+                    groups.setdefault((version.space, per), {})[version] = one
+        pairs: dict[tuple[Version, Version], None] = {}
         for group in groups.values():
             for first, second in (
                 _overlapping(view, list(group)) if len({*group.values()}) > 1 else ()
             ):
                 if group[first] != group[second]:
-                    yield _Conflict(first, second, detail)
+                    pairs[first, second] = None
+        yield from (_Conflict(*pair, predicate.exclusive_rule) for pair in pairs)
 
 
 def _said_twice(view: View, statements: Sequence[Version]) -> Iterator[_Conflict]:

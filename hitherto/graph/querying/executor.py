@@ -20,6 +20,7 @@ from hitherto.graph.expression_tree import (
     Operation,
     Shape,
     conjuncts,
+    fields_in,
 )
 from hitherto.graph.query_tree import Cells, Find, Question, Series
 from hitherto.graph.querying import (
@@ -28,6 +29,7 @@ from hitherto.graph.querying import (
     history,
     merge_suggestions,
     paths,
+    usage,
     why_derived,
 )
 from hitherto.graph.querying.expressions.compiler import Compiler, Getter
@@ -37,7 +39,6 @@ from hitherto.graph.querying.series import SeriesPlan, views_of
 from hitherto.graph.querying.shaping import shaped
 from hitherto.graph.reading.view import View
 from hitherto.graph.transactions.gc_tuning import Loading
-from hitherto.ontology.schema.declarations import declaration_text
 from hitherto.ontology.time.period import Period
 from hitherto.ontology.time.validity import Truth
 from hitherto.results.rows import Rows
@@ -159,8 +160,14 @@ def _tabulated(view: View, question: Question, shape: Shape) -> _Tabulated:
         case query_tree.Path():
             offset, limit = (0, None) if shape.per else (shape.offset, shape.limit)
             return _Tabulated(paths.COLUMNS, paths.chains(view, question, offset, limit))
-    lines = [(declaration_text(declared),) for declared in view.ontology.declarations()]
-    return _Tabulated(("declaration",), lines)
+        case query_tree.Schema():
+            used = (
+                field for one in (shape.where, *shape.after_where()) for field in fields_in(one)
+            )
+            is_counted = any(str(field) in usage.COUNTS for field in used)
+            cells = usage.schema(view, question, is_counted)
+            return _Tabulated(usage.SCHEMA_COLUMNS, cells, shown=1)
+    return _Tabulated(usage.LABEL_COLUMNS, usage.labels(view), shown=2)
 
 
 def _kinds(view: View, where: Expression | None) -> Sequence[str]:

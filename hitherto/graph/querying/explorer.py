@@ -13,6 +13,7 @@ from hitherto.graph.reading.fields import bound
 from hitherto.graph.reading.view import View
 from hitherto.graph.transactions.open_store import Graph
 from hitherto.ontology.claims.bodies import StatementBody, entities_in
+from hitherto.ontology.claims.claim import NO_SPACE
 from hitherto.ontology.claims.content import EntityRef, Mention
 from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.names import checked_name, checked_text, name_key
@@ -35,7 +36,7 @@ def names(graph: Graph, view: View, text: str, type: str | None) -> list[NameMat
 
     Those that start with the text come first, and then those with a later word that does.
     """
-    state = [(space, view.snapshot.stored.head(space)) for space in view.spaces]
+    state = [(space, view.snapshot.stored.head(space)) for space in (NO_SPACE, *view.spaces)]
     if graph.in_transaction:
         cached = state, list(_all_names(view))
     elif (cached := graph.caches.get(names, ([], [])))[0] != state:
@@ -113,10 +114,11 @@ def _clocks(view: View, versions: list[Version]) -> dict[str, Any]:
 
 def _all_names(view: View) -> Iterator[tuple[str, NameMatch]]:
     """Every name and alias, with a key to search in which a space comes before each word."""
-    for entities in view.entities.values():
+    for space, entities in view.entities.items():
         for naming in entities.all():
+            type = view.ontologies[space].type_name(naming.type)
             for name in naming.names:
-                yield f" {name_key(name)}", NameMatch(name, naming.type, naming.id)
+                yield f" {name_key(name)}", NameMatch(name, type, naming.id)
 
 
 def _recently_active(view: View) -> list[str]:
@@ -146,7 +148,10 @@ def _statement(view: View, version: Version, truth: Truth) -> dict[str, Any]:
         "momentary": validity.momentary,
         "holds": truth.name.lower(),
         "participants": [
-            {"role": role, **_entity(entity)}
+            {
+                "role": view.ontologies[version.space].role_name(content.predicate, role),
+                **_entity(entity),
+            }
             for role, entity in view.participants(version)[:_PER_ENTITY]
         ],
     }

@@ -33,7 +33,7 @@ class _Steps:
         self._matchers = [Matcher(view, pattern, status=None) for pattern in patterns]
         self._planner = Planner(Execution(view, ONE_QUESTION), Derivations(view, path.rules))
         self._derived = [
-            Pattern(name, ((role.name, Var("end")),))
+            Pattern(name, ((role.id, Var("end")),))
             for name in path.through
             if name in path.rules
             for role in path.rules[name].predicate.roles.values()

@@ -30,7 +30,8 @@ def why_derived(view: View, question: WhyDerived) -> Iterator[Cells]:
             if truth >= view.when.least and (key not in facts or truth > facts[key][0]):
                 facts[key] = truth, spell
     if not facts:
-        view.notice(f"`{question.pattern.predicate}` derives no such fact")
+        name = view.ontology.predicate_name(question.pattern.predicate or "")
+        view.notice(f"`{name}` derives no such fact")
     for _, spell in facts.values():
         view.check_time()
         view.prefetch_supports(statements := grounds(spell, view.when))

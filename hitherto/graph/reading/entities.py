@@ -11,6 +11,7 @@ from typing import Any, cast
 from hitherto.ontology.claims.content import EntityRef, Mention
 from hitherto.ontology.fold.rows import Naming
 from hitherto.ontology.names import name_key, written, written_id
+from hitherto.ontology.schema.declarations import Ontology
 from hitherto.ontology.time.instants import BEGINNING, LATEST
 from hitherto.store.lookups import ALL, MERGERS, NAMINGS, NAMINGS_BY_NAME, Lookup
 from hitherto.store.port import Prefetch, Reader, known_at
@@ -29,9 +30,12 @@ class Entities:
     It caches what it has read, so it must not be used after a write to its reader.
     """
 
-    def __init__(self, reader: Reader, space: str, known: int, at: int = LATEST) -> None:
+    def __init__(
+        self, reader: Reader, space: str, ontology: Ontology, known: int = LATEST, at: int = LATEST
+    ) -> None:
         """Read as known at `known`. Each entity goes by the name that it had at `at`."""
         self._at = at
+        self._type_name = ontology.type_name if ontology.renames else None
         self._reader = reader
         self._space = space
         self._where = known_at(known)
@@ -80,7 +84,7 @@ class Entities:
         """The entity that this one counts as."""
         if id not in self._refs:
             if id in self._namings and not self._any_merged:
-                self._refs[id] = self._ref_of(self._namings[id])
+                self._refs[id] = self.own_ref(self._namings[id])
             else:
                 self.load([id])
         return self._refs[id]
@@ -121,16 +125,18 @@ class Entities:
             self._keep(self._reader.rows(NAMINGS, self._space, terms, self._where))
         for id, root in roots.items():
             naming = namings.get(root)
-            refs[id] = self._ref_of(naming) if naming else EntityRef(root, root, None, self._space)
+            refs[id] = self.own_ref(naming) if naming else EntityRef(root, root, None, self._space)
 
     def _has_few_more(self, count: int) -> bool:
         """Whether the space has so few entities besides these that reading all is quicker."""
         most = count * 3 // 2
         return self._reader.count(NAMINGS, self._space, ALL, None, most) < most
 
-    def _ref_of(self, naming: Naming) -> EntityRef:
+    def own_ref(self, naming: Naming) -> EntityRef:
+        """An entity under its own name and type, even if it is merged."""
         name = naming.name_at(self._at) if naming.former else naming.name
-        return EntityRef(naming.id, name, naming.type, self._space)
+        type = self._type_name(naming.type) if self._type_name else naming.type
+        return EntityRef(naming.id, name, type, self._space)
 
     def last_renamed(self) -> int:
         """The latest date, by the one that it reads names at, of a name that it has read."""
@@ -183,7 +189,7 @@ def naming_terms(mentions: Collection[Mention]) -> dict[Lookup[Any], Collection[
     }
 
 
-def described(entity: EntityRef | Naming) -> str:
+def described(entity: EntityRef) -> str:
     """An entity in a message, with the id that singles it out."""
     kind = f"{entity.type} " if entity.type else ""
     return f"{written_id('@', entity.id)} ({kind}{written(entity.name)})"

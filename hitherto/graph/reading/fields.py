@@ -20,7 +20,6 @@ _STORED: dict[str, Callable[[Version], Any]] = {
     "space": attrgetter("space"),
     "ended": lambda version: version.validity.ended if version.id else _derived_end(version),
     "kind": attrgetter("content.kind"),
-    "predicate": lambda version: version.content.predicate or None,
     "status": attrgetter("content.status"),
     "confidence": attrgetter("confidence"),
     "importance": attrgetter("importance"),
@@ -37,6 +36,9 @@ def statement_field(view: View, name: str) -> Callable[[Version], Any]:
     match name:
         case "text":
             return view.text
+        case "predicate":
+            own = view.ontologies
+            return lambda one: own[one.space].predicate_name(one.content.predicate) or None
         case "valid_from":
             return lambda version: (text := version.validity.valid_from) and parse_bound(text, zone)
         case "valid_to":

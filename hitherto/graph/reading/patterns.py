@@ -75,7 +75,16 @@ class Matcher:
                 constants.append(set(found))
             else:
                 constants.append(term)
-        self._is_plain = len(self._roles) == len(pattern.arguments) == len(self.variables) + fixed
+        self._symmetric = {
+            space: predicate
+            for space, ontology in view.ontologies.items()
+            if (predicate := ontology.predicates.get(pattern.predicate or ""))
+            and predicate.pair
+            and not self._roles.keys().isdisjoint(predicate.pair)
+        }
+        """By space, the predicate, if the pattern asks about either of its symmetric pair."""
+        is_plain = len(self._roles) == len(pattern.arguments) == len(self.variables) + fixed
+        self._is_plain = is_plain and not self._symmetric
 
     def count(self, probe: Probe, cap: int = COUNT_CAP) -> int:
         """Roughly how many statements the probe reads, up to `cap` an entity."""
@@ -131,7 +140,7 @@ class Matcher:
     def matches(self, versions: list[Version]) -> Iterator[list[Cells]]:
         """The matches among `fitting` versions that the pattern's probes allow, a few at a time.
 
-        A statement with several fillers in a role may match in several ways.
+        A statement that is symmetric, or has several fillers in a role, may match in several ways.
         """
         for start in range(0, len(versions), _PIECE):
             self.view.check_time()
@@ -176,8 +185,17 @@ class Matcher:
 
     def _assignments(self, version: Version) -> Iterable[_Assignment]:
         """Each way to give the variables fillers, if the statement has the pattern's constants."""
-        truth, wanted = Truth.CERTAINLY, []
         fillers = (*self.view.participants(version), *version.content.values) if self._roles else ()
+        if (predicate := self._symmetric.get(version.space)) is None:
+            return self._assigned(fillers)
+        turned = predicate.turned(fillers)
+        if set(turned) == set(fillers):
+            return self._assigned(fillers)
+        return chain(self._assigned(fillers), self._assigned(turned))
+
+    def _assigned(self, fillers: Sequence[tuple[str, Any]]) -> Iterable[_Assignment]:
+        """The same, for a statement's fillers one way round."""
+        truth, wanted = Truth.CERTAINLY, []
         for role, (constants, variables) in self._roles.items():
             free: list[Any] = [f for r, f in fillers if role is None or r == role] or [None]
             taken = set()

@@ -54,10 +54,13 @@ class View:
         self.limits = limits or Limits()
         self.notices: dict[str, None] = dict.fromkeys(snapshot.notices)
         at = when.as_of.last if when.as_of else LATEST
-        self.entities = {space: Entities(self.reader, space, when.known, at) for space in spaces}
+        self.entities = {
+            space: Entities(self.reader, space, self.ontologies[space], when.known, at)
+            for space in spaces
+        }
         self.advice = _ADVICE
         """What to tell a user whose question is past a limit."""
-        self._deadline = time.monotonic() + self.limits.seconds
+        self.start_clock()
         self._supports: dict[tuple[str, str], list[Support]] = {}
         self._unsupported: list[Version] = []
         """The statements of a query's rows, until the supports of any are read."""
@@ -111,15 +114,19 @@ class View:
         for space, ontology in self.ontologies.items():
             own = ontology.named(predicate or "")
             if meant and own and own.declared.derivations != meant.declared.derivations:
-                self.notice(f"`{predicate}` means something else in the space {quoted(space)}")
+                self.notice(f"`{meant.name}` means something else in the space {quoted(space)}")
             elif meant and own and own.declared.label != meant.declared.label:
-                label = quoted(own.declared.label or "")
-                text = f"`{predicate}` is declared in another way in the space {quoted(space)}"
+                label = quoted(ontology.in_names(own.declared).label or "")
+                text = f"`{meant.name}` is declared in another way in the space {quoted(space)}"
                 if any(a != b for a, b in zip(own.roles, meant.roles, strict=False)):
                     apart.add(space)
                     label += "; a pattern that gives roles leaves its statements out"
                 self.notice(f"{text}, as {label}")
         return apart
+
+    def start_clock(self) -> None:
+        """Give the question all of its time, from now."""
+        self._deadline = time.monotonic() + self.limits.seconds
 
     def check_time(self) -> None:
         """Raise `LimitError` if the question is out of time. A long one gives way to others."""
@@ -158,7 +165,9 @@ class View:
             names = listed(map(described, fitting), limit=10)
             self.notice(f"{mentioned(mention)} names more than one entity, and matches {names}")
         elif found and not fitting:
-            self.notice(f"{described(found[0])} is not of the type {mention.type}")
+            self.notice(
+                f"{described(found[0])} is not of the type {self.ontology.type_name(mention.type)}"
+            )
         elif not found:
             self.notice_unknown(mention)
         return found
@@ -267,10 +276,22 @@ class View:
             return version.wording
         return self.ontologies[version.space].label_of(version.content)
 
+    def fillers(self, version: Version) -> frozenset[tuple[str, Hashable]]:
+        """A statement's roles with their fillers, as merged. A symmetric pair is unordered."""
+        content = version.content
+        fillers = *self.participants(version), *content.values
+        return self.ontologies[version.space].unordered(content.predicate, fillers)
+
     def content_key(self, version: Version) -> Hashable:
         """A key that is equal for statements that say the same, once merges are applied."""
-        content, fillers = version.content, (*self.participants(version), *version.content.values)
-        return version.space, content.predicate, content.label, content.status, frozenset(fillers)
+        content = version.content
+        return (
+            version.space,
+            content.predicate,
+            content.label,
+            content.status,
+            self.fillers(version),
+        )
 
     def plain_text(self, version: Version) -> str:
         """A statement's text without its status."""

@@ -15,6 +15,7 @@ from hitherto.graph.transactions.snapshot import Snapshot
 from hitherto.graph.transactions.transaction import (
     WAS_COMMITTED,
     Compaction,
+    ConditionCompiler,
     Transaction,
     WriteCaches,
 )
@@ -44,6 +45,8 @@ class Graph:
         self.write_refusal: str | None = None
         """Why it can no longer be written."""
         self.indexer: Indexer | None = None
+        self.compile_condition: ConditionCompiler | None = None
+        """The language's, which is a layer above. Only a store that is a copy's target has none."""
         self.forget_caches()
 
     def forget_caches(self) -> None:
@@ -110,6 +113,7 @@ class Graph:
             # It ends twice on a failure, so that one Ctrl-C cannot leave it open.
             try:
                 transaction = Transaction(locks, self._write_caches, self.zone, space)
+                transaction.compile_condition = self.compile_condition
                 self.check_writable()
                 call.start_writing()
                 self._transactions[thread] = transaction

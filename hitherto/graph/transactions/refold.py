@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection
 from typing import cast
 
-from hitherto.graph.transactions.units import Units
+from hitherto.graph.transactions.units import Units, as_adopted
 from hitherto.ontology.claims import bodies
 from hitherto.ontology.claims.bodies import edition_of, entities_in, stem
 from hitherto.ontology.claims.claim import Claim, fold_order
@@ -143,6 +143,7 @@ class Refolder:
     ) -> None:
         """Fold the units that the noted claims touch, in place of their stored rows."""
         units = Units(ontology, self.merges.families)
+        self._statements = list(as_adopted(self._statements, ontology))
         units.add(self._statements)
         if self._warm and self._feed_warm_folds(overlay, units, changes):
             return
@@ -327,4 +328,4 @@ def statements_touching(
 def _keys(claims: Collection[Claim], units: Units) -> set[str]:
     """The units of some claims, and their ids marked with `#`."""
     keys = {f"#{units.stem_of[claim.seq]}" for claim in claims}
-    return keys | {units.unit_of[claim.seq] for claim in claims if claim.seq in units.unit_of}
+    return keys | {unit for claim in claims for unit in units.unit_of.get(claim.seq, "").split()}

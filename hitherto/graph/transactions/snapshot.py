@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from datetime import tzinfo
 from typing import NamedTuple
 
-from hitherto.ontology.claims.bodies import Declare
+from hitherto.ontology.claims.bodies import OntologyBody
 from hitherto.ontology.claims.claim import Claim
 from hitherto.ontology.schema.declarations import Ontology
 from hitherto.store.lookups import CLAIMS, ONTOLOGY
@@ -60,7 +60,7 @@ class OntologyCache:
             if kept and kept[1] == claims:
                 ontology = kept[2]
             else:
-                bodies = [claim.body for claim in claims if isinstance(claim.body, Declare)]
+                bodies = [claim.body for claim in claims if isinstance(claim.body, OntologyBody)]
                 ontology = Ontology(bodies) if bodies else NO_ONTOLOGY
             if len(self._kept) > _MOST_CACHED:
                 self._kept.clear()
@@ -69,5 +69,5 @@ class OntologyCache:
 
 
 def declarations(reader: Reader, space: str) -> list[Claim]:
-    """The claims that declare something in a space, in order of arrival."""
+    """The claims that change the ontology in a space, in order of arrival."""
     return sorted(reader.rows(CLAIMS, space, [ONTOLOGY]), key=lambda claim: claim.seq)

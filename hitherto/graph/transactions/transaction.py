@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from datetime import tzinfo
 from enum import IntEnum
 from itertools import takewhile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -22,6 +22,7 @@ from hitherto.ontology.claims.bodies import ClaimBody
 from hitherto.ontology.claims.claim import NO_ORIGIN, NO_SPACE, Claim, Origin
 from hitherto.ontology.fold.rows import Changes, Declaration
 from hitherto.ontology.schema.declarations import Ontology
+from hitherto.ontology.schema.predicate import Predicate
 from hitherto.ontology.time.instants import BEGINNING
 from hitherto.ontology.time.period import to_period
 from hitherto.store.lookups import ALL, DECLARATIONS
@@ -43,6 +44,18 @@ class Compaction(IntEnum):
     NONE = 0
     AFTER_ERASURE = 1
     ASKED = 2
+
+
+class RoleCondition(NamedTuple):
+    """The `where` of a predicate, ready to be tested."""
+
+    breach: Callable[[Sequence[tuple[str, Any]]], str | None]
+    """Says in words how a statement's fillers, by role, break it; or gives None if they do not."""
+    tests_entities: bool
+    """If it does not, it needs only the fillers that are values."""
+
+
+ConditionCompiler = Callable[[Predicate, Snapshot], RoleCondition]
 
 
 class Stamp(NamedTuple):
@@ -98,6 +111,9 @@ class Transaction(Workspace):
         """The spaces that it has removed claims from."""
         self.tell: Callable[[str], None] = logging.getLogger("hitherto.store").warning
         """Takes a notice that arises after its commit."""
+        self.compile_condition: ConditionCompiler | None = None
+        self._may_stage = True
+        self._conditions: dict[tuple[Predicate, Ontology], RoleCondition] = {}
         self._locks, self._caches = locks, caches
         self._clock = locks.now()
         self._locked = {space}
@@ -183,6 +199,18 @@ class Transaction(Workspace):
         reader = reader or self.fold_pending()
         return Snapshot(reader, ontologies, self.zone, self.now, self.stored, self.now)
 
+    def condition(
+        self, predicate: Predicate, space: str, ontology: Ontology
+    ) -> RoleCondition | None:
+        """The condition of one of an ontology's predicates, for a space; None if it has none."""
+        if not predicate.declared.where:
+            return None
+        if (key := (predicate, ontology)) not in self._conditions:
+            assert self.compile_condition
+            snapshot = self.snapshot([space], self.overlay)._replace(ontologies={space: ontology})
+            self._conditions[key] = self.compile_condition(predicate, snapshot)
+        return self._conditions[key]
+
     def clock_notices(self, space: str) -> list[str]:
         """The notice that something in a space was recorded in the future, if it was."""
         latest = max(self.stored.head(name).recorded_at for name in (NO_SPACE, space))
@@ -207,13 +235,40 @@ class Transaction(Workspace):
                 del self._levels[self._levels.index(level) :]
         self.stage()
 
+    @contextmanager
+    def trial(self) -> Iterator[Callable[[], tuple[Snapshot, Snapshot, Changes]]]:
+        """A savepoint whose changes stay in memory, so that they can be looked at.
+
+        It gives a function that returns the changed spaces before and after, and the changes.
+        """
+        outer, redeclared = self.fold_pending(), dict(self._redeclared)
+
+        def declared(space: str) -> Ontology:
+            return redeclared.get(space) or self._declared_in_base(space)
+
+        def outcome() -> tuple[Snapshot, Snapshot, Changes]:
+            self.fold_pending()
+            changes = self.overlay.changes
+            touched = {row.space for rows in (changes.added, changes.removed) for row in rows}
+            after = self.snapshot(sorted({NO_SPACE, *touched}))
+            was = {space: declared(NO_SPACE).with_own(declared(space)) for space in touched}
+            before = after._replace(reader=outer, ontologies=was | {NO_SPACE: declared(NO_SPACE)})
+            return before, after, changes
+
+        self._may_stage = False
+        try:
+            with self.savepoint():
+                yield outcome
+        finally:
+            self._may_stage = True
+
     def stage(self) -> None:
         """Move what has been written out of memory, if there is much and the store has a place.
 
         Long work calls this between its parts. No reading may be under way.
         """
         self.fold_pending()
-        if sum(level.size for level in self._levels) < STAGED_FROM:
+        if not self._may_stage or sum(level.size for level in self._levels) < STAGED_FROM:
             return
         if (staging := self._locks.staging()) is None:
             return

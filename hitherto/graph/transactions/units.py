@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import cast
 
-from hitherto.ontology.claims.bodies import StatementBody, stem
+from msgspec.structs import replace
+
+from hitherto.ontology.claims.bodies import Assert, Correct, StatementBody, stem
 from hitherto.ontology.claims.claim import Claim
 from hitherto.ontology.fold.rows import Support
 from hitherto.ontology.schema.declarations import Ontology
@@ -50,8 +52,8 @@ class Units:
         """Those stored for the claims that `widen` has reached."""
 
     def add(self, claims: Iterable[Claim]) -> None:
-        """Add claims on statements, and work out the unit and the stem of the id of each."""
-        for claim in claims:
+        """Add claims on statements, as adopted, and work out each one's unit and its id's stem."""
+        for claim in as_adopted(claims, self._ontology):
             body = cast(StatementBody, claim.body)
             self.claims[claim.seq] = claim
             self.stem_of[claim.seq] = stem(body.id)
@@ -60,7 +62,7 @@ class Units:
 
     def widen(self, reader: Reader, space: str, ids: Iterable[str] = ()) -> None:
         """Add every stored claim that shares a unit or an id with these, and so on outwards."""
-        units, stems = set(self.unit_of.values()), {*self.stem_of.values(), *map(stem, ids)}
+        units, stems = _each(self.unit_of.values()), {*self.stem_of.values(), *map(stem, ids)}
         seen_units: set[str] = set()
         seen_stems: set[str] = set()
         while units or stems:
@@ -78,8 +80,7 @@ class Units:
             new = {support.seq for support in found if support.seq not in self.claims}
             self.add(reader.claims(space, new))
             # A support's unit is where the claim was filed; a merge or a rule may have moved it.
-            units = {s.unit for s in found if s.unit} | {self.unit_of.get(seq, "") for seq in new}
-            units -= seen_units | {""}
+            units = _each([*(s.unit for s in found), *map(self.unit_of.get, new)]) - seen_units
             stems = {stem(id) for s in found for id in (s.id, s.statement) if id} - seen_stems
 
     def groups(self) -> Iterable[list[Claim]]:
@@ -87,6 +88,8 @@ class Units:
         home: dict[str, str] = {}
         joined = JoinedUnits()
         for seq, unit in self.unit_of.items():
+            if " " in unit:
+                joined.join_all([unit, *unit.split()])
             if (other := home.setdefault(self.stem_of[seq], unit)) != unit:
                 joined.join_all([unit, other])
         groups: dict[str, list[Claim]] = {}
@@ -94,3 +97,25 @@ class Units:
             id = self.stem_of[seq]
             groups.setdefault(joined.top(home[id]) if id in home else f"#{id}", []).append(claim)
         return groups.values()
+
+
+def as_adopted(claims: Iterable[Claim], ontology: Ontology) -> Iterable[Claim]:
+    """Some claims as they are folded: one whose own label has been adopted has that predicate."""
+
+    def adopted(claim: Claim) -> Claim:
+        body = claim.body
+        if not (isinstance(body, Assert | Correct) and body.content):
+            return claim
+        content = ontology.adopted(body.content)
+        return (
+            claim
+            if content is body.content
+            else replace(claim, body=replace(body, content=content))
+        )
+
+    return map(adopted, claims) if ontology.adoptions else claims
+
+
+def _each(units: Iterable[str | None]) -> set[str]:
+    """The keys of some claims' units. A claim may be in two."""
+    return set(" ".join(filter(None, units)).split())

@@ -10,7 +10,7 @@ from hitherto.fair_share import give_way
 from hitherto.graph.transactions.refold import Refolder
 from hitherto.graph.transactions.snapshot import NO_ONTOLOGY, declarations
 from hitherto.interrupts import uninterrupted
-from hitherto.ontology.claims.bodies import Declare, StatementBody
+from hitherto.ontology.claims.bodies import Adopt, Declare, OntologyBody, StatementBody
 from hitherto.ontology.claims.claim import NO_SPACE, Claim
 from hitherto.ontology.fold.beliefs import Effect
 from hitherto.ontology.fold.rows import Changes
@@ -40,6 +40,8 @@ class Workspace:
         self._effects: dict[int, Effect] | None = None
         self._pending: dict[str, Refolder] = {}
         self._written: set[str] = set()
+        self._declaring: set[str] = set()
+        """The spaces whose rows of declarations are behind their claims."""
 
     def declared_in(self, space: str) -> Ontology:
         """What one space has declared for itself; or, for `NO_SPACE`, the shared ontology."""
@@ -58,8 +60,8 @@ class Workspace:
         if claim.space != NO_SPACE:
             self._refolder(claim.space).note(claim)
         self.overlay.append(claim)
-        if isinstance(claim.body, Declare):
-            self._declare(claim.space, claim.body)
+        if isinstance(claim.body, OntologyBody):
+            self._change_ontology(claim.space, claim.body)
 
     def fold_entities(self, space: str) -> Reader:
         """A reader whose names and merges are up to date, though its statements may not be."""
@@ -72,6 +74,11 @@ class Workspace:
         while self._pending:
             space, refolder = self._pending.popitem()
             refolder.fold_pending(self.overlay, self.ontology(space), self._tick, self._effects)
+        while self._declaring:
+            home, changes = self._declaring.pop(), Changes()
+            fold_declarations(declarations(self.overlay, home), changes)
+            changes.remove_all(self.overlay.rows(DECLARATIONS, home, [ALL]))
+            self.overlay.apply(changes)
         return self.overlay
 
     @contextmanager
@@ -106,6 +113,7 @@ class Workspace:
             self.overlay, self._redeclared, self._ontologies = outer, redeclared, {}
             self.refolders.clear()
             self._pending.clear()
+            self._declaring.clear()
             raise
         with uninterrupted():
             outer.apply(inner.changes)
@@ -120,24 +128,23 @@ class Workspace:
             self._written.add(space)
         return self._pending[space]
 
-    def _declare(self, home: str, declared: Declare) -> None:
-        """Apply a declaration. If it changes a rule, the predicate's claims are folded again."""
-        is_type = declared.kind == "entity"
-        old = None if is_type else self.ontology(home).predicates.get(declared.name)
-        self._redeclared[home] = self.declared_in(home).with_declared(declared)
+    def _change_ontology(self, home: str, change: OntologyBody) -> None:
+        """Apply a change. If it changes how a predicate's claims fold, they are folded again."""
+        before = self.ontology(home)
+        self._redeclared[home] = self.declared_in(home).with_change(change)
         self._ontologies = {}
-        changes = Changes()
-        fold_declarations(declarations(self.overlay, home), changes)
-        changes.remove_all(self.overlay.rows(DECLARATIONS, home, [ALL]))
-        self.overlay.apply(changes)
-        if old and (old.one, old.per) != (frozenset(declared.one), frozenset(declared.per)):
+        self._declaring.add(home)
+        if isinstance(change, Adopt):
+            self._refold(home, change.predicate)
+        elif isinstance(change, Declare) and before.is_refolded_by(change):
             for space in self.overlay.spaces() if home == NO_SPACE else [home]:
-                self._refold(space, declared.name)
+                self._refold(space, change.name)
 
     def _refold(self, space: str, predicate: str) -> None:
+        adopted = self.ontology(space).adopted
         for claim in self.overlay.ledger(space):
             content = claim.body.content if isinstance(claim.body, StatementBody) else None
-            if content and content.predicate == predicate:
+            if content and adopted(content).predicate == predicate:
                 refolder = self._refolder(space)
                 refolder.cool()
                 refolder.note(claim)

@@ -22,7 +22,7 @@ from hitherto.store.port import Reader
 Rewrite = Callable[[Claim], Claim]
 
 _BUCKETS = 2**16
-_CONTEXT = bodies.Declare | bodies.Merge | bodies.Unmerge | bodies.RetractSource
+_CONTEXT = bodies.OntologyBody | bodies.Merge | bodies.Unmerge | bodies.RetractSource
 _FIRST, _SEQ = itemgetter(0), attrgetter("seq")
 
 
@@ -81,7 +81,9 @@ def _grouped(reader: Reader, space: str, context: Workspace) -> Spool[tuple[str,
         for claim in reader.ledger(space):
             stage.advance(1)
             if isinstance(body := claim.body, bodies.StatementBody):
-                unit = ontology.unit(body.content, families) if body.content else ""
+                unit = (
+                    ontology.unit(ontology.adopted(body.content), families) if body.content else ""
+                )
                 yield f"#{stem(body.id)}", unit, claim.seq
             elif isinstance(body, bodies.NamingBody):
                 yield f"@{body.entity}", "", claim.seq
@@ -93,7 +95,7 @@ def _grouped(reader: Reader, space: str, context: Workspace) -> Spool[tuple[str,
     def groups() -> Iterator[tuple[str, int]]:
         for subject, group in groupby(by_subject, _FIRST):
             own = list(group)
-            unit = next((unit for _, unit, _ in own if unit), "")
+            unit = next(iter(_units(own)), "")
             yield from ((joined.top(unit) if unit else subject, seq) for _, _, seq in own)
 
     with Stage("reading the ledger", 0) as stage:
@@ -105,4 +107,4 @@ def _grouped(reader: Reader, space: str, context: Workspace) -> Spool[tuple[str,
 
 
 def _units(group: Iterable[tuple[str, str, int]]) -> list[str]:
-    return [unit for _, unit, _ in group if unit]
+    return [unit for _, units, _ in group for unit in units.split()]

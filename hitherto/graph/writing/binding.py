@@ -13,9 +13,10 @@ from hitherto.graph.reading.entities import Entities, described, mentioned, nami
 from hitherto.graph.transactions.transaction import Stamp, Transaction
 from hitherto.ontology.claims.bodies import Add
 from hitherto.ontology.claims.claim import Origin
-from hitherto.ontology.claims.content import Mention
+from hitherto.ontology.claims.content import EntityRef, Mention
 from hitherto.ontology.fold.rows import Naming
 from hitherto.ontology.names import digest, name_key, written
+from hitherto.ontology.schema.declarations import Ontology
 from hitherto.ontology.time.instants import LATEST
 from hitherto.store.lookups import ALL, MERGERS, NAMINGS, NAMINGS_BY_NAME
 from hitherto.store.port import Prefetch
@@ -37,9 +38,13 @@ class Binder:
         self.made: dict[str, str] = {}
         """The names of the entities that it has created, by id."""
 
+    @property
+    def _ontology(self) -> Ontology:
+        return self._tx.ontology(self._space)
+
     def entities(self, known: int = LATEST) -> Entities:
         """The space's entities with all that has been written so far, as known at an instant."""
-        return Entities(self._tx.fold_entities(self._space), self._space, known)
+        return Entities(self._tx.fold_entities(self._space), self._space, self._ontology, known)
 
     def forget(self) -> None:
         """Drop the cached ids. Call this after any other change to names, types or merges."""
@@ -61,7 +66,9 @@ class Binder:
                 owners[name_key(name)].add(naming.id)
         spellings = Counter(keys.values())
         ids = {
-            mention: mention.id or min(owners[key], default="") or _generated_id(key, mention.type)
+            mention: mention.id
+            or min(owners[key], default="")
+            or self._generated_id(key, mention.type)
             for mention, key in keys.items()
             if mention.id or (spellings[key] == 1 and len(owners[key]) < 2)
         }
@@ -80,7 +87,7 @@ class Binder:
                 self._plain[mention] = Add(id, mention.name, mention.type, implied=True)
             for only in histories[id]:
                 same_name = name_key(only.name) == keys[mention]
-                if same_name and self._tx.ontology(self._space).fits(only.type, mention.type):
+                if same_name and self._ontology.fits(only.type, mention.type):
                     self._plain[mention] = Add(id, only.name, only.type, implied=True)
                     self._bound[mention] = id, only.learned_at
 
@@ -89,7 +96,7 @@ class Binder:
         key = mention.name and name_key(mention.name)
         for naming in sorted(history, key=lambda naming: -naming.learned_at):
             named = key is None or key in map(name_key, naming.names)
-            if not named or not self._tx.ontology(self._space).fits(naming.type, mention.type):
+            if not named or not self._ontology.fits(naming.type, mention.type):
                 break
             self._bound[mention] = naming.id, naming.learned_at
 
@@ -109,7 +116,7 @@ class Binder:
 
     def find(self, mention: Mention) -> Naming | None:
         """The one entity that has this name or id as its own, and can have this type."""
-        entities, fits = self.entities(), self._tx.ontology(self._space).fits
+        entities, fits = self.entities(), self._ontology.fits
         owners = [(owner, entities.ref(owner.id)) for owner in entities.owners(mention)]
         fitting = [(owner, root) for owner, root in owners if fits(root.type, mention.type)]
         fitting = fitting or [pair for pair in owners if fits(mention.type, pair[1].type)]
@@ -120,11 +127,31 @@ class Binder:
             raise AmbiguousError(message, "give the id in place of the name")
         if not fitting:
             if owners and mention.id is not None:
-                message = f"{described(owners[0][1])} is not of the type {mention.type}"
+                type = self._ontology.type_name(mention.type)
+                message = f"{described(owners[0][1])} is not of the type {type}"
                 hint = "if two kinds of thing have the same keys, give each a prefix"
                 raise InvalidError(message, hint)
             return None
         return min(fitting, key=lambda pair: pair[0].id != pair[1].id)[0]
+
+    def preview(self, mentions: Sequence[Mention]) -> list[EntityRef]:
+        """The entities that `bind` would give, as merged and as typed. It writes nothing."""
+        fits, ids = self._ontology.fits, list[str]()
+        entities: dict[str, EntityRef] = {}
+        for mention in mentions:
+            if owner := self.find(mention):
+                entity = self.entities().ref(owner.id)
+            else:
+                key = mention.id or f"\0{name_key(str(mention))}"
+                entity = EntityRef(key, str(mention), None, self._space)
+            entity = entities.get(entity.id, entity)
+            if not (fits(entity.type, mention.type) or fits(mention.type, entity.type)):
+                entity = EntityRef(f"\0{mention!r}", str(mention), None, self._space)  # a namesake
+            if not fits(entity.type, mention.type):
+                entity = replace(entity, type=self._ontology.type_name(mention.type))
+            entities[entity.id] = entity
+            ids.append(entity.id)
+        return [entities[id] for id in ids]
 
     def existing(self, mention: Mention) -> Naming:
         """The entity that `find` gives. If there is none, raises with the nearest names."""
@@ -138,7 +165,8 @@ class Binder:
         history.sort(key=lambda naming: naming.learned_at)
         then = next(naming for naming in history if stamp.learned < naming.replaced_at)
         unborn = stamp.learned < then.learned_at
-        narrows = type != then.type and self._tx.ontology(self._space).fits(type, then.type)
+        type = self._ontology.type_id(type)
+        narrows = type != then.type and self._ontology.fits(type, then.type)
         new_name = name is not None and name_key(name) not in map(name_key, then.names)
         if unborn or narrows or new_name:
             spelling = name if name and new_name else then.name
@@ -155,7 +183,7 @@ class Binder:
     def _prefetch(self, mentions: list[Mention]) -> None:
         """Tell the store of the entities that some mentions may mean, or be created as."""
         terms = naming_terms(mentions)
-        new = [_generated_id(name_key(m.name or ""), m.type) for m in mentions if m.id is None]
+        new = [self._generated_id(name_key(m.name or ""), m.type) for m in mentions if m.id is None]
         terms[NAMINGS] = terms[MERGERS] = [*terms[NAMINGS], *new]
         self._tx.overlay.prefetch(self._space, Prefetch(terms, [NAMINGS]))
 
@@ -175,7 +203,7 @@ class Binder:
             id = owner.id
             self.ensure(id, mention.type, stamp, mention.name if mention.id else None)
             root = self.entities().ref(id)
-            if root.id != id and not self._tx.ontology(self._space).fits(root.type, mention.type):
+            if root.id != id and not self._ontology.fits(root.type, mention.type):
                 self.ensure(root.id, mention.type, stamp)
         self._bound[mention] = id, stamp.learned
         if mention.id is None:
@@ -186,19 +214,21 @@ class Binder:
         """Write an `Add`, and drop the cached ids of the mentions that have its name."""
         for mention in self._named.pop(name_key(body.name), ()):  # it may now be ambiguous
             del self._bound[mention]
+        if (type := self._ontology.type_id(body.type)) != body.type:
+            body = replace(body, type=type)
         self._tx.append(self._space, body, Stamp(stamp.learned, Origin(stamp.origin.source)))
 
     def _fresh_id(self, name: str, type: str | None) -> str:
         reader = self._tx.fold_entities(self._space)
-        ids = (_generated_id(name_key(name), type, attempt) for attempt in count())
+        ids = (self._generated_id(name_key(name), type, attempt) for attempt in count())
         return next(id for id in ids if not reader.rows(NAMINGS, self._space, [id]))
 
     def _unknown(self, mention: Mention) -> NotFoundError:
         near = self.entities().nearest(mention.name) if mention.name else []
         hint = f"did you mean {listed(map(written, near), 'or')}?" if near else None
-        return NotFoundError(f"there is no {mention.type or 'entity'} {mentioned(mention)}", hint)
+        type = self._ontology.type_name(mention.type) or "entity"
+        return NotFoundError(f"there is no {type} {mentioned(mention)}", hint)
 
-
-def _generated_id(key: str, type: str | None, attempt: int = 0) -> str:
-    """An entity's id from its name and type, so that the same data has the same ids anywhere."""
-    return f"e{digest(key, type, attempt)}"
+    def _generated_id(self, key: str, type: str | None, attempt: int = 0) -> str:
+        """An entity's id from its name and type, so the same data has the same ids anywhere."""
+        return f"e{digest(key, self._ontology.type_id(type), attempt)}"

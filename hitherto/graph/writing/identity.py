@@ -1,15 +1,19 @@
-"""Writes about entities themselves: adding, naming and merging them."""
+"""Writes about entities themselves: adding, naming, retyping and merging them."""
 
 from __future__ import annotations
 
-from hitherto.errors import AmbiguousError, InvalidError, NotFoundError, listed, quoted
-from hitherto.graph.reading.entities import described, mentioned
+from msgspec.structs import replace
+
+from hitherto.errors import AmbiguousError, InvalidError, NotFoundError, listed, quoted, suggestion
+from hitherto.graph.reading.entities import Entities, described, mentioned
 from hitherto.graph.transactions.transaction import Stamp
+from hitherto.graph.writing.stored_fit import StoredStatements
 from hitherto.graph.writing.writer import Writer
 from hitherto.ontology.claims import bodies
 from hitherto.ontology.claims.content import EntityRef, Mention
 from hitherto.ontology.fold.rows import Naming
 from hitherto.ontology.names import name_key
+from hitherto.ontology.time.instants import LATEST
 from hitherto.ontology.time.period import Period, instant_period
 
 
@@ -41,6 +45,29 @@ def rename(
     return _claim(writer, bodies.Rename(id, name, on), id, stamp)
 
 
+def retype(writer: Writer, entity: Mention, type: str, stamp: Stamp) -> EntityRef:
+    """Give an entity another type, with all that is merged into it, and return it.
+
+    It is refused if a statement that is believed, when it is learned or later, would not fit.
+    """
+    if not writer.ontology.has_type(type):
+        hint = suggestion(type, filter(None, map(writer.ontology.type_name, writer.ontology.types)))
+        writer.notices.append("; ".join(filter(None, [f"the type {type} is new", hint])))
+        writer.declare_type(type, stamp)
+    id, stored = writer.binder.existing(entity).id, StoredStatements(writer.tx, writer.space)
+    old, type = stored.entities.ref(id), writer.ontology.type(type)
+    new = replace(old, type=writer.ontology.type_name(type))
+    if new == old and stamp.learned == writer.tx.now:
+        return old
+    versions = stored.about([old.id], stamp.learned)
+    misfits = stored.misfits(writer.ontology, versions, lambda one: new if one == old else one)
+    stored.refuse(misfits, f"if {quoted(old.name)} had the type {new.type}")
+    for member in sorted(set(stored.entities.members([old.id]))):
+        writer.append(bodies.Retype(_known(writer, member, stamp), type), stamp)
+    writer.binder.forget()
+    return writer.binder.entities().ref(id)
+
+
 def unalias(writer: Writer, name: str, entity: Mention | None, stamp: Stamp) -> EntityRef:
     """Take an alias away from the one entity that has it, or from `entity`, and return that."""
     entities = writer.binder.entities(stamp.learned)
@@ -50,11 +77,13 @@ def unalias(writer: Writer, name: str, entity: Mention | None, stamp: Stamp) -> 
         owners = [owner for owner in owners if entities.ref(owner.id) == root]
     holders = [owner for owner in owners if name_key(owner.name) != name_key(name)]
     if owners and not holders:
-        message = f"{quoted(name)} is the name of {described(owners[0])}, not an alias"
+        message = (
+            f"{quoted(name)} is the name of {described(entities.own_ref(owners[0]))}, not an alias"
+        )
         raise InvalidError(message, "`rename` or `unmerge` it")
     if not holders:
         raise NotFoundError(f"there is no alias {quoted(name)}")
-    id = _only(holders, quoted(name), "say which, with `for`").id
+    id = _only(entities, holders, quoted(name), "say which, with `for`").id
     return _claim(writer, bodies.Unalias(id, name), id, stamp)
 
 
@@ -77,7 +106,10 @@ def merge(
     if not fits(staying.type, leaving.type):
         if not fits(leaving.type, staying.type):
             raise InvalidError(f"{described(leaving)} and {described(staying)} differ in type")
+        _check_merge(writer, leaving, replace(staying, type=leaving.type))
         writer.binder.ensure(staying.id, leaving.type, stamp)
+    else:
+        _check_merge(writer, leaving, staying)
     return _claim(writer, bodies.Merge(then.ref(ids[0]).id, ids[1], score), ids[1], stamp)
 
 
@@ -90,7 +122,7 @@ def unmerge(writer: Writer, entity: Mention, stamp: Stamp) -> EntityRef:
         then = "" if stamp.learned == writer.tx.now else f" at {instant_period(stamp.learned)}"
         message = f"{mentioned(entity)} is not merged into anything{then}"
         raise NotFoundError(message, "name the entity that was merged, not the one that took it in")
-    id = _only(merged, mentioned(entity), "give the id in place of the name").id
+    id = _only(entities, merged, mentioned(entity), "give the id in place of the name").id
     return _claim(writer, bodies.Unmerge(id), id, stamp)
 
 
@@ -103,15 +135,31 @@ def distinguish(writer: Writer, entity: Mention, other: Mention, stamp: Stamp) -
     return _claim(writer, bodies.Distinguish(*ids), ids[0], stamp)
 
 
+def _check_merge(writer: Writer, leaving: EntityRef, merged: EntityRef) -> None:
+    """Refuse a merge that would make a believed statement break its predicate's condition."""
+    predicates = writer.ontology.predicates
+    if any(predicate.declared.where for predicate in predicates.values()):
+        stored, ids = StoredStatements(writer.tx, writer.space), [leaving.id, merged.id]
+        versions = [
+            version
+            for version in stored.about(ids, LATEST)
+            if (own := predicates.get(version.content.predicate)) and own.declared.where
+        ]
+        misfits = stored.misfits(writer.ontology, versions, lambda e: merged if e.id in ids else e)
+        stored.refuse(misfits, "this merge")
+
+
 def _known(writer: Writer, id: str, stamp: Stamp) -> str:
     """See that an entity is known when the stamp is learned, and return its id."""
     writer.binder.ensure(id, None, stamp)
     return id
 
 
-def _only(found: list[Naming], what: str, hint: str) -> Naming:
+def _only(entities: Entities, found: list[Naming], what: str, hint: str) -> Naming:
     if len(found) > 1:
-        raise AmbiguousError(f"{what} fits {listed(map(described, found), limit=10)}", hint)
+        raise AmbiguousError(
+            f"{what} fits {listed(map(described, map(entities.own_ref, found)), limit=10)}", hint
+        )
     return found[0]
 
 

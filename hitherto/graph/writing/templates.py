@@ -11,8 +11,8 @@ from typing import NamedTuple
 from hitherto.graph.transactions.transaction import Stamp
 from hitherto.graph.writing.writer import Writer
 from hitherto.ontology.claims.content import Mention, Value
-from hitherto.ontology.schema.declarations import Predicate
 from hitherto.ontology.schema.label import Role
+from hitherto.ontology.schema.predicate import Predicate
 
 
 class Column(NamedTuple):

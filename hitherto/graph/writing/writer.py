@@ -35,6 +35,7 @@ from hitherto.ontology.claims.content import (
 from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.names import digest, written_id
 from hitherto.ontology.schema.declarations import Ontology
+from hitherto.ontology.schema.predicate import Predicate
 from hitherto.ontology.schema.starter import starter_lacking, tenant_of
 from hitherto.ontology.time.clauses import When
 from hitherto.ontology.time.period import Period, instant_period
@@ -72,20 +73,24 @@ class Writer:
 
         A confined handle may add to the shared ontology, but not change it.
         """
+        name, declared = declared.name, self.ontology.in_ids(declared)
         if self.rights.own_ontology or self.tx.declared_in(self.space).has(declared):
-            declare(self.tx, self.space, declared, stamp)
+            self.notices += declare(self.tx, self.space, declared, stamp)
         elif self.ontology.additions(declared):
             self.tx.lock(NO_SPACE)
+            declared = self.ontology.in_ids(declared)  # another writer may just have renamed
             if self.ontology.has(declared) and self.ontology.additions(declared):
-                self.rights.check_unconfined(f"changing the declaration of `{declared.name}`")
+                self.rights.check_unconfined(f"changing the declaration of `{name}`")
             if self.rights.confined is not None and declared.kind != "entity":
                 declared = replace(declared, tenant=tenant_of(self.space))
-            declare(self.tx, NO_SPACE, declared, stamp)
+            self.notices += declare(self.tx, NO_SPACE, declared, stamp)
         self.binder.forget()
-        if declared.kind != "entity":
-            way = "in a query, bind `{0}: ?x` for the role, and write a bare `{0}` for the built-in"
-            roles = self.ontology.readable(declared.name).roles
-            self.notices += hidden_by_roles(f"`{declared.name}`", roles, way)
+
+    def notice_hidden_fields(self, predicate: str) -> None:
+        """Give a notice for each of a predicate's roles that is named like a built-in field."""
+        way = "in a query, bind `{0}: ?x` for the role, and write a bare `{0}` for the built-in"
+        roles = (role.name for role in self.ontology.readable(predicate).roles.values())
+        self.notices += hidden_by_roles(f"`{predicate}`", roles, way)
 
     def declare_starter(self, stamp: Stamp) -> None:
         """Declare those of the starter's predicates whose names are free."""
@@ -94,7 +99,7 @@ class Writer:
 
     def declare_type(self, type: str | None, stamp: Stamp) -> None:
         """Declare an entity type, unless it is None or is declared already."""
-        if type and type not in self.ontology.parents:
+        if type and not self.ontology.has_type(type):
             self.declare(Declare(type, "entity"), stamp)
 
     def view(self, known: int | None = None) -> View:
@@ -217,7 +222,11 @@ class Writer:
 
     def _content(self, draft: Draft, status: Status, stamp: Stamp) -> Content:
         """A draft's content, with its mentions bound to entities, which are created if new."""
+        ontology = self.ontology
+        draft = ontology.adopted_draft(draft) if ontology.adoptions else draft
         mentions = [mention for _, mention in draft.mentions]
+        if (predicate := ontology.predicates.get(draft.predicate)) and predicate.declared.where:
+            self._check_condition(predicate, draft)
         if not draft.predicate:
             if self.rights.strict and draft.kind != "note":
                 message = "this store is strict, so every statement needs a declared predicate"
@@ -229,14 +238,24 @@ class Writer:
         kind, status = _SPELLINGS[draft.kind], _SPELLINGS[status]
         return Content(draft.predicate, entities, draft.values, kind, status, draft.label)
 
+    def _check_condition(self, predicate: Predicate, draft: Draft) -> None:
+        """Refuse a draft that breaks its predicate's condition, before any entity is created."""
+        condition = self.tx.condition(predicate, self.space, self.ontology)
+        assert condition
+        fillers: list[tuple[str, object]] = [*draft.values]
+        if condition.tests_entities:
+            entities = self.binder.preview([mention for _, mention in draft.mentions])
+            fillers += zip((role for role, _ in draft.mentions), entities, strict=True)
+        if breach := condition.breach(fillers):
+            raise InvalidError(f"this does not fit `{predicate.name}`: {breach}")
+
 
 def _twin_key(view: View, version: Version) -> object:
     """A key that is equal for statements that differ in nothing visible but their ids."""
     content, validity = version.content, version.validity
-    fillers = frozenset((*view.participants(version), *content.values))
     bounds = validity.valid_from, validity.valid_to, validity.ended
     # Undated facts that have ended are told apart by when: Berlin, Paris, Berlin, Paris.
-    return content.status, fillers, bounds, validity.end_max
+    return content.status, view.fillers(version), bounds, validity.end_max
 
 
 def _candidates(view: View, versions: list[Version]) -> str:

@@ -7,6 +7,7 @@ import time
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, TypeVar
 
+from hitherto.dsl.spelling import in_current_names
 from hitherto.errors import Error, InvalidError, ModelError, quoted
 from hitherto.memory import telemetry
 from hitherto.memory.answering import prompts
@@ -111,7 +112,9 @@ class _Run:
             self._topics = playbooks.topics(view)
             self._today = str(instant_period(view.present))[:10]
             self._schema = [
-                declaration_text(d) for d in view.ontology.declarations() if d.kind != "entity"
+                declaration_text(in_current_names(view.ontology, declared))
+                for declared in view.ontology.declarations()
+                if declared.kind != "entity"
             ]
 
     def answer(self, mode: Mode) -> Answer:

@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from hitherto.nlp.english.relatives import PETS
-from hitherto.ontology.schema.declarations import Predicate
+from hitherto.ontology.schema.predicate import Predicate
 
 
 class Idioms(NamedTuple):

@@ -137,5 +137,5 @@ def _pattern(parts: list[Part]) -> str:
 
 def _role(role: Role) -> str:
     if role.type == "number":
-        return rf"(?P<{role.name}>-?\d{{1,15}}(?:,\d{{3}})*(?:\.\d+)?)"
-    return f"(?P<{role.name}>{_LIST if role.many else _PHRASE})"
+        return rf"(?P<{role.id}>-?\d{{1,15}}(?:,\d{{3}})*(?:\.\d+)?)"
+    return f"(?P<{role.id}>{_LIST if role.many else _PHRASE})"

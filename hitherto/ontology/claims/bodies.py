@@ -21,7 +21,8 @@ LINK_KINDS: tuple[LinkKind, ...] = get_args(LinkKind)
 class Declare(BaseBody, frozen=True):
     """Declares an entity type with its parent, or a predicate with its label and rule.
 
-    The kind `rule` is a predicate whose facts are derived.
+    The kind `rule` is a predicate whose facts are derived. In a claim, each type, predicate and
+    role is given by its id, which is the name that it was first declared with.
     """
 
     name: str
@@ -38,6 +39,41 @@ class Declare(BaseBody, frozen=True):
     """Each `if` of a rule, in the language."""
     uses: tuple[str, ...] = ()
     """The predicates that those name."""
+    symmetric: bool = False
+    where: str | None = None
+    """The condition that each statement must meet, in the language."""
+    tests: tuple[str, ...] = ()
+    """The types that its condition, or its derivations, test with `is`."""
+    iri: str | None = None
+    """What it is called in RDF. None keeps the one that it has, and "" drops it."""
+
+
+class RenameDeclared(BaseBody, frozen=True, tag="rename_declared"):
+    """Gives a type, a predicate or a role a new name. Its id and its earlier names stay."""
+
+    kind: Literal["type", "predicate", "role"]
+    id: str
+    name: str
+    of: str = ""
+    """For a role, its predicate."""
+
+
+class Drop(BaseBody, frozen=True):
+    """Takes a type or a predicate out of the ontology, and frees all of its names."""
+
+    kind: Literal["type", "predicate"]
+    id: str
+
+
+class Adopt(BaseBody, frozen=True):
+    """Makes a space's statements whose own label has some wording into those of a predicate."""
+
+    predicate: str
+    kind: Literal["fact", "event"]
+    label: str
+    """The predicate's, as it was then."""
+    timezone: str = "UTC"
+    """The store's, in which a date in a label is read."""
 
 
 class Add(BaseBody, frozen=True):
@@ -76,6 +112,13 @@ class Rename(BaseBody, frozen=True):
     by_edition: bool = False
     """An edition of that date gave it. If that edition added the entity, it has been issued
     again, and the first name was wrong."""
+
+
+class Retype(BaseBody, frozen=True):
+    """Gives an entity another type, which need not be narrower."""
+
+    entity: str
+    type: str
 
 
 class Merge(BaseBody, frozen=True):
@@ -224,9 +267,10 @@ class Erased(BaseBody, frozen=True):
 
 
 StatementBody = Assert | Absent | Withdraw | Correct | End | Retract
-NamingBody = Add | Alias | Unalias | Rename
+NamingBody = Add | Alias | Unalias | Rename | Retype
+OntologyBody = Declare | RenameDeclared | Drop | Adopt
 ClaimBody = (
-    Declare
+    OntologyBody
     | NamingBody
     | Merge
     | Unmerge

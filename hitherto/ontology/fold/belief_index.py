@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable
 from hitherto.ontology.claims.bodies import Assert
 from hitherto.ontology.claims.content import Content
 from hitherto.ontology.fold.belief import Belief
-from hitherto.ontology.fold.succession import Succession
+from hitherto.ontology.fold.succession import MutualSuccession, Succession
 from hitherto.ontology.schema.declarations import Ontology
 from hitherto.ontology.time.validity import UNDATED, Timing
 
@@ -33,10 +33,13 @@ class BeliefIndex:
         self._by_end: dict[tuple[Hashable, Hashable], _Group] = {}
         self._maybe_holding: dict[Hashable, _Group] = {}
         self._successions: dict[Hashable, Succession] = {}
+        self._mutual = MutualSuccession(self._touch)
 
     def content_key(self, content: Content) -> Hashable:
         """A key that is equal for contents that say the same, once merges are applied."""
-        fillers = frozenset((*self._merged(content), *content.values))
+        fillers = self._ontology.unordered(
+            content.predicate, (*self._merged(content), *content.values)
+        )
         return content.predicate, content.label, content.kind, content.status, fillers
 
     def add(self, belief: Belief) -> None:
@@ -48,8 +51,12 @@ class BeliefIndex:
         self._touch(belief)
         predicate = self._ontology.predicates.get(content.predicate)
         if predicate and predicate.one and content.status == "actual":
-            per, belief.one = predicate.sides((*self._merged(content), *content.values))
-            belief.per = predicate.name, per
+            sides = predicate.sides((*self._merged(content), *content.values))
+            if predicate.is_two_sided:
+                self._mutual.add(belief, {(predicate.id, per): one for per, one in sides.items()})
+                return
+            [(per, belief.one)] = sides.items()
+            belief.per = predicate.id, per
             if belief.per not in self._successions:
                 self._successions[belief.per] = Succession(self._touch)
             self._successions[belief.per].add(belief)
@@ -59,6 +66,8 @@ class BeliefIndex:
         if belief.per is not None:
             self._successions[belief.per].remove(belief)
             belief.per = belief.one = None
+        else:
+            self._mutual.remove(belief)
         for group in self._groups(belief):
             del group[belief]
         self._maybe_holding[belief.content_key].pop(belief, None)

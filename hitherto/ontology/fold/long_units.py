@@ -46,7 +46,10 @@ class Replay(NamedTuple):
 
 
 class LongUnit:
-    """The statements of one unit, by start. No merge or retracted source may bear on it."""
+    """The statements of one unit, by start.
+
+    No merge or retracted source may bear on it, and its predicate may not be symmetric.
+    """
 
     def __init__(self, ontology: Ontology) -> None:
         self._ontology = ontology
@@ -98,11 +101,11 @@ class LongUnit:
             saying = content.predicate, content.status, frozenset(fillers), start.first, start.last
             if (statement := self._by_saying.get(saying)) is None and body.id not in self._by_id:
                 rule = self._ontology.predicates.get(content.predicate)
-                one = (
-                    rule.sides(fillers)[1]
-                    if rule and rule.one and content.status == "actual"
-                    else None
-                )
+                if rule and rule.pair:
+                    return None
+                one = None
+                if rule and rule.one and content.status == "actual":
+                    [one] = rule.sides(fillers).values()
                 rank = start.first, start.last, claim.learned_at, body.id
                 statement = _Statement(body.id, rank, fold_order(claim), one, [claim])
                 self._by_id[body.id] = self._by_saying[saying] = statement

@@ -59,7 +59,7 @@ class Support(Derived, frozen=True):
     """The statement that the claim stands behind; None while it is skipped."""
     source: str | None
     unit: str | None
-    """The unit of folding that the claim's content belongs to, if it has content."""
+    """The unit of folding that the claim's content is in, if it has content; or two, spaced."""
     unseen: tuple[str, ...]
     """The claim's entities, where no version shows them: a merge must still find the claim."""
 

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 from hitherto.ontology.claims.bodies import (
     Add,
+    Adopt,
     Alias,
     Declare,
+    Drop,
     Link,
     NamingBody,
     Rename,
+    RenameDeclared,
     RetractSource,
+    Retype,
     Unlink,
 )
 from hitherto.ontology.claims.claim import Claim
@@ -33,17 +38,18 @@ def fold_names(claims: Iterable[Claim], ontology: Ontology, changes: Changes) ->
         body = claim.body
         if not isinstance(body, NamingBody) or not (name or isinstance(body, Add)):
             continue
-        key = name_key(body.name)
-        if isinstance(body, Rename) or not name:
-            names[key] = body.name
+        if isinstance(body, Retype):
+            type = body.type
+        elif isinstance(body, Rename) or not name:
+            names[name_key(body.name)] = body.name
             born = history[0].learned_at if history else claim.learned_at
             dated = isinstance(body, Rename) and not (body.by_edition and claim.learned_at == born)
             timeline.rename(body.name, body.on if isinstance(body, Rename) and dated else None)
             name, former = timeline.names()
             names[name_key(name)] = name
         elif isinstance(body, Add | Alias):
-            names.setdefault(key, body.name)
-        elif key != name_key(name):
+            names.setdefault(name_key(body.name), body.name)
+        elif (key := name_key(body.name)) != name_key(name):
             names.pop(key, None)
         if isinstance(body, Add) and ontology.fits(body.type, type):
             type = body.type
@@ -99,10 +105,25 @@ def fold_link(claims: Iterable[Claim], changes: Changes) -> None:
 
 
 def fold_declarations(claims: Iterable[Claim], changes: Changes) -> None:
-    """Fold declarations in order of arrival, since the latest ontology applies at every time."""
-    histories: dict[tuple[str, bool], list[Declaration]] = {}
+    """Fold the changes to an ontology in order of arrival, since the latest applies at every time.
+
+    A type or a predicate has a row for its declaration, for each rename and for each adoption.
+    """
+    histories: dict[tuple[bool, str], dict[str, list[Declaration]]] = defaultdict(dict)
     for claim in claims:
-        if isinstance(body := claim.body, Declare):
-            now, text = claim.recorded_at, declaration_text(body)
-            row = Declaration(claim.space, now, FOREVER, body.name, body.kind, text)
-            changes.advance(histories.setdefault((body.name, body.kind == "entity"), []), now, row)
+        match body := claim.body:
+            case Drop():
+                for history in histories[body.kind == "type", body.id].values():
+                    changes.advance(history, claim.recorded_at, None)
+                continue
+            case Declare():
+                is_type, id, kind, line = body.kind == "entity", body.name, str(body.kind), ""
+            case RenameDeclared():
+                is_type, id, kind = body.kind == "type", body.of or body.id, "rename"
+                line = f"{body.kind} {body.id}"
+            case Adopt():
+                is_type, id, kind, line = False, body.predicate, "adopt", body.label
+            case _:
+                continue
+        row = Declaration(claim.space, claim.recorded_at, FOREVER, id, kind, declaration_text(body))
+        changes.advance(histories[is_type, id].setdefault(line, []), claim.recorded_at, row)

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from bisect import bisect_left, insort
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from functools import partial
+
+from msgspec.structs import replace
 
 from hitherto.ontology.fold.belief import Belief
 from hitherto.ontology.time.instants import BEGINNING
@@ -23,6 +26,7 @@ class Succession:
 
     def __init__(self, touch: Callable[[Belief], None]) -> None:
         self._touch = touch
+        self._link = partial(_link, touch)
         self._ranks: dict[Belief, _Rank] = {}
         self._anchored: list[_Rank] = []
         self._open: list[_Open] = []
@@ -38,7 +42,7 @@ class Succession:
         if (anchor := fact.anchor) is None:
             return
         first, last = anchor
-        rank = self._ranks[fact] = (first, last, fact.first_learned, fact.id, fact)
+        rank = self._ranks[fact] = _rank(fact)
         self._widest = max(self._widest, last - first)
         self._newest = max(self._newest, fact.first_learned)
         for earlier in self._within_reach(rank):
@@ -111,32 +115,86 @@ class Succession:
                 return other
         return None
 
-    def _link(self, fact: Belief, successor: Belief | None) -> None:
-        """Set a fact's successor, and update the `handover` of the old one and the new."""
-        if (old := fact.successor) is successor:
+
+class MutualSuccession:
+    """The same for a rule that applies to each of a symmetric pair, as in a marriage.
+
+    A fact has a stand-in in the `Succession` of each of the two, and the earlier of their
+    successors closes it.
+    """
+
+    def __init__(self, touch: Callable[[Belief], None]) -> None:
+        self._touch = touch
+        self._successions: dict[Hashable, Succession] = {}
+        self._stand_ins: dict[Belief, list[Belief]] = {}
+        self._facts: dict[Belief, Belief] = {}
+        """By stand-in."""
+        self._moved: list[Belief] = []
+        """The stand-ins whose successors may have changed."""
+
+    def add(self, fact: Belief, sides: Mapping[Hashable, Hashable]) -> None:
+        """Add a fact, with its fillers under `one` by those under `per`, for each way round."""
+        self._stand_ins[fact] = [replace(fact, per=per, one=one) for per, one in sides.items()]
+        for stand_in in self._stand_ins[fact]:
+            self._facts[stand_in] = fact
+            if stand_in.per not in self._successions:
+                self._successions[stand_in.per] = Succession(self._moved.append)
+            self._successions[stand_in.per].add(stand_in)
+        self._follow()
+
+    def remove(self, fact: Belief) -> None:
+        """Remove a fact, if it has been added, and find other successors in its place."""
+        if (stand_ins := self._stand_ins.pop(fact, None)) is None:
             return
-        fact.successor = successor
-        self._touch(fact)
-        if old and old.predecessors:
-            del old.predecessors[fact]
-            if old.handover == self._released(fact):
-                self._hand_over(old, max(map(self._released, old.predecessors), default=BEGINNING))
-        if successor:
-            if successor.predecessors is None:
-                successor.predecessors = {}
-            successor.predecessors[fact] = None
-            self._hand_over(successor, max(successor.handover, self._released(fact)))
+        for stand_in in stand_ins:
+            self._successions[stand_in.per].remove(stand_in)
+            del self._facts[stand_in]
+        _link(self._touch, fact, None)
+        self._follow()
+        fact.predecessors, fact.handover = None, BEGINNING
 
-    def _released(self, fact: Belief) -> int:
-        """The first instant after a fact's anchor and its last confirmation."""
-        return max(self._ranks[fact][1], fact.confirmed) + 1
+    def _follow(self) -> None:
+        """Give each fact whose stand-ins have moved the earlier of their successors."""
+        for fact in dict.fromkeys(filter(None, map(self._facts.get, self._moved))):
+            closers = (self._facts[one.successor] for one in self._stand_ins[fact] if one.successor)
+            _link(self._touch, fact, min(closers, key=_rank, default=None))
+        self._moved.clear()
 
-    def _hand_over(self, successor: Belief, earliest: int) -> None:
-        """Set the earliest start of an undated successor, which its predecessors end at too."""
-        if successor.timing.start is None and successor.handover != earliest:
-            successor.handover = earliest
-            for affected in (successor, *(successor.predecessors or ())):
-                self._touch(affected)
+
+def _rank(fact: Belief) -> _Rank:
+    anchor = fact.anchor
+    assert anchor is not None
+    return *anchor, fact.first_learned, fact.id, fact
+
+
+def _link(touch: Callable[[Belief], None], fact: Belief, successor: Belief | None) -> None:
+    """Set a fact's successor, and update the `handover` of the old one and the new."""
+    if (old := fact.successor) is successor:
+        return
+    fact.successor = successor
+    touch(fact)
+    if old and old.predecessors:
+        del old.predecessors[fact]
+        if old.handover == _released(fact):
+            _hand_over(touch, old, max(map(_released, old.predecessors), default=BEGINNING))
+    if successor:
+        if successor.predecessors is None:
+            successor.predecessors = {}
+        successor.predecessors[fact] = None
+        _hand_over(touch, successor, max(successor.handover, _released(fact)))
+
+
+def _released(fact: Belief) -> int:
+    """The first instant after a fact's anchor and its last confirmation."""
+    return max(_rank(fact)[1], fact.confirmed) + 1
+
+
+def _hand_over(touch: Callable[[Belief], None], successor: Belief, earliest: int) -> None:
+    """Set the earliest start of an undated successor, which its predecessors end at too."""
+    if successor.timing.start is None and successor.handover != earliest:
+        successor.handover = earliest
+        for affected in (successor, *(successor.predecessors or ())):
+            touch(affected)
 
 
 def _anchored_in(facts: list[_Open], start: int, stop: int) -> list[Belief]:

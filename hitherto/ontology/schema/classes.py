@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, PrivateAttr
 from hitherto.errors import InvalidError, listed
 from hitherto.ontology.claims.bodies import Declare
 from hitherto.ontology.claims.content import TYPE_OF_VALUE, Mention
-from hitherto.ontology.schema.label import parse_label
+from hitherto.ontology.schema.label import Role, parse_label, with_roles
 
 _VALUE_TYPES = TYPE_OF_VALUE | {date: "date", datetime: "date"}
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
@@ -62,6 +62,8 @@ class StatementModel(BaseModel):
         one: str | Sequence[str] = (),
         per: str | Sequence[str] = (),
         description: str | None = None,
+        symmetric: bool = False,
+        where: str | None = None,
         **config: Any,
     ) -> None:
         """Keep what a subclass declares. The predicate defaults to its name in snake case."""
@@ -70,7 +72,9 @@ class StatementModel(BaseModel):
         cls._declared = None
         if label is not None:
             rule = _names(one), _names(per)
-            cls._declared = Declare(name, cls._kind, None, label, *rule, description)
+            cls._declared = Declare(
+                name, cls._kind, None, label, *rule, description, symmetric=symmetric, where=where
+            )
 
     def __getattr__(self, name: str) -> Any:
         if not name.startswith("_") and (own := name.removeprefix("statement_")) in self._columns:
@@ -158,7 +162,7 @@ def declared_by(cls: type[StatementModel]) -> Declare:
 
 def _typed_label(owner: str, label: str, fields: dict[str, FieldType]) -> str:
     """The label with each role's type and `+` taken from its field. The two must agree."""
-    roles = {role.name: role for role in parse_label(label).roles}
+    roles = {role.id: role for role in parse_label(label).roles}
     for name in sorted(roles.keys() ^ fields.keys()):
         has, lacks = ("label", "fields") if name in roles else ("fields", "label")
         raise InvalidError(f"{owner} has `{name}` in its {has}, but not its {lacks}")
@@ -169,15 +173,12 @@ def _typed_label(owner: str, label: str, fields: dict[str, FieldType]) -> str:
                 f"{owner}.{name} is optional in one place and not in the other", hint
             )
 
-    def typed(piece: re.Match[str]) -> str:
-        if not piece[1]:
-            return piece[0]
-        name = re.split(r"[:+]", piece[1])[0].strip()
-        item = fields[name].item
-        type = _VALUE_TYPES.get(item) or ("" if item is Entity else item.__name__)
-        return f"{{{name}{':' * bool(type)}{type}{'+' * fields[name].many}}}"
+    def typed(role: Role) -> Role:
+        item, many, _ = fields[role.id]
+        type = _VALUE_TYPES.get(item) or (None if item is Entity else item.__name__)
+        return Role(role.id, type, many)
 
-    return re.sub(r"\{\{|\}\}|\{([^{}]*)\}", typed, label)
+    return with_roles(label, typed)
 
 
 def _names(roles: str | Sequence[str]) -> tuple[str, ...]:

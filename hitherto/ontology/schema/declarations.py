@@ -2,276 +2,206 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from datetime import tzinfo
+import copy
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
-from typing import Literal
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from hitherto.errors import InvalidError, listed, quoted, suggestion
-from hitherto.ontology.claims.bodies import Declare
-from hitherto.ontology.claims.content import (
-    TYPE_OF_VALUE,
-    VALUE_TYPES,
-    Content,
-    Draft,
-    EntityRef,
-    Mention,
-    Value,
-    checked_value,
-)
-from hitherto.ontology.names import checked_identifier, checked_name, checked_text, digest, written
-from hitherto.ontology.schema.label import Label, Role, check_filler_count, own_label, parse_label
+from hitherto.ontology.claims.bodies import Adopt, Declare, Drop, OntologyBody, RenameDeclared
+from hitherto.ontology.claims.content import VALUE_TYPES, Content, Draft, Mention
+from hitherto.ontology.names import checked_identifier, checked_iri, checked_text, digest, written
+from hitherto.ontology.schema.adoption import AdoptedLabel, read_as
+from hitherto.ontology.schema.label import Label, Role, own_label, parse_label, with_roles
+from hitherto.ontology.schema.predicate import Predicate
+from hitherto.ontology.schema.renames import PREDICATES, TYPES, Renames, Scope
 
-_LONGEST_DESCRIPTION = 500
+T = TypeVar("T")
 
-
-class Predicate:
-    """A declared predicate, parsed and checked: its label, roles and any exclusive rule."""
-
-    def __init__(self, declared: Declare) -> None:
-        self.declared = declared
-        self.name = checked_identifier(declared.name, "a predicate")
-        self.kind: Literal["fact", "event"] = "event" if declared.kind == "event" else "fact"
-        self.label = parse_label(declared.label or "")
-        self.roles = {role.name: role for role in self.label.roles}
-        self.one = frozenset(self.role(name).name for name in declared.one)
-        self.per = frozenset(self.role(name).name for name in declared.per)
-        if bool(self.one) != bool(self.per):
-            raise InvalidError("a rule needs both `one` and `per`")
-        if self.one and self.kind == "event":
-            raise InvalidError("only a fact can have a `one … per …` rule: events close nothing")
-        if both := self.one & self.per:
-            raise InvalidError(f"`{min(both)}` is on both sides of the rule")
-        if declared.kind == "rule" and (many := [r for r in self.label.roles if r.many]):
-            hint = "leave out the `+`, and each filler gets a fact of its own"
-            raise InvalidError(f"the role `{many[0].name}` of a rule can have one filler", hint)
-
-    @property
-    def signature(self) -> str:
-        """Its name and roles, as in `works_at(person, employer)`."""
-        return f"{self.name}({', '.join(self.roles)})"
-
-    def role(self, name: str) -> Role:
-        """The role with this name. An unknown name is refused, with a suggestion."""
-        if name not in self.roles:
-            hint = suggestion(name, self.roles, f"its roles are {listed(self.roles)}")
-            raise InvalidError(f"`{self.name}` has no role `{name}`", hint)
-        return self.roles[name]
-
-    def sides(self, fillers: Sequence[tuple[str, Hashable]]) -> tuple[Hashable, Hashable]:
-        """Split fillers by the exclusive rule: those under `per`, and those under `one`."""
-        per = frozenset([filler for filler in fillers if filler[0] in self.per])
-        return per, frozenset([filler for filler in fillers if filler[0] in self.one])
-
-    def misfits(self, content: Content) -> Iterator[str]:
-        """Each way in which stored content does not have this predicate's shape, in words."""
-        if content.kind != self.kind:
-            yield f"it is of the kind `{content.kind}`"
-        counts = Counter(role for role, _ in (*content.entities, *content.values))
-        for name in sorted(counts.keys() - self.roles.keys()):
-            yield f"it has a role `{name}`"
-        for role in self.roles.values():
-            if not counts[role.name] and not role.optional:
-                yield f"it has no `{role.name}` (put a new role in `[ ]`)"
-            if counts[role.name] > 1 and not role.many:
-                yield f"it has several `{role.name}`"
-            if role.takes_value and any(name == role.name for name, _ in content.entities):
-                yield f"its `{role.name}` is an entity"
-            for name, value in content.values:
-                if name == role.name and TYPE_OF_VALUE[type(value)] != role.type:
-                    yield f"its `{name}` is a {TYPE_OF_VALUE[type(value)]} value"
-
-    def check_count(self, role: Role, count: int) -> None:
-        """Refuse too few fillers for a role, or too many."""
-        if not count and not role.optional:
-            raise InvalidError(f"`{self.name}` needs its `{role.name}`", f"write {self.signature}")
-        if count > 1 and not role.many:
-            hint = "only a role marked `+` takes several"
-            raise InvalidError(f"`{role.name}` takes one filler, not {count}", hint)
-
-    def draft(self, fillers: Mapping[str, object], zone: tzinfo, now: int) -> Draft:
-        """A checked draft from a caller's fillers, by role. None or `[]` leaves a role empty."""
-        for name in fillers.keys() - self.roles.keys():
-            self.role(name)
-        mentions: list[tuple[str, Mention]] = []
-        values: list[tuple[str, Value]] = []
-        for name, role in self.roles.items():
-            given = fill(role, fillers.get(name), zone, now)
-            self.check_count(role, len(given))
-            for filler in given:
-                if isinstance(filler, Mention):
-                    mentions.append((name, filler))
-                else:
-                    values.append((name, filler))
-        return Draft(self.name, tuple(mentions), tuple(values), self.kind)
-
-
-def fill(role: Role, given: object, zone: tzinfo, now: int) -> list[Mention | Value]:
-    """What a caller gave for a role, as distinct mentions or values of the role's type."""
-    if given is None:
-        return []
-    if isinstance(given, list | tuple | set | frozenset):
-        check_filler_count(len(given))
-        items = given if isinstance(given, list | tuple) else sorted(given, key=str)
-        return list(dict.fromkeys(_filler(role, item, zone, now) for item in items))
-    return [_filler(role, given, zone, now)]
-
-
-def _filler(role: Role, given: object, zone: tzinfo, now: int) -> Mention | Value:
-    if role.type not in VALUE_TYPES:
-        return to_mention(given, role.type, f"`{role.name}`")
-    if not isinstance(given, str) and is_entity(given):
-        raise InvalidError(f"`{role.name}` takes a {role.type} value, not an entity")
-    return checked_value(given, role.type, f"`{role.name}`", zone, now)
-
-
-def is_entity(given: object) -> bool:
-    """Whether a value stands for an entity: a mention, a reference or an `Entity` instance.
-
-    An instance is told by its method, so that Pydantic is not imported.
-    """
-    return isinstance(given, Mention | EntityRef) or hasattr(given, "_as_mention")
-
-
-def to_mention(given: object, type: str | None = None, what: str = "an entity") -> Mention:
-    """A name, or an entity from an earlier result, as a mention that must fit the type."""
-    if isinstance(given, str):
-        return Mention(checked_name(given, what), None, type)
-    if hasattr(given, "_as_mention"):
-        given = given._as_mention()  # noqa: SLF001
-    if isinstance(given, EntityRef):
-        return Mention(None, given.id, type)
-    if isinstance(given, Mention):
-        name = None if given.name is None else checked_name(given.name, what)
-        id = None if given.id is None else checked_name(given.id, f"the id of {what}")
-        return Mention(name, id, given.type or type)
-    raise InvalidError(f"{what} must be a name in quotes or an id, not {quoted(given)}")
+LONGEST_DESCRIPTION = 500
 
 
 class Ontology:
-    """A set of declarations. It never changes: `with_declared` gives a new one."""
+    """A set of declarations. It never changes: `with_change` gives a new one.
 
-    def __init__(self, declarations: Iterable[Declare] = ()) -> None:
-        self.parents: dict[str, str | None] = {}
-        self.type_descriptions: dict[str, str | None] = {}
+    Its mappings go by id. Its methods take any name that a thing has had.
+    """
+
+    def __init__(self, changes: Iterable[OntologyBody] = ()) -> None:
+        self.types: dict[str, Declare] = {}
         self.predicates: dict[str, Predicate] = {}
         self.rules: dict[str, Predicate] = {}
         """The predicates whose facts are derived. They are not among `predicates`."""
-        for declared in declarations:
-            self._take(declared)
+        self.renames = Renames()
+        self.adoptions: tuple[Adopt, ...] = ()
+        self._parents: dict[str, str | None] = {}
+        """Those of dropped types too, which entities may once have had."""
+        self._over: tuple[Ontology, Ontology] | None = None
+        """The last ontology that it was put on top of, and the result."""
+        for change in changes:
+            self._take(change)
 
-    def with_declared(self, declared: Declare) -> Ontology:
-        """A copy with one more declaration, which replaces any earlier one of the same thing."""
-        result = Ontology()
-        result._add(self)
-        result._take(declared)
+    def with_change(self, change: OntologyBody) -> Ontology:
+        """A copy with one more change. A declaration replaces any earlier one of the same thing."""
+        result: Ontology = self._copy()
+        result._take(change)
         return result
 
     def with_own(self, own: Ontology) -> Ontology:
         """This ontology with a space's own on top. Where both have a name, the own one wins."""
-        if not (own.parents or own.predicates or own.rules):
+        if not (own._parents or own.predicates or own.rules or own.renames or own.adoptions):
             return self
-        result = Ontology()
-        result._add(self)
-        result._add(own)
+        if (over := own._over) and over[0] is self:
+            return over[1]
+        result: Ontology = self._copy()
+        result.types |= own.types
+        result._parents = own._parents | self._parents | {id: own._parents[id] for id in own.types}
+        result.adoptions = own.adoptions
+        for predicate in own._all_predicates():
+            result._put(predicate)
+        if self.renames or own.renames:
+            ids = {(TYPES, id) for id in own.types}
+            ids |= {(PREDICATES, predicate.id) for predicate in own._all_predicates()}
+            result.renames = self.renames.with_own(own.renames, ids)
+            result._name(result._all_predicates())
+        own._over = self, result
         return result
 
     def has(self, declared: Declare) -> bool:
         """Whether the type or the predicate of this name is declared, in any way."""
         if declared.kind == "entity":
-            return declared.name in self.parents
+            return self.has_type(declared.name)
         return self.named(declared.name) is not None
 
-    def named(self, name: str) -> Predicate | None:
-        """The predicate with this name, stored or derived, if there is one."""
-        return self.predicates.get(name) or self.rules.get(name)
+    def has_type(self, name: str | None) -> bool:
+        """Whether an entity type has or had this name."""
+        return self.type_id(name) in self.types
 
     def has_cycle(self) -> bool:
         """Whether a type is its own ancestor, which only `with_own` can bring about."""
         try:
-            TopologicalSorter({name: [parent] for name, parent in self.parents.items()}).prepare()
+            TopologicalSorter({id: [parent] for id, parent in self._parents.items()}).prepare()
         except CycleError:
             return True
         return False
 
-    def _add(self, other: Ontology) -> None:
-        self.parents |= other.parents
-        for predicate in (*other.predicates.values(), *other.rules.values()):
-            self._put(predicate)
-        self.type_descriptions |= other.type_descriptions
-
-    def _put(self, predicate: Predicate) -> None:
-        is_rule = predicate.declared.kind == "rule"
-        (self.predicates if is_rule else self.rules).pop(predicate.name, None)
-        (self.rules if is_rule else self.predicates)[predicate.name] = predicate
-
-    def _take(self, declared: Declare) -> None:
-        """Check a declaration and add it in place."""
-        checked_text(declared.description or "", "a description", _LONGEST_DESCRIPTION)
-        if declared.kind != "entity":
-            self._put(Predicate(declared))
-            return
-        name, parent = declared.name, declared.parent
-        for type in filter(None, (name, parent)):
-            if checked_identifier(type, "an entity type") in VALUE_TYPES:
-                raise InvalidError(f"`{type}` is a type of value, so it cannot be an entity type")
-        if parent and self.fits(parent, name):
-            raise InvalidError(f"`{name} is {parent}` would make a cycle of types")
-        self.parents[name] = parent
-        self.type_descriptions[name] = declared.description
-
-    def additions(self, declared: Declare) -> list[Declare]:
-        """The declarations to store for this one: the types that it first names, then itself.
-
-        There are none if it changes nothing. A parent or a description that it leaves out is kept.
-        """
-        named: list[str | None]
-        if declared.kind == "entity":
-            named = [declared.parent]
-            old = self._type(declared.name) if declared.name in self.parents else None
-            declared = replace(declared, parent=declared.parent or (old and old.parent))
-        else:
-            named = [role.type for role in Predicate(declared).roles.values()]
-            old = known.declared if (known := self.named(declared.name)) else None
-        described = old if old and declared.description is None else declared
-        declared = replace(declared, description=described.description or None)
-        types = [t for t in dict.fromkeys(named) if t and t not in (*self.parents, *VALUE_TYPES)]
-        if old and replace(declared, tenant=old.tenant) == old:
-            return []
-        return [*(Declare(type, "entity") for type in types), declared]
+    def named(self, name: str) -> Predicate | None:
+        """The predicate that has or had this name, stored or derived, if there is one."""
+        id = self.renames.id_of(PREDICATES, name)
+        return self.predicates.get(id) or self.rules.get(id)
 
     def predicate(self, name: str) -> Predicate:
         """The stored predicate with this name. A rule, or an unknown name, is refused."""
-        if name in self.rules:
+        if (predicate := self.readable(name)).id in self.rules:
             message = f"`{name}` is a rule, so its facts are derived, and never stored"
             raise InvalidError(message, f"`why {name}(…)` gives the statements that they rest on")
-        return self.readable(name)
+        return predicate
 
     def readable(self, name: str) -> Predicate:
         """The stored or derived predicate with this name. An unknown one gets a suggestion."""
         if (predicate := self.named(name)) is None:
             declare = f'declare it first: fact {name} "{{subject}} … {{object}}"'
-            hint = suggestion(name, [*self.predicates, *self.rules], declare)
-            if name in self.parents:
+            hint = suggestion(name, [one.name for one in self._all_predicates()], declare)
+            if self.has_type(name):
                 hint = f"it is a type: write `entities {name}`, or `where ?x is {name}`"
             raise InvalidError(f"there is no predicate `{name}`", hint)
         return predicate
 
     def type(self, name: str) -> str:
-        """The name of an entity type. One that is not declared is refused, with a suggestion."""
-        if name not in self.parents:
-            types = f"the types are {listed(sorted(self.parents), limit=10) or 'none'}"
-            raise InvalidError(f"there is no type `{name}`", suggestion(name, self.parents, types))
-        return name
+        """The id of an entity type. One that is not declared is refused, with a suggestion."""
+        if not self.has_type(name):
+            names = sorted(self.renames.name_of(TYPES, id) for id in self.types)
+            types = f"the types are {listed(names, limit=10) or 'none'}"
+            raise InvalidError(f"there is no type `{name}`", suggestion(name, names, types))
+        return self.renames.id_of(TYPES, name)
+
+    def type_id(self, name: str | None) -> str | None:
+        """The id that a type's name leads to, whether or not it is declared."""
+        return name and self.renames.id_of(TYPES, name)
+
+    def type_name(self, id: str | None) -> str | None:
+        """What the type with this id is called now."""
+        return id and self.renames.name_of(TYPES, id)
+
+    def predicate_name(self, id: str) -> str:
+        """What the predicate with this id is called now."""
+        return self.renames.name_of(PREDICATES, id)
+
+    def role_name(self, predicate: str, id: str) -> str:
+        """What a role of a stored statement is called now. In an own label, it is a number."""
+        declared = self.predicates.get(predicate)
+        return declared.roles[id].name if declared else id
 
     def fits(self, type: str | None, wanted: str | None) -> bool:
         """Whether an entity of one type may stand where another is wanted. None wants any."""
+        if type != wanted and self.renames:
+            type, wanted = self.type_id(type), self.type_id(wanted)
         while type is not None and type != wanted:
-            type = self.parents.get(type)
+            type = self._parents.get(type)
         return type == wanted
+
+    def lineage(self, type: str | None) -> list[str]:
+        """The ids of a type and of its ancestors, the nearest first."""
+        ids, type = [], self.type_id(type)
+        while type is not None:
+            ids.append(type)
+            type = self._parents.get(type)
+        return ids
+
+    def in_ids(self, declared: Declare) -> Declare:
+        """A declaration with ids for its names, apart from those in its rules and condition."""
+        if not self.renames:
+            return declared
+        known = None if declared.kind == "entity" else self.named(declared.name)
+
+        def role_id(name: str) -> str:
+            return role.id if known and (role := known.role_named(name)) else name
+
+        return _respelled(declared, self.renames.id_of, role_id)
+
+    def in_names(self, declared: Declare) -> Declare:
+        """One of its declarations with the current names for its ids, as `in_ids` in reverse."""
+        if not self.renames:
+            return declared
+        predicate = self.predicates.get(declared.name) or self.rules.get(declared.name)
+        roles = predicate.roles if predicate else {}
+        return _respelled(declared, self.renames.name_of, lambda id: roles[id].name)
+
+    def additions(self, declared: Declare) -> list[Declare]:
+        """The declarations to store for one in ids: the types that it first names, then itself.
+
+        There are none if it changes nothing. It keeps a parent, description or IRI left out.
+        """
+        named: list[str | None]
+        if declared.kind == "entity":
+            named, old = [declared.parent], self.types.get(declared.name)
+            declared = replace(declared, parent=declared.parent or (old and old.parent))
+        else:
+            named = [role.type for role in Predicate(declared, self.renames).roles.values()]
+            old = known.declared if (known := self.named(declared.name)) else None
+        for field in ("description", "iri"):
+            given = getattr(declared, field)
+            kept = getattr(old, field) if old and given is None else given
+            declared = replace(declared, **{field: kept or None})
+        if old and replace(declared, tenant=old.tenant) == old:
+            return []
+        new = (t for t in dict.fromkeys(named) if t and t not in self.types)
+        return [*(Declare(type, "entity") for type in new if type not in VALUE_TYPES), declared]
+
+    def is_refolded_by(self, declared: Declare) -> bool:
+        """Whether a declaration in ids changes which facts repeat or close others."""
+        if declared.kind == "entity" or (old := self.predicates.get(declared.name)) is None:
+            return False
+        new = Predicate(declared)
+        return (old.one, old.per, old.pair) != (new.one, new.per, new.pair)
+
+    def declarations(self) -> Iterator[Declare]:
+        """Every declaration, in ids: the types, the stored predicates and the rules, by name."""
+        yield from sorted(self.types.values(), key=lambda one: self.type_name(one.name) or "")
+        for predicates in (self.predicates, self.rules):
+            yield from (p.declared for p in sorted(predicates.values(), key=lambda p: p.name))
 
     def render(self, content: Content, name_of: Callable[[str], str]) -> str:
         """The label with the names filled in, and the status if it is not `actual`."""
@@ -282,41 +212,176 @@ class Ontology:
         declared = self.predicates.get(content.predicate)
         return declared.label if declared else own_label(content.label)
 
+    def unordered(
+        self, predicate: str, fillers: Sequence[tuple[str, T]]
+    ) -> frozenset[tuple[str, T]]:
+        """A statement's fillers as a set, which is the same for a symmetric pair either way."""
+        declared = self.predicates.get(predicate)
+        return frozenset(declared.unordered(fillers) if declared else fillers)
+
     def unit(self, content: Content, families: Mapping[str, str]) -> str:
         """The key of the content's unit: the claims that can repeat or close one another.
 
-        A unit is folded together. `families` maps each entity that was ever merged to the one that
-        stands for its family, as in `Merges`.
+        A unit is folded together. Under a two-sided rule, the content is in the unit of each of
+        its pair, and a space divides their keys. `families` maps each entity that was ever merged
+        to the one that stands for its family, as in `Merges`.
         """
-        entities, values = content.entities, content.values
         declared = self.predicates.get(content.predicate)
         per = declared.per if declared else None
-        kin = {(role, families.get(id, id)) for role, id in entities if not per or role in per}
-        fixed = sorted([(role, repr(value)) for role, value in values if not per or role in per])
-        return digest(content.predicate, content.label, sorted(kin), fixed)
 
-    def declarations(self) -> Iterator[Declare]:
-        """Every declaration: the entity types, the stored predicates and the rules, by name."""
-        for name in sorted(self.parents):
-            yield self._type(name)
-        for predicates in (self.predicates, self.rules):
-            yield from (predicates[name].declared for name in sorted(predicates))
+        def key(entities: Iterable[tuple[str, str]]) -> str:
+            kin = {(role, families.get(id, id)) for role, id in entities if not per or role in per}
+            fixed = [(role, repr(v)) for role, v in content.values if not per or role in per]
+            return digest(content.predicate, content.label, sorted(kin), sorted(fixed))
 
-    def _type(self, name: str) -> Declare:
-        return Declare(name, "entity", self.parents[name], description=self.type_descriptions[name])
+        if declared is None or declared.pair is None:
+            return key(content.entities)
+        if declared.is_two_sided:
+            return " ".join(sorted({key(content.entities), key(declared.turned(content.entities))}))
+        return key(declared.unordered(content.entities))
+
+    def adopted(self, content: Content) -> Content:
+        """Stored content as that of the predicate which has adopted its label, if one has."""
+        if (read := self._adoption_of(content)) is None:
+            return content
+        entities = tuple({(read.roles[number], id): None for number, id in content.entities})
+        return Content(read.predicate, entities, read.values, content.kind, content.status)
+
+    def adopted_draft(self, draft: Draft) -> Draft:
+        """A draft as one of the predicate that has adopted its label, if one has."""
+        if (read := self._adoption_of(draft)) is None:
+            return draft
+        predicate, mentions = self.predicate(read.predicate), list[tuple[str, Mention]]()
+        for number, mention in draft.mentions:
+            role = predicate.role(read.roles[number])
+            if self.fits(role.type, mention.type):
+                mention = replace(mention, type=role.type)
+            elif not self.fits(mention.type, role.type):
+                message = (
+                    f"`{predicate.name}` has adopted this wording, and needs a {role.type_name}"
+                )
+                raise InvalidError(f"{message} where this has the {mention.type} {quoted(mention)}")
+            mentions.append((role.id, mention))
+        shape = Content(predicate.id, tuple((r, "") for r, _ in mentions), read.values, draft.kind)
+        for problem in predicate.misfits(shape):
+            raise InvalidError(f"`{predicate.name}` has adopted this wording, but {problem}")
+        return Draft(predicate.id, tuple(mentions), read.values, draft.kind)
+
+    def _adoption_of(self, said: Content | Draft) -> AdoptedLabel | None:
+        """What an own label says, by the first adoption that has its wording."""
+        for adoption in self.adoptions if said.label else ():
+            if adoption.kind == said.kind and (read := read_as(adoption, said.label)):
+                return read
+        return None
+
+    def _all_predicates(self) -> list[Predicate]:
+        return [*self.predicates.values(), *self.rules.values()]
+
+    def _copy(self) -> Ontology:
+        result: Ontology = copy.copy(self)
+        result.types, result._parents = dict(self.types), dict(self._parents)
+        result.predicates, result.rules = dict(self.predicates), dict(self.rules)
+        result._over = None
+        return result
+
+    def _put(self, predicate: Predicate) -> None:
+        is_rule = predicate.declared.kind == "rule"
+        (self.predicates if is_rule else self.rules).pop(predicate.id, None)
+        (self.rules if is_rule else self.predicates)[predicate.id] = predicate
+
+    def _name(self, predicates: Iterable[Predicate]) -> None:
+        """Give some of its predicates, and their roles, the names that they have now."""
+        for predicate in predicates:
+            self._put(Predicate(predicate.declared, self.renames))
+
+    def _take(self, change: OntologyBody) -> None:
+        """Check a change and make it in place."""
+        match change:
+            case Declare():
+                self._declare(change)
+            case RenameDeclared():
+                _checked_name(change.name, change.kind)
+                self.renames = self.renames.with_renamed(change)
+                self._name(
+                    one
+                    for one in self._all_predicates()
+                    if one.id in (change.id, change.of)
+                    or any(role.type == change.id for role in one.label.roles)
+                )
+            case Drop(kind="type"):
+                self.types.pop(change.id, None)
+                self.renames = self.renames.without(TYPES, change.id)
+            case Drop():
+                self.predicates.pop(change.id, None)
+                self.rules.pop(change.id, None)
+                self.renames = self.renames.without(PREDICATES, change.id)
+                self.renames = self.renames.with_roles_only(change.id, ())
+                self.adoptions = tuple(a for a in self.adoptions if a.predicate != change.id)
+            case Adopt():
+                parse_label(change.label)
+                self.adoptions += (change,)
+
+    def _declare(self, declared: Declare) -> None:
+        checked_text(declared.description or "", "a description", LONGEST_DESCRIPTION)
+        if declared.iri:
+            checked_iri(declared.iri)
+        if declared.kind != "entity":
+            predicate = Predicate(declared, self.renames)
+            self.renames = self.renames.with_roles_only(predicate.id, predicate.roles)
+            self._put(predicate)
+            return
+        id, parent = declared.name, declared.parent
+        for type in filter(None, (id, parent)):
+            _checked_name(type, "type")
+        if parent and self.fits(parent, id):
+            cycle = f"{self.type_name(id)} is {self.type_name(parent)}"
+            raise InvalidError(f"`{cycle}` would make a cycle of types")
+        self.types[id], self._parents[id] = declared, parent
 
 
-def declaration_text(declared: Declare) -> str:
-    """A declaration as the language writes it."""
-    text = f"{declared.kind} {declared.name}"
-    if declared.parent:
-        text += f" is {declared.parent}"
-    if declared.label is not None:
-        text += f" {written(declared.label)}"
-    if declared.one:
-        text += f" one {', '.join(declared.one)} per {', '.join(declared.per)}"
-    for derivation in declared.derivations:
-        text += f" {derivation}"
-    if declared.description:
-        text += f" description {written(declared.description)}"
-    return text
+def _checked_name(name: str, kind: str) -> None:
+    checked_identifier(name, "an entity type" if kind == "type" else f"a {kind}")
+    if kind == "type" and name in VALUE_TYPES:
+        raise InvalidError(f"`{name}` is a type of value, so it cannot be an entity type")
+
+
+def _respelled(
+    declared: Declare, spell: Callable[[Scope, str], str], spell_role: Callable[[str], str]
+) -> Declare:
+    """A declaration with its own name, and those of its types and roles, spelt otherwise."""
+    if declared.kind == "entity":
+        parent = declared.parent and spell(TYPES, declared.parent)
+        return replace(declared, name=spell(TYPES, declared.name), parent=parent)
+
+    def respelled(role: Role) -> Role:
+        return replace(role, id=spell_role(role.id), type=role.type and spell(TYPES, role.type))
+
+    return replace(
+        declared,
+        name=spell(PREDICATES, declared.name),
+        label=with_roles(declared.label or "", respelled),
+        one=tuple(map(spell_role, declared.one)),
+        per=tuple(map(spell_role, declared.per)),
+    )
+
+
+def declaration_text(change: OntologyBody) -> str:
+    """A declaration as the language writes it; or any other change, in words like those."""
+    match change:
+        case RenameDeclared():
+            of = f" of {change.of}" if change.of else ""
+            return f"rename {change.kind} {change.id}{of} to {change.name}"
+        case Drop():
+            return f"drop {change.kind} {change.id}"
+        case Adopt():
+            return f"adopt {change.predicate} {written(change.label)}"
+    words = [change.kind, change.name]
+    words += ["is", change.parent] if change.parent else []
+    words += [] if change.label is None else [written(change.label)]
+    words += ["symmetric"] if change.symmetric else []
+    words += ["one", ", ".join(change.one), "per", ", ".join(change.per)] if change.one else []
+    words += ["where", change.where] if change.where else []
+    words += change.derivations
+    words += ["description", written(change.description)] if change.description else []
+    words += ["iri", written(change.iri)] if change.iri else []
+    return " ".join(words)

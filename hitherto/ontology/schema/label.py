@@ -16,16 +16,32 @@ MAX_FILLERS = 10_000
 
 _DECLARED_PIECE = re.compile(r"\{\{|\}\}|\[\[|\]\](?!\])|\{[^{}]*\}|[^{}\[\]]+|.", re.DOTALL)
 _OWN_PIECE = re.compile(r"\{\{|\}\}|\{[^{}]*\}|[^{}]+|.", re.DOTALL)
+_PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}]*)\}")
 _TYPED_NAME = re.compile(rf"(.*):({IDENTIFIER})", re.DOTALL)
 
 
 class Role(Struct, frozen=True):
-    """A placeholder in a label. `many` is its `+`, and an optional one stands inside `[ ]`."""
+    """A placeholder in a label. `many` is its `+`, and an optional one stands inside `[ ]`.
 
-    name: str
+    Claims and rows have its `id` and its `type`. People are shown its `name` and its `type_name`.
+    """
+
+    id: str
     type: str | None = None
     many: bool = False
     optional: bool = False
+    new_name: str | None = None
+    new_type_name: str | None = None
+
+    @property
+    def name(self) -> str:
+        """What it is called now."""
+        return self.new_name or self.id
+
+    @property
+    def type_name(self) -> str | None:
+        """What its type is called now."""
+        return self.new_type_name or self.type
 
     @property
     def takes_value(self) -> bool:
@@ -111,8 +127,8 @@ def _template(label: Label, roles: tuple[str, ...]) -> str:
         for piece in part.pieces:
             if isinstance(piece, str):
                 run += piece.replace("{", "{{").replace("}", "}}")
-            elif piece.name in places:
-                run += listed(places[piece.name])
+            elif piece.id in places:
+                run += listed(places[piece.id])
             elif part.optional:
                 break
         else:
@@ -143,13 +159,24 @@ def parse_label(text: str) -> Label:
     if optional:
         raise _unbalanced(text, "[")
     label = Label(tuple(part for part in [*parts, Part(tuple(pieces))] if part.pieces))
-    names = [role.name for role in label.roles]
+    names = [role.id for role in label.roles]
     if not names:
         hint = 'put each role in braces, as in "{person:Person} likes {thing}"'
         raise InvalidError(f"the label {quoted(text)} has no role", hint)
     if twice := next((name for name in names if names.count(name) > 1), None):
         raise InvalidError(f"the label has the role `{twice}` twice", "give each its own name")
     return label
+
+
+def with_roles(label: str, changed: Callable[[Role], Role]) -> str:
+    """A declared label with each role's id and type as they are changed, and the same wording."""
+
+    def placeholder(piece: re.Match[str]) -> str:
+        if piece[1] is None or (new := changed(role := _role(piece[1], False))) == role:
+            return piece[0]
+        return f"{{{new.id}{f':{new.type}' if new.type else ''}{'+' * new.many}}}"
+
+    return _PLACEHOLDER.sub(placeholder, label)
 
 
 def own_draft(text: str, kind: Kind) -> Draft:

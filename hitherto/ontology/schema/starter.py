@@ -7,9 +7,10 @@ from hitherto.ontology.names import digest
 from hitherto.ontology.schema.declarations import Ontology
 
 
-def _fact(name: str, label: str, one: str | None = None) -> Declare:
+def _fact(name: str, label: str, one: str | None = None, symmetric: bool = False) -> Declare:
     """Declare a fact. With `one`, a person has one filler of that role at a time."""
-    return Declare(name, "fact", None, label, *(((one,), ("person",)) if one else ()))
+    ones, per = ((one,), ("person",)) if one else ((), ())
+    return Declare(name, "fact", None, label, ones, per, symmetric=symmetric)
 
 
 STARTER = (
@@ -17,9 +18,9 @@ STARTER = (
         "works_at", "{person:Person} works at {employer:Organization}[ as {title:text}]", "employer"
     ),
     _fact("lives_in", "{person:Person} lives in {place:Place}", "place"),
-    _fact("married_to", "{person:Person} is married to {spouse:Person}", "spouse"),
+    _fact("married_to", "{person:Person} is married to {spouse:Person}", "spouse", symmetric=True),
     _fact("parent_of", "{person:Person} is a parent of {child:Person}"),
-    _fact("sibling_of", "{person:Person} is a sibling of {sibling:Person}"),
+    _fact("sibling_of", "{person:Person} is a sibling of {sibling:Person}", symmetric=True),
     _fact("studies_at", "{person:Person} studies at {school:Organization}"),
     _fact("has_pet", "{person:Person} has a pet named {pet:Pet}"),
     _fact("likes", "{person:Person} likes {thing}"),

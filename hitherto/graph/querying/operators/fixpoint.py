@@ -54,10 +54,10 @@ class RuleTable(Operator):
 
     def plan(self, plan: Callable[[Group], tuple[Subtree, Layout]]) -> None:
         """Plan the derivations."""
-        is_last = self._role == self._roles[-1].name
+        is_last = self._role == self._roles[-1].id
         for group in (is_last and self._rule.backwards) or self._rule.derivations:
             subtree, layout = plan(group)
-            fillers = [layout.slots.get(role.name) for role in self._roles]
+            fillers = [layout.slots.get(role.id) for role in self._roles]
             premises = [layout.slots[name] for name in _in_written_order(group, layout)]
             bounding = layout.holding_together(RULE_TIME)
             self._derivations.append(_Derivation(subtree, fillers, bounding, premises))
@@ -123,9 +123,9 @@ class RuleTable(Operator):
                 if not role.optional:
                     return None
             elif not isinstance(filler, EntityRef):
-                values.append((role.name, filler))
+                values.append((role.id, filler))
             elif filler.type is None or fits(filler.type, role.type):
-                entities.append((role.name, filler.id))
+                entities.append((role.id, filler.id))
                 spaces.add(filler.space)
             else:
                 return None

@@ -86,7 +86,8 @@ class Scan(Operator):
     def describe(self) -> str:
         """Its predicate, what it is joined on or where it starts to read, and its own clauses."""
         context, predicate = self.pattern.context, self.pattern.predicate
-        words = [f"`{predicate}`" if predicate else "any statement"]
+        name = self.execution.view.ontology.predicate_name(predicate or "")
+        words = [f"`{name}`" if name else "any statement"]
         if self.joined_on:
             words.append(f"joined on {', '.join(f'?{name}' for name in self.joined_on)}")
         else:

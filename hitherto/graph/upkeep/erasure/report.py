@@ -21,7 +21,6 @@ from hitherto.ontology.claims.bodies import Erased
 from hitherto.ontology.claims.claim import Claim
 from hitherto.ontology.names import written_id
 from hitherto.ontology.schema.declarations import declaration_text
-from hitherto.ontology.time.instants import LATEST
 from hitherto.spool import ScratchMap, in_parts
 from hitherto.store.lookups import VERSIONS
 
@@ -147,7 +146,8 @@ def _counts(
 def _items(writer: Writer, space: str, claims: list[Claim]) -> Iterator[tuple[Claim, ErasedItem]]:
     """Each claim with the thing that it is about. Bookkeeping that has no text is left out."""
     reader = writer.tx.fold_pending()
-    entities, statement_of = Entities(reader, space, LATEST), statements_of(reader, space, claims)
+    entities = Entities(reader, space, writer.tx.ontology(space))
+    statement_of = statements_of(reader, space, claims)
     for claim in claims:
         kind, id = claim.op, claim.origin.source or ""
         text = " ".join(filter(None, texts.remarks(claim)[:2])) or id
@@ -162,6 +162,8 @@ def _items(writer: Writer, space: str, claims: list[Claim]) -> Iterator[tuple[Cl
                     text = writer.tx.ontology(space).render(version.content, entities.name)
             case bodies.Add() | bodies.Alias() | bodies.Unalias() | bodies.Rename():
                 kind, id, text = "entity", body.entity, body.name
+            case bodies.Retype():
+                kind, id, text = "entity", body.entity, entities.name(body.entity)
             case bodies.Declare():
                 kind, id, text = "declaration", body.name, declaration_text(body)
             case records.Message() | records.Chunk() | records.Lesson():

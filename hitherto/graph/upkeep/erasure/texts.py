@@ -19,6 +19,7 @@ from hitherto.ontology.claims.records import (
     RecallWeight,
     Record,
 )
+from hitherto.ontology.schema.declarations import declaration_text
 
 _NOT_FREE = ("role", "phase", "extractor", "digest", "folder", "above")
 _REMOVABLE: dict[type, tuple[str, ...]] = {
@@ -67,8 +68,10 @@ def labels(claim: Claim) -> list[str | None]:
     """The texts that erasure leaves to a person: ids that were chosen, and declarations."""
     body = claim.body
     if isinstance(body, bodies.Declare):
-        return [body.name, body.label, body.description, *body.derivations]
-    if isinstance(body, bodies.NamingBody):
+        return [body.name, body.label, body.description, body.where, body.iri, *body.derivations]
+    if isinstance(body, bodies.RenameDeclared | bodies.Adopt):
+        return [declaration_text(body)]
+    if isinstance(body, bodies.Add | bodies.Alias | bodies.Unalias | bodies.Rename):
         return [body.name, body.entity]
     if isinstance(body, Message) or (isinstance(body, bodies.Assert) and body.named):
         return [body.id]

@@ -1,0 +1,1 @@
+"""Declarations and the other changes to an ontology, from the syntax tree to the writer."""

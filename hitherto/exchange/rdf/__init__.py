@@ -1,0 +1,1 @@
+"""RDF: importing ontologies and data in any of its syntaxes, and exporting Turtle."""

@@ -1,0 +1,203 @@
+"""Reading a file of RDF, in any syntax, into triples. Nothing is ever fetched."""
+
+from __future__ import annotations
+
+import io
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+from urllib.parse import quote
+from xml.parsers import expat
+
+from hitherto.errors import FileError, LimitError, listed, quoted
+from hitherto.exchange.rdf.triples import Triples
+from hitherto.exchange.rdf.vocabulary import OWN, RdfLiteral, RdfTerm, is_blank
+from hitherto.extras import require
+from hitherto.progress import Stage
+from hitherto.results.rdf import RdfReport
+
+MAX_TRIPLES = 10_000_000
+MAX_ENTITY = 10_000
+"""The characters that an XML entity may stand for."""
+
+SYNTAXES = {
+    ".ttl": "TURTLE",
+    ".turtle": "TURTLE",
+    ".n3": "TURTLE",
+    ".trig": "TRIG",
+    ".nt": "N_TRIPLES",
+    ".nq": "N_QUADS",
+    ".jsonld": "JSON_LD",
+    ".json": "JSON_LD",
+    **dict.fromkeys((".rdf", ".rdfs", ".owl", ".xml"), "RDF_XML"),
+}
+"""By suffix, each as pyoxigraph names it. Those of RDF/XML are also given to files of Turtle."""
+
+_UNDEFINED = OWN + "undefined:"
+_QUOTED = "_:quoted"
+_OPENS_AS_XML = re.compile(r"\s*<(?:[?!]|[\w:.-]+\s)")
+_XML_DECLARATION = re.compile(r"\A\s*<\?xml\s[^>]*>")
+_XML_ENTITY = re.compile(r"""<!ENTITY\s+(?:%\s*)?([^\s"']+)\s+(?:"([^"]*)"|'([^']*)')""")
+_PLACE = re.compile(r"^Parser error [^:]*: | \(line \d+\)$")
+
+
+def parsed(name: str, suffix: str, text: str, report: RdfReport) -> Triples:
+    """The triples of a file's text. A broken one is refused, with its line."""
+    if (syntax := SYNTAXES.get(suffix.lower())) is None:
+        hint = f"its name must end in {listed(SYNTAXES, 'or')}"
+        raise FileError(f"the syntax of {name} cannot be told from {quoted(suffix)}", hint)
+    if syntax == "RDF_XML" and not _OPENS_AS_XML.match(text):
+        syntax = "TURTLE"
+    if syntax == "RDF_XML":
+        text = _checked_xml(name, text)
+    try:
+        triples = _collected(name, _quads(name, syntax, text), report)
+    except SyntaxError as error:
+        raise _broken(name, syntax, text, error) from None
+    if not report.triples:
+        why = f": {listed(report.unmapped)}" if report.unmapped else ""
+        raise FileError(f"{name} has no triples{why}")
+    return triples
+
+
+def _quads(name: str, syntax: str, text: str) -> Iterator[Any]:
+    """What the library reads. Relative IRIs are taken to be relative to the file's name."""
+    library = require("pyoxigraph", "rdf")
+    if is_json := syntax == "JSON_LD":
+        _check_json(name, text)
+        # JSON-LD drops what has no IRI, or a bad one. This gives it one, so that it is counted.
+        text = f'{{"@context": {{"@vocab": "{_UNDEFINED}"}}, "@graph": {text}}}'
+    format = getattr(library.RdfFormat, syntax)
+    yield from library.parse(text, format, base_iri=_base(name), lenient=is_json)
+
+
+def _base(name: str) -> str:
+    return f"file:///{quote(name)}"
+
+
+def _collected(name: str, quads: Iterator[Any], report: RdfReport) -> Triples:
+    library, triples = require("pyoxigraph", "rdf"), Triples(report)
+    known: dict[Any, str] = {}
+
+    def node(given: Any) -> str:
+        if (found := known.get(given)) is None:
+            if isinstance(given, library.NamedNode):
+                found = known[given] = given.value
+            else:
+                found = f"_:{len(known)}" if isinstance(given, library.BlankNode) else _QUOTED
+                known[given] = found
+        return found
+
+    with Stage("reading the triples", 0) as stage:
+        for quad in quads:
+            subject, property, given = node(quad.subject), node(quad.predicate), quad.object
+            object: RdfTerm
+            if isinstance(given, library.Literal):
+                object = RdfLiteral(given.value, node(given.datatype), given.language)
+            else:
+                object = node(given)
+            if property.startswith(_UNDEFINED):
+                key = property.removeprefix(_UNDEFINED)
+                triples.count("keys that the @context does not define", (subject, key, object))
+            elif isinstance(object, str) and object.startswith(_UNDEFINED):
+                key = object.removeprefix(_UNDEFINED)
+                triples.count("types that the @context does not define", (subject, property, key))
+            elif object == _QUOTED or is_blank(property):
+                triples.count("quoted triples", (subject, property, object))
+            else:
+                triples.add(subject, property, object)
+            if isinstance(quad.graph_name, library.NamedNode):
+                triples.count("names of graphs", (subject, property, object))
+            stage.advance(1)
+            if stage.done > MAX_TRIPLES:
+                raise LimitError(f"{name} has more than {MAX_TRIPLES:,} triples", "split it")
+    triples.settle()
+    return triples
+
+
+def _check_json(name: str, text: str) -> None:
+    try:
+        json.loads(text, object_pairs_hook=lambda _: None, parse_int=str)
+    except json.JSONDecodeError as error:
+        raise FileError(f"{name}, line {error.lineno}: this is not JSON: {error.msg}") from None
+    except RecursionError:
+        raise LimitError(f"{name} is nested too deeply") from None
+
+
+def _checked_xml(name: str, text: str) -> str:
+    """Well-formed XML whose entities are its own and are small, as the library can read it.
+
+    That expands entities without limit, takes them only in double quotes, and minds the encoding
+    that the text has been decoded from.
+    """
+    sizes: dict[str, int] = {}
+
+    def requoted(entity: re.Match[str]) -> str:
+        value = entity[2] if entity[3] is None else entity[3].replace('"', "&quot;")
+        inner = (sizes.get(one, 0) for one in re.findall(r"&([^;&]+);", value))
+        sizes[entity[1]] = size = max(len(value) + sum(inner), sizes.get(entity[1], 0))
+        if size > MAX_ENTITY:
+            line = text.count("\n", 0, entity.start()) + 1
+            raise LimitError(
+                f"{name}, line {line}: an XML entity may have {MAX_ENTITY:,} characters"
+            )
+        return entity[0] if entity[3] is None else f'<!ENTITY {entity[1]} "{value}"'
+
+    def refuse_external(entity: str, _: bool, value: str | None, *rest: object) -> None:
+        if value is None:
+            message = f"the XML entity {quoted(entity)} is in another file, and nothing is fetched"
+            raise FileError(f"{name}, line {parser.CurrentLineNumber}: {message}")
+
+    def check_root(tag: str, attributes: object) -> None:
+        parser.StartElementHandler = None
+        if tag.rpartition(":")[2] == "Ontology" and "rdf:about" not in str(attributes):
+            raise FileError(f"{name} is OWL/XML, which is not RDF", "save it as RDF/XML or Turtle")
+
+    text = _XML_DECLARATION.sub(lambda found: "\n" * found[0].count("\n"), text)
+    text = _XML_ENTITY.sub(requoted, text)
+    parser = expat.ParserCreate()
+    parser.EntityDeclHandler, parser.StartElementHandler = refuse_external, check_root
+    try:
+        parser.Parse(text, True)
+    except expat.ExpatError as error:
+        problem = expat.ErrorString(error.code)
+        raise FileError(f"{name}, line {error.lineno}: this is not XML: {problem}") from None
+    return text
+
+
+def _broken(name: str, syntax: str, text: str, error: SyntaxError) -> FileError:
+    """The library's error in our words, with its line."""
+    problem, hint = _PLACE.sub("", str(error)), None
+    if "LoadDocumentCallback" in problem:
+        problem = "its @context is in another file, and nothing is fetched"
+        hint = 'put the context itself there; {"@vocab": "https://schema.org/"} does for schema.org'
+    line = error.lineno or _line_of(name, syntax, text, str(error))
+    return FileError(f"{name}, line {line}: {quoted(problem, 300)[1:-1]}", hint)
+
+
+def _line_of(name: str, syntax: str, text: str, problem: str) -> int:
+    """The line of an error that has none: how far the library gets when fed a line at a time."""
+    library, lines = require("pyoxigraph", "rdf"), _ByLine(text.encode())
+    format = getattr(library.RdfFormat, "STREAMING_JSON_LD" if syntax == "JSON_LD" else syntax)
+    quads = iter(library.parse(lines, format, base_iri=_base(name)))
+    with suppress(StopIteration):
+        while True:
+            try:
+                next(quads)
+            except SyntaxError as error:
+                if str(error) == problem or lines.tell() == lines.size:
+                    break
+    return lines.getvalue().count(b"\n", 0, max(lines.tell() - 1, 0)) + 1
+
+
+class _ByLine(io.BytesIO):
+    """Bytes of which no read goes past the end of a line."""
+
+    def __init__(self, data: bytes) -> None:
+        super().__init__(data)
+        self.size = len(data)
+
+    def read(self, size: int | None = -1) -> bytes:
+        return self.readline(size)

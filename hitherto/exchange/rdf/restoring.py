@@ -1,0 +1,176 @@
+"""Writing the statements and links of our own export back, with their ids, dates and sources."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from hitherto.errors import InvalidError, NotFoundError
+from hitherto.exchange.rdf.individuals import Individuals
+from hitherto.exchange.rdf.literals import value_of
+from hitherto.exchange.rdf.own_export import OwnStatement, label_from_text
+from hitherto.exchange.rdf.triples import Triples
+from hitherto.exchange.rdf.vocabulary import (
+    MODEL,
+    PREDICATE,
+    STATEMENT,
+    A,
+    RdfLiteral,
+    space_and_id,
+)
+from hitherto.graph.expression_tree import StatementId
+from hitherto.graph.transactions.transaction import Stamp
+from hitherto.graph.writing import linking
+from hitherto.graph.writing.writer import Writer
+from hitherto.ontology.claims.bodies import Assert, Correct, LinkKind
+from hitherto.ontology.claims.claim import Origin
+from hitherto.ontology.claims.content import Draft, Mention
+from hitherto.ontology.fold.rows import Version
+from hitherto.ontology.schema.label import own_label
+from hitherto.ontology.time.instants import LATEST
+from hitherto.ontology.time.validity import Timing
+from hitherto.store.lookups import LINKAGES, VERSIONS
+from hitherto.store.port import known_at
+
+
+class Restorer:
+    """Writes an export's statements a part at a time. One that the store has already is left."""
+
+    def __init__(self, writer: Writer, triples: Triples, individuals: Individuals) -> None:
+        self._writer, self._triples, self._individuals = writer, triples, individuals
+
+    def write(self, statements: Sequence[OwnStatement]) -> None:
+        """Assert some statements. One whose id has another predicate here refuses the file."""
+        stored, report = self._stored(statements), self._triples.report
+        for statement in statements:
+            try:
+                body = self._assertion(statement)
+            except InvalidError as error:
+                triple = statement.node, A, PREDICATE + statement.predicate
+                self._triples.count(
+                    "statements that do not fit the store's ontology", triple, error
+                )
+                continue
+            if (old := stored.get(statement.id)) is None:
+                report.new += 1
+            elif self._is_same(old, body, statement):
+                report.repeated += 1
+                continue
+            elif old.content.predicate != body.content.predicate:
+                message = (
+                    f"its statement {statement.id} has the id of another, which it would replace"
+                )
+                raise InvalidError(message, "import it into another space")
+            else:
+                report.corrected += 1
+            self._claim(statement, body, old)
+
+    def close_superseded(self, statements: Sequence[OwnStatement]) -> None:
+        """State the end of each fact that was superseded, unless its successor has come too."""
+        closed = [statement for statement in statements if statement.is_superseded]
+        stored = self._stored(closed)
+        for statement in closed:
+            if (version := stored.get(statement.id)) and not _has_dates(version, statement.timing):
+                timing, learned = statement.timing, max(self.learned(statement), version.learned_at)
+                correction = Correct(statement.id, end=timing.end, ending=timing.ending)
+                self._writer.append(correction, Stamp(learned))
+
+    def link(self, links: Iterable[tuple[str, LinkKind, str]]) -> None:
+        """Link the statements that were linked."""
+        writer, believed = self._writer, known_at(LATEST)
+        for triple in links:
+            tail, head = (space_and_id(node, STATEMENT)[1] for node in triple[::2])
+            stored = writer.tx.fold_pending().rows(LINKAGES, writer.space, [tail], believed)
+            if any((row.tail, row.kind, row.head) == (tail, triple[1], head) for row in stored):
+                continue
+            try:
+                linking.link(
+                    writer, StatementId(tail), triple[1], StatementId(head), writer.tx.stamp()
+                )
+            except (InvalidError, NotFoundError) as error:
+                said = triple[0], MODEL + triple[1], triple[2]
+                self._triples.count("links that cannot be made", said, error)
+
+    def learned(self, statement: OwnStatement, first: bool = False) -> int:
+        """When a statement was learned as it now is, or else `first`; and never in the future."""
+        times = statement.learned, statement.started_by if first else None, self._writer.tx.now
+        return min(time for time in times if time is not None)
+
+    def _claim(self, statement: OwnStatement, body: Assert, old: Version | None) -> None:
+        """Claim a statement for each of its sources, and before that as it was first learned."""
+        first, learned = self.learned(statement, first=True), self.learned(statement)
+        sources: Sequence[str | None] = statement.sources or [None]
+        still_open = replace(body, timing=Timing(body.timing.start))
+        if old:
+            learned = max(learned, min(old.learned_at + 1, self._writer.tx.now))
+        elif statement.is_superseded:
+            learned = first
+        elif first < learned:
+            self._writer.append(still_open, Stamp(first, Origin(sources[0])))
+        for source in sources:
+            said = still_open if statement.is_superseded else body
+            self._writer.append(said, Stamp(learned, Origin(source)))
+
+    def _assertion(self, statement: OwnStatement) -> Assert:
+        stamp = Stamp(self.learned(statement, first=True))
+        draft = self._declared(statement) if statement.predicate else self._own(statement)
+        timing = statement.timing
+        if timing.ending == "unknown":  # it is checked against when it was learned
+            timing = Timing(timing.start)
+        body = self._writer.assertion(draft, stamp, timing, statement.id, **statement.qualities)
+        return replace(body, timing=statement.timing)
+
+    def _declared(self, statement: OwnStatement) -> Draft:
+        """The draft of a statement of a predicate. Several fillers are in the order of its text."""
+        tx, predicate = self._writer.tx, self._writer.ontology.predicate(statement.predicate)
+        fillers: dict[str, list[tuple[int, object]]] = {}
+        for name, term in statement.fillers:
+            filler: object
+            if isinstance(term, RdfLiteral):
+                filler, words = value_of(term, predicate.role(name).type or "", tx.zone), term.text
+            else:
+                filler, words = self._individuals.mention(term), self._name(term)
+            fillers.setdefault(name, []).append((statement.text.find(words), filler))
+        in_order = {
+            name: [filler for _, filler in sorted(own, key=lambda pair: pair[0])]
+            for name, own in fillers.items()
+        }
+        return predicate.draft(in_order, tx.zone, tx.now)
+
+    def _own(self, statement: OwnStatement) -> Draft:
+        """The draft of a statement with a label of its own."""
+        label, nodes = statement.label, [(role, str(term)) for role, term in statement.fillers]
+        if label is None:
+            status, names = statement.qualities.get("status", ""), [self._name(n) for _, n in nodes]
+            label, order = label_from_text(statement.text, status, names)
+            nodes = [(str(number), nodes[place][1]) for number, place in enumerate(order, 1)]
+        by_role, roles = dict(nodes), [role.id for role in own_label(label).roles]
+        if not label or roles != [str(n + 1) for n in range(len(nodes))] or {*roles} != {*by_role}:
+            raise InvalidError("its label does not have a place for each of its entities")
+        mentions: list[tuple[str, Mention]] = [
+            (r, self._individuals.mention(by_role[r])) for r in roles
+        ]
+        return Draft("", tuple(mentions), kind=statement.kind, label=label)
+
+    def _name(self, node: str) -> str:
+        return self._individuals.by_node[node].names[0]
+
+    def _is_same(self, old: Version, body: Assert, statement: OwnStatement) -> bool:
+        view, content = self._writer.view(), body.content
+        qualities = (old.confidence, old.importance) == (body.confidence, body.importance)
+        is_alike = view.content_key(old) == view.content_key(replace(old, content=content))
+        return qualities and is_alike and _has_dates(old, statement.timing)
+
+    def _stored(self, statements: Iterable[OwnStatement]) -> dict[str, Version]:
+        ids, reader = [statement.id for statement in statements], self._writer.tx.fold_pending()
+        return {
+            one.id: one for one in reader.rows(VERSIONS, self._writer.space, ids, known_at(LATEST))
+        }
+
+
+def _has_dates(version: Version, timing: Timing) -> bool:
+    validity = version.validity
+    texts = (period and period.text for period in (timing.start, timing.end))
+    is_over = timing.ending not in (None, "on")
+    return (validity.valid_from, validity.valid_to, bool(validity.ended)) == (*texts, is_over)

@@ -1,0 +1,99 @@
+"""`schema` and `labels`: what is declared and what is not, with how many statements use each."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hitherto.errors import LimitError
+from hitherto.graph.query_tree import Cells, Schema
+from hitherto.graph.reading.view import View
+from hitherto.ontology.claims.bodies import Declare
+from hitherto.ontology.fold.rows import Version
+from hitherto.ontology.schema.declarations import Ontology, declaration_text
+from hitherto.ontology.schema.renames import PREDICATES, TYPES
+from hitherto.store.lookups import ALL, VERSIONS
+
+SCHEMA_COLUMNS = ("declaration", "statements", "kind", "name", "former_names", "iri", "entities")
+COUNTS = ("statements", "entities")
+LABEL_COLUMNS = ("label", "count", "kind", "example")
+
+
+class Usage(NamedTuple):
+    """How much each declaration is used, by its id. A type counts its subtypes too."""
+
+    predicates: Counter[str]
+    """Statements."""
+    types: Counter[str]
+    """The statements that have an entity of the type."""
+    entities: Counter[str]
+
+    def of(self, declared: Declare) -> tuple[int | None, int | None]:
+        """A declaration's statements and entities. A rule has neither, since nothing is stored."""
+        if declared.kind == "entity":
+            return self.types[declared.name], self.entities[declared.name]
+        return None if declared.kind == "rule" else self.predicates[declared.name], None
+
+
+def usage(view: View) -> Usage:
+    """Count the statements, of any status, that pass a view's clauses; and its entities."""
+    counts = Usage(Counter(), Counter(), Counter())
+    for space, entities in view.entities.items():
+        ontology = view.ontologies[space]
+        type_of: dict[str, str | None] = {}
+        for namings in entities.pages():
+            view.check_time()
+            for naming, entity in zip(namings, entities.refs_of(namings), strict=True):
+                type_of[naming.id] = entity.type
+                counts.entities.update(ontology.lineage(entity.type) * (naming.id == entity.id))
+        together: Counter[frozenset[str | None]] = Counter()
+        for page in view.reader.pages(VERSIONS, space, ALL):
+            shown = [one.content for one in _shown(view, list(page.values()))]
+            counts.predicates.update(content.predicate for content in shown)
+            together.update(frozenset([type_of.get(id) for _, id in c.entities]) for c in shown)
+        for types, count in together.items():
+            counts.types.update({id: count for type in types for id in ontology.lineage(type)})
+    return counts
+
+
+def schema(view: View, question: Schema, is_counted: bool) -> Iterator[Cells]:
+    """A row for each declaration. Counting reads every statement, so it is done only if wanted."""
+    ontology, counts = view.ontology, None
+    try:
+        counts = usage(view) if is_counted else None
+    except LimitError:
+        view.notice("there are too many statements to count in the time that a query has")
+        view.start_clock()
+    for declared in ontology.declarations():
+        shown = question.spell(ontology, declared)
+        statements, entities = counts.of(declared) if counts else (None, None)
+        details = shown.kind, shown.name, former_names(ontology, declared), shown.iri, entities
+        yield declaration_text(shown), statements, *details
+
+
+def former_names(ontology: Ontology, declared: Declare) -> tuple[str, ...]:
+    """The names of a type or a predicate, other than its current one, which go on working."""
+    scope = TYPES if declared.kind == "entity" else PREDICATES
+    current = ontology.renames.name_of(scope, declared.name)
+    return tuple(n for n in ontology.renames.all_names(scope, declared.name) if n != current)
+
+
+def labels(view: View) -> Iterator[Cells]:
+    """A row for each label that facts or events have of their own, the commonest first."""
+    groups: dict[tuple[str, str], list[Version]] = {}
+    for space in view.spaces:
+        for version in _shown(view, view.reader.rows(VERSIONS, space, [ALL], view.filter(""))):
+            if version.content.kind != "note":
+                groups.setdefault((version.content.label, version.content.kind), []).append(version)
+    keys = sorted(groups, key=lambda key: (-len(groups[key]), key))
+    examples = [min(groups[key], key=lambda one: (one.learned_at, one.id)) for key in keys]
+    view.prefetch(examples)
+    for (label, kind), example in zip(keys, view.texts(examples), strict=True):
+        yield label, len(groups[label, kind]), kind, example
+
+
+def _shown(view: View, versions: list[Version]) -> Iterator[Version]:
+    view.check_time()
+    believed, least = view.filter().keeps, view.when.least
+    return (one for one in versions if believed(one) and view.judge(one) >= least)
