@@ -152,6 +152,10 @@ class Briefing:
         """The declared predicate that a proposal names, if it names one."""
         return self.ontology.predicates.get(proposal.predicate or "")
 
+    def name_of(self, proposal: Proposal) -> str:
+        """The current name of a proposal's predicate."""
+        return self.ontology.predicate_name(proposal.predicate or "")
+
     def wording(self, proposal: Proposal) -> str:
         """The words of a proposal's label, without its terms."""
         predicate = self.predicate_of(proposal)

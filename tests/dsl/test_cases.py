@@ -54,7 +54,21 @@ def test_in_memory(empty, body):
         check(empty, *expectation)
 
 
-@pytest.mark.parametrize("body", [c for c in CASES if c.id.startswith(("core", "identity"))])
+@pytest.mark.parametrize("body", [c for c in CASES if c.id.startswith(("evolution", "ontology"))])
+def test_a_changed_ontology_folds_afresh_and_survives_a_claims_file(empty, opening, body, tmp_path):
+    for script, *_ in steps(body):
+        empty.run(script)
+    empty.export(file := tmp_path / "claims.jsonl")
+    copy, other = opening(), opening()
+    other.space("elsewhere").run('assert "{Zed} was here first"')
+    for db in (copy, other):
+        assert db.import_claims(file) and not db.import_claims(file)
+        for query in ("schema", "entities", "changes return id, text, valid_to, learned_at"):
+            assert db.query(query).to_dicts() == empty.query(query).to_dicts()
+    assert empty.check() == copy.check() == other.check() == []
+
+
+@pytest.mark.parametrize("body", [c for c in CASES if c.id.startswith(("core", "identity", "evo"))])
 def test_reopened(new_store, body):
     path = new_store()
     db = hitherto.open(path)

@@ -71,7 +71,7 @@ def _add_or_join(
     if not same and (rivals or (passed_over and not twins)):
         proposals[rivals[0] if rivals else number] = matched
     return [
-        f"{quoted(matched.said)}: it does not say `{model[n].predicate}`"
+        f"{quoted(matched.said)}: it does not say `{briefing.name_of(model[n])}`"
         for n in rivals
         if model[n].predicate
     ]

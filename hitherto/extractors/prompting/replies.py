@@ -138,9 +138,8 @@ def read_statements(statements: list[Any], briefing: Briefing) -> Extraction:
     for number, proposal in found.proposals.items():
         if meant := with_intended_predicate(proposal, found.proposals.values(), briefing):
             found.proposals[number] = meant
-            found.dropped.append(
-                f"`{proposal.predicate}` of statement {number}: the text says `{meant.predicate}`"
-            )
+            wrong, right = briefing.name_of(proposal), briefing.name_of(meant)
+            found.dropped.append(f"`{wrong}` of statement {number}: the text says `{right}`")
     return found
 
 
@@ -162,6 +161,9 @@ def _proposal(statement: _RepliedStatement, briefing: Briefing, unused: list[str
         raise msgspec.ValidationError(f"its status must be {listed([*STATUSES, 'mistaken'], 'or')}")
     if says := statement.says:
         said = Proposal(None, says.predicate, says.roles, says.label)
+        if declared := briefing.ontology.named(says.predicate or ""):
+            roles = {r.id if (r := declared.role_named(n)) else n: v for n, v in says.roles.items()}
+            said = replace(said, predicate=declared.id, fillers=roles)
         implied = implied | {"kind": says.kind}
     elif statement.subject is not None and statement.predicate is not None:
         subject, verb = statement.subject.strip(), statement.predicate.strip()

@@ -109,7 +109,7 @@ class NewEdition:
             part.compare()
         lost, before = sum(part.lost() for part in parts), sum(len(part.base) for part in parts)
         if 2 * lost > before and not force:
-            names = listed(f"`{name}`" for name in self._parts)
+            names = listed(f"`{self._writer.ontology.predicate_name(id)}`" for id in self._parts)
             hint = (
                 "if the file really is complete, give `--force`; "
                 "if it is another list, name its feed with `--source`"

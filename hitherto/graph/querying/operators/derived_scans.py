@@ -88,8 +88,8 @@ class RuleScan(Scan):
         is_as_of = self.pattern.context.is_as_of and not self._rule.is_chain
         if is_as_of and any(one.validity.momentary for one in found):
             view.notice(
-                f"some facts of `{name}` rest on an event, and so hold for only an instant; "
-                "`valid-during` finds them"
+                f"some facts of `{self._rule.predicate.name}` rest on an event, and so hold for "
+                "only an instant; `valid-during` finds them"
             )
         return found
 

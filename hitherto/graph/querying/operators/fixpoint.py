@@ -131,7 +131,8 @@ class RuleTable(Operator):
                 return None
         name = self._rule.name
         if len(spaces) > 1:
-            self._view.notice(f"`{name}` derives no fact that would join entities of two spaces")
+            shown = self._view.ontology.predicate_name(name)
+            self._view.notice(f"`{shown}` derives no fact that would join entities of two spaces")
             return None
         kind: Kind = premises[0].content.kind if self._rule.is_chain else "fact"
         space = spaces.pop() if spaces else self._view.spaces[0]
