@@ -9,7 +9,7 @@ from typing import BinaryIO
 from msgspec.structs import replace
 
 from hitherto.graph.query_tree import Respell
-from hitherto.graph.querying.usage import Usage, former_names, usage
+from hitherto.graph.querying.usage import UseCounts, former_names, usage
 from hitherto.graph.reading.view import View
 from hitherto.ontology.claims.bodies import Declare
 from hitherto.ontology.schema.declarations import Ontology, declaration_text
@@ -40,7 +40,7 @@ def write_markdown(view: View, spell: Respell, file: BinaryIO) -> int:
     return len(declarations)
 
 
-def _row(ontology: Ontology, declared: Declare, shown: Declare, counts: Usage) -> list[str]:
+def _row(ontology: Ontology, declared: Declare, shown: Declare, counts: UseCounts) -> list[str]:
     statements, entities = counts.of(declared)
     plain = declaration_text(replace(shown, description=None, iri=None))
     return [
@@ -75,7 +75,7 @@ def _code(text: str) -> str:
     return text and f"{fence}{f' {inside} ' if '`' in text else inside}{fence}"
 
 
-def _diagram(ontology: Ontology, counts: Usage) -> Iterator[str]:
+def _diagram(ontology: Ontology, counts: UseCounts) -> Iterator[str]:
     """A flowchart of the types and predicates. If they are too many, it has the most used."""
     chart = _Flowchart(ontology)
     predicates = [*ontology.predicates.values(), *ontology.rules.values()]

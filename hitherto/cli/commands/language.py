@@ -133,7 +133,8 @@ def run(
     script = files.decode("standard input" if piped else file.name, data, encoding)
     with output.progress("running") as progress:
         commands = parse(script)
-        reading = not any(command.writes for command in commands)
+        if reading := not any(command.writes for command in commands):
+            script = output.for_reading(script, format)
         with opened(
             None if dry_run and not exists(store) else store,
             space,

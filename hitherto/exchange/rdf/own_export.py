@@ -30,6 +30,7 @@ from hitherto.exchange.rdf.vocabulary import (
 from hitherto.ontology.claims.bodies import LINK_KINDS, Declare, LinkKind
 from hitherto.ontology.claims.content import KINDS, QUALITIES, Kind
 from hitherto.ontology.names import checked_name
+from hitherto.ontology.time.instants import BEGINNING
 from hitherto.ontology.time.period import Period, parse_bound, parse_period
 from hitherto.ontology.time.validity import Timing
 
@@ -106,7 +107,8 @@ class OwnExport:
             triples.take_all(subject)
         elif nodes := triples.take_nodes(subject, MODEL + "named"):
             names = [(checked_name(triples.take_text(n, LABEL)), self._period(n)) for n in nodes]
-            self.dated_names[subject] = sorted(names, key=lambda name: name[1] or ())
+            names.sort(key=lambda name: name[1].first if name[1] else BEGINNING)
+            self.dated_names[subject] = names
 
     def _take_declaration(self, node: str) -> None:
         triples = self._triples

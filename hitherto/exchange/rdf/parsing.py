@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import io
-import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
-from xml.parsers import expat
 
 from hitherto.errors import FileError, LimitError, listed, quoted
+from hitherto.exchange.rdf.screening import check_json, check_turtle, checked_xml
 from hitherto.exchange.rdf.triples import Triples
 from hitherto.exchange.rdf.vocabulary import OWN, RdfLiteral, RdfTerm, is_blank
 from hitherto.extras import require
@@ -19,8 +18,6 @@ from hitherto.progress import Stage
 from hitherto.results.rdf import RdfReport
 
 MAX_TRIPLES = 10_000_000
-MAX_ENTITY = 10_000
-"""The characters that an XML entity may stand for."""
 
 SYNTAXES = {
     ".ttl": "TURTLE",
@@ -38,8 +35,6 @@ SYNTAXES = {
 _UNDEFINED = OWN + "undefined:"
 _QUOTED = "_:quoted"
 _OPENS_AS_XML = re.compile(r"\s*<(?:[?!]|[\w:.-]+\s)")
-_XML_DECLARATION = re.compile(r"\A\s*<\?xml\s[^>]*>")
-_XML_ENTITY = re.compile(r"""<!ENTITY\s+(?:%\s*)?([^\s"']+)\s+(?:"([^"]*)"|'([^']*)')""")
 _PLACE = re.compile(r"^Parser error [^:]*: | \(line \d+\)$")
 
 
@@ -51,7 +46,11 @@ def parsed(name: str, suffix: str, text: str, report: RdfReport) -> Triples:
     if syntax == "RDF_XML" and not _OPENS_AS_XML.match(text):
         syntax = "TURTLE"
     if syntax == "RDF_XML":
-        text = _checked_xml(name, text)
+        text = checked_xml(name, text)
+    elif syntax == "JSON_LD":
+        check_json(name, text)
+    else:
+        check_turtle(name, text)
     try:
         triples = _collected(name, _quads(name, syntax, text), report)
     except SyntaxError as error:
@@ -66,7 +65,6 @@ def _quads(name: str, syntax: str, text: str) -> Iterator[Any]:
     """What the library reads. Relative IRIs are taken to be relative to the file's name."""
     library = require("pyoxigraph", "rdf")
     if is_json := syntax == "JSON_LD":
-        _check_json(name, text)
         # JSON-LD drops what has no IRI, or a bad one. This gives it one, so that it is counted.
         text = f'{{"@context": {{"@vocab": "{_UNDEFINED}"}}, "@graph": {text}}}'
     format = getattr(library.RdfFormat, syntax)
@@ -115,56 +113,6 @@ def _collected(name: str, quads: Iterator[Any], report: RdfReport) -> Triples:
                 raise LimitError(f"{name} has more than {MAX_TRIPLES:,} triples", "split it")
     triples.settle()
     return triples
-
-
-def _check_json(name: str, text: str) -> None:
-    try:
-        json.loads(text, object_pairs_hook=lambda _: None, parse_int=str)
-    except json.JSONDecodeError as error:
-        raise FileError(f"{name}, line {error.lineno}: this is not JSON: {error.msg}") from None
-    except RecursionError:
-        raise LimitError(f"{name} is nested too deeply") from None
-
-
-def _checked_xml(name: str, text: str) -> str:
-    """Well-formed XML whose entities are its own and are small, as the library can read it.
-
-    That expands entities without limit, takes them only in double quotes, and minds the encoding
-    that the text has been decoded from.
-    """
-    sizes: dict[str, int] = {}
-
-    def requoted(entity: re.Match[str]) -> str:
-        value = entity[2] if entity[3] is None else entity[3].replace('"', "&quot;")
-        inner = (sizes.get(one, 0) for one in re.findall(r"&([^;&]+);", value))
-        sizes[entity[1]] = size = max(len(value) + sum(inner), sizes.get(entity[1], 0))
-        if size > MAX_ENTITY:
-            line = text.count("\n", 0, entity.start()) + 1
-            raise LimitError(
-                f"{name}, line {line}: an XML entity may have {MAX_ENTITY:,} characters"
-            )
-        return entity[0] if entity[3] is None else f'<!ENTITY {entity[1]} "{value}"'
-
-    def refuse_external(entity: str, _: bool, value: str | None, *rest: object) -> None:
-        if value is None:
-            message = f"the XML entity {quoted(entity)} is in another file, and nothing is fetched"
-            raise FileError(f"{name}, line {parser.CurrentLineNumber}: {message}")
-
-    def check_root(tag: str, attributes: object) -> None:
-        parser.StartElementHandler = None
-        if tag.rpartition(":")[2] == "Ontology" and "rdf:about" not in str(attributes):
-            raise FileError(f"{name} is OWL/XML, which is not RDF", "save it as RDF/XML or Turtle")
-
-    text = _XML_DECLARATION.sub(lambda found: "\n" * found[0].count("\n"), text)
-    text = _XML_ENTITY.sub(requoted, text)
-    parser = expat.ParserCreate()
-    parser.EntityDeclHandler, parser.StartElementHandler = refuse_external, check_root
-    try:
-        parser.Parse(text, True)
-    except expat.ExpatError as error:
-        problem = expat.ErrorString(error.code)
-        raise FileError(f"{name}, line {error.lineno}: this is not XML: {problem}") from None
-    return text
 
 
 def _broken(name: str, syntax: str, text: str, error: SyntaxError) -> FileError:

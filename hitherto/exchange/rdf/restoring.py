@@ -171,6 +171,7 @@ class Restorer:
 
 def _has_dates(version: Version, timing: Timing) -> bool:
     validity = version.validity
-    texts = (period and period.text for period in (timing.start, timing.end))
+    end = timing.start if timing.ending == "on" else timing.end
+    texts = (period and period.text for period in (timing.start, end))
     is_over = timing.ending not in (None, "on")
     return (validity.valid_from, validity.valid_to, bool(validity.ended)) == (*texts, is_over)

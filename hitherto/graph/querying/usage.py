@@ -20,7 +20,7 @@ COUNTS = ("statements", "entities")
 LABEL_COLUMNS = ("label", "count", "kind", "example")
 
 
-class Usage(NamedTuple):
+class UseCounts(NamedTuple):
     """How much each declaration is used, by its id. A type counts its subtypes too."""
 
     predicates: Counter[str]
@@ -36,9 +36,9 @@ class Usage(NamedTuple):
         return None if declared.kind == "rule" else self.predicates[declared.name], None
 
 
-def usage(view: View) -> Usage:
+def usage(view: View) -> UseCounts:
     """Count the statements, of any status, that pass a view's clauses; and its entities."""
-    counts = Usage(Counter(), Counter(), Counter())
+    counts = UseCounts(Counter(), Counter(), Counter())
     for space, entities in view.entities.items():
         ontology = view.ontologies[space]
         type_of: dict[str, str | None] = {}

@@ -1,6 +1,7 @@
 """An ontology for each tenant, on top of the shared one, and who keeps the starter."""
 
 import pytest
+import rdflib
 
 import hitherto
 from helpers import BOTH_WAYS, column, served, stored_bytes
@@ -105,4 +106,5 @@ def test_reading_and_exporting_spaces_that_differ_on_a_predicate(empty, tmp_path
     for suffix in ("csv", "parquet", "ttl", "graphml"):
         assert both.export(tmp_path / f"all.{suffix}") == 3
     assert "C; D" in (tmp_path / "all.csv").read_text()
-    assert "urn:hitherto:role:b:" in (tmp_path / "all.ttl").read_text()
+    properties = set(map(str, rdflib.Graph().parse(tmp_path / "all.ttl").predicates()))
+    assert {"urn:hitherto:role:owes.x", "urn:hitherto:role:b:owes.x"} <= properties
