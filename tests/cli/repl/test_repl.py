@@ -86,6 +86,12 @@ def test_a_rule_on_several_lines_and_a_chart(repl):
     repl.type("?p)\r").shows("0 │", "█", "6 rows in").prompts()
 
 
+def test_changing_the_ontology(repl):
+    repl.type("rename fact wor\t").shows("rename fact works_at").type(" to job\r").prompts()
+    repl.type("rename role empl\t").shows("role employer").type(" of j\t").shows("of job")
+    repl.type(" to firm\r").prompts().type("schema\r").shows("statements", "{firm:Company}", "150")
+
+
 def test_paging_and_cancelling(repl):
     repl.type("find seat(?n) return ?n order by ?n\r").shows("19 of 150 rows")
     repl.type(" ").shows("38 of 150 rows").type("q").prompts()

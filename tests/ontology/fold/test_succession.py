@@ -91,3 +91,33 @@ def test_each_open_fact_is_closed_by_its_successor_at_every_past_time(fresh_spac
             for close in {max(began_after // 2, 0) + n for n in (-1, 0, 1)} & {*range(job.learned)}:
                 possible = bool(db.query(query, day=day(close), id=job.id))
                 assert possible == (2 * close + 1 > began_after), (job, close)
+
+
+@settings(max_examples=2 * settings().max_examples)
+@given(
+    st.lists(
+        st.tuples(
+            st.permutations("ABCD").map(lambda people: people[:2]),
+            st.sampled_from([None, None, *PERIODS]),
+            st.integers(0, 20),
+        ),
+        min_size=3,
+        max_size=9,
+    ),
+    st.sets(st.integers(0, 8), max_size=2),
+)
+def test_a_marriage_is_closed_by_the_next_one_of_either_spouse(fresh_space, marriages, retracted):
+    db = fresh_space()
+    db.run('fact wed "{a} wed {b}" symmetric one b per a')
+    known = []
+    for number, ((a, b), start, learned) in enumerate(marriages):
+        job = Job(f"j{number}", frozenset([a, b]), start, False, learned)
+        clauses = f"{f'from {start}' * bool(start)} as #{job.id} learned {day(learned)}"
+        db.run(f'assert wed("{a}", "{b}") {clauses}')
+        if number in retracted:
+            db.run(f"retract #{job.id}")
+        else:
+            known.append(job)
+    assert sorted(table(db, "find * return id, valid_from, valid_to, ended")) == [
+        job.row([other for other in known if other.firm & job.firm]) for job in known
+    ]
