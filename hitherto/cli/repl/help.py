@@ -167,6 +167,7 @@ What `remember`, `note`, `ingest` and `ask` have left. `trace #id` tells one ans
     "erase": """\
 `erase` destroys an entity, a source, a space or one `#id`, at every point in time. It asks first.
 With `deferred` it is quick, and leaves the bytes for a later `compact`.
+For any other script, the command `hitherto run --dry-run` lists what it would change.
   erase "Alex" dry-run
   erase "Alex" dry-run list
   erase source "hr" dry-run

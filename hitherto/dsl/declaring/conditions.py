@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import product
 from operator import itemgetter
 from typing import Any
@@ -50,17 +50,13 @@ class _Requirement:
         used = {field.variable for field in fields_in(self.expression)}
         self.roles = [role for role in roles.values() if role.id in used]
         self._node, self._predicate, self._ontology = node, predicate, view.ontology
-        self._minds_null = any(
-            part == Constant(None) or (isinstance(part, Operation) and part.operator == "coalesce")
-            for part in walk(self.expression)
-        )
-        self.test = Compiler(view, self._read).condition(self.expression)
+        self._compiler = Compiler(view, self._read)
+        self.test = self._compiled(self.expression, is_negated=False)
+        """Whether a row may meet it. The row has a filler, or None, for each of its `roles`."""
 
     def breach(self, fillers: Sequence[tuple[str, Any]]) -> str | None:
-        """How some fillers certainly fail it. An empty role passes, unless it minds null."""
-        choices = [[f for id, f in fillers if id == role.id] for role in self.roles]
-        if self._minds_null:
-            choices = [choice or [None] for choice in choices]
+        """How some fillers certainly fail it, if they do."""
+        choices = [[f for id, f in fillers if id == role.id] or [None] for role in self.roles]
         if math.prod(map(len, choices)) > MAX_COMBINATIONS:
             raise LimitError(f"a condition can test {MAX_COMBINATIONS:,} combinations of fillers")
         for row in product(*choices):
@@ -69,6 +65,26 @@ class _Requirement:
                 said = listed(f"its `{role.name}` is {filler}" for role, filler in given)
                 return f"it must have `{self._text()}`" + f", and {said}" * bool(said)
         return None
+
+    def _compiled(self, expression: Expression, is_negated: bool) -> Callable[[Cells], object]:
+        """The test for an expression, or for its negation.
+
+        As in SQL's `CHECK`, a comparison of an empty role decides nothing, unless it minds null.
+        """
+        match expression:
+            case Operation(operator="not", operands=[inner]):
+                return self._compiled(inner, not is_negated)
+            case Operation(operator="and" | "or" as operator, operands=operands):
+                parts = [self._compiled(operand, is_negated) for operand in operands]
+                joined = all if (operator == "and") != is_negated else any
+                return lambda row: joined([part(row) for part in parts])
+        test = self._compiler.condition(expression)
+        used = () if _minds_null(expression) else {one.variable for one in fields_in(expression)}
+        places = [place for place, role in enumerate(self.roles) if role.id in used]
+        return lambda row: (
+            any(row[place] is None for place in places)
+            or (test(row).negated() if is_negated else test(row))
+        )
 
     def _read(self, field: Expression) -> Getter | None:
         """Reads a variable, or a field of one, from a row with a filler for each role."""
@@ -95,7 +111,8 @@ def compile_condition(predicate: Predicate, snapshot: Snapshot) -> RoleCondition
     requirements = [_Requirement(node, predicate, terms, view) for node in _joined(where)]
 
     def breach(fillers: Sequence[tuple[str, Any]]) -> str | None:
-        return next(filter(None, (one.breach(fillers) for one in requirements)), None)
+        ways = [fillers, predicate.turned(fillers)] if predicate.pair else [fillers]
+        return next(filter(None, (one.breach(way) for way in ways for one in requirements)), None)
 
     roles = (role for one in requirements for role in one.roles)
     return RoleCondition(breach, not all(role.takes_value for role in roles))
@@ -125,6 +142,13 @@ def _check_comparisons(requirement: _Requirement) -> None:
             if others and not entities.isdisjoint(part.operands):
                 message = "in a condition, an entity can be compared only with another role's"
                 raise InvalidError(message, "compare its `.name` or its `.id`")
+
+
+def _minds_null(expression: Expression) -> bool:
+    return any(
+        part == Constant(None) or (isinstance(part, Operation) and part.operator == "coalesce")
+        for part in walk(expression)
+    )
 
 
 def _sample_row(requirement: _Requirement) -> Cells:

@@ -16,6 +16,7 @@ from hitherto.graph.writing.writer import Writer
 from hitherto.ontology.claims.bodies import Assert, Edition
 from hitherto.ontology.claims.claim import Origin
 from hitherto.ontology.fold.feeds import first_id, row_id
+from hitherto.ontology.schema.predicate import Predicate
 from hitherto.results.tables import ImportReport, add_count
 from hitherto.store import lookups
 from hitherto.store.port import Filter
@@ -35,6 +36,7 @@ class EditionPart:
         self._rewrote = self._old.any_later_than(edition) and self._old.convert_for(edition, ())
         self.feed = Feed(writer.tx, writer.space, edition.predicate, edition.feed)
         self._writer = writer
+        self._predicate = writer.ontology.predicates.get(edition.predicate)
         self._repeats: list[Assert] = []
         self._other_starts: list[Assert] = []
 
@@ -43,11 +45,9 @@ class EditionPart:
 
         Of several rows that are one fact, the one with the earliest start is kept.
         """
-        content, predicate = body.content, self._writer.ontology.predicates[self.edition.predicate]
-        if predicate.pair:  # it is one row either way round
-            ways = sorted(content.entities), sorted(predicate.turned(content.entities))
-            content = replace(content, entities=tuple(min(ways)))
-        id = row_id(self.edition, content, body.id if body.named else None)
+        if self._predicate and self._predicate.pair:
+            body = self._as_listed_before(body, self._predicate)
+        id = self._row_id(body)
         row = ListedRow(replace(body, id=id, edition=self.edition), origin)
         if (first := self.rows.setdefault(id, row)) is not row:
             self._repeats.append(body)
@@ -55,6 +55,26 @@ class EditionPart:
             self._other_starts += [body] if start and other and start != other else []
             if start and (other is None or start < other):
                 self.rows[id] = row
+
+    def _row_id(self, body: Assert) -> str:
+        return row_id(self.edition, body.content, body.id if body.named else None)
+
+    def _as_listed_before(self, body: Assert, predicate: Predicate) -> Assert:
+        """A row of a symmetric predicate, the way round that its feed has it, if it has."""
+        order = list(predicate.roles)
+        turned = sorted(predicate.turned(body.content.entities), key=lambda f: order.index(f[0]))
+        other = replace(body, content=replace(body.content, entities=tuple(turned)))
+        ways = {self._row_id(way): way for way in (other, body)}
+        known = (id for ids in (*self._listed_ids, self.rows) for id in reversed(ways) if id in ids)
+        return ways.get(next(known, ""), body)
+
+    @cached_property
+    def _listed_ids(self) -> tuple[set[str], set[str]]:
+        """The ids of the rows in the editions round this one, and in any edition of its feed."""
+        feed, term = self.feed, lookups.feed_term(self.edition.predicate, self.edition.feed)
+        beside = {id for one in feed.around(self.edition.date.first) for id in feed.rows(one)}
+        ever = self._writer.tx.overlay.rows(lookups.LISTINGS_BY_FEED, self._writer.space, [term])
+        return beside, {listing.row.id for listing in ever}
 
     def next_with(self, entity: str) -> StoredEdition | None:
         """The first later edition that lists a fact about an entity.

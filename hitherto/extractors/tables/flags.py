@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from hitherto.errors import InvalidError
+from hitherto.errors import InvalidError, listed, quoted
 from hitherto.extractors.tables.formats.table import Table
 from hitherto.extractors.tables.options import COLUMNS, TableOptions
 from hitherto.graph.writing.templates import AssertTemplate, Column, Keyed, Slot
@@ -54,9 +54,15 @@ def fitted(
     """
     predicate, slots = template.predicate, dict(template.slots)
     for id in _unnamed(predicate, options):
-        names = (name for name in predicate.role_names(id) if table.position(name) is not None)
+        found = {table.position(name): name for name in predicate.role_names(id)}
+        names = [name for position, name in found.items() if position is not None]
         [slot], role = slots[id], predicate.roles[id]
-        if name := next(names, None):
+        if len(names) > 1:
+            message = f"the columns {listed(map(quoted, names))} are names of one role"
+            raise InvalidError(
+                message, f"say which to read, as in `--column {role.name}={names[1]}`"
+            )
+        if name := next(iter(names), None):
             slots[id] = (
                 slot._replace(name=Column(name)) if isinstance(slot, Keyed) else Column(name),
             )

@@ -12,13 +12,14 @@ from hitherto.graph.reading.entities import Entities, described
 from hitherto.graph.reading.view import View
 from hitherto.graph.transactions.snapshot import Snapshot
 from hitherto.ontology.claims.claim import NO_SPACE
-from hitherto.ontology.fold.rows import Changes, D, Linkage, Merger, Naming, Version
+from hitherto.ontology.fold.rows import Changes, D, Linkage, Merger, Naming, Support, Version
 from hitherto.ontology.names import written
 from hitherto.ontology.schema.declarations import Ontology, declaration_text
 from hitherto.ontology.time.clauses import When
-from hitherto.ontology.time.instants import FOREVER
+from hitherto.ontology.time.instants import FOREVER, LATEST
 from hitherto.results.rows import Rows
 from hitherto.store.lookups import VERSIONS
+from hitherto.store.port import known_at
 
 COLUMNS = ("change", "id", "text", "was", "space")
 
@@ -87,10 +88,11 @@ def _statements(old: View, new: View, changes: Changes) -> Iterator[Cells]:
     old.prefetch([was for was, _ in found.values() if was])
     new.prefetch([now for _, now in found.values() if now])
     rows = [
-        (change, id, _statement(new, now), _statement(old, was), space)
+        (change, id, _statement(new, now, was), _statement(old, was, now), space)
         for (space, id), (was, now) in found.items()
         if (change := _change(new, space, id, was, now))
     ]
+    rows += _sources(old, new, changes, {(row[4], row[1]) for row in rows})
     yield from sorted(rows, key=lambda row: (row[4], row[2] or row[3] or "", row[1]))
 
 
@@ -124,8 +126,32 @@ def _change(
     )
 
 
-def _statement(view: View, version: Version | None) -> str | None:
-    return f"{view.text(version)} {version.validity}".rstrip() if version else None
+def _statement(view: View, version: Version | None, other: Version | None) -> str | None:
+    """A statement with its dates, and with those of its qualities in which another differs."""
+    if version is None:
+        return None
+    qualities = (
+        f"{name} {getattr(version, name)}"
+        for name in ("confidence", "importance")
+        if other and getattr(other, name) != getattr(version, name)
+    )
+    return " ".join(filter(None, [view.text(version), str(version.validity), *qualities]))
+
+
+def _sources(
+    old: View, new: View, changes: Changes, listed_already: set[tuple[str, str]]
+) -> Iterator[tuple[str, str, str | None, str | None, str]]:
+    """A row for each other statement whose sources differ."""
+    supports = (row for rows in (changes.added, changes.removed) for row in rows)
+    touched = {
+        (s.space, s.statement or "") for s in supports if isinstance(s, Support) and s.source
+    }
+    for space, id in touched - listed_already:
+        for version in new.reader.rows(VERSIONS, space, [id] if id else [], known_at(LATEST)):
+            now, was = (listed(map(written, view.sources(version))) for view in (new, old))
+            if now != was:
+                text = f"{new.text(version)}; sources:"
+                yield "cited", id, f"{text} {now or 'none'}", f"{text} {was or 'none'}", space
 
 
 def _links(changes: Changes) -> Iterator[Cells]:

@@ -11,6 +11,7 @@ from hitherto.graph.query_tree import Cells, Schema
 from hitherto.graph.reading.view import View
 from hitherto.ontology.claims.bodies import Declare
 from hitherto.ontology.fold.rows import Version
+from hitherto.ontology.schema.adoption import plain_wording
 from hitherto.ontology.schema.declarations import Ontology, declaration_text
 from hitherto.ontology.schema.renames import PREDICATES, TYPES
 from hitherto.store.lookups import ALL, VERSIONS
@@ -80,17 +81,18 @@ def former_names(ontology: Ontology, declared: Declare) -> tuple[str, ...]:
 
 
 def labels(view: View) -> Iterator[Cells]:
-    """A row for each label that facts or events have of their own, the commonest first."""
+    """A row for each wording that has no predicate, as it was first spelt, the commonest first."""
     groups: dict[tuple[str, str], list[Version]] = {}
     for space in view.spaces:
         for version in _shown(view, view.reader.rows(VERSIONS, space, [ALL], view.filter(""))):
             if version.content.kind != "note":
-                groups.setdefault((version.content.label, version.content.kind), []).append(version)
+                wording = plain_wording(version.content.label)
+                groups.setdefault((wording, version.content.kind), []).append(version)
     keys = sorted(groups, key=lambda key: (-len(groups[key]), key))
     examples = [min(groups[key], key=lambda one: (one.learned_at, one.id)) for key in keys]
     view.prefetch(examples)
-    for (label, kind), example in zip(keys, view.texts(examples), strict=True):
-        yield label, len(groups[label, kind]), kind, example
+    for key, first, text in zip(keys, examples, view.texts(examples), strict=True):
+        yield first.content.label, len(groups[key]), first.content.kind, text
 
 
 def _shown(view: View, versions: list[Version]) -> Iterator[Version]:

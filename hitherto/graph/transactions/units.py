@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import cast
 
 from msgspec.structs import replace
@@ -46,13 +46,17 @@ class Units:
         self._ontology = ontology
         self._families = families
         self.claims: dict[int, Claim] = {}
+        """As they are folded."""
+        self.stored: dict[int, Claim] = {}
+        """As the ledger has them, before any adoption."""
         self.unit_of: dict[int, str] = {}
         self.stem_of: dict[int, str] = {}
         self.supports: set[Support] = set()
         """Those stored for the claims that `widen` has reached."""
 
-    def add(self, claims: Iterable[Claim]) -> None:
-        """Add claims on statements, as adopted, and work out each one's unit and its id's stem."""
+    def add(self, claims: Collection[Claim]) -> None:
+        """Add claims on statements, and work out each one's unit and its id's stem."""
+        self.stored.update((claim.seq, claim) for claim in claims)
         for claim in as_adopted(claims, self._ontology):
             body = cast(StatementBody, claim.body)
             self.claims[claim.seq] = claim

@@ -52,4 +52,4 @@ def _affected(workspace: Workspace, space: str, changed: Collection[Claim]) -> s
             terms.add(about("entity", body.entity))
         elif isinstance(body, bodies.Link | bodies.Unlink):
             terms.add(about("link", body.tail, body.kind, body.head))
-    return {*changed, *units.claims.values(), *reader.rows(CLAIMS, space, terms)}
+    return {*changed, *units.stored.values(), *reader.rows(CLAIMS, space, terms)}

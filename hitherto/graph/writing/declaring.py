@@ -43,11 +43,12 @@ def declare(tx: Transaction, home: str, declared: Declare, stamp: Stamp) -> list
     refolding = Refolding(tx, set(spaces) - {NO_SPACE} if is_refolded else (), declared.name)
     for declaration in additions:
         tx.append(home, declaration, stamp)
+    notices = _moved_roles(old, changed, declared)
     if not is_refolded:
-        return []
-    refolding.compare()
+        return notices
     was, now = old.predicates[declared.name], changed.predicates[declared.name]
-    return [*_lost_rules(was, now, refolding.reopened), *refolding.notices()]
+    refolding.compare(makes_repeats=now.pair not in (None, was.pair))
+    return [*notices, *_lost_rules(was, now, refolding.reopened), *refolding.notices()]
 
 
 def _lost_rules(was: Predicate, now: Predicate, reopened: int) -> list[str]:
@@ -58,6 +59,16 @@ def _lost_rules(was: Predicate, now: Predicate, reopened: int) -> list[str]:
         return []
     facts = f"{counted(reopened, 'fact')} {'reopens' if reopened == 1 else 'reopen'}"
     return [f"`{now.name}` has lost the rule `{' '.join(lost)}`, and {facts}"]
+
+
+def _moved_roles(old: Ontology, new: Ontology, declared: Declare) -> list[str]:
+    """The notice that a predicate's roles are in another order, if they are."""
+    was, now = old.named(declared.name), new.named(declared.name)
+    if declared.kind == "entity" or not (was and now):
+        return []
+    if [id for id in was.roles if id in now.roles] == [id for id in now.roles if id in was.roles]:
+        return []
+    return [f"roles that are given by position now go as in {now.signature}, not {was.signature}"]
 
 
 def _check_type(tx: Transaction, space: str, new: Ontology, id: str) -> None:
@@ -86,9 +97,15 @@ def _check_predicate(tx: Transaction, space: str, new: Ontology, id: str) -> Non
     if id in old.rules or not (is_reshaped or now.declared.where not in (None, was.declared.where)):
         return
     stored = StoredStatements(tx, space)
-    if is_reshaped:
+    if _shape(was) != _shape(now):
         stored.refuse(stored.misshapen(new, id), _THIS)
     stored.refuse(stored.misfits(new, stored.believed(id)), _THIS)
+
+
+def _shape(predicate: Predicate) -> object:
+    """What every claim must fit: all of its kind and its roles but the types of their entities."""
+    roles = predicate.roles.values()
+    return predicate.kind, {(r.id, r.many, r.optional, r.takes_value and r.type) for r in roles}
 
 
 def _places(predicate: Predicate) -> list[tuple[str, str | None]]:

@@ -17,7 +17,7 @@ from hitherto.ontology.claims.bodies import Adopt, Drop, Edition, RenameDeclared
 from hitherto.ontology.claims.claim import NO_SPACE
 from hitherto.ontology.claims.content import EntityRef, Mention
 from hitherto.ontology.fold.rows import Version
-from hitherto.ontology.schema.adoption import read_as
+from hitherto.ontology.schema.adoption import is_same_wording, read_as
 from hitherto.ontology.schema.declarations import Ontology
 from hitherto.ontology.schema.renames import PREDICATES, TYPES, Scope
 from hitherto.store.lookups import CLAIMS, EDITIONS
@@ -103,6 +103,7 @@ def adopt(writer: Writer, change: Adopt, stamp: Stamp) -> Counter[str]:
     if change in old.adoptions:
         return Counter()
     new, stored = old.with_change(change), StoredStatements(tx, writer.space)
+    _check_wording_is_free(old, change)
     worded = [one for one in stored.believed("") if read_as(change, one.content.label)]
     adopted = [one for one in worded if one.content.kind == change.kind]
     types = _narrowed_types(new, stored, adopted)
@@ -112,7 +113,7 @@ def adopt(writer: Writer, change: Adopt, stamp: Stamp) -> Counter[str]:
     refolding = Refolding(tx, [writer.space], change.predicate, adopted)
     writer.binder.bind([Mention(id=entity.id, type=type) for entity, type in types.items()], stamp)
     tx.append(writer.space, change, stamp)
-    refolding.compare()
+    refolding.compare(makes_repeats=True)
     writer.notices += refolding.notices()
     other = "event" if change.kind == "fact" else "fact"
     if left := sum(one.content.kind == other for one in worded):
@@ -123,6 +124,14 @@ def adopt(writer: Writer, change: Adopt, stamp: Stamp) -> Counter[str]:
     elif not adopted:
         writer.notices.append(f"no statement has the wording of `{name}` yet; `labels` lists them")
     return Counter(one.content.label for one in adopted)
+
+
+def _check_wording_is_free(ontology: Ontology, change: Adopt) -> None:
+    """Refuse a wording that another predicate has adopted, since that one would go on taking it."""
+    for other in ontology.adoptions:
+        if other.predicate != change.predicate and is_same_wording(other, change):
+            name = ontology.predicate_name(other.predicate)
+            raise InvalidError(f"`{name}` has adopted this wording already")
 
 
 def _narrowed_types(

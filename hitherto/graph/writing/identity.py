@@ -102,14 +102,14 @@ def merge(
     if then.ref(ids[0]) == then.ref(ids[1]):
         return now.ref(ids[1])
     leaving, staying = map(now.ref, ids)
-    fits = writer.ontology.fits
+    fits, roots = writer.ontology.fits, [leaving.id, staying.id]
     if not fits(staying.type, leaving.type):
         if not fits(leaving.type, staying.type):
             raise InvalidError(f"{described(leaving)} and {described(staying)} differ in type")
-        _check_merge(writer, leaving, replace(staying, type=leaving.type))
+        _check_conditions(writer, roots, "this merge", replace(staying, type=leaving.type))
         writer.binder.ensure(staying.id, leaving.type, stamp)
     else:
-        _check_merge(writer, leaving, staying)
+        _check_conditions(writer, roots, "this merge", staying)
     return _claim(writer, bodies.Merge(then.ref(ids[0]).id, ids[1], score), ids[1], stamp)
 
 
@@ -123,7 +123,10 @@ def unmerge(writer: Writer, entity: Mention, stamp: Stamp) -> EntityRef:
         message = f"{mentioned(entity)} is not merged into anything{then}"
         raise NotFoundError(message, "name the entity that was merged, not the one that took it in")
     id = _only(entities, merged, mentioned(entity), "give the id in place of the name").id
-    return _claim(writer, bodies.Unmerge(id), id, stamp)
+    root = entities.ref(id).id
+    freed = _claim(writer, bodies.Unmerge(id), id, stamp)
+    _check_conditions(writer, [id, root], "this unmerge")
+    return freed
 
 
 def distinguish(writer: Writer, entity: Mention, other: Mention, stamp: Stamp) -> EntityRef:
@@ -135,18 +138,25 @@ def distinguish(writer: Writer, entity: Mention, other: Mention, stamp: Stamp) -
     return _claim(writer, bodies.Distinguish(*ids), ids[0], stamp)
 
 
-def _check_merge(writer: Writer, leaving: EntityRef, merged: EntityRef) -> None:
-    """Refuse a merge that would make a believed statement break its predicate's condition."""
+def _check_conditions(
+    writer: Writer, ids: list[str], change: str, merged: EntityRef | None = None
+) -> None:
+    """Refuse a change if a believed statement about some entities breaks its condition.
+
+    With `merged`, they are taken to be that one entity.
+    """
     predicates = writer.ontology.predicates
     if any(predicate.declared.where for predicate in predicates.values()):
-        stored, ids = StoredStatements(writer.tx, writer.space), [leaving.id, merged.id]
+        stored = StoredStatements(writer.tx, writer.space)
         versions = [
             version
             for version in stored.about(ids, LATEST)
             if (own := predicates.get(version.content.predicate)) and own.declared.where
         ]
-        misfits = stored.misfits(writer.ontology, versions, lambda e: merged if e.id in ids else e)
-        stored.refuse(misfits, "this merge")
+        misfits = stored.misfits(
+            writer.ontology, versions, lambda e: merged if merged and e.id in ids else e
+        )
+        stored.refuse(misfits, change)
 
 
 def _known(writer: Writer, id: str, stamp: Stamp) -> str:

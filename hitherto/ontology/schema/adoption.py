@@ -55,6 +55,17 @@ def read_as(adoption: Adopt, label: str) -> AdoptedLabel | None:
     return AdoptedLabel(adoption.predicate, entities, tuple(values))
 
 
+def plain_wording(label: str) -> str:
+    """A label of its own, without the case, spacing and full stop that adoption does not mind."""
+    return " ".join(label.lower().removesuffix(".").split())
+
+
+def is_same_wording(adoption: Adopt, other: Adopt) -> bool:
+    """Whether two adoptions take just the same statements."""
+    patterns = {_pattern(one.label)[1].pattern.lower() for one in (adoption, other)}
+    return adoption.kind == other.kind and len(patterns) == 1
+
+
 def _value(role: Role, text: str, timezone: str) -> Value:
     match role.type:
         case "number":

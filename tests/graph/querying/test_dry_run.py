@@ -39,6 +39,8 @@ link #tea leads_to #gin
         ('assert likes("Cy", "tea")', ['added: Person "Cy"', "asserted: Cy likes tea"]),
         ("unlink #tea leads_to #gin; link #old causes #gin", ["linked", "unlinked"]),
         ("erase #new", ["erased", "reopened", "erased"]),
+        ("correct #gin confidence 0.2", ["corrected: Bo likes gin from 2002 confidence 0.2"]),
+        ('assert likes("Bo", "tea") from 2001 source "y"', ['cited: Bo likes tea; sources: "y"']),
         ('assert likes("Bo", "tea") from 2001; find *', []),
         ('assert likes("Bo", "gin") from 1990 as #x; retract #x', []),
     ],

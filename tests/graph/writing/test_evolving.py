@@ -100,6 +100,34 @@ def test_a_feed_goes_on_under_either_name(db):
     assert len(db.query("find *")) == 2
 
 
+@pytest.mark.parametrize("clauses", [("", "symmetric"), ("symmetric", ""), ("symmetric",) * 2])
+@pytest.mark.parametrize("options", [{}, {"id": "id"}])
+def test_a_feed_goes_on_through_a_change_of_symmetry(empty, clauses, options):
+    rows = [{"a": f"A{n}", "b": f"B{n}", "id": f"r{n}"} for n in range(8)]
+    for year, clause in enumerate(clauses, 2020):
+        empty.run(f'fact knows "{{a}} knows {{b}}" {clause}')
+        report = empty.import_table(rows, predicate="knows", snapshot=str(year), **options)
+        rows = [row | {"a": row["b"], "b": row["a"]} for row in rows] if all(clauses) else rows
+    assert (report.new, report.ended, report.repeated) == (0, 0, 8)
+    assert table(empty, "find * return count(*), count(valid_to)") == [(8, 0)]
+
+
+def test_a_table_with_two_names_of_a_role_is_refused(renamed):
+    rows = [{"person": "Bo", "employer": "Globex", "firm": "yes"}]
+    with pytest.raises(hitherto.InvalidError, match="--column firm=employer"):
+        renamed.import_table(rows, predicate="works_at")
+    assert renamed.import_table(rows, predicate="works_at", column={"firm": "employer"}).new == 1
+
+
+def test_what_comes_apart_and_roles_that_move_are_noticed(empty):
+    empty.run("""fact knows "{a} knows {b}" symmetric
+        assert knows("A", "B") from 2010; assert knows("B", "A") from 2010; retract knows("A", "B")
+        assert knows("C", "D") from 1990; assert knows("D", "C") from 1990 until 1995""")
+    moved, lost, parted = empty.run('fact knows "{b} is known to {a}"').notices
+    assert "as in knows(b, a), not knows(a, b)" in moved and "1 fact reopens" in lost
+    assert "brings back 2 statements" in parted
+
+
 def test_a_row_that_breaks_a_condition_is_a_bad_row(empty):
     empty.run('fact owns "{owner} owns {share:number}%" where ?share <= 100')
     rows = [{"owner": "A", "share": 50}, {"owner": "B", "share": 150}]

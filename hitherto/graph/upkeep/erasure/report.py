@@ -164,8 +164,10 @@ def _items(writer: Writer, space: str, claims: list[Claim]) -> Iterator[tuple[Cl
                 kind, id, text = "entity", body.entity, body.name
             case bodies.Retype():
                 kind, id, text = "entity", body.entity, entities.name(body.entity)
-            case bodies.Declare():
+            case bodies.Declare() | bodies.RenameDeclared():
                 kind, id, text = "declaration", body.name, declaration_text(body)
+            case bodies.Adopt():
+                kind, id, text = "declaration", body.predicate, declaration_text(body)
             case records.Message() | records.Chunk() | records.Lesson():
                 id, text = body.id, body.text
             case records.Document():

@@ -142,7 +142,7 @@ class Selection:
         named = (c.body.id for c in self._named if isinstance(c.body, bodies.StatementBody))
         touched = statements_touching(reader, space, self._entities, self._sources)
         self._units.widen(reader, space, {*named, *touched, *self._statements})
-        claims = sorted(self._units.claims.values(), key=fold_order)
+        claims = sorted(self._units.stored.values(), key=fold_order)
         statement_of = statements_of(reader, space, claims)
         histories: dict[str, list[Claim]] = defaultdict(list)
         for claim in claims:
@@ -188,9 +188,9 @@ class Selection:
         """The claims, less those on an entity that only erased claims brought in."""
         reader, space = self._reader, self._space
         kept += [
-            c for c in self._units.claims.values() if c not in self.claims and self._keeps(c, set())
+            c for c in self._units.stored.values() if c not in self.claims and self._keeps(c, set())
         ]
-        self.claims.update(self._units.claims.values())
+        self.claims.update(self._units.stored.values())
         # An `add` from an erased source stays only if something else speaks of its entity.
         asked_for = (claim for claim in kept if not is_automatic(claim.body))
         unsourced = {claim for claim in asked_for if claim.origin.source in self._sources}
