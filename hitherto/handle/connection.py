@@ -257,11 +257,21 @@ class Connection:
         return import_claims(self.access, checked_file(file), space, dry_run, progress)
 
     @served
-    def import_rdf(self, file: object, encoding: str | None, dry_run: bool) -> RdfReport:
+    def import_rdf(
+        self, file: object, *, source: str | None, base: str, encoding: str | None, dry_run: bool
+    ) -> RdfReport:
         """Load a file of RDF into the space that it writes."""
         from hitherto.exchange.rdf.importing import import_rdf
 
-        return import_rdf(self.access, checked_file(file), encoding, dry_run, declare_all)
+        return import_rdf(
+            self.access,
+            checked_file(file),
+            declare_all,
+            source=source,
+            base=base,
+            encoding=encoding,
+            dry_run=dry_run,
+        )
 
     @served
     def exported(self, format: str, clauses: Mapping[str, Any]) -> tuple[bytes, int]:

@@ -147,13 +147,24 @@ class GraphCalls(Handle):
         return self._connection.import_claims(Path(path), dry_run, progress=progress)
 
     def import_rdf(
-        self, path: FilePath, /, *, dry_run: bool = False, encoding: str | None = None
+        self,
+        path: FilePath,
+        /,
+        *,
+        source: str | None = None,
+        base: str | None = None,
+        encoding: str | None = None,
+        dry_run: bool = False,
     ) -> RdfReport:
         """Load an ontology or data from Turtle, N-Triples, RDF/XML or JSON-LD, and report on it.
 
         The file's suffix gives its syntax. It needs the `rdf` extra, and fetches nothing.
+        Its `source` is by default its name, and the `base` of relative IRIs its own `file:` IRI.
         """
-        return self._connection.import_rdf(Path(path), encoding, dry_run)
+        base = base or Path(path).resolve().as_uri()
+        return self._connection.import_rdf(
+            Path(path), source=source, base=base, encoding=encoding, dry_run=dry_run
+        )
 
     def export(
         self, file: FilePath | BinaryIO, /, format: str | None = None, **clauses: Any

@@ -27,6 +27,8 @@ class RdfReport:
     """How many statements said what the store, or another triple, already did."""
     corrected: int = 0
     """How many statements of an export took the place of those with their ids."""
+    closed: int = 0
+    """How many facts were closed by new triples, under the rules of their predicates."""
     unmapped: dict[str, int] = field(default_factory=dict)
     """By kind, the commonest first, how much has no counterpart, and was left out or cut down."""
     samples: dict[str, str] = field(default_factory=dict)

@@ -25,10 +25,16 @@ retract met()
 erase "Secret"
 rename "Acme" to "Acme Labs" on 2024-02
 entity Place description "A town, and not a building."
+fact knows "{a:Person} knows {b:Person}" symmetric where ?a != ?b iri "urn:example:knows"
+assert "{Alex} knows {Dana}"; adopt knows
+rename fact knows to friend_of; rename role a of knows to person; rename entity Place to Town
+entity Spare; drop entity Spare; add Town "Rex"; retype "Rex" as Dog
 """
 QUERIES = [
     "schema",
     "changes",
+    "entities",
+    'find friend_of(person: "Dana", b: ?other)',
     "why #globex",
     "find ?a leads_to ?b known-at 2024-03",
     'about "D. W." known-at 2023',

@@ -13,7 +13,7 @@ import typer
 
 from hitherto.cli import options, output
 from hitherto.cli.opening import exists, opened
-from hitherto.errors import InvalidError, counted
+from hitherto.errors import FileError, InvalidError, counted
 from hitherto.files import decode, read_bytes
 from hitherto.results.rdf import RdfReport
 from hitherto.results.rows import printable
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from hitherto.database import Database
 
 _WIDEST = 200
+_PACKED = ".gz", ".bz2", ".xz", ".zst", ".zip"
 _JSON_LD = re.compile(rb'"@(?:context|id)"')
 
 
@@ -65,7 +66,7 @@ def import_(
     id: Annotated[str | None, _column("The statement's id.")] = None,
     op: Annotated[str | None, _column("assert, correct or retract.")] = None,
     source: Annotated[
-        str | None, _column("Where it came from; with --snapshot, the name of its feed.")
+        str | None, _column("Where it came from; with --snapshot or for RDF, a name.")
     ] = None,
     snapshot: Annotated[
         str | None, typer.Option(metavar="DATE", help="The file is all that holds on this date.")
@@ -86,6 +87,9 @@ def import_(
     ] = None,
     decimal: Annotated[str | None, typer.Option(metavar=".|,", help="The decimal mark.")] = None,
     sheet: Annotated[str | None, typer.Option(metavar="NAME", help="A workbook's sheet.")] = None,
+    base: Annotated[
+        str | None, typer.Option(metavar="IRI", help="For RDF's relative IRIs.")
+    ] = None,
     encoding: options.Encoding = None,
     space: options.Space = None,
     timezone: options.Timezone = None,
@@ -115,9 +119,13 @@ def import_(
     settings = {"own_ontology": own_ontology, "timezone": timezone, "strict": strict}
     if _is_rdf(file, given):
         with output.progress("importing"), _opened(context, target, space, **settings) as db:
-            report = db.import_rdf(file, dry_run=dry_run, encoding=encoding)
+            report = db.import_rdf(
+                file, source=source, base=base, encoding=encoding, dry_run=dry_run
+            )
         _report_rdf(report, dry_run)
         return
+    if base:
+        raise typer.BadParameter(f"it is for RDF, and {file.name} is not", param_hint="--base")
     if not given.keys() - {"dry_run"}:
         _import_claims(context, target, file, space, dry_run)
         return
@@ -139,7 +147,9 @@ def _is_rdf(file: Path, flags: Collection[str]) -> bool:
     from hitherto.exchange.claims_file import header_of
     from hitherto.exchange.rdf.parsing import SYNTAXES
 
-    others = sorted(set(flags) - {"dry_run", "encoding"})
+    others = sorted(set(flags) - {"dry_run", "encoding", "source"})
+    if file.suffix.lower() in _PACKED and Path(file.stem).suffix.lower() in SYNTAXES and not others:
+        raise FileError(f"{file.name} is compressed", "unpack it first")
     if file.suffix.lower() not in SYNTAXES or {"predicate", "script"} & {*others}:
         return False
     if file.suffix.lower() == ".json":
@@ -156,7 +166,7 @@ def _report_rdf(report: RdfReport, dry_run: bool) -> None:
     output.note(f"{'would import' if dry_run else 'imported'} {counted(report.triples, 'triple')}")
     for title, kinds in (
         ("new", ("types", "predicates", "rules", "entities", "merges")),
-        ("statements", ("new", "repeated", "corrected")),
+        ("statements", ("new", "repeated", "corrected", "closed")),
     ):
         if counts := {kind: count for kind in kinds if (count := getattr(report, kind))}:
             output.note(f"{title}: {', '.join(f'{kind} {n:,}' for kind, n in counts.items())}")

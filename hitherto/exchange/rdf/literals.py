@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from datetime import tzinfo
+from decimal import Decimal
 
 from hitherto.errors import InvalidError
-from hitherto.exchange.rdf.vocabulary import OWL, XSD, RdfLiteral
-from hitherto.ontology.claims.content import Value, checked_number, value_text
+from hitherto.exchange.rdf.vocabulary import OWL, RDF, XSD, RdfLiteral
+from hitherto.ontology.claims.content import TYPE_OF_VALUE, Value, checked_number, value_text
 from hitherto.ontology.time.period import Period, parse_bound
 
 _NUMBERS = """decimal double float integer int long short byte nonNegativeInteger positiveInteger
@@ -24,6 +25,7 @@ _BY_LOCAL_NAME = {iri.rpartition("#")[2].lower(): type for iri, type in _TYPES.i
 _BY_LOCAL_NAME |= {"number": "number", "string": "text", "text": "text"}
 _NUMBER = re.compile(r"[-+]?(?:[0-9]{1,400}(\.[0-9]*)?|(\.[0-9]+))([eE][-+]?[0-9]+)?")
 _ZONE_OF_A_DAY = re.compile(r"(?:Z|[-+][0-9]{2}:[0-9]{2})$")
+_DATE_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:\d\d)?")
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 _PRECISIONS = {
     "gYear": re.compile(r"(?!0000)\d{4}"),
@@ -57,10 +59,20 @@ def value_of(literal: RdfLiteral, type: str, zone: tzinfo) -> Value:
     raise InvalidError(f"it is not a {type}")
 
 
+def is_kept_whole(literal: RdfLiteral, value: Value) -> bool:
+    """Whether a value has a literal's kind of datatype, and all of its digits."""
+    if isinstance(value, str):
+        return literal.datatype in (XSD + "string", RDF + "langString")
+    if literal.datatype == XSD + "decimal" and isinstance(value, float):
+        return Decimal(literal.text.strip()) == Decimal(repr(value))
+    return _TYPES.get(literal.datatype) == TYPE_OF_VALUE[type(value)]
+
+
 def literal_of(value: Value) -> RdfLiteral:
     """A value as a literal. A date that XSD has no type for is given by its text."""
     if isinstance(value, Period):
-        return RdfLiteral(value.text, XSD + (precision_of(value) or "string"))
+        instant = "dateTime" if _DATE_TIME.fullmatch(value.text) else None
+        return RdfLiteral(value.text, XSD + (precision_of(value) or instant or "string"))
     datatype = {bool: "boolean", int: "integer", float: "double", str: "string"}[type(value)]
     return RdfLiteral(value_text(value), XSD + datatype)
 

@@ -2,26 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
-from hitherto.errors import AmbiguousError, InvalidError, LimitError
-from hitherto.exchange.rdf.individuals import DIFFERENT, SAME, Individuals
-from hitherto.exchange.rdf.literals import value_of, value_type
-from hitherto.exchange.rdf.properties import Storage
-from hitherto.exchange.rdf.triples import Triples
-from hitherto.exchange.rdf.vocabulary import RdfLiteral, RdfTerm
+from hitherto.errors import AmbiguousError, InvalidError, LimitError, counted
+from hitherto.exchange.rdf.literals import is_kept_whole, value_of, value_type
+from hitherto.exchange.rdf.owl.individuals import DIFFERENT, SAME, Individuals
+from hitherto.exchange.rdf.owl.properties import Storage
+from hitherto.exchange.rdf.triples import Triple, Triples
+from hitherto.exchange.rdf.vocabulary import RdfTerm
+from hitherto.graph.querying.merge_suggestions import kept_apart
 from hitherto.graph.transactions.transaction import Stamp
 from hitherto.graph.writing import identity
+from hitherto.graph.writing.editions import latest_retractions
 from hitherto.graph.writing.writer import Writer
-from hitherto.ontology.claims.bodies import Add, Alias, Rename
+from hitherto.ontology.claims.bodies import Add, Alias, Assert, Rename
 from hitherto.ontology.claims.content import Draft, Mention
-from hitherto.ontology.names import name_key
+from hitherto.ontology.names import checked_name, digest, name_key, written
 from hitherto.ontology.schema.label import Role
 from hitherto.ontology.time.instants import LATEST
 from hitherto.ontology.time.period import Period
-from hitherto.store.lookups import NAMINGS
+from hitherto.store.lookups import NAMINGS, SUPPORTS_BY_SOURCE
 from hitherto.store.port import known_at
 
+_Fact = tuple[str, frozenset[tuple[str, str | None]], Hashable]
+"""A predicate, with the ids of its entities by role, and its values."""
 _REFUSED = InvalidError, AmbiguousError, LimitError
 
 
@@ -33,6 +37,8 @@ class TripleLoader:
     ) -> None:
         self._writer, self._triples, self._individuals = writer, triples, individuals
         self._stamp = stamp
+        self._said_before = _said_by(writer, stamp.origin.source or "")
+        self._said_again: set[_Fact] = set()
 
     def add_entities(
         self,
@@ -54,16 +60,22 @@ class TripleLoader:
                 known, names = list(old.names), names if is_named else []
                 if not writer.ontology.fits(old.type, type):
                     writer.append(Add(id, old.name, type, implied=True), stamp)
-                if is_named and old.name == self._individuals.stand_in_name(node) != names[0]:
-                    writer.append(Rename(id, names[0]), stamp)
-                    known.append(names[0])
+                later = dated_names.get(node, [])[1:]
+                if (
+                    is_named
+                    and not later
+                    and old.name in (self._individuals.stand_in_name(node), *names[1:])
+                ):
+                    later = [(names[0], None)]
+                later = [(name, on) for name, on in later if name not in old.names]
             else:
                 (first, _), *later = dated_names.get(node, [(names[0], None)])
-                known = [first, *(name for name, _ in later)]
+                known = [first]
                 writer.append(Add(id, first, type), stamp)
-                for name, on in later:
-                    writer.append(Rename(id, name, on), stamp)
                 self._triples.report.entities += 1
+            for name, on in later:
+                writer.append(Rename(id, name, on), self._stamp if old else stamp)
+                known.append(name)
             keys = set(map(name_key, known))
             for name in (name for name in names if name_key(name) not in keys):
                 writer.append(Alias(id, name), stamp)
@@ -72,15 +84,19 @@ class TripleLoader:
     def join(self, property: str, pairs: Sequence[tuple[str, RdfTerm]]) -> None:
         """Merge the entities that are the same, or distinguish those that are different."""
         writer, by_node = self._writer, self._individuals.by_node
+        apart = kept_apart(writer.view(), writer.space)
         for subject, object in pairs:
             nodes = sorted([subject, str(object)], key=lambda node: not by_node[node].is_named)
             staying, leaving = map(self._individuals.mention, nodes)
             entities = writer.binder.entities()
             roots = [entities.ref(mention.id or "") for mention in (staying, leaving)]
+            is_apart = roots[0] != roots[1] and frozenset(root.id for root in roots) in apart
             try:
-                if property == DIFFERENT:
+                if property == DIFFERENT and not is_apart:
                     identity.distinguish(writer, staying, leaving, self._stamp)
-                elif roots[0] != roots[1]:
+                elif property == SAME and is_apart:
+                    raise InvalidError("they have been unmerged or distinguished")
+                elif property == SAME and roots[0] != roots[1]:
                     identity.merge(writer, leaving, staying, self._stamp)
                     self._triples.report.merges += 1
             except InvalidError as error:
@@ -90,7 +106,7 @@ class TripleLoader:
     def assert_all(
         self, property: str, storage: Storage, pairs: Sequence[tuple[str, RdfTerm]]
     ) -> None:
-        """Assert a fact for each of some of a property's triples."""
+        """Assert a fact for each of some of a property's triples, unless its source has already."""
         writer, tx, report = self._writer, self._writer.tx, self._triples.report
         drafts: dict[tuple[str, RdfTerm], Draft] = {}
         unfit = f"triples that do not fit `{storage.predicate.name}`"
@@ -98,37 +114,81 @@ class TripleLoader:
             try:
                 fillers = {
                     storage.subject: self._individuals.mention(subject),
-                    storage.object: self._filler(storage.predicate.roles[storage.object], object),
+                    storage.object: self._filler(
+                        storage.predicate.roles[storage.object], (subject, property, object)
+                    ),
                 }
-                drafts[subject, object] = storage.predicate.draft(fillers, tx.zone, tx.now)
+                draft = storage.predicate.draft(fillers, tx.zone, tx.now)
             except _REFUSED as error:
                 self._triples.count(unfit, (subject, property, object), error)
+                continue
+            entities = frozenset((role, mention.id) for role, mention in draft.mentions)
+            if (fact := (draft.predicate, entities, draft.values)) in self._said_before:
+                self._said_again.add(fact)
+                report.repeated += 1
+            else:
+                drafts[subject, object] = draft
         writer.binder.expect({mention for one in drafts.values() for _, mention in one.mentions})
-        written = []
+        seqs = []
         with tx.collecting_effects() as effects:
             for (subject, object), draft in drafts.items():
                 try:
                     writer.assert_(draft, self._stamp)
-                    written.append(tx.last_seq)
+                    seqs.append(tx.last_seq)
                 except _REFUSED as error:
                     self._triples.count(unfit, (subject, property, object), error)
-                else:
-                    if isinstance(object, RdfLiteral) and object.language:
-                        self._triples.count("the languages of texts", (subject, property, object))
-        repeated = sum(seq in effects and effects[seq].kind != "new" for seq in written)
+        repeated = sum(seq in effects and effects[seq].kind != "new" for seq in seqs)
         report.new, report.repeated = (
-            report.new + len(written) - repeated,
+            report.new + len(seqs) - repeated,
             report.repeated + repeated,
+        )
+        begun = (effects[seq] for seq in seqs if seq in effects and effects[seq].kind == "new")
+        report.closed += len(
+            {old.id for one in begun if one.statement for old in one.statement.predecessors or ()}
         )
         report.entities += len(writer.binder.made)
         writer.binder.start_over()
 
-    def _filler(self, role: Role, term: RdfTerm) -> object:
-        """An object as a role's filler. Where that takes an entity, text is the entity's name."""
+    def notices(self) -> list[str]:
+        """The notice of what the source said in an earlier file and not in this one."""
+        if not (gone := len(self._said_before) - len(self._said_again)):
+            return []
+        source = written(self._stamp.origin.source or "")
+        return [
+            f"the source {source} had given {counted(gone, 'fact')} that this file lacks, and "
+            f"nothing is retracted; to replace them, `retract source {source}` and import it again"
+        ]
+
+    def _filler(self, role: Role, triple: Triple) -> object:
+        """An object as a role's filler, counting what is lost of a literal.
+
+        Where the role takes an entity, a text is one of its own, which no name leads to.
+        """
+        triples, (_, property, term) = self._triples, triple
         if isinstance(term, str):
             return self._individuals.mention(term)
         if role.takes_value:
-            return value_of(term, role.type or "", self._writer.tx.zone)
+            value = value_of(term, role.type or "", self._writer.tx.zone)
+            if not is_kept_whole(term, value):
+                triples.count("the datatypes, or the last digits, of literals", triple)
+            triples.count_language(triple)
+            return value
         if (type := value_type([term.datatype])) != "text":
             raise InvalidError(f"`{role.name}` takes an entity, not a {type}")
-        return Mention(term.text)
+        mention = Mention(checked_name(term.text), f"t{digest(property, term.text)}")
+        triples.count("texts that became entities", triple)
+        return mention
+
+
+def _said_by(writer: Writer, source: str) -> set[_Fact]:
+    """The facts that a source has asserted, since it was last retracted."""
+    reader, space = writer.tx.fold_pending(), writer.space
+    retraction = latest_retractions(writer.tx, space).get(source)
+    said: set[_Fact] = set()
+    for page in reader.pages(SUPPORTS_BY_SOURCE, space, source):
+        seqs = {one.seq for one in page.values() if not retraction or one.seq > retraction.seq}
+        for claim in reader.claims(space, seqs):
+            if isinstance(body := claim.body, Assert):
+                content = body.content
+                said.add((content.predicate, frozenset(content.entities), content.values))
+    return said

@@ -7,9 +7,8 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
-from urllib.parse import quote
 
-from hitherto.errors import FileError, LimitError, listed, quoted
+from hitherto.errors import FileError, InvalidError, LimitError, listed, quoted
 from hitherto.exchange.rdf.screening import check_json, check_turtle, checked_xml
 from hitherto.exchange.rdf.triples import Triples
 from hitherto.exchange.rdf.vocabulary import OWN, RdfLiteral, RdfTerm, is_blank
@@ -35,14 +34,19 @@ SYNTAXES = {
 _UNDEFINED = OWN + "undefined:"
 _QUOTED = "_:quoted"
 _OPENS_AS_XML = re.compile(r"\s*<(?:[?!]|[\w:.-]+\s)")
+_OTHER_OWL = re.compile(r"^(?:Prefix|Ontology)[:(]", re.MULTILINE)
 _PLACE = re.compile(r"^Parser error [^:]*: | \(line \d+\)$")
 
 
-def parsed(name: str, suffix: str, text: str, report: RdfReport) -> Triples:
+def parsed(name: str, suffix: str, text: str, base: str, report: RdfReport) -> Triples:
     """The triples of a file's text. A broken one is refused, with its line."""
     if (syntax := SYNTAXES.get(suffix.lower())) is None:
         hint = f"its name must end in {listed(SYNTAXES, 'or')}"
         raise FileError(f"the syntax of {name} cannot be told from {quoted(suffix)}", hint)
+    try:
+        require("pyoxigraph", "rdf").NamedNode(base)
+    except ValueError:
+        raise InvalidError(f"the base {quoted(base)} is not an absolute IRI") from None
     if syntax == "RDF_XML" and not _OPENS_AS_XML.match(text):
         syntax = "TURTLE"
     if syntax == "RDF_XML":
@@ -52,27 +56,23 @@ def parsed(name: str, suffix: str, text: str, report: RdfReport) -> Triples:
     else:
         check_turtle(name, text)
     try:
-        triples = _collected(name, _quads(name, syntax, text), report)
+        triples = _collected(name, _quads(syntax, text, base), report)
     except SyntaxError as error:
-        raise _broken(name, syntax, text, error) from None
+        raise _broken(name, syntax, text, base, error) from None
     if not report.triples:
         why = f": {listed(report.unmapped)}" if report.unmapped else ""
         raise FileError(f"{name} has no triples{why}")
     return triples
 
 
-def _quads(name: str, syntax: str, text: str) -> Iterator[Any]:
-    """What the library reads. Relative IRIs are taken to be relative to the file's name."""
+def _quads(syntax: str, text: str, base: str) -> Iterator[Any]:
+    """What the library reads. Relative IRIs are resolved against `base`."""
     library = require("pyoxigraph", "rdf")
     if is_json := syntax == "JSON_LD":
         # JSON-LD drops what has no IRI, or a bad one. This gives it one, so that it is counted.
         text = f'{{"@context": {{"@vocab": "{_UNDEFINED}"}}, "@graph": {text}}}'
     format = getattr(library.RdfFormat, syntax)
-    yield from library.parse(text, format, base_iri=_base(name), lenient=is_json)
-
-
-def _base(name: str) -> str:
-    return f"file:///{quote(name)}"
+    yield from library.parse(text, format, base_iri=base, lenient=is_json)
 
 
 def _collected(name: str, quads: Iterator[Any], report: RdfReport) -> Triples:
@@ -115,21 +115,23 @@ def _collected(name: str, quads: Iterator[Any], report: RdfReport) -> Triples:
     return triples
 
 
-def _broken(name: str, syntax: str, text: str, error: SyntaxError) -> FileError:
+def _broken(name: str, syntax: str, text: str, base: str, error: SyntaxError) -> FileError:
     """The library's error in our words, with its line."""
     problem, hint = _PLACE.sub("", str(error)), None
     if "LoadDocumentCallback" in problem:
         problem = "its @context is in another file, and nothing is fetched"
         hint = 'put the context itself there; {"@vocab": "https://schema.org/"} does for schema.org'
-    line = error.lineno or _line_of(name, syntax, text, str(error))
+    if _OTHER_OWL.search(text, 0, 10_000):
+        hint = "OWL's Manchester and functional syntaxes are not RDF; save it as Turtle"
+    line = error.lineno or _line_of(syntax, text, base, str(error))
     return FileError(f"{name}, line {line}: {quoted(problem, 300)[1:-1]}", hint)
 
 
-def _line_of(name: str, syntax: str, text: str, problem: str) -> int:
+def _line_of(syntax: str, text: str, base: str, problem: str) -> int:
     """The line of an error that has none: how far the library gets when fed a line at a time."""
     library, lines = require("pyoxigraph", "rdf"), _ByLine(text.encode())
     format = getattr(library.RdfFormat, "STREAMING_JSON_LD" if syntax == "JSON_LD" else syntax)
-    quads = iter(library.parse(lines, format, base_iri=_base(name)))
+    quads = iter(library.parse(lines, format, base_iri=base))
     with suppress(StopIteration):
         while True:
             try:

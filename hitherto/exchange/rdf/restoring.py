@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from hitherto.errors import InvalidError, NotFoundError
-from hitherto.exchange.rdf.individuals import Individuals
+from hitherto.errors import InvalidError, NotFoundError, quoted
 from hitherto.exchange.rdf.literals import value_of
+from hitherto.exchange.rdf.owl.individuals import Individuals
 from hitherto.exchange.rdf.own_export import OwnStatement, label_from_text
 from hitherto.exchange.rdf.triples import Triples
 from hitherto.exchange.rdf.vocabulary import (
+    ENTITY,
+    LABEL,
     MODEL,
     PREDICATE,
     STATEMENT,
@@ -23,15 +26,19 @@ from hitherto.graph.expression_tree import StatementId
 from hitherto.graph.transactions.transaction import Stamp
 from hitherto.graph.writing import linking
 from hitherto.graph.writing.writer import Writer
-from hitherto.ontology.claims.bodies import Assert, Correct, LinkKind
+from hitherto.ontology.claims.bodies import Assert, Correct, LinkKind, stem
 from hitherto.ontology.claims.claim import Origin
 from hitherto.ontology.claims.content import Draft, Mention
 from hitherto.ontology.fold.rows import Version
+from hitherto.ontology.names import name_key
 from hitherto.ontology.schema.label import own_label
-from hitherto.ontology.time.instants import LATEST
+from hitherto.ontology.time.instants import FOREVER, LATEST
 from hitherto.ontology.time.validity import Timing
-from hitherto.store.lookups import LINKAGES, VERSIONS
+from hitherto.store.lookups import LINKAGES, NAMINGS, VERSIONS
 from hitherto.store.port import known_at
+
+_GENERATED = re.compile("s[0-9a-f]{12}")
+_ELSEWHERE = "import it into another space"
 
 
 class Restorer:
@@ -39,10 +46,26 @@ class Restorer:
 
     def __init__(self, writer: Writer, triples: Triples, individuals: Individuals) -> None:
         self._writer, self._triples, self._individuals = writer, triples, individuals
+        self._left_open: set[str] = set()
+        """The ids of the superseded facts that it has written."""
+
+    def check_entities(self, nodes: Sequence[str]) -> None:
+        """Refuse the file if an entity of its own has the id of one here that shares no name."""
+        own = [self._individuals.by_node[node] for node in nodes if node.startswith(ENTITY)]
+        reader, space = self._writer.tx.fold_entities(self._writer.space), self._writer.space
+        namings = reader.rows(NAMINGS, space, [one.id for one in own], known_at(LATEST))
+        stored = {naming.id: naming for naming in namings}
+        for id, names, is_named in own:
+            old = stored.get(id) if is_named else None
+            if old and {*map(name_key, old.names)}.isdisjoint(map(name_key, names)):
+                message = (
+                    f"its {quoted(names[0])} has the id {id}, which is {quoted(old.name)} here"
+                )
+                raise InvalidError(message, f"{_ELSEWHERE}; or if they are one, `alias` it first")
 
     def write(self, statements: Sequence[OwnStatement]) -> None:
-        """Assert some statements. One whose id has another predicate here refuses the file."""
-        stored, report = self._stored(statements), self._triples.report
+        """Assert some statements. One whose id is that of an unrelated one refuses the file."""
+        stored, report = self._latest(statements), self._triples.report
         for statement in statements:
             try:
                 body = self._assertion(statement)
@@ -54,22 +77,27 @@ class Restorer:
                 continue
             if (old := stored.get(statement.id)) is None:
                 report.new += 1
-            elif self._is_same(old, body, statement):
+            elif old.replaced_at == FOREVER and self._is_same(old, body, statement):
                 report.repeated += 1
                 continue
-            elif old.content.predicate != body.content.predicate:
+            elif self._learned_since(old, statement):
+                said = statement.node, LABEL, RdfLiteral(statement.text)
+                self._triples.count("statements that have since been changed or retracted", said)
+                continue
+            elif not self._is_related(old, body):
                 message = (
                     f"its statement {statement.id} has the id of another, which it would replace"
                 )
-                raise InvalidError(message, "import it into another space")
+                raise InvalidError(message, _ELSEWHERE)
             else:
                 report.corrected += 1
             self._claim(statement, body, old)
+            self._left_open.update([statement.id] * statement.is_superseded)
 
     def close_superseded(self, statements: Sequence[OwnStatement]) -> None:
         """State the end of each fact that was superseded, unless its successor has come too."""
-        closed = [statement for statement in statements if statement.is_superseded]
-        stored = self._stored(closed)
+        closed = [statement for statement in statements if statement.id in self._left_open]
+        stored = self._latest(closed)
         for statement in closed:
             if (version := stored.get(statement.id)) and not _has_dates(version, statement.timing):
                 timing, learned = statement.timing, max(self.learned(statement), version.learned_at)
@@ -103,7 +131,7 @@ class Restorer:
         sources: Sequence[str | None] = statement.sources or [None]
         still_open = replace(body, timing=Timing(body.timing.start))
         if old:
-            learned = max(learned, min(old.learned_at + 1, self._writer.tx.now))
+            learned = max(learned, min(_last_changed(old) + 1, self._writer.tx.now))
         elif statement.is_superseded:
             learned = first
         elif first < learned:
@@ -162,11 +190,32 @@ class Restorer:
         is_alike = view.content_key(old) == view.content_key(replace(old, content=content))
         return qualities and is_alike and _has_dates(old, statement.timing)
 
-    def _stored(self, statements: Iterable[OwnStatement]) -> dict[str, Version]:
+    def _is_related(self, old: Version, body: Assert) -> bool:
+        """Whether an assertion is of the statement that has its id, and not of a namesake.
+
+        Two stores generate an id only for the same claim. People choose the same ones by chance.
+        """
+        if _GENERATED.fullmatch(stem(old.id)):
+            return True
+        ref = self._writer.binder.entities().ref
+        ours, theirs = ({ref(id) for _, id in one.content.entities} for one in (old, body))
+        return old.content.predicate in (body.content.predicate, "") and bool(
+            ours & theirs or not ours
+        )
+
+    def _learned_since(self, old: Version, statement: OwnStatement) -> bool:
+        """Whether the store has changed a statement since the export's version was learned."""
+        return _last_changed(old) > self.learned(statement) + 1
+
+    def _latest(self, statements: Iterable[OwnStatement]) -> dict[str, Version]:
+        """By id, the last version that the store has of each, even if that has been retracted."""
         ids, reader = [statement.id for statement in statements], self._writer.tx.fold_pending()
-        return {
-            one.id: one for one in reader.rows(VERSIONS, self._writer.space, ids, known_at(LATEST))
-        }
+        versions = reader.rows(VERSIONS, self._writer.space, ids)
+        return {one.id: one for one in sorted(versions, key=lambda one: one.learned_at)}
+
+
+def _last_changed(latest: Version) -> int:
+    return latest.learned_at if latest.replaced_at == FOREVER else latest.replaced_at
 
 
 def _has_dates(version: Version, timing: Timing) -> bool:

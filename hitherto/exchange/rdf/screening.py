@@ -7,6 +7,7 @@ import re
 from xml.parsers import expat
 
 from hitherto.errors import FileError, LimitError, quoted
+from hitherto.exchange.rdf.vocabulary import RDF
 
 MAX_NESTING = 200
 """Of XML elements, JSON values and quoted triples."""
@@ -72,6 +73,8 @@ def checked_xml(name: str, text: str) -> str:
     except expat.ExpatError as error:
         problem = expat.ErrorString(error.code)
         raise FileError(f"{name}, line {error.lineno}: this is not XML: {problem}") from None
+    if RDF not in text:
+        raise FileError(f"{name} is XML, but not RDF/XML: it does not use the namespace {RDF}")
     return text
 
 

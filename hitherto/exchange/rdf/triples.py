@@ -98,14 +98,19 @@ class Triples:
                 f": {why.message}" if why else ""
             )
 
+    def count_language(self, triple: Triple) -> None:
+        """Count a triple whose text is kept without its language, if it has one."""
+        if isinstance(triple[2], RdfLiteral) and triple[2].language:
+            self.count("the languages of texts", triple)
+
     def count_the_rest(self) -> None:
         """Count each triple that nothing has taken, by its property, or its built-in class."""
-        for triple in self._rest():
+        for triple in self:
             _, property, object = triple
             is_built_in = property == A and isinstance(object, str) and object.startswith(BUILT_IN)
             self.count(shortened(object if is_built_in else property), triple)
 
-    def _rest(self) -> Iterator[Triple]:
+    def __iter__(self) -> Iterator[Triple]:
         for subject in self.subjects():
             for property in self.properties(subject):
                 yield from ((subject, property, term) for term in self._about[subject][property])

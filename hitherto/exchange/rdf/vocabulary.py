@@ -73,7 +73,8 @@ def local_name(iri: str) -> str:
 def shortened(term: RdfTerm) -> str:
     """A term as a report shows it: a literal in quotes, and an IRI with any known prefix."""
     if isinstance(term, RdfLiteral):
-        return f'"{term.text[:60]}"'
+        datatype = "" if term.datatype == XSD + "string" else f"^^{shortened(term.datatype)}"
+        return f'"{term.text[:60]}"' + (f"@{term.language}" if term.language else datatype)
     for prefix, namespace in PREFIXES.items():
         if term.startswith(namespace):
             return f"{prefix}:{term.removeprefix(namespace)}"
@@ -106,10 +107,10 @@ def iri_in(id: str) -> str | None:
 
 
 def subject_and_object(predicate: Predicate) -> tuple[str, str] | None:
-    """The ids of the roles that a triple fills, if a predicate needs an entity and one more."""
-    match [role for role in predicate.roles.values() if not role.optional]:
-        case [subject, object] if not subject.takes_value:
-            return subject.id, object.id
+    """The ids of the roles that a triple fills, if the first two are all that it needs."""
+    match [*predicate.roles.values()]:
+        case [subject, object, *others] if not (subject.takes_value or subject.optional):
+            return (subject.id, object.id) if all(role.optional for role in others) else None
     return None
 
 

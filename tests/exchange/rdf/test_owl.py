@@ -69,7 +69,7 @@ def test_classes_and_properties_become_declarations(empty, load):
     ]
     assert (report.types, report.predicates, report.rules) == (3, 5, 2)
     assert report.unmapped == {"rdfs:label": 1}
-    assert report.samples == {"rdfs:label": '<http://example.org/worksFor> rdfs:label "hos"'}
+    assert report.samples == {"rdfs:label": '<http://example.org/worksFor> rdfs:label "hos"@nb'}
 
 
 def test_triples_become_statements_and_obey_their_properties(empty, load):
@@ -160,6 +160,14 @@ def test_a_fact_that_has_ended_is_not_exported_as_a_plain_triple(empty, load):
         (':n rdfs:range xsd:integer . :x :n "many", 2 .', {"triples that do not fit `n`": 1}),
         (':d rdfs:range xsd:date . :x :d "2023-02-30" .', {"triples that do not fit `d`": 1}),
         (":p rdfs:domain :A . :x a :B ; :p :y .", {"domains and ranges that were widened": 1}),
+        (':x rdfs:label "Gift"@de .', {"the languages of texts": 1}),
+        (':x :weighs "5"^^:kg .', {"the datatypes, or the last digits, of literals": 1}),
+        (":x :n 0.12345678901234567890 .", {"the datatypes, or the last digits, of literals": 1}),
+        (':x :at "2020-01-01T10:00:00Z"^^xsd:dateTime ; :n 1.50 .', {}),
+        (
+            ':A a owl:Class ; rdfs:label "Airline" .',
+            {"labels and comments that declarations do not have": 1},
+        ),
         (":x owl:sameAs :y ; owl:differentFrom :y .", {"differences that were refused": 1}),
         (
             ":x :p (:y) .",
@@ -173,6 +181,97 @@ def test_a_fact_that_has_ended_is_not_exported_as_a_plain_triple(empty, load):
 )
 def test_what_has_no_counterpart_is_counted_by_kind(load, turtle, unmapped):
     assert load(turtle).unmapped == unmapped
+
+
+def test_a_text_in_place_of_an_entity_is_nobody_else(empty, load):
+    empty.run('add "Jo"')
+    report = load(""":paris rdfs:label "Paris" . :author rdfs:range :Person .
+        :b1 :author "Paris", "Jo", "JO" . :b2 :author "Jo" .""")
+    assert report.unmapped == {"texts that became entities": 4}
+    assert sorted(column(empty, "entities Person", "name")) == ["JO", "Jo", "Paris"]
+    assert len(empty.query("entities")) == 7
+
+
+def test_relative_iris_belong_to_their_files(empty, load, tmp_path):
+    for name in ("Ann", "Bo"):
+        (tmp_path / name).mkdir()
+        load(f'<#me> :name "{name}" .', name=f"{name}/card.ttl", source=name)
+    load('<#me> :name "Cy" .', base="https://example.org/cy")
+    assert table(empty, "find name(?who) return ?who.id, sources") == [
+        (f"{tmp_path.resolve().as_uri()}/Ann/card.ttl#me", ["Ann"]),
+        (f"{tmp_path.resolve().as_uri()}/Bo/card.ttl#me", ["Bo"]),
+        ("https://example.org/cy#me", ["in.ttl"]),
+    ]
+    with pytest.raises(hitherto.InvalidError, match="not an absolute IRI"):
+        load(":a :b :c .", base="here")
+
+
+SPLITS = [
+    (":h a owl:DatatypeProperty .", ":a :h 180 . :b :h 95 ."),
+    (":h rdfs:range rdfs:Literal .", ":a :h 180 ."),
+    (":t rdfs:domain :A . :w rdfs:domain :B . :by owl:inverseOf :w .", ":ann :t :x ; :w :y ."),
+    (":Text a owl:Class . :cites a owl:ObjectProperty ; rdfs:range :Text .", ":e :cites :iliad ."),
+    (":p rdfs:domain :A ; rdfs:range :B . :q owl:inverseOf :p .", ":a :p :b ."),
+    (':P12 rdfs:label "is owned by" ; rdfs:comment "Wholly." ; rdfs:range :B .', ":a :P12 :b ."),
+    (":p a owl:SymmetricProperty ; rdfs:domain :A .", ":a :p :b . :c a :C ; :p :a ."),
+    (":p a owl:TransitiveProperty ; rdfs:range :A .", ":a :p :b . :b :p :c . :d a :C . :c :p :d ."),
+]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("parts", SPLITS)
+def test_an_ontology_and_its_data_may_come_apart_in_either_order(empty, load, parts, order):
+    def answers(db):
+        names = db.query('schema where kind != "entity" return name')
+        query = "find {}(?a, ?b) return text, ?a.type, ?b"
+        return {
+            (*map(str, row), type(row.b)) for (n,) in names for row in db.query(query.format(n))
+        }
+
+    with hitherto.open() as whole:
+        load(" ".join(parts), whole)
+        for number, part in enumerate(parts[::order]):
+            load(part, name=f"{number}.ttl")
+        assert answers(empty) == answers(whole) != set()
+    assert empty.check() == []
+
+
+def test_a_property_may_become_transitive_later(empty, load):
+    load(":has owl:inverseOf :in . :a :in :b . :b :in :c .")
+    [notice] = load(":in a owl:TransitiveProperty .", name="more.ttl").notices
+    assert "its closure is `in_transitively`" in notice
+    assert pairs(empty, "has") == [("b", "a"), ("c", "a"), ("c", "b")]
+
+
+def test_a_declaration_of_ones_own_keeps_its_types_and_words(empty, load):
+    empty.run('fact likes "{who:Person} is fond of {what}" iri "http://example.org/likes"')
+    schema = table(empty, 'schema where kind = "fact"')
+    report = load(':likes rdfs:label "likes" . :rex a :Dog ; :likes :ball .')
+    assert table(empty, 'schema where kind = "fact"') == schema
+    assert [*report.unmapped] == [
+        "labels and comments that declarations do not have",
+        "triples that do not fit `likes`",
+    ]
+
+
+def test_a_file_does_not_undo_what_was_decided_since(empty, load):
+    load(FIRMS)
+    empty.run("""unmerge @"http://example.org/acmeLtd"
+        end worksFor("Ann", "Acme") on 2020; retract born()""")
+    before = table(empty, "changes")
+    assert load(FIRMS).unmapped["merges that were refused"] == 1
+    assert table(empty, "changes") == before
+
+
+def test_a_second_edition_keeps_its_blank_nodes_and_tells_what_it_lacks(empty, load):
+    first = ':h a owl:FunctionalProperty . :a :at [ :city "Oslo" ], [ :city "Oslo" ] ; :h 1 .'
+    load(first)
+    second = ":z :at [] . " + first.replace(":h 1", ":h 2")
+    report = load(second)
+    assert (report.entities, report.new, report.closed) == (2, 2, 1)
+    assert "had given 1 fact that this file lacks" in report.notices[0]
+    empty.run('retract source "in.ttl"')
+    assert (load(second).new, pairs(empty, "h")) == (6, [("a", 2)])
 
 
 def test_two_values_of_a_functional_property_are_a_conflict(empty, load):
@@ -216,4 +315,5 @@ def test_the_command_reports(cli, tmp_path):
     report = cli("import db firms.ttl").err
     assert "new: types 3, predicates 5, rules 2, entities 7, merges 1" in report
     assert "it imports <urn:other>, which is not fetched" in report and "1  owl:imports" in report
+    assert "unpack it first" in cli("import db firms.ttl.gz", status=1).err
     assert "is for a table" in cli("import db firms.ttl --from start", status=2).err

@@ -79,10 +79,36 @@ def test_importing_it_again_changes_nothing(both, tmp_path):
 
 def test_a_later_export_corrects_the_copy(both, tmp_path):
     db, copy = both
-    db.run("end #globex on 2025")
+    db.run('end #globex on 2025; rename "Cy" to "Cyrus"; rename "Bo" to "Bob" on 2001')
     db.export(tmp_path / "later.ttl")
     assert copy.import_rdf(tmp_path / "later.ttl").corrected == 1
     assert table(copy, STATEMENTS) == table(db, STATEMENTS)
+
+
+def test_an_earlier_export_undoes_nothing(both, tmp_path):
+    db, _ = both
+    db.run('end #globex on 2025; retract #met; rename "Cy" to "Cyrus"')
+    before = table(db, STATEMENTS)
+    report = db.import_rdf(tmp_path / "all.ttl")
+    assert report.unmapped["statements that have since been changed or retracted"] == 2
+    assert (report.new, report.corrected, table(db, STATEMENTS)) == (0, 0, before)
+
+
+@pytest.mark.parametrize(
+    ("ours", "message"),
+    [
+        ('add Person "Bob" as @p1', 'its "Ann" has the id p1, which is "Bob" here'),
+        ('fact w "{p} works at {c}"; assert w("Bob", "Z") as #j1 learned 2001', "j1 has the id of"),
+        ('fact w "{p} walks to {c}"', "`w` is worded otherwise"),
+    ],
+)
+def test_another_stores_ids_and_names_replace_none_of_ours(empty, tmp_path, ours, message):
+    with hitherto.open() as other:
+        other.run('fact w "{p} works at {c}"; add Person "Ann" as @p1; assert w(@p1, "A") as #j1')
+        other.export(tmp_path / "other.ttl")
+    empty.run(ours)
+    with pytest.raises(hitherto.FileError, match=message):
+        empty.import_rdf(tmp_path / "other.ttl")
 
 
 def test_a_fact_whose_successor_is_left_out_keeps_its_end(db, tmp_path):

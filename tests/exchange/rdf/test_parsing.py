@@ -5,7 +5,8 @@ import socket
 import pytest
 
 import hitherto
-from hitherto.exchange.rdf import classes, parsing
+from hitherto.exchange.rdf import parsing
+from hitherto.exchange.rdf.owl import classes
 
 RDF = 'xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:e="http://example.org/"'
 
@@ -40,6 +41,8 @@ def load(empty, tmp_path):
         ("a.jsonld", '{"@id": "urn:a",\n"urn:p": 1,\n}', "line 3: this is not JSON"),
         ("a.jsonld", '[{"@id": "urn:a", "urn:p": 1},\n{"@id": 5},\n{"@id": "urn:b"}]', "line 2"),
         ("a.jsonld", '{"name": "Ann"}', "no triples: keys that the @context does not define"),
+        ("a.owl", "Prefix: : <urn:a#>\nOntology: <urn:a>", "Manchester"),
+        ("a.xml", '<?xml version="1.0"?><note to="Bo"/>', "not RDF/XML"),
         ("a.ttl", "# nothing\n", "no triples"),
         ("a.txt", "<urn:a> <urn:p> 1 .", "must end in .ttl"),
         ("a.ttl", b'<urn:a> <urn:p> 1 .\n<urn:a> <urn:p> "\xe9" .', "line 2"),

@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
-from hitherto.exchange.rdf.classes import Classes
+from hitherto.exchange.rdf.owl.blank_nodes import blank_ids
+from hitherto.exchange.rdf.owl.classes import Classes
 from hitherto.exchange.rdf.triples import Triples
 from hitherto.exchange.rdf.vocabulary import (
     BUILT_IN,
@@ -33,6 +34,7 @@ from hitherto.spool import in_parts
 
 SAME, DIFFERENT = OWL + "sameAs", OWL + "differentFrom"
 _NAMING = LABEL, SKOS + "prefLabel", SKOS + "altLabel"
+_TITLES = "http://purl.org/dc/terms/title", "http://purl.org/dc/elements/1.1/title"
 _ANNOTATIONS = COMMENT, RDFS + "seeAlso", RDFS + "isDefinedBy", RDF + "value", RDFS + "member"
 """The built-in properties that can say something of an individual."""
 _OF_ANYTHING = A, SAME, DIFFERENT, MODEL + "named", *_NAMING, *_ANNOTATIONS
@@ -52,10 +54,10 @@ class Individuals:
     """The things in a file that are not part of its ontology, and the triples between them."""
 
     def __init__(
-        self, triples: Triples, classes: Classes, properties: Container[str], file_digest: str
+        self, triples: Triples, classes: Classes, properties: Container[str], source: str
     ) -> None:
-        """Take their triples. `file_digest` tells this file's blank nodes from any other's."""
-        self._triples, self._classes, self._digest = triples, classes, file_digest
+        """Take their triples. `source` tells this file's blank nodes from any other's."""
+        self._triples, self._classes, self._blank_ids = triples, classes, blank_ids(triples, source)
         self.by_node: dict[str, Individual] = {}
         self.pairs: dict[str, list[tuple[str, RdfTerm]]] = defaultdict(list)
         """By property, the subject and the object of each triple about an individual."""
@@ -82,11 +84,10 @@ class Individuals:
         if node in self.by_node:
             return
         labels = [text for property in _NAMING for text in self._take_labels(node, property)]
-        id = id_for(node)
-        if is_blank(node) or not 0 < len(id) <= MAX_NAME:
-            id = f"e{digest(self._digest, node) if is_blank(node) else digest(node)}"
-            if not is_blank(node):
-                self._triples.count("IRIs that are too long to keep", (node, A, TOPS[0]))
+        id = self._blank_ids.get(node) or id_for(node)
+        if not 0 < len(id) <= MAX_NAME:
+            id = f"e{digest(node)}"
+            self._triples.count("IRIs that are too long to keep", (node, A, TOPS[0]))
         names = labels or list(self._other_names(node))
         distinct = {name_key(name): name for name in reversed(names)}
         own = [name for name in dict.fromkeys(names) if distinct[name_key(name)] == name]
@@ -164,17 +165,15 @@ class Individuals:
 
     def _take_labels(self, node: str, property: str) -> list[str]:
         taken = self._triples.take(node, property, _as_name)
+        for label in taken:
+            self._triples.count_language((node, property, label))
         return list(filter(None, map(_as_name, taken)))
 
     def _other_names(self, node: str) -> Iterator[str]:
         """What the likes of `foaf:name` and `dc:title` call a node. They stay statements too."""
-        for wanted in ("name", "title"):
-            for property in self._triples.properties(node):
-                if local_name(property) == wanted and (
-                    names := self._triples.objects(node, property)
-                ):
-                    yield from filter(None, [_as_name(names[0])])
-                    return
+        naming = [one for one in self._triples.properties(node) if local_name(one) == "name"]
+        names = [name for one in (*naming, *_TITLES) for name in self._triples.objects(node, one)]
+        return filter(None, map(_as_name, names[:1]))
 
 
 def _as_name(term: RdfTerm) -> str | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from copy import copy
 from itertools import count
 
 from hitherto.exchange.rdf.triples import Triples
@@ -19,9 +20,9 @@ class Described:
     """What a class or a property is called and how it is described. It takes those triples."""
 
     def __init__(self, triples: Triples, iri: str) -> None:
-        self.iri = iri
+        self.iri, self._triples = iri, triples
         label = triples.take_text(iri, LABEL) or triples.take_text(iri, SKOS + "prefLabel")
-        self._label = " ".join((label or "").split())[:_LONGEST]
+        self.label = " ".join((label or "").split())[:_LONGEST]
         comment = triples.take_text(iri, COMMENT) or triples.take_text(iri, SKOS + "definition")
         self.description = " ".join((comment or "").split()) or None
         if self.description and len(self.description) > LONGEST_DESCRIPTION:
@@ -30,17 +31,27 @@ class Described:
             )
             self.description = self.description[: LONGEST_DESCRIPTION - 1] + "…"
 
+    def unlabelled(self) -> Described:
+        """The same, as it would be if it had no label."""
+        (other := copy(self)).label = ""
+        return other
+
+    def count_other(self, property: str, text: str | None) -> None:
+        """Count a label or a comment that the declaration does not get."""
+        kind = "labels and comments that declarations do not have"
+        self._triples.count(kind, (self.iri, property, RdfLiteral(text or "")))
+
     def identifier(self) -> str:
         """Its local name as an identifier; or its label, if the name is only a code, like P31."""
         name = local_name(self.iri)
-        if self._label and _OPAQUE.fullmatch(name):
-            name = self._label
+        if self.label and _OPAQUE.fullmatch(name):
+            name = self.label
         name = re.sub(r"\W+", "_", name[:_LONGEST]).strip("_") or "unnamed"
         return name if re.match(r"[^\W\d]", name) else f"_{name}"
 
     def wording(self) -> str:
         """Its label, or else its name, as words that can stand in a predicate's label."""
-        words = self._label or local_name(self.iri)[:_LONGEST]
+        words = self.label or local_name(self.iri)[:_LONGEST]
         if " " not in words:
             parts = filter(None, _WORD_BREAK.split(words))
             words = " ".join(part if part.isupper() else part.lower() for part in parts)

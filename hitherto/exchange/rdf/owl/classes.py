@@ -8,10 +8,12 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from hitherto.errors import LimitError
-from hitherto.exchange.rdf.naming import Described, free_name
+from hitherto.exchange.rdf.owl.naming import Described, free_name
 from hitherto.exchange.rdf.triples import Triples
 from hitherto.exchange.rdf.vocabulary import (
     BUILT_IN,
+    COMMENT,
+    LABEL,
     MODEL,
     OWL,
     RDFS,
@@ -90,21 +92,22 @@ class Classes:
             if not union and term not in self.ids and term not in TOPS:
                 self._triples.add(property, side, term)
         type = self.above_all([*wanted, *(one for id in wanted for one in self._strays[id or ""])])
-        if set(wanted) - {type, None}:
-            self.count_widened(property, side, type)
+        if narrower := [one for one in wanted if one and one != type]:
+            self.count_widened(property, side, narrower[0])
         return type
 
-    def count_widened(self, property: str, side: str, type: str | None) -> None:
-        """Count a domain or a range that a role's type is wider than."""
-        wider = (self._types[type].iri or TYPE + type) if type else TOPS[0]
-        self._triples.count("domains and ranges that were widened", (property, side, wider))
+    def count_widened(self, property: str, side: str, type: str) -> None:
+        """Count a domain or a range that a role does not get as its type."""
+        iri = (type in self._types and self._types[type].iri) or TYPE + type
+        self._triples.count("domains and ranges that were widened", (property, side, iri))
 
     def _found(self) -> set[str]:
         triples, found, datatypes = self._triples, set[RdfTerm](), set[str]()
+        stored = {declared.iri for declared in self._ontology.types.values()}
         for subject in triples.subjects():
             types, parents = triples.nodes(subject, A), triples.nodes(subject, _SUBCLASS)
             found.update(types, parents)
-            if parents or any(type in _METACLASSES for type in types):
+            if parents or subject in stored or any(type in _METACLASSES for type in types):
                 found.add(subject)
             if RDFS + "Datatype" in types:
                 datatypes.add(subject)
@@ -141,6 +144,10 @@ class Classes:
             self._types[id] = replace(
                 old, description=description, iri=old.iri or (None if is_own else iri)
             )
+        if described.description not in (None, self._types[id].description):
+            described.count_other(COMMENT, described.description)
+        if described.label and _letters(described.label) != _letters(name):
+            described.count_other(LABEL, described.label)
 
     def _is_open(self, id: str) -> bool:
         return self._may_change or id not in self._ontology.types
@@ -179,6 +186,10 @@ class Classes:
             found |= waiting
             waiting = {parent for one in waiting for parent in above.get(one, ())} - found
         return found
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
 
 
 def check_count(count: int, what: str) -> None:

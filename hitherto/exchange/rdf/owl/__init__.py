@@ -1,0 +1,1 @@
+"""What OWL and RDFS describe, as types, predicates, rules and entities."""
