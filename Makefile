@@ -14,10 +14,10 @@ demo: .venv/local.installed
 	@$(BIN)/hitherto demo
 
 test: .venv/test.installed
-	$(BIN)/pytest -n auto --dist worksteal
+	$(BIN)/pytest -n auto --dist worksteal -m "not slow"
 
 test-deep: .venv/test.installed
-	HYPOTHESIS_PROFILE=deep $(BIN)/pytest -n auto --dist worksteal -m hypothesis
+	HYPOTHESIS_PROFILE=deep $(BIN)/pytest -n auto --dist worksteal -m "hypothesis or slow"
 	$(BIN)/pytest -n auto --dist worksteal --in-small-parts \
 		tests/graph tests/exchange tests/extractors/names tests/extractors/tables tests/memory/recall
 

@@ -93,6 +93,7 @@ def test_flags_confine_a_client(path):
     anyio.run(work)
 
 
+@pytest.mark.slow
 def test_two_editors_share_a_store_and_the_first_is_killed(path):
     first = subprocess.Popen(
         [*HITHERTO, "mcp", path], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True

@@ -266,6 +266,7 @@ def test_no_wait_and_an_erased_message_stays_out_of_the_queue(db, endpoint):
     assert (db.pending(), column(db, "find *")) == ([], ["Bo likes tea"])
 
 
+@pytest.mark.slow
 def test_a_killed_ingest_resumes(path, endpoint):
     messages = [{"text": f"Mira likes thing{n}.", "id": str(n)} for n in range(5)]
     script = f"""import hitherto

@@ -17,6 +17,7 @@ from helpers import table
         ("schema.ttl", "http://schema.org/", "Airline", "Organization"),
     ],
 )
+@pytest.mark.slow
 def test_every_class_and_property_comes_in_and_back(
     empty, tmp_path, name, namespace, child, parent
 ):

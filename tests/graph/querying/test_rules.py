@@ -2,6 +2,7 @@
 
 from itertools import groupby, product
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -121,6 +122,7 @@ def calls(name, terms):
 
 @settings(max_examples=2 * settings().max_examples)
 @given(some_facts, programs, st.sampled_from(["near", "kin", "far"]), st.sampled_from(ASKED))
+@pytest.mark.slow
 def test_spells_are_the_instants_at_which_a_fact_follows(fresh_space, stored, program, name, terms):
     load(db := fresh_space(), stored := list(map(precise, stored)))
     declare(db, program)
@@ -136,6 +138,7 @@ def test_spells_are_the_instants_at_which_a_fact_follows(fresh_space, stored, pr
 
 
 @given(some_facts, programs, st.sampled_from(ASKED))
+@pytest.mark.slow
 def test_a_derived_fact_is_as_sure_as_its_dates_allow(fresh_space, stored, program, terms):
     """It is between judging each statement alone, and taking equal dates for one instant."""
     load(db := fresh_space(), stored)

@@ -74,6 +74,7 @@ def write(db, script):
 
 
 @given(st.lists(st.tuples(scripts, st.booleans()), min_size=4, max_size=14))
+@pytest.mark.slow
 def test_an_index_that_was_kept_up_gives_what_a_new_one_does(
     small_parts, monkeypatch, fresh_space, steps
 ):

@@ -265,6 +265,7 @@ class Machine(RuleBasedStateMachine):
 
 
 @pytest.mark.hypothesis
+@pytest.mark.slow
 def test_a_store_agrees_with_the_model(new_store):
     steps = settings(max_examples=settings().max_examples * 2 // 3, stateful_step_count=30)
     run_state_machine_as_test(lambda: Machine(new_store), settings=steps)

@@ -41,6 +41,7 @@ def test_assertions_that_stand_alone_have_the_rows_of_a_fold(scripts):
 
 @settings(max_examples=5 * settings().max_examples)
 @given(st.lists(st.tuples(st.one_of(*[assertions] * 5, changes), numbers), min_size=6, max_size=25))
+@pytest.mark.slow
 def test_the_rows_are_those_of_a_fresh_fold(scripts):
     with pytest.MonkeyPatch.context() as patch, hitherto.open() as db:
         patch.setattr(refold, "VERY_LONG", 2)

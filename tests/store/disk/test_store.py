@@ -177,6 +177,7 @@ def test_erase_leaves_no_bytes(path, erasure):
         assert db.check() == []
 
 
+@pytest.mark.slow
 def test_killed_at_random_moments(tmp_path):
     assert soak.soak(tmp_path, rounds=3)["rounds"] == 3
 
