@@ -15,6 +15,7 @@ from hitherto.exchange.rdf.owl.predicates import PredicateMaker
 from hitherto.exchange.rdf.owl.properties import Properties, declared_properties, storage_by_iri
 from hitherto.exchange.rdf.own_export import OwnExport
 from hitherto.exchange.rdf.parsing import parsed
+from hitherto.exchange.rdf.renaming import follow_renames
 from hitherto.exchange.rdf.restoring import Restorer
 from hitherto.exchange.rdf.triples import Triples
 from hitherto.exchange.rdf.vocabulary import OWL, shortened
@@ -76,6 +77,7 @@ class _RdfImport:
     def run(self, source: str) -> None:
         """Declare what the file does, write its data, and count what is left."""
         writer, triples = self._writer, self._triples
+        follow_renames(writer, triples)
         own = OwnExport(triples, writer.tx.zone)
         classes = Classes(triples, writer.ontology, self._may_change)
         self._declare([*classes.declarations(), *self._lacking(own.declarations)])
@@ -161,7 +163,7 @@ class _RdfImport:
             for statements in parts(own.statements):
                 restorer.write(statements)
             for statements in in_parts(own.statements):
-                restorer.close_superseded(statements)
+                restorer.settle_ends(statements)
             restorer.link(own.links)
             for property in sorted(pairs):
                 for part in parts(pairs.pop(property)):

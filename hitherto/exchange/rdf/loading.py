@@ -19,9 +19,9 @@ from hitherto.ontology.claims.bodies import Add, Alias, Assert, Rename
 from hitherto.ontology.claims.content import Draft, Mention
 from hitherto.ontology.names import checked_name, digest, name_key, written
 from hitherto.ontology.schema.label import Role
-from hitherto.ontology.time.instants import LATEST
+from hitherto.ontology.time.instants import FOREVER, LATEST
 from hitherto.ontology.time.period import Period
-from hitherto.store.lookups import NAMINGS, SUPPORTS_BY_SOURCE
+from hitherto.store.lookups import NAMINGS, SUPPORTS_BY_SOURCE, VERSIONS
 from hitherto.store.port import known_at
 
 _Fact = tuple[str, frozenset[tuple[str, str | None]], Hashable]
@@ -38,6 +38,7 @@ class TripleLoader:
         self._writer, self._triples, self._individuals = writer, triples, individuals
         self._stamp = stamp
         self._said_before = _said_by(writer, stamp.origin.source or "")
+        """By fact, whether it still holds."""
         self._said_again: set[_Fact] = set()
 
     def add_entities(
@@ -150,13 +151,18 @@ class TripleLoader:
         writer.binder.start_over()
 
     def notices(self) -> list[str]:
-        """The notice of what the source said in an earlier file and not in this one."""
-        if not (gone := len(self._said_before) - len(self._said_again)):
-            return []
+        """The notices of how what its source said before differs from the file."""
         source = written(self._stamp.origin.source or "")
+        gone = len(self._said_before) - len(self._said_again)
+        over = sum(not self._said_before[fact] for fact in self._said_again)
         return [
-            f"the source {source} had given {counted(gone, 'fact')} that this file lacks, and "
-            f"nothing is retracted; to replace them, `retract source {source}` and import it again"
+            f"the source {source} had given {counted(count, 'fact')} {what}; to have just what "
+            f"the file says, `retract source {source}` and import it again"
+            for count, what in (
+                (gone, "that this file lacks, and nothing is retracted"),
+                (over, "since ended or retracted, and nothing is asserted twice"),
+            )
+            if count
         ]
 
     def _filler(self, role: Role, triple: Triple) -> object:
@@ -180,15 +186,22 @@ class TripleLoader:
         return mention
 
 
-def _said_by(writer: Writer, source: str) -> set[_Fact]:
-    """The facts that a source has asserted, since it was last retracted."""
+def _said_by(writer: Writer, source: str) -> dict[_Fact, bool]:
+    """The facts that a source has asserted since it was last retracted, and whether each holds."""
     reader, space = writer.tx.fold_pending(), writer.space
     retraction = latest_retractions(writer.tx, space).get(source)
-    said: set[_Fact] = set()
+    said: dict[_Fact, bool] = {}
     for page in reader.pages(SUPPORTS_BY_SOURCE, space, source):
-        seqs = {one.seq for one in page.values() if not retraction or one.seq > retraction.seq}
-        for claim in reader.claims(space, seqs):
-            if isinstance(body := claim.body, Assert):
-                content = body.content
-                said.add((content.predicate, frozenset(content.entities), content.values))
+        ids = {
+            support.seq: support.statement
+            for support in page.values()
+            if support.replaced_at == FOREVER and not (retraction and support.seq < retraction.seq)
+        }
+        believed = reader.rows(VERSIONS, space, {*filter(None, ids.values())}, known_at(LATEST))
+        holding = {version.id for version in believed if not version.validity.ended}
+        for claim in reader.claims(space, ids):
+            if isinstance(claim.body, Assert):
+                content = claim.body.content
+                fact = content.predicate, frozenset(content.entities), content.values
+                said[fact] = said.get(fact, False) or ids[claim.seq] in holding
     return said

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, tzinfo
@@ -221,21 +220,3 @@ class OwnExport:
                     objects.update(term for _, term in statement.fillers)
         for (subject, property), objects in said.items():
             self._triples.take(subject, property, objects.__contains__)
-
-
-def label_from_text(text: str, status: str, names: list[str]) -> tuple[str, list[int]]:
-    """The label of its own that a text has, and the place among `names` of each of its entities.
-
-    It is for the exports of format 1, which gave no labels.
-    """
-    order: list[int] = []
-
-    def placeholder(found: re.Match[str]) -> str:
-        if found[0] not in names:
-            return found[0] * 2
-        order.append(names.index(found[0]))
-        return f"{{{len(order)}}}"
-
-    longest_first = sorted(names, key=len, reverse=True)
-    pattern = "|".join([*(rf"(?<!\w){re.escape(name)}(?!\w)" for name in longest_first), "[{}]"])
-    return re.sub(pattern, placeholder, text.removesuffix(f" ({status})")), order

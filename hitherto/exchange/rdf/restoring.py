@@ -8,9 +8,9 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from hitherto.errors import InvalidError, NotFoundError, quoted
-from hitherto.exchange.rdf.literals import value_of
 from hitherto.exchange.rdf.owl.individuals import Individuals
-from hitherto.exchange.rdf.own_export import OwnStatement, label_from_text
+from hitherto.exchange.rdf.own_drafts import draft_of
+from hitherto.exchange.rdf.own_export import OwnStatement
 from hitherto.exchange.rdf.triples import Triples
 from hitherto.exchange.rdf.vocabulary import (
     ENTITY,
@@ -28,16 +28,15 @@ from hitherto.graph.writing import linking
 from hitherto.graph.writing.writer import Writer
 from hitherto.ontology.claims.bodies import Assert, Correct, LinkKind, stem
 from hitherto.ontology.claims.claim import Origin
-from hitherto.ontology.claims.content import Draft, Mention
 from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.names import name_key
-from hitherto.ontology.schema.label import own_label
 from hitherto.ontology.time.instants import FOREVER, LATEST
 from hitherto.ontology.time.validity import Timing
 from hitherto.store.lookups import LINKAGES, NAMINGS, VERSIONS
 from hitherto.store.port import known_at
 
 _GENERATED = re.compile("s[0-9a-f]{12}")
+_OPEN = None, "superseded"
 _ELSEWHERE = "import it into another space"
 
 
@@ -46,8 +45,8 @@ class Restorer:
 
     def __init__(self, writer: Writer, triples: Triples, individuals: Individuals) -> None:
         self._writer, self._triples, self._individuals = writer, triples, individuals
-        self._left_open: set[str] = set()
-        """The ids of the superseded facts that it has written."""
+        self._open: dict[str, bool] = {}
+        """By the id of each statement with no stated end that the store has, if it was written."""
 
     def check_entities(self, nodes: Sequence[str]) -> None:
         """Refuse the file if an entity of its own has the id of one here that shares no name."""
@@ -66,6 +65,7 @@ class Restorer:
     def write(self, statements: Sequence[OwnStatement]) -> None:
         """Assert some statements. One whose id is that of an unrelated one refuses the file."""
         stored, report = self._latest(statements), self._triples.report
+        repeated: list[tuple[Version, OwnStatement]] = []
         for statement in statements:
             try:
                 body = self._assertion(statement)
@@ -79,10 +79,11 @@ class Restorer:
                 report.new += 1
             elif old.replaced_at == FOREVER and self._is_same(old, body, statement):
                 report.repeated += 1
+                repeated.append((old, statement))
+                self._note_if_open(statement, is_written=False)
                 continue
-            elif self._learned_since(old, statement):
-                said = statement.node, LABEL, RdfLiteral(statement.text)
-                self._triples.count("statements that have since been changed or retracted", said)
+            elif self.learned(statement) <= _last_changed(old):
+                self._count("statements that are no newer than those with their ids", statement)
                 continue
             elif not self._is_related(old, body):
                 message = (
@@ -92,27 +93,41 @@ class Restorer:
             else:
                 report.corrected += 1
             self._claim(statement, body, old)
-            self._left_open.update([statement.id] * statement.is_superseded)
+            self._note_if_open(statement, is_written=True)
+        self._count_other_sources(repeated)
 
-    def close_superseded(self, statements: Sequence[OwnStatement]) -> None:
-        """State the end of each fact that was superseded, unless its successor has come too."""
-        closed = [statement for statement in statements if statement.id in self._left_open]
-        stored = self._latest(closed)
-        for statement in closed:
-            if (version := stored.get(statement.id)) and not _has_dates(version, statement.timing):
-                timing, learned = statement.timing, max(self.learned(statement), version.learned_at)
+    def settle_ends(self, statements: Sequence[OwnStatement]) -> None:
+        """State the end of each new fact that was superseded, unless its successor has come too.
+
+        Any other fact that the store's rules close otherwise than the file has it is counted.
+        """
+        open = [statement for statement in statements if statement.id in self._open]
+        stored = self._latest(open)
+        for statement in open:
+            version, timing = stored.get(statement.id), statement.timing
+            if version is None or _has_dates(version, timing):
+                continue
+            if statement.is_superseded and self._open[statement.id]:
                 correction = Correct(statement.id, end=timing.end, ending=timing.ending)
+                learned = max(self.learned(statement), version.learned_at)
                 self._writer.append(correction, Stamp(learned))
+            else:
+                self._count("facts that the store's rules close otherwise", statement)
 
     def link(self, links: Iterable[tuple[str, LinkKind, str]]) -> None:
-        """Link the statements that were linked."""
-        writer, believed = self._writer, known_at(LATEST)
+        """Link the statements that were linked, unless they have been unlinked here."""
+        writer = self._writer
         for triple in links:
             tail, head = (space_and_id(node, STATEMENT)[1] for node in triple[::2])
-            stored = writer.tx.fold_pending().rows(LINKAGES, writer.space, [tail], believed)
-            if any((row.tail, row.kind, row.head) == (tail, triple[1], head) for row in stored):
+            stored = writer.tx.fold_pending().rows(LINKAGES, writer.space, [tail])
+            own = [
+                row for row in stored if (row.tail, row.kind, row.head) == (tail, triple[1], head)
+            ]
+            if any(row.replaced_at == FOREVER for row in own):
                 continue
             try:
+                if own:
+                    raise InvalidError("they have been unlinked")
                 linking.link(
                     writer, StatementId(tail), triple[1], StatementId(head), writer.tx.stamp()
                 )
@@ -130,11 +145,9 @@ class Restorer:
         first, learned = self.learned(statement, first=True), self.learned(statement)
         sources: Sequence[str | None] = statement.sources or [None]
         still_open = replace(body, timing=Timing(body.timing.start))
-        if old:
-            learned = max(learned, min(_last_changed(old) + 1, self._writer.tx.now))
-        elif statement.is_superseded:
+        if old is None and statement.is_superseded:
             learned = first
-        elif first < learned:
+        elif old is None and first < learned:
             self._writer.append(still_open, Stamp(first, Origin(sources[0])))
         for source in sources:
             said = still_open if statement.is_superseded else body
@@ -142,53 +155,21 @@ class Restorer:
 
     def _assertion(self, statement: OwnStatement) -> Assert:
         stamp = Stamp(self.learned(statement, first=True))
-        draft = self._declared(statement) if statement.predicate else self._own(statement)
+        draft = draft_of(statement, self._writer, self._individuals)
         timing = statement.timing
         if timing.ending == "unknown":  # it is checked against when it was learned
             timing = Timing(timing.start)
         body = self._writer.assertion(draft, stamp, timing, statement.id, **statement.qualities)
         return replace(body, timing=statement.timing)
 
-    def _declared(self, statement: OwnStatement) -> Draft:
-        """The draft of a statement of a predicate. Several fillers are in the order of its text."""
-        tx, predicate = self._writer.tx, self._writer.ontology.predicate(statement.predicate)
-        fillers: dict[str, list[tuple[int, object]]] = {}
-        for name, term in statement.fillers:
-            filler: object
-            if isinstance(term, RdfLiteral):
-                filler, words = value_of(term, predicate.role(name).type or "", tx.zone), term.text
-            else:
-                filler, words = self._individuals.mention(term), self._name(term)
-            fillers.setdefault(name, []).append((statement.text.find(words), filler))
-        in_order = {
-            name: [filler for _, filler in sorted(own, key=lambda pair: pair[0])]
-            for name, own in fillers.items()
-        }
-        return predicate.draft(in_order, tx.zone, tx.now)
-
-    def _own(self, statement: OwnStatement) -> Draft:
-        """The draft of a statement with a label of its own."""
-        label, nodes = statement.label, [(role, str(term)) for role, term in statement.fillers]
-        if label is None:
-            status, names = statement.qualities.get("status", ""), [self._name(n) for _, n in nodes]
-            label, order = label_from_text(statement.text, status, names)
-            nodes = [(str(number), nodes[place][1]) for number, place in enumerate(order, 1)]
-        by_role, roles = dict(nodes), [role.id for role in own_label(label).roles]
-        if not label or roles != [str(n + 1) for n in range(len(nodes))] or {*roles} != {*by_role}:
-            raise InvalidError("its label does not have a place for each of its entities")
-        mentions: list[tuple[str, Mention]] = [
-            (r, self._individuals.mention(by_role[r])) for r in roles
-        ]
-        return Draft("", tuple(mentions), kind=statement.kind, label=label)
-
-    def _name(self, node: str) -> str:
-        return self._individuals.by_node[node].names[0]
-
     def _is_same(self, old: Version, body: Assert, statement: OwnStatement) -> bool:
         view, content = self._writer.view(), body.content
         qualities = (old.confidence, old.importance) == (body.confidence, body.importance)
         is_alike = view.content_key(old) == view.content_key(replace(old, content=content))
-        return qualities and is_alike and _has_dates(old, statement.timing)
+        timing, validity = statement.timing, old.validity
+        both_open = (statement.is_superseded or not timing.ending) and validity.ended in _OPEN
+        same_start = validity.valid_from == (timing.start and timing.start.text)
+        return qualities and is_alike and (_has_dates(old, timing) or (both_open and same_start))
 
     def _is_related(self, old: Version, body: Assert) -> bool:
         """Whether an assertion is of the statement that has its id, and not of a namesake.
@@ -203,9 +184,19 @@ class Restorer:
             ours & theirs or not ours
         )
 
-    def _learned_since(self, old: Version, statement: OwnStatement) -> bool:
-        """Whether the store has changed a statement since the export's version was learned."""
-        return _last_changed(old) > self.learned(statement) + 1
+    def _note_if_open(self, statement: OwnStatement, is_written: bool) -> None:
+        if statement.is_superseded or not statement.timing.ending:
+            self._open[statement.id] = is_written
+
+    def _count_other_sources(self, repeated: list[tuple[Version, OwnStatement]]) -> None:
+        view = self._writer.view()
+        view.prefetch_supports([old for old, statement in repeated if statement.sources])
+        for old, statement in repeated:
+            if statement.sources and not {*statement.sources} <= {*view.sources(old)}:
+                self._count("other sources of statements that the store has", statement)
+
+    def _count(self, kind: str, statement: OwnStatement) -> None:
+        self._triples.count(kind, (statement.node, LABEL, RdfLiteral(statement.text)))
 
     def _latest(self, statements: Iterable[OwnStatement]) -> dict[str, Version]:
         """By id, the last version that the store has of each, even if that has been retracted."""

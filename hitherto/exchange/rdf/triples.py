@@ -74,10 +74,13 @@ class Triples:
 
     def take_text(self, subject: str, property: str) -> str | None:
         """`take` the preferred literal alone, as text."""
-        for term in self.objects(subject, property):
-            if isinstance(term, RdfLiteral) and self.take_one(subject, property, term):
-                return term.text
-        return None
+        if literal := self._preferred(subject, property):
+            self.take_one(subject, property, literal)
+        return literal.text if literal else None
+
+    def text(self, subject: str, property: str) -> str | None:
+        """The preferred literal, as text. It is left where it is."""
+        return literal.text if (literal := self._preferred(subject, property)) else None
 
     def take_all(self, subject: str) -> None:
         """Remove all that is said of a subject."""
@@ -109,6 +112,10 @@ class Triples:
             _, property, object = triple
             is_built_in = property == A and isinstance(object, str) and object.startswith(BUILT_IN)
             self.count(shortened(object if is_built_in else property), triple)
+
+    def _preferred(self, subject: str, property: str) -> RdfLiteral | None:
+        objects = self.objects(subject, property)
+        return next((term for term in objects if isinstance(term, RdfLiteral)), None)
 
     def __iter__(self) -> Iterator[Triple]:
         for subject in self.subjects():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import count
 from typing import Any, BinaryIO
@@ -14,6 +14,7 @@ from hitherto.exchange.rdf.vocabulary import (
     ANY_ENTITY,
     COMMENT,
     ENTITY,
+    FORMER_NAME,
     LABEL,
     MODEL,
     OWL,
@@ -38,6 +39,7 @@ from hitherto.exchange.rdf.vocabulary import (
     subject_and_object,
 )
 from hitherto.extras import require
+from hitherto.graph.querying.usage import former_names
 from hitherto.ontology.claims.bodies import LINK_KINDS
 from hitherto.ontology.claims.content import KINDS, EntityRef, Mention, Value
 from hitherto.ontology.fold.rows import Version
@@ -117,6 +119,7 @@ class _ExportedTriples:
             yield from _class(iri, self._type(declared.parent), name)
             yield iri, COMMENT, _literal(declared.description)
             yield iri, MODEL + "name", _literal(name if declared.iri else None)
+            yield from _former(iri, former_names(ontology, declared))
         said = set()
         for space, own in view.ontologies.items():
             for predicate in (*own.predicates.values(), *own.rules.values()):
@@ -131,6 +134,7 @@ class _ExportedTriples:
         yield from _class(iri, MODEL + declared.kind.title(), declared.label)
         yield iri, COMMENT, _literal(declared.description)
         yield iri, MODEL + "property", declared.iri
+        yield from _former(iri, former_names(ontology, predicate.declared))
         for field, value in (
             ("one", " ".join(declared.one)),
             ("per", " ".join(declared.per)),
@@ -144,6 +148,7 @@ class _ExportedTriples:
             yield from self._typed(property, role)
             yield property, A, None if role.many else OWL + "FunctionalProperty"
             yield property, _DOMAIN, iri
+            yield from _former(property, predicate.role_names(role.id)[1:])
             yield (
                 property,
                 RDFS + "subPropertyOf",
@@ -214,7 +219,8 @@ class _ExportedTriples:
             yield node, MODEL + field, _literal(fields[field])
         yield node, PROV + "generatedAtTime", _stamp(version.learned_at, "dateTime")
         start, latest = fields["valid_from"], version.validity.start_max
-        if (start is None or latest < start.last) and latest < version.learned_at:
+        is_explained = start is not None and latest >= start.last
+        if not is_explained and latest < min(version.learned_at, version.validity.end_max - 1):
             yield node, MODEL + "startedBy", _stamp(latest)
         sources = {own_iri(SOURCE, version.space, one): one for one in fields["sources"]}
         yield from ((node, PROV + "wasDerivedFrom", source) for source in sources)
@@ -304,6 +310,10 @@ def _class(iri: str, parent: str, label: str | None = None) -> _Said:
     yield iri, A, OWL + "Class"
     yield iri, _SUBCLASS, parent
     yield iri, LABEL, _literal(label)
+
+
+def _former(iri: str, names: Iterable[str]) -> _Said:
+    return ((iri, FORMER_NAME, _literal(name)) for name in names)
 
 
 def _literal(value: Value | None) -> RdfLiteral | None:

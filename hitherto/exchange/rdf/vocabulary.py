@@ -41,7 +41,7 @@ BUILT_IN = RDF, RDFS, OWL, XSD, MODEL
 """The namespaces that describe ontologies, and so give no types or predicates of their own."""
 
 A, LABEL, COMMENT = RDF + "type", RDFS + "label", RDFS + "comment"
-ANY_ENTITY = MODEL + "Entity"
+ANY_ENTITY, FORMER_NAME = MODEL + "Entity", MODEL + "formerName"
 TOPS = OWL + "Thing", RDFS + "Resource", OWL + "NamedIndividual", ANY_ENTITY
 """The classes that everything belongs to."""
 

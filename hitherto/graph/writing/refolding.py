@@ -35,6 +35,7 @@ class Refolding:
         }
         self.reopened = 0
         """How many facts that had ended are open."""
+        self._closed = 0
         self._repeated = 0
         self._parted = 0
 
@@ -55,18 +56,19 @@ class Refolding:
                 joined[new].append(old)
                 self._repeated += new.id != old.id
                 self.reopened += bool(old.validity.ended) and not new.validity.ended
+                self._closed += not old.validity.ended and new.validity.ended == "superseded"
             for new, olds in joined.items() if makes_repeats else ():
                 for old in (old for old in olds if not _still_says(view, new, old, olds)):
                     raise _lost(stored, view, old)
             self._parted += len(after.keys() - {version.id for version in joined})
 
     def notices(self) -> list[str]:
-        """The notices of the statements that have become repeats, or have ceased to be."""
+        """The notices of the statements that are closed, have become repeats, or cease to be."""
         joined, parted = (counted(count, "statement") for count in (self._repeated, self._parted))
         notices = {
-            f"{joined} said the same as another, and became one with it; either id finds it": (
-                self._repeated
-            ),
+            f"this closes {counted(self._closed, 'fact')}": self._closed,
+            f"{joined} said the same as another, and became one with it, with the dates and "
+            "sources of both; either id finds it": (self._repeated),
             f"this brings back {parted} that had been a repeat of another, without what was later "
             "done to that one, such as an `end` or a `retract`": self._parted,
         }

@@ -213,6 +213,7 @@ SPLITS = [
     (":Text a owl:Class . :cites a owl:ObjectProperty ; rdfs:range :Text .", ":e :cites :iliad ."),
     (":p rdfs:domain :A ; rdfs:range :B . :q owl:inverseOf :p .", ":a :p :b ."),
     (':P12 rdfs:label "is owned by" ; rdfs:comment "Wholly." ; rdfs:range :B .', ":a :P12 :b ."),
+    (":eats rdfs:domain :Dog ; rdfs:range :Food .", ":a :eats :b . :b a :Cat ."),
     (":p a owl:SymmetricProperty ; rdfs:domain :A .", ":a :p :b . :c a :C ; :p :a ."),
     (":p a owl:TransitiveProperty ; rdfs:range :A .", ":a :p :b . :b :p :c . :d a :C . :c :p :d ."),
 ]
@@ -238,9 +239,24 @@ def test_an_ontology_and_its_data_may_come_apart_in_either_order(empty, load, pa
 
 def test_a_property_may_become_transitive_later(empty, load):
     load(":has owl:inverseOf :in . :a :in :b . :b :in :c .")
-    [notice] = load(":in a owl:TransitiveProperty .", name="more.ttl").notices
+    [notice] = load(":has a owl:TransitiveProperty .", name="more.ttl").notices
     assert "its closure is `in_transitively`" in notice
     assert pairs(empty, "has") == [("b", "a"), ("c", "a"), ("c", "b")]
+    assert "a in c" in column(empty, "find in_transitively() return text")
+
+
+def test_an_inverse_of_an_inverse_is_not_turned_the_wrong_way(empty, load):
+    load(":childOf owl:inverseOf :parentOf . :ann :parentOf :bo .")
+    report = load(":hasChild owl:inverseOf :childOf . :cy :hasChild :di .", name="more.ttl")
+    assert report.unmapped == {"owl:inverseOf": 1}
+    assert (pairs(empty, "hasChild"), pairs(empty, "parentOf")) == ([("cy", "di")], [("ann", "bo")])
+
+
+def test_a_value_that_returns_and_a_rule_that_comes_last_are_noticed(load):
+    load(":a :p :x .")
+    load(":a :p :y .")
+    assert load(":p a owl:FunctionalProperty .", name="rule.ttl").notices == ["this closes 1 fact"]
+    assert "1 fact since ended or retracted" in load(":a :p :x .").notices[1]
 
 
 def test_a_declaration_of_ones_own_keeps_its_types_and_words(empty, load):

@@ -23,6 +23,7 @@ assert works_at("Di", "Acme") from 2010 through 2012-06 confidence 0.5 importanc
 assert likes("Di", "tea") from always until 1990; assert likes("Di", "gin") from 2001 until unknown
 assert married("Dana", "Bo") from 2000; assert married("Cy", "Bo") from 2010
 assert met(["Dana", "D. Two", "Bo"], "Oslo") on 2024-Q2 as #met
+assert works_at("Ed", "Acme") from 1990; assert works_at("Ed", "Globex") until 2010
 assert met(["Cy", "Bo"]) from 2020-01-01 until 2020-01-04
 assert paid("Dana", 5, 2020-01, "{x} \\"y\\"\\n", true); assert paid("Dana", -0.5, -0043)
 assert "{Dana} hums {{softly}} to {Bo} and {Dana}" status planned
@@ -79,9 +80,13 @@ def test_importing_it_again_changes_nothing(both, tmp_path):
 
 def test_a_later_export_corrects_the_copy(both, tmp_path):
     db, copy = both
-    db.run('end #globex on 2025; rename "Cy" to "Cyrus"; rename "Bo" to "Bob" on 2001')
+    db.run("""end #globex on 2025; rename "Cy" to "Cyrus"; rename "Bo" to "Bob" on 2001
+        rename fact works_at to job; rename role person of job to who; rename entity Person to Human
+        assert job("Flo", "Acme")""")
     db.export(tmp_path / "later.ttl")
-    assert copy.import_rdf(tmp_path / "later.ttl").corrected == 1
+    report = copy.import_rdf(tmp_path / "later.ttl")
+    assert (report.new, report.corrected, report.unmapped) == (1, 1, {})
+    assert table(copy, "schema") == table(db, "schema")
     assert table(copy, STATEMENTS) == table(db, STATEMENTS)
 
 
@@ -90,8 +95,29 @@ def test_an_earlier_export_undoes_nothing(both, tmp_path):
     db.run('end #globex on 2025; retract #met; rename "Cy" to "Cyrus"')
     before = table(db, STATEMENTS)
     report = db.import_rdf(tmp_path / "all.ttl")
-    assert report.unmapped["statements that have since been changed or retracted"] == 2
+    assert report.unmapped["statements that are no newer than those with their ids"] == 2
     assert (report.new, report.corrected, table(db, STATEMENTS)) == (0, 0, before)
+
+
+@pytest.mark.parametrize(
+    ("change", "counted"),
+    [
+        ('unmerge "D. Two"', "statements that are no newer than those with their ids"),
+        ("unlink #met causes #globex", "links that cannot be made"),
+        ('retract source "a b/c"', "other sources of statements that the store has"),
+        (
+            'fact works_at "{person:Person} works at {firm:Company}"',
+            "facts that the store's rules close otherwise",
+        ),
+    ],
+)
+def test_nor_does_it_undo_what_changed_no_statement(both, tmp_path, change, counted):
+    db, _ = both
+    db.run(change)
+    queries = STATEMENTS, "find * return sources", "find ?a causes ?b"
+    before = [table(db, query) for query in queries]
+    assert counted in db.import_rdf(tmp_path / "all.ttl").unmapped
+    assert [table(db, query) for query in queries] == before
 
 
 @pytest.mark.parametrize(

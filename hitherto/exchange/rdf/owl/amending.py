@@ -12,7 +12,14 @@ from msgspec.structs import replace
 from hitherto.errors import ForbiddenError, InvalidError
 from hitherto.exchange.rdf.literals import value_type_named
 from hitherto.exchange.rdf.owl.predicates import OBJECT, SUBJECT, PredicateMaker, label_of
-from hitherto.exchange.rdf.owl.properties import DOMAIN, RANGE, Properties, Property, Storage
+from hitherto.exchange.rdf.owl.properties import (
+    DOMAIN,
+    RANGE,
+    SYMMETRIC,
+    Properties,
+    Property,
+    Storage,
+)
 from hitherto.exchange.rdf.triples import Triple, Triples
 from hitherto.exchange.rdf.vocabulary import (
     COMMENT,
@@ -115,7 +122,12 @@ class Amender:
             if narrowest != old:
                 self._narrow_entities(dict(zip(self._sides, types, strict=True)))
             if not self._retype(types):
-                self._retype(properties.widened(property, old, is_symmetric))
+                wide = properties.widened(property, old, is_symmetric)
+                by_halves = [[types[0], wide[1]], [wide[0], types[1]]]
+                is_one_type = is_symmetric or SYMMETRIC in property.traits
+                for fallback in [wide] if is_one_type else [*by_halves, wide]:
+                    if self._retype(fallback):
+                        break
         for side, wanted, before, type in zip(
             (DOMAIN, RANGE), said, old, self._types(), strict=True
         ):

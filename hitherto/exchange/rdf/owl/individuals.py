@@ -123,6 +123,10 @@ class Individuals:
         """A node's entity, as a statement mentions it."""
         return Mention(id=self.by_node[node].id)
 
+    def name(self, node: str) -> str:
+        """What a node's entity is called."""
+        return self.by_node[node].names[0]
+
     def stand_in_name(self, node: str) -> str:
         """What a node that has no label is called."""
         if not is_blank(node):

@@ -19,6 +19,7 @@ from hitherto.exchange.rdf.vocabulary import A, inverse_derivation, shortened
 from hitherto.ontology.claims.bodies import Declare
 from hitherto.ontology.claims.content import VALUE_TYPES
 from hitherto.ontology.schema.declarations import Ontology
+from hitherto.ontology.schema.label import with_roles
 from hitherto.ontology.schema.predicate import Predicate
 
 SUBJECT, OBJECT = "subject", "object"
@@ -58,8 +59,10 @@ class PredicateMaker:
             f"`{stored.name}` was declared before it was transitive, so its closure is `{name}`"
         )
         self._triples.report.notices.append(notice)
-        domain, range, *_ = (role.type for role in stored.roles.values())
-        label = label_of(property.described, domain, range)
+        ids = dict(zip(stored.roles, (SUBJECT, OBJECT), strict=False))
+        label = with_roles(
+            stored.declared.label or "", lambda role: replace(role, id=ids.get(role.id, role.id))
+        )
         return _closure(Declare(stored.id, "fact", label=label, iri=stored.declared.iri), name)
 
     def inverse(

@@ -164,7 +164,7 @@ class Properties:
                     one.traits.add(SYMMETRIC)
                 elif not self._are_paired(base, inverse):
                     is_free = not (base.inverse or inverse.inverse or {one.iri, iri} & derived)
-                    if not is_free or inverse.iri in self._stored:
+                    if not is_free or inverse.iri in self._stored or self._is_derived(base):
                         continue
                     self._pair(base, inverse)
                     derived.add(inverse.iri)
@@ -177,10 +177,16 @@ class Properties:
             return one.iri in self._stored
         return one.inverse is other or one.iri in self._triples.nodes(other.iri, _INVERSE_OF)
 
+    def _is_derived(self, property: Property) -> bool:
+        """Whether the store has a property as the inverse of another."""
+        stored = self._stored.get(property.iri)
+        return stored is not None and stored.predicate.declared.iri != property.iri
+
     def _are_paired(self, base: Property, inverse: Property) -> bool:
         stored = [self._stored.get(one.iri) for one in (base, inverse)]
         if stored[0] and stored[1]:
-            return stored[0].predicate is stored[1].predicate
+            is_turned = stored[0].subject == stored[1].object
+            return stored[0].predicate is stored[1].predicate and is_turned
         return base.inverse is inverse
 
     def _pair(self, base: Property, inverse: Property) -> None:
