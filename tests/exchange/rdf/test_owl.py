@@ -252,6 +252,12 @@ def test_an_inverse_of_an_inverse_is_not_turned_the_wrong_way(empty, load):
     assert (pairs(empty, "hasChild"), pairs(empty, "parentOf")) == ([("cy", "di")], [("ann", "bo")])
 
 
+@pytest.mark.parametrize("inverses", [":p, :q", ":q, :p"])
+def test_the_inverse_of_a_property_that_is_its_own_inverse_is_symmetric(empty, load, inverses):
+    assert load(f":q owl:inverseOf {inverses} . :a :p :b .").unmapped == {}
+    assert pairs(empty, "q") == [("a", "b"), ("b", "a")]
+
+
 def test_a_value_that_returns_and_a_rule_that_comes_last_are_noticed(load):
     load(":a :p :x .")
     load(":a :p :y .")

@@ -120,6 +120,8 @@ class Properties:
         described = Described(triples, iri)
         traits = set(map(str, triples.take(iri, A, lambda term: term in _KINDS)))
         range = self._value_type(iri, traits, [object for _, object in pairs])
+        if range is None and triples.take(iri, _INVERSE_OF, lambda other: other == iri):
+            traits.add(SYMMETRIC)
         domain = self._classes.for_a_role(iri, DOMAIN)
         return Property(
             described, traits, domain, range or self._classes.for_a_role(iri, RANGE), list(pairs)
@@ -160,9 +162,7 @@ class Properties:
                 if other is None or {one.range, other.range} & {*VALUE_TYPES}:
                     continue
                 base, inverse = (one, other) if self._is_base(one, other) else (other, one)
-                if other is one:
-                    one.traits.add(SYMMETRIC)
-                elif not self._are_paired(base, inverse):
+                if not self._are_paired(base, inverse):
                     is_free = not (base.inverse or inverse.inverse or {one.iri, iri} & derived)
                     if not is_free or inverse.iri in self._stored or self._is_derived(base):
                         continue
