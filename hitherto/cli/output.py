@@ -7,7 +7,7 @@ import json
 import logging
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from rich.progress import Progress as Display
     from rich.progress import TaskID
 
+    from hitherto.dsl.syntax import Command
     from hitherto.results.memory import Usage
 
 _DRAWN = 500
@@ -42,15 +43,14 @@ class Format(StrEnum):
     csv = "csv"
 
 
-def for_reading(script: str, format: Format) -> str:
-    """The query to run for a person. In a table, `schema` shows how much each line is used.
+def for_reading(script: str, commands: Sequence[Command], format: Format) -> str:
+    """The query to run for a person, given its commands. In a table, `schema` shows its counts.
 
     Programs get the one column that they always have, and do not wait for the counting.
     """
-    from hitherto.dsl.parser import parse
     from hitherto.dsl.printer import printed
 
-    match parse(script):
+    match commands:
         case [only] if only.verb == "schema" and format is Format.table:
             if "return" not in only.clauses:
                 return f"{printed(only)} return declaration, statements"

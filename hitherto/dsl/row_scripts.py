@@ -6,7 +6,15 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from hitherto.dsl.parser import parse
-from hitherto.dsl.syntax import DECLARATIONS, ONTOLOGY_CHANGES, ORIGIN, Command, Node, keyword_text
+from hitherto.dsl.syntax import (
+    DECLARATIONS,
+    ONTOLOGY_CHANGES,
+    ORIGIN,
+    Command,
+    Node,
+    keyword_text,
+    parameters_in,
+)
 from hitherto.dsl.terms import Terms
 from hitherto.dsl.writes import Write, bound, check_timing, id_clause
 from hitherto.errors import InvalidError
@@ -43,7 +51,7 @@ def compile_script(script: str, writer: Writer) -> list[Template]:
                     f"a row script cannot `{keyword_text(command.verb)}`", "use `run`"
                 )
             if command.verb in DECLARATIONS:
-                if any(map(_has_parameter, command.clauses.values())):
+                if parameters_in(command.clauses.values()):
                     raise InvalidError("a declaration is made once, so it cannot take a column")
                 Write(command, terms, writer, script=parse(script)).run()
             else:
@@ -60,7 +68,7 @@ def _template(command: Command, terms: Terms, writer: Writer) -> Template:
     An `add`, or an `assert` of a predicate, that reads a column is filled in by the importer. Any
     other write is run by the language.
     """
-    if any(map(_has_parameter, (*command.operands, *command.clauses.values()))):
+    if parameters_in((*command.operands, *command.clauses.values())):
         if command.verb == "add":
             return _addition(command, terms, writer)
         if command.verb == "assert" and command.operands[0].kind == "call":
@@ -138,10 +146,6 @@ def _clauses(command: Command, terms: Terms) -> Clauses:
             else:
                 found[name] = terms.name(node) if name == "source" else terms.text(node, "a reason")
     return found
-
-
-def _has_parameter(node: Node) -> bool:
-    return node.kind == "parameter" or any(map(_has_parameter, node.children))
 
 
 class _RowWrite:

@@ -16,6 +16,9 @@ from hitherto.ontology.schema.declarations import Ontology, declaration_text
 from hitherto.ontology.schema.label import parse_label
 from hitherto.ontology.schema.renames import PREDICATES, TYPES, Scope
 
+_CLAUSES = "one", "symmetric", "where", "description", "iri"
+"""Each is also the name of a field of `Declare`."""
+
 
 class Speller:
     """Spells the predicates, roles, types and variables in a declaration's nodes in another way."""
@@ -61,14 +64,7 @@ class Speller:
 def command_of(declared: Declare) -> Command:
     """A declaration as a command. Its rules and condition must be that, and nothing more."""
     command, *others = parse(declaration_text(declared))
-    clauses = {
-        *(
-            "one" * bool(declared.one),
-            "symmetric" * declared.symmetric,
-            "where" * bool(declared.where),
-        ),
-        *("description" * bool(declared.description), "iri" * bool(declared.iri)),
-    }
+    clauses = {name for name in _CLAUSES if getattr(declared, name)}
     if others or not command.clauses.keys() <= clauses:
         raise InvalidError(f"the declaration of `{declared.name}` is not one statement")
     return command

@@ -117,6 +117,11 @@ def nodes_in(nodes: Iterable[Node]) -> Iterator[Node]:
         yield from nodes_in(node.children)
 
 
+def parameters_in(nodes: Iterable[Node]) -> list[Node]:
+    """The parameters among some nodes, at any depth."""
+    return [node for node in nodes_in(nodes) if node.kind == "parameter"]
+
+
 def place(script: str, span: Span) -> Place:
     """The line and the column at which a span of a script starts, with that line's text."""
     start, end = span

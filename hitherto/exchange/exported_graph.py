@@ -39,7 +39,7 @@ class ExportedGraph:
         self.view, self.spell = view, spell
         self.value_roles: set[str] = set()
         """The roles that a value fills in any of the statements."""
-        self._believed = view.filter().keeps
+        self._is_shown = view.time_test()
         self._fields = {name: statement_field(view, name) for name in FIELDS}
         self._statements = Spool(in_parts(self._with_sort_keys()), key=itemgetter(0))
 
@@ -83,9 +83,6 @@ class ExportedGraph:
     def _named(self, version: Version, fillers: Iterable[tuple[str, T]]) -> list[tuple[str, T]]:
         name, predicate = self.view.ontologies[version.space].role_name, version.content.predicate
         return [(name(predicate, role), filler) for role, filler in fillers]
-
-    def _is_shown(self, version: Version) -> bool:
-        return self._believed(version) and self.view.judge(version) >= self.view.when.least
 
     def _with_sort_keys(self) -> Iterator[tuple[tuple[int, str, str, str], Version]]:
         view = self.view

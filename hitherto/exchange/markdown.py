@@ -78,7 +78,7 @@ def _code(text: str) -> str:
 def _diagram(ontology: Ontology, counts: UseCounts) -> Iterator[str]:
     """A flowchart of the types and predicates. If they are too many, it has the most used."""
     chart = _Flowchart(ontology)
-    predicates = [*ontology.predicates.values(), *ontology.rules.values()]
+    predicates = ontology.all_predicates()
     predicates.sort(key=lambda one: (-counts.predicates[one.id], one.name))
     drawn = sum(map(chart.add_predicate, predicates))
     drawn += sum(map(chart.add_type, sorted(ontology.types, key=lambda id: -counts.entities[id])))

@@ -91,9 +91,9 @@ def _body_terms(claim: Claim) -> tuple[str, ...]:
     body = claim.body
     if isinstance(body, bodies.NamingBody):
         return (about("entity", body.entity),)
+    if isinstance(body, bodies.OntologyBody):
+        return (ONTOLOGY,)
     match body:
-        case bodies.Declare() | bodies.RenameDeclared() | bodies.Drop() | bodies.Adopt():
-            return (ONTOLOGY,)
         case bodies.Merge() | bodies.Unmerge():
             return (MERGES,)
         case bodies.RetractSource():

@@ -97,8 +97,9 @@ def query(
     with opened(
         store, space, reads, read_only=True, max_rows=max_rows, max_seconds=max_seconds
     ) as db:
-        rows = db.query(output.for_reading(text, format), **values)
-    output.show(rows, format, bars=[command.verb for command in parse(text)] == ["timeline"])
+        commands = parse(text)
+        rows = db.query(output.for_reading(text, commands, format), **values)
+    output.show(rows, format, bars=[command.verb for command in commands] == ["timeline"])
 
 
 def run(
@@ -134,7 +135,7 @@ def run(
     with output.progress("running") as progress:
         commands = parse(script)
         if reading := not any(command.writes for command in commands):
-            script = output.for_reading(script, format)
+            script = output.for_reading(script, commands, format)
         with opened(
             None if dry_run and not exists(store) else store,
             space,

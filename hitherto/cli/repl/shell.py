@@ -95,7 +95,9 @@ class Shell:
 
     def _run(self, text: str, io: ShellIO) -> None:
         """Run a script. With a write, it is one transaction; otherwise each result is shown."""
-        commands = parse(text := output.for_reading(text, self._format))
+        commands = parse(text)
+        if (query := output.for_reading(text, commands, self._format)) != text:
+            text, commands = query, parse(query)
         writes = any(command.writes for command in commands)
         erases = any(command.erases for command in commands)
         if erases:

@@ -11,7 +11,7 @@ from typing import Any
 from hitherto.dsl.printer import printed_node
 from hitherto.dsl.reads.expressions import ExpressionBuilder, Variables
 from hitherto.dsl.spelling import Speller, command_of
-from hitherto.dsl.syntax import Node, nodes_in
+from hitherto.dsl.syntax import Node, parameters_in
 from hitherto.dsl.terms import Terms
 from hitherto.errors import InvalidError, LimitError, listed, quoted
 from hitherto.graph.expression_tree import (
@@ -120,9 +120,8 @@ def compile_condition(predicate: Predicate, snapshot: Snapshot) -> RoleCondition
 
 def check_condition(where: Node, predicate: Predicate, terms: Terms, snapshot: Snapshot) -> None:
     """Refuse a condition that could not be stored, or that no statement could be tested against."""
-    for node in nodes_in([where]):
-        if node.kind == "parameter":
-            raise terms.error(node, "a condition is stored, so it cannot take a parameter")
+    for node in parameters_in([where]):
+        raise terms.error(node, "a condition is stored, so it cannot take a parameter")
     view = View(snapshot._replace(notices=()), list(snapshot.ontologies), When())
     for node in _joined(where):
         requirement = _Requirement(node, predicate, terms, view)

@@ -11,7 +11,7 @@ from hitherto.dsl.reads.chains import IN_A_RULE
 from hitherto.dsl.reads.group_clauses import Inherited
 from hitherto.dsl.reads.groups import Built, GroupBuilder, Use, parts_and_clauses
 from hitherto.dsl.reads.rewriting import rewritten
-from hitherto.dsl.syntax import Node, nodes_in
+from hitherto.dsl.syntax import Node, parameters_in
 from hitherto.dsl.terms import Terms
 from hitherto.errors import Error, InvalidError, LimitError, quoted
 from hitherto.graph.expression_tree import SHARED_FIELDS, Operation, walk
@@ -147,9 +147,8 @@ def checked_derivations(
     id: str, derivations: Sequence[Node], terms: Terms, ontology: Ontology
 ) -> list[str]:
     """Refuse derivations that a rule of the ontology cannot have. Returns any notices."""
-    for node in nodes_in(derivations):
-        if node.kind == "parameter":
-            raise terms.error(node, "a rule is stored, so it cannot take a parameter")
+    for node in parameters_in(derivations):
+        raise terms.error(node, "a rule is stored, so it cannot take a parameter")
     rules = Rules(terms, ontology)
     uses = rules.add(id, derivations, terms)
     rules.compiled(())

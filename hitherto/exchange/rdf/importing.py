@@ -10,7 +10,7 @@ from hitherto.errors import Error, FileError, ForbiddenError, InvalidError, Stor
 from hitherto.exchange.rdf.loading import TripleLoader
 from hitherto.exchange.rdf.owl.amending import Amender
 from hitherto.exchange.rdf.owl.classes import Classes
-from hitherto.exchange.rdf.owl.individuals import DIFFERENT, SAME, Individuals
+from hitherto.exchange.rdf.owl.individuals import Individuals
 from hitherto.exchange.rdf.owl.predicates import PredicateMaker
 from hitherto.exchange.rdf.owl.properties import Properties, declared_properties, storage_by_iri
 from hitherto.exchange.rdf.own_export import OwnExport
@@ -18,7 +18,7 @@ from hitherto.exchange.rdf.parsing import parsed
 from hitherto.exchange.rdf.renaming import follow_renames
 from hitherto.exchange.rdf.restoring import Restorer
 from hitherto.exchange.rdf.triples import Triples
-from hitherto.exchange.rdf.vocabulary import OWL, shortened
+from hitherto.exchange.rdf.vocabulary import DIFFERENT, OWL, SAME, shortened
 from hitherto.files import File, decode, path_of, read_bytes
 from hitherto.graph.access import Access
 from hitherto.graph.transactions.gc_tuning import Loading

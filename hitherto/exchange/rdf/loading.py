@@ -6,10 +6,10 @@ from collections.abc import Hashable, Mapping, Sequence
 
 from hitherto.errors import AmbiguousError, InvalidError, LimitError, counted
 from hitherto.exchange.rdf.literals import is_kept_whole, value_of, value_type
-from hitherto.exchange.rdf.owl.individuals import DIFFERENT, SAME, Individuals
+from hitherto.exchange.rdf.owl.individuals import Individuals
 from hitherto.exchange.rdf.owl.properties import Storage
 from hitherto.exchange.rdf.triples import Triple, Triples
-from hitherto.exchange.rdf.vocabulary import RdfTerm
+from hitherto.exchange.rdf.vocabulary import DIFFERENT, SAME, RdfTerm
 from hitherto.graph.querying.merge_suggestions import kept_apart
 from hitherto.graph.transactions.transaction import Stamp
 from hitherto.graph.writing import identity
@@ -139,10 +139,8 @@ class TripleLoader:
                 except _REFUSED as error:
                     self._triples.count(unfit, (subject, property, object), error)
         repeated = sum(seq in effects and effects[seq].kind != "new" for seq in seqs)
-        report.new, report.repeated = (
-            report.new + len(seqs) - repeated,
-            report.repeated + repeated,
-        )
+        report.new += len(seqs) - repeated
+        report.repeated += repeated
         begun = (effects[seq] for seq in seqs if seq in effects and effects[seq].kind == "new")
         report.closed += len(
             {old.id for one in begun if one.statement for old in one.statement.predecessors or ()}

@@ -16,10 +16,10 @@ from hitherto.exchange.rdf.vocabulary import (
     MODEL,
     PREDICATE,
     PROV,
-    RDFS,
     ROLE,
     SOURCE,
     STATEMENT,
+    SUBCLASS,
     TIME,
     A,
     RdfTerm,
@@ -115,7 +115,7 @@ class OwnExport:
         def text(name: str) -> str | None:
             return triples.take_text(node, MODEL + name)
 
-        kinds = (_KINDS.get(kind) for kind in triples.take_nodes(node, RDFS + "subClassOf"))
+        kinds = (_KINDS.get(kind) for kind in triples.take_nodes(node, SUBCLASS))
         kind: Any = next(filter(None, kinds), "note")
         if kind == "note":
             raise InvalidError("it is not a fact, an event or a rule")
@@ -123,14 +123,11 @@ class OwnExport:
         one, per = (tuple((text(side) or "").split()) for side in ("one", "per"))
         self.declarations.append(
             Declare(
-                *(
-                    node.removeprefix(PREDICATE),
-                    kind,
-                    None,
-                    triples.take_text(node, LABEL),
-                    one,
-                    per,
-                ),
+                node.removeprefix(PREDICATE),
+                kind,
+                label=triples.take_text(node, LABEL),
+                one=one,
+                per=per,
                 description=triples.take_text(node, COMMENT),
                 derivations=tuple(filter(None, (text("derivations") or "").split("\n"))),
                 symmetric=text("symmetric") == "true",

@@ -54,9 +54,12 @@ class Triples:
         objects = properties.pop(property, [])
         if wanted is None:
             return objects
-        if left := [term for term in objects if not wanted(term)]:
+        taken, left = list[RdfTerm](), list[RdfTerm]()
+        for term in objects:
+            (taken if wanted(term) else left).append(term)
+        if left:
             properties[property] = left
-        return [term for term in objects if wanted(term)]
+        return taken
 
     def take_one(self, subject: str, property: str, object: RdfTerm) -> bool:
         """Remove one triple, and say whether it was there."""

@@ -13,20 +13,31 @@ from hitherto.exchange.rdf.literals import literal_of, precision_of
 from hitherto.exchange.rdf.vocabulary import (
     ANY_ENTITY,
     COMMENT,
+    DOMAIN,
     ENTITY,
     FORMER_NAME,
+    FUNCTIONAL,
+    INVERSE_FUNCTIONAL,
+    INVERSE_OF,
     LABEL,
     MODEL,
+    OF_THINGS,
+    OF_VALUES,
     OWL,
     PREDICATE,
     PREFIXES,
     PROV,
+    RANGE,
     RDFS,
     ROLE,
+    SAME,
     SKOS,
     SOURCE,
     STATEMENT,
+    SUBCLASS,
+    SYMMETRIC,
     TIME,
+    TRANSITIVE,
     TYPE,
     XSD,
     A,
@@ -54,7 +65,6 @@ _Said = Iterator[tuple[str, str, RdfTerm | None]]
 
 _RANGES = {"text": XSD + "string", "boolean": XSD + "boolean"}
 _IN_XSD = {"gYear": "inXSDgYear", "gYearMonth": "inXSDgYearMonth", "date": "inXSDDate"}
-_SUBCLASS, _DOMAIN, _RANGE = RDFS + "subClassOf", RDFS + "domain", RDFS + "range"
 
 
 def write_turtle(exported: ExportedGraph, file: BinaryIO) -> None:
@@ -100,9 +110,7 @@ class _ExportedTriples:
         yield from _class(MODEL + "Statement", PROV + "Entity")
         for kind in (*KINDS, "rule"):
             yield from _class(MODEL + kind.title(), MODEL + "Statement")
-        yield from (
-            (MODEL + name, A, OWL + "ObjectProperty") for name in ("participant", *LINK_KINDS)
-        )
+        yield from ((MODEL + name, A, OF_THINGS) for name in ("participant", *LINK_KINDS))
         yield from self._ontology()
         for entity, aliases in self._exported.entities():
             yield from self._entity(entity, aliases)
@@ -122,7 +130,7 @@ class _ExportedTriples:
             yield from _former(iri, former_names(ontology, declared))
         said = set()
         for space, own in view.ontologies.items():
-            for predicate in (*own.predicates.values(), *own.rules.values()):
+            for predicate in own.all_predicates():
                 if (name := self._local_name(space, predicate.id)) not in said:
                     said.add(name)
                     yield from self._predicate(own, predicate, name)
@@ -146,8 +154,8 @@ class _ExportedTriples:
         for role in predicate.roles.values():
             property = f"{ROLE}{name}.{role.name}"
             yield from self._typed(property, role)
-            yield property, A, None if role.many else OWL + "FunctionalProperty"
-            yield property, _DOMAIN, iri
+            yield property, A, None if role.many else FUNCTIONAL
+            yield property, DOMAIN, iri
             yield from _former(property, predicate.role_names(role.id)[1:])
             yield (
                 property,
@@ -164,29 +172,25 @@ class _ExportedTriples:
         if predicate.id in predicate.declared.uses and any(
             p.declared.iri == iri and p is not predicate for p in used
         ):
-            yield iri, A, OWL + "TransitiveProperty"
+            yield iri, A, TRANSITIVE
             return
         subject, object = (predicate.roles[id] for id in roles)
         yield from self._typed(iri, object)
-        yield iri, _DOMAIN, subject.type and self._type(subject.type)
+        yield iri, DOMAIN, subject.type and self._type(subject.type)
         yield iri, LABEL, _literal(" ".join(predicate.label.words.split()))
         yield iri, COMMENT, _literal(predicate.declared.description)
         rule = {*predicate.one}, {*predicate.per}
-        yield iri, A, OWL + "FunctionalProperty" if rule == ({object.id}, {subject.id}) else None
-        yield (
-            iri,
-            A,
-            OWL + "InverseFunctionalProperty" if rule == ({subject.id}, {object.id}) else None,
-        )
-        yield iri, A, predicate.pair and OWL + "SymmetricProperty"
+        yield iri, A, FUNCTIONAL if rule == ({object.id}, {subject.id}) else None
+        yield iri, A, INVERSE_FUNCTIONAL if rule == ({subject.id}, {object.id}) else None
+        yield iri, A, predicate.pair and SYMMETRIC
         if other := inverse_of(predicate, ontology):
-            yield iri, OWL + "inverseOf", other.declared.iri
+            yield iri, INVERSE_OF, other.declared.iri
 
     def _typed(self, property: str, role: Role) -> _Said:
         """The kind and the range of a property whose objects fill a role."""
-        yield property, A, OWL + ("DatatypeProperty" if role.takes_value else "ObjectProperty")
+        yield property, A, OF_VALUES if role.takes_value else OF_THINGS
         values = _RANGES.get(role.type or "", RDFS + "Literal")
-        yield property, _RANGE, values if role.takes_value else self._type(role.type)
+        yield property, RANGE, values if role.takes_value else self._type(role.type)
 
     def _entity(self, entity: EntityRef, aliases: list[str]) -> _Said:
         """An entity, with its type, its names, and the IRIs of those that are merged into it."""
@@ -195,7 +199,7 @@ class _ExportedTriples:
         yield node, LABEL, _literal(entity.name)
         yield from ((node, SKOS + "altLabel", _literal(alias)) for alias in aliases)
         others = filter(None, map(iri_in, entities.members([entity.id])))
-        yield from ((node, OWL + "sameAs", iri) for iri in sorted({*others} - {node}))
+        yield from ((node, SAME, iri) for iri in sorted({*others} - {node}))
         for naming in entities.owners(Mention(id=entity.id)) if aliases else ():
             names = [*(name for name, _ in naming.former), naming.name] if naming.former else []
             for name, since in zip(names, [None, *(on for _, on in naming.former)], strict=False):
@@ -308,7 +312,7 @@ class _ExportedTriples:
 
 def _class(iri: str, parent: str, label: str | None = None) -> _Said:
     yield iri, A, OWL + "Class"
-    yield iri, _SUBCLASS, parent
+    yield iri, SUBCLASS, parent
     yield iri, LABEL, _literal(label)
 
 

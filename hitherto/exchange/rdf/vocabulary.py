@@ -41,6 +41,11 @@ BUILT_IN = RDF, RDFS, OWL, XSD, MODEL
 """The namespaces that describe ontologies, and so give no types or predicates of their own."""
 
 A, LABEL, COMMENT = RDF + "type", RDFS + "label", RDFS + "comment"
+SUBCLASS, DOMAIN, RANGE = RDFS + "subClassOf", RDFS + "domain", RDFS + "range"
+OF_VALUES, OF_THINGS = OWL + "DatatypeProperty", OWL + "ObjectProperty"
+FUNCTIONAL, INVERSE_FUNCTIONAL = OWL + "FunctionalProperty", OWL + "InverseFunctionalProperty"
+SYMMETRIC, TRANSITIVE = OWL + "SymmetricProperty", OWL + "TransitiveProperty"
+INVERSE_OF, SAME, DIFFERENT = OWL + "inverseOf", OWL + "sameAs", OWL + "differentFrom"
 ANY_ENTITY, FORMER_NAME = MODEL + "Entity", MODEL + "formerName"
 TOPS = OWL + "Thing", RDFS + "Resource", OWL + "NamedIndividual", ANY_ENTITY
 """The classes that everything belongs to."""

@@ -162,7 +162,7 @@ def _proposal(statement: _RepliedStatement, briefing: Briefing, unused: list[str
     if says := statement.says:
         said = Proposal(None, says.predicate, says.roles, says.label)
         if declared := briefing.ontology.named(says.predicate or ""):
-            roles = {r.id if (r := declared.role_named(n)) else n: v for n, v in says.roles.items()}
+            roles = {declared.role_id(name): filler for name, filler in says.roles.items()}
             said = replace(said, predicate=declared.id, fillers=roles)
         implied = implied | {"kind": says.kind}
     elif statement.subject is not None and statement.predicate is not None:

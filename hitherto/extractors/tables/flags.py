@@ -20,7 +20,7 @@ def template_of(writer: Writer, options: TableOptions, notices: list[str]) -> As
     columns = predicate.by_role_id(options.get("column") or {})
     keys = predicate.by_role_id(options.get("key") or {})
     prefixes = {
-        role.id if (role := predicate.role_named(name)) else name: f"{prefix.rstrip(':')}:"
+        predicate.role_id(name): f"{prefix.rstrip(':')}:"
         for name, prefix in (options.get("prefix") or {}).items()
     }
     for role in map(predicate.role, keys):

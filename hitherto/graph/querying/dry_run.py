@@ -117,13 +117,9 @@ def _change(
         return "adopted"
     if bool(now.validity.ended) == bool(was.validity.ended):
         return "corrected"
-    return (
-        "closed"
-        if now.validity.ended == "superseded"
-        else "ended"
-        if now.validity.ended
-        else "reopened"
-    )
+    if not now.validity.ended:
+        return "reopened"
+    return "closed" if now.validity.ended == "superseded" else "ended"
 
 
 def _statement(view: View, version: Version | None, other: Version | None) -> str | None:

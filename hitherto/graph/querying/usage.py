@@ -97,5 +97,4 @@ def labels(view: View) -> Iterator[Cells]:
 
 def _shown(view: View, versions: list[Version]) -> Iterator[Version]:
     view.check_time()
-    believed, least = view.filter().keeps, view.when.least
-    return (one for one in versions if believed(one) and view.judge(one) >= least)
+    return filter(view.time_test(), versions)

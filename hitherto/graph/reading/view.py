@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import time
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from itertools import groupby
 from operator import attrgetter
 from typing import Any, cast
@@ -153,6 +153,11 @@ class View:
     def judge(self, version: Version) -> Truth:
         """How surely a version meets the validity clauses."""
         return judged(self.when, version)
+
+    def time_test(self) -> Callable[[Version], bool]:
+        """A test of whether a version is believed, and meets the validity clauses surely enough."""
+        believed, least = self.filter().keeps, self.when.least
+        return lambda version: believed(version) and self.judge(version) >= least
 
     def resolve(self, mention: Mention) -> list[EntityRef]:
         """The entities that a name in a question may mean, with a notice unless it is one."""

@@ -162,7 +162,7 @@ def _uses_of_type(tx: Transaction, space: str, id: str) -> Iterator[tuple[str, s
     for type in ontology.types.values():
         if type.parent == id:
             yield f"the type {ontology.type_name(type.name)}", "drop it, or give it another parent"
-    for one in (*ontology.predicates.values(), *ontology.rules.values()):
+    for one in ontology.all_predicates():
         if id in (*one.declared.tests, *(role.type for role in one.roles.values())):
             yield f"the declaration of `{one.name}`", "drop that, or declare it without the type"
     entities = StoredStatements(tx, space).entities

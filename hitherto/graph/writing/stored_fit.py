@@ -17,11 +17,11 @@ from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.names import written_id
 from hitherto.ontology.schema.declarations import Ontology
 from hitherto.ontology.time.instants import LATEST
+from hitherto.spool import in_parts
 from hitherto.store.lookups import ALL, VERSIONS, VERSIONS_BY_ENTITY
 from hitherto.store.port import known_at
 
 _NAMED = 4
-_AT_ONCE = 5000
 
 
 class Misfit(NamedTuple):
@@ -78,8 +78,7 @@ class StoredStatements:
 
         `becomes` gives what the change would make of an entity.
         """
-        for start in range(0, len(versions), _AT_ONCE):
-            some = versions[start : start + _AT_ONCE]
+        for some in in_parts(versions):
             self.entities.load(id for version in some for _, id in version.content.entities)
             for version in some:
                 content = changed.adopted(version.content)

@@ -59,13 +59,13 @@ class Ontology:
         result.types |= own.types
         result._parents = own._parents | self._parents | {id: own._parents[id] for id in own.types}
         result.adoptions = own.adoptions
-        for predicate in own._all_predicates():
+        for predicate in own.all_predicates():
             result._put(predicate)
         if self.renames or own.renames:
             ids = {(TYPES, id) for id in own.types}
-            ids |= {(PREDICATES, predicate.id) for predicate in own._all_predicates()}
+            ids |= {(PREDICATES, predicate.id) for predicate in own.all_predicates()}
             result.renames = self.renames.with_own(own.renames, ids)
-            result._name(result._all_predicates())
+            result._name(result.all_predicates())
         own._over = self, result
         return result
 
@@ -87,6 +87,10 @@ class Ontology:
             return True
         return False
 
+    def all_predicates(self) -> list[Predicate]:
+        """The stored predicates, and then the derived ones."""
+        return [*self.predicates.values(), *self.rules.values()]
+
     def named(self, name: str) -> Predicate | None:
         """The predicate that has or had this name, stored or derived, if there is one."""
         id = self.renames.id_of(PREDICATES, name)
@@ -103,7 +107,7 @@ class Ontology:
         """The stored or derived predicate with this name. An unknown one gets a suggestion."""
         if (predicate := self.named(name)) is None:
             declare = f'declare it first: fact {name} "{{subject}} … {{object}}"'
-            hint = suggestion(name, [one.name for one in self._all_predicates()], declare)
+            hint = suggestion(name, [one.name for one in self.all_predicates()], declare)
             if self.has_type(name):
                 hint = f"it is a type: write `entities {name}`, or `where ?x is {name}`"
             raise InvalidError(f"there is no predicate `{name}`", hint)
@@ -155,10 +159,7 @@ class Ontology:
         if not self.renames:
             return declared
         known = None if declared.kind == "entity" else self.named(declared.name)
-
-        def role_id(name: str) -> str:
-            return role.id if known and (role := known.role_named(name)) else name
-
+        role_id = known.role_id if known else lambda name: name
         return _respelled(declared, self.renames.id_of, role_id)
 
     def in_names(self, declared: Declare) -> Declare:
@@ -274,9 +275,6 @@ class Ontology:
                 return read
         return None
 
-    def _all_predicates(self) -> list[Predicate]:
-        return [*self.predicates.values(), *self.rules.values()]
-
     def _copy(self) -> Ontology:
         result: Ontology = copy.copy(self)
         result.types, result._parents = dict(self.types), dict(self._parents)
@@ -304,7 +302,7 @@ class Ontology:
                 self.renames = self.renames.with_renamed(change)
                 self._name(
                     one
-                    for one in self._all_predicates()
+                    for one in self.all_predicates()
                     if one.id in (change.id, change.of)
                     or any(role.type == change.id for role in one.label.roles)
                 )

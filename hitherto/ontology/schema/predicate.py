@@ -71,6 +71,10 @@ class Predicate:
         """Whether its exclusive rule applies to each of a symmetric pair, as in a marriage."""
         return self.pair is not None and len(self.per.intersection(self.pair)) == 1
 
+    def role_id(self, name: str) -> str:
+        """The id that a role's name leads to. A name that no role has or had is its own."""
+        return self._role_ids.get(name, name)
+
     def role_named(self, name: str) -> Role | None:
         """The role that has or had this name, if there is one."""
         return self.roles.get(self._role_ids.get(name, ""))

@@ -12,19 +12,15 @@ from msgspec.structs import replace
 from hitherto.errors import ForbiddenError, InvalidError
 from hitherto.exchange.rdf.literals import value_type_named
 from hitherto.exchange.rdf.owl.predicates import OBJECT, SUBJECT, PredicateMaker, label_of
-from hitherto.exchange.rdf.owl.properties import (
-    DOMAIN,
-    RANGE,
-    SYMMETRIC,
-    Properties,
-    Property,
-    Storage,
-)
+from hitherto.exchange.rdf.owl.properties import Properties, Property, Storage
 from hitherto.exchange.rdf.triples import Triple, Triples
 from hitherto.exchange.rdf.vocabulary import (
     COMMENT,
+    DOMAIN,
     LABEL,
+    RANGE,
     RDF,
+    SYMMETRIC,
     A,
     RdfLiteral,
     inverse_derivation,

@@ -13,10 +13,13 @@ from hitherto.exchange.rdf.triples import Triples
 from hitherto.exchange.rdf.vocabulary import (
     BUILT_IN,
     COMMENT,
+    DOMAIN,
     LABEL,
     MODEL,
     OWL,
+    RANGE,
     RDFS,
+    SUBCLASS,
     TOPS,
     TYPE,
     A,
@@ -31,7 +34,6 @@ from hitherto.ontology.schema.declarations import Ontology
 
 MAX_DECLARATIONS = 20_000
 MAX_DEPTH = 100
-_SUBCLASS = RDFS + "subClassOf"
 _METACLASSES = OWL + "Class", RDFS + "Class"
 
 
@@ -105,15 +107,13 @@ class Classes:
         triples, found, datatypes = self._triples, set[RdfTerm](), set[str]()
         stored = {declared.iri for declared in self._ontology.types.values()}
         for subject in triples.subjects():
-            types, parents = triples.nodes(subject, A), triples.nodes(subject, _SUBCLASS)
+            types, parents = triples.nodes(subject, A), triples.nodes(subject, SUBCLASS)
             found.update(types, parents)
             if parents or subject in stored or any(type in _METACLASSES for type in types):
                 found.add(subject)
             if RDFS + "Datatype" in types:
                 datatypes.add(subject)
-            for term in triples.nodes(subject, RDFS + "domain") + triples.nodes(
-                subject, RDFS + "range"
-            ):
+            for term in triples.nodes(subject, DOMAIN) + triples.nodes(subject, RANGE):
                 unions = triples.nodes(term, OWL + "unionOf")
                 found.update([term], *map(triples.members, unions))
         iris = (term for term in found - datatypes if isinstance(term, str))
@@ -154,7 +154,7 @@ class Classes:
 
     def _take_parents(self, iri: str) -> list[str]:
         """The ids of a class's parents, with those of its own namespace first."""
-        taken = self._triples.take(iri, _SUBCLASS, lambda term: term in self.ids or term in TOPS)
+        taken = self._triples.take(iri, SUBCLASS, lambda term: term in self.ids or term in TOPS)
         namespace = iri.removesuffix(local_name(iri))
         parents = [str(term) for term in taken if term in self.ids and term != iri]
         return [self.ids[one] for one in sorted(parents, key=lambda p: not p.startswith(namespace))]
@@ -174,7 +174,7 @@ class Classes:
             lineage = self.lineage(id := self.ids[iri])
             for parent in (one for one in own if one not in lineage):
                 other = self._types[parent].iri or TYPE + parent
-                self._triples.count("second superclasses", (iri, _SUBCLASS, other))
+                self._triples.count("second superclasses", (iri, SUBCLASS, other))
                 for ancestor in {parent, *self._ancestors(parent, above)}.difference(lineage):
                     self._strays[ancestor].add(id)
 

@@ -12,11 +12,12 @@ from hitherto.exchange.rdf.triples import Triples
 from hitherto.exchange.rdf.vocabulary import (
     BUILT_IN,
     COMMENT,
+    DIFFERENT,
     LABEL,
     MODEL,
-    OWL,
     RDF,
     RDFS,
+    SAME,
     SKOS,
     TOPS,
     A,
@@ -32,7 +33,6 @@ from hitherto.ontology.claims.content import Mention
 from hitherto.ontology.names import MAX_NAME, digest, name_key
 from hitherto.spool import in_parts
 
-SAME, DIFFERENT = OWL + "sameAs", OWL + "differentFrom"
 _NAMING = LABEL, SKOS + "prefLabel", SKOS + "altLabel"
 _TITLES = "http://purl.org/dc/terms/title", "http://purl.org/dc/elements/1.1/title"
 _ANNOTATIONS = COMMENT, RDFS + "seeAlso", RDFS + "isDefinedBy", RDF + "value", RDFS + "member"

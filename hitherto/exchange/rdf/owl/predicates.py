@@ -7,15 +7,17 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from hitherto.exchange.rdf.owl.naming import Described, free_name
-from hitherto.exchange.rdf.owl.properties import (
+from hitherto.exchange.rdf.owl.properties import Property
+from hitherto.exchange.rdf.triples import Triples
+from hitherto.exchange.rdf.vocabulary import (
     FUNCTIONAL,
     INVERSE_FUNCTIONAL,
     SYMMETRIC,
     TRANSITIVE,
-    Property,
+    A,
+    inverse_derivation,
+    shortened,
 )
-from hitherto.exchange.rdf.triples import Triples
-from hitherto.exchange.rdf.vocabulary import A, inverse_derivation, shortened
 from hitherto.ontology.claims.bodies import Declare
 from hitherto.ontology.claims.content import VALUE_TYPES
 from hitherto.ontology.schema.declarations import Ontology

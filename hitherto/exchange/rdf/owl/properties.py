@@ -7,14 +7,25 @@ from typing import NamedTuple
 
 from hitherto.exchange.rdf.literals import value_type, value_type_named
 from hitherto.exchange.rdf.owl.classes import Classes, check_count
-from hitherto.exchange.rdf.owl.individuals import DIFFERENT, SAME, Individuals
+from hitherto.exchange.rdf.owl.individuals import Individuals
 from hitherto.exchange.rdf.owl.naming import Described
 from hitherto.exchange.rdf.triples import Triples
 from hitherto.exchange.rdf.vocabulary import (
     BUILT_IN,
+    DIFFERENT,
+    DOMAIN,
+    FUNCTIONAL,
+    INVERSE_FUNCTIONAL,
+    INVERSE_OF,
+    OF_THINGS,
+    OF_VALUES,
     OWL,
+    RANGE,
     RDF,
     RDFS,
+    SAME,
+    SYMMETRIC,
+    TRANSITIVE,
     XSD,
     A,
     RdfLiteral,
@@ -28,12 +39,8 @@ from hitherto.ontology.claims.content import VALUE_TYPES
 from hitherto.ontology.schema.declarations import Ontology
 from hitherto.ontology.schema.predicate import Predicate
 
-DOMAIN, RANGE, _INVERSE_OF = RDFS + "domain", RDFS + "range", OWL + "inverseOf"
-FUNCTIONAL, INVERSE_FUNCTIONAL = OWL + "FunctionalProperty", OWL + "InverseFunctionalProperty"
-SYMMETRIC, TRANSITIVE = OWL + "SymmetricProperty", OWL + "TransitiveProperty"
-_OF_VALUES, _OF_THINGS = OWL + "DatatypeProperty", OWL + "ObjectProperty"
 _TRAITS = FUNCTIONAL, INVERSE_FUNCTIONAL, SYMMETRIC, TRANSITIVE
-_KINDS = RDF + "Property", OWL + "AnnotationProperty", _OF_VALUES, _OF_THINGS, *_TRAITS
+_KINDS = RDF + "Property", OWL + "AnnotationProperty", OF_VALUES, OF_THINGS, *_TRAITS
 _ANY_LITERAL = RDFS + "Literal"
 _DATATYPES = XSD, _ANY_LITERAL, RDF, OWL + "real", OWL + "rational"
 _TURNED = {FUNCTIONAL: INVERSE_FUNCTIONAL, INVERSE_FUNCTIONAL: FUNCTIONAL}
@@ -72,7 +79,7 @@ def declared_properties(triples: Triples, ontology: Ontology) -> set[str]:
     used.update(storage_by_iri(ontology))
     found = {subject for subject in subjects if subject in used and triples.properties(subject)}
     for subject in subjects:
-        inverses = triples.nodes(subject, _INVERSE_OF)
+        inverses = triples.nodes(subject, INVERSE_OF)
         is_typed = any(type in _KINDS for type in triples.nodes(subject, A))
         if is_typed or inverses or triples.nodes(subject, DOMAIN) or triples.nodes(subject, RANGE):
             found.update([subject], inverses)
@@ -120,7 +127,7 @@ class Properties:
         described = Described(triples, iri)
         traits = set(map(str, triples.take(iri, A, lambda term: term in _KINDS)))
         range = self._value_type(iri, traits, [object for _, object in pairs])
-        if range is None and triples.take(iri, _INVERSE_OF, lambda other: other == iri):
+        if range is None and triples.take(iri, INVERSE_OF, lambda other: other == iri):
             traits.add(SYMMETRIC)
         domain = self._classes.for_a_role(iri, DOMAIN)
         return Property(
@@ -131,7 +138,7 @@ class Properties:
         """The type of value that a property has, by its range or else by its triples; if any."""
         triples, classes = self._triples, self._classes.ids
         literals = [term for term in objects if isinstance(term, RdfLiteral)]
-        if len(literals) < len(objects) and _OF_VALUES not in traits:
+        if len(literals) < len(objects) and OF_VALUES not in traits:
             return None
         ranges = triples.nodes(iri, RANGE)
         if datatypes := [
@@ -146,10 +153,10 @@ class Properties:
         if named and None not in named:
             triples.take(iri, RANGE)
             return named.pop() if len(named) == 1 else "text"
-        is_of_things = _OF_THINGS in traits or any(
+        is_of_things = OF_THINGS in traits or any(
             one in classes for one in triples.nodes(iri, RANGE)
         )
-        if datatypes or _OF_VALUES in traits or (literals and not is_of_things):
+        if datatypes or OF_VALUES in traits or (literals and not is_of_things):
             return value_type(literal.datatype for literal in literals)
         return None
 
@@ -157,7 +164,7 @@ class Properties:
         """Have one of each pair of inverses stand for both. Returns the IRIs of the others."""
         derived: set[str] = set()
         for one in properties.values():
-            for iri in self._triples.nodes(one.iri, _INVERSE_OF):
+            for iri in self._triples.nodes(one.iri, INVERSE_OF):
                 other = properties.get(iri)
                 if other is None or {one.range, other.range} & {*VALUE_TYPES}:
                     continue
@@ -168,14 +175,14 @@ class Properties:
                         continue
                     self._pair(base, inverse)
                     derived.add(inverse.iri)
-                self._triples.take_one(one.iri, _INVERSE_OF, iri)
+                self._triples.take_one(one.iri, INVERSE_OF, iri)
         return derived
 
     def _is_base(self, one: Property, other: Property) -> bool:
         """Whether a property that calls itself another's inverse is the one to be stored."""
         if (one.iri in self._stored) != (other.iri in self._stored):
             return one.iri in self._stored
-        return one.inverse is other or one.iri in self._triples.nodes(other.iri, _INVERSE_OF)
+        return one.inverse is other or one.iri in self._triples.nodes(other.iri, INVERSE_OF)
 
     def _is_derived(self, property: Property) -> bool:
         """Whether the store has a property as the inverse of another."""
@@ -203,9 +210,8 @@ class Properties:
         Symmetry makes them one. The individuals in those triples take them, if they are narrower.
         """
         individuals, above_all = self._individuals, self._classes.above_all
-        is_symmetric = (is_symmetric or SYMMETRIC in property.traits) and types[
-            1
-        ] not in VALUE_TYPES
+        takes_values = types[1] in VALUE_TYPES
+        is_symmetric = (is_symmetric or SYMMETRIC in property.traits) and not takes_values
         if is_symmetric:
             types = [above_all(filter(None, types))] * 2
         for pair in property.pairs:
