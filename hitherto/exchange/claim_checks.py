@@ -15,6 +15,8 @@ from hitherto.ontology.claims import bodies
 from hitherto.ontology.claims.bodies import entities_in
 from hitherto.ontology.claims.claim import NO_SPACE, Claim
 from hitherto.ontology.claims.content import QUALITIES, Content, checked_number
+from hitherto.ontology.claims.metadata import check_stored
+from hitherto.ontology.claims.records import Metadata
 from hitherto.ontology.names import checked_name, checked_text
 from hitherto.ontology.schema.label import parse_label
 from hitherto.ontology.time.instants import BEGINNING, DAY, find_zone
@@ -61,6 +63,8 @@ class ClaimChecker:
             self._entities.add((claim.space, entity))
         if isinstance(body, bodies.StatementBody) and body.content:
             self._check_content(claim.space, body.content)
+        if isinstance(body, Metadata):
+            check_stored(body.json)
         self._check_declared(claim)
         edition = body if isinstance(body, bodies.Edition) else bodies.edition_of(body)
         if edition and edition.date.first != claim.learned_at:

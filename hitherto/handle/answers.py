@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
 from hitherto.handle.base import Handle, Time
@@ -26,6 +26,9 @@ class AnswerCalls(Handle):
         max_tokens: int = 40_000,
         tools: Sequence[Callable[[str], object]] = (),
         trace_id: str | None = None,
+        where: Mapping[str, Any] | None = None,
+        conversation: str | None = None,
+        asked_by: str | None = None,
         **clauses: Any,
     ) -> Answer:
         """Answer a question from the store, with citations, under time clauses such as `as_of`.
@@ -40,11 +43,14 @@ class AnswerCalls(Handle):
             max_tokens: the budget of tokens for all the calls to the model.
             tools: your own functions from text, which the model knows by name and docstring.
             trace_id: the id to keep the trace under. By default, a new one.
+            where, conversation, asked_by: as for `recall`.
         """
         from hitherto.memory.answering.asking import Budget, ask
+        from hitherto.memory.recall.filters import ItemFilter
 
         when, budget = self._connection.when(**clauses), Budget(max_steps, max_tokens)
-        return ask(self._connection.memory, question, when, mode, budget, tools, trace_id)
+        memory, within = self._connection.memory, ItemFilter.of(where, conversation)
+        return ask(memory, question, when, mode, budget, tools, trace_id, within, asked_by)
 
     @served
     def feedback(

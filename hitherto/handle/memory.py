@@ -26,6 +26,7 @@ class MemoryCalls(Handle):
         conversation: str | None = None,
         id: str | None = None,
         role: str = "user",
+        metadata: Mapping[str, Any] | None = None,
         extract: bool | None = None,
         statements: Sequence[Mapping[str, Any]] | None = None,
         wait: bool = True,
@@ -40,6 +41,7 @@ class MemoryCalls(Handle):
             at: when it was said. By default, now.
             conversation: the id of the conversation that it is part of.
             id: the message's id. The same message with the same id is stored only once.
+            metadata: a small JSON object of your own, which its statements inherit.
             extract: whether to extract statements. By default, only if its `role` is `user`.
             statements: your own statements of it, in place of an extractor's. They are checked
                 against the text as a model's would be.
@@ -48,8 +50,8 @@ class MemoryCalls(Handle):
         """
         message: dict[str, Any] = {"text": text, "speaker": speaker, "at": at, "id": id}
         message |= {"conversation": conversation, "role": role, "extract": extract}
-        if statements is not None:
-            message["statements"] = statements
+        optional = {"metadata": metadata, "statements": statements}
+        message |= {name: value for name, value in optional.items() if value is not None}
         [report] = self.remember_many([message], wait=wait, trace_id=trace_id)
         if report.error:
             again = "" if report.pending else "again=True"
@@ -79,6 +81,7 @@ class MemoryCalls(Handle):
         self,
         *files: FilePath,
         at: Time = None,
+        metadata: Mapping[str, Any] | None = None,
         extract: bool = True,
         wait: bool = True,
         encoding: str | None = None,
@@ -95,6 +98,7 @@ class MemoryCalls(Handle):
 
         Args:
             at: the time of whatever has none of its own.
+            metadata: a small JSON object of your own, for each message and document.
             extract: if False, store the text and draw no statements from it.
             wait: if False, return once the text is stored, and extract in the background.
             dayfirst: whether 03/04 in a chat is 3 April, or else March 4.
@@ -105,8 +109,9 @@ class MemoryCalls(Handle):
         from hitherto.extractors.texts.file_reader import for_sending
         from hitherto.extractors.texts.folders import list_files
 
-        options = {"at": at, "extract": extract, "wait": wait, "prune": prune}
+        options: dict[str, Any] = {"at": at, "extract": extract, "wait": wait, "prune": prune}
         options |= {"encoding": encoding, "dayfirst": dayfirst, "timezone": timezone}
+        options |= {"metadata": metadata}
         found, listing = list_files(files, self._connection.document_places())
         sent = found if self._connection.is_local else list(map(for_sending, found))
         return self._connection.ingest(sent, listing, dry_run=dry_run, progress=progress, **options)
@@ -114,7 +119,7 @@ class MemoryCalls(Handle):
     @served
     def pending(self) -> list[str]:
         """Return the ids of the messages and chunks that are stored but not yet extracted."""
-        from hitherto.memory.queue import pending
+        from hitherto.memory.extraction.queue import pending
 
         return [entry.record.id for entry in pending(self._connection.memory)]
 
@@ -124,7 +129,7 @@ class MemoryCalls(Handle):
 
         They are no longer pending. `flush(again=True)` tries them again.
         """
-        from hitherto.memory.queue import set_aside
+        from hitherto.memory.extraction.queue import set_aside
 
         return set_aside(self._connection.memory)
 
@@ -134,7 +139,7 @@ class MemoryCalls(Handle):
 
         `again` needs a model, and also takes what is set aside or was only extracted offline.
         """
-        from hitherto.memory.queue import flush
+        from hitherto.memory.extraction.queue import flush
 
         return flush(self._connection.memory, again, progress)
 
@@ -146,6 +151,9 @@ class MemoryCalls(Handle):
         *,
         max_tokens: int | None = None,
         only: Literal["statements", "messages", "notes", "chunks"] | None = None,
+        where: Mapping[str, Any] | None = None,
+        conversation: str | None = None,
+        asked_by: str | None = None,
         as_of: Time = None,
         valid_during: Window = None,
         valid_throughout: Window = None,
@@ -160,18 +168,22 @@ class MemoryCalls(Handle):
     ) -> Recalled:
         """Find the statements, messages, notes and chunks that best answer a question.
 
-        Only what the time clauses allow is ranked. The result has the hits, and a `context` for a
-        prompt.
+        Only what the filters and the time clauses allow is ranked. The result has the hits, and a
+        `context` for a prompt.
 
         Args:
             k: the most hits to return.
             max_tokens: the most tokens that the context may take, by an estimate.
             only: the one kind of item to search.
+            where: the metadata that an item must have. A list stands for any of its values.
+            conversation: keep only its messages, and the statements drawn from them.
+            asked_by: who "I" is in the question.
             certainly: leave out what only possibly meets the time clauses.
             trace: keep a trace of what is shown, which counts as a use for `decay`.
             trace_id: the id of that trace, and of the line in the telemetry log.
             session_id: an id of yours, for the telemetry log.
         """
+        from hitherto.memory.recall.filters import ItemFilter
         from hitherto.memory.recall.ranking import Ranking
         from hitherto.memory.recall.recalling import recall
 
@@ -185,7 +197,8 @@ class MemoryCalls(Handle):
             recorded_at=recorded_at,
             certainly=certainly,
         )
-        ranking = Ranking(self._connection.memory, when, question, only)
+        memory, within = self._connection.memory, ItemFilter.of(where, conversation)
+        ranking = Ranking(memory, when, question, only, within=within, asked_by=asked_by)
         return recall(ranking, k, max_tokens, trace, trace_id, session_id)
 
     @served
@@ -209,6 +222,7 @@ class MemoryCalls(Handle):
         importance: int = DEFAULT_IMPORTANCE,
         id: str | None = None,
         at: Time = None,
+        metadata: Mapping[str, Any] | None = None,
     ) -> Note:
         """Store a note in free text, and link it as `similar` to the notes nearest to it.
 
@@ -220,12 +234,13 @@ class MemoryCalls(Handle):
             context: a line on what the note is about.
             importance: from 1 to 10.
             at: when it was learned. By default, now.
+            metadata: a small JSON object of your own.
         """
         from hitherto.memory.notes.writing import note
 
         given = {"tags": tags, "keywords": keywords, "context": context, "emotions": emotions}
         given |= {"significance": significance, "reflection": reflection}
-        return note(self._connection.memory, text, id, at, importance, given)
+        return note(self._connection.memory, text, id, at, importance, given, metadata)
 
     @served
     def roll_back_note(self, id: str, version: int | None = None) -> None:

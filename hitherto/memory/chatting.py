@@ -29,7 +29,8 @@ def respond(
 
     Recall comes first, so that a message does not recall itself. `id` is that of the turn's trace.
     """
-    found = recall(Ranking(memory, When(), text), DEFAULT_HITS, _TOKENS, True, id, conversation)
+    ranking = Ranking(memory, When(), text, asked_by=speaker or None)
+    found = recall(ranking, DEFAULT_HITS, _TOKENS, True, id, conversation)
     said = {"text": text, "speaker": speaker, "conversation": conversation, "id": f"{id}-said"}
     [remembered] = remember(memory, [said], trace_id=id)
     if memory.model is None:

@@ -56,9 +56,10 @@ def answer_verb(
 ) -> Rows:
     """Run one of the verbs that read memory, and return its rows as `shape` asks."""
     if verb == "recall":
+        from hitherto.memory.recall.ranking import Ranking
         from hitherto.memory.recall.recalling import recall_rows
 
-        return recall_rows(memory, when, operand or "", only, shape, progress)
+        return recall_rows(Ranking(memory, when, operand or "", only), shape, progress)
     rows, shown, hidden = _VERBS[verb]
     columns = f"{shown} {hidden}".split()
     with memory.view(when) as view:

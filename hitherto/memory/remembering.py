@@ -11,16 +11,22 @@ from typing import Any
 from hitherto.errors import Error, InvalidError, quoted, suggestion
 from hitherto.graph.reading.records import Entry, entries
 from hitherto.graph.writing.writer import Writer
-from hitherto.memory import queue, telemetry
+from hitherto.memory import telemetry
 from hitherto.memory.context import MemoryContext
-from hitherto.memory.extracting import Extracting
+from hitherto.memory.extraction import queue
+from hitherto.memory.extraction.extracting import Extracting
+from hitherto.memory.metadata import metadata_of, set_metadata
+from hitherto.ontology.claims.metadata import NO_METADATA, checked_metadata
 from hitherto.ontology.claims.records import Message
 from hitherto.ontology.names import checked_name, checked_text, digest
 from hitherto.ontology.time.period import Period, to_period
 from hitherto.progress import Progress
 from hitherto.results.memory import Remembered
 
-_FIELDS = ("text", "speaker", "at", "conversation", "id", "role", "extract", "statements")
+_FIELDS = (
+    *("text", "speaker", "at", "conversation", "id", "role"),
+    *("metadata", "extract", "statements"),
+)
 
 
 def remember(
@@ -108,21 +114,29 @@ def store_message(
         else checked_name(fields[name], f"a message's {name}")
         for name in ("speaker", "conversation", "id", "role")
     )
+    metadata = checked_metadata(fields.get("metadata"))
+    given = [] if metadata == NO_METADATA else [metadata]
     role, at = role or "user", fields.get("at")
     if at is None:
         writer.tx.now += 1  # each is said after the one before
     stamp = writer.tx.stamp(at)
-    id = id or f"m{digest(text, speaker, role, conversation, stamp.learned)}"
+    id = id or f"m{digest(text, speaker, role, conversation, stamp.learned, *given)}"
     extract = role == "user" if fields.get("extract") is None else bool(fields["extract"])
     for old in entries(writer.tx.overlay, [writer.space], Message, [id]):
         same = old.record
         if (same.text, same.speaker, same.conversation) != (text, speaker, conversation):
             raise InvalidError(f"another message already has the id {quoted(id)}")
+        if given and metadata != metadata_of(writer, id):
+            refusal = f"the message {quoted(id)} is stored with other metadata"
+            raise InvalidError(refusal, "`revise` changes it")
         return old
     offset = _utc_offset(to_period(at, writer.tx.zone, writer.tx.now)) if at else None
     account = account and checked_name(account, "a message's account")
     message = Message(id, text, speaker, role, conversation, extract, offset, account)
-    return Entry(message, writer.tx.append(writer.space, message, stamp))
+    entry = Entry(message, writer.tx.append(writer.space, message, stamp))
+    if given:
+        set_metadata(writer, id, metadata, stamp)
+    return entry
 
 
 def _utc_offset(at: Period) -> int | None:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from hitherto.ontology.claims.records import GENERAL
 from hitherto.ontology.time.period import Period
 from hitherto.results.rows import StatementRef
 
 DEFAULT_HITS = 10
+RecalledKind = Literal["fact", "event", "note", "message", "chunk"]
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,29 @@ class Hit:
     """Where it came from: a statement's sources, a chunk's document, or a message's own id."""
     why: dict[str, float] = field(default_factory=dict, hash=False, repr=False)
     """What each signal added to the score."""
+    at: Period | None = field(default=None, compare=False)
+    """When it was said, as `Item` has it. So are the two below."""
+    speaker: str | None = field(default=None, compare=False)
+    metadata: dict[str, Any] = field(default_factory=dict, compare=False)
+
+
+@dataclass(frozen=True)
+class Item:
+    """A message, a note, a statement, a document or a chunk, as `get` and `messages` give it."""
+
+    id: str
+    kind: Literal["fact", "event", "note", "message", "chunk", "document"]
+    text: str
+    at: Period
+    """When it was said, or else learned. A statement has the time of its latest message."""
+    speaker: str | None = None
+    """Who said it, or who said a statement's latest message."""
+    role: str | None = None
+    conversation: str | None = None
+    metadata: dict[str, Any] = field(default_factory=dict, hash=False)
+    """A statement inherits that of its sources, and a chunk that of its document."""
+    sources: tuple[str, ...] = ()
+    forgotten: bool = False
 
 
 @dataclass(frozen=True)

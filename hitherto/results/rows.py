@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from html import escape
@@ -30,6 +31,16 @@ class StatementRef(Struct, frozen=True, gc=False):
 
     def __str__(self) -> str:
         return self.text
+
+
+class JsonObject(dict[str, Any]):
+    """A cell that holds metadata. Unlike a plain dict it can be grouped by, and reads as JSON."""
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(frozenset(self))
+
+    def __str__(self) -> str:
+        return json.dumps(self, ensure_ascii=False, sort_keys=True)
 
 
 class Row:

@@ -28,10 +28,19 @@ from hitherto.ontology.schema.fillers import is_entity, to_mention
 from hitherto.ontology.time.clauses import When
 from hitherto.ontology.time.instants import BEGINNING, FOREVER
 from hitherto.ontology.time.period import Period
-from hitherto.results.memory import Answer, ChatTurn, Ingested, Learned, Note, Recalled, Remembered
+from hitherto.results.memory import (
+    Answer,
+    ChatTurn,
+    Ingested,
+    Item,
+    Learned,
+    Note,
+    Recalled,
+    Remembered,
+)
 from hitherto.results.names import Candidate, NameMatch
 from hitherto.results.rdf import RdfReport
-from hitherto.results.rows import Rows, StatementRef
+from hitherto.results.rows import JsonObject, Rows, StatementRef
 from hitherto.results.tables import ImportReport
 from hitherto.store.port import Settings
 
@@ -43,7 +52,7 @@ UNDECODABLE = (msgspec.DecodeError, ArithmeticError, TypeError, ValueError)
 
 _STRUCTS = (
     *(Answer, Candidate, ChatTurn, ImportReport, Ingested, Learned, NameMatch, Note, Recalled),
-    *(RdfReport, Remembered, Settings, EntityRef, StatementRef, Period),
+    *(Item, RdfReport, Remembered, Settings, EntityRef, StatementRef, Period),
     *(Declare, FileListing, Mention, Upload, When, bytes),
 )
 _ERRORS = {
@@ -208,10 +217,14 @@ def unpacked(value: Any) -> Any:
         case _PackedText():
             return _FROM_TEXT[value.kind](value.text)
         case _PackedRows():
-            return Rows(value.columns, [list(map(unpacked, r)) for r in value.cells], value.notices)
+            return Rows(value.columns, [list(map(_cell, r)) for r in value.cells], value.notices)
     error = _ERRORS.get(value.type, Error)(value.message, value.hint)
     error.place = value.place and Place(**value.place)
     return error
+
+
+def _cell(value: Any) -> Any:
+    return JsonObject(unpacked(value)) if type(value) is _PackedDict else unpacked(value)
 
 
 def checked_struct(struct: object) -> object:

@@ -113,7 +113,8 @@ def _body_terms(claim: Claim) -> tuple[str, ...]:
     assert isinstance(body, records.Record)
     terms = record_term(type(body)), record_term(type(body), body.id)
     if isinstance(body, records.Message):
-        return (*terms, about("conversation", body.conversation)) if body.conversation else terms
+        kind = "conversation" if body.said_at is None else "revised in"
+        return (*terms, about(kind, body.conversation)) if body.conversation else terms
     if isinstance(body, records.Chunk):
         page = about("page", body.document, str(body.edition), str(body.page))
         return *terms, page, about("document", body.document)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from itertools import chain
 from typing import Generic, NamedTuple, TypeVar, cast
 
 from hitherto.ontology.claims.claim import Claim, fold_order
@@ -74,7 +75,14 @@ def sources_within(reader: Reader, space: str, source: str) -> list[str]:
 
 
 def passages(
-    reader: Reader, spaces: Sequence[str], ids: Collection[str] | None = None
+    reader: Reader, spaces: Sequence[str], ids: Collection[str] | None = None, known: int = LATEST
 ) -> list[Entry[Passage]]:
-    """The messages and then the chunks, each oldest first: all, or those with these ids."""
-    return [*entries(reader, spaces, Message, ids), *entries(reader, spaces, Chunk, ids)]
+    """The messages as last revised, and then the chunks: all, or those with these ids."""
+    messages = (latest(reader, [space], Message, ids, known).values() for space in spaces)
+    return [*chain.from_iterable(messages), *entries(reader, spaces, Chunk, ids, known)]
+
+
+def said_at(claim: Claim) -> int:
+    """When a record was learned; but for a revised message, when it was first said."""
+    first = claim.body.said_at if isinstance(claim.body, Message) else None
+    return claim.learned_at if first is None else first

@@ -34,6 +34,19 @@ def distinct(values: Array) -> Array:
     return ordered[np.concatenate([[True], ordered[1:] != ordered[:-1]])] if len(values) else values
 
 
+def among(values: Array, wanted: Array) -> Array:
+    """A mask of the hashes that are among some others. NumPy's `isin` would sort them all."""
+    found = np.zeros(len(values), bool)
+    if len(values) and len(wanted):
+        wanted, low_bits = distinct(wanted.astype(np.int64)), (16 << len(wanted).bit_length()) - 1
+        is_possible = np.zeros(low_bits + 1, bool)
+        is_possible[wanted & low_bits] = True
+        places = np.flatnonzero(is_possible.take(values.astype(np.int64, copy=False) & low_bits))
+        own = values.take(places)
+        found[places] = wanted.take(wanted.searchsorted(own), mode="clip") == own
+    return found
+
+
 def looked_up(keys: Array, values: Array, wanted: Array, default: Array | int = 0) -> Array:
     """For each wanted key, its value, or else the default. The keys are in order, and distinct."""
     if not len(keys):

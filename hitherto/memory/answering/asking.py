@@ -15,7 +15,8 @@ from hitherto.memory.answering.evidence import Evidence, marks_in, renumbered
 from hitherto.memory.answering.toolbox import Tool, Toolbox
 from hitherto.memory.context import MemoryContext
 from hitherto.memory.learning import playbooks
-from hitherto.memory.recall.ranking import LONGEST_QUESTION
+from hitherto.memory.recall.filters import ItemFilter
+from hitherto.memory.recall.ranking import LONGEST_QUESTION, Ranking
 from hitherto.memory.tags import canonical_tag
 from hitherto.memory.traces import keep_trace
 from hitherto.ontology.claims.content import checked_count
@@ -56,6 +57,8 @@ def ask(
     budget: Budget,
     tools: Sequence[Tool],
     trace_id: str | None,
+    within: ItemFilter,
+    asked_by: str | None,
 ) -> Answer:
     """Answer a question with citations, and keep a trace of how, unless the handle is read-only.
 
@@ -73,7 +76,7 @@ def ask(
     with memory.view() as view:
         seen_at, epochs = view.snapshot.settled, view.snapshot.epochs()
     question = checked_text(question, "the question", LONGEST_QUESTION)
-    run = _Run(memory, question, when, budget, tools)
+    run = _Run(Ranking(memory, when, "", within=within, asked_by=asked_by), question, budget, tools)
     answer = run.answer(mode)
     if keeps:
         keep_trace(memory, run.trace(id, answer, seen_at), epochs)
@@ -89,15 +92,16 @@ class _Run:
 
     def __init__(
         self,
-        memory: MemoryContext,
+        searching: Ranking,
         question: str,
-        when: When,
         budget: Budget,
         tools: Sequence[Tool],
     ) -> None:
+        """Each of its searches is like `searching`, with other words."""
+        memory, when, self._asked_by = searching.memory, searching.when, searching.asked_by
         self._memory, self._question, self._when, self._budget = memory, question, when, budget
-        self._evidence = Evidence()
-        self._toolbox = Toolbox(memory, when, self._evidence, tools)
+        self._evidence = Evidence(searching.within)
+        self._toolbox = Toolbox(searching, self._evidence, tools)
         self._topic = GENERAL
         self._lessons: list[Lesson] = []
         self._used: dict[str, None] = {}
@@ -292,6 +296,7 @@ class _Run:
         assert isinstance(model, LLM)
         lessons = playbooks.guidance(self._lessons, reply.phases, self._question)
         common = {"question": self._question, "today": self._today, "time clauses": str(self._when)}
+        data['"I" in the question'] = self._asked_by
         given = {name: value for name, value in (common | data).items() if value}
         given["guidance"] = [lesson.text for lesson in lessons]
         instructions = prompts.PREAMBLE + reply.instructions

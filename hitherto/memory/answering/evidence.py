@@ -6,9 +6,10 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 
 from hitherto.graph.reading.view import View
+from hitherto.memory.recall.filters import ItemFilter
 from hitherto.memory.recall.lines import Lines
 from hitherto.memory.recall.ranking import Ranked
-from hitherto.memory.recall.recalling import hit_of, note_as_statement, overtaken_in
+from hitherto.memory.recall.recalling import hits_of, note_as_statement, overtaken_in
 from hitherto.ontology.claims.records import ANYTHING
 from hitherto.ontology.names import written
 from hitherto.results.memory import Hit
@@ -21,7 +22,8 @@ _MARK = re.compile(r" ?\[(\d{1,6}(?:, ?\d{1,6})*)\]")
 class Evidence:
     """The items found for one question, numbered from 1, each with its line for a prompt."""
 
-    def __init__(self) -> None:
+    def __init__(self, within: ItemFilter) -> None:
+        self.within = within
         self.hits: dict[int, Hit] = {}
         self._lines: dict[int, str] = {}
         self._numbers: dict[tuple[str, str, bool], int] = {}
@@ -37,8 +39,8 @@ class Evidence:
         found = [note_as_statement(view, one) for one in found]
         lines = Lines(view, [one.row for one in found], overtaken_in(found), _LONGEST)
         numbers = []
-        for one in found:
-            doubted = (hit := hit_of(view, one)).id in uncertain
+        for one, hit in zip(found, hits_of(view, found, self.within), strict=True):
+            doubted = hit.id in uncertain
             numbers.append(self._add(hit, lines.of(one.row, uncertain=doubted), doubted))
             self._quoted |= dict.fromkeys(later.message.id for later in one.overtaken_by)
         return numbers

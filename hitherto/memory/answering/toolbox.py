@@ -1,21 +1,20 @@
-"""The tools of the loop. None can see past the time clauses of the question."""
+"""The tools of the loop. None can see past the time clauses of the question, or its filter."""
 
 from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from hitherto.errors import Error, InvalidError, listed, quoted
 from hitherto.graph.reading.records import entries, latest
 from hitherto.memory.answering.evidence import Evidence
 from hitherto.memory.answering.query_tool import run_query
-from hitherto.memory.context import MemoryContext
 from hitherto.memory.ingest.documents import chunks_of
 from hitherto.memory.recall.ranking import By, Ranked, Ranking
 from hitherto.ontology.claims.records import Chunk, Document
 from hitherto.ontology.names import several
-from hitherto.ontology.time.clauses import When
 
 Tool = Callable[[str], object]
 """A tool that the caller adds. Its name and its docstring tell the model what it is for."""
@@ -42,10 +41,15 @@ timeline "Dana\"""",
 class Toolbox:
     """The built-in tools and the caller's, for one question. What they find joins the evidence."""
 
-    def __init__(
-        self, memory: MemoryContext, when: When, evidence: Evidence, added: Sequence[Tool]
-    ) -> None:
-        self._memory, self._when, self._evidence = memory, when, evidence
+    def __init__(self, searching: Ranking, evidence: Evidence, added: Sequence[Tool]) -> None:
+        """Each search is like `searching`, with other words."""
+        memory, when = searching.memory, searching.when
+        self._searching, self._memory, self._when, self._evidence = (
+            searching,
+            memory,
+            when,
+            evidence,
+        )
         self.notices: dict[str, None] = {}
         self.descriptions = dict(_BUILT_IN)
         self._tools: dict[str, Callable[[str], list[int]]] = {
@@ -57,6 +61,8 @@ class Toolbox:
         }
         if memory.embedder is None:
             del self._tools["meaning"], self.descriptions["meaning"]
+        if searching.within:  # a query reads the whole graph
+            del self._tools["query"], self.descriptions["query"]
         for tool in several(added):
             if not callable(tool) or (name := getattr(tool, "__name__", "")) in ("", *self._tools):
                 raise InvalidError(
@@ -75,7 +81,7 @@ class Toolbox:
 
     def search(self, text: str, by: By = None, k: int = _HITS) -> list[int]:
         """Recall the best `k` items for a text, and return their numbers in the evidence."""
-        ranking = Ranking(self._memory, self._when, text, by=by)
+        ranking = replace(self._searching, question=text, by=by, notices=[])
         ranking.prepare()
         with ranking.opened() as (view, index):
             found = self._evidence.add(view, ranking.ranked(view, index, k))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from hitherto.graph.writing.writer import Writer
 from hitherto.memory.context import MemoryContext
 from hitherto.memory.ingest.chat_identity import Identified, identify_timed, identify_untimed
 from hitherto.memory.ingest.conversations import Conversations, StoredMessage
+from hitherto.memory.metadata import add_metadata
 from hitherto.memory.remembering import extract_stored, store_message
 from hitherto.ontology.claims.records import Message
 from hitherto.ontology.time.instants import DAY, to_datetime
@@ -34,6 +35,8 @@ class ChatOptions(NamedTuple):
     wait: bool
     zone: tzinfo | None
     """The zone of the chat's clock times, if it was given."""
+    metadata: Mapping[str, Any]
+    """For every message, on top of any that it has of its own."""
 
 
 def stored_accounts(memory: MemoryContext) -> Iterator[tuple[str, str]]:
@@ -70,6 +73,9 @@ def store(
             f"its times have no zone, and are taken as {done.assumed_zone}, the store's; "
             "`--timezone` gives another"
         )
+    if done.retagged:
+        changed = counted(done.retagged, "stored message")
+        chat.notices.append(f"the metadata of {changed} has changed")
     if done.at_other_times:
         chat.notices.append(
             f"the store has {counted(done.at_other_times, 'message')} of it from another time "
@@ -88,7 +94,7 @@ class _Storing:
         self.refused: list[tuple[str, Exception]] = []
         self.new: list[Entry[Message]] = []
         self.notices: list[str] = []
-        self.at_other_times = 0
+        self.at_other_times = self.retagged = 0
         self.assumed_zone: tzinfo | None = None
         self._known: dict[str, Entry[Message]] = {}
 
@@ -135,6 +141,9 @@ class _Storing:
         instant = self._from_clock(at)
         if old := next((self._known[id] for id in message.ids if id in self._known), None):
             self.at_other_times += bool(options.zone) and instant not in (None, old.learned_at)
+            if options.metadata:
+                id = old.record.id
+                self.retagged += add_metadata(self._writer, id, options.metadata, tx.stamp())
             self.stored.append(old)
             return
         if instant is not None and options.zone:
@@ -147,6 +156,7 @@ class _Storing:
                     "give the chat's zone, like `--timezone Asia/Tokyo`",
                 )
         fields: dict[str, Any] = message.fields | {"id": message.ids[0], "at": at or options.at}
+        fields["metadata"] = {**fields.get("metadata", {}), **options.metadata}
         if not options.extract:
             fields["extract"] = False
         entry = self._known[message.ids[0]] = store_message(self._writer, fields, message.account)

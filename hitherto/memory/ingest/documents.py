@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from contextlib import suppress
 from itertools import count
 from pathlib import PurePath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -14,10 +15,11 @@ from hitherto.errors import ModelError, NotFoundError
 from hitherto.extractors.texts.documents.chunking import chunked
 from hitherto.extractors.texts.parts import Block, DocumentText
 from hitherto.extractors.texts.places import FilePlace, folder_digest, folder_digests, location
-from hitherto.graph.reading.records import Entry, entries_under, latest
+from hitherto.graph.reading.records import Entry, entries, entries_under, latest
 from hitherto.graph.transactions.transaction import Stamp
 from hitherto.graph.writing.writer import Writer
 from hitherto.memory.context import MemoryContext
+from hitherto.memory.metadata import add_metadata
 from hitherto.ontology.claims.records import Chunk, Document
 from hitherto.ontology.names import checked_name, digest
 from hitherto.providers.llm import request_json
@@ -101,6 +103,22 @@ def store(
         return _write_edition(writer, document, old, file.blocks, extract, stamp)
 
     return memory.access.write(write)
+
+
+def tag(
+    memory: MemoryContext, stored: DocumentUpdate, metadata: Mapping[str, Any], notices: list[str]
+) -> None:
+    """Add fields to a stored document's metadata. A new document has them from its start."""
+
+    def write(writer: Writer) -> bool:
+        id = stored.new.id
+        for first in entries(writer.tx.overlay, [writer.space], Document, [id])[:1]:
+            stamp = writer.tx.stamp() if stored.old else Stamp(first.learned_at)
+            return add_metadata(writer, id, metadata, stamp)
+        return False
+
+    if memory.access.write(write) and stored.old:
+        notices.append("its metadata has changed")
 
 
 def retire(memory: MemoryContext, document: Document, at: object, notices: list[str]) -> None:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path, PurePath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hitherto.errors import Error, FileError, ReadOnlyError, StoreError
 from hitherto.extractors.texts.chats import exports
@@ -21,14 +22,15 @@ from hitherto.files import File, checked_file, path_of
 from hitherto.graph.access import Access
 from hitherto.graph.reading.ledger import ledgers
 from hitherto.graph.transactions import registry
-from hitherto.memory import queue
 from hitherto.memory.context import MemoryContext
+from hitherto.memory.extraction import queue
 from hitherto.memory.ingest import chats, documents
 from hitherto.memory.ingest.conversations import Conversations
 from hitherto.memory.ingest.document_files import StoredDocuments
 from hitherto.memory.ingest.documents import DocumentFile
 from hitherto.memory.ingest.report import ReportBuilder
 from hitherto.ontology.claims.claim import NO_SPACE
+from hitherto.ontology.claims.metadata import checked_metadata
 from hitherto.ontology.claims.records import Document
 from hitherto.ontology.names import checked_name
 from hitherto.ontology.time.instants import find_zone
@@ -48,6 +50,7 @@ class IngestOptions(NamedTuple):
     dayfirst: bool | None = None
     timezone: str | None = None
     prune: bool = False
+    metadata: Mapping[str, Any] | None = None
 
 
 def ingest(
@@ -90,7 +93,10 @@ class _Ingesting:
         self._reader = FileReader(options.encoding, options.dayfirst, accounts)
         given = options.timezone
         zone = None if given is None else find_zone(checked_name(given, "a time zone"))
-        self._chat_options = chats.ChatOptions(options.at, options.extract, options.wait, zone)
+        self._metadata: dict[str, Any] = json.loads(checked_metadata(options.metadata))
+        self._chat_options = chats.ChatOptions(
+            options.at, options.extract, options.wait, zone, self._metadata
+        )
         self._conversations = Conversations()
         self._undecided: list[DocumentFile] = []
         self._texts: dict[str, str] = {}
@@ -216,6 +222,8 @@ class _Ingesting:
         stored = documents.store(
             self._memory, file, known, options.at, options.extract, builder.report.usage, notices
         )
+        if self._metadata:
+            documents.tag(self._memory, stored, self._metadata, notices)
         self._texts[file.digest] = name
         builder.stored(file, stored)
         builder.notice(name, notices)

@@ -15,11 +15,13 @@ from hitherto.graph.transactions.transaction import Stamp
 from hitherto.graph.writing import linking
 from hitherto.graph.writing.writer import Writer
 from hitherto.memory.context import MemoryContext
+from hitherto.memory.metadata import set_metadata
 from hitherto.memory.notes.neighbours import Surroundings, surroundings
 from hitherto.memory.tags import canonical_tag
 from hitherto.nlp.search_terms import terms
 from hitherto.ontology.claims.claim import Origin
 from hitherto.ontology.claims.content import Draft, checked_importance
+from hitherto.ontology.claims.metadata import NO_METADATA, checked_metadata
 from hitherto.ontology.claims.records import Annotation
 from hitherto.ontology.names import checked_name, checked_text, digest, several, written_id
 from hitherto.ontology.time.clauses import When
@@ -69,6 +71,7 @@ def note(
     at: object,
     importance: int,
     given: Mapping[str, Any],
+    metadata: object = None,
 ) -> Note:
     """Write a note, link it to its neighbours, and let the model, if any, annotate them all.
 
@@ -77,7 +80,9 @@ def note(
     """
     if not (text := checked_text(text, "a note").strip()):
         raise InvalidError("a note cannot be empty")
-    report = Note(f"n{digest(text)}" if id is None else checked_name(id, "a note's id"), text)
+    tagged = [] if (fields := checked_metadata(metadata)) == NO_METADATA else [fields]
+    id = f"n{digest(text, *tagged)}" if id is None else checked_name(id, "a note's id")
+    report = Note(id, text)
     own, importance = _checked(report.id, given), checked_importance(importance)
     with memory.own().view() as view:
         learned = None if at is None else instant_period(to_period(at, view.zone, view.now).first)
@@ -93,12 +98,15 @@ def note(
                 hint = "a note's content never changes"
                 raise InvalidError(f"something else has the id {quoted(report.id)}", hint)
             _amend(writer, report, replace(own, tags=tags))
+            if tagged:
+                set_metadata(writer, report.id, fields, writer.tx.stamp())
             return
         words = set(terms(text))
         mentioned = (tag for tag in around.tags if words >= set(terms(tag)) > set())
         tags = tags or tuple(mentioned)[:MOST_TAGS]
         first = replace(own, keywords=own.keywords or around.keywords, tags=tags)
         write_note(writer, text, first, stamp, importance)
+        set_metadata(writer, report.id, fields, stamp)
         _copy_to_report(report, first)
         if not writer.tx.erased_since(epochs):  # else what was read may have been erased
             _connect(writer, report, own, first, around, reply, stamp)

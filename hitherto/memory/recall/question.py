@@ -19,6 +19,24 @@ _IN_THE_PRESENT = re.compile(
 _FORMERLY = re.compile(
     r"\b(used to|former(ly)?|previous(ly)?|before|earlier|history|ever)\b", re.IGNORECASE
 )
+_ASKER = re.compile(
+    r"\b(?P<order>(?:tell|show|give|remind|let) me)\b"
+    r"|(?<![\w.-])(?P<word>I|me|myself|my|mine)(?:['\u2019](?P<verb>m|ve|ll|d))?(?![\w-]|\.\w)",
+    re.IGNORECASE,
+)
+_SPELT_OUT = {"": "", "m": " is", "ve": " has", "ll": " will", "d": " would"}
+
+
+def with_name(question: str, asker: str) -> str:
+    """A question with the asker's name for each "I", "me" and "my". "Tell me" stays as it is."""
+
+    def named(found: re.Match[str]) -> str:
+        if found["order"]:
+            return found[0]
+        owns = found["word"].lower() in ("my", "mine")
+        return asker + "'s" * owns + _SPELT_OUT[(found["verb"] or "").lower()]
+
+    return _ASKER.sub(named, question)
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,12 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from hitherto.errors import InvalidError, listed, quoted, suggestion
+from hitherto.graph.reading.records import said_at
 from hitherto.graph.reading.view import View
 from hitherto.graph.search.indexes import SearchIndex, SearchIndexes
 from hitherto.memory.context import MemoryContext
 from hitherto.memory.recall import weights
+from hitherto.memory.recall.filters import EVERYTHING, ItemFilter
 from hitherto.memory.recall.index.embedding import (
     EmbeddingError,
     catch_up,
@@ -28,7 +30,7 @@ from hitherto.memory.recall.index.segments import RECALL
 from hitherto.memory.recall.index.vectors import Bytes, Vectors
 from hitherto.memory.recall.outdating import is_over, outdated
 from hitherto.memory.recall.overtaking import Overtaker, Overtaking
-from hitherto.memory.recall.question import QuestionCues
+from hitherto.memory.recall.question import QuestionCues, with_name
 from hitherto.memory.recall.signals import Meaning, Signals
 from hitherto.memory.recall.visible_items import VisibleItems
 from hitherto.nlp.keywords import keywords_of
@@ -36,7 +38,7 @@ from hitherto.nlp.search_terms import terms
 from hitherto.ontology.claims.claim import Claim
 from hitherto.ontology.claims.content import EntityRef
 from hitherto.ontology.fold.rows import Version
-from hitherto.ontology.names import checked_text
+from hitherto.ontology.names import checked_name, checked_text
 from hitherto.ontology.time.clauses import When
 from hitherto.progress import Progress
 from hitherto.store.hashing import hashed_in
@@ -80,12 +82,17 @@ class Ranking:
     question: str
     only: str | None = None
     by: By = None
+    within: ItemFilter = EVERYTHING
+    asked_by: str | None = None
+    """Who "I" is in the question."""
     notices: list[str] = field(default_factory=list)
     _vectors: Bytes | None = None
     _past: tuple[Reader, SearchIndex] | None = None
 
     def __post_init__(self) -> None:
         self.question = checked_text(self.question, "the question")[:LONGEST_QUESTION]
+        if self.asked_by is not None:
+            self.question = with_name(self.question, checked_name(self.asked_by, "`asked_by`"))
         if self.only is not None and self.only not in list(_ONLY):
             hint = suggestion(str(self.only), _ONLY, f"use {listed(_ONLY, 'or')}")
             raise InvalidError(f"cannot recall only {quoted(self.only)}", hint)
@@ -170,12 +177,20 @@ class Ranking:
                 search = self._past[1]
             yield view, MemoryIndex(search, access.space)
 
+    def visible(self, view: View, index: MemoryIndex) -> VisibleItems:
+        """The items that may be ranked. If its filter keeps none, a notice may say why."""
+        kinds = _ONLY.get(self.only or "", tuple(ItemKind))
+        visible = VisibleItems(index, view, kinds, self.within)
+        if not len(visible.numbers):
+            self.notices += self.within.notices(index, view)
+        return visible
+
     def signals(
         self, view: View, index: MemoryIndex, k: int
     ) -> tuple[Signals, QuestionCues] | None:
         """The candidates' signals and the question's cues; or None, if nothing can be found."""
         question = QuestionCues.read(self.question, view.present, view.zone)
-        visible = VisibleItems(index, view, _ONLY.get(self.only or "", tuple(ItemKind)))
+        visible = self.visible(view, index)
         if not (k and question.words and len(visible.numbers)):
             return None
         meaning = None
@@ -254,7 +269,7 @@ class Ranking:
 def _later_first(best: list[Ranked], visible: VisibleItems) -> list[Ranked]:
     """The hits, with each later message lifted just above what it may have overtaken."""
     hits = {one.row: one for one in best}
-    for row in sorted((one.row for one in best if one.overtaken_by), key=lambda r: r.learned_at):
+    for row in sorted((one.row for one in best if one.overtaken_by), key=_when_said):
         score = hits[row].score
         for later in reversed(hits[row].overtaken_by):
             # A message tells of many things, and may be a hit for another than what has changed.
@@ -266,6 +281,10 @@ def _later_first(best: list[Ranked], visible: VisibleItems) -> list[Ranked]:
                 lift = round(hit.why.get("overtakes", 0) + gain, 4)
                 hits[later.claim] = hit._replace(score=score, why=hit.why | {"overtakes": lift})
     return sorted(hits.values(), key=lambda one: -one.score)
+
+
+def _when_said(row: Version | Claim) -> int:
+    return said_at(row) if isinstance(row, Claim) else row.learned_at
 
 
 def embed_all(memory: MemoryContext, progress: Progress | None) -> int:

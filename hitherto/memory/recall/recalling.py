@@ -11,9 +11,10 @@ from hitherto.graph.querying.executor import fixed_column_rows
 from hitherto.graph.reading.fields import statement_cells
 from hitherto.graph.reading.view import View
 from hitherto.memory import telemetry
-from hitherto.memory.context import MemoryContext
+from hitherto.memory.recall.filters import ItemFilter
 from hitherto.memory.recall.overtaking import Overtaken
 from hitherto.memory.recall.prompt_context import context_of
+from hitherto.memory.recall.provenance import provenances
 from hitherto.memory.recall.ranking import Ranked, Ranking
 from hitherto.memory.traces import keep_trace
 from hitherto.ontology.claims.claim import Claim
@@ -21,12 +22,11 @@ from hitherto.ontology.claims.content import checked_count
 from hitherto.ontology.claims.records import Annotation, Chunk, Message, Trace
 from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.names import checked_name
-from hitherto.ontology.time.clauses import When
 from hitherto.ontology.time.period import instant_period
 from hitherto.progress import Progress
 from hitherto.providers.token_count import tokens_in
-from hitherto.results.memory import DEFAULT_HITS, Hit, Recalled
-from hitherto.results.rows import Rows
+from hitherto.results.memory import DEFAULT_HITS, Hit, Recalled, RecalledKind
+from hitherto.results.rows import JsonObject, Rows
 
 
 def recall(
@@ -48,9 +48,7 @@ def recall(
     ranking.prepare()
     with ranking.opened() as (view, index):
         found = [note_as_statement(view, one) for one in ranking.ranked(view, index, k)]
-        view.prefetch(versions := [one.row for one in found if isinstance(one.row, Version)])
-        view.prefetch_supports(versions)
-        hits = [hit_of(view, one) for one in found]
+        hits = hits_of(view, found, ranking.within)
         rows, overtaken = [one.row for one in found], overtaken_in(found)
         context, left_out = context_of(view, rows, overtaken, budget, ranking.by_words_alone)
         seen = ranking.when.recorded_at or instant_period(view.snapshot.settled)
@@ -79,26 +77,20 @@ def recall(
     return Recalled(hits, context, ranking.ranked_by, notices, seen, id if trace else trace_id)
 
 
-def recall_rows(
-    memory: MemoryContext,
-    when: When,
-    question: str,
-    only: str | None,
-    shape: Shape,
-    progress: Progress | None,
-) -> Rows:
+def recall_rows(ranking: Ranking, shape: Shape, progress: Progress | None) -> Rows:
     """Run the `recall` verb of the language, which gives the hits as rows."""
     started = time.perf_counter()
-    ranking = Ranking(memory, when, question, only)
     ranking.prepare(progress)
     with ranking.opened() as (view, index):
         k = shape.offset + (DEFAULT_HITS if shape.limit is None or shape.per else shape.limit)
         cells = statement_cells(view)
-        found = ranking.ranked(view, index, k)
-        rows = [_cells(view, note_as_statement(view, one), cells) for one in found]
+        found = [note_as_statement(view, one) for one in ranking.ranked(view, index, k)]
+        hits = hits_of(view, found, ranking.within)
+        rows = [_cells(hit, one.row, cells) for hit, one in zip(hits, found, strict=True)]
         view.notices |= dict.fromkeys(ranking.notices)
         shown = (*STATEMENT_COLUMNS, "certain", "kind", "score")
-        result = fixed_column_rows(view, (*shown, "sources", "why"), rows, shape, len(shown))
+        columns = (*shown, "sources", "why", "speaker", "metadata")
+        result = fixed_column_rows(view, columns, rows, shape, len(shown))
     figures = {"ranked_by": ranking.ranked_by, "recalled": len(result)}
     telemetry.log("recall", started, None, telemetry.new_trace_id(), **figures)
     return result
@@ -118,27 +110,38 @@ def overtaken_in(found: Sequence[Ranked]) -> Overtaken:
     return {one.row: one.overtaken_by for one in found if one.overtaken_by}
 
 
-def hit_of(view: View, ranked: Ranked) -> Hit:
-    """The public form of a ranked statement, chunk or message."""
-    row, score, why = ranked.row, ranked.score, ranked.why
+def hits_of(view: View, found: Sequence[Ranked], within: ItemFilter) -> list[Hit]:
+    """The public form of some ranked statements, chunks and messages."""
+    rows = [one.row for one in found]
+    view.prefetch(versions := [row for row in rows if isinstance(row, Version)])
+    view.prefetch_supports(versions)
+    hits = []
+    for one, said in zip(found, provenances(view, rows, within), strict=True):
+        id, kind, text, sources = described(view, one.row)
+        hits.append(
+            Hit(id, kind, text, one.score, sources, one.why, said.at, said.speaker, said.metadata)
+        )
+    return hits
+
+
+def described(view: View, row: Version | Claim) -> tuple[str, RecalledKind, str, tuple[str, ...]]:
+    """The id, kind, text and sources of a statement, a chunk or a message."""
     if isinstance(row, Version):
-        return Hit(row.id, row.content.kind, view.text(row), score, view.sources(row), why)
+        return row.id, row.content.kind, view.text(row), view.sources(row)
     if isinstance(chunk := row.body, Chunk):
-        return Hit(chunk.id, "chunk", chunk.text, score, (chunk.document,), why)
+        return chunk.id, "chunk", chunk.text, (chunk.document,)
     message = row.body
     assert isinstance(message, Message)
-    return Hit(message.id, "message", message.text, score, (message.id,), why)
+    return message.id, "message", message.text, (message.id,)
 
 
 def _cells(
-    view: View, ranked: Ranked, cells: Callable[[Version], tuple[Any, ...]]
+    hit: Hit, row: Version | Claim, cells: Callable[[Version], tuple[Any, ...]]
 ) -> tuple[Any, ...]:
-    """A hit's row: the columns of a statement, and then its kind, score, sources and signals."""
-    hit, row = hit_of(view, ranked), ranked.row
+    """A hit's row: the columns of a statement, and then the rest of its fields."""
     why = ", ".join(f"{name} {part:+.2f}" for name, part in hit.why.items() if abs(part) >= 0.005)
-    rest = hit.kind, round(hit.score, 4), hit.sources, why
+    rest = hit.kind, round(hit.score, 4), hit.sources, why, hit.speaker, JsonObject(hit.metadata)
     if isinstance(row, Version):
         return *cells(row), *rest
-    at = instant_period(row.learned_at)
-    said = at if hit.kind == "message" else None
-    return hit.id, hit.text, said, said, None, at, True, *rest
+    said = hit.at if hit.kind == "message" else None
+    return hit.id, hit.text, said, said, None, instant_period(row.learned_at), True, *rest

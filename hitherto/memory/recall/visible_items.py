@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from hitherto.graph.reading.view import View
 from hitherto.graph.search.segment import Array, Numbers
-from hitherto.graph.search.tables import distinct, looked_up
+from hitherto.graph.search.tables import among, distinct, looked_up
+from hitherto.memory.recall.filters import EVERYTHING, ItemFilter
 from hitherto.memory.recall.index.features import ItemKind
 from hitherto.memory.recall.index.memory_index import MemoryIndex
 from hitherto.nlp.search_terms import terms
@@ -22,12 +23,18 @@ Mask = NDArray[np.bool_]
 
 
 class VisibleItems:
-    """The items of some kinds that fit a view's time clauses and are not forgotten.
+    """The items of some kinds that fit a view's time clauses and a filter, and are not forgotten.
 
     `mask` marks them among all the items of the index, and `numbers` lists them.
     """
 
-    def __init__(self, index: MemoryIndex, view: View, kinds: Collection[ItemKind]) -> None:
+    def __init__(
+        self,
+        index: MemoryIndex,
+        view: View,
+        kinds: Collection[ItemKind],
+        within: ItemFilter = EVERYTHING,
+    ) -> None:
         self.index = index
         self.items = items = index.items
         self.size = items.size
@@ -36,7 +43,9 @@ class VisibleItems:
         self.believed: Mask = index.search.derived(
             "believed", lambda: self._believed(when), (known, when.learned_range)
         )
-        """Known and not forgotten, whatever its kind and validity."""
+        """Known, kept by the filter and not forgotten, whatever its kind and validity."""
+        if within:
+            self.believed = self.believed & within.mask(index, view)
         is_event = index.of_kinds((ItemKind.EVENT, ItemKind.MESSAGE))
         visible = self.believed & when.holds(items, is_event, certainly=False)
         if when.certainly:
@@ -129,8 +138,8 @@ class VisibleItems:
     @cached_property
     def neighbours(self) -> tuple[Numbers, Numbers]:
         """For each item, the visible one before it and after it in its session; or else `size`."""
-        items, turns, sessions = self.items, self._turns, self.sessions
-        turns = turns[np.lexsort((-items.key[turns], items.learned_at[turns], sessions[turns]))]
+        sessions = self.sessions
+        turns = self.index.in_order_said(self._turns, first_by=sessions[self._turns])
         joined = sessions[turns[1:]] == sessions[turns[:-1]]
         before, after = np.full((2, self.size + 1), self.size)
         before[turns[1:][joined]], after[turns[:-1][joined]] = turns[:-1][joined], turns[1:][joined]
@@ -158,7 +167,7 @@ class VisibleItems:
         believed: Mask = when.believed(self.items.learned_at, self.items.replaced_at)
         if self.index.recall_weights.size:
             idents, forgotten = self._recall_weights("forgotten")
-            believed &= ~np.isin(self.items.ident, idents[forgotten != 0])
+            believed &= ~among(self.items.ident, idents[forgotten != 0])
         return believed
 
     def _root_of(self, entities: Array) -> Array:

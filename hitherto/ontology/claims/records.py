@@ -34,6 +34,8 @@ class Message(BaseBody, frozen=True):
     """In seconds, that of the speaker's clock, where the time that was given had one."""
     account: str | None = None
     """The speaker's id in the service that it was exported from, such as `slack:U1`."""
+    said_at: int | None = None
+    """In a revision, which is learned later, when the first version was said."""
 
 
 class Document(BaseBody, frozen=True):
@@ -67,6 +69,14 @@ class Chunk(BaseBody, frozen=True):
     page: int = 1
     section: str = ""
     extract: bool = True
+
+
+class Metadata(BaseBody, frozen=True):
+    """A caller's own fields for the message, the note or the document with this id."""
+
+    id: str
+    json: str
+    """An object, as `metadata.py` writes it."""
 
 
 class Extracted(BaseBody, frozen=True):
@@ -108,6 +118,8 @@ class RecallWeight(BaseBody, frozen=True, tag="standing"):
     id: str
     strength: float = 1.0
     forgotten: bool = False
+    linked: bool = False
+    """It is a message that was forgotten with its statements, or one of those statements."""
 
 
 class TraceStep(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -177,6 +189,7 @@ Passage = Message | Chunk
 Record = (
     Passage
     | Document
+    | Metadata
     | Extracted
     | Failure
     | Annotation

@@ -18,7 +18,7 @@ import msgspec
 from hitherto.errors import StoreError
 from hitherto.ontology.claims.bodies import stem
 from hitherto.ontology.claims.claim import Claim
-from hitherto.ontology.claims.records import Annotation, Chunk, Document, Message
+from hitherto.ontology.claims.records import Annotation, Chunk, Document, Message, Metadata
 from hitherto.ontology.fold import rows
 from hitherto.ontology.fold.rows import R, StoredRow, Version
 from hitherto.store import lookups
@@ -69,6 +69,9 @@ MARKS: dict[object, int] = {
     lookups.REASONED: 1 << 19,
     lookups.EDITIONS: 1 << 20,
     lookups.MATCHES: 1 << 21,
+    record_term(Message): 1 << 22,
+    record_term(Chunk): 1 << 23,
+    record_term(Metadata): 1 << 24,
 }
 """A head has the bit of each kind of row, and of each of these terms, that its space ever had."""
 

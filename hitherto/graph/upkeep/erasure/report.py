@@ -128,6 +128,8 @@ def _why_changed(claim: Claim, new: Claim | None) -> str:
         return f"it loses one claim, `{claim.op}`"
     if isinstance(new.body, bodies.Retract) and new.op != claim.op:
         return "it was corrected to have the name, and is left retracted"
+    if isinstance(new.body, records.Metadata):
+        return "it loses the fields that have the name"
     return "it loses a source's or a conversation's name, a quote, a reason, a tag or a summary"
 
 
@@ -172,6 +174,8 @@ def _items(writer: Writer, space: str, claims: list[Claim]) -> Iterator[tuple[Cl
                 id, text = body.id, body.text
             case records.Document():
                 id, text = body.id, body.title
+            case records.Metadata():
+                id, text = body.id, body.json
             case records.Trace():
                 id, text = body.id, body.question
             case records.Annotation():

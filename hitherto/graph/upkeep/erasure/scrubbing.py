@@ -10,9 +10,9 @@ from msgspec.structs import astuple, replace
 
 from hitherto.graph.upkeep.erasure import texts
 from hitherto.graph.upkeep.erasure.names import ErasedNames, Sureness
-from hitherto.ontology.claims import bodies
+from hitherto.ontology.claims import bodies, metadata
 from hitherto.ontology.claims.claim import Claim, Origin
-from hitherto.ontology.claims.records import Message
+from hitherto.ontology.claims.records import Message, Metadata
 from hitherto.ontology.names import digest
 
 
@@ -54,6 +54,8 @@ class Scrubber:
             return replace(body, feed=self._pseudonym(body.feed))
         if isinstance(body, bodies.Assert | bodies.Absent) and (edition := body.edition):
             return replace(body, edition=replace(edition, feed=self._pseudonym(edition.feed)))
+        if isinstance(body, Metadata):
+            return replace(body, json=metadata.without(body.json, self._has_name))
         if isinstance(body, Message) and body.conversation:
             return replace(body, conversation=self._pseudonym(body.conversation))
         return replace(body, **{k: self._nameless(v) for k, v in texts.removable(body).items()})

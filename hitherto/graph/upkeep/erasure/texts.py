@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from hitherto.ontology.claims import bodies
+from hitherto.ontology.claims import bodies, metadata
 from hitherto.ontology.claims.claim import Claim
 from hitherto.ontology.claims.records import (
     Annotation,
@@ -16,6 +16,7 @@ from hitherto.ontology.claims.records import (
     Extracted,
     Failure,
     Message,
+    Metadata,
     RecallWeight,
     Record,
 )
@@ -35,7 +36,7 @@ _ID_IS_A_LABEL = Message, Annotation, Extracted, Failure, RecallWeight
 def own_texts(claim: Claim) -> list[str]:
     """The texts that a claim cannot do without: a record's, or a statement's label and values."""
     body = claim.body
-    if isinstance(body, Record):
+    if isinstance(body, Record) and not isinstance(body, Metadata):
         skipped = (*_REMOVABLE.get(type(body), ()), "id" * isinstance(body, _ID_IS_A_LABEL))
         return list(_texts_in(tuple(v for name, v in _free(body).items() if name not in skipped)))
     if isinstance(body, bodies.StatementBody) and body.content:
@@ -61,6 +62,7 @@ def remarks(claim: Claim) -> list[str | None]:
         retracted,
         edition.feed if edition else None,
         *_texts_in(tuple(removable(body).values())),
+        *(metadata.texts_in(body.json) if isinstance(body, Metadata) else ()),
     ]
 
 

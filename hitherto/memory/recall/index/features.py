@@ -49,6 +49,10 @@ class ItemFeatures(NamedTuple):
     dated: bool = False
     session: int = 0
     """One day of a conversation, or one edition of a document."""
+    part_of: int = 0
+    """The `ident` of its conversation, or of its document."""
+    first_seq: int = 0
+    """For a revised message, the sequence number of its first version."""
     speaker: str = ""
     asks: bool = False
     personal: bool = False

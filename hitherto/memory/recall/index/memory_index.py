@@ -44,6 +44,9 @@ class MemoryIndex:
         """The versions of the notes' statements. A note's item is its annotation."""
         self.recall_weights = search.table("weights")
         self.reasons = search.table("reasons")
+        self.metadata = search.table("metadata")
+        self.drawn = search.table("drawn")
+        """Which source each statement was drawn from, in a space that has messages or chunks."""
         self.changes: ChangeCache = self.kept_for(space, ChangeCache)
         self._rows: dict[int, Version | Claim] = {}
 
@@ -80,6 +83,12 @@ class MemoryIndex:
         """The rows of those of a segment's items that have these keys, unless they were removed."""
         versions = self.search.rows(segment, Version, keys[keys > 0].tolist())
         return {**versions, **self.search.rows(segment, Claim, keys[keys < 0].tolist())}
+
+    def in_order_said(self, passages: Numbers, first_by: Array | None = None) -> Numbers:
+        """Some messages or chunks by when they were said, and then by arrival."""
+        first_seq, key = self.items.first_seq[passages], self.items.key[passages]
+        keys = np.where(first_seq, first_seq, -key), self.items.start_min[passages]
+        return passages[np.lexsort(keys if first_by is None else (*keys, first_by))]
 
     def tiebreaks(self, numbers: Numbers) -> Array:
         """Ties go to what was learned later, and then by id: never by the order of the items."""

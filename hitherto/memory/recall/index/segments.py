@@ -13,10 +13,12 @@ from __future__ import annotations
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from itertools import pairwise
 from typing import Any, cast
 
 from hitherto.fair_share import give_way
+from hitherto.graph.reading.records import entries, said_at
 from hitherto.graph.search.indexes import IndexKind, revisions_of
 from hitherto.graph.search.segment import Segment, SegmentBuilder
 from hitherto.memory.recall.index.features import ItemFeatures, ItemKind, of_chunk, of_message
@@ -24,7 +26,15 @@ from hitherto.memory.recall.index.wording import wordings
 from hitherto.nlp.search_terms import terms
 from hitherto.ontology.claims.claim import Claim
 from hitherto.ontology.claims.content import value_text
-from hitherto.ontology.claims.records import Annotation, Chunk, Document, Message, RecallWeight
+from hitherto.ontology.claims.metadata import terms_in
+from hitherto.ontology.claims.records import (
+    Annotation,
+    Chunk,
+    Document,
+    Message,
+    Metadata,
+    RecallWeight,
+)
 from hitherto.ontology.fold.rows import Merger, Naming, Support, Version
 from hitherto.ontology.schema.label import own_label
 from hitherto.ontology.time.instants import DAY
@@ -54,21 +64,28 @@ def _parts(reader: Reader, space: str, since: Head) -> Iterator[tuple[Segment, R
         )
         statements = {key: row for key, row in versions.items() if key not in notes}
         yield _statements(space, statements), dict(statements)
-    if reader.count(CLAIMS, space, lookups.REASONED, None, 1):
+    has_reasons = reader.count(CLAIMS, space, lookups.REASONED, None, 1)
+    has_texts = any(reader.count(CLAIMS, space, record_term(k), None, 1) for k in (Message, Chunk))
+    if has_reasons or has_texts:
         for supports in reader.pages(lookups.SUPPORTS, space, ALL, since):
-            yield _reasons(reader, space, supports), {}
+            if has_reasons:
+                yield _reasons(reader, space, supports), {}
+            if has_texts:
+                yield _drawn(space, supports), {}
     for weights in reader.pages(CLAIMS, space, record_term(RecallWeight), since):
         yield _recall_weights(space, weights), {}
     superseded: dict[int, int] = {}
-    for kind in (Message, Chunk, Annotation, Document):
+    for kind in (Message, Chunk, Annotation, Document, Metadata):
         for claims in reader.pages(CLAIMS, space, record_term(kind), since):
             superseded |= _superseded(reader, space, list(claims.values()))
-            if kind is not Document:
+            if kind is Metadata:
+                yield _metadata(space, claims), {}
+            elif kind is not Document:
                 yield _records(reader, space, claims), dict(claims)
     yield revisions_of(space, superseded), {}
 
 
-RECALL = IndexKind("recall 1", _parts, (VECTORS, NAMES_SEEN))
+RECALL = IndexKind("recall 2", _parts, (VECTORS, NAMES_SEEN))
 
 
 def _namings(space: str, rows: Mapping[int, Naming]) -> Segment:
@@ -127,21 +144,51 @@ def _records(reader: Reader, space: str, claims: Mapping[int, Claim]) -> Segment
     ids, words, features = [], [], []
     for claim in claims.values():
         give_way()
-        record, at = cast("Message | Chunk | Annotation", claim.body), claim.learned_at
+        record, at = cast("Message | Chunk | Annotation", claim.body), said_at(claim)
         ids.append(record.id)
         words.append(terms(record.text if isinstance(record, Message) else worded[claim]))
         if isinstance(record, Message):
             session = _session(space, record.conversation, at // DAY) if record.conversation else 0
-            own = of_message(record.text, words[-1], at)
-            features.append(own._replace(session=session, speaker=record.speaker or ""))
+            features.append(
+                of_message(record.text, words[-1], at)._replace(
+                    session=session,
+                    part_of=hashed_in(space, [record.conversation or ""])[0] if session else 0,
+                    first_seq=_first_seq(reader, space, record),
+                    speaker=record.speaker or "",
+                )
+            )
         elif isinstance(record, Chunk):
             session = _session(space, record.document, f"edition {record.edition}")
-            features.append(of_chunk(record.text)._replace(session=session))
+            [document] = hashed_in(space, [record.document])
+            features.append(of_chunk(record.text)._replace(session=session, part_of=document))
         else:
             features.append(ItemFeatures(ItemKind.NOTE))
     builder = _items(space, claims, ids, words)
     builder.column("items.length", list(map(len, words)))
     builder.columns("items", ItemFeatures._fields, features)
+    return builder.built()
+
+
+def _first_seq(reader: Reader, space: str, message: Message) -> int:
+    """The sequence number of a revised message's first version; 0 for any other message."""
+    if message.said_at is None:
+        return 0
+    return entries(reader, [space], Message, [message.id])[0].claim.seq
+
+
+def _metadata(space: str, claims: Mapping[int, Claim]) -> Segment:
+    records = {key: cast(Metadata, claim.body) for key, claim in claims.items()}
+    builder = _by_ident(space, "metadata", {k: (claims[k], own.id) for k, own in records.items()})
+    terms_of = cache(lambda metadata: list(terms_in(metadata)))
+    builder.words("metadata.words", [terms_of(record.json) for record in records.values()])
+    return builder.built()
+
+
+def _drawn(space: str, supports: Mapping[int, Support]) -> Segment:
+    """The source of each claim, while the claim stands behind a statement."""
+    supports = {key: s for key, s in supports.items() if s.statement and s.source}
+    builder = _by_ident(space, "drawn", {k: (s, s.statement or "") for k, s in supports.items()})
+    builder.column("drawn.source", hashed_in(space, [s.source or "" for s in supports.values()]))
     return builder.built()
 
 
@@ -166,11 +213,13 @@ def _recall_weights(space: str, claims: Mapping[int, Claim]) -> Segment:
 
 
 def _superseded(reader: Reader, space: str, new: list[Claim]) -> dict[int, int]:
-    """By key, when each chunk or annotation that new claims bear on gives way to a later one."""
+    """By key, when each record that new claims bear on gives way to a later one."""
     sought = set()
     for record in (claim.body for claim in new):
-        if isinstance(record, Annotation):
-            sought.add(record_term(Annotation, record.id))
+        if isinstance(record, Annotation | Metadata):
+            sought.add(record_term(type(record), record.id))
+        elif isinstance(record, Message) and record.said_at is not None:
+            sought.add(record_term(Message, record.id))
         elif isinstance(record, Chunk | Document):
             id = record.id if isinstance(record, Document) else record.document
             sought |= {record_term(Document, id), about("document", id)}
@@ -178,8 +227,8 @@ def _superseded(reader: Reader, space: str, new: list[Claim]) -> dict[int, int]:
         lambda: defaultdict(list)
     )
     for claim in reader.rows(CLAIMS, space, sought):
-        if isinstance(record := claim.body, Annotation):
-            series[Annotation, record.id][claim.learned_at, claim.seq].append(claim)
+        if isinstance(record := claim.body, Annotation | Message | Metadata):
+            series[type(record), record.id][claim.learned_at, claim.seq].append(claim)
         elif isinstance(record, Chunk | Document):
             id = record.id if isinstance(record, Document) else record.document
             series[Document, id][claim.learned_at, record.edition].append(claim)

@@ -35,7 +35,9 @@ def texts_to_embed(
 def wordings(reader: Reader, space: str, claims: Collection[Claim]) -> dict[Claim, str]:
     """The text of each message, chunk or note, with its speaker, headings or keywords."""
     ids = {claim.body.id for claim in claims if isinstance(claim.body, Annotation)}
-    notes = {note.id: note.content.label for note in reader.rows(VERSIONS, space, ids)}
+    notes: dict[str, list[Version]] = defaultdict(list)
+    for note in sorted(reader.rows(VERSIONS, space, ids), key=lambda note: note.learned_at):
+        notes[note.id].append(note)
     sought = {record_term(Document, c.body.document) for c in claims if isinstance(c.body, Chunk)}
     documents: dict[tuple[str, int], list[Claim]] = defaultdict(list)
     for claim in sorted(reader.rows(CLAIMS, space, sought), key=fold_order):
@@ -58,7 +60,9 @@ def wordings(reader: Reader, space: str, claims: Collection[Claim]) -> dict[Clai
                 header = title, record.section, summary
                 return "\n".join(filter(None, (*dict.fromkeys(header), record.text)))
             case Annotation():
-                text = own_label(notes[record.id]).render({}) if record.id in notes else ""
+                versions = notes[record.id]
+                then = [v for v in versions if v.learned_at <= claim.learned_at] or versions[:1]
+                text = own_label(then[-1].content.label).render({}) if then else ""
                 labels = " ".join((*record.keywords, *record.tags))
                 return "\n".join(filter(None, (text, labels, record.context)))
         raise AssertionError(record)

@@ -28,7 +28,7 @@ from hitherto.graph.reading.view import View
 from hitherto.graph.transactions.transaction import Stamp
 from hitherto.graph.writing.writer import Writer
 from hitherto.memory.context import MemoryContext
-from hitherto.memory.leases import Lease
+from hitherto.memory.extraction.leases import Lease
 from hitherto.nlp.english.changes import remarks_of
 from hitherto.nlp.english.cues import FIRST_PERSON
 from hitherto.nlp.search_terms import terms

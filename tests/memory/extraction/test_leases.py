@@ -8,7 +8,7 @@ from contextlib import ExitStack
 
 import hitherto
 from helpers import python
-from hitherto.memory import leases
+from hitherto.memory.extraction import leases
 
 NOTHING = '{"statements": []}'
 
@@ -48,7 +48,7 @@ def test_workers_extract_each_message_once_however_long_it_takes(new_store, monk
 def test_a_dead_workers_messages_are_taken_up(url):
     leave_pending(url, 2)
     script = """
-from hitherto.memory import leases
+from hitherto.memory.extraction import leases
 leases.LEASE_SECONDS = 1
 hitherto.open(sys.argv[1], llm=hitherto.ScriptedLLM(extract=lambda *_: os._exit(9))).flush()"""
     python(script, url, status=9)

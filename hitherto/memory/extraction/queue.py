@@ -13,7 +13,7 @@ from hitherto.errors import Error, InvalidError, StoreError
 from hitherto.graph.reading import records
 from hitherto.graph.reading.records import Entry, entries
 from hitherto.memory.context import MemoryContext
-from hitherto.memory.extracting import OFFLINE, Extracting, is_pending, still_pending
+from hitherto.memory.extraction.extracting import OFFLINE, Extracting, is_pending, still_pending
 from hitherto.ontology.claims.records import Extracted, Failure, Passage
 from hitherto.progress import Progress
 from hitherto.results.memory import Remembered

@@ -1,0 +1,1 @@
+"""Drawing statements from stored text: at once, or in the background."""
