@@ -51,6 +51,18 @@ ValidDuring = Annotated[str | None, typer.Option(metavar="A..B", help="What held
 KnownAt = Annotated[str | None, typer.Option(metavar="PERIOD", help="As known at its close.")]
 LearnedAfter = Annotated[str | None, typer.Option(metavar="PERIOD", help="What is new since.")]
 RecordedAt = Annotated[str | None, typer.Option(metavar="PERIOD", help="As stored at its close.")]
+Metadata = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="KEY=VALUE", help="A field of your own, or a JSON object. May be repeated."
+    ),
+]
+Where = Annotated[
+    list[str] | None,
+    typer.Option(metavar="KEY=VALUE", help="Metadata to have, or a JSON object. May be repeated."),
+]
+Conversation = Annotated[str | None, typer.Option(metavar="ID", help="The conversation.")]
+AskedBy = Annotated[str | None, typer.Option(metavar="NAME", help='Who "I" is in the question.')]
 
 
 def command_group(name: str, help: str) -> typer.Typer:
@@ -72,14 +84,35 @@ def pairs(given: list[str] | None, flag: str) -> dict[str, str]:
 
 def parameters(given: list[str] | None) -> dict[str, object]:
     """Read the `-p` flags into a script's parameters. A value is JSON if it can be, else text."""
-    found: dict[str, object] = {}
-    for name, text in pairs(given, "-p").items():
-        try:
-            value = msgspec.json.decode(text)
-        except (msgspec.DecodeError, UnicodeError, RecursionError):
-            value = text
-        found[name.removeprefix("$")] = value
-    return found
+    return {
+        name.removeprefix("$"): _json_or_text(text) for name, text in pairs(given, "-p").items()
+    }
+
+
+def json_object(given: list[str] | None, flag: str) -> dict[str, Any] | None:
+    """Read a repeated flag's `KEY=VALUE` values, as `-p`'s are; or its one JSON object."""
+    if not given:
+        return None
+    if not any(text.lstrip().startswith("{") for text in given):
+        return {key: _json_or_text(text) for key, text in pairs(given, flag).items()}
+    if len(given) > 1 or not isinstance(whole := _json_or_text(given[0]), dict):
+        problem = 'give one JSON object, such as \'{"app": "web"}\', or else pairs, such as app=web'
+        raise typer.BadParameter(problem, param_hint=flag)
+    return whole
+
+
+def _json_or_text(text: str) -> object:
+    try:
+        return msgspec.json.decode(text)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return text
+
+
+def narrowing(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """The `where`, `conversation` and `asked_by` among a command's arguments."""
+    given = {name: arguments.get(name) for name in ("conversation", "asked_by")}
+    given["where"] = json_object(arguments.get("where"), "--where")
+    return {name: value for name, value in given.items() if value is not None}
 
 
 def day_order(dayfirst: bool, monthfirst: bool) -> bool | None:

@@ -62,7 +62,10 @@ GROUP_CLAUSES = (
     *("together", "continuous", "status", "source"),
 )
 _READ_CLAUSES = (*TIME_CLAUSES, "certainly", *SHAPE)
-MEMORY_VERBS = ("recall", "notes", "documents", "chunks", "traces", "trace", "playbook", "lessons")
+MEMORY_VERBS = (
+    *("recall", "messages", "spaces", "notes", "documents", "chunks"),
+    *("traces", "trace", "playbook", "lessons"),
+)
 """The layer above, `memory`, runs these."""
 
 DECLARATIONS = ("entity", "fact", "event", "rule")

@@ -2,8 +2,9 @@
 
 from hitherto.handle.answers import AnswerCalls
 from hitherto.handle.graph import GraphCalls
+from hitherto.handle.managing import ManagingCalls
 from hitherto.handle.memory import MemoryCalls
 
 
-class Calls(GraphCalls, MemoryCalls, AnswerCalls):
+class Calls(GraphCalls, MemoryCalls, ManagingCalls, AnswerCalls):
     """A `Database`, but for its `aio` and its `tools`."""

@@ -11,6 +11,7 @@ import copy
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from io import BytesIO
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
@@ -150,10 +151,14 @@ class Connection:
         pinned: When,
         part: int | None = None,
         progress: Progress | None = None,
+        narrowing: Mapping[str, Any] | None = None,
     ) -> Rows:
-        """Run a script, or one of its statements by position, under pinned time clauses."""
-        commands = parse(script)
-        interpreter = replace(self.interpreter, pinned=pinned, progress=progress)
+        """Run a script, or one of its statements by position, under pinned time clauses.
+
+        `narrowing` has the `where`, `conversation` and `asked_by` of its `recall` or `messages`.
+        """
+        commands, verbs = parse(script), partial(self._answer_verb, narrowing=narrowing)
+        interpreter = Interpreter(self.access, verbs, pinned, progress=progress)
         chosen = commands if part is None else [commands[part]]
         return interpreter.execute(script, chosen, parameters)
 
@@ -305,8 +310,8 @@ class Connection:
 
         return ingest(self.memory, files, IngestOptions(**options), dry_run, progress, listing)
 
-    def _answer_verb(self, *request: Any) -> Rows:
+    def _answer_verb(self, *request: Any, **options: Any) -> Rows:
         """Run a verb of the language that needs memory, such as `recall` or `notes`."""
         from hitherto.memory.record_queries import answer_verb
 
-        return answer_verb(self.memory, *request)
+        return answer_verb(self.memory, *request, **options)

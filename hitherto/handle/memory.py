@@ -5,12 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
-from hitherto.errors import ModelError
 from hitherto.handle.base import FilePath, Handle, Time, Window
 from hitherto.handle.connection import served
 from hitherto.ontology.claims.content import DEFAULT_IMPORTANCE
 from hitherto.progress import Progress
-from hitherto.results.memory import DEFAULT_HITS, Ingested, Note, Recalled, Remembered
+from hitherto.results.memory import (
+    DEFAULT_HITS,
+    Ingested,
+    Note,
+    Recalled,
+    Remembered,
+    extracted_or_raise,
+)
 from hitherto.results.rows import Rows
 
 
@@ -53,10 +59,7 @@ class MemoryCalls(Handle):
         optional = {"metadata": metadata, "statements": statements}
         message |= {name: value for name, value in optional.items() if value is not None}
         [report] = self.remember_many([message], wait=wait, trace_id=trace_id)
-        if report.error:
-            again = "" if report.pending else "again=True"
-            raise ModelError(report.error, f"`flush({again})` tries again")
-        return report
+        return extracted_or_raise(report)
 
     @served
     def remember_many(
@@ -264,14 +267,21 @@ class MemoryCalls(Handle):
         return decay(self._connection.memory, half_life, dry_run)
 
     @served
-    def forget(self, *ids: str, below: float | None = None, dry_run: bool = False) -> Rows:
+    def forget(
+        self,
+        *ids: str,
+        below: float | None = None,
+        with_statements: bool = False,
+        dry_run: bool = False,
+    ) -> Rows:
         """Take these ids out of recall, and all whose strength has decayed `below` a number.
 
         Returns a row for each. Nothing is destroyed: `find` still sees it, and `restore` undoes it.
+        `with_statements` also takes each statement that is drawn only from such messages or chunks.
         """
         from hitherto.memory.lifecycle import forget
 
-        return forget(self._connection.memory, ids, below, dry_run)
+        return forget(self._connection.memory, ids, below, with_statements, dry_run)
 
     @served
     def restore(self, *ids: str, dry_run: bool = False) -> Rows:

@@ -5,8 +5,9 @@ Records have no validity, so only the clauses on when something was learned or r
 
 from __future__ import annotations
 
+import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -23,15 +24,19 @@ from hitherto.memory.ingest.documents import chunks_of
 from hitherto.memory.learning import trace_review
 from hitherto.memory.learning.playbooks import worth
 from hitherto.memory.lifecycle import forgotten
+from hitherto.memory.managing import listing
+from hitherto.memory.recall.filters import ItemFilter
+from hitherto.memory.recall.ranking import Ranking
+from hitherto.memory.recall.recalling import recall_rows
 from hitherto.memory.tags import canonical_tag
 from hitherto.memory.traces import uses
-from hitherto.ontology.claims.records import PHASES, Annotation, Document, Lesson
+from hitherto.ontology.claims.records import PHASES, Annotation, Document, Lesson, Metadata
 from hitherto.ontology.names import written_id
 from hitherto.ontology.time.clauses import When
 from hitherto.ontology.time.instants import FOREVER
 from hitherto.ontology.time.period import instant_period
 from hitherto.progress import Progress
-from hitherto.results.rows import Rows
+from hitherto.results.rows import JsonObject, Rows
 
 Fields = dict[str, Any]
 
@@ -53,13 +58,25 @@ def answer_verb(
     only: str | None,
     shape: Shape,
     progress: Progress | None,
+    narrowing: Mapping[str, Any] | None = None,
 ) -> Rows:
-    """Run one of the verbs that read memory, and return its rows as `shape` asks."""
-    if verb == "recall":
-        from hitherto.memory.recall.ranking import Ranking
-        from hitherto.memory.recall.recalling import recall_rows
+    """Run one of the verbs that read memory, and return its rows as `shape` asks.
 
-        return recall_rows(Ranking(memory, when, operand or "", only), shape, progress)
+    `narrowing` may have the `where`, `conversation` and `asked_by` of `recall` and `messages`.
+    """
+    given = dict(narrowing or {})
+    asked_by = given.pop("asked_by", None)
+    if verb == "recall":
+        within = ItemFilter.of(**given)
+        ranking = Ranking(memory, when, operand or "", only, within=within, asked_by=asked_by)
+        return recall_rows(ranking, shape, progress)
+    if verb == "messages":
+        within = ItemFilter.of(given.get("where"), given.get("conversation", operand))
+        return listing.message_rows(memory, when, within, shape)
+    if verb == "spaces":
+        names = listing.spaces(memory)
+        with memory.view() as view:
+            return fixed_column_rows(view, ["space"], zip(names), shape)
     rows, shown, hidden = _VERBS[verb]
     columns = f"{shown} {hidden}".split()
     with memory.view(when) as view:
@@ -87,17 +104,24 @@ def _notes(view: View, id: str | None) -> Iterator[Fields]:
     if id is not None and not histories:
         raise NotFoundError(f"there is no note {written_id('#', id)}")
     counts, gone, links = uses(view)[0], forgotten(view), LinkReader(view)
+    metadata = {
+        space: latest(view.reader, [space], Metadata, ids, view.when.known) for space in view.spaces
+    }
     for (space, note), history in histories.items():
         for statement in (version for version in view.statements(note) if version.space == space):
+            stored = metadata[space].get(note)
+            texts = [v for v in view.statements(note, ever=True) if v.space == space] if id else []
             unversioned = {
-                "text": view.text(statement),
+                "metadata": JsonObject(json.loads(stored.record.json) if stored else {}),
                 "links": tuple(other.id for other in links.neighbours(statement, "similar")),
                 "retrievals": counts[note],
                 "forgotten": note in gone,
             }
             for number, entry in list(enumerate(history, 1))[0 if id else -1 :]:
                 if view.when.believed(entry.learned_at, FOREVER):
+                    then = [v for v in texts if v.learned_at <= entry.learned_at] or [statement]
                     version = {"version": number, "cause": entry.record.cause or None}
+                    version["text"] = view.text(then[-1])
                     yield _fields(entry) | unversioned | version
 
 
@@ -164,7 +188,7 @@ _VERBS = {
     "notes": _RecordQuery(
         _notes,
         "id text keywords tags context version cause learned_at",
-        "links retrievals forgotten significance emotions reflection",
+        "links retrievals forgotten significance emotions reflection metadata",
     ),
     "documents": _RecordQuery(_documents, "id title edition pages learned_at path", "summary"),
     "chunks": _RecordQuery(_chunks, "id document page section text", "edition learned_at"),

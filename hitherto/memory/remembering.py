@@ -15,9 +15,9 @@ from hitherto.memory import telemetry
 from hitherto.memory.context import MemoryContext
 from hitherto.memory.extraction import queue
 from hitherto.memory.extraction.extracting import Extracting
-from hitherto.memory.metadata import metadata_of, set_metadata
+from hitherto.memory.metadata import set_metadata
 from hitherto.ontology.claims.metadata import NO_METADATA, checked_metadata
-from hitherto.ontology.claims.records import Message
+from hitherto.ontology.claims.records import Message, Metadata
 from hitherto.ontology.names import checked_name, checked_text, digest
 from hitherto.ontology.time.period import Period, to_period
 from hitherto.progress import Progress
@@ -105,9 +105,7 @@ def store_message(
     for name in fields.keys() - set(_FIELDS):
         raise InvalidError(f"a message has no field {quoted(name)}", suggestion(str(name), _FIELDS))
     text = checked_text(fields.get("text"), "a message's text")
-    if not isinstance(fields.get("statements"), list | tuple | None):
-        example = '[{"subject": "I", "predicate": "works_at", "object": "Acme"}]'
-        raise InvalidError(f"a message's `statements` must be a list, such as {example}")
+    check_statements(fields.get("statements"))
     speaker, conversation, id, role = (
         None
         if fields.get(name) in (None, "")
@@ -117,19 +115,18 @@ def store_message(
     metadata = checked_metadata(fields.get("metadata"))
     given = [] if metadata == NO_METADATA else [metadata]
     role, at = role or "user", fields.get("at")
-    if at is None:
-        writer.tx.now += 1  # each is said after the one before
-    stamp = writer.tx.stamp(at)
+    stamp = writer.tx.later_stamp() if at is None else writer.tx.stamp(at)
     id = id or f"m{digest(text, speaker, role, conversation, stamp.learned, *given)}"
     extract = role == "user" if fields.get("extract") is None else bool(fields["extract"])
-    for old in entries(writer.tx.overlay, [writer.space], Message, [id]):
-        same = old.record
-        if (same.text, same.speaker, same.conversation) != (text, speaker, conversation):
+    if versions := entries(writer.tx.overlay, [writer.space], Message, [id]):
+        said = {(old.text, old.speaker, old.conversation) for old, _ in versions}
+        if (text, speaker, conversation) not in said:
             raise InvalidError(f"another message already has the id {quoted(id)}")
-        if given and metadata != metadata_of(writer, id):
+        had = {old.json for old, _ in entries(writer.tx.overlay, [writer.space], Metadata, [id])}
+        if given and metadata not in had:
             refusal = f"the message {quoted(id)} is stored with other metadata"
             raise InvalidError(refusal, "`revise` changes it")
-        return old
+        return versions[-1]
     offset = _utc_offset(to_period(at, writer.tx.zone, writer.tx.now)) if at else None
     account = account and checked_name(account, "a message's account")
     message = Message(id, text, speaker, role, conversation, extract, offset, account)
@@ -137,6 +134,13 @@ def store_message(
     if given:
         set_metadata(writer, id, metadata, stamp)
     return entry
+
+
+def check_statements(given: object) -> None:
+    """Refuse a caller's own statements of a message, unless they are a list or None."""
+    if not isinstance(given, list | tuple | None):
+        example = '[{"subject": "I", "predicate": "works_at", "object": "Acme"}]'
+        raise InvalidError(f"a message's `statements` must be a list, such as {example}")
 
 
 def _utc_offset(at: Period) -> int | None:

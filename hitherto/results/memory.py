@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from hitherto.errors import ModelError
 from hitherto.ontology.claims.records import GENERAL
 from hitherto.ontology.time.period import Period
 from hitherto.results.rows import StatementRef
@@ -107,6 +108,14 @@ class Remembered:
     error: str | None = None
     """Why extraction failed, if it did."""
     usage: Usage = field(default_factory=Usage)
+
+
+def extracted_or_raise(report: Remembered) -> Remembered:
+    """The report, unless extraction failed: that is raised as a `ModelError`."""
+    if report.error:
+        again = "" if report.pending else "again=True"
+        raise ModelError(report.error, f"`flush({again})` tries again")
+    return report
 
 
 @dataclass

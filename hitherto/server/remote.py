@@ -17,7 +17,7 @@ from typing import Any, BinaryIO, Protocol, Self, cast
 from msgspec.structs import asdict
 
 from hitherto import database
-from hitherto.errors import Error, StoreError
+from hitherto.errors import Error, LimitError, StoreError
 from hitherto.exchange.destination import replacing
 from hitherto.files import Upload
 from hitherto.graph.rights import Limits, Rights
@@ -70,13 +70,16 @@ class RemoteConnection(Connection):
         self.check_open()
         if callable(kwargs.get("progress")):
             del kwargs["progress"]
-        request = Request(
-            call=call,
-            args=list(map(packed, args)),
-            kwargs={name: packed(value) for name, value in kwargs.items()},
-            rights=self.rights,
-            transaction=getattr(self._thread, "transaction", None),
-        )
+        try:
+            request = Request(
+                call=call,
+                args=list(map(packed, args)),
+                kwargs={name: packed(value) for name, value in kwargs.items()},
+                rights=self.rights,
+                transaction=getattr(self._thread, "transaction", None),
+            )
+        except RecursionError:
+            raise LimitError(f"an argument of `{call}` is nested too deeply to be sent") from None
         reply = self._transport.send(request)
         try:
             result = decode_reply(reply)

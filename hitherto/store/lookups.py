@@ -34,6 +34,8 @@ MATCHES = "matches"
 EDITIONS = "editions"
 REASONED = "reasoned"
 """The term for the claims on statements that have a `because`."""
+REVISED = "revised"
+"""The term for the later versions of messages. Only the first is filed under a conversation."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,8 +115,9 @@ def _body_terms(claim: Claim) -> tuple[str, ...]:
     assert isinstance(body, records.Record)
     terms = record_term(type(body)), record_term(type(body), body.id)
     if isinstance(body, records.Message):
-        kind = "conversation" if body.said_at is None else "revised in"
-        return (*terms, about(kind, body.conversation)) if body.conversation else terms
+        if body.said_at is not None:
+            return *terms, REVISED
+        return (*terms, about("conversation", body.conversation)) if body.conversation else terms
     if isinstance(body, records.Chunk):
         page = about("page", body.document, str(body.edition), str(body.page))
         return *terms, page, about("document", body.document)

@@ -34,6 +34,9 @@ def ask(
     ] = AskMode.auto,
     max_steps: Annotated[int, typer.Option(min=1, help="The most rounds of the loop.")] = 6,
     max_tokens: Annotated[int, typer.Option(min=1, help="The most tokens to spend.")] = 40_000,
+    where: options.Where = None,
+    conversation: options.Conversation = None,
+    asked_by: options.AskedBy = None,
     as_of: options.AsOf = None,
     valid_during: options.ValidDuring = None,
     known_at: options.KnownAt = None,
@@ -49,7 +52,7 @@ def ask(
     Example:
       hitherto ask team.hitherto "Where did Dana work in 2022?"
     """
-    times = options.times(locals())
+    given = options.times(locals()) | options.narrowing(locals())
     with (
         output.progress("asking") as progress,
         opened(store, space, reads, existing=True, read_only=read_only) as db,
@@ -57,7 +60,7 @@ def ask(
         if progress:  # embedding may be long, and this shows it
             connection_of(db).run("recall $q limit 0", {"q": question}, When(), progress=progress)
         answer = db.ask(
-            question, mode=mode.value, max_steps=max_steps, max_tokens=max_tokens, **times
+            question, mode=mode.value, max_steps=max_steps, max_tokens=max_tokens, **given
         )
     output.text(answer.text)
     for number, hit in enumerate(answer.citations if answer.answered else (), 1):

@@ -52,6 +52,9 @@ def forget(
     below: Annotated[
         float | None, typer.Option(metavar="STRENGTH", help="All that has decayed below this.")
     ] = None,
+    with_statements: Annotated[
+        bool, typer.Option("--with-statements", help="Also what is drawn only from those.")
+    ] = False,
     dry_run: options.DryRun = False,
     format: options.Output = Format.table,
     space: options.Space = None,
@@ -62,7 +65,14 @@ def forget(
     Example:
       hitherto tidy forget team.hitherto --below 0.1
     """
-    _tidy(store, space, format, lambda db: db.forget(*ids or (), below=below, dry_run=dry_run))
+    _tidy(
+        store,
+        space,
+        format,
+        lambda db: db.forget(
+            *ids or (), below=below, with_statements=with_statements, dry_run=dry_run
+        ),
+    )
 
 
 @app.command()

@@ -12,6 +12,7 @@ from typing import Annotated
 import typer
 
 from hitherto.cli import options, output
+from hitherto.cli.commands.managing import tell_of
 from hitherto.cli.opening import exists, opened
 from hitherto.cli.output import Format
 from hitherto.errors import Error, counted
@@ -32,6 +33,7 @@ def ingest(
     at: Annotated[
         str | None, typer.Option(metavar="PERIOD", help="When what has no time was learned.")
     ] = None,
+    metadata: options.Metadata = None,
     extract: Annotated[bool, typer.Option(help="Draw statements from the text.")] = True,
     dry_run: options.DryRun = False,
     dayfirst: options.DayFirst = False,
@@ -57,6 +59,7 @@ def ingest(
       hitherto ingest team.hitherto handbook.pdf chat.txt --dry-run
     """
     order = options.day_order(dayfirst, monthfirst)
+    own = options.json_object(metadata, "--metadata")
     is_new = not exists(store)
     target = None if dry_run and is_new else store
     with (
@@ -72,6 +75,7 @@ def ingest(
         report = db.ingest(
             *files,
             at=at,
+            metadata=own,
             extract=extract,
             encoding=encoding,
             dayfirst=order,
@@ -130,6 +134,7 @@ def note(
     store: options.StoreName,
     text: Annotated[str, typer.Argument(metavar="TEXT", help="What to keep.")],
     tag: Annotated[list[str] | None, typer.Option(metavar="NAME", help="May be repeated.")] = None,
+    metadata: options.Metadata = None,
     space: options.Space = None,
 ) -> None:
     """Keep a note, and print its id.
@@ -138,8 +143,9 @@ def note(
     Example:
       hitherto note team.hitherto "Dana prefers short answers." --tag style
     """
+    own = options.json_object(metadata, "--metadata")
     with opened(store, space) as db:
-        kept = db.note(text, tags=tag or ())
+        kept = db.note(text, tags=tag or (), metadata=own)
     output.text(kept.id)
     output.notices([*kept.notices, *(f"linked to {id}" for id in kept.links)])
 
@@ -151,6 +157,9 @@ def recall(
     only: Annotated[
         str | None, typer.Option(metavar="KIND", help="statements, messages, notes or chunks.")
     ] = None,
+    where: options.Where = None,
+    conversation: options.Conversation = None,
+    asked_by: options.AskedBy = None,
     why: Annotated[bool, typer.Option("--why", help="Show what each score is made of.")] = False,
     context: Annotated[bool, typer.Option("--context", help="Print text for a prompt.")] = False,
     max_tokens: Annotated[int | None, typer.Option(min=0, help="The context's budget.")] = None,
@@ -169,13 +178,14 @@ def recall(
     Example:
       hitherto recall team.hitherto "who employs Dana?" --known-at 2023-04
     """
-    times = options.times(locals())
+    times, narrowing = options.times(locals()), options.narrowing(locals())
     with (
         output.progress("embedding") as progress,
         opened(store, space, reads, read_only=True) as db,
     ):
         if context or max_tokens is not None:
-            found = db.recall(question, limit, only=only, max_tokens=max_tokens, **times)  # type: ignore[arg-type]
+            given = {"only": only, "max_tokens": max_tokens, **times, **narrowing}
+            found = db.recall(question, limit, **given)
             rows = None
         else:
             query = (
@@ -184,7 +194,9 @@ def recall(
                 + (" return id, text, score, why" if why else "")
             )
             values = {"question": question, "k": limit, "only": only, **times}
-            rows = connection_of(db).run(query, values, When(), progress=progress)
+            rows = connection_of(db).run(
+                query, values, When(), progress=progress, narrowing=narrowing
+            )
     if rows is None:
         output.text(found.context)
         output.notices(found.notices)
@@ -223,11 +235,7 @@ def chat(
                 output.failure(error)
                 failed = True
                 continue
-            report = turn.remembered
-            for statement in report.statements:
-                output.note(f"remembered: {statement}")
-            dropped = (f"dropped {reason}" for reason in report.dropped)
-            output.notices(filter(None, [*report.notices, *dropped, report.error]))
+            tell_of(turn.remembered)
             if turn.reply is None:
                 output.text(turn.recalled.context)
                 output.note(

@@ -158,6 +158,8 @@ Names are claims too, so `known-at` shows them as they were.
 To rename a type, a predicate or a role, see `help ontology`.""",
     "memory": """\
 What `remember`, `note`, `ingest` and `ask` have left. `trace #id` tells one answer's story.
+  messages limit 20 offset 40
+  spaces
   notes where tags ~ "travel"
   documents
   traces where stale

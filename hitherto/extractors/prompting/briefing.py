@@ -9,7 +9,7 @@ from datetime import timedelta, timezone, tzinfo
 from typing import TypeVar
 
 from hitherto.extractors.proposals import Briefing, KnownStatement, Turn
-from hitherto.graph.reading.records import Entry, entries
+from hitherto.graph.reading.records import Entry, entries, latest
 from hitherto.graph.reading.view import View
 from hitherto.nlp.dates.written import WEEKDAYS
 from hitherto.nlp.english.own_labels import attribute_of
@@ -20,7 +20,14 @@ from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.schema.starter import ontology_for
 from hitherto.ontology.time.instants import DAY, day_text, to_wall_clock, weekday
 from hitherto.providers.token_count import tokens_in
-from hitherto.store.lookups import SUPPORTS_BY_SOURCE, VERSIONS, VERSIONS_BY_ENTITY, about
+from hitherto.store.lookups import (
+    CLAIMS,
+    REVISED,
+    SUPPORTS_BY_SOURCE,
+    VERSIONS,
+    VERSIONS_BY_ENTITY,
+    about,
+)
 from hitherto.store.port import Filter, known_at
 
 T = TypeVar("T", Turn, KnownStatement)
@@ -88,7 +95,11 @@ def _turns_before(view: View, entry: Entry[Passage]) -> list[Message]:
     term = about("conversation", passage.conversation)
     turns = view.reader.latest_claims(claim.space, term, claim, _TURNS)
     said = (turn.body for turn in reversed(turns) if turn.learned_at <= claim.learned_at)
-    return [body for body in said if isinstance(body, Message)]
+    messages = {body.id: body for body in said if isinstance(body, Message)}
+    if messages and view.reader.count(CLAIMS, claim.space, REVISED, None, 1):
+        revised = latest(view.reader, [claim.space], Message, messages)
+        messages |= {id: entry.record for id, entry in revised.items()}
+    return list(messages.values())
 
 
 def _known(
@@ -108,6 +119,8 @@ def _known(
     recent = view.reader.rows(VERSIONS, space, just_said, known_at(now))
     found = {version.id: version for version in (*about_them, *recent)}
     versions = [version for version in found.values() if version.content.kind != "note"]
+    if isinstance(passage, Message) and passage.said_at is not None:  # not what its old text said
+        versions = [version for version in versions if view.sources(version) != (passage.id,)]
     view.prefetch(versions)
     by_words = relevance(passage.text, [stems_of(view.text(version)) for version in versions])
     has_number = bool(re.search(r"\d", passage.text))

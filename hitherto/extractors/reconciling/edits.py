@@ -44,9 +44,15 @@ class Edits:
         """Assert a statement and return it. The timing is the proposal's, unless one is given."""
         timing = timing or self._dating.timing(proposal, draft.kind == "event")
         status, importance = proposal.status, proposal.importance
-        self._writer.assert_(draft, self.stamp, timing, None, status, importance=importance)
-        self.touched.append(id := self._writer.last_id())
-        return self.held().latest(id)
+        body = self._writer.assertion(
+            draft, self.stamp, timing, None, status, importance=importance
+        )
+        self._writer.append(body, self.stamp)
+        id, view = self._writer.last_id(), self._writer.view(self.now)
+        # A later revision of a message may have made it repeat a statement that was unknown then.
+        [version] = view.statements(id) or view.statements(body.id)
+        self.touched.append(version.id)
+        return version
 
     def confirm(self, id: str) -> None:
         """Claim that a fact held when the text was written, unless it had ended or not begun."""

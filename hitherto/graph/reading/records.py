@@ -86,3 +86,8 @@ def said_at(claim: Claim) -> int:
     """When a record was learned; but for a revised message, when it was first said."""
     first = claim.body.said_at if isinstance(claim.body, Message) else None
     return claim.learned_at if first is None else first
+
+
+def said_order(claim: Claim) -> tuple[int, int]:
+    """The sort key that puts records in the order in which they were said."""
+    return said_at(claim), claim.seq

@@ -166,6 +166,11 @@ class Transaction(Workspace):
             raise InvalidError(message)
         return Stamp(period.first, origin)
 
+    def later_stamp(self, origin: Origin = NO_ORIGIN) -> Stamp:
+        """The stamp for a write that is learned now, and after all that it has written so far."""
+        self.now += 1
+        return Stamp(self.now, origin)
+
     def append(self, space: str, body: ClaimBody, stamp: Stamp) -> Claim:
         """Add a claim that has been checked, to a space that is locked."""
         self.last_seq, self.appended = self._locks.next_seq(), self.appended + 1

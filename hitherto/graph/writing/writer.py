@@ -150,7 +150,9 @@ class Writer:
         """Correct a statement. `change` takes its id from the target, its content from `draft`."""
         targets = self.targets(target, stamp)
         if draft and targets[0].content.kind == "note":
-            raise InvalidError("a note's content never changes", "retract it, and write another")
+            raise InvalidError(
+                "a note's content never changes by `correct`", "`revise` gives it another text"
+            )
         content = draft and self._content(draft, "actual", stamp)
         self._amend([replace(change, id=old.id, content=content) for old in targets], stamp)
 
@@ -164,16 +166,16 @@ class Writer:
         self._amend([Retract(old.id) for old in targets], stamp)
         return targets
 
-    def retract_source(self, source: str, stamp: Stamp) -> None:
+    def retract_source(self, source: str, stamp: Stamp, with_parts: bool = True) -> None:
         """Take back what a source has claimed. Raises if it has claimed nothing.
 
-        A conversation stands for each of its messages too, and a document for its chunks.
+        `with_parts`, a conversation stands for its messages too, and a document for its chunks.
         """
         reader = self.tx.fold_pending()
         editions = reader.rows(lookups.CLAIMS, self.space, [lookups.EDITIONS])
         cited = [
             name
-            for name in sources_within(reader, self.space, source)
+            for name in (sources_within(reader, self.space, source) if with_parts else [source])
             if any(edition.origin.source == name for edition in editions)
             or reader.count(lookups.SUPPORTS_BY_SOURCE, self.space, name, None, 1)
             or reader.count(lookups.CLAIMS, self.space, about("link source", name), None, 1)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
 from collections.abc import Sequence
 from functools import partial
@@ -11,6 +12,7 @@ from msgspec.structs import replace
 
 from hitherto.dsl.interpreter import Interpreter
 from hitherto.errors import InvalidError
+from hitherto.graph.access import Access
 from hitherto.graph.hidden_fields import has_certainty
 from hitherto.graph.reading.links import with_status
 from hitherto.graph.reading.view import View
@@ -57,7 +59,10 @@ def run_query(memory: MemoryContext, when: When, evidence: Evidence, text: str) 
 
 
 def _rows(memory: MemoryContext, when: When, text: str) -> Rows:
-    verbs = partial(answer_verb, memory)
+    rights = memory.access.rights.confined_to_spaces()  # so that `spaces` names no other
+    verbs = partial(
+        answer_verb, dataclasses.replace(memory, access=Access(memory.access.graph, rights))
+    )
     return Interpreter(memory.access, verbs, when, forced=True).query(text, {})
 
 

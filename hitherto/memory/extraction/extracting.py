@@ -23,12 +23,14 @@ from hitherto.extractors.prompting.extractor import LLMExtractor
 from hitherto.extractors.prompting.replies import read_statements
 from hitherto.extractors.proposal_writer import ProposalWriter
 from hitherto.extractors.proposals import Briefing, Extraction, Extractor
-from hitherto.graph.reading.records import Entry, entries, latest
+from hitherto.graph.reading.records import Entry, T, entries, latest, said_at
 from hitherto.graph.reading.view import View
 from hitherto.graph.transactions.transaction import Stamp
 from hitherto.graph.writing.writer import Writer
 from hitherto.memory.context import MemoryContext
 from hitherto.memory.extraction.leases import Lease
+from hitherto.memory.extraction.restating import as_first_said, restate
+from hitherto.memory.lifecycle import follow_sources
 from hitherto.nlp.english.changes import remarks_of
 from hitherto.nlp.english.cues import FIRST_PERSON
 from hitherto.nlp.search_terms import terms
@@ -74,16 +76,21 @@ def is_pending(reader: Reader, entry: Entry[Passage], again: bool = False) -> bo
     """
     passage, claim = entry
     space = [claim.space]
-    if not passage.extract or entry not in entries(reader, space, type(passage), [passage.id]):
+    if not passage.extract or entries(reader, space, type(passage), [passage.id])[-1:] != [entry]:
         return False
     if isinstance(passage, Chunk):
         current = latest(reader, space, Document, [passage.document]).get(passage.document)
         if current and current.record.edition != passage.edition:
             return False
-    if not again and any(e.record.final for e in entries(reader, space, Failure, [passage.id])):
+    if not again and any(failure.final for failure in records_of(reader, entry, Failure)):
         return False
-    done = entries(reader, space, Extracted, [passage.id])
-    return all(again and entry.record.extractor == OFFLINE for entry in done)
+    return all(again and done.extractor == OFFLINE for done in records_of(reader, entry, Extracted))
+
+
+def records_of(reader: Reader, passage: Entry[Passage], kind: type[T]) -> list[T]:
+    """A passage's records of a kind, but for those of its earlier versions."""
+    found = entries(reader, [passage.claim.space], kind, [passage.record.id])
+    return [record for record, claim in found if claim.seq > passage.claim.seq]
 
 
 def still_pending(
@@ -127,9 +134,8 @@ class Extracting:
             found = checked(read_statements(statements, briefing), briefing, complete=False)
             with self._writing([passage]) as (writer, linker):
                 self._reports[passage].pending = False
-                if passage in entries(
-                    writer.tx.overlay, [writer.space], Message, [passage.record.id]
-                ):
+                stored = entries(writer.tx.overlay, [writer.space], Message, [passage.record.id])
+                if stored[-1:] == [passage]:
                     self._write(writer, linker, passage, [(briefing, found)], CALLER)
 
         self._reports[passage] = Remembered(passage.record.id, pending=True)
@@ -266,8 +272,9 @@ class Extracting:
 
         With `briefed`, it includes the known statements that bear on the passage.
         """
-        when = When(known_at=instant_period(passage.learned_at))
         with self._access.reading() as snapshot:
+            passage = as_first_said(snapshot.reader, passage)
+            when = When(known_at=instant_period(passage.learned_at))
             view = View(snapshot, self._access.spaces, when)
             return briefing_for(view, passage, self._access.strict, briefed)
 
@@ -311,9 +318,18 @@ class Extracting:
             writer.declare_starter(stamp)
         if not fits and _states_something(passage.record, [part for _, part in found]):
             report.notices.append(_no_predicate_fits(ontology_for(writer.ontology, writer.space)))
-        gate = self._memory.gate
-        for briefing, part in found:
-            ProposalWriter(writer, linker, passage, briefing, report, gate).write(part)
+
+        def write(said: Entry[Passage]) -> None:
+            for briefing, part in found:
+                ProposalWriter(writer, linker, said, briefing, report, self._memory.gate).write(
+                    part
+                )
+
+        if said_at(passage.claim) == passage.learned_at:
+            write(passage)
+        else:
+            restate(writer, passage, report, write)
+        follow_sources(writer, [statement.id for statement in report.statements])
         writer.append(Extracted(report.id, extractor), stamp)
 
     def _record_failure(self, writer: Writer, passage: Entry[Passage], error: ModelError) -> None:
@@ -321,7 +337,7 @@ class Extracting:
         report = self._reports[passage]
         for kind, tries in _TRIES.items():
             if isinstance(error, kind):
-                before = entries(writer.tx.overlay, [writer.space], Failure, [report.id])
+                before = records_of(writer.tx.overlay, passage, Failure)
                 final = len(before) + 1 >= tries
                 writer.append(Failure(report.id, str(error), final), writer.tx.stamp())
                 if final:

@@ -13,7 +13,13 @@ from hitherto.errors import Error, InvalidError, StoreError
 from hitherto.graph.reading import records
 from hitherto.graph.reading.records import Entry, entries
 from hitherto.memory.context import MemoryContext
-from hitherto.memory.extraction.extracting import OFFLINE, Extracting, is_pending, still_pending
+from hitherto.memory.extraction.extracting import (
+    OFFLINE,
+    Extracting,
+    is_pending,
+    records_of,
+    still_pending,
+)
 from hitherto.ontology.claims.records import Extracted, Failure, Passage
 from hitherto.progress import Progress
 from hitherto.results.memory import Remembered
@@ -49,12 +55,14 @@ def pending(memory: MemoryContext, again: bool = False) -> list[Entry[Passage]]:
     with memory.view() as view:
         reader, space = view.reader, [memory.access.space]
         read = {
-            e.record.id
+            e.record.id: e.claim.seq
             for e in entries(reader, space, Extracted)
             if not (again and e.record.extractor == OFFLINE)
         }
         passages = records.passages(reader, space)
-        unread = [p for p in passages if p.record.extract and p.record.id not in read]
+        unread = [
+            p for p in passages if p.record.extract and read.get(p.record.id, 0) < p.claim.seq
+        ]
         return sorted(still_pending(reader, unread, again), key=lambda p: p.claim.seq)
 
 
@@ -62,11 +70,14 @@ def set_aside(memory: MemoryContext) -> dict[str, str]:
     """By id, why each passage that the model kept failing on is no longer pending."""
     with memory.view() as view:
         reader, space = view.reader, [memory.access.space]
-        failures = (entry.record for entry in entries(reader, space, Failure))
-        causes = {failure.id: failure.cause for failure in failures if failure.final}
-        failed = records.passages(reader, space, causes)
-        waiting = (p.record.id for p in failed if is_pending(reader, p, again=True))
-        return {id: causes[id] for id in waiting}
+        ids = {failure.id for failure, _ in entries(reader, space, Failure) if failure.final}
+        return {
+            failure.id: failure.cause
+            for passage in records.passages(reader, space, ids)
+            if is_pending(reader, passage, again=True)
+            for failure in records_of(reader, passage, Failure)
+            if failure.final
+        }
 
 
 def flush(memory: MemoryContext, again: bool, progress: Progress | None) -> list[Remembered]:

@@ -110,13 +110,15 @@ def _changes(view: View, id: str) -> list[tuple[int, str]]:
         editions = entries(view.reader, [claim.space], Document, [chunk.document], known)
         return [(c.recorded_at, "replaced") for d, c in editions if d.edition > chunk.edition]
     statements, where = {id}, Filter(learned_by=known)
-    if entries(view.reader, view.spaces, Message, [id], known):
+    found: list[tuple[int, str]] = []
+    if versions := entries(view.reader, view.spaces, Message, [id], known):
+        found += [(c.recorded_at, "replaced") for m, c in versions if m.said_at is not None]
         statements = {
             support.statement or support.id
             for space in view.spaces
             for support in view.reader.rows(SUPPORTS_BY_SOURCE, space, [id], where)
+            if support.learned_at >= versions[-1].learned_at
         }
-    found: list[tuple[int, str]] = []
     for statement in statements - {ANYTHING}:
         found += [(v.recorded_at, v.change) for v in view.statements(statement, ever=True)]
         found += [] if view.statements(statement) else [(FOREVER, "retracted")]
@@ -125,7 +127,10 @@ def _changes(view: View, id: str) -> list[tuple[int, str]]:
 
 def _text(view: View, id: str, seen_at: int) -> str:
     """The text of a cited item as it read at `seen_at`."""
-    for passage, _ in passages(view.reader, view.spaces, [id]):
+    said = entries(view.reader, view.spaces, Message, [id])
+    for passage, _ in [e for e in said if e.claim.recorded_at <= seen_at][-1:] or passages(
+        view.reader, view.spaces, [id]
+    ):
         return passage.text
     versions = view.statements(id, ever=True)
     for version in [v for v in versions if v.recorded_at <= seen_at][-1:] or versions[:1]:

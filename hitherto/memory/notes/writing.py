@@ -1,16 +1,19 @@
-"""Writing a note. Its content never changes; its annotation has versions."""
+"""Writing a note. Only `revise` changes its text; its annotation has versions."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import asdict, replace
 
 from hitherto.errors import InvalidError, ModelError, NotFoundError, quoted
 from hitherto.graph.expression_tree import StatementId
+from hitherto.graph.reading.links import LinkReader
 from hitherto.graph.reading.records import entries, latest
+from hitherto.graph.reading.view import View
+from hitherto.graph.transactions.snapshot import Epochs
 from hitherto.graph.transactions.transaction import Stamp
 from hitherto.graph.writing import linking
 from hitherto.graph.writing.writer import Writer
@@ -23,6 +26,7 @@ from hitherto.ontology.claims.claim import Origin
 from hitherto.ontology.claims.content import Draft, checked_importance
 from hitherto.ontology.claims.metadata import NO_METADATA, checked_metadata
 from hitherto.ontology.claims.records import Annotation
+from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.names import checked_name, checked_text, digest, several, written_id
 from hitherto.ontology.time.clauses import When
 from hitherto.ontology.time.period import ALWAYS, instant_period, to_period
@@ -64,6 +68,14 @@ class _NoteReply(msgspec.Struct):
     evolutions: list[_Evolution] = []
 
 
+class _Reading(NamedTuple):
+    """What was found out about a note's text before it is written, and from what state."""
+
+    around: Surroundings
+    reply: _NoteReply | None
+    epochs: Epochs
+
+
 def note(
     memory: MemoryContext,
     text: str,
@@ -81,10 +93,13 @@ def note(
     if not (text := checked_text(text, "a note").strip()):
         raise InvalidError("a note cannot be empty")
     tagged = [] if (fields := checked_metadata(metadata)) == NO_METADATA else [fields]
-    id = f"n{digest(text, *tagged)}" if id is None else checked_name(id, "a note's id")
-    report = Note(id, text)
-    own, importance = _checked(report.id, given), checked_importance(importance)
     with memory.own().view() as view:
+        id = _free_id(view, text, tagged) if id is None else checked_name(id, "a note's id")
+        report, own, importance = (
+            Note(id, text),
+            _checked(id, given),
+            checked_importance(importance),
+        )
         learned = None if at is None else instant_period(to_period(at, view.zone, view.now).first)
         epochs, known = view.snapshot.epochs(), view.statements(report.id)
     around = surroundings(memory, text, When(known_at=learned))
@@ -92,27 +107,84 @@ def note(
 
     def write(writer: Writer) -> None:
         stamp, view = writer.tx.stamp(at, Origin(report.id)), writer.view()
-        tags = canonical_tags(own.tags, around.tags)
         if old := view.statements(report.id):
             if old[0].content.kind != "note" or view.text(old[0]) != text:
-                hint = "a note's content never changes"
+                hint = "only `revise` changes a note's text"
                 raise InvalidError(f"something else has the id {quoted(report.id)}", hint)
-            _amend(writer, report, replace(own, tags=tags))
+            _amend(writer, report, replace(own, tags=canonical_tags(own.tags, around.tags)))
             if tagged:
                 set_metadata(writer, report.id, fields, writer.tx.stamp())
             return
-        words = set(terms(text))
-        mentioned = (tag for tag in around.tags if words >= set(terms(tag)) > set())
-        tags = tags or tuple(mentioned)[:MOST_TAGS]
-        first = replace(own, keywords=own.keywords or around.keywords, tags=tags)
-        write_note(writer, text, first, stamp, importance)
+        _file(writer, report, own, importance, _Reading(around, reply, epochs), stamp)
         set_metadata(writer, report.id, fields, stamp)
-        _copy_to_report(report, first)
-        if not writer.tx.erased_since(epochs):  # else what was read may have been erased
-            _connect(writer, report, own, first, around, reply, stamp)
 
     memory.access.write(write)
     return report
+
+
+def reword(memory: MemoryContext, id: str, text: str, metadata: str | None) -> Note:
+    """Give a note another text, and file it afresh. It keeps its tags and its importance.
+
+    The links that were made for the old text go, and so does what that changed in other notes.
+    """
+    report = Note(id, text := text.strip())
+    with memory.own().view() as view:
+        epochs, is_same = view.snapshot.epochs(), text in view.texts(view.statements(id))
+    around = surroundings(memory, text, When())
+    around.neighbours[:] = (one for one in around.neighbours if one.annotation.id != id)
+    reading = _Reading(around, None if is_same else _ask_model(memory, report, around), epochs)
+
+    def write(writer: Writer) -> None:
+        stamp = writer.tx.later_stamp(Origin(id))
+        [old] = writer.targets(StatementId(id), stamp)
+        if metadata is not None:
+            set_metadata(writer, id, metadata, stamp)
+        if writer.view().text(old) != text:
+            tags = latest(writer.tx.overlay, [writer.space], Annotation, [id])[id].record.tags
+            _detach(writer, old, stamp)
+            _file(
+                writer,
+                report,
+                Annotation(id, tags=tags, cause="revised"),
+                old.importance,
+                reading,
+                stamp,
+            )
+
+    memory.access.write(write)
+    return report
+
+
+def _detach(writer: Writer, note: Version, stamp: Stamp) -> None:
+    """Unlink a note from those that were found `similar`, and undo its last changes to them."""
+    for other in LinkReader(writer.view()).neighbours(note, "similar"):
+        linking.unlink(writer, StatementId(note.id), "similar", StatementId(other.id), stamp)
+        versions = entries(writer.tx.overlay, [writer.space], Annotation, [other.id])
+        if versions and versions[-1].record.cause == note.id:
+            before = [record for record, _ in versions if record.cause != note.id][-1]
+            writer.append(replace(before, cause=f"{note.id} was revised"), Stamp(stamp.learned))
+
+
+def _free_id(view: View, text: str, metadata: list[str]) -> str:
+    """The id for a note that is given none: one of its text, unless that note has been revised."""
+    id = f"n{digest(text, *metadata)}"
+    while (taken := view.statements(id)) and view.text(taken[0]) != text:
+        id = f"n{digest(id)}"
+    return id
+
+
+def _file(
+    writer: Writer, report: Note, own: Annotation, importance: int, reading: _Reading, stamp: Stamp
+) -> None:
+    """Write a note's text with the caller's annotation, and link it to its neighbours."""
+    around, words = reading.around, set(terms(report.text))
+    mentioned = (tag for tag in around.tags if words >= set(terms(tag)) > set())
+    tags = canonical_tags(own.tags, around.tags) or tuple(mentioned)[:MOST_TAGS]
+    first = replace(own, keywords=own.keywords or around.keywords, tags=tags)
+    write_note(writer, report.text, first, stamp, importance)
+    _copy_to_report(report, first)
+    if not writer.tx.erased_since(reading.epochs):  # else what was read may have been erased
+        _connect(writer, report, own, first, around, reading.reply, stamp)
 
 
 def write_note(

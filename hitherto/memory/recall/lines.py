@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from hitherto.graph.reading.links import LinkReader, with_status
-from hitherto.graph.reading.records import entries
+from hitherto.graph.reading.records import entries, said_at
 from hitherto.graph.reading.view import View
 from hitherto.memory.recall.outdating import is_over, outdated
 from hitherto.memory.recall.overtaking import Overtaken
@@ -87,9 +87,11 @@ class Lines:
 
     def _of_passage(self, claim: Claim, passage: Message | Chunk) -> Iterator[str]:
         """A passage's marks: who said it or where it is, what has changed since, and its id."""
-        day = self._day(claim.learned_at)
+        day = self._day(said_at(claim))
         if isinstance(passage, Message):
             yield f"said by {written(passage.speaker or passage.role)} on {day}"
+            if passage.said_at is not None:
+                yield f"revised {self._day(claim.learned_at)}"
         else:
             reader, ids = self._view.reader, [passage.document]
             editions = entries(reader, [claim.space], Document, ids, claim.learned_at)
@@ -120,7 +122,7 @@ class Lines:
     def _doubts(self, row: Version | Claim) -> Iterator[str]:
         """The marks that quote the later messages by which an item may be out of date."""
         for later in self._overtaken.get(row, ()):
-            where = f"message {written(later.message.id)} of {self._day(later.claim.learned_at)}"
+            where = f"message {written(later.message.id)} of {self._day(said_at(later.claim))}"
             yield f"may be out of date: {where} says {_quoted(later.sentence, _LONGEST_QUOTE)}"
 
     def _statement(self, version: Version) -> str:

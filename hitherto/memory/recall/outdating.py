@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from hitherto.graph.reading.records import said_at
 from hitherto.graph.reading.view import View
 from hitherto.ontology.claims.claim import Claim
 from hitherto.ontology.claims.records import Message
@@ -48,7 +49,9 @@ def outdated(view: View, rows: Sequence[Version | Claim]) -> dict[Version | Clai
         }
         supports: dict[str, list[Support]] = {}
         for support in view.reader.rows(SUPPORTS_BY_SOURCE, space, said, where):
-            supports.setdefault(support.source or "", []).append(support)
+            id = support.source or ""
+            if support.learned_at >= said[id].learned_at:  # or else it is of an earlier text
+                supports.setdefault(id, []).append(support)
         for id, own in supports.items():
             learned = said[id].learned_at
             own.sort(key=lambda support: support.seq)
@@ -56,11 +59,20 @@ def outdated(view: View, rows: Sequence[Version | Claim]) -> dict[Version | Clai
             changes = [
                 (_as_it_stood(view, statement, learned), change)
                 for statement in statements
-                if (change := changed_since(view, statement, learned))
+                if (change := _changed_since_said(view, statement, said[id]))
             ]
             if changes:
                 found[said[id]] = Outdated(changes, len(changes) == len(statements))
     return found
+
+
+def _changed_since_said(view: View, id: str, message: Claim) -> str | None:
+    """How a message's statement has changed. One from a revision may have ended before that."""
+    change, said = changed_since(view, id, message.learned_at), said_at(message)
+    if change or said == message.learned_at:
+        return change
+    ends = (v.validity.end_max for v in view.statements(id) if v.content.kind == "fact")
+    return "ended" if any(said < end <= view.present for end in ends) else None
 
 
 def _as_it_stood(view: View, id: str, instant: int) -> Version:

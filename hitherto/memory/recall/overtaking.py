@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hitherto.graph.reading.records import entries
+from hitherto.graph.reading.records import entries, said_at, said_order
 from hitherto.graph.reading.view import View
 from hitherto.graph.search.segment import Numbers
 from hitherto.memory.recall.index.features import ItemKind
@@ -24,7 +24,7 @@ from hitherto.nlp.dates.phrases import times_in
 from hitherto.nlp.english.changes import REPLACING_WORDS, ChangeCue, Remark, StatedTerms, remarks_of
 from hitherto.nlp.english.topics import TOPICS
 from hitherto.nlp.search_terms import terms
-from hitherto.ontology.claims.claim import Claim, fold_order
+from hitherto.ontology.claims.claim import Claim
 from hitherto.ontology.claims.content import EntityRef, Mention, value_text
 from hitherto.ontology.claims.records import Message, speaker_of
 from hitherto.ontology.fold.rows import Version
@@ -111,7 +111,7 @@ class Overtaking:
         items = self._visible.items
         said: Mask = self._visible.believed & (items.kind == ItemKind.MESSAGE)
         for start_by, end_after, _ in self._view.when.spans:
-            said &= items.learned_at <= max(start_by, end_after)
+            said &= items.start_min <= max(start_by, end_after)
         return said
 
     def _stated_by(self, row: Version | Claim) -> list[_Earlier]:
@@ -134,7 +134,7 @@ class Overtaking:
                 continue
             state = StatedTerms.said_in(clause, name)
             if state and self._is_asked(state) and not self._quotes(claim.space, drawn, clause):
-                found.append(_Earlier(state, claim.space, fold_order(claim), [name_key(speaker)]))
+                found.append(_Earlier(state, claim.space, said_order(claim), [name_key(speaker)]))
         return found
 
     def _sole_statement(self, row: Version | Claim) -> Collection[Version]:
@@ -162,8 +162,8 @@ class Overtaking:
         people = [entity for _, entity in view.participants(version)]
         supports, ids = view.supports(version), view.sources(version)
         sources = entries(view.reader, [version.space], Message, ids, view.when.known)
-        said = {source.record.id: source.claim.seq for source in sources}
-        last_said = max((s.learned_at, said.get(s.source or "", s.seq)) for s in supports)
+        said = {source.record.id: said_order(source.claim) for source in sources}
+        last_said = max(said.get(s.source or "", (s.learned_at, s.seq)) for s in supports)
         speakers = {name_key(name) for entity in people for name in self._names(entity)}
         if not any(view.ontology.fits(entity.type, "Person") for entity in people[:1]):
             speakers |= {name_key(speaker_of(source.record)) for source in sources}
@@ -232,7 +232,7 @@ class Overtaking:
     def _since(self, earlier: _Earlier, numbers: Numbers) -> Numbers:
         """The latest of these messages that follow `earlier`, and are by or about its subject."""
         items, (last_at, last_seq) = self._visible.items, earlier.last_said
-        at, seq = items.cells("learned_at", numbers), -items.cells("key", numbers)
+        at, seq = items.cells("start_min", numbers), -items.cells("key", numbers)
         kept = (at > last_at) | ((at == last_at) & (seq > last_seq))
         speakers = [n for name in earlier.speakers for n in self._speakers.get(name, ())]
         theirs = np.isin(items.speaker[numbers], speakers)
@@ -243,7 +243,7 @@ class Overtaking:
 
     def _latest_first(self, messages: Collection[int]) -> list[int]:
         items, numbers = self._visible.items, np.fromiter(messages, np.intp)
-        order = np.lexsort((items.cells("key", numbers), -items.cells("learned_at", numbers)))
+        order = np.lexsort((items.cells("key", numbers), -items.cells("start_min", numbers)))
         return list(numbers[order].tolist())
 
     def _overtakes(
@@ -256,7 +256,7 @@ class Overtaking:
         named = not state.subject.isdisjoint(terms(message.text))
         if not {"speaker": own, "he or she": named and not own}.get(change.actor, own or named):
             return False
-        times = times_in(clause.text, claim.learned_at, self._view.zone)
+        times = times_in(clause.text, said_at(claim), self._view.zone)
         before = [span.period.last < earlier.last_said[0] for _, span in times]
         if before and all(before) and not change.names_the_value:
             return False  # it recounts an older change
@@ -331,5 +331,5 @@ def _bare(text: str) -> str:
 def _latest(found: Iterable[Overtaker]) -> list[Overtaker]:
     """The few distinct messages to show: those on what is asked first, and then the latest."""
     distinct = {one.number: one for one in sorted(found, key=lambda one: one.asked)}.values()
-    order = sorted(distinct, key=lambda one: (one.asked, fold_order(one.claim)), reverse=True)
+    order = sorted(distinct, key=lambda one: (one.asked, said_order(one.claim)), reverse=True)
     return order[:_MOST_FOUND]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from hitherto.graph.reading.records import said_order
 from hitherto.graph.reading.view import View
 from hitherto.memory.recall.lines import Lines
 from hitherto.memory.recall.overtaking import Overtaken
@@ -47,7 +48,7 @@ def context_of(
         if isinstance(row, Version):
             heading = _HEADINGS[row.content.kind == "note"]
         elif isinstance(row.body, Message):
-            heading, order = _HEADINGS[2], (row.learned_at, row.seq)
+            heading, order = _HEADINGS[2], said_order(row)
         else:
             heading = _HEADINGS[3]
         if (size := tokens_in(line) + tokens_in(heading) * (heading not in groups)) <= room:

@@ -274,7 +274,7 @@ class Signals:
         own, items = self.numbers, self.visible.items
         turn = (items.kind[own] == ItemKind.MESSAGE) & (self.visible.sessions[own] >= 0)
         before, _ = self._sides(1)
-        age = (self.visible.last_learned() - items.cells("learned_at", own)) / (365 * DAY)
+        age = (self.visible.last_learned() - self._when_said(own)) / (365 * DAY)
         self.values |= {
             "speaker": self._spoke[items.speaker[own]].astype(np.float64),
             "graph": looked_up(*self._graph, own),
@@ -294,6 +294,12 @@ class Signals:
             "recency": 0.5**age,
             "decay": 1 - self.visible.strengths(own),
         }
+
+    def _when_said(self, numbers: Numbers) -> Array:
+        """When some items were learned; but a message, which may be revised, when it was said."""
+        items = self.visible.items
+        said, learned = (items.cells(name, numbers) for name in ("start_min", "learned_at"))
+        return np.where(items.kind[numbers] == ItemKind.MESSAGE, said, learned)
 
     def _dates(self, numbers: Numbers) -> Floats:
         """How well each item's time fits a period that the question names, from 0 to 1."""

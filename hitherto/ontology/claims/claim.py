@@ -26,6 +26,8 @@ class Origin(Struct, frozen=True, omit_defaults=True, gc=False):
     row: int | None = None
     quote: str | None = None
     because: str | None = None
+    said_at: int | None = None
+    """For a claim drawn from a revised message, when that was first said. It is folded there."""
 
 
 NO_ORIGIN = Origin()

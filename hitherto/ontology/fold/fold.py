@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from bisect import insort
 from collections.abc import Hashable, Mapping, Sequence
+
+from msgspec.structs import replace
 
 from hitherto.ontology.claims.bodies import (
     Assert,
@@ -43,6 +46,8 @@ class Fold:
         self._claims: list[Claim] = []
         self._sources: set[str | None] = set()
         self._retracted: dict[str, Claim] = {}
+        self._first_lost: dict[str, int] = {}
+        """By retracted source, the sequence number of its first claim."""
         self._units: dict[int, str | None] = {}
         self._versions: dict[str, list[Version]] = {}
         self._supports: dict[int, list[Support]] = {}
@@ -76,10 +81,24 @@ class Fold:
                 self._sources.add(claim.origin.source)
                 if edition_of(claim.body):
                     self._note_row(claim.body.id, claim)
-            self._claims.append(claim)
             self._units[claim.seq] = units.get(claim.seq)
-            self.beliefs.apply(claim)
+            if (said_at := claim.origin.said_at) is None:
+                self._claims.append(claim)
+                self.beliefs.apply(claim)
+            else:
+                self._insert(replace(claim, learned_at=said_at))
         self._publish(changes)
+
+    def _insert(self, claim: Claim) -> None:
+        """Fold a revised message's claim where the message was said, and all after it again."""
+
+        def place(one: Claim) -> tuple[int, int]:
+            """Among the claims of one instant, a revision's stand where the old text's did."""
+            source = one.origin.source if one.origin.said_at is not None else None
+            return one.learned_at, self._first_lost.get(source or "", one.seq)
+
+        insort(self._claims, claim, key=place)
+        self._replay_without([], "")
 
     def _note_row(self, id: str, claim: Claim) -> None:
         """Note a claim on a feed's row. Of two from one edition, only the later counts."""
@@ -95,6 +114,8 @@ class Fold:
             for claim in self._claims
             if isinstance(claim.body, StatementBody) and claim.origin.source in self._retracted
         ]
+        for claim in lost:
+            self._first_lost.setdefault(claim.origin.source or "", claim.seq)
         self._replay_without(lost, "its source was retracted")
         self._recorded = max(self._recorded, *(c.recorded_at for c in self._retracted.values()))
         self._retracted = {}
@@ -181,11 +202,13 @@ def stand_alone(claims: Sequence[Claim]) -> bool:
     That is so of one by itself, and of the rows of a history table that gives its own ends.
     """
     if len(claims) == 1:
-        return isinstance(claims[0].body, Assert)
+        return isinstance(claims[0].body, Assert) and claims[0].origin.said_at is None
     starts, ids, open_from = set(), set(), []
     for claim in claims:
         body = claim.body
         if not isinstance(body, Assert) or body.edition or (start := body.timing.start) is None:
+            return False
+        if claim.origin.said_at is not None:
             return False
         starts.add(start.first)
         ids.add(body.id)

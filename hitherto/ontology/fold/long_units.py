@@ -95,6 +95,8 @@ class LongUnit:
     def _take(self, claim: Claim, stored_as: str | None) -> _Statement | None:
         """Give a claim to its statement, and return that; None if it might move or divide one."""
         body, statement = claim.body, None
+        if claim.origin.said_at is not None:
+            return None
         if isinstance(body, Assert) and body.timing.start and not body.edition:
             content, start = body.content, body.timing.start
             fillers = *content.entities, *content.values

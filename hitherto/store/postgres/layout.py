@@ -18,7 +18,14 @@ import msgspec
 from hitherto.errors import StoreError
 from hitherto.ontology.claims.bodies import stem
 from hitherto.ontology.claims.claim import Claim
-from hitherto.ontology.claims.records import Annotation, Chunk, Document, Message, Metadata
+from hitherto.ontology.claims.records import (
+    Annotation,
+    Chunk,
+    Document,
+    Message,
+    Metadata,
+    RecallWeight,
+)
 from hitherto.ontology.fold import rows
 from hitherto.ontology.fold.rows import R, StoredRow, Version
 from hitherto.store import lookups
@@ -72,6 +79,8 @@ MARKS: dict[object, int] = {
     record_term(Message): 1 << 22,
     record_term(Chunk): 1 << 23,
     record_term(Metadata): 1 << 24,
+    record_term(RecallWeight): 1 << 25,
+    lookups.REVISED: 1 << 26,
 }
 """A head has the bit of each kind of row, and of each of these terms, that its space ever had."""
 

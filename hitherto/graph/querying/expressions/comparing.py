@@ -19,7 +19,7 @@ from hitherto.ontology.time.comparison import MIRRORED, compared_alike, compared
 from hitherto.ontology.time.period import Period, to_period
 from hitherto.ontology.time.spans import chronological
 from hitherto.ontology.time.validity import Truth
-from hitherto.results.rows import StatementRef
+from hitherto.results.rows import JsonObject, StatementRef
 
 SURE = (Truth.NO, Truth.CERTAINLY)
 """The truth of a `bool`, by its value."""
@@ -31,6 +31,7 @@ _KINDS: dict[type, str] = {
     int: "a number",
     float: "a number",
     tuple: "a list",
+    JsonObject: "an object",
     **dict.fromkeys((EntityRef, Mention), "an entity"),
 }
 _LONGEST = 100
@@ -171,7 +172,9 @@ def sort_key(value: Any) -> tuple[Any, ...]:
             return 6, value.text, value.id
         case tuple():
             return 7, tuple(map(sort_key, value))
-    return (8,)
+        case JsonObject():
+            return 8, str(value)
+    return (9,)
 
 
 def _kind(value: Any) -> str:

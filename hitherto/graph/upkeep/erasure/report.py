@@ -141,7 +141,7 @@ def _counts(
     asserted = (claim for claim in claims if isinstance(claim.body, bodies.Assert))
     ids = statements_of(writer.tx.fold_pending(), space, asserted).values()
     statements = seen.unseen(f"#{id}" for id in ids)
-    messages = sum(isinstance(claim.body, records.Message) for claim in claims)
+    messages = sum(isinstance(c.body, records.Message) and c.body.said_at is None for c in claims)
     return len(entities), len(statements), messages, len(claims)
 
 

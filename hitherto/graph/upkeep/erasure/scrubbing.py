@@ -34,7 +34,7 @@ class Scrubber:
         return replace(claim, body=self._body(claim.body), origin=self._origin(claim))
 
     def _origin(self, claim: Claim) -> Origin:
-        source, row, quote, because = astuple(claim.origin)
+        source, row, quote, because, said_at = astuple(claim.origin)
         if source in self.sources:
             return Origin()
         is_implied = isinstance(claim.body, bodies.Add) and claim.body.implied
@@ -45,7 +45,7 @@ class Scrubber:
         quote, because = (
             None if self.names.sureness_in(text) >= enough else text for text in (quote, because)
         )
-        return Origin(source and self._pseudonym(source), row, quote, because)
+        return Origin(source and self._pseudonym(source), row, quote, because, said_at)
 
     def _body(self, body: bodies.ClaimBody) -> bodies.ClaimBody:
         if isinstance(body, bodies.RetractSource):

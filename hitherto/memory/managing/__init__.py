@@ -1,0 +1,1 @@
+"""Getting, listing and revising what is remembered."""
