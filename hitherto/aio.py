@@ -7,7 +7,7 @@ import os
 from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, asynccontextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from functools import cache, partial, wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
@@ -51,6 +51,7 @@ def _awaitable(
     @wraps(method)
     async def call(self: AsyncDatabase, /, *args: P.args, **kwargs: P.kwargs) -> T:
         work: Callable[[], T] = partial(getattr(self._database, method.__name__), *args, **kwargs)
+        work = partial(copy_context().run, work)  # so that its spans are the task's
         loop = asyncio.get_running_loop()
         if thread := self._thread():
             return await loop.run_in_executor(thread.executor, work)

@@ -39,6 +39,7 @@ def open(
     embedder: Embedder | str | Literal[False] | None = None,
     gate: int = GATE,
     instructions: str | None = None,
+    background: bool = False,
     max_rows: int = Limits().rows,
     max_seconds: float = Limits().seconds,
 ) -> Database:
@@ -55,6 +56,7 @@ def open(
         gate: the least importance, of 10, that an extracted statement needs to enter the graph.
         instructions: your own guidance for the model that extracts. By default,
             `HITHERTO_INSTRUCTIONS`.
+        background: extract what any space has left pending, for as long as the store is open.
         max_rows, max_seconds: what one query may return, and take.
     """
     models = (
@@ -70,6 +72,8 @@ def open(
     are_numbers = isinstance(max_rows, int) and isinstance(max_seconds, int | float)
     if not (are_numbers and min(max_rows, max_seconds) > 0):
         raise InvalidError("`max_rows` and `max_seconds` must be numbers above 0")
+    if background and read_only:
+        raise InvalidError("`background` writes, so it cannot go with `read_only`")
     location = None if path is None else location_of(path)
     graph = registry.acquire(location, Settings(timezone or "UTC", bool(strict)), read_only)
     graph.indexer, graph.compile_condition = store_indexes, compile_condition
@@ -80,12 +84,14 @@ def open(
         limits=Limits(max_rows, max_seconds),
     )
     memory = MemoryContext(Access(graph, rights), *models)
-    database = Database(Connection(rights, memory, partial(registry.release, graph)))
+    database = Database(connection := Connection(rights, memory, partial(registry.release, graph)))
     if timezone not in (None, settings.timezone) or (strict is False and settings.strict):
         database.close()
         kind = "strict " if settings.strict else ""
         created = f"this {kind}store was created with the time zone {settings.timezone}"
         raise StoreError(f"{created}, and cannot be opened otherwise")
+    if background:
+        connection.take_up_pending()
     return database
 
 

@@ -3,6 +3,7 @@ import sqlite3
 import subprocess
 import sys
 import threading
+import time
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
@@ -81,3 +82,12 @@ def served(db, tokens=None, app=application, **settings):
             yield url_of(listener)
         finally:
             server.should_exit = True
+
+
+def until(condition, seconds=30):
+    """Wait for a condition to hold, and return its value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never came to hold"
+        time.sleep(0.01)
+    return value

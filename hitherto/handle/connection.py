@@ -210,6 +210,13 @@ class Connection:
         return respond(self.memory, text, speaker, conversation, earlier, id)
 
     @served
+    def take_up_pending(self) -> None:
+        """Extract in the background what any space has pending, until the store is closed."""
+        from hitherto.memory.extraction.sweeping import take_up_pending
+
+        take_up_pending(self.memory)
+
+    @served
     def declare(self, declarations: Sequence[Declare]) -> list[str]:
         """Write the declarations of some classes, and return the notices of rules that are lost."""
         return self.access.write(lambda writer: declare_all(writer, declarations))

@@ -11,6 +11,7 @@ from typing import Any
 from hitherto.errors import Error, InvalidError, quoted, suggestion
 from hitherto.graph.reading.records import Entry, entries
 from hitherto.graph.writing.writer import Writer
+from hitherto.instruments import measured
 from hitherto.memory import telemetry
 from hitherto.memory.context import MemoryContext
 from hitherto.memory.extraction import queue
@@ -29,6 +30,7 @@ _FIELDS = (
 )
 
 
+@measured("remember")
 def remember(
     memory: MemoryContext,
     messages: Iterable[Mapping[str, Any]],

@@ -36,6 +36,14 @@ class Refused(ModelError):
     """The model, or a filter in front of it, will not take this text."""
 
 
+class Rejected(ModelError):
+    """The endpoint found fault with the request. That may lie in its text, or in any request."""
+
+
+class RateLimited(ModelError):
+    """The endpoint takes no more for now."""
+
+
 def failure_of(words: str) -> ModelError:
     """The error for a provider's complaint: `Refused`, `TooLong` or a plain `ModelError`."""
     if _FILTERED.search(words):

@@ -11,9 +11,12 @@ from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeVar
 
 from hitherto.errors import InvalidError, ModelError, listed, quoted
+from hitherto.instruments import MODEL, MODEL_CALLS, TASK, count_tokens, timed
 from hitherto.ontology.claims.content import checked_count, checked_number
 from hitherto.providers.completions import (
     Malformed,
+    RateLimited,
+    Rejected,
     TooLong,
     Unreadable,
     decoded,
@@ -32,6 +35,7 @@ _SMALLEST_CONTEXT = 3072
 _DEFAULT_PIECE = 2000  # of more than this, any model leaves things out
 _OWN_OPTIONS = ("model", "messages", "response_format", "stream")
 _REJECTED = (400, 404, 422)
+_BY_STATUS = {400: Rejected, 413: Rejected, 422: Rejected, 429: RateLimited}
 _REPAIR = "\nYour last reply could not be used. Give only the JSON object, and keep it short."
 
 
@@ -72,7 +76,8 @@ class LLM:
             way in a whole paragraph. By default `HITHERTO_PIECE_TOKENS`, or else 2,000.
         json_mode: do not try strict structured output first. By default, whether
             `HITHERTO_JSON_MODE` is 1.
-        concurrency: how many unrelated messages may be with the model at once.
+        concurrency: how many unrelated messages may be with the model at once: of one call, or of
+            all background work together.
         timeout: the seconds that one call may take. By default `HITHERTO_TIMEOUT`, or else 300.
         max_retries: for failures to connect, rate limits and server errors.
     """
@@ -119,9 +124,11 @@ class LLM:
                     break
                 except openai.APIStatusError as error:
                     failure = failure_of(self._endpoint.redacted(str(error))[:500])
-                    rejected = error.status_code in _REJECTED and type(failure) is ModelError
+                    is_plain = type(failure) is ModelError
+                    rejected = is_plain and error.status_code in _REJECTED
                     if not (simpler := rejected and _simpler(dialect, request, str(error))):
-                        raise failure from None
+                        kind = _BY_STATUS.get(error.status_code, ModelError)
+                        raise (kind(failure.message) if is_plain else failure) from None
                     dialect = simpler
                 except ValueError:
                     raise Unreadable("the endpoint's reply is not a chat completion") from None
@@ -166,8 +173,7 @@ def with_environment(llm: LLM) -> LLM:
 
 def request_text(llm: LLM, task: str, messages: list[dict[str, str]], usage: Usage) -> str:
     """Send messages and return the reply as plain text. The call is counted in `usage`."""
-    usage.calls += 1
-    return llm._send(ChatRequest(task, messages, None), usage)  # noqa: SLF001
+    return _call(llm, ChatRequest(task, messages, None), usage)
 
 
 def request_json(
@@ -197,8 +203,7 @@ def request_and_read(
     def attempt(system: str) -> T:
         user = json.dumps(data, ensure_ascii=False)
         messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
-        usage.calls += 1
-        return read(llm._send(ChatRequest(task, messages, schema), usage))  # noqa: SLF001
+        return read(_call(llm, ChatRequest(task, messages, schema), usage))
 
     try:
         return attempt(instructions)
@@ -206,6 +211,17 @@ def request_and_read(
         if divisible and isinstance(problem, TooLong):
             raise
         return attempt(instructions + _REPAIR)
+
+
+def _call(llm: LLM, request: ChatRequest, usage: Usage) -> str:
+    """Make one call, in a span, and count it and its tokens even if it fails."""
+    own, attributes = Usage(calls=1), {TASK: request.task, MODEL: llm.model}
+    with timed(f"chat {llm.model}", MODEL_CALLS, attributes | {"gen_ai.operation.name": "chat"}):
+        try:
+            return llm._send(request, own)  # noqa: SLF001
+        finally:
+            usage.add(own)
+            count_tokens(request.task, llm.model, own.prompt_tokens, own.completion_tokens)
 
 
 def _simpler(dialect: _Dialect, request: ChatRequest, complaint: str) -> _Dialect | None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from hitherto.errors import Error
+from hitherto.instruments import count_tokens
 from hitherto.providers.endpoint import Endpoint
 
 Vector = list[float]
@@ -88,14 +89,16 @@ class _Batches:
 
         with self._endpoint.calling(Error) as client:
             try:
-                data = client.embeddings.create(model=self._model, input=texts).data
+                reply = client.embeddings.create(model=self._model, input=texts)
             except openai.APIStatusError as error:
                 # llama.cpp answers a text that is too long with a 500.
                 too_long = error.status_code == 500 and _TOO_LONG.search(str(error))
                 if may_be_refused and (too_long or error.status_code in _REFUSALS):
                     return None
                 raise
-        if len(data) != len(texts):
+        tokens = getattr(getattr(reply, "usage", None), "prompt_tokens", 0)
+        count_tokens("embed", self._model, tokens if isinstance(tokens, int) else 0)
+        if len(data := reply.data) != len(texts):
             raise Error(f"the endpoint gave {len(data)} vectors for {len(texts)} texts")
         self._dimensions = len(data[0].embedding)
         # Gemini leaves out an index of 0, and some servers leave out all.

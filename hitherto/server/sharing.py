@@ -60,6 +60,8 @@ def shared(path: Path, long_running: bool, **settings: Any) -> Iterator[database
                     f"this store was created with the time zone {zone}, "
                     "and cannot be opened otherwise"
                 )
+            if settings.get("background"):
+                remote.take_up_pending()
             yield RemoteDatabase(remote)
         else:
             assert transport.local_db

@@ -53,6 +53,8 @@ class Graph:
         """Start with no cache, and no thread in a transaction."""
         self.caches: dict[object, Any] = {}
         """What other parts keep about the store, each under a key of its own."""
+        self.closers: list[Callable[[], None]] = []
+        """Each stops some background work, and is called when the store is closed."""
         self._write_caches = WriteCaches()
         self._transactions: dict[int, Transaction] = {}
 
@@ -168,6 +170,8 @@ class Graph:
         finally:
             self.refusal = "the store is closed"
             paused.close()
+            for close in self.closers:
+                close()
             self.forget_caches()
             self.store.close()
 

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from hitherto.dsl.spelling import in_current_names
 from hitherto.errors import Error, InvalidError, ModelError, quoted
+from hitherto.instruments import measured
 from hitherto.memory import telemetry
 from hitherto.memory.answering import prompts
 from hitherto.memory.answering.evidence import Evidence, marks_in, renumbered
@@ -49,6 +50,7 @@ class _OutOfTokens(Exception):
     """The next call to the model would go over the budget."""
 
 
+@measured("ask")
 def ask(
     memory: MemoryContext,
     question: str,

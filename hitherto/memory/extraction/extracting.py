@@ -6,15 +6,18 @@ Whatever runs side by side, the graph comes out the same as from one passage at 
 from __future__ import annotations
 
 import re
+import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from contextvars import copy_context
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
-from hitherto.errors import ModelError, StoreError, quoted
+from hitherto.errors import Error, ModelError, StoreError, quoted
 from hitherto.extractors.checks.combining import checked
 from hitherto.extractors.names.linker import EntityLinker
 from hitherto.extractors.offline.extractor import OfflineExtractor
@@ -22,13 +25,21 @@ from hitherto.extractors.prompting.briefing import briefing_for
 from hitherto.extractors.prompting.extractor import LLMExtractor
 from hitherto.extractors.prompting.replies import read_statements
 from hitherto.extractors.proposal_writer import ProposalWriter
-from hitherto.extractors.proposals import Briefing, Extraction, Extractor
-from hitherto.graph.reading.records import Entry, T, entries, latest, said_at
+from hitherto.extractors.proposals import Briefing, Extraction, Extractor, Turn
+from hitherto.graph.reading.records import Entry, entries, said_at
 from hitherto.graph.reading.view import View
 from hitherto.graph.transactions.transaction import Stamp
 from hitherto.graph.writing.writer import Writer
+from hitherto.instruments import EXTRACTIONS, OUTCOME
 from hitherto.memory.context import MemoryContext
 from hitherto.memory.extraction.leases import Lease
+from hitherto.memory.extraction.pending import (
+    Sequel,
+    is_pending,
+    records_of,
+    sequels_of,
+    still_pending,
+)
 from hitherto.memory.extraction.restating import as_first_said, restate
 from hitherto.memory.lifecycle import follow_sources
 from hitherto.nlp.english.changes import remarks_of
@@ -36,7 +47,6 @@ from hitherto.nlp.english.cues import FIRST_PERSON
 from hitherto.nlp.search_terms import terms
 from hitherto.ontology.claims.records import (
     Chunk,
-    Document,
     Extracted,
     Failure,
     Message,
@@ -51,11 +61,8 @@ from hitherto.progress import Progress
 from hitherto.providers.completions import Malformed, Refused
 from hitherto.providers.llm import LLM
 from hitherto.results.memory import Remembered
-from hitherto.spool import in_parts
-from hitherto.store.lookups import CLAIMS, record_term
-from hitherto.store.port import Aborted, Prefetch, Reader
+from hitherto.store.port import Aborted
 
-OFFLINE = OfflineExtractor.name
 CALLER = "caller"
 """The extractor of statements that came with their message."""
 _SEARCHED = 24_000  # characters in which a passage's names are looked for
@@ -65,51 +72,24 @@ _LOOK_AGAIN = 0.2  # seconds, while another worker has a passage
 _TRIES_IF_ABORTED = 3
 _FAILURES = 3  # after so many in a row, the rest are left for later
 _TRIES = {Refused: 2, Malformed: 3}  # after so many of these for one passage, it is set aside
+_PLAIN = Turn("User", "I like tea.")
 
 _Found = list[tuple[Briefing, Extraction]] | ModelError
-
-
-def is_pending(reader: Reader, entry: Entry[Passage], again: bool = False) -> bool:
-    """Whether a passage is still stored, is current, and is waiting to be extracted.
-
-    With `again`, so is one that is set aside, or that only the offline extractor has read.
-    """
-    passage, claim = entry
-    space = [claim.space]
-    if not passage.extract or entries(reader, space, type(passage), [passage.id])[-1:] != [entry]:
-        return False
-    if isinstance(passage, Chunk):
-        current = latest(reader, space, Document, [passage.document]).get(passage.document)
-        if current and current.record.edition != passage.edition:
-            return False
-    if not again and any(failure.final for failure in records_of(reader, entry, Failure)):
-        return False
-    return all(again and done.extractor == OFFLINE for done in records_of(reader, entry, Extracted))
-
-
-def records_of(reader: Reader, passage: Entry[Passage], kind: type[T]) -> list[T]:
-    """A passage's records of a kind, but for those of its earlier versions."""
-    found = entries(reader, [passage.claim.space], kind, [passage.record.id])
-    return [record for record, claim in found if claim.seq > passage.claim.seq]
-
-
-def still_pending(
-    reader: Reader, passages: Sequence[Entry[Passage]], again: bool = False
-) -> list[Entry[Passage]]:
-    """Those of some passages of one space that are pending, in order."""
-    found = []
-    for part in in_parts(passages):
-        kinds = type(part[0].record), Failure, Extracted
-        sought = [record_term(kind, passage.record.id) for passage in part for kind in kinds]
-        reader.prefetch(part[0].claim.space, Prefetch({CLAIMS: sought}))
-        found += [passage for passage in part if is_pending(reader, passage, again)]
-    return found
 
 
 class Extracting:
     """Extracts passages into the space that a handle writes, with its model or else offline."""
 
-    def __init__(self, memory: MemoryContext, again: bool = False) -> None:
+    def __init__(
+        self, memory: MemoryContext, again: bool = False, slots: threading.Semaphore | None = None
+    ) -> None:
+        """`slots` bound the calls of all background jobs together. In one of those, a passage that
+        fails holds back the rest of its conversation.
+        """
+        self.failures: dict[Entry[Passage], Error] = {}
+        """The error of each passage that was tried and failed."""
+        self._slots = slots
+        self._held_back: set[Sequel] = set()
         self._memory = memory.own()
         self._access = self._memory.access
         self._again = again
@@ -142,6 +122,18 @@ class Extracting:
         self._persisting(take)
         return self._reports[passage]
 
+    def model_answers(self, like: Entry[Passage]) -> bool:
+        """Whether the model answers about a plain text, which is sent as a passage would be."""
+        briefing = replace(self._briefing(like), turn=_PLAIN, earlier=(), preceding="")
+        return not isinstance(self._extracted(like, briefing), ModelError)
+
+    def set_aside(self, passage: Entry[Passage], cause: str) -> None:
+        """Record that a passage is no longer pending, and why."""
+        self._reports.setdefault(passage, Remembered(passage.record.id))
+        with self._access.writing() as writer:
+            if is_pending(writer.tx.overlay, passage):
+                self._set_aside(writer, passage, cause)
+
     def _persisting(self, work: Callable[[], None]) -> None:
         """Do work, and again if it is aborted. The store's failure then goes in the reports.
 
@@ -154,6 +146,7 @@ class Extracting:
                 if self._access.graph.in_transaction:
                     raise
                 if not (tries_left and isinstance(error, Aborted)):
+                    self.failures |= dict.fromkeys(self._unfinished()[:1], error)
                     for passage in self._unfinished():
                         self._report_error(passage, error.message)
                     break
@@ -218,7 +211,7 @@ class Extracting:
                 for passage in [passage for passage in waiting if passage not in left]:
                     self._reports[passage].pending = False
                     done(passage)
-                if not self._with_model(llm, deque(p for p in waiting if p in leased), done):
+                if not self._with_model(llm, deque(_in_turn(waiting, leased)), done):
                     break
             if waiting:
                 time.sleep(_LOOK_AGAIN * (1 + len(waiting) // _LOOK_AHEAD))
@@ -243,13 +236,19 @@ class Extracting:
             taken: set[object] = set()
             for passage in islice(waiting, _LOOK_AHEAD if width > 1 else 1):
                 free = passage not in calls and taken.isdisjoint(subjects[passage])
+                free &= self._held_back.isdisjoint(sequels_of(passage.record))
                 if free and (not taken or sum(not c.done() for c in calls.values()) < width):
                     briefings[passage] = self._briefing(passage, briefed=True)
-                    calls[passage] = threads.submit(self._extracted, passage, briefings[passage])
+                    call = partial(self._extracted, passage, briefings[passage])
+                    calls[passage] = threads.submit(copy_context().run, call)
                 taken |= subjects[passage]
 
         try:
             while waiting and failures < _FAILURES:
+                if not self._held_back.isdisjoint(sequels := sequels_of(waiting[0].record)):
+                    self._held_back |= sequels
+                    done(waiting.popleft())
+                    continue
                 call_ahead()
                 passage = waiting.popleft()
                 briefing, found = briefings.pop(passage), calls.pop(passage).result()
@@ -262,6 +261,8 @@ class Extracting:
                 failures = failures + 1 if failed else 0
                 with self._writing([passage]) as (writer, linker):
                     self._accept(writer, linker, passage, found)
+                if self._slots and self._reports[passage].pending:
+                    self._held_back |= sequels
                 done(passage)
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
@@ -281,7 +282,8 @@ class Extracting:
     def _extracted(self, passage: Entry[Passage], briefing: Briefing) -> _Found:
         """What the extractor finds. A model's error is returned and not raised."""
         try:
-            return self._extractor.extract(briefing, self._reports[passage].usage)
+            with self._slots or nullcontext():
+                return self._extractor.extract(briefing, self._reports[passage].usage)
         except ModelError as error:
             return error
 
@@ -292,7 +294,9 @@ class Extracting:
         # Meanwhile it may have been erased, or extracted by another thread.
         pending = is_pending(writer.tx.overlay, passage, self._again)
         if isinstance(found, ModelError):
+            self.failures[passage] = found
             self._report_error(passage, found)
+            EXTRACTIONS.record(1, {OUTCOME: "failed"})
             if pending:
                 self._record_failure(writer, passage, found)
             return
@@ -331,22 +335,38 @@ class Extracting:
             restate(writer, passage, report, write)
         follow_sources(writer, [statement.id for statement in report.statements])
         writer.append(Extracted(report.id, extractor), stamp)
+        EXTRACTIONS.record(1, {OUTCOME: "extracted"})
 
     def _record_failure(self, writer: Writer, passage: Entry[Passage], error: ModelError) -> None:
         """Record a failure that is the passage's own, and set it aside once there are enough."""
-        report = self._reports[passage]
-        for kind, tries in _TRIES.items():
-            if isinstance(error, kind):
-                before = records_of(writer.tx.overlay, passage, Failure)
-                final = len(before) + 1 >= tries
-                writer.append(Failure(report.id, str(error), final), writer.tx.stamp())
-                if final:
-                    report.pending, report.error = False, f"{report.error}; it is set aside"
+        for tries in (tries for kind, tries in _TRIES.items() if isinstance(error, kind)):
+            if len(records_of(writer.tx.overlay, passage, Failure)) + 1 >= tries:
+                self._set_aside(writer, passage, str(error))
+            else:
+                writer.append(Failure(passage.record.id, str(error)), writer.tx.stamp())
+
+    def _set_aside(self, writer: Writer, passage: Entry[Passage], cause: str) -> None:
+        writer.append(Failure(passage.record.id, cause, final=True), writer.tx.stamp())
+        self._report_error(passage, f"{cause}; it is set aside")
+        self._reports[passage].pending = False
+        EXTRACTIONS.record(1, {OUTCOME: "set_aside"})
 
     def _report_error(self, passage: Entry[Passage], cause: object) -> None:
         noun = type(passage.record).__name__.lower()
         report = self._reports[passage]
         report.error = f"the {noun} {quoted(report.id)} is stored but not extracted: {cause}"
+
+
+def _in_turn(
+    waiting: Iterable[Entry[Passage]], leased: set[Entry[Passage]]
+) -> Iterator[Entry[Passage]]:
+    """The leased passages, but for those that follow one which another worker has."""
+    elsewhere: set[Sequel] = set()
+    for passage in waiting:
+        if passage in leased and elsewhere.isdisjoint(sequels_of(passage.record)):
+            yield passage
+        else:
+            elsewhere |= sequels_of(passage.record)
 
 
 def _states_something(passage: Passage, parts: Sequence[Extraction]) -> bool:

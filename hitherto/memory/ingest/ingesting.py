@@ -22,6 +22,7 @@ from hitherto.files import File, checked_file, path_of
 from hitherto.graph.access import Access
 from hitherto.graph.reading.ledger import ledgers
 from hitherto.graph.transactions import registry
+from hitherto.instruments import measured
 from hitherto.memory.context import MemoryContext
 from hitherto.memory.extraction import queue
 from hitherto.memory.ingest import chats, documents
@@ -53,6 +54,7 @@ class IngestOptions(NamedTuple):
     metadata: Mapping[str, Any] | None = None
 
 
+@measured("ingest")
 def ingest(
     memory: MemoryContext,
     given: Iterable[object],

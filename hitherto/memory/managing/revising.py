@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from hitherto.errors import InvalidError, NotFoundError, quoted
 from hitherto.graph.reading.records import Entry, latest, said_at
 from hitherto.graph.writing.writer import Writer
+from hitherto.instruments import measured
 from hitherto.memory.context import MemoryContext
 from hitherto.memory.lifecycle import drawn_from
 from hitherto.memory.managing.getting import get
@@ -33,6 +34,7 @@ _INSTEAD = {
 }
 
 
+@measured("revise")
 def revise(
     memory: MemoryContext,
     id: str,

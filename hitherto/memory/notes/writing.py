@@ -17,6 +17,7 @@ from hitherto.graph.transactions.snapshot import Epochs
 from hitherto.graph.transactions.transaction import Stamp
 from hitherto.graph.writing import linking
 from hitherto.graph.writing.writer import Writer
+from hitherto.instruments import measured
 from hitherto.memory.context import MemoryContext
 from hitherto.memory.metadata import set_metadata
 from hitherto.memory.notes.neighbours import Surroundings, surroundings
@@ -76,6 +77,7 @@ class _Reading(NamedTuple):
     epochs: Epochs
 
 
+@measured("note")
 def note(
     memory: MemoryContext,
     text: str,

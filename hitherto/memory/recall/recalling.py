@@ -10,6 +10,7 @@ from hitherto.graph.expression_tree import STATEMENT_COLUMNS, Shape
 from hitherto.graph.querying.executor import fixed_column_rows
 from hitherto.graph.reading.fields import statement_cells
 from hitherto.graph.reading.view import View
+from hitherto.instruments import measured
 from hitherto.memory import telemetry
 from hitherto.memory.recall.filters import ItemFilter
 from hitherto.memory.recall.overtaking import Overtaken
@@ -29,6 +30,7 @@ from hitherto.results.memory import DEFAULT_HITS, Hit, Recalled, RecalledKind
 from hitherto.results.rows import JsonObject, Rows
 
 
+@measured("recall")
 def recall(
     ranking: Ranking,
     k: int,
@@ -77,6 +79,7 @@ def recall(
     return Recalled(hits, context, ranking.ranked_by, notices, seen, id if trace else trace_id)
 
 
+@measured("recall")
 def recall_rows(ranking: Ranking, shape: Shape, progress: Progress | None) -> Rows:
     """Run the `recall` verb of the language, which gives the hits as rows."""
     started = time.perf_counter()

@@ -76,9 +76,9 @@ def test_tags_do_not_sprawl(empty):
     assert empty.note("Other", tags=["c++", "c#"]).tags == ("c++", "c#")
 
 
-def test_a_notes_content_never_changes(empty):
+def test_only_revise_changes_a_notes_content(empty):
     assert empty.note("Keep {braces}.", id="n").id == empty.note("Keep {braces}.", id="n").id
-    with pytest.raises(hitherto.InvalidError, match="never changes"):
+    with pytest.raises(hitherto.InvalidError, match="`revise`"):
         empty.note("Other words.", id="n")
     assert column(empty, "notes") == ["Keep {braces}."]
 

@@ -19,6 +19,7 @@ from hitherto.graph.search.segment import Array, Numbers, Segment, piece
 from hitherto.graph.search.tables import NO_NUMBERS
 from hitherto.graph.transactions.gc_tuning import Loading
 from hitherto.graph.transactions.open_store import Graph
+from hitherto.instruments import MODEL_CALLS, TASK, timed
 from hitherto.memory.recall.index.memory_index import MemoryIndex
 from hitherto.memory.recall.index.segments import NAMES_SEEN, VECTORS
 from hitherto.memory.recall.index.vectors import (
@@ -350,7 +351,7 @@ def _check_size(model: str, sizes: Iterable[int]) -> None:
 
 
 def _embedded(embedder: Embedder, texts: list[str]) -> Bytes:
-    with _failing():
+    with timed("embeddings", MODEL_CALLS, {TASK: "embed"}), _failing():
         return rounded(embedder(texts), len(texts))
 
 
