@@ -12,10 +12,11 @@ from hitherto.extractors.proposals import Briefing, KnownStatement, Turn
 from hitherto.graph.reading.records import Entry, entries, latest
 from hitherto.graph.reading.view import View
 from hitherto.nlp.dates.written import WEEKDAYS
+from hitherto.nlp.english.first_person import in_first_person
 from hitherto.nlp.english.own_labels import attribute_of
 from hitherto.nlp.english.relevance import relevance, stems_of
 from hitherto.ontology.claims.content import Mention, value_text
-from hitherto.ontology.claims.records import Chunk, Document, Message, Passage, speaker_of
+from hitherto.ontology.claims.records import MEMORY, Chunk, Document, Message, Passage, speaker_of
 from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.schema.starter import ontology_for
 from hitherto.ontology.time.instants import DAY, day_text, to_wall_clock, weekday
@@ -51,8 +52,8 @@ def briefing_for(view: View, entry: Entry[Passage], strict: bool, briefed: bool)
     The view must be of the passage's own space, as it was known when the passage was learned.
     """
     passage = entry.record
-    turn, before = Turn(speaker_of(passage), passage.text), _turns_before(view, entry)
-    newest_first = (Turn(speaker_of(message), message.text) for message in reversed(before))
+    turn, before = _turn(passage), _turns_before(view, entry)
+    newest_first = map(_turn, reversed(before))
     earlier = _heading(view, entry) or _within_room(newest_first, _TURN_TOKENS)[::-1]
     known = _known(view, passage, earlier, before) if briefed else []
     day = to_wall_clock(entry.learned_at, clock_of(passage) or view.zone) // DAY
@@ -68,10 +69,17 @@ def briefing_for(view: View, entry: Entry[Passage], strict: bool, briefed: bool)
     )
 
 
+def _turn(passage: Passage) -> Turn:
+    """A passage as an extractor reads it. A memory about its speaker is put in their own words."""
+    reworded = isinstance(passage, Message) and passage.role == MEMORY and passage.speaker
+    return Turn(speaker_of(passage), in_first_person(passage.text) if reworded else passage.text)
+
+
 def _preceding(view: View, passage: Passage, before: list[Message]) -> str:
     """The chunks before a chunk; or the message before a message, if it has the same speaker."""
     if isinstance(passage, Message):
-        return "\n".join(m.text[-_PRECEDING:] for m in before[-1:] if m.speaker == passage.speaker)
+        own = (_turn(message) for message in before[-1:] if message.speaker == passage.speaker)
+        return "\n".join(turn.text[-_PRECEDING:] for turn in own)
     prefix, _, number = passage.id.rpartition("#")
     ids = [f"{prefix}#{n}" for n in range(int(number))[-_CHUNKS:]] if number.isdecimal() else []
     return "\n".join(chunk.text for chunk, _ in entries(view.reader, view.spaces, Chunk, ids))

@@ -11,8 +11,10 @@ from hitherto.errors import Error, FileError, quoted
 from hitherto.extractors.texts import archives
 from hitherto.extractors.texts.chats import exports, json_chats, whatsapp
 from hitherto.extractors.texts.chats.accounts import Accounts
+from hitherto.extractors.texts.chats.json_values import values_or_errors
 from hitherto.extractors.texts.chats.whatsapp_times import unknown_time
 from hitherto.extractors.texts.documents import markdown, markup, pdf
+from hitherto.extractors.texts.memories import json_memories
 from hitherto.extractors.texts.parts import Chat, DocumentText, SkipReason
 from hitherto.files import File, Upload, decode, path_of, read_bytes
 
@@ -35,7 +37,7 @@ class FileReader(NamedTuple):
         """Read a file as a chat or a document, according to its suffix.
 
         Any unknown suffix is plain text, which is a chat if it has WhatsApp's lines. A table is
-        refused.
+        refused. What another memory system has exported is a chat of the class `Memories`.
         """
         path = path_of(file)
         name, suffix = path.name, path.suffix.lower()
@@ -49,7 +51,10 @@ class FileReader(NamedTuple):
             return pdf.read(name, data)
         text = _text(name, data, self.encoding)
         if suffix in _JSON:
-            json_chats.read(chat := Chat(), path, text, self.accounts, {})
+            values = values_or_errors(name, text)
+            if memories := json_memories.read(name, values, self.accounts):
+                return memories
+            json_chats.read(chat := Chat(), path, values, self.accounts, {})
             return chat
         if suffix in _HTML:
             return markup.html(text)

@@ -32,6 +32,14 @@ class SkipReason(StrEnum):
     ODD_MESSAGE = "odd messages"
     ODD_CONVERSATION = "odd conversations"
     STORED = "messages already stored"
+    ODD_RECORD = "odd records"
+    NO_STATEMENT = "relations kept only as text"
+    STORED_STATEMENT = "statements already stored"
+    REPEATED_LINE = "lines that repeat a relation"
+    VECTOR = "embeddings"
+    STRUCTURE = "edges of episodes, communities and sagas"
+    COMMUNITY = "communities and sagas"
+    OTHER_MEMORY = "records of other kinds"
     STRUCK = "struck-out passages"
     UNSEEN = "hidden elements and menus"
     COMMENT = "comments in markup"
@@ -75,6 +83,8 @@ class ChatMessage(NamedTuple):
     """Its id, and then the others under which a store may hold it."""
     place: str
     account: str | None
+    edit: ChatMessage | None = None
+    """If its id outlasts an edit, the message to store when that id has another text or account."""
 
 
 @dataclass
@@ -91,6 +101,7 @@ class Chat:
     in_parts: set[str] = field(default_factory=set)
     """Those of them that come as many files, which have no message in common."""
     _seen: Counter[str] = field(default_factory=Counter)
+    _noticed: set[str] = field(default_factory=set)
     _place: str = ""
 
     @contextmanager
@@ -120,6 +131,29 @@ class Chat:
     def skip(self, cause: SkipReason, count: int = 1) -> None:
         """Count things that were passed over for a cause."""
         self.passed_over[cause] += count
+
+    def notice(self, text: str) -> None:
+        """Add a notice, unless it has been given."""
+        if text not in self._noticed:
+            self._noticed.add(text)
+            self.notices.append(text)
+
+    def add_with_id(
+        self,
+        id: str,
+        fields: dict[str, Any],
+        account: str | None = None,
+        edited: datetime | None = None,
+    ) -> None:
+        """Add a message that has an id of its own. `edited` is when its text last changed."""
+        if not fields["text"].strip():
+            self.skip(SkipReason.EMPTY)
+            return
+        later = fields | {"at": edited or fields["at"], "extract": fields.get("extract", False)}
+        edit = ChatMessage(
+            later, [f"{id}-{digest(ascii(fields['text']), ascii(account))}"], self._place, account
+        )
+        self.messages.append(ChatMessage(fields, [id], self._place, account, edit))
 
     def add(
         self,

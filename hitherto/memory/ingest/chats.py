@@ -73,6 +73,9 @@ def store(
             f"its times have no zone, and are taken as {done.assumed_zone}, the store's; "
             "`--timezone` gives another"
         )
+    if done.edited:
+        changed = counted(done.edited, "stored message")
+        chat.notices.append(f"the text of {changed} has changed, and both forms are kept")
     if done.retagged:
         changed = counted(done.retagged, "stored message")
         chat.notices.append(f"the metadata of {changed} has changed")
@@ -94,7 +97,7 @@ class _Storing:
         self.refused: list[tuple[str, Exception]] = []
         self.new: list[Entry[Message]] = []
         self.notices: list[str] = []
-        self.at_other_times = self.retagged = 0
+        self.at_other_times = self.retagged = self.edited = 0
         self.assumed_zone: tzinfo | None = None
         self._known: dict[str, Entry[Message]] = {}
 
@@ -116,7 +119,8 @@ class _Storing:
                 found = identify_untimed(stored, name, folder, own)
             messages += found.messages
             self.notices += filter(None, [found.notice])
-        ids = {id for message in messages for id in message.ids}
+        forms = [*messages, *(message.edit for message in messages if message.edit)]
+        ids = {id for message in forms for id in message.ids}
         self._known = latest(writer.tx.overlay, [writer.space], Message, ids)
         for message in messages:
             try:
@@ -139,11 +143,17 @@ class _Storing:
         options, tx = self._options, self._writer.tx
         at = message.fields.get("at")
         instant = self._from_clock(at)
+        metadata = {**message.fields.get("metadata", {}), **options.metadata}
         if old := next((self._known[id] for id in message.ids if id in self._known), None):
+            said = message.fields["text"], message.account
+            if message.edit and (old.record.text, old.record.account) != said:
+                is_new = message.edit.ids[0] not in self._known
+                self._store(message.edit)
+                self.edited += is_new
+                return
             self.at_other_times += bool(options.zone) and instant not in (None, old.learned_at)
-            if options.metadata:
-                id = old.record.id
-                self.retagged += add_metadata(self._writer, id, options.metadata, tx.stamp())
+            if metadata:
+                self.retagged += add_metadata(self._writer, old.record.id, metadata, tx.stamp())
             self.stored.append(old)
             return
         if instant is not None and options.zone:
@@ -156,7 +166,7 @@ class _Storing:
                     "give the chat's zone, like `--timezone Asia/Tokyo`",
                 )
         fields: dict[str, Any] = message.fields | {"id": message.ids[0], "at": at or options.at}
-        fields["metadata"] = {**fields.get("metadata", {}), **options.metadata}
+        fields["metadata"] = metadata
         if not options.extract:
             fields["extract"] = False
         entry = self._known[message.ids[0]] = store_message(self._writer, fields, message.account)

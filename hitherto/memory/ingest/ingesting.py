@@ -11,11 +11,12 @@ from functools import cached_property, partial
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
-from hitherto.errors import Error, FileError, ReadOnlyError, StoreError
+from hitherto.errors import Error, FileError, ReadOnlyError, StoreError, listed
 from hitherto.extractors.texts.chats import exports
 from hitherto.extractors.texts.chats.accounts import Accounts
 from hitherto.extractors.texts.chats.json_chats import NoChatError
 from hitherto.extractors.texts.file_reader import FileReader
+from hitherto.extractors.texts.memories.exported import Memories
 from hitherto.extractors.texts.parts import Chat, DocumentText, SkipReason
 from hitherto.extractors.texts.places import FileListing, FilePlace
 from hitherto.files import File, checked_file, path_of
@@ -29,6 +30,7 @@ from hitherto.memory.ingest import chats, documents
 from hitherto.memory.ingest.conversations import Conversations
 from hitherto.memory.ingest.document_files import StoredDocuments
 from hitherto.memory.ingest.documents import DocumentFile
+from hitherto.memory.ingest.memories import MemoryFiles, owners_notices
 from hitherto.memory.ingest.report import ReportBuilder
 from hitherto.ontology.claims.claim import NO_SPACE
 from hitherto.ontology.claims.metadata import checked_metadata
@@ -101,6 +103,8 @@ class _Ingesting:
         )
         self._conversations = Conversations()
         self._undecided: list[DocumentFile] = []
+        self._memories: list[tuple[str, Memories]] = []
+        """The exports of other memory systems, by name. They wait until all are read."""
         self._texts: dict[str, str] = {}
         """By digest, the path of a file that has that text."""
         self._done = 0
@@ -119,6 +123,7 @@ class _Ingesting:
                 with self._step(folder.name, len(members)):
                     chat = self._reader.read_unzipped(folder, members)
                     self._take_chat(folder.name, folder.name, chat)
+        self._take_memories()
         # Only now is it known which documents no file has unchanged.
         self._done -= len(self._undecided)
         edited = self._stored.take_edited(self._undecided) if self._undecided else {}
@@ -135,8 +140,8 @@ class _Ingesting:
     @cached_property
     def _stored(self) -> StoredDocuments:
         places = (documents.locations(path_of(file), place) for file, place in self._files)
-        listed = {one for two in places for one in two}
-        return StoredDocuments(self._memory, self._presence, listed, self._options.prune)
+        given = {one for two in places for one in two}
+        return StoredDocuments(self._memory, self._presence, given, self._options.prune)
 
     @contextmanager
     def _step(self, name: str, files: int = 1) -> Iterator[None]:
@@ -167,8 +172,12 @@ class _Ingesting:
             self._builder.unread[SkipReason.NO_CHAT].append(place.path)
             return
         if isinstance(found, Chat):
-            folder = place.path.rpartition("/")[0] or path_of(file).parent.name
-            self._take_chat(place.path, folder, found)
+            if isinstance(found, Memories):
+                self._memories.append((place.path, found))
+                self._done -= 1
+            else:
+                folder = place.path.rpartition("/")[0] or path_of(file).parent.name
+                self._take_chat(place.path, folder, found)
             self._retire_replaced(DocumentFile(path_of(file), place, DocumentText(None, [])))
             return
         self._builder.notice(place.path, found.notices)
@@ -196,7 +205,7 @@ class _Ingesting:
 
     def _take_chat(self, name: str, folder: str, chat: Chat) -> None:
         """Store and extract a chat's messages, and add what came of them to the report."""
-        if not (chat.messages or chat.passed_over.total()):
+        if not (chat.messages or chat.passed_over.total() or isinstance(chat, Memories)):
             raise FileError(f"{name} has no text")
         builder = self._builder
         new, parts = chats.store(
@@ -209,6 +218,24 @@ class _Ingesting:
             builder.skipped(name, text)
         builder.notice(name, chat.notices)
         builder.extracted(name, parts)
+
+    def _take_memories(self) -> None:
+        """Store other memory systems' exports: every file's entities, and then all else."""
+        exported = [found for _, found in self._memories]
+        files, ready = MemoryFiles(self._memory, self._chat_options, exported), []
+        for name, found in self._memories:
+            with self._step(name, 0):
+                files.store_entities(found)
+                ready.append((name, found))
+        self._done += len(exported) - len(ready)
+        for name, found in ready:
+            with self._step(name):
+                self._builder.extracted(name, [written := files.store_statements(found)])
+                self._builder.any_read |= bool(found.entities or written.statements)
+                files.prepare_messages(found)
+                self._take_chat(name, "", found)
+        names = listed((name for name, found in ready if found.owners), limit=3)
+        self._builder.notice(names, owners_notices(exported))
 
     def _retire_replaced(self, file: DocumentFile) -> None:
         """Retire the document that was read from this place, since the file is a chat now."""

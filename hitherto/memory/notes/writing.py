@@ -24,11 +24,12 @@ from hitherto.memory.notes.neighbours import Surroundings, surroundings
 from hitherto.memory.tags import canonical_tag
 from hitherto.nlp.search_terms import terms
 from hitherto.ontology.claims.claim import Origin
-from hitherto.ontology.claims.content import Draft, checked_importance
+from hitherto.ontology.claims.content import Draft, Mention, checked_importance
 from hitherto.ontology.claims.metadata import NO_METADATA, checked_metadata
 from hitherto.ontology.claims.records import Annotation
 from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.names import checked_name, checked_text, digest, several, written_id
+from hitherto.ontology.schema.label import plain_text
 from hitherto.ontology.time.clauses import When
 from hitherto.ontology.time.period import ALWAYS, instant_period, to_period
 from hitherto.ontology.time.validity import Timing
@@ -190,10 +191,19 @@ def _file(
 
 
 def write_note(
-    writer: Writer, text: str, annotation: Annotation, stamp: Stamp, importance: int
+    writer: Writer,
+    text: str,
+    annotation: Annotation,
+    stamp: Stamp,
+    importance: int,
+    about: Mention | None = None,
 ) -> None:
-    """Write a note's text as a statement that always holds, and its first annotation."""
-    draft = Draft("", (), kind="note", label=text.replace("{", "{{").replace("}", "}}"))
+    """Write a note's text as a statement that always holds, and its first annotation.
+
+    One that is `about` an entity opens with that entity.
+    """
+    mentions, opening = ((("1", about),), "{1}: ") if about else ((), "")
+    draft = Draft("", mentions, kind="note", label=opening + plain_text(text))
     writer.assert_(draft, stamp, Timing(ALWAYS), annotation.id, importance=importance)
     writer.append(annotation, stamp)
 

@@ -21,7 +21,7 @@ _VERB = rf"(?:{ANY_VERB}|{'|'.join(_MORE_VERBS)}|(?:does|is|has|was)n['\u2019]t)
 _OPENING = r"(?:^|(?<=[.!?;] ))"
 _NO_SUBJECT = re.compile(
     rf"{_OPENING}(?P<gap>(?i:{_ADVERB})?)(?P<verb>(?=\w+s(?:n.t)?\b)(?i:{_VERB})) "
-    rf"(?!(?:is|are|was|were|has|have|[a-z]+s)(?<!ss) )",
+    r"(?!(?:is|are|was|were|has|have) )",
     re.MULTILINE,
 )
 _NO_OWNER = re.compile(

@@ -17,6 +17,9 @@ PHASES: tuple[Phase, ...] = get_args(Phase)
 GENERAL = "general"
 """The topic of the playbook whose lessons apply to every question."""
 
+MEMORY = "memory"
+"""The role of a message that another memory system wrote, about its speaker if it has one."""
+
 ANYTHING = "*"
 """Stands among the ids that a record was drawn from where they are not all known."""
 

@@ -201,6 +201,11 @@ def own_draft(text: str, kind: Kind) -> Draft:
     return Draft("", tuple(mentions), kind=kind, label="".join(template))
 
 
+def plain_text(text: str) -> str:
+    """Text as a part of a label of its own, in which its braces stay braces."""
+    return text.replace("{", "{{").replace("}", "}}")
+
+
 def names_in(text: str) -> list[str]:
     """The names in the braces of a label of its own, whether or not the rest of it is sound."""
     pieces = _OWN_PIECE.findall(text)

@@ -4,7 +4,6 @@ Run it with a Python that has `benchmarks/requirements.txt`. Its argument is the
 the reference MCP memory server, such as `npx @modelcontextprotocol/server-memory`.
 """
 
-import asyncio
 import json
 import os
 import subprocess

@@ -10,7 +10,7 @@ from hitherto.errors import FileError
 from hitherto.extractors.texts.archives import Archive
 from hitherto.extractors.texts.chats import claude, json_chats, slack, whatsapp
 from hitherto.extractors.texts.chats.accounts import Accounts
-from hitherto.extractors.texts.chats.json_values import expect, values_in
+from hitherto.extractors.texts.chats.json_values import expect, values_in, values_or_errors
 from hitherto.extractors.texts.parts import Chat, SkipReason
 
 _USERS = "users.json"
@@ -74,7 +74,8 @@ def read(
             elif slack.DAY.fullmatch(path.name):
                 workspace.day(path.parent.name, place, _list_in(place, text_of(member)))
             else:
-                json_chats.read(chat, path, text_of(member), accounts, users)
+                values = values_or_errors(path.name, text_of(member))
+                json_chats.read(chat, path, values, accounts, users)
     return chat
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from hitherto.errors import FileError, quoted
 from hitherto.extractors.texts.chats import chatgpt, claude, message_lists, slack, telegram
 from hitherto.extractors.texts.chats.accounts import Accounts
-from hitherto.extractors.texts.chats.json_values import expect, values_or_errors
+from hitherto.extractors.texts.chats.json_values import expect
 from hitherto.extractors.texts.parts import Chat, SkipReason
 
 _DEEPEST = 5
@@ -20,17 +20,17 @@ class NoChatError(FileError):
 
 
 def read(
-    chat: Chat, path: PurePath, text: str, accounts: Accounts, users: Mapping[str, str]
+    chat: Chat, path: PurePath, values: list[Any], accounts: Accounts, users: Mapping[str, str]
 ) -> None:
-    """Add to the chat every conversation in a JSON file, each read according to its form.
+    """Add to the chat every conversation in a JSON file's values, each read according to its form.
 
     `users` has the names of a Claude export's accounts. A file with no chat raises `NoChatError`.
     """
-    found = _conversations(chat, values_or_errors(path.name, text), _DEEPEST)
+    found = _conversations(chat, values, _DEEPEST)
     if all(isinstance(one, FileError) for one in found):
         hint = (
-            "it reads OpenAI message lists and ChatGPT, Claude, Slack and Telegram exports; "
-            "`import` loads a table"
+            "it reads OpenAI message lists, and the exports of ChatGPT, Claude, Slack, Telegram, "
+            "Mem0, Graphiti and the MCP memory server; `import` loads a table"
         )
         raise found[0] if found else NoChatError(f"{path.name} holds no chat", hint)
     team = len({claude.account_of(one) for one in found if claude.fits(one)} - {None}) > 1
@@ -52,13 +52,18 @@ def read(
                 raise FileError("it has no messages in the form that the others have")
 
 
+def is_chat(value: Any) -> bool:
+    """Whether a JSON value is one conversation, in any form."""
+    return _exported(value) or _listed(value)
+
+
 def _conversations(chat: Chat, value: Any, depth: int) -> list[Any]:
     """The conversations in a JSON value, down to `depth` levels, and the errors of broken lines.
 
     Whatever stands in a list beside an exported conversation is taken for one too. Beside other
     conversations, it is counted as passed over.
     """
-    if isinstance(value, FileError) or _exported(value) or _listed(value):
+    if isinstance(value, FileError) or is_chat(value):
         return [value]
     if not (isinstance(value, list | dict) and depth):
         return []

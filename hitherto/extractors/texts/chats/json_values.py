@@ -11,6 +11,7 @@ from typing import Any
 from hitherto.errors import Error, FileError
 
 _SPACE = re.compile(r"[\s\ufeff]*")
+_LINES = re.compile(r"\s*\{.*\}[ \t]*\n\s*\{")  # JSON Lines, whatever the file is called
 _KINDS: dict[type, str] = {dict: "an object", list: "a list"}
 
 
@@ -37,7 +38,7 @@ def values_or_errors(name: str, text: str) -> list[Any]:
     try:
         return values_in(name, text)
     except FileError:
-        if not name.lower().endswith((".jsonl", ".ndjson")):
+        if not (name.lower().endswith((".jsonl", ".ndjson")) or _LINES.match(text)):
             raise
     values: list[Any] = []
     for number, line in enumerate(text.split("\n"), 1):

@@ -81,7 +81,7 @@ class Memories(Chat):
         metadata: Mapping[str, Any],
     ) -> None:
         """Add a relation, and its sentence as a message from which nothing is extracted."""
-        fields = {"text": sentence, "at": relation.learned, "conversation": source}
+        fields: dict[str, Any] = {"text": sentence, "at": relation.learned, "conversation": source}
         fields |= {"role": MEMORY, "extract": False, "metadata": metadata}
         self.add_with_id(relation.sentence_id, fields)
         self.relations.append(relation)
@@ -94,7 +94,8 @@ class Memories(Chat):
         An inner key that would hide a field gets `users_own` in front. Vectors are only counted.
         """
         inner = expect(dict, record.get(users_own) or {}, f"its `{users_own}`")
-        kept = {k: v for k, v in record.items() if k not in (*used, users_own) and v is not None}
+        rest = (key for key in record if key not in (*used, users_own))
+        kept = {key: record[key] for key in rest if record[key] not in (None, [])}
         for key, value in inner.items():
             kept[key if kept.get(key, value) == value else f"{users_own}_{key}"] = value
         vectors = [k for k, v in kept.items() if k.endswith("embedding") and isinstance(v, list)]
@@ -111,9 +112,9 @@ def time_in(record: Mapping[str, Any], key: str) -> datetime | None:
     if isinstance(value, int | float) and not isinstance(value, bool):
         return from_epoch(value)
     try:
-        time = datetime.fromisoformat(value) if value else None
+        time = datetime.fromisoformat(str(value)) if value else None
         return time.astimezone(UTC) if time and time.tzinfo else time
-    except (TypeError, ValueError, OverflowError):
+    except (ValueError, OverflowError):
         raise FileError(f"its `{key}`, {quoted(value)}, is not a time in ISO 8601") from None
 
 

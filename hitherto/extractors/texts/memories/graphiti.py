@@ -75,7 +75,7 @@ def _read_episode(
     """Add an episode as a message, in its group's conversation."""
     text = checked_text(episode["content"], "its `content`")
     added, edges = _time(episode, "created_at"), _ids(episode, "entity_edges")
-    used = ("uuid", "content", "valid_at", "entity_edges", *(() if _labels(episode) else ["labels"]))
+    used = ("uuid", "content", "valid_at", "entity_edges")
     metadata = found.metadata_from(episode, used, "episode_metadata")
     at = _time(episode, "valid_at") or added
     speaker, role, text = _turn_in(text, episode.get("source", "message") == "message")
