@@ -150,9 +150,8 @@ class Chat:
             self.skip(SkipReason.EMPTY)
             return
         later = fields | {"at": edited or fields["at"], "extract": fields.get("extract", False)}
-        edit = ChatMessage(
-            later, [f"{id}-{digest(ascii(fields['text']), ascii(account))}"], self._place, account
-        )
+        later_id = f"{id}-{digest(ascii((fields['text'], account)))}"
+        edit = ChatMessage(later, [later_id], self._place, account)
         self.messages.append(ChatMessage(fields, [id], self._place, account, edit))
 
     def add(

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from hitherto.errors import FileError, InvalidError, LimitError, counted
 from hitherto.extractors.texts.parts import Chat, ChatMessage, SkipReason
-from hitherto.graph.reading.records import Entry, entries, latest
+from hitherto.graph.reading.records import Entry, entries
 from hitherto.graph.transactions.gc_tuning import Loading
 from hitherto.graph.writing.writer import Writer
 from hitherto.memory.context import MemoryContext
@@ -100,6 +100,8 @@ class _Storing:
         self.at_other_times = self.retagged = self.edited = 0
         self.assumed_zone: tzinfo | None = None
         self._known: dict[str, Entry[Message]] = {}
+        self._firsts: dict[str, Message] = {}
+        """The stored messages as they were before any `revise`."""
 
     def run(self, chat: Chat, folder: str, conversations: Conversations) -> _Storing:
         """Decide which conversation each message is in, and store the new ones. Returns itself."""
@@ -119,9 +121,13 @@ class _Storing:
                 found = identify_untimed(stored, name, folder, own)
             messages += found.messages
             self.notices += filter(None, [found.notice])
+        if not chat.without_id:  # the file's own order, which may run across conversations
+            messages = chat.messages
         forms = [*messages, *(message.edit for message in messages if message.edit)]
         ids = {id for message in forms for id in message.ids}
-        self._known = latest(writer.tx.overlay, [writer.space], Message, ids)
+        for entry in entries(writer.tx.overlay, [writer.space], Message, ids):
+            self._known[entry.record.id] = entry
+            self._firsts.setdefault(entry.record.id, entry.record)
         for message in messages:
             try:
                 self._store(message)
@@ -145,8 +151,8 @@ class _Storing:
         instant = self._from_clock(at)
         metadata = {**message.fields.get("metadata", {}), **options.metadata}
         if old := next((self._known[id] for id in message.ids if id in self._known), None):
-            said = message.fields["text"], message.account
-            if message.edit and (old.record.text, old.record.account) != said:
+            first, text = self._firsts.get(old.record.id, old.record), message.fields["text"]
+            if message.edit and (first.text, first.account) != (text, message.account):
                 is_new = message.edit.ids[0] not in self._known
                 self._store(message.edit)
                 self.edited += is_new

@@ -143,6 +143,19 @@ def test_an_updated_memory_follows_the_old_one(empty, ingest):
     assert facts(empty, "find * as-of 2023-06 known-at 2023") == ["alice lives in Oslo"]
 
 
+def test_what_was_revised_here_stays_so(empty, ingest):
+    ingest([memory("1", "Likes tea")])
+    empty.revise("1", "Likes jam")
+    assert ingest([memory("1", "Likes tea")]).messages == 0
+    assert (empty.get("1").text, facts(empty)) == ("Likes jam", ["alice likes jam"])
+
+
+def test_memories_are_read_in_order_of_time_across_runs(empty, ingest):
+    texts = {"03": "No longer works at Acme", "02": "Works at Acme", "01": "Likes tea"}
+    ingest([memory(m, t, created_at=f"2023-{m}-01", run_id=int(m) % 2) for m, t in texts.items()])
+    assert facts(empty, "find * as-of now") == ["alice likes tea"]
+
+
 def test_an_odd_record_does_not_cost_the_rest(empty, ingest):
     odd = [
         memory("2", "x", created_at="soon"),
@@ -188,7 +201,7 @@ def test_graphiti_keeps_both_of_its_times(tmp_path, shape):
         assert "Dana works at Acme" in facts(db, "find * as-of 2023-03-15 known-at 2023-03")
         [row] = [r for r in db.query(f"{JOBS} return text, valid_to, sources") if r.valid_to]
         first = next(e["uuid"] for e in graph["episodes"] if "nurse" in e["content"])
-        assert (row.valid_to, row.sources[1]) == ("2023-03-01T00:00:00Z", first)
+        assert (str(row.valid_to), row.sources[1]) == ("2023-03-01T00:00:00Z", first)
         found = recalled(db, "Dana", where={"title": "nurse", "group_id": "team"})
         assert found.keys() == {"Dana works at Acme", "Dana works at Acme as a nurse"}
 
@@ -278,7 +291,7 @@ def test_a_strict_store_needs_the_predicates(tmp_path):
         assert (
             'rule ends what it has as open: "Ana is employed by Acme"' in db.ingest(file).notices[0]
         )
-        assert column(db, 'find works_at("Ana", ?firm)') == ["Ana is employed by Bolt"]
+        assert column(db, 'find works_at("Ana", ?firm) as-of now') == ["Ana is employed by Bolt"]
 
 
 def test_a_predicate_that_does_not_fit_is_not_used(empty, ingest):
