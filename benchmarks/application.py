@@ -118,7 +118,7 @@ def medians(search: Callable[..., list[str]], facts: list[Fact]) -> dict[str, fl
             started = time.perf_counter()
             found = search(facts[number].sentence, **given)
             times[name].append(1000 * (time.perf_counter() - started))
-            assert facts[number].sentence in found
+            assert any(facts[number].person in text for text in found)
     return {name: statistics.median(times[name]) for name in filters_for(0)}
 
 

@@ -101,6 +101,11 @@ class Entities:
         """The names of the entities that some count as."""
         return list(map(_NAME, self.refs(ids)))
 
+    def names_of(self, id: str) -> list[str]:
+        """All the names of an entity, and of those that are merged with it."""
+        owners = (own for member in self.members([id]) for own in self.owners(Mention(id=member)))
+        return [name for naming in owners for name in naming.names]
+
     def refs_of(self, namings: list[Naming]) -> list[EntityRef]:
         """The entities that some count as, whose namings have been read already."""
         self._refs, self._namings = {}, {}

@@ -25,7 +25,7 @@ from hitherto.nlp.english.changes import REPLACING_WORDS, ChangeCue, Remark, Sta
 from hitherto.nlp.english.topics import TOPICS
 from hitherto.nlp.search_terms import terms
 from hitherto.ontology.claims.claim import Claim
-from hitherto.ontology.claims.content import EntityRef, Mention, value_text
+from hitherto.ontology.claims.content import EntityRef, value_text
 from hitherto.ontology.claims.records import Message, speaker_of
 from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.names import name_key
@@ -182,10 +182,7 @@ class Overtaking:
         return StatedTerms.of(Remark(text, text), name, value_terms, exclusive)
 
     def _names(self, entity: EntityRef) -> list[str]:
-        """All the names of an entity, and of those that are merged with it."""
-        entities = self._view.entities[entity.space]
-        members = entities.members([entity.id])
-        return [n for id in members for own in entities.owners(Mention(id=id)) for n in own.names]
+        return self._view.entities[entity.space].names_of(entity.id)
 
     def _is_touched(self, earlier: _Earlier) -> bool:
         """Whether the question is about something stated, by its words or by its best hit."""

@@ -77,7 +77,10 @@ class Profile(Ranking):
         for one in _best_first(view, visible.index, about):
             if isinstance(one.row, Version) and one.row.content.status in _HOLDING:
                 yield one
-        names = {self.question, *(entity.name for entity in entities)}
+        names = {
+            self.question,
+            *(n for e in entities for n in view.entities[e.space].names_of(e.id)),
+        }
         notes = distinct(np.concatenate([_notes_with(visible, name) for name in names]))
         spelt = re.compile("|".join(rf"(?<!\w){re.escape(name_key(n))}(?!\w)" for n in names))
         for one in _best_first(view, visible.index, notes):

@@ -322,3 +322,10 @@ def test_the_mcp_servers_graph(empty, ingest):
     assert report.notices[1].endswith('entities that are stored: "APPLE"')
     empty.run('erase source "export.json"')
     assert facts(empty) == []
+
+
+def test_an_observation_is_found_by_its_entitys_name(empty):
+    empty.ingest(ROOT / "examples/moving/memory.jsonl")
+    empty.run('rename "Kim_Holt" to "Kim Lund"')
+    assert "Kim Lund: Prefers morning meetings" in empty.profile("Kim Lund").context
+    assert empty.recall("Kim_Holt", only="notes").hits

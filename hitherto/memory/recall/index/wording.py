@@ -11,7 +11,7 @@ from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.schema.declarations import Ontology
 from hitherto.ontology.schema.label import own_label
 from hitherto.store.lookups import CLAIMS, NAMINGS, VERSIONS, record_term
-from hitherto.store.port import Reader
+from hitherto.store.port import Reader, known_at
 
 _EMBEDDED = 2000  # characters
 
@@ -62,9 +62,17 @@ def wordings(reader: Reader, space: str, claims: Collection[Claim]) -> dict[Clai
             case Annotation():
                 versions = notes[record.id]
                 then = [v for v in versions if v.learned_at <= claim.learned_at] or versions[:1]
-                text = own_label(then[-1].content.label).render({}) if then else ""
+                text = _note_text(reader, then[-1]) if then else ""
                 labels = " ".join((*record.keywords, *record.tags))
                 return "\n".join(filter(None, (text, labels, record.context)))
         raise AssertionError(record)
 
     return {claim: wording(claim) for claim in claims}
+
+
+def _note_text(reader: Reader, note: Version) -> str:
+    """A note's text. An entity that it is about has the name that it had then."""
+    ids = {id for _, id in note.content.entities}
+    namings = reader.rows(NAMINGS, note.space, ids, known_at(note.learned_at)) if ids else []
+    names = {naming.id: naming.name for naming in namings}
+    return own_label(note.content.label).text(note.content, lambda id: names.get(id, id))
