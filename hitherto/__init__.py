@@ -51,7 +51,7 @@ if TYPE_CHECKING:
     from hitherto.results.rows import Row, Rows, StatementRef
     from hitherto.results.tables import BadRow, ImportReport
     from hitherto.server.client import connect
-    from hitherto.tools import Tools
+    from hitherto.tools.toolbox import Tools
 
 __version__ = "0.1.0"
 __all__ = [
@@ -105,7 +105,7 @@ __all__ = [
 _MODULES = {
     "database": "Database open",
     "aio": "AsyncDatabase",
-    "tools": "Tools",
+    "tools.toolbox": "Tools",
     "ontology.schema.classes": "Entity Event Fact",
     "ontology.claims.content": "EntityRef",
     "ontology.time.period": "Period",

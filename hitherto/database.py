@@ -26,7 +26,7 @@ from hitherto.store.port import Settings
 
 if TYPE_CHECKING:
     from hitherto.aio import AsyncDatabase
-    from hitherto.tools import Tools
+    from hitherto.tools.toolbox import Tools
 
 
 def open(
@@ -114,6 +114,6 @@ class Database(Calls):
         The tools of a handle from `space` reach its spaces and no others. `read_only` leaves out
         `remember` and `write`, and `erase` lets `write` erase for good.
         """
-        from hitherto.tools import Tools
+        from hitherto.tools.toolbox import Tools
 
         return Tools(self, read_only, erase)

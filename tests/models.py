@@ -1,5 +1,6 @@
 """Scripted models: an OpenAI-compatible server on loopback, and the parts of its replies."""
 
+import asyncio
 import json
 import threading
 import zlib
@@ -29,6 +30,12 @@ def completion(content, finish_reason="stop", **message):
     return Raw(200, head | {"choices": [choice], "usage": usage})
 
 
+def calls_tool(name, /, **arguments):
+    function = {"name": name, "arguments": json.dumps(arguments)}
+    call = {"id": f"call-{zlib.crc32(repr(function).encode())}", "type": "function"}
+    return completion(None, "tool_calls", tool_calls=[call | {"function": function}])
+
+
 def failure(status, message="no"):
     return Raw(status, {"error": {"message": message}})
 
@@ -45,6 +52,20 @@ class Endpoint(ThreadingHTTPServer):
     def llm(self, *replies, **options):
         self.replies += replies
         return hitherto.LLM("scripted", self.url, KEY, **{"max_retries": 0} | options)
+
+    def run_agent(self, prompt, tools=(), session=None):
+        """One run of an agent of the OpenAI Agents SDK, whose model is this."""
+        import agents
+        import openai
+
+        async def run():
+            async with openai.AsyncOpenAI(base_url=self.url, api_key=KEY) as client:
+                model = agents.OpenAIChatCompletionsModel("scripted", client)
+                agent = agents.Agent("agent", model=model, tools=list(tools))
+                return await agents.Runner.run(agent, prompt, session=session)
+
+        agents.set_tracing_disabled(True)
+        return asyncio.run(run())
 
     def answer(self, request):
         if "input" in request:

@@ -1,7 +1,6 @@
 """The programs in `examples/`, each with its real framework and a scripted model."""
 
 import io
-import json
 import runpy
 import sys
 
@@ -9,7 +8,7 @@ import pytest
 
 import hitherto
 from helpers import ROOT
-from models import KEY, completion, says
+from models import KEY, calls_tool, says
 
 
 def parrot(request):
@@ -17,10 +16,7 @@ def parrot(request):
     if "response_format" in request:
         return says()
     if "tools" in request and request["messages"][-1]["role"] != "tool":
-        function = {"name": "recall", "arguments": json.dumps({"question": "bike"})}
-        return completion(
-            None, "tool_calls", tool_calls=[{"id": "1", "type": "function", "function": function}]
-        )
+        return calls_tool("recall", question="bike")
     return " ".join(message["content"] or "" for message in request["messages"])
 
 

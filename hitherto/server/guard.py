@@ -109,7 +109,7 @@ class _Guard:
         if refusal:
             status, message = refusal
             kind = "LimitError" if status == 413 else "ForbiddenError"
-            error = {"type": kind, "message": message}
+            error = {"type": kind, "message": message, "place": None}
             headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
             await JSONResponse({"error": error}, status, headers)(scope, receive, send_safely)
             return

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import inspect
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager
@@ -12,9 +11,10 @@ from typing import Any, Literal
 import anyio
 import msgspec
 import pydantic
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI, Request, Response, Security
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
+from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from msgspec.structs import replace
 
@@ -25,9 +25,7 @@ from hitherto.handle.base import connection_of, narrowed
 from hitherto.handle.connection import Connection, served_calls
 from hitherto.ontology.claims.records import Phase
 from hitherto.ontology.time.clauses import TIME_CLAUSES
-from hitherto.ontology.time.period import Period
-from hitherto.results.names import NameMatch
-from hitherto.results.rows import Rows
+from hitherto.server.json_results import ErrorResponse, Health, json_value, result_type
 from hitherto.server.remote import UNBOUNDED
 from hitherto.server.service import Service, logged_fault
 from hitherto.server.threads import allow_many_threads
@@ -60,6 +58,25 @@ _STATUS = {
     errors.ModelError: 502,
     errors.StoreError: 503,
 }
+_FAILURES: dict[int | str, dict[str, Any]] = {
+    status: {"model": ErrorResponse, "description": description}
+    for status, description in {
+        400: "The body, a script or a value is at fault.",
+        401: "The token is missing or unknown.",
+        403: "This client may not do that.",
+        404: "A name or an id means nothing.",
+        409: "A name means more than one thing.",
+        413: "The body is too large.",
+        422: "A limit is passed.",
+        500: "A fault of the server's own.",
+        502: "The model failed.",
+        503: "The store cannot be used. With `Retry-After`, it is only busy.",
+    }.items()
+}
+_BEARER = HTTPBearer(
+    scheme_name="bearer", description="Needed only if the server has tokens.", auto_error=False
+)
+"""It only describes the scheme. The guard checks the token."""
 
 
 def application(db: Database) -> FastAPI:
@@ -91,10 +108,10 @@ def application(db: Database) -> FastAPI:
         )
         return Response(reply.data, 500 if reply.is_fault else 200, media_type=MEDIA_TYPE)
 
-    @app.get("/health")
-    async def health() -> dict[str, str]:
+    @app.get("/health", operation_id="health")
+    async def health() -> Health:
         """Whether the server is up. It needs no token."""
-        return {"status": "ok", "version": hitherto.__version__}
+        return Health(status="ok", version=hitherto.__version__)
 
     for path, (owner, name) in _ROUTES.items():
         app.post(
@@ -103,12 +120,21 @@ def application(db: Database) -> FastAPI:
             operation_id=name,
             description=inspect.getdoc(getattr(owner, name)),
             include_in_schema=owner is Database,
+            responses={200: _success(getattr(owner, name)), **_FAILURES},
+            dependencies=[Security(_BEARER)],
         )(_route(db, owner, name))
     app.get("/", include_in_schema=False)(lambda: FileResponse(_STATIC / "index.html"))
     app.mount("/static", StaticFiles(directory=_STATIC))
     app.add_exception_handler(errors.Error, _failure)
     app.add_exception_handler(RequestValidationError, _failure)
     return app
+
+
+def _success(call: Callable[..., Any]) -> dict[str, Any]:
+    """The description of a route's response when its call succeeds."""
+    if (kind := result_type(call)) is None:
+        return {"content": {"application/json": {"schema": {"type": "null"}}}}
+    return {"model": kind}
 
 
 def _route(db: Database, owner: type, name: str) -> Callable[..., Response]:
@@ -136,7 +162,8 @@ def _route(db: Database, owner: type, name: str) -> Callable[..., Response]:
 
     fields = dict(_fields(parameters))
     fields |= {"space": (str | None, None), "reads": (list[str], [])}
-    model = pydantic.create_model(name, __config__={"extra": "forbid"}, **fields)
+    title = f"{name.title().replace('_', '')}Request"
+    model = pydantic.create_model(title, __config__={"extra": "forbid"}, **fields)
     route.__annotations__ = {"body": model, "request": Request, "return": Response}
     return route
 
@@ -153,21 +180,8 @@ def _fields(parameters: list[inspect.Parameter]) -> Iterable[tuple[str, Any]]:
             yield p.name, (kind, ... if p.default is p.empty else p.default)
 
 
-def _plain(value: Any) -> Any:
-    """A call's result in the shape that it has in JSON."""
-    if isinstance(value, Rows):
-        return {"columns": value.columns, "rows": value.to_dicts(), "notices": value.notices}
-    if isinstance(value, Period):
-        return str(value)
-    if isinstance(value, NameMatch):
-        return dataclasses.astuple(value)
-    if dataclasses.is_dataclass(value):
-        return {f.name: _plain(getattr(value, f.name)) for f in dataclasses.fields(value)}
-    return list(map(_plain, value)) if isinstance(value, list) else value
-
-
 def _json(value: object, status: int = 200) -> Response:
-    return Response(msgspec.json.encode(_plain(value)), status, media_type="application/json")
+    return Response(msgspec.json.encode(json_value(value)), status, media_type="application/json")
 
 
 def _failure(_: Request, error: Exception) -> Response:

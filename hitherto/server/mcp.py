@@ -6,7 +6,7 @@ from functools import cache, partial
 from typing import Any
 
 import anyio
-from mcp import types
+from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 from mcp.server.transport_security import TransportSecuritySettings
@@ -20,7 +20,7 @@ from hitherto.handle.base import narrowed
 from hitherto.server.remote import UNBOUNDED
 from hitherto.server.service import logged_fault
 from hitherto.server.threads import allow_many_threads
-from hitherto.tools import Tools, call_or_raise
+from hitherto.tools.toolbox import Tools, UnknownToolError, call_or_raise
 
 _INSTRUCTIONS = (
     "A memory that knows when things were true, and when they were learned. `recall` before you "
@@ -51,6 +51,8 @@ def mcp_server(db: Database, erase: bool) -> Server[Any]:
         allow_many_threads()
         try:
             text = await anyio.to_thread.run_sync(run, call.name, call.arguments or {})
+        except UnknownToolError as error:
+            raise MCPError(types.INVALID_PARAMS, str(error)) from None
         except Error as error:
             text, failed = str(error), True
         except Exception as error:

@@ -36,7 +36,8 @@ def request(url, path, body=None, **headers):
     with connection.getresponse() as response:
         text = response.read()
     connection.close()
-    return response.status, json.loads(text) if text[:1] in (b"{", b"[", b"n", b'"') else text
+    is_json = response.headers["Content-Type"] == "application/json"
+    return response.status, json.loads(text) if is_json else text
 
 
 @pytest.fixture
@@ -80,9 +81,9 @@ def test_errors_have_a_status_a_type_and_a_place(url):
 def test_no_body_gives_a_server_error_and_no_route_takes_a_path(url):
     _, description = request(url, "/openapi.json")
     schemas = description["components"]["schemas"]
-    assert {"query", "run", "remember", "recall"} <= schemas.keys()
+    assert {"QueryRequest", "RunRequest", "RememberRequest", "RecallRequest"} <= schemas.keys()
     for path in (path for path in description["paths"] if path.startswith("/api/")):
-        schema = schemas[path.removeprefix("/api/")]
+        schema = schemas[f"{path.removeprefix('/api/').title().replace('_', '')}Request"]
         assert not {"path", "file", "files", "table"} & schema["properties"].keys()
         plain = dict.fromkeys(schema.get("required", ()), "x")
         odd = [

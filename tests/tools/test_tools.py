@@ -2,11 +2,12 @@
 
 import json
 import os
+import re
 import subprocess
 
 import anyio
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, MCPError, StdioServerParameters, types
 
 import hitherto
 from helpers import HITHERTO, WORK, column, served
@@ -42,6 +43,12 @@ async def drive_every_tool(client):
             client, "query", True, query="find works_ta()"
         )
         assert "turned off" in await call(client, "write", True, script='erase "Dana"')
+        where = "find works_at($who, ?e) as-of now return ?e"
+        assert "Acme" in await call(client, "query", query=where, parameters='{"who": "Dana"}')
+        assert "Acme" not in await call(client, "recall", question="Dana", known_at=2001, only=None)
+        with pytest.raises(MCPError, match="did you mean `recall`") as refusal:
+            await client.call_tool("recal", {})
+        assert refusal.value.code == types.INVALID_PARAMS
 
 
 def test_an_agent_gives_its_own_statements(empty):
@@ -64,6 +71,32 @@ def test_an_agent_gives_its_own_statements(empty):
     assert "$ref" not in json.dumps(tools.definitions)
     bad = message | {"statements": [job | {"object": None}, {"subject": "I"}]}
     assert tools.call("remember", bad).startswith("error: `statements[1].predicate`: ")
+
+
+def test_every_argument_has_one_plain_type(empty):
+    def parts(schema):
+        yield schema
+        for part in filter(None, [*schema.get("properties", {}).values(), schema.get("items")]):
+            yield from parts(part)
+
+    async def listed():
+        async with Client(mcp_server(empty, erase=False)) as client:
+            return [tool.input_schema for tool in (await client.list_tools()).tools]
+
+    schemas = anyio.run(listed)
+    assert schemas == [one["function"]["parameters"] for one in empty.tools().definitions]
+    assert not re.search(r"anyOf|\$ref|null", json.dumps(schemas))
+    assert all(isinstance(part["type"], str) for schema in schemas for part in parts(schema))
+
+
+def test_a_model_may_send_an_argument_as_text_or_leave_it_empty(db):
+    job = {"subject": "I", "predicate": "works_at", "object": "Globex"}
+    message = {"text": "Globex pays me.", "speaker": "Alex", "at": "", "id": None}
+    assert "Alex works at" in db.tools().call(
+        "remember", message | {"statements": json.dumps([job])}
+    )
+    for nothing in ("", "null", "{}", None):
+        assert "Alex" in db.tools().call("query", {"query": "find *", "parameters": nothing})
 
 
 def test_over_stdio(path):
@@ -146,6 +179,8 @@ def test_results_are_bounded(db):
         ("recal", "{}", "did you mean `recall`"),
         ("recall", "{", "JSON"),
         ("recall", '{"q": 1}', "takes question"),
+        ("query", {"query": "schema", "parameters": "{who"}, "`parameters`: "),
+        ("query", {"query": "schema", "parameters": "[" * 9999}, "`parameters`: "),
     ],
 )
 def test_a_wrong_call_is_text_for_the_model(db, name, arguments, told):

@@ -1,0 +1,1 @@
+"""The store as tools for an agent. The MCP server gives these same ones."""
