@@ -112,7 +112,7 @@ class Database(Calls):
         """Return the store as tools for an agent.
 
         The tools of a handle from `space` reach its spaces and no others. `read_only` leaves out
-        `remember` and `write`, and `erase` lets `write` erase for good.
+        those that write, and `erase` lets `write` erase for good.
         """
         from hitherto.tools.toolbox import Tools
 

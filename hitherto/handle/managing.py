@@ -85,6 +85,7 @@ class ManagingCalls(Handle):
         where: Mapping[str, Any] | None = None,
         as_of: Time = None,
         known_at: Time = None,
+        with_ids: bool = False,
     ) -> Recalled:
         """Return what holds now about someone, the most important first, and the notes on them.
 
@@ -97,4 +98,4 @@ class ManagingCalls(Handle):
 
         when, name = self._connection.when(as_of=as_of, known_at=known_at), checked_name(name)
         profile = Profile(self._connection.memory, when, name, within=ItemFilter.of(where))
-        return recall(profile, k, max_tokens)
+        return recall(profile, k, max_tokens, with_ids=with_ids)

@@ -168,6 +168,7 @@ class MemoryCalls(Handle):
         trace: bool = False,
         trace_id: str | None = None,
         session_id: str | None = None,
+        with_ids: bool = False,
     ) -> Recalled:
         """Find the statements, messages, notes and chunks that best answer a question.
 
@@ -185,6 +186,7 @@ class MemoryCalls(Handle):
             trace: keep a trace of what is shown, which counts as a use for `decay`.
             trace_id: the id of that trace, and of the line in the telemetry log.
             session_id: an id of yours, for the telemetry log.
+            with_ids: show each statement's and note's id in the context, for a model to `forget`.
         """
         from hitherto.memory.recall.filters import ItemFilter
         from hitherto.memory.recall.ranking import Ranking
@@ -202,7 +204,7 @@ class MemoryCalls(Handle):
         )
         memory, within = self._connection.memory, ItemFilter.of(where, conversation)
         ranking = Ranking(memory, when, question, only, within=within, asked_by=asked_by)
-        return recall(ranking, k, max_tokens, trace, trace_id, session_id)
+        return recall(ranking, k, max_tokens, trace, trace_id, session_id, with_ids)
 
     @served
     def embed(self, *, progress: Progress | None = None) -> int:

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 from typing import Literal
 
-from hitherto.errors import counted, listed
+from hitherto.errors import InvalidError, NotFoundError, counted, listed
 from hitherto.handle.base import connection_of
 from hitherto.handle.calls import Calls
+from hitherto.ontology.claims.content import DEFAULT_IMPORTANCE
 from hitherto.ontology.schema.declarations import Ontology
 from hitherto.ontology.schema.starter import ontology_for
+from hitherto.results.memory import Recalled
 from hitherto.results.rows import StatementRef
-from hitherto.tools.arguments import JsonObject, Statements, TimeArgument
+from hitherto.tools.arguments import JsonObject, Statements, Strings, TimeArgument
 from hitherto.tools.output import MOST_ROWS, as_json, json_lines, with_notices
 
-NAMES = ("remember", "recall", "query", "write", "schema", "ask")
-WRITING = ("remember", "write")
+NAMES = ("remember", "recall", "query", "write", "schema", "ask", "note", "profile", "forget")
+WRITING = ("remember", "write", "note", "forget")
 """Those that a handle which only reads does not offer."""
-_TOKENS = 2000
+_TOKENS, _PROFILE_TOKENS = 2000, 1000
 _PREDICATES = 30
 
 
@@ -35,6 +37,7 @@ class ToolActions:
         id: str | None = None,
         role: str = "user",
         statements: Statements = None,
+        metadata: JsonObject = None,
     ) -> str:
         """Store a message word for word, and draw its facts and events into the graph.
 
@@ -42,6 +45,7 @@ class ToolActions:
         default. In `statements`, give each fact and event that the message states, such as
         {"subject": "I", "predicate": "works_at", "object": "Globex", "start": "last March"}.
         They are checked against the text. To end or cancel a fact, give it with that `status`.
+        `metadata`, such as {"app": "web"}, is for the `where` of `recall`.
         """
         own = [statement.model_dump(exclude_none=True) for statement in statements or ()]
         report = self._db.remember(
@@ -51,6 +55,7 @@ class ToolActions:
             conversation=conversation,
             id=id,
             role=role,
+            metadata=metadata,
             statements=own or None,
         )
         drawn = counted(len(report.statements), "statement")
@@ -90,11 +95,16 @@ class ToolActions:
         known_at: TimeArgument = None,
         learned_after: TimeArgument = None,
         recorded_at: TimeArgument = None,
+        where: JsonObject = None,
+        conversation: str | None = None,
+        asked_by: str | None = None,
     ) -> str:
         """Search memory, for dated and cited facts, messages, notes and passages.
 
         `as_of` keeps what was true then, and `known_at` what was known then. Write times as 2023,
         2023-04, 2023-04-15 or "last month", and `valid_during` as one of those or as 2020..2022.
+        `where` keeps what has that metadata, such as {"app": "web"}, and `conversation` what was
+        said in that one. "I" in the question is `asked_by`.
         """
         found = self._db.recall(
             question,
@@ -106,8 +116,12 @@ class ToolActions:
             known_at=known_at,
             learned_after=learned_after,
             recorded_at=recorded_at,
+            where=where,
+            conversation=conversation,
+            asked_by=asked_by,
+            with_ids=True,
         )
-        return with_notices([found.context or "Nothing was found."], found.notices)
+        return _context(found)
 
     def query(self, query: str, parameters: JsonObject = None) -> str:
         """Read the graph exactly. Call `schema` first, for the predicates and their roles.
@@ -136,7 +150,8 @@ class ToolActions:
         assert "{Alex} plays {chess}"                -- needs no declaration
         end works_at("Dana", "Acme") on 2024-01-31   -- the world changed
         correct #id from 2019-05                     -- a detail was wrong
-        retract #id because "a different Dana"       -- it was never true
+        retract #id because "a different Dana"       -- it was never true; history keeps it
+        erase #id                                    -- destroyed for good; only if allowed
         rule colleague "{a} works with {b}" if works_at(?a, ?c), works_at(?b, ?c) where ?a != ?b
         """
         rows = self._db.run(script, **parameters or {})
@@ -153,12 +168,75 @@ class ToolActions:
         as_of: TimeArgument = None,
         valid_during: TimeArgument = None,
         known_at: TimeArgument = None,
+        where: JsonObject = None,
+        conversation: str | None = None,
+        asked_by: str | None = None,
     ) -> str:
-        """Have a question researched in memory, and answered with citations."""
-        answer = self._db.ask(question, as_of=as_of, valid_during=valid_during, known_at=known_at)
+        """Have a question researched in memory, and answered with citations.
+
+        Its other arguments are as for `recall`.
+        """
+        answer = self._db.ask(
+            question,
+            as_of=as_of,
+            valid_during=valid_during,
+            known_at=known_at,
+            where=where,
+            conversation=conversation,
+            asked_by=asked_by,
+        )
         lines = [answer.text]
         for number, hit in enumerate(answer.citations if answer.answered else (), 1):
             lines.append(f"[{number}] {as_json(hit.text[:300])} ({as_json(hit.id)})")
         if answer.trace_id:
             lines.append(f"trace: {answer.trace_id}")
         return "\n".join(lines)
+
+    def note(
+        self,
+        text: str,
+        tags: Strings = None,
+        importance: int = DEFAULT_IMPORTANCE,
+        metadata: JsonObject = None,
+    ) -> str:
+        """Keep a thought, a summary or an instruction in your own words, for `recall` to find.
+
+        No facts are drawn from it: for what someone said, use `remember`. `importance` is from 1
+        (trivia) to 10, and `metadata`, such as {"app": "web"}, is for the `where` of `recall`.
+        """
+        note = self._db.note(text, tags=tags or (), importance=importance, metadata=metadata)
+        return with_notices([f"Stored as {as_json(note.id)}."], note.notices)
+
+    def profile(self, name: str, max_tokens: int | None = None, where: JsonObject = None) -> str:
+        """What holds now about a person or a thing, the most important first, and notes on them.
+
+        It needs no question, so call it when a conversation starts. `where` is as for `recall`.
+        """
+        budget = min(max_tokens or _PROFILE_TOKENS, _TOKENS)
+        return _context(self._db.profile(name, max_tokens=budget, where=where, with_ids=True))
+
+    def forget(self, ids: list[str]) -> str:
+        """Take facts, notes or messages out of `recall` and `profile`, as when asked to forget.
+
+        Give the `id` on a fact's or a note's line, or a `source`, which is a message's id. A
+        message takes with it the facts that came only from it. A fact leaves its message, so give
+        both. What is forgotten is still in the store, `query` sees it, and the application can
+        restore it. If it was never true, `retract` it with `write` instead: history keeps it. Only
+        `erase`, in `write`, destroys it for good, and only if that is allowed.
+        """
+        if not ids:
+            raise InvalidError("`ids` is empty", "`recall` and `profile` show the ids")
+        rows = self._db.forget(*map(self._without_sigil, ids), with_statements=True)
+        done = "Forgotten, though still in the store:"
+        return f"{done}\n{json_lines(rows)}" if rows else "That was already forgotten."
+
+    def _without_sigil(self, id: str) -> str:
+        """An id less the `#` that the language puts before one, unless that is a part of it."""
+        try:
+            return self._db.get(id).id if id.startswith("#") else id
+        except NotFoundError:
+            return id[1:]
+
+
+def _context(found: Recalled) -> str:
+    return with_notices([found.context or "Nothing was found."], found.notices)

@@ -27,8 +27,8 @@ class UnknownToolError(InvalidError):
 class Tools:
     """A store as tools for an agent. Get them from `db.tools()`.
 
-    They are `remember`, `recall`, `query`, `write`, `schema` and `ask`. Each gives text of a
-    bounded length. A failure is text too, which a model can act on.
+    They are `remember`, `recall`, `query`, `write`, `schema`, `ask`, `note`, `profile` and
+    `forget`. Each gives text of a bounded length. A failure is text too, which a model can act on.
     """
 
     def __init__(self, db: Calls, read_only: bool, erase: bool) -> None:

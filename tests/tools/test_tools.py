@@ -11,6 +11,8 @@ from mcp import Client, MCPError, StdioServerParameters, types
 
 import hitherto
 from helpers import HITHERTO, WORK, column, served
+from hitherto.graph.rights import Rights
+from hitherto.handle.base import narrowed
 from hitherto.server.mcp import mcp_server, over_http
 
 
@@ -28,7 +30,7 @@ async def call(client, tool, fails=False, **arguments):
 async def drive_every_tool(client):
     async with client:
         names = [tool.name for tool in (await client.list_tools()).tools]
-        assert names == ["remember", "recall", "query", "write", "schema", "ask"]
+        assert names == "remember recall query write schema ask note profile forget".split()
         await call(client, "write", script=WORK)
         assert "works_at" in await call(client, "schema")
         assert "Dana works at Acme" in await call(
@@ -46,6 +48,9 @@ async def drive_every_tool(client):
         where = "find works_at($who, ?e) as-of now return ?e"
         assert "Acme" in await call(client, "query", query=where, parameters='{"who": "Dana"}')
         assert "Acme" not in await call(client, "recall", question="Dana", known_at=2001, only=None)
+        note = (await call(client, "note", text="Dana is punctual.")).split('"')[1]
+        assert "punctual" in await call(client, "profile", name="Dana")
+        assert "punctual" in await call(client, "forget", ids=[note])
         with pytest.raises(MCPError, match="did you mean `recall`") as refusal:
             await client.call_tool("recal", {})
         assert refusal.value.code == types.INVALID_PARAMS
@@ -99,6 +104,66 @@ def test_a_model_may_send_an_argument_as_text_or_leave_it_empty(db):
         assert "Alex" in db.tools().call("query", {"query": "find *", "parameters": nothing})
 
 
+@pytest.mark.parametrize(
+    ("tool", "arguments"), [("recall", {"question": "Dana"}), ("profile", {"name": "Dana"})]
+)
+def test_an_agent_forgets_by_the_ids_that_it_is_shown(db, tool, arguments):
+    db.remember("I like tea.", speaker="Dana")
+    db.run('assert works_at("Dana", "Acme")')
+    db.note("Dana hums.")
+    tools = db.tools()
+    for words, mark in (("works at Acme", "id"), ("hums", "id"), ("likes tea", "source")):
+        [id] = re.findall(rf'{words}.*[ (]{mark} "(\w+)"', tools.call(tool, arguments))
+        assert words in tools.call("forget", {"ids": [id]})
+        assert words not in tools.call(tool, arguments)
+        assert "already" in tools.call("forget", {"ids": [f"#{id}"]})
+    assert "Nothing was found" in tools.call(tool, arguments)
+    db.restore()
+    assert len(db.recall("Dana").hits) == 4 and 'id "' not in db.recall("Dana").context
+
+
+def test_a_part_of_a_story_shows_its_own_id(db):
+    db.run('assert "{Bo} moved" as #whole; assert "{Bo} hired a van" as #part')
+    db.run("link #whole contains #part")
+    shown = db.tools().call("recall", {"question": "van"})
+    assert 'id "whole"' in shown and '"Bo hired a van" id "part"' in shown
+
+
+def test_metadata_and_conversations_narrow_what_is_found(db):
+    tools = db.tools()
+    for thing, app in (("tea", "web"), ("jam", "ios")):
+        said = {"text": f"I like {thing}.", "speaker": "Bo", "conversation": app}
+        tools.call("remember", said | {"metadata": {"app": app}})
+        tools.call("note", {"text": f"Bo buys {thing}.", "metadata": json.dumps({"app": app})})
+    for tool, arguments in (
+        ("profile", {"name": "Bo", "where": {"app": "web"}}),
+        ("recall", {"question": "Bo", "where": '{"app": "web"}'}),
+        ("recall", {"question": "What about me?", "asked_by": "Bo", "conversation": "web"}),
+        ("ask", {"question": "What about me?", "asked_by": "Bo", "where": {"app": "web"}}),
+        ("ask", {"question": "Bo?", "conversation": "web"}),
+    ):
+        found = tools.call(tool, arguments)
+        assert "likes tea" in found and "jam" not in found
+        assert ("buys tea" in found) == ("where" in arguments)
+
+
+def test_the_hints_say_what_a_client_may_change(empty):
+    def hinted(db, erase):
+        async def listed():
+            async with Client(mcp_server(db, erase)) as client:
+                return (await client.list_tools()).tools
+
+        tools = anyio.run(listed)
+        changing = [tool.name for tool in tools if not tool.annotations.read_only_hint]
+        return len(tools), changing, [t.name for t in tools if t.annotations.destructive_hint]
+
+    writing = ["remember", "write", "ask", "note", "forget"]
+    assert hinted(empty, erase=False) == (9, writing, [])
+    assert hinted(empty, erase=True) == (9, writing, ["write"])
+    assert hinted(narrowed(empty, Rights(erases=False)), erase=True) == (9, writing, [])
+    assert hinted(narrowed(empty, Rights(read_only=True)), erase=True) == (5, [], [])
+
+
 def test_over_stdio(path):
     anyio.run(drive_every_tool, stdio(path))
 
@@ -108,6 +173,7 @@ def test_over_http(empty):
         anyio.run(drive_every_tool, Client(f"{url}/mcp"))
 
 
+@pytest.mark.slow
 def test_flags_confine_a_client(path):
     with hitherto.open(path) as db:
         db.space("bob").run('assert "{Bob} hums"')
@@ -178,6 +244,9 @@ def test_results_are_bounded(db):
     [
         ("recal", "{}", "did you mean `recall`"),
         ("recall", "{", "JSON"),
+        ("forget", {"ids": []}, "`ids` is empty"),
+        ("forget", {"ids": ["#nothing"]}, 'has the id "nothing"'),
+        ("note", {"text": "Hi.", "metadata": "[1]"}, "`metadata`: "),
         ("recall", '{"q": 1}', "takes question"),
         ("query", {"query": "schema", "parameters": "{who"}, "`parameters`: "),
         ("query", {"query": "schema", "parameters": "[" * 9999}, "`parameters`: "),

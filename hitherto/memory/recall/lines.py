@@ -37,9 +37,11 @@ class Lines:
         rows: Sequence[Version | Claim],
         overtaken: Overtaken,
         longest: int | None = None,
+        with_ids: bool = False,
     ) -> None:
-        """`longest` cuts an item's text, and never its marks."""
+        """`longest` cuts an item's text, and never its marks. `with_ids` marks a statement's id."""
         self._view, self._overtaken, self._longest = view, overtaken, longest
+        self._with_ids = with_ids
         self._outdated = outdated(view, rows)
         spaces = {row.space for row in rows if isinstance(row, Version)}
         self._reasoned = {s for s in spaces if view.reader.count(CLAIMS, s, REASONED, None, 1)}
@@ -80,7 +82,8 @@ class Lines:
             yield f"confidence {version.confidence:g}"
         for one in dict.fromkeys((version, *parts)):
             whose = "" if one == version else f"{self._statement(one)} "
-            yield from (whose + mark for mark in (*self._reasons(one), *self._doubts(one)))
+            id = [f"id {written(one.id)}"] if self._with_ids else []
+            yield from (whose + mark for mark in (*id, *self._reasons(one), *self._doubts(one)))
         yield f"learned {self._day(version.learned_at)}"
         if sources := [source for source in view.sources(version) if source != version.id]:
             yield f"source {', '.join(map(written, sources[:_MOST_LISTED]))}"

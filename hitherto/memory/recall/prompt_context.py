@@ -25,6 +25,7 @@ def context_of(
     overtaken: Overtaken,
     max_tokens: int | None,
     words_alone: bool,
+    with_ids: bool = False,
 ) -> tuple[str, int]:
     """The text for a prompt, and how many hits were left out of it.
 
@@ -34,7 +35,7 @@ def context_of(
     caveat = _WORDS_ALONE if rows else f"{_NOTHING} {_WORDS_ALONE}"
     closing = [caveat] if words_alone and tokens_in(caveat) <= room else []
     room -= sum(map(tokens_in, [_PREFACE, *closing]))
-    lines = Lines(view, rows, overtaken)
+    lines = Lines(view, rows, overtaken, with_ids=with_ids)
     shown: dict[Version | Claim, list[Version]] = {}
     for row in rows:
         if isinstance(row, Version):

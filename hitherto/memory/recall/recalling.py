@@ -38,6 +38,7 @@ def recall(
     trace: bool = False,
     trace_id: str | None = None,
     session_id: str | None = None,
+    with_ids: bool = False,
 ) -> Recalled:
     """The best `k` hits for a question, with a context for a prompt that fits `max_tokens`.
 
@@ -52,7 +53,9 @@ def recall(
         found = [note_as_statement(view, one) for one in ranking.ranked(view, index, k)]
         hits = hits_of(view, found, ranking.within)
         rows, overtaken = [one.row for one in found], overtaken_in(found)
-        context, left_out = context_of(view, rows, overtaken, budget, ranking.by_words_alone)
+        context, left_out = context_of(
+            view, rows, overtaken, budget, ranking.by_words_alone, with_ids
+        )
         seen = ranking.when.recorded_at or instant_period(view.snapshot.settled)
         epochs = view.snapshot.epochs()
     notices = [*view.snapshot.notices, *ranking.notices]
