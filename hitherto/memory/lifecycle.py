@@ -126,10 +126,9 @@ def restore(memory: MemoryContext, ids: Sequence[str], dry_run: bool) -> Rows:
 
     def work(writer: Writer) -> Iterator[Sequence[Any]]:
         view = writer.view()
-        gone = forgotten(view)
         stamp = writer.tx.stamp()
         stamp = stamp._replace(origin=replace(stamp.origin, because="restored"))
-        for item in (found := _named(view, ids or sorted(gone), strictly=bool(ids))):
+        for item in (found := _named(view, ids or sorted(forgotten(view)), strictly=bool(ids))):
             writer.append(RecallWeight(item.id), stamp)
             yield item[:3]
         yield from _follow(writer, found)

@@ -10,6 +10,7 @@ from hitherto.ontology.claims.bodies import OntologyBody
 from hitherto.ontology.claims.claim import Claim
 from hitherto.ontology.schema.declarations import Ontology
 from hitherto.store.lookups import CLAIMS, ONTOLOGY
+from hitherto.store.overlay import Overlay
 from hitherto.store.port import Head, Reader, StoreSnapshot
 
 Epochs = Mapping[str, int]
@@ -40,6 +41,14 @@ class Snapshot(NamedTuple):
         for other in others:
             first = first if other is first else other.with_own(first)
         return first
+
+    @property
+    def is_unchanged(self) -> bool:
+        """Whether it reads just what is committed, as a transaction does until it writes."""
+        reader: Reader | None = self.reader
+        while isinstance(reader, Overlay) and not reader.size:
+            reader = reader.base
+        return reader is self.stored
 
     def epochs(self, others: Sequence[str] = ()) -> Epochs:
         """The epoch of each of its spaces, and of some others."""

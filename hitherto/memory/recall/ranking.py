@@ -166,7 +166,9 @@ class Ranking:
         indexes = SearchIndexes.of(access.graph, RECALL)
         with indexes.reading(access, access.spaces) as snapshot:
             view = access.view(snapshot, self.when)
-            if view.reader is view.snapshot.stored:
+            # In a transaction, only the space that it has locked is sure to stay as it is.
+            is_locked = len(access.spaces) == 1 and not access.rights.read_only
+            if view.reader is snapshot.stored or (is_locked and view.snapshot.is_unchanged):
                 search = indexes.at(view.snapshot.stored, view.spaces)
             else:
                 if self._past is None or self._past[0] is not view.reader:
