@@ -51,6 +51,8 @@ ENGINES = {"postgres": pytest.mark.postgres, "store": pytest.mark.embedded}
     "page", [pytest.param(page, id=page.stem, marks=ENGINES.get(page.stem, ())) for page in PAGES]
 )
 def test_examples(page, empty, cli, capsys, tmp_path, request):
+    for module in ("agents", "langgraph") if page.stem == "frameworks" else ():
+        pytest.importorskip(module, reason="it needs the [examples] extra")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     names = {"__name__": __name__, "hitherto": hitherto, "db": empty}
     text = page.read_text(encoding="utf-8")

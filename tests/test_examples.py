@@ -20,7 +20,11 @@ def parrot(request):
     return " ".join(message["content"] or "" for message in request["messages"])
 
 
-NEEDS = {"langgraph_agent": "langgraph", "pydantic_ai_agent": "pydantic_ai"}
+NEEDS = {
+    "openai_agents_agent": "agents",
+    "langgraph_agent": "langgraph",
+    "pydantic_ai_agent": "pydantic_ai",
+}
 
 
 @pytest.mark.parametrize("example", sorted((ROOT / "examples").glob("*.py")), ids=lambda p: p.stem)

@@ -1,0 +1,1 @@
+"""Hitherto as the memory of an agent framework. Each module needs its own extra."""
