@@ -13,7 +13,7 @@ import msgspec
 import pydantic
 from fastapi import FastAPI, Request, Response, Security
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse
+from fastapi.responses import FileResponse, PlainTextResponse
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from msgspec.structs import replace
@@ -25,6 +25,7 @@ from hitherto.handle.base import connection_of, narrowed
 from hitherto.handle.connection import Connection, served_calls
 from hitherto.ontology.claims.records import Phase
 from hitherto.ontology.time.clauses import TIME_CLAUSES
+from hitherto.server import metrics
 from hitherto.server.json_results import ErrorResponse, Health, json_value, result_type
 from hitherto.server.remote import UNBOUNDED
 from hitherto.server.service import Service, logged_fault
@@ -113,6 +114,13 @@ def application(db: Database) -> FastAPI:
         """Whether the server is up. It needs no token."""
         return Health(status="ok", version=hitherto.__version__)
 
+    metrics.registry()
+    app.get(
+        "/metrics",
+        operation_id="metrics",
+        response_class=PlainTextResponse,
+        dependencies=[Security(_BEARER)],
+    )(metrics.metrics)
     for path, (owner, name) in _ROUTES.items():
         app.post(
             path,

@@ -61,6 +61,7 @@ def serve(
       hitherto serve team.hitherto
     """
     settings = _settings(host, port, token, tokens, names, max_body)
+    require("prometheus_client", "server")
     from hitherto.server.guard import url_of
     from hitherto.server.http import application
 
