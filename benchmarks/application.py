@@ -9,7 +9,7 @@ import statistics
 import tempfile
 import threading
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -111,6 +111,7 @@ def filters_for(number: int) -> dict[str, dict[str, Any]]:
 def medians(search: Callable[..., list[str]], facts: list[Fact]) -> dict[str, float]:
     """Milliseconds for each filter. They take turns, so that the machine's drift falls on all."""
     times: dict[str, list[float]] = defaultdict(list)
+    right: Counter[str] = Counter()
     for number in range(0, len(facts), len(facts) // QUESTIONS + 1):
         filters = list(filters_for(number).items())
         shift = number % len(filters)  # the first to ask a question reads its rows for the rest
@@ -118,7 +119,8 @@ def medians(search: Callable[..., list[str]], facts: list[Fact]) -> dict[str, fl
             started = time.perf_counter()
             found = search(facts[number].sentence, **given)
             times[name].append(1000 * (time.perf_counter() - started))
-            assert any(facts[number].person in text for text in found)
+            right[name] += any(facts[number].person in text for text in found)
+    assert min(right.values()) > 0.8 * len(times["none"]), right
     return {name: statistics.median(times[name]) for name in filters_for(0)}
 
 

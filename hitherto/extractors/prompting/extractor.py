@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
+from threading import Semaphore
 
 from hitherto.extractors.checks.combining import checked
 from hitherto.extractors.prompting.focusing import focused
@@ -24,8 +26,10 @@ _CARRIED_OVER = 200  # characters of the piece before, to say who "she" is
 class LLMExtractor:
     """The `Extractor` that asks a model, and checks its reply against the text."""
 
-    def __init__(self, llm: LLM, instructions: str) -> None:
+    def __init__(self, llm: LLM, instructions: str, slots: Semaphore | None = None) -> None:
+        """Each call to the model takes one of the `slots`, if there are any."""
         self._llm = llm
+        self._slots = slots or nullcontext()
         self._instructions = instructions
 
     @property
@@ -65,7 +69,8 @@ class LLMExtractor:
         prompt = prompt_for(briefing, self._instructions)
         read = partial(read_reply, briefing=briefing)
         try:
-            found = request_and_read(self._llm, "extract", *prompt, read, usage, divisible)
+            with self._slots:
+                found = request_and_read(self._llm, "extract", *prompt, read, usage, divisible)
         except TooLong:
             if not divisible:
                 raise

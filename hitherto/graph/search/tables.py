@@ -36,14 +36,18 @@ def distinct(values: Array) -> Array:
 
 def among(values: Array, wanted: Array) -> Array:
     """A mask of the hashes that are among some others. NumPy's `isin` would sort them all."""
-    found = np.zeros(len(values), bool)
-    if len(values) and len(wanted):
-        wanted, low_bits = distinct(wanted.astype(np.int64)), (16 << len(wanted).bit_length()) - 1
-        is_possible = np.zeros(low_bits + 1, bool)
-        is_possible[wanted & low_bits] = True
-        places = np.flatnonzero(is_possible.take(values.astype(np.int64, copy=False) & low_bits))
-        own = values.take(places)
-        found[places] = wanted.take(wanted.searchsorted(own), mode="clip") == own
+    values, wanted = np.asarray(values, np.int64), np.asarray(wanted, np.int64)
+    if not (len(values) and len(wanted)):
+        return np.zeros(len(values), bool)
+    low_bits = (8 << len(wanted).bit_length()) - 1
+    table = np.full(low_bits + 1, wanted[0])
+    table[slots := wanted & low_bits] = wanted
+    found: Array = table.take(own := values & low_bits) == values
+    if len(crowded := np.flatnonzero(table.take(slots) != wanted)):  # another has their slot
+        is_shared = np.zeros(low_bits + 1, bool)
+        is_shared[slots[crowded]] = True
+        places = np.flatnonzero(is_shared.take(own))
+        found[places] |= np.isin(values[places], wanted[crowded])
     return found
 
 

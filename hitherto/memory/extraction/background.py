@@ -45,18 +45,19 @@ class BackgroundJob:
         self.space = memory.access.space
         self.keys: Collection[Hashable] = {key for p in passages for key in sequels_of(p.record)}
         self.pool: Hashable = id(llm)
-        self.width = max(1, llm.concurrency) if llm else _OFFLINE_WIDTH
+        calls = max(1, llm.concurrency) if llm else 1
+        self.width = 2 * calls - 1 if llm else _OFFLINE_WIDTH  # some call while others write
         self.left: dict[Entry[Passage], None] = {}
         """What it has yet to extract, in order."""
         self._memory, self._context = memory, copy_context()
-        self._size = _CALLS_IN_A_TURN * self.width if llm else _OFFLINE_TURN
+        self._size = _CALLS_IN_A_TURN * calls if llm else _OFFLINE_TURN
         self._awaits_commit = graph.in_transaction
         self._failed_turns = self._faults = 0
         self._tries: Counter[Entry[Passage]] = Counter()
         self._proofs: Counter[Entry[Passage]] = Counter()
         self._is_closed = False
         with _lock:
-            self._slots = _slots.setdefault((id(graph), id(llm)), threading.Semaphore(self.width))
+            self._slots = _slots.setdefault((id(graph), id(llm)), threading.Semaphore(calls))
         self._update(passages, ())
 
     def turn(self) -> float | None:

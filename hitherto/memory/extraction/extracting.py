@@ -11,7 +11,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from contextvars import copy_context
 from dataclasses import replace
 from functools import partial
@@ -88,13 +88,15 @@ class Extracting:
         """
         self.failures: dict[Entry[Passage], Error] = {}
         """The error of each passage that was tried and failed."""
-        self._slots = slots
+        self._in_background = slots is not None
         self._held_back: set[Sequel] = set()
         self._memory = memory.own()
         self._access = self._memory.access
         self._again = again
         self._extractor: Extractor = (
-            LLMExtractor(memory.llm, memory.instructions) if memory.llm else OfflineExtractor()
+            LLMExtractor(memory.llm, memory.instructions, slots)
+            if memory.llm
+            else OfflineExtractor()
         )
         self._reports: dict[Entry[Passage], Remembered] = {}
 
@@ -261,7 +263,7 @@ class Extracting:
                 failures = failures + 1 if failed else 0
                 with self._writing([passage]) as (writer, linker):
                     self._accept(writer, linker, passage, found)
-                if self._slots and self._reports[passage].pending:
+                if self._in_background and self._reports[passage].pending:
                     self._held_back |= sequels
                 done(passage)
         finally:
@@ -282,8 +284,7 @@ class Extracting:
     def _extracted(self, passage: Entry[Passage], briefing: Briefing) -> _Found:
         """What the extractor finds. A model's error is returned and not raised."""
         try:
-            with self._slots or nullcontext():
-                return self._extractor.extract(briefing, self._reports[passage].usage)
+            return self._extractor.extract(briefing, self._reports[passage].usage)
         except ModelError as error:
             return error
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import threading
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -20,6 +21,7 @@ _LIST = rf"{_PHRASE}(?:, {_PHRASE}){{0,20}}?"
 _BE = "(?:am|is|are)"
 _HAVE = "(?:has|have)"
 _WILL = f"(?:will|{_BE} (?:going|about|due|set|planning) to|plans? to)"
+_compiling = threading.Lock()
 
 
 class Phrasing(NamedTuple):
@@ -63,7 +65,8 @@ phrasings = lru_cache(maxsize=4096)(Phrasings)
 
 @lru_cache(maxsize=1 << 14)
 def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.IGNORECASE)
+    with _compiling:  # threads that start together then find it in `re`'s own cache
+        return re.compile(pattern, re.IGNORECASE)
 
 
 def _of_label(words: str, kind: str) -> _Forms:

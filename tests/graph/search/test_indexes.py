@@ -13,6 +13,7 @@ import hitherto
 from helpers import WORK, file, stored_bytes
 from hitherto.extractors.names import index as names
 from hitherto.graph.search.indexes import SearchIndexes
+from hitherto.graph.search.tables import among
 from hitherto.memory.recall import signals
 from hitherto.memory.recall.index import embedding, segments
 from hitherto.nlp.search_terms import terms
@@ -193,3 +194,14 @@ def test_a_reader_does_not_embed_a_backlog_that_it_cannot_keep(path, monkeypatch
     assert "embedded 9 texts" in cli(f"embed {path}").err
     with opened(path, read_only=True) as db:
         assert "meaning" in db.recall("Ann 4").ranked_by
+
+
+CROWDED = st.lists(
+    st.builds(lambda high, low: high << 20 | low, st.integers(-9, 9), st.integers(0, 3))
+)
+
+
+@given(CROWDED, CROWDED)
+def test_among_agrees_with_numpy(values, wanted):
+    values, wanted = np.array(values, np.int64), np.array(wanted, np.int64)
+    assert among(values, wanted).tolist() == np.isin(values, wanted).tolist()
