@@ -3,9 +3,14 @@
 import http.client
 import json
 import socket
+import threading
+import urllib.error
+import urllib.request
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from prometheus_client.parser import text_string_to_metric_families
 
 import hitherto
 from helpers import column, served
@@ -227,3 +232,39 @@ def test_a_busy_space_is_a_503_until_it_is_free(db, url, monkeypatch):
         status, body = request(url, "/api/run", write)
     assert (status, body["error"]["type"]) == (503, "BusyError")
     assert request(url, "/api/run", write)[0] == 200
+
+
+def test_metrics_are_for_a_token_that_reaches_every_space(tmp_path):
+    (tokens := tmp_path / "tokens.toml").write_text(
+        '[all]\ntoken = "all"\nread_only = true\n[one]\ntoken = "one"\nspaces = ["secret"]'
+    )
+
+    def scrape(token):
+        request = urllib.request.Request(
+            f"{url}/metrics", headers={"Authorization": f"Bearer {token}"}
+        )
+        with urllib.request.urlopen(request) as reply:
+            text = reply.read().decode()
+        assert "secret" not in text
+        families = text_string_to_metric_families(text)
+        totals = Counter()
+        for sample in (sample for family in families for sample in family.samples):
+            totals[sample.name, sample.labels.get("hitherto_background")] += sample.value
+        return totals
+
+    go = threading.Event()
+    llm = hitherto.ScriptedLLM(lambda _: go.wait() and {"statements": []})
+    with hitherto.open(llm=llm) as db, served(db, tokens) as url:
+        for token, status in (("one", 403), ("none", 401)):
+            with pytest.raises(urllib.error.HTTPError, match=str(status)):
+                scrape(token)
+        before = scrape("all")
+        with hitherto.connect(url, token="one") as client:
+            client.remember("My secret.", wait=False)
+            assert (scrape("all") - before)["hitherto_queue_depth", None] == 1
+            go.set()
+            client.flush()
+        gained = scrape("all") - before
+    assert gained["hitherto_model_tokens_total", "true"] > 100
+    assert gained["hitherto_model_duration_seconds_count", "true"] == 1
+    assert not gained["hitherto_queue_depth", None]

@@ -42,6 +42,8 @@ QUERIES = [
     "matches",
     "notes return id, text, tags, links, forgotten",
     "chunks",
+    "messages",
+    "messages known-at 2025",
     "traces return question, answer, correct, comment, cited",
     "lessons",
 ]
@@ -58,6 +60,9 @@ with tempfile.TemporaryDirectory() as folder:
             "I moved to Bergen in March 2025.", speaker="Alex", at="2025-04-01T09:00+09:00", id="m1"
         )
         db.remember("Dana Whitfeild lives in Bergenn.", at="2025-04-02")
+        db.remember("I like tea.", speaker="Bo", at="2025-04-03", id="m3", metadata={"app": "web"})
+        db.revise("m3", "I like coffee.", metadata={"app": ["web", 2]})
+        db.forget("m3", with_statements=True)
         db.note("Alex tunes the violin.", tags=["music"])
         db.forget(db.note("The violin needs strings.").id)
         for days in (20, 25):

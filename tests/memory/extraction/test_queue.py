@@ -1,11 +1,12 @@
 import logging
+import subprocess
 import threading
 import time
 
 import pytest
 
 import hitherto
-from helpers import column, python, until
+from helpers import HITHERTO, column, python, until
 from hitherto.memory.extraction import background, sweeping
 from models import failure, said, says, shown
 
@@ -215,3 +216,16 @@ def test_closing_stops_the_queue_quietly_and_loses_nothing(path, caplog):
 def test_a_program_that_ends_does_not_wait_for_a_retry():
     script = "db = hitherto.open(llm=hitherto.ScriptedLLM())\ndb.remember('Hi.', wait=False)"
     assert python(f"{script}\nprint(len(db.flush()))") == "1\n"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", [["serve"], ["mcp", "--http"]], ids=["serve", "mcp"])
+def test_the_servers_take_up_what_is_pending(path, cli, command):
+    leave_pending(path, "a", "b")
+    line = [*HITHERTO, *command, str(path), "--port", "0", "--space", "a"]
+    with subprocess.Popen(line, stderr=subprocess.PIPE) as server:
+        try:
+            server.stderr.readline()
+            until(lambda: "Oslo" in cli(f"profile {path} Dana --space b").out)
+        finally:
+            server.terminate()
