@@ -18,8 +18,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-import openai
-
 import hitherto
 from report import print_table, seconds
 from workload import Fact, embed_many, generate
@@ -61,6 +59,8 @@ def slow_model() -> Iterator[str]:
 
 
 def bare_calls(url: str) -> None:
+    import openai  # not before, so that the first extraction pays for it
+
     client = openai.OpenAI(base_url=url, api_key="none")
     with ThreadPoolExecutor(CONCURRENCY) as threads:
         list(
@@ -83,7 +83,11 @@ def extraction(folder: Path) -> None:
     rows = []
     with slow_model() as url:
         llm = hitherto.LLM("m", url, concurrency=CONCURRENCY)
-        for name, one_space in (("a space each", False), ("all in one space", True)):
+        for name, one_space in (
+            ("a space each, as the process's first extraction", False),
+            ("a space each", False),
+            ("all in one space", True),
+        ):
             with hitherto.open(folder / name, llm=llm, embedder=False) as db:
                 rows.append(
                     (f"Hitherto, {name}", seconds(partial(extract_for_users, db, one_space)))

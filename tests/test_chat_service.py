@@ -78,6 +78,7 @@ def test_users_list_correct_and_delete_what_is_remembered(url, named_model):
         assert "Dana lives in Oslo" in (text := reply(two)) and "Lima" not in text
         listed = one("Dana", "GET /memories")["messages"]
         assert [message["text"] for message in listed] == ["I live in Oslo.", "Where is my home?"]
+        assert not one("Dana", "GET /memories?app=phone")["facts"]
         assert one("Dana", "GET /memories", password="two") == 401
         assert one("Bo", f"PUT /memories/{home}", text="Mine.") == 404
         assert one("Bo", f"DELETE /memories/{home}") == 404
@@ -88,7 +89,7 @@ def test_users_list_correct_and_delete_what_is_remembered(url, named_model):
 
         assert one("Dana", f"DELETE /memories/{home}") == 204
         assert two.facts("Dana") == [] and "Bergen" not in reply(two)
-        assert two("Dana", "DELETE /memories") == 204
+        assert two("Dana", "DELETE /memories") == one("Dana", "DELETE /memories") == 204
         assert one("Dana", "GET /memories") == {"facts": [], "messages": [], "pending": []}
         assert one.facts("Bo") == ["Bo lives in Lima"]
 

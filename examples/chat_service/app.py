@@ -13,8 +13,8 @@ import json
 import os
 import secrets
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from typing import Annotated, Any, NamedTuple
+from contextlib import asynccontextmanager, suppress
+from typing import Annotated, Any, Literal, NamedTuple
 
 from fastapi import Depends, FastAPI, HTTPException, Request
 from fastapi.responses import JSONResponse
@@ -25,7 +25,6 @@ from pydantic import BaseModel, Field
 import hitherto
 
 PASSWORDS: dict[str, str] = json.loads(os.environ["CHAT_PASSWORDS"])
-FROM_USER, FROM_SERVICE = {"from": "user"}, {"from": "service"}
 STATUS = {hitherto.NotFoundError: 404, hitherto.StoreError: 503, hitherto.ModelError: 502}
 
 
@@ -48,8 +47,15 @@ class Text(BaseModel):
     text: str = Field(min_length=1, max_length=10_000)
 
 
+class Line(Text):
+    role: Literal["user", "assistant"]
+
+
 class Turn(Text):
     conversation: str = "main"
+    app: str = "web"
+    earlier: list[Line] = Field([], max_length=20)
+    """The client keeps the transcript, so no stored reply can repeat what a user has deleted."""
 
 
 def signed_in(given: Annotated[HTTPBasicCredentials, Depends(HTTPBasic())]) -> User:
@@ -65,31 +71,33 @@ SignedIn = Annotated[User, Depends(signed_in)]
 @app.post("/chat")
 def chat(turn: Turn, user: SignedIn) -> dict[str, str]:
     """Reply with what is remembered, and remember the turn in the background."""
-    memory, conversation = user.memory, turn.conversation
+    memory = user.memory
     profile = memory.profile(user.name, max_tokens=300)
-    found = memory.recall(turn.text, where=FROM_USER, asked_by=user.name, max_tokens=700)
-    earlier = memory.messages(conversation=conversation, limit=6, newest_first=True)[::-1]
+    found = memory.recall(turn.text, asked_by=user.name, max_tokens=700)
     completion = app.state.client.chat.completions.create(
         model=os.environ["HITHERTO_MODEL"],
         messages=[
             {"role": "system", "content": f"Be helpful.\n\n{profile.context}\n\n{found.context}"},
-            *({"role": message.role, "content": message.text} for message in earlier),
+            *({"role": line.role, "content": line.text} for line in turn.earlier),
             {"role": "user", "content": turn.text},
         ],
     )
-    reply = completion.choices[0].message.content or ""
-    said = {"text": turn.text, "speaker": user.name, "metadata": FROM_USER}
-    replied = {"text": reply, "role": "assistant", "metadata": FROM_SERVICE}
-    both = [{**message, "conversation": conversation} for message in (said, replied)]
-    stored, _ = memory.remember_many(both, wait=False)
-    return {"id": stored.id, "reply": reply}
+    stored = memory.remember(
+        turn.text,
+        speaker=user.name,
+        conversation=turn.conversation,
+        metadata={"app": turn.app},
+        wait=False,
+    )
+    return {"id": stored.id, "reply": completion.choices[0].message.content or ""}
 
 
 @app.get("/memories")
-def memories(user: SignedIn, offset: int = 0) -> dict[str, Any]:
-    """What is believed about the user, and a page of what they have said."""
-    facts = user.memory.profile(user.name).hits
-    messages = user.memory.messages(where=FROM_USER, limit=50, offset=offset)
+def memories(user: SignedIn, offset: int = 0, app: str | None = None) -> dict[str, Any]:
+    """What is believed about the user, and a page of what they have said, in any app or one."""
+    where = {"app": app} if app else None
+    facts = user.memory.profile(user.name, where=where).hits
+    messages = user.memory.messages(where=where, limit=50, offset=offset)
     return {
         "facts": [{"text": fact.text, "from": fact.sources} for fact in facts],
         "messages": [{"id": m.id, "text": m.text, "at": str(m.at)} for m in messages],
@@ -101,29 +109,22 @@ def memories(user: SignedIn, offset: int = 0) -> dict[str, Any]:
 def correct(id: str, new: Text, user: SignedIn) -> None:
     """Put a message right. Its old facts go at once, and its new ones soon follow."""
     user.memory.revise(id, new.text, wait=False)
-    erase_replies(user)
 
 
 @app.delete("/memories/{id}", status_code=204)
 def delete(id: str, user: SignedIn) -> None:
     """Destroy a message, and all that was drawn from it."""
     user.memory.run("erase #$id deferred", id=id)
-    erase_replies(user)
 
 
 @app.delete("/memories", status_code=204)
 def delete_all(user: SignedIn) -> None:
     """Destroy all that is remembered about the user."""
-    user.memory.run("erase space $name deferred", name=user.name)
-
-
-def erase_replies(user: User) -> None:
-    """Erase the service's own replies, since any of them may repeat what has just gone."""
-    for reply in user.memory.messages(where=FROM_SERVICE, limit=None):
-        user.memory.run("erase #$id deferred", id=reply.id)
+    with suppress(hitherto.NotFoundError):  # there was nothing
+        user.memory.run("erase space $name deferred", name=user.name)
 
 
 @app.exception_handler(hitherto.Error)
 def failure(_: Request, error: hitherto.Error) -> JSONResponse:
     status = next((code for kind, code in STATUS.items() if isinstance(error, kind)), 400)
-    return JSONResponse({"detail": str(error)}, status)
+    return JSONResponse({"detail": error.message}, status)

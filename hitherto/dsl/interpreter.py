@@ -46,6 +46,8 @@ class Interpreter:
     forced: bool = False
     """The pinned clauses override a read's own."""
     progress: Progress | None = None
+    after_removal: Callable[[Writer], None] | None = None
+    """Is called in a script's transaction, if that has erased something or retracted a source."""
 
     def query(self, script: str, parameters: Mapping[str, object]) -> Rows:
         """Run a script that only reads. One that has any write is refused before anything runs."""
@@ -116,6 +118,8 @@ class Interpreter:
                         self._prepare_read(command, terms, writer.tx.snapshot(self.access.spaces))()
                     )
         rows = outcome()
+        if self.after_removal and any(c.erases or c.verb == "retract_source" for c in commands):
+            self.after_removal(writer)
         rows.notices[:] = dict.fromkeys((*writer.notices, *rows.notices))
         if writer.tx.compaction and is_own_transaction:
             writer.tx.tell = rows.notices.append

@@ -57,7 +57,7 @@ class HithertoSession:
         """Return the items as they were given, oldest first: all, or the latest `limit`."""
         if limit is None and self.session_settings:
             limit = self.session_settings.limit
-        count = sys.maxsize if limit is None else limit
+        count = sys.maxsize if limit is None or limit < 0 else limit
         found = await asyncio.to_thread(self._values.listed, self._labels, count, newest_first=True)
         return [kept.value for kept in reversed(found)]
 
@@ -67,7 +67,7 @@ class HithertoSession:
             await asyncio.to_thread(self._add, values)
 
     async def pop_item(self) -> TResponseInputItem | None:
-        """Take the latest item out of the history and out of recall, and return it."""
+        """Take the latest item out of the history, undo what was drawn from it, and return it."""
         return await asyncio.to_thread(self._pop)
 
     async def clear_session(self) -> None:
@@ -91,7 +91,7 @@ class HithertoSession:
     def _pop(self) -> TResponseInputItem | None:
         with self._db.transaction():
             last = self._values.listed(self._labels, 1, newest_first=True)
-            self._values.remove([kept.id for kept in last])
+            self._values.remove([kept.id for kept in last], as_unsaid=True)
         return last[0].value if last else None
 
     def _clear(self) -> None:

@@ -115,15 +115,18 @@ class Values:
         elif self._db.get(new.id).forgotten:
             self._db.restore(new.id)
 
-    def remove(self, ids: Sequence[str]) -> None:
-        """Take values away, and out of recall, with the statements drawn only from them."""
+    def remove(self, ids: Sequence[str], as_unsaid: bool = False) -> None:
+        """Take values away, and out of recall, with the statements drawn only from them.
+
+        `as_unsaid`, what was drawn from them is taken back too, so a fact that one ended holds.
+        """
         if self._erase:
             parts = (part for id in ids for part in self.ids({"part_of": id}))
             if names := [written_id("#", id) for id in (*ids, *parts)]:
                 self._db.run(f"erase {', '.join(names)} deferred")
         elif ids:
             for id in ids:
-                self._db.revise(id, metadata={})
+                self._db.revise(id, _NO_WORDS if as_unsaid else None, metadata={}, extract=False)
             self._db.forget(*ids, with_statements=True)
 
     def can_remove(self, id: str) -> bool:

@@ -28,6 +28,7 @@ from hitherto.files import checked_file
 from hitherto.graph.access import Access
 from hitherto.graph.querying import explorer
 from hitherto.graph.rights import Rights
+from hitherto.graph.writing.writer import Writer
 from hitherto.memory.context import MemoryContext, ModelChoice
 from hitherto.nlp.dates.time_clauses import ClauseReader
 from hitherto.ontology.claims.bodies import Declare
@@ -124,7 +125,7 @@ class Connection:
     @property
     def interpreter(self) -> Interpreter:
         """An interpreter of the language on this connection."""
-        return Interpreter(self.access, self._answer_verb)
+        return Interpreter(self.access, self._answer_verb, after_removal=_follow_forgotten)
 
     def clauses(self, **clauses: Any) -> dict[str, Any]:
         """The time clauses by name, with their periods read."""
@@ -158,7 +159,7 @@ class Connection:
         `narrowing` has the `where`, `conversation` and `asked_by` of its `recall` or `messages`.
         """
         commands, verbs = parse(script), partial(self._answer_verb, narrowing=narrowing)
-        interpreter = Interpreter(self.access, verbs, pinned, progress=progress)
+        interpreter = replace(self.interpreter, memory=verbs, pinned=pinned, progress=progress)
         chosen = commands if part is None else [commands[part]]
         return interpreter.execute(script, chosen, parameters)
 
@@ -322,3 +323,9 @@ class Connection:
         from hitherto.memory.record_queries import answer_verb
 
         return answer_verb(self.memory, *request, **options)
+
+
+def _follow_forgotten(writer: Writer) -> None:
+    from hitherto.memory.forgetting import follow_forgotten
+
+    follow_forgotten(writer)

@@ -34,16 +34,17 @@ class ManagingCalls(Handle):
         limit: int | None = 100,
         offset: int = 0,
         newest_first: bool = False,
+        known_at: Time = None,
     ) -> list[Item]:
         """Return a page of the messages in this handle's spaces, in the order they were said.
 
-        `where` and `conversation` are as for `recall`. Forgotten messages are listed too.
+        The filters and `known_at` are as for `recall`. Forgotten messages are listed too.
         """
         from hitherto.memory.managing.listing import messages
         from hitherto.memory.recall.filters import ItemFilter
 
-        within = ItemFilter.of(where, conversation)
-        return messages(self._connection.memory, within, limit, offset, newest_first)
+        when, within = self._connection.when(known_at=known_at), ItemFilter.of(where, conversation)
+        return messages(self._connection.memory, when, within, limit, offset, newest_first)
 
     @served
     def spaces(self) -> list[str]:
@@ -59,6 +60,7 @@ class ManagingCalls(Handle):
         text: str | None = None,
         *,
         metadata: Mapping[str, Any] | None = None,
+        extract: bool | None = None,
         statements: Sequence[Mapping[str, Any]] | None = None,
         wait: bool = True,
     ) -> Remembered:
@@ -68,12 +70,13 @@ class ManagingCalls(Handle):
 
         Args:
             metadata: replaces all of its metadata. A document's can be replaced too.
+            extract: whether to extract the new text. By default, as the old one was.
             statements, wait: as for `remember`.
         """
         from hitherto.memory.managing.revising import revise
 
         memory = self._connection.memory
-        return extracted_or_raise(revise(memory, id, text, metadata, statements, wait))
+        return extracted_or_raise(revise(memory, id, text, metadata, extract, statements, wait))
 
     @served
     def profile(

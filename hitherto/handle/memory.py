@@ -281,7 +281,7 @@ class MemoryCalls(Handle):
         Returns a row for each. Nothing is destroyed: `find` still sees it, and `restore` undoes it.
         `with_statements` also takes each statement that is drawn only from such messages or chunks.
         """
-        from hitherto.memory.lifecycle import forget
+        from hitherto.memory.forgetting import forget
 
         return forget(self._connection.memory, ids, below, with_statements, dry_run)
 
@@ -291,7 +291,7 @@ class MemoryCalls(Handle):
 
         With no ids, it restores all that is forgotten.
         """
-        from hitherto.memory.lifecycle import restore
+        from hitherto.memory.forgetting import restore
 
         return restore(self._connection.memory, ids, dry_run)
 

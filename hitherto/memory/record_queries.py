@@ -20,10 +20,10 @@ from hitherto.graph.reading.links import LinkReader
 from hitherto.graph.reading.records import Entry, T, entries, latest
 from hitherto.graph.reading.view import View
 from hitherto.memory.context import MemoryContext
+from hitherto.memory.forgetting import forgotten
 from hitherto.memory.ingest.documents import chunks_of
 from hitherto.memory.learning import trace_review
 from hitherto.memory.learning.playbooks import worth
-from hitherto.memory.lifecycle import forgotten
 from hitherto.memory.managing import listing
 from hitherto.memory.recall.filters import ItemFilter
 from hitherto.memory.recall.ranking import Ranking

@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
-from hitherto.errors import Error, InvalidError, quoted, suggestion
+from hitherto.errors import Error, InvalidError, NotFoundError, quoted, suggestion
 from hitherto.graph.reading.records import Entry, entries
+from hitherto.graph.transactions.transaction import Stamp
 from hitherto.graph.writing.writer import Writer
 from hitherto.instruments import measured
 from hitherto.memory import telemetry
@@ -136,6 +138,13 @@ def store_message(
     if given:
         set_metadata(writer, id, metadata, stamp)
     return entry
+
+
+def store_version(writer: Writer, message: Message, stamp: Stamp) -> Entry[Message]:
+    """Store a later version of a message, and take back what was drawn from the earlier ones."""
+    with suppress(NotFoundError):
+        writer.retract_source(message.id, stamp, with_parts=False)
+    return Entry(message, writer.tx.append(writer.space, message, stamp))
 
 
 def check_statements(given: object) -> None:

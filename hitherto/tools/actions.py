@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Literal
 
-from hitherto.errors import InvalidError, NotFoundError, counted, listed
+from hitherto.errors import InvalidError, NotFoundError, ReadOnlyError, counted, listed
 from hitherto.handle.base import connection_of
 from hitherto.handle.calls import Calls
 from hitherto.ontology.claims.content import DEFAULT_IMPORTANCE
@@ -140,7 +141,11 @@ class ToolActions:
         `_` matches anything. With no time clause, facts that have ended match too. `where` and
         `return` take + - * /, like "Jo%", year(d), days(a, b), sum, avg, min, max and collect.
         """
-        return json_lines(self._db.query(query, **parameters or {}))
+        try:
+            return json_lines(self._db.query(query, **parameters or {}))
+        except ReadOnlyError as error:
+            error.hint = None if self._connection.rights.read_only else "use the tool `write`"
+            raise
 
     def write(self, script: str, parameters: JsonObject = None) -> str:
         """Change the graph: all of the script, or none. Nothing is overwritten.
@@ -220,15 +225,25 @@ class ToolActions:
 
         Give the `id` on a fact's or a note's line, or a `source`, which is a message's id. A
         message takes with it the facts that came only from it. A fact leaves its message, so give
-        both. What is forgotten is still in the store, `query` sees it, and the application can
-        restore it. If it was never true, `retract` it with `write` instead: history keeps it. Only
-        `erase`, in `write`, destroys it for good, and only if that is allowed.
+        both, and `remember` again any part of the message that is to stay. What is forgotten is
+        still in the store, `query` sees it, and the application can restore it. If it was never
+        true, `retract` it with `write` instead: history keeps it. Only `erase`, in `write`,
+        destroys it for good, and only if that is allowed.
         """
         if not ids:
             raise InvalidError("`ids` is empty", "`recall` and `profile` show the ids")
         rows = self._db.forget(*map(self._without_sigil, ids), with_statements=True)
         done = "Forgotten, though still in the store:"
-        return f"{done}\n{json_lines(rows)}" if rows else "That was already forgotten."
+        lines = [done, json_lines(rows)] if rows else ["That was already forgotten."]
+        sources = (s for row in rows if row.kind != "message" for s in self._db.get(row.id).sources)
+        if left := [as_json(id) for id in dict.fromkeys(sources) if self._is_recalled_message(id)]:
+            lines.append(f"Its words are still recalled, in the message {listed(left, limit=10)}.")
+        return "\n".join(lines)
+
+    def _is_recalled_message(self, id: str) -> bool:
+        with suppress(NotFoundError):
+            return (item := self._db.get(id)).kind == "message" and not item.forgotten
+        return False
 
     def _without_sigil(self, id: str) -> str:
         """An id less the `#` that the language puts before one, unless that is a part of it."""

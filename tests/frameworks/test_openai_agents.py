@@ -174,3 +174,13 @@ def test_two_processes_never_pop_one_item(url):
         popped = [word for worker in workers for word in worker.communicate()[0].split()]
         left = [item["output"] for item in run(HithertoSession("s", db), "get_items")]
     assert len(left) == 20 and len({*popped, *left}) == 40
+
+
+def test_popping_undoes_an_ending(empty):
+    session = HithertoSession("s", empty, speaker="Dana")
+    for text in ("I live in Oslo.", "I moved to Rome."):
+        run(session, "add_items", [{"role": "user", "content": text}])
+    empty.flush()
+    run(session, "pop_item")
+    assert [hit.text for hit in empty.profile("Dana").hits] == ["Dana lives in Oslo"]
+    assert len(run(session, "get_items", -1)) == 1 and not empty.pending()

@@ -92,6 +92,7 @@ def test_every_route_is_typed_and_names_the_bearer_scheme(db):
     assert len(set(names)) == len(names), "a generator would make one class of two"
     for path, methods in document["paths"].items():
         [route] = methods.values()
-        schema = route["responses"]["200"]["content"]["application/json"]["schema"]
+        media = "text/plain" if path == "/metrics" else "application/json"
+        schema = route["responses"]["200"]["content"][media]["schema"]
         assert schema.keys() & {"$ref", "type", "anyOf"}, path
         assert route.get("security") == (None if path == "/health" else [{"bearer": []}])

@@ -16,7 +16,17 @@ from hitherto.nlp.english.first_person import in_first_person
 from hitherto.nlp.english.own_labels import attribute_of
 from hitherto.nlp.english.relevance import relevance, stems_of
 from hitherto.ontology.claims.content import Mention, value_text
-from hitherto.ontology.claims.records import MEMORY, Chunk, Document, Message, Passage, speaker_of
+from hitherto.ontology.claims.records import (
+    MEMORY,
+    Chunk,
+    Document,
+    Failure,
+    Message,
+    Passage,
+    RecallWeight,
+    Record,
+    speaker_of,
+)
 from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.schema.starter import ontology_for
 from hitherto.ontology.time.instants import DAY, day_text, to_wall_clock, weekday
@@ -28,10 +38,12 @@ from hitherto.store.lookups import (
     VERSIONS,
     VERSIONS_BY_ENTITY,
     about,
+    record_term,
 )
 from hitherto.store.port import Filter, known_at
 
 T = TypeVar("T", Turn, KnownStatement)
+R = TypeVar("R", bound=Record)
 
 _TURNS, _STATEMENTS, _CHUNKS = 4, 12, 5
 _PRECEDING = 2000  # characters
@@ -96,7 +108,10 @@ def _heading(view: View, entry: Entry[Passage]) -> list[Turn]:
 
 
 def _turns_before(view: View, entry: Entry[Passage]) -> list[Message]:
-    """The last few messages of a conversation before this one, the oldest first."""
+    """The last few messages of a conversation before this one, as revised, the oldest first.
+
+    One that is forgotten is left out. So is one that was set aside, which would fail this one too.
+    """
     passage, claim = entry
     if not isinstance(passage, Message) or passage.conversation is None:
         return []
@@ -104,10 +119,20 @@ def _turns_before(view: View, entry: Entry[Passage]) -> list[Message]:
     turns = view.reader.latest_claims(claim.space, term, claim, _TURNS)
     said = (turn.body for turn in reversed(turns) if turn.learned_at <= claim.learned_at)
     messages = {body.id: body for body in said if isinstance(body, Message)}
-    if messages and view.reader.count(CLAIMS, claim.space, REVISED, None, 1):
-        revised = latest(view.reader, [claim.space], Message, messages)
-        messages |= {id: entry.record for id, entry in revised.items()}
-    return list(messages.values())
+
+    def records(kind: type[R], term: str) -> dict[str, Entry[R]]:
+        has_any = messages and view.reader.count(CLAIMS, claim.space, term, None, 1)
+        return latest(view.reader, [claim.space], kind, messages) if has_any else {}
+
+    revised, failures = records(Message, REVISED), records(Failure, record_term(Failure))
+    weights = records(RecallWeight, record_term(RecallWeight))
+    hidden = {id for id, entry in weights.items() if entry.record.forgotten}
+    for id, (failure, failed) in failures.items():
+        if failure.final and not (id in revised and revised[id].claim.seq > failed.seq):
+            hidden.add(id)
+    return [
+        revised[id].record if id in revised else messages[id] for id in messages if id not in hidden
+    ]
 
 
 def _known(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from msgspec import UNSET
+from msgspec import UNSET, structs
 
 from hitherto.extractors.checks.dating import Dating
 from hitherto.extractors.proposals import Proposal
@@ -54,12 +54,18 @@ class Edits:
         self.touched.append(version.id)
         return version
 
-    def confirm(self, id: str) -> None:
-        """Claim that a fact held when the text was written, unless it had ended or not begun."""
+    def confirm(self, id: str, said: Draft | None = None) -> None:
+        """Claim that a fact held when the text was written, unless it had ended or not begun.
+
+        If what was `said` lacks a detail, only that is claimed, so the detail goes with its source.
+        """
         held = self.held()
         fact = held.latest(id)
-        if held.holds(fact) and not held.is_plan(fact):
-            content = fact.content
+        content, holds = fact.content, held.holds(fact) and not held.is_plan(fact)
+        if holds and said and held.fillers(said) != held.fillers(content):
+            body = self._writer.assertion(said, self.stamp)
+            self._writer.append(structs.replace(body, id=fact.id, confirms=True), self.stamp)
+        elif holds:
             mentions = tuple((role, Mention(id=entity)) for role, entity in content.entities)
             same = Draft(content.predicate, mentions, content.values, content.kind, content.label)
             self._writer.assert_(same, self.stamp)

@@ -138,7 +138,7 @@ class Reconciler:
         if fact in differing and not (fills_in or self._correcting):
             self._succeed([fact], proposal, draft, timing)
         else:
-            self._repeat(fact, proposal, draft if fact in differing else None, timing)
+            self._repeat(fact, proposal, draft, fact in differing, timing)
 
     def _is_same_period(self, fact: Version, timing: Timing) -> bool:
         """Whether a timing is that of this fact, and not of an earlier or a later one like it."""
@@ -158,19 +158,19 @@ class Reconciler:
         return holds or bool(timing.ending) or same_document
 
     def _repeat(
-        self, fact: Version, proposal: Proposal, fuller: Draft | None, timing: Timing
+        self, fact: Version, proposal: Proposal, draft: Draft, is_fuller: bool, timing: Timing
     ) -> None:
         """Confirm or end a fact that is told again, and add any further detail or closer start."""
         edits, new = self._edits, timing.start
         old = edits.held().start_of(fact)
-        if fuller:
-            edits.correct(fact, fuller)
+        if is_fuller:
+            edits.correct(fact, draft)
         if new and (not old or self._correcting or new.last - new.first < old.last - old.first):
             edits.correct(fact, start=new)
         if timing.ending:
             self.end(edits.held().latest(fact.id), proposal)
         else:
-            edits.confirm(fact.id)
+            edits.confirm(fact.id, draft)
 
     def _succeed(
         self, earlier: list[Version], proposal: Proposal, draft: Draft, timing: Timing

@@ -85,6 +85,8 @@ class ChatMessage(NamedTuple):
     account: str | None
     edit: ChatMessage | None = None
     """If its id outlasts an edit, the message to store when that id has another text or account."""
+    is_dated_edit: bool = False
+    """Its time is that of its last edit, so a later one is a new version of the same message."""
 
 
 @dataclass
@@ -143,16 +145,16 @@ class Chat:
         id: str,
         fields: dict[str, Any],
         account: str | None = None,
-        edited: datetime | None = None,
+        is_dated_edit: bool = False,
     ) -> None:
-        """Add a message that has an id of its own. `edited` is when its text last changed."""
+        """Add a message that has an id of its own."""
         if not fields["text"].strip():
             self.skip(SkipReason.EMPTY)
             return
-        later = fields | {"at": edited or fields["at"], "extract": fields.get("extract", False)}
+        later = fields | {"extract": fields.get("extract", False)}
         later_id = f"{id}-{digest(ascii((fields['text'], account)))}"
         edit = ChatMessage(later, [later_id], self._place, account)
-        self.messages.append(ChatMessage(fields, [id], self._place, account, edit))
+        self.messages.append(ChatMessage(fields, [id], self._place, account, edit, is_dated_edit))
 
     def add(
         self,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from hitherto.graph.reading.ordering import sorted_in_time
 from hitherto.graph.reading.view import View
@@ -28,8 +28,14 @@ def with_status(text: str, status: str) -> str:
 class LinkReader:
     """Follows the links between statements. One counts while both its statements are believed."""
 
-    def __init__(self, view: View, where: Filter | None = None) -> None:
-        self._view = view
+    def __init__(
+        self,
+        view: View,
+        where: Filter | None = None,
+        hides: Callable[[Version], bool] | None = None,
+    ) -> None:
+        """No link counts that has a statement which `hides` is true of."""
+        self._view, self._hides = view, hides
         self._where = where or known_at(view.when.known)
         self._statements: dict[tuple[str, str], Version | None] = {}
         self._links: dict[Version, list[tuple[Linkage, Version, Version]]] = {}
@@ -133,5 +139,6 @@ class LinkReader:
     def _statement(self, space: str, id: str) -> Version | None:
         if (space, id) not in self._statements:
             found = [v for v in self._view.statements(id) if v.space == space]
+            found = [] if found and self._hides and self._hides(found[0]) else found
             self._statements[space, id] = found[0] if found else None
         return self._statements[space, id]

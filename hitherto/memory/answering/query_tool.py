@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import dataclasses
 import re
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
 
 from hitherto.dsl.interpreter import Interpreter
 from hitherto.errors import InvalidError
-from hitherto.graph.access import Access
 from hitherto.graph.hidden_fields import has_certainty
 from hitherto.graph.reading.links import with_status
 from hitherto.graph.reading.view import View
 from hitherto.memory.answering.evidence import Evidence
+from hitherto.memory.answering.unforgotten import UnforgottenAccess
 from hitherto.memory.context import MemoryContext
 from hitherto.memory.recall.overtaking import Overtaken, Overtaking
 from hitherto.memory.recall.ranking import Ranked, Ranking
@@ -30,6 +28,7 @@ from hitherto.results.rows import Row, Rows, plain
 from hitherto.store.lookups import CLAIMS, record_term
 
 _ROWS = 20
+_LISTING_TEXTS = ("messages", "notes", "chunks", "traces", "trace")
 _STATUS = re.compile(rf"(.*) \(({'|'.join(STATUSES)})\)", re.DOTALL)
 
 
@@ -59,11 +58,15 @@ def run_query(memory: MemoryContext, when: When, evidence: Evidence, text: str) 
 
 
 def _rows(memory: MemoryContext, when: When, text: str) -> Rows:
-    rights = memory.access.rights.confined_to_spaces()  # so that `spaces` names no other
-    verbs = partial(
-        answer_verb, dataclasses.replace(memory, access=Access(memory.access.graph, rights))
-    )
-    return Interpreter(memory.access, verbs, when, forced=True).query(text, {})
+    """A query's rows, which hold nothing that is forgotten, and name no other space."""
+    access = UnforgottenAccess.of(memory.access, when)
+
+    def answer(verb: str, *request: Any) -> Rows:
+        if verb == "spaces" or (access.forgotten and verb in _LISTING_TEXTS):
+            raise InvalidError(f"`{verb}` cannot be used here", "search with `recall`")
+        return answer_verb(memory, verb, *request)
+
+    return Interpreter(access, answer, when, forced=True).query(text, {})
 
 
 def _is_row(view: View, version: Version, row: Row) -> bool:

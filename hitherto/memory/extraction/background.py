@@ -69,7 +69,8 @@ class BackgroundJob:
             failed = bool(part) and self._context.run(self._extract, part)
         except Exception as error:
             failed = True
-            if self._memory.access.graph.refusal or not threading.main_thread().is_alive():
+            is_exiting = isinstance(error, RuntimeError) and not threading.main_thread().is_alive()
+            if self._memory.access.graph.refusal or is_exiting:
                 self.close()  # the store is closed, or Python is exiting: they stay pending
             else:
                 self._after_error(part[0], error)

@@ -5,14 +5,12 @@ Whatever runs side by side, the graph comes out the same as from one passage at 
 
 from __future__ import annotations
 
-import re
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import contextmanager
-from contextvars import copy_context
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -33,6 +31,13 @@ from hitherto.graph.writing.writer import Writer
 from hitherto.instruments import EXTRACTIONS, OUTCOME
 from hitherto.memory.context import MemoryContext
 from hitherto.memory.extraction.leases import Lease
+from hitherto.memory.extraction.looking_ahead import (
+    SEARCHED,
+    in_turn,
+    result_of,
+    started,
+    subjects_of,
+)
 from hitherto.memory.extraction.pending import (
     Sequel,
     is_pending,
@@ -41,17 +46,14 @@ from hitherto.memory.extraction.pending import (
     still_pending,
 )
 from hitherto.memory.extraction.restating import as_first_said, restate
-from hitherto.memory.lifecycle import follow_sources
+from hitherto.memory.forgetting import follow_passage
 from hitherto.nlp.english.changes import remarks_of
-from hitherto.nlp.english.cues import FIRST_PERSON
 from hitherto.nlp.search_terms import terms
 from hitherto.ontology.claims.records import (
-    Chunk,
     Extracted,
     Failure,
     Message,
     Passage,
-    speaker_of,
 )
 from hitherto.ontology.schema.declarations import Ontology
 from hitherto.ontology.schema.starter import ontology_for, starter_lacking, uses_starter
@@ -65,7 +67,6 @@ from hitherto.store.port import Aborted
 
 CALLER = "caller"
 """The extractor of statements that came with their message."""
-_SEARCHED = 24_000  # characters in which a passage's names are looked for
 _PER_COMMIT = 200
 _LOOK_AHEAD = 200
 _LOOK_AGAIN = 0.2  # seconds, while another worker has a passage
@@ -127,7 +128,8 @@ class Extracting:
     def model_answers(self, like: Entry[Passage]) -> bool:
         """Whether the model answers about a plain text, which is sent as a passage would be."""
         briefing = replace(self._briefing(like), turn=_PLAIN, earlier=(), preceding="")
-        return not isinstance(self._extracted(like, briefing), ModelError)
+        call = started(partial(self._extracted, like, briefing))
+        return not isinstance(result_of(call, self._access.graph.check_open), ModelError)
 
     def set_aside(self, passage: Entry[Passage], cause: str) -> None:
         """Record that a passage is no longer pending, and why."""
@@ -213,7 +215,7 @@ class Extracting:
                 for passage in [passage for passage in waiting if passage not in left]:
                     self._reports[passage].pending = False
                     done(passage)
-                if not self._with_model(llm, deque(_in_turn(waiting, leased)), done):
+                if not self._with_model(llm, deque(in_turn(waiting, leased)), done):
                     break
             if waiting:
                 time.sleep(_LOOK_AGAIN * (1 + len(waiting) // _LOOK_AHEAD))
@@ -230,9 +232,8 @@ class Extracting:
         """
         calls: dict[Entry[Passage], Future[_Found]] = {}
         briefings: dict[Entry[Passage], Briefing] = {}
-        subjects = {passage: _subjects(passage.record) for passage in waiting}
-        failures = 0
-        threads = ThreadPoolExecutor(width := max(1, llm.concurrency))
+        subjects = {passage: subjects_of(passage.record) for passage in waiting}
+        failures, width, check = 0, max(1, llm.concurrency), self._access.graph.check_open
 
         def call_ahead() -> None:
             taken: set[object] = set()
@@ -241,33 +242,29 @@ class Extracting:
                 free &= self._held_back.isdisjoint(sequels_of(passage.record))
                 if free and (not taken or sum(not c.done() for c in calls.values()) < width):
                     briefings[passage] = self._briefing(passage, briefed=True)
-                    call = partial(self._extracted, passage, briefings[passage])
-                    calls[passage] = threads.submit(copy_context().run, call)
+                    calls[passage] = started(partial(self._extracted, passage, briefings[passage]))
                 taken |= subjects[passage]
 
-        try:
-            while waiting and failures < _FAILURES:
-                if not self._held_back.isdisjoint(sequels := sequels_of(waiting[0].record)):
-                    self._held_back |= sequels
-                    done(waiting.popleft())
-                    continue
-                call_ahead()
-                passage = waiting.popleft()
-                briefing, found = briefings.pop(passage), calls.pop(passage).result()
-                # The guess at what they share may have been wrong.
-                fresh = self._briefing(passage, briefed=True) if len(subjects) > 1 else None
-                if fresh is not None and fresh != briefing:
-                    found = self._extracted(passage, fresh)
-                # A refusal is about one text, and says nothing of how the next will fare.
-                failed = isinstance(found, ModelError) and not isinstance(found, Refused)
-                failures = failures + 1 if failed else 0
-                with self._writing([passage]) as (writer, linker):
-                    self._accept(writer, linker, passage, found)
-                if self._in_background and self._reports[passage].pending:
-                    self._held_back |= sequels
-                done(passage)
-        finally:
-            threads.shutdown(wait=False, cancel_futures=True)
+        while waiting and failures < _FAILURES:
+            if not self._held_back.isdisjoint(sequels := sequels_of(waiting[0].record)):
+                self._held_back |= sequels
+                done(waiting.popleft())
+                continue
+            call_ahead()
+            passage = waiting.popleft()
+            briefing, found = briefings.pop(passage), result_of(calls.pop(passage), check)
+            # The guess at what they share may have been wrong.
+            fresh = self._briefing(passage, briefed=True) if len(subjects) > 1 else None
+            if fresh is not None and fresh != briefing:
+                found = result_of(started(partial(self._extracted, passage, fresh)), check)
+            # A refusal is about one text, and says nothing of how the next will fare.
+            failed = isinstance(found, ModelError) and not isinstance(found, Refused)
+            failures = failures + 1 if failed else 0
+            with self._writing([passage]) as (writer, linker):
+                self._accept(writer, linker, passage, found)
+            if self._in_background and self._reports[passage].pending:
+                self._held_back |= sequels
+            done(passage)
         return failures < _FAILURES
 
     def _briefing(self, passage: Entry[Passage], briefed: bool = False) -> Briefing:
@@ -322,7 +319,8 @@ class Extracting:
         if fits and uses_starter(writer.ontology, writer.space):
             writer.declare_starter(stamp)
         if not fits and _states_something(passage.record, [part for _, part in found]):
-            report.notices.append(_no_predicate_fits(ontology_for(writer.ontology, writer.space)))
+            ontology = ontology_for(writer.ontology, writer.space)
+            report.notices.append(_no_predicate_fits(ontology, passage.record))
 
         def write(said: Entry[Passage]) -> None:
             for briefing, part in found:
@@ -334,7 +332,7 @@ class Extracting:
             write(passage)
         else:
             restate(writer, passage, report, write)
-        follow_sources(writer, [statement.id for statement in report.statements])
+        report.notices += follow_passage(writer, passage.claim, [s.id for s in report.statements])
         writer.append(Extracted(report.id, extractor), stamp)
         EXTRACTIONS.record(1, {OUTCOME: "extracted"})
 
@@ -358,39 +356,15 @@ class Extracting:
         report.error = f"the {noun} {quoted(report.id)} is stored but not extracted: {cause}"
 
 
-def _in_turn(
-    waiting: Iterable[Entry[Passage]], leased: set[Entry[Passage]]
-) -> Iterator[Entry[Passage]]:
-    """The leased passages, but for those that follow one which another worker has."""
-    elsewhere: set[Sequel] = set()
-    for passage in waiting:
-        if passage in leased and elsewhere.isdisjoint(sequels_of(passage.record)):
-            yield passage
-        else:
-            elsewhere |= sequels_of(passage.record)
-
-
 def _states_something(passage: Passage, parts: Sequence[Extraction]) -> bool:
     """Whether a message has statements, or seems to, and not only changes to earlier ones."""
     if not isinstance(passage, Message) or any(part.changes or part.same for part in parts):
         return False
-    clauses = remarks_of(passage.text[:_SEARCHED])
+    clauses = remarks_of(passage.text[:SEARCHED])
     return any(part.proposals for part in parts) or any(len(terms(c.text)) > 1 for c in clauses)
 
 
-def _no_predicate_fits(ontology: Ontology) -> str:
+def _no_predicate_fits(ontology: Ontology, message: Passage) -> str:
     starter = ", or `use starter`" if starter_lacking(ontology) else ""
-    return f"no predicate fits this message; declare one with `fact` or `event`{starter}"
-
-
-def _subjects(passage: Passage) -> set[object]:
-    """Guess what a passage may share with others: its conversation or document, and its names."""
-    names = re.findall(r"\b[^\Wa-z]\w+", passage.text[:_SEARCHED])
-    found: set[object] = {passage.id, *terms(" ".join(names))}
-    if isinstance(passage, Chunk):
-        found.add((passage.document,))
-    elif passage.speaker or FIRST_PERSON.search(passage.text):
-        found.update(terms(speaker_of(passage)))
-    if isinstance(passage, Message) and passage.conversation:
-        found.add((passage.conversation,))
-    return found
+    cause = f"no predicate fits this message, {quoted(message.text, 60)}"
+    return f"{cause}; declare one with `fact` or `event`{starter}"

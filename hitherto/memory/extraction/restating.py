@@ -32,12 +32,13 @@ class _TrialOver(Exception):
 
 
 def as_first_said(reader: Reader, passage: Entry[Passage]) -> Entry[Passage]:
-    """A passage with the claim of its first version, which has its time and place."""
+    """A passage with the claim of the version that was learned when it was said."""
     record, claim = passage
     if not isinstance(record, Message) or record.said_at is None:
         return passage
     versions = entries(reader, [claim.space], Message, [record.id])
-    return Entry(record, versions[0].claim) if versions else passage
+    firsts = [version.claim for version in versions if version.learned_at == record.said_at]
+    return Entry(record, firsts[0]) if firsts else passage
 
 
 def restate(
@@ -74,7 +75,11 @@ def restate(
 def _ids_to_keep(new: list[Claim], earlier: list[Claim]) -> dict[str, str]:
     """For each new assertion that restates an earlier one, that one's id. Later claims name it."""
     said, were_said = (
-        {claim.body.id: claim.body.content for claim in claims if isinstance(claim.body, Assert)}
+        {
+            c.body.id: c.body.content
+            for c in claims
+            if isinstance(c.body, Assert) and not c.body.confirms
+        }
         for claims in (new, sorted(earlier, key=lambda claim: -claim.seq))
     )
     free = {id: content for id, content in were_said.items() if id not in said}
@@ -88,10 +93,16 @@ def _ids_to_keep(new: list[Claim], earlier: list[Claim]) -> dict[str, str]:
 
 
 def _differ_in_detail(one: Content, other: Content) -> bool:
-    """Whether two statements say the same, but for the roles that only one of them fills."""
+    """Whether two statements say the same, but for a detail, such as a job's title."""
     own, others = ({*content.entities, *content.values} for content in (one, other))
     bare = {replace(content, entities=(), values=()) for content in (one, other)}
-    return len(bare) == 1 and (own <= others or others <= own)
+    return len(bare) == 1 and (
+        own <= others or others <= own or _subject_and_object(one) == _subject_and_object(other)
+    )
+
+
+def _subject_and_object(content: Content) -> tuple[object, ...]:
+    return (*content.entities, *content.values)[:2]
 
 
 def _with_ids(body: ClaimBody, ids: dict[str, str]) -> ClaimBody:

@@ -8,6 +8,8 @@ from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from hitherto.errors import FileError, InvalidError, LimitError, counted
 from hitherto.extractors.texts.parts import Chat, ChatMessage, SkipReason
 from hitherto.graph.reading.records import Entry, entries
@@ -17,10 +19,10 @@ from hitherto.memory.context import MemoryContext
 from hitherto.memory.ingest.chat_identity import Identified, identify_timed, identify_untimed
 from hitherto.memory.ingest.conversations import Conversations, StoredMessage
 from hitherto.memory.metadata import add_metadata
-from hitherto.memory.remembering import extract_stored, store_message
+from hitherto.memory.remembering import extract_stored, store_message, store_version
 from hitherto.ontology.claims.records import Message
 from hitherto.ontology.time.instants import DAY, to_datetime
-from hitherto.ontology.time.period import to_period
+from hitherto.ontology.time.period import instant_period, to_period
 from hitherto.progress import Progress
 from hitherto.results.memory import Remembered
 
@@ -64,7 +66,7 @@ def store(
     with Loading():
         done = memory.access.write(lambda w: _Storing(w, options).run(chat, folder, conversations))
     conversations.add(done.new)
-    chat.skip(SkipReason.STORED, len(done.stored) - len(done.new))
+    chat.skip(SkipReason.STORED, len(done.stored) - len(done.new) - done.replaced)
     chat.notices += done.notices
     for place, error in done.refused:
         chat.refuse(place, error)
@@ -76,6 +78,9 @@ def store(
     if done.edited:
         changed = counted(done.edited, "stored message")
         chat.notices.append(f"the text of {changed} has changed, and both forms are kept")
+    if done.replaced:
+        later = counted(done.replaced, "stored message")
+        chat.notices.append(f"a later text has taken the place of {later}")
     if done.retagged:
         changed = counted(done.retagged, "stored message")
         chat.notices.append(f"the metadata of {changed} has changed")
@@ -97,7 +102,7 @@ class _Storing:
         self.refused: list[tuple[str, Exception]] = []
         self.new: list[Entry[Message]] = []
         self.notices: list[str] = []
-        self.at_other_times = self.retagged = self.edited = 0
+        self.at_other_times = self.retagged = self.edited = self.replaced = 0
         self.assumed_zone: tzinfo | None = None
         self._known: dict[str, Entry[Message]] = {}
         self._firsts: dict[str, Message] = {}
@@ -152,7 +157,11 @@ class _Storing:
         metadata = {**message.fields.get("metadata", {}), **options.metadata}
         if old := next((self._known[id] for id in message.ids if id in self._known), None):
             first, text = self._firsts.get(old.record.id, old.record), message.fields["text"]
-            if message.edit and (first.text, first.account) != (text, message.account):
+            if message.is_dated_edit and first.account == message.account:
+                if text != old.record.text:
+                    self._store_edit(message, old, metadata)
+                    return
+            elif message.edit and (first.text, first.account) != (text, message.account):
                 is_new = message.edit.ids[0] not in self._known
                 self._store(message.edit)
                 self.edited += is_new
@@ -178,6 +187,21 @@ class _Storing:
         entry = self._known[message.ids[0]] = store_message(self._writer, fields, message.account)
         self.stored.append(entry)
         self.new.append(entry)
+
+    def _store_edit(self, new: ChatMessage, old: Entry[Message], metadata: dict[str, Any]) -> None:
+        """Store another text for a message as its next version, unless that is the older."""
+        writer, fields = self._writer, new.fields
+        instant = self._from_clock(fields["at"])
+        stamp = writer.tx.stamp(fields["at"] if instant is None else instant_period(instant))
+        if stamp.learned > old.learned_at:
+            self.retagged += add_metadata(writer, old.record.id, metadata, writer.tx.stamp())
+            extract = fields["extract"] and self._options.extract
+            message = replace(
+                old.record, text=fields["text"], extract=extract, said_at=stamp.learned
+            )
+            old = self._known[message.id] = store_version(writer, message, stamp)
+            self.replaced += 1
+        self.stored.append(old)
 
     def _from_clock(self, at: object) -> int | None:
         """The instant of a time that has no zone of its own; None for any other."""

@@ -54,6 +54,9 @@ class MemoryFiles:
             found.refuse(place, error, SkipReason.ODD_RECORD)
         found.skip(SkipReason.NO_STATEMENT, len(done.dropped))
         dropped = [f"{place[place.find(', record ') + 2 :]}: {why}" for place, why in done.dropped]
+        if done.redrawn:
+            episodes = counted(done.redrawn, "episode")
+            found.notice(f"its edges take the place of what was extracted from {episodes}")
         if done.closed:
             found.notice(f"a `one … per …` rule ends what it has as open: {_some(done.closed)}")
         return Remembered("", statements=done.statements, dropped=dropped)

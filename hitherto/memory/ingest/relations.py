@@ -17,15 +17,16 @@ from hitherto.extractors.texts.memories.exported import (
     Memories,
     words_in,
 )
+from hitherto.graph.reading.records import latest
 from hitherto.graph.transactions.transaction import Stamp
 from hitherto.graph.writing.writer import Writer
 from hitherto.memory.metadata import add_metadata
 from hitherto.memory.notes.writing import write_note
-from hitherto.ontology.claims.bodies import Assert, End
+from hitherto.ontology.claims.bodies import Assert, Correct, End, RetractSource
 from hitherto.ontology.claims.claim import Origin
 from hitherto.ontology.claims.content import DEFAULT_IMPORTANCE, Content, Draft, Kind, Mention
 from hitherto.ontology.claims.metadata import checked_metadata
-from hitherto.ontology.claims.records import Annotation
+from hitherto.ontology.claims.records import Annotation, Extracted
 from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.names import digest, name_key, written_id
 from hitherto.ontology.schema.label import plain_text
@@ -33,7 +34,14 @@ from hitherto.ontology.time.instants import LATEST
 from hitherto.ontology.time.period import Period, to_period
 from hitherto.ontology.time.validity import Timing
 from hitherto.results.rows import StatementRef
-from hitherto.store.lookups import NAMINGS, NAMINGS_BY_NAME, SUPPORTS_BY_STEM, VERSIONS
+from hitherto.store.lookups import (
+    CLAIMS,
+    NAMINGS,
+    NAMINGS_BY_NAME,
+    RETRACTIONS,
+    SUPPORTS_BY_STEM,
+    VERSIONS,
+)
 from hitherto.store.port import known_at
 
 
@@ -56,7 +64,7 @@ class GraphStoring:
         self.statements: list[StatementRef] = []
         self.closed: list[str] = []
         """The texts of the relations that an exclusive rule has ended."""
-        self.unchanged = 0
+        self.unchanged = self.redrawn = 0
         self._written: list[str] = []
         self._ends: set[End] = set()
 
@@ -91,6 +99,8 @@ class GraphStoring:
         cited = {(s.id, s.source) for s in reader.rows(SUPPORTS_BY_STEM, writer.space, ids)}
         ends = {end.id for relation in found.relations for end in relation.ends if end.id}
         lacking = ends - {naming.id for naming in reader.rows(NAMINGS, writer.space, ends)}
+        usable = (r for r in found.relations if lacking.isdisjoint(end.id for end in r.ends))
+        self._take_back_extraction({id for relation in usable for id in relation.episodes})
         for relation in found.relations:
             with _attempt(relation.place, self.dropped):
                 for id in sorted(lacking.intersection(end.id for end in relation.ends)):
@@ -104,6 +114,15 @@ class GraphStoring:
                 seen.add(id)
         self._report_written()
         return self
+
+    def _take_back_extraction(self, episodes: set[str]) -> None:
+        """Take back what was extracted from episodes that came before their edges, once."""
+        writer, reader = self._writer, self._writer.tx.overlay
+        retractions = reader.rows(CLAIMS, writer.space, [RETRACTIONS])
+        done = {claim.body.source for claim in retractions if isinstance(claim.body, RetractSource)}
+        for id, extracted in latest(reader, [writer.space], Extracted, episodes - done).items():
+            writer.append(RetractSource(id), Stamp(extracted.learned_at))
+            self.redrawn += 1
 
     def _add_relation(
         self,
@@ -127,7 +146,13 @@ class GraphStoring:
         new = {source: at for source, at in sources.items() if (id, source) not in cited}
         end, is_over = End(id, whole.end), whole.ending in ("until", "unknown")
         ends = is_over and end not in self._ends and not _has_ended(stored, whole.end)
-        if not (new or ends):
+        starts = {version.validity.valid_from for version in stored}
+        if stored and whole.start and whole.start.text not in starts:
+            writer.append(
+                Correct(id, start=whole.start), writer.tx.stamp(None, Origin(relation.sentence_id))
+            )
+            self._written.append(id)
+        elif not (new or ends):
             self.unchanged += 1
             return
         if not whole.can_hold(ended):

@@ -117,7 +117,7 @@ def _changes(view: View, id: str) -> list[tuple[int, str]]:
             support.statement or support.id
             for space in view.spaces
             for support in view.reader.rows(SUPPORTS_BY_SOURCE, space, [id], where)
-            if support.learned_at >= versions[-1].learned_at
+            if len(versions) == 1 or support.learned_at >= versions[-1].learned_at
         }
     for statement in statements - {ANYTHING}:
         found += [(v.recorded_at, v.change) for v in view.statements(statement, ever=True)]

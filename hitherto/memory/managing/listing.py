@@ -31,12 +31,17 @@ _AT_ONCE = 1000
 
 
 def messages(
-    memory: MemoryContext, within: ItemFilter, limit: int | None, offset: int, newest_first: bool
+    memory: MemoryContext,
+    when: When,
+    within: ItemFilter,
+    limit: int | None,
+    offset: int,
+    newest_first: bool,
 ) -> list[Item]:
     """A page of the messages that a filter keeps, in the order said. Only that page is read."""
     start = checked_count(offset, "`offset`")
     stop = None if limit is None else start + checked_count(limit, "`limit`")
-    with Ranking(memory, When(), "").opened() as (view, index):
+    with Ranking(memory, when, "").opened() as (view, index):
         page = _in_order(view, index, within)[:: -1 if newest_first else 1][start:stop]
         view.check_size(len(page))
         return items_of(view, index.rows(page.tolist()))

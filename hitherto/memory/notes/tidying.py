@@ -15,7 +15,8 @@ from hitherto.graph.reading.view import View
 from hitherto.graph.writing import linking
 from hitherto.graph.writing.writer import Writer
 from hitherto.memory.context import MemoryContext
-from hitherto.memory.lifecycle import forgotten, run_tidying
+from hitherto.memory.forgetting import forgotten
+from hitherto.memory.lifecycle import run_tidying
 from hitherto.memory.notes.writing import canonical_tags, write_note
 from hitherto.memory.repeats import Gist
 from hitherto.memory.traces import uses

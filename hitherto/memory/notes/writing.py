@@ -19,6 +19,7 @@ from hitherto.graph.writing import linking
 from hitherto.graph.writing.writer import Writer
 from hitherto.instruments import measured
 from hitherto.memory.context import MemoryContext
+from hitherto.memory.forgetting import noted_again
 from hitherto.memory.metadata import set_metadata
 from hitherto.memory.notes.neighbours import Surroundings, surroundings
 from hitherto.memory.tags import canonical_tag
@@ -115,8 +116,9 @@ def note(
                 hint = "only `revise` changes a note's text"
                 raise InvalidError(f"something else has the id {quoted(report.id)}", hint)
             _amend(writer, report, replace(own, tags=canonical_tags(own.tags, around.tags)))
-            if tagged:
-                set_metadata(writer, report.id, fields, writer.tx.stamp())
+            report.notices += noted_again(writer, report.id, text)
+            if tagged and set_metadata(writer, report.id, fields, writer.tx.stamp()):
+                report.notices.append("its metadata has been replaced")
             return
         _file(writer, report, own, importance, _Reading(around, reply, epochs), stamp)
         set_metadata(writer, report.id, fields, stamp)
@@ -220,7 +222,10 @@ def roll_back(memory: MemoryContext, id: str, version: int | None) -> None:
         if not (isinstance(number, int) and 1 <= number < len(versions)):
             hint = f"`notes {written_id('#', id)}` lists them"
             raise InvalidError(f"the note has no earlier version {number}", hint)
-        earlier = versions[number - 1].record
+        earlier, view = versions[number - 1].record, writer.view()
+        then = writer.view(versions[number - 1].learned_at)
+        if then.texts(then.statements(ids[0])) != view.texts(view.statements(ids[0])):
+            raise InvalidError(f"version {number} had another text", "`revise` gives it back")
         writer.append(replace(earlier, cause=f"rollback to {number}"), writer.tx.stamp())
 
     memory.access.write(write)

@@ -14,7 +14,7 @@ from hitherto.memory.recall.outdating import is_over, outdated
 from hitherto.memory.recall.overtaking import Overtaken
 from hitherto.ontology.claims.bodies import Correct, End
 from hitherto.ontology.claims.claim import Claim
-from hitherto.ontology.claims.records import Chunk, Document, Message
+from hitherto.ontology.claims.records import Chunk, Document, Message, RecallWeight
 from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.names import written
 from hitherto.ontology.time.instants import DAY, day_text, to_wall_clock
@@ -45,7 +45,7 @@ class Lines:
         self._outdated = outdated(view, rows)
         spaces = {row.space for row in rows if isinstance(row, Version)}
         self._reasoned = {s for s in spaces if view.reader.count(CLAIMS, s, REASONED, None, 1)}
-        self.links = LinkReader(view)
+        self.links = LinkReader(view, hides=self._is_forgotten)
 
     def of(
         self, row: Version | Claim, parts: Sequence[Version] = (), uncertain: bool = False
@@ -62,6 +62,11 @@ class Lines:
             assert isinstance(row.body, Message | Chunk)
             text, marks = row.body.text, list(self._of_passage(row, row.body))
         return printable(f"{_quoted(text, self._longest)} ({'; '.join(filter(None, marks))})")
+
+    def _is_forgotten(self, version: Version) -> bool:
+        reader, known = self._view.reader, self._view.when.known
+        weights = entries(reader, [version.space], RecallWeight, [version.id], known)
+        return bool(weights and weights[-1].record.forgotten)
 
     def _of_statement(
         self, version: Version, parts: Sequence[Version], uncertain: bool

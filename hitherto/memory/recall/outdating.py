@@ -50,7 +50,7 @@ def outdated(view: View, rows: Sequence[Version | Claim]) -> dict[Version | Clai
         supports: dict[str, list[Support]] = {}
         for support in view.reader.rows(SUPPORTS_BY_SOURCE, space, said, where):
             id = support.source or ""
-            if support.learned_at >= said[id].learned_at:  # or else it is of an earlier text
+            if not _is_of_earlier_text(support, said[id]):
                 supports.setdefault(id, []).append(support)
         for id, own in supports.items():
             learned = said[id].learned_at
@@ -64,6 +64,11 @@ def outdated(view: View, rows: Sequence[Version | Claim]) -> dict[Version | Clai
             if changes:
                 found[said[id]] = Outdated(changes, len(changes) == len(statements))
     return found
+
+
+def _is_of_earlier_text(support: Support, claim: Claim) -> bool:
+    assert isinstance(claim.body, Message)
+    return claim.body.said_at is not None and support.learned_at < claim.learned_at
 
 
 def _changed_since_said(view: View, id: str, message: Claim) -> str | None:

@@ -283,7 +283,8 @@ class Overtaking:
             self._drawn[claim] = {
                 support.seq: version
                 for support in sorted(supports, key=lambda support: support.seq)
-                for version in view.statements(support.statement or support.id, ever=True)
+                if support.statement
+                for version in view.statements(support.statement, ever=True)
                 if version.space == claim.space
             }
         return self._drawn[claim]

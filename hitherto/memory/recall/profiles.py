@@ -22,7 +22,6 @@ from hitherto.memory.recall.visible_items import VisibleItems
 from hitherto.nlp.search_terms import terms
 from hitherto.ontology.claims.content import EntityRef, Mention
 from hitherto.ontology.fold.rows import Version
-from hitherto.ontology.names import name_key
 from hitherto.ontology.time.period import instant_period
 from hitherto.progress import Progress
 from hitherto.store.hashing import hashed_in
@@ -74,19 +73,26 @@ class Profile(Ranking):
         assert view.when.as_of
         about = distinct(visible.holding(hashed_in(e.space, [e.id])[0] for e in entities))
         about = about[items.cells("end_max", about) > view.when.as_of.last]  # not past events
+        seen: set[object] = set()
         for one in _best_first(view, visible.index, about):
-            if isinstance(one.row, Version) and one.row.content.status in _HOLDING:
+            assert isinstance(one.row, Version)
+            if one.row.content.status in _HOLDING and view.content_key(one.row) not in seen:
+                seen.add(view.content_key(one.row))
                 yield one
-        names = {
-            self.question,
-            *(n for e in entities for n in view.entities[e.space].names_of(e.id)),
+        names = {n for e in entities for n in view.entities[e.space].names_of(e.id)} or {
+            self.question
         }
         notes = distinct(np.concatenate([_notes_with(visible, name) for name in names]))
-        spelt = re.compile("|".join(rf"(?<!\w){re.escape(name_key(n))}(?!\w)" for n in names))
         for one in _best_first(view, visible.index, notes):
             assert isinstance(one.row, Version)
-            if spelt.search(name_key(view.text(one.row))):
+            if any(_has_name(view.text(one.row), name) for name in names):
                 yield one
+
+
+def _has_name(text: str, name: str) -> bool:
+    """Whether a text has a name as whole words, in any case; but "will" is not Will."""
+    found = re.findall(rf"(?<!\w){re.escape(name)}(?!\w)", text, re.IGNORECASE)
+    return any(name.islower() or not spelt.islower() for spelt in found)
 
 
 def _notes_with(visible: VisibleItems, name: str) -> Numbers:

@@ -24,8 +24,9 @@ _NO_SUBJECT = re.compile(
     r"(?!(?:is|are|was|were|has|have) )",
     re.MULTILINE,
 )
+_KIN = "(?:grand)?(?:parents|kids|children)|siblings|brothers|sisters|sons|daughters"
 _NO_OWNER = re.compile(
-    rf"{_OPENING}(?=[A-Z])(?i:{TIE}|name|birthday|favou?rite(?: [a-z]+){{1,2}}?)"
+    rf"{_OPENING}(?=[A-Z])(?i:{TIE}|{_KIN}|name|birthday|favou?rite(?: [a-z]+){{1,2}}?)"
     rf"(?=['\u2019]s |(?: {NAME})? {_ADVERB}?{_VERB})",
     re.MULTILINE,
 )

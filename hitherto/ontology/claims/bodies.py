@@ -175,6 +175,8 @@ class Assert(BaseBody, frozen=True):
     importance: int = DEFAULT_IMPORTANCE
     edition: Edition | None = None
     """This edition lists it, as the row with this id. See `fold/feeds.py`."""
+    confirms: bool = False
+    """It tells the fact with this id again, in less detail. Without that fact, it stands alone."""
 
 
 class Absent(BaseBody, frozen=True):

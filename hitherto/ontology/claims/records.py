@@ -38,7 +38,7 @@ class Message(BaseBody, frozen=True):
     account: str | None = None
     """The speaker's id in the service that it was exported from, such as `slack:U1`."""
     said_at: int | None = None
-    """In a revision, which is learned later, when the first version was said."""
+    """In a later version, when it counts as said: for `revise`, when the earlier one was."""
 
 
 class Document(BaseBody, frozen=True):
@@ -122,7 +122,7 @@ class RecallWeight(BaseBody, frozen=True, tag="standing"):
     strength: float = 1.0
     forgotten: bool = False
     linked: bool = False
-    """It is a message that was forgotten with its statements, or one of those statements."""
+    """It was forgotten `with_statements`: its statements follow it, or it returns if retold."""
 
 
 class TraceStep(Struct, frozen=True, omit_defaults=True, gc=False):

@@ -141,6 +141,10 @@ class Beliefs:
     def _assert(self, claim: Claim, body: Assert) -> Belief:
         """Start a belief, or else correct, end or confirm the one that the assertion is about."""
         now, timing = claim.learned_at, body.timing
+        fuller = self.by_id.get(body.id) if body.confirms else None
+        if fuller and not fuller.retracted and fuller.validity().end_max > now:
+            self._confirm(fuller, now)
+            return fuller
         old = self.by_id.get(body.id) if body.named else self._index.repeated(body, now)
         if old is None or old.retracted:
             return self._begin(claim, body, old)

@@ -22,6 +22,7 @@ from hitherto.ontology.claims.records import (
     Annotation,
     Chunk,
     Document,
+    Failure,
     Message,
     Metadata,
     RecallWeight,
@@ -81,6 +82,7 @@ MARKS: dict[object, int] = {
     record_term(Metadata): 1 << 24,
     record_term(RecallWeight): 1 << 25,
     lookups.REVISED: 1 << 26,
+    record_term(Failure): 1 << 27,
 }
 """A head has the bit of each kind of row, and of each of these terms, that its space ever had."""
 

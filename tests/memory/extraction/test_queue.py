@@ -229,3 +229,24 @@ def test_the_servers_take_up_what_is_pending(path, cli, command):
             until(lambda: "Oslo" in cli(f"profile {path} Dana --space b").out)
         finally:
             server.terminate()
+
+
+def test_what_is_set_aside_or_forgotten_is_not_shown_with_later_messages(opening, endpoint):
+    endpoint.always = lambda request: failure(400) if "POISON" in str(request) else NOTHING
+    db = opening(llm=endpoint.llm())
+    db.forget(db.remember("My secret.", conversation="c", extract=False).id)
+    for text in ("POISON", "one", "two"):
+        db.remember(text, id=f"m{len(text)}{text[-1]}", conversation="c", wait=False)
+    until(lambda: not db.pending())
+    assert list(db.set_aside()) == ["m6N"] and "secret" not in str(endpoint.requests)
+
+
+def test_a_program_that_has_closed_its_store_does_not_wait_for_the_model():
+    script = """
+import threading
+asked = threading.Event()
+llm = hitherto.ScriptedLLM(lambda _: asked.set() or threading.Event().wait())
+with hitherto.open(llm=llm) as db:
+    db.remember("Hi.", wait=False)
+    print(asked.wait())"""
+    assert python(script) == "True\n"

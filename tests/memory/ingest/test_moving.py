@@ -137,10 +137,49 @@ def test_a_page_of_hosted_mem0(empty, ingest):
 def test_an_updated_memory_follows_the_old_one(empty, ingest):
     ingest([memory("1", "Lives in Oslo")])
     newer = [memory("1", "Lives in Rome", updated_at="2024-01-01T00:00Z")]
-    assert "both forms are kept" in ingest(newer).notices[0]
+    assert "a later text has taken the place" in ingest(newer).notices[0]
     assert ingest(newer).messages == ingest([memory("1", "Lives in Oslo")]).messages == 0
     assert facts(empty, "find * as-of now") == ["alice lives in Rome"]
     assert facts(empty, "find * as-of 2023-06 known-at 2023") == ["alice lives in Oslo"]
+    ingest([memory("1", "Lives in Oslo", updated_at="2025-01-01T00:00Z")])
+    ingest(newer)
+    assert (empty.get("1").text, facts(empty)) == ("Lives in Oslo", ["alice lives in Oslo"])
+    empty.revise("1", "Moved to Lima last month")
+    assert column(empty, "find *", "valid_from") == ["2024-12"]
+    assert empty.run("erase #$id", id="1")[0].messages == 1 and not empty.check()
+
+
+def test_a_memory_dates_from_its_last_update(empty, ingest):
+    moved = memory("1", "Lives in Madrid", updated_at="2025-06-01T00:00Z")
+    ingest([moved, memory("2", "Lives in Oslo", created_at="2024-01-01T00:00Z")])
+    assert facts(empty, "find * as-of now") == ["alice lives in Madrid"]
+    assert empty.get("1").metadata["created_at"] == "2023-01-01T00:00Z"
+
+
+def test_an_export_with_no_memories_is_no_error(ingest):
+    assert ingest({"results": []}).notices == ["export.json: it has no memories"]
+
+
+def test_relatives_in_the_plural_are_the_users(empty, ingest):
+    ingest([memory("1", "Parents live in Cork")])
+    assert not [fact for fact in facts(empty) if not fact.startswith("alice")]
+
+
+def test_edges_take_the_place_of_what_was_extracted_before_them(empty, ingest):
+    said = {"uuid": "ep", "name": "ep", "group_id": "g", "valid_at": "2021-01-01T00:00Z"}
+    ingest([*NODES, said | {"content": "Ana: I work at Acme.", "entity_edges": ["e"]}])
+    ended = edge("e", episodes=["ep"], valid_at="2020-05-01T00:00Z", invalid_at="2021-06-01T00:00Z")
+    assert "take the place" in ingest([ended]).notices[0]
+    assert not ingest([ended]).notices
+    assert facts(empty) == ["Ana works at Acme"] and facts(empty, "find * as-of now") == []
+    ingest([ended | {"valid_at": "2019-01-01T00:00Z"}])
+    assert facts(empty, "find * as-of 2019") == ["Ana works at Acme"]
+
+
+def test_a_relations_sentence_is_marked_once_it_is_retracted(empty):
+    [relation, _] = empty.ingest(ROOT / "examples/moving/memory.jsonl").statements
+    empty.run("retract #$id", id=relation.id)
+    assert "since retracted" in empty.recall("Initech").context
 
 
 def test_what_was_revised_here_stays_so(empty, ingest):

@@ -138,3 +138,66 @@ def test_the_commands(cli):
         assert "Dana lives in Rome" in out and "hums" not in out
     assert "Dana lives in Rome" in cli("tidy forget db m1 --with-statements").out
     assert "one JSON object" in cli("messages db --where '{app: web}'", status=2).err
+
+
+def test_what_an_agent_forgot_comes_back_when_it_is_told_again(empty):
+    tools, said = empty.tools(), {"text": "I live in Oslo.", "speaker": "Dana"}
+    [fact] = empty.remember(**said, id="m1").statements
+    note = empty.note("Dana hums.")
+    assert 'still recalled, in the message "m1"' in tools.call(
+        "forget", {"ids": [fact.id, note.id]}
+    )
+    tools.call("forget", {"ids": ["m1"]})
+    assert not empty.recall("Dana Oslo").hits
+    tools.call("remember", said), tools.call("note", {"text": note.text})
+    assert texts(empty.profile("Dana")) == [fact.text, note.text]
+    empty.forget(fact.id, note.id)  # which only `restore` undoes
+    for report in (empty.remember(**said), empty.note(note.text)):
+        assert "is forgotten" in report.notices[0]
+    assert not empty.profile("Dana").hits
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        *('find lives_in("Bo", ?c)', "find * return text", 'about "Bo"', "changes", "messages"),
+        *('find lives_in(?p, ?c) source "b1"', "find lives_in(?p, ?c) known-at $before", "spaces"),
+    ],
+)
+def test_the_queries_of_ask_see_nothing_forgotten_and_no_other_space(opening, query):
+    def strategy(request):
+        return {"calls": [{"tool": "query", "input": query.replace("$before", f'"{before}"')}]}
+
+    llm = hitherto.ScriptedLLM(
+        extract={"statements": []},
+        classify={"topic": "general", "hard": True},
+        strategy=strategy,
+        evaluation={"keep": [1], "enough": True},
+        answer={"known": False, "answer": ""},
+    )
+    (root := opening(llm=llm)).space("Rome").remember("Hello.", extract=False)
+    (db := root.space("bo")).remember("I live in Rome.", speaker="Bo", id="b1")
+    before, asked = db.recall("Bo").recorded_at, len(llm.requests)
+    db.ask("Where?", max_steps=2)
+    assert ("Rome" in str(llm.requests[asked:])) == (query != "spaces")
+    db.forget("b1", with_statements=True)
+    asked = len(llm.requests)
+    db.ask("Where?", max_steps=2)
+    assert "Rome" not in str(llm.requests[asked:])
+
+
+def test_a_story_is_told_without_its_forgotten_parts(empty):
+    for thing in ("tea", "coffee", "jam"):
+        empty.remember(f"I like {thing}.", speaker="Will", id=thing)
+    empty.note("I will call Bob.")
+    empty.consolidate()
+    empty.forget("jam", with_statements=True)
+    context = empty.profile("will").context
+    assert "[" in context and "jam" not in context and "Bob" not in context
+
+
+def test_a_document_is_forgotten_by_its_id(empty, tmp_path):
+    (file := tmp_path / "staff.md").write_text("Bo Lind works at Initech.")
+    empty.ingest(file)
+    assert [row.kind for row in empty.forget("staff.md", with_statements=True)] == ["chunk", "fact"]
+    assert not empty.recall("Initech").hits and len(empty.restore("staff.md")) == 2

@@ -1,3 +1,5 @@
+import io
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -180,3 +182,49 @@ def test_what_cannot_be_revised_is_refused(empty):
     with pytest.raises(hitherto.NotFoundError):  # it is only read from there
         empty.space("other", reads=["default"]).revise("m1", "x")
     assert empty.get("m1").text == "I like tea."
+
+
+def test_a_detail_goes_with_the_only_message_that_gave_it(empty):
+    tell(empty, "I work at Acme as a nurse.", "I work at Acme.")
+    assert empty.get(empty.profile("Dana").hits[0].id).sources == ("m1", "m2")
+    assert empty.revise("m1", "I work at Acme as a spy.").notices == [
+        'took back "Dana works at Acme as nurse"'
+    ]
+    assert holding(empty) == {"Dana works at Acme as spy"}
+    empty.forget("m1", with_statements=True)
+    assert "spy" not in empty.recall("Where does Dana work?").context
+    empty.run("erase #m1")
+    assert [hit.text for hit in empty.profile("Dana").hits] == ["Dana works at Acme"]
+    empty.export(stream := io.BytesIO(), "claims")
+    assert b"spy" not in stream.getvalue() and b"nurse" not in stream.getvalue()
+    assert not empty.check()
+
+
+def test_later_messages_that_no_longer_fit_are_pointed_out(empty):
+    tell(empty, "I work at Acme.", "I quit.", "I'm allergic to cats.", "I'm not allergic to nuts.")
+    assert '"m2" had ended' in empty.revise("m1", "I work at Initech.").notices[-1]
+    assert 'may be out of date: message "m2"' in empty.profile("Dana").context
+    assert "now holds beside" in empty.revise("m3", "I'm allergic to nuts.").notices[-1]
+
+
+@pytest.mark.parametrize("removal", ["revise", "erase #m2", 'retract source "m2"'])
+def test_a_statement_that_is_left_with_forgotten_sources_is_forgotten(empty, removal):
+    tell(empty, "I work at Acme.", "I work at Acme.")
+    empty.forget("m1", with_statements=True)
+    empty.revise("m2", "Hello.") if removal == "revise" else empty.run(removal)
+    assert not empty.profile("Dana").hits
+
+
+def test_erasing_a_name_in_an_old_text_lists_the_current_one(empty):
+    tell(empty, "I like Mia.")
+    empty.revise("m1", "I live in Leeds.")
+    listed = empty.run('erase "Mia" dry-run list')
+    assert [row.text for row in listed if row.kind == "message"] == ["I live in Leeds."]
+
+
+def test_a_notes_text_and_metadata_never_change_in_silence(empty):
+    empty.note("Dana plays violin", id="n", metadata={"a": 1})
+    assert "replaced" in empty.note("Dana plays violin", id="n", metadata={"b": 2}).notices[0]
+    empty.revise("n", "Dana plays cello")
+    with pytest.raises(hitherto.InvalidError, match="another text"):
+        empty.roll_back_note("n", 1)

@@ -20,6 +20,9 @@ def read(name: str, values: list[Any], accounts: Accounts) -> Memories | None:
     """The records among a file's JSON values; or None if it has none, or has a chat as well."""
     search = _RecordSearch()
     records = search.records_in(values, _DEEPEST)
+    if values == [{"results": []}]:
+        search.found.notice("it has no memories")
+        return search.found
     if search.met_chat or all(isinstance(record, FileError) for record in records):
         return None
     found = search.found

@@ -25,11 +25,11 @@ def read(found: Memories, record: dict[str, Any], accounts: Accounts) -> None:
     created, updated = time_in(record, "created_at"), time_in(record, "updated_at")
     fields = {
         "text": checked_text(record["memory"], "its `memory`"),
-        "at": created or updated,
+        "at": updated or created,
         "conversation": run,
         "role": role,
         "extract": False,
-        "metadata": found.metadata_from(record, ("id", "memory", "created_at"), "metadata"),
+        "metadata": found.metadata_from(record, ("id", "memory"), "metadata"),
     }
     account = None
     if role != MEMORY:
@@ -41,7 +41,7 @@ def read(found: Memories, record: dict[str, Any], accounts: Accounts) -> None:
         found.notice("nothing is extracted from a memory with no `user_id`, as it may be anyone's")
     if record.get("expiration_date"):
         found.notice("`expiration_date` is kept as metadata, and nothing expires by it")
-    found.add_with_id(checked_name(id or "", "its `id`"), fields, account, updated)
+    found.add_with_id(checked_name(id or "", "its `id`"), fields, account, bool(updated))
     found.owners.update([("user", user)] if user else [])
 
 

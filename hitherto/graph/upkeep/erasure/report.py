@@ -107,7 +107,9 @@ class ErasureReport:
                 item = item._replace(action="change", why=_why_changed(claim, rewrites[claim]))
             elif not isinstance(claim.body, _LISTED):
                 continue
-            self.items.setdefault((item.action, space, item.kind, item.id), item)
+            key = item.action, space, item.kind, item.id
+            if key not in self.items or isinstance(claim.body, records.Message):  # its last text
+                self.items[key] = item
 
     def list_elsewhere(self, writer: Writer, space: str, claims: Iterable[Claim]) -> None:
         """Add an item for each trace or lesson that another space loses. Its text is not shown."""
