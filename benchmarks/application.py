@@ -11,10 +11,11 @@ import threading
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -59,7 +60,7 @@ def slow_model() -> Iterator[str]:
 
 
 def bare_calls(url: str) -> None:
-    import openai  # not before, so that the first extraction pays for it
+    import openai  # not before, so that a new process pays for it
 
     client = openai.OpenAI(base_url=url, api_key="none")
     with ThreadPoolExecutor(CONCURRENCY) as threads:
@@ -79,21 +80,30 @@ def extract_for_users(db: hitherto.Database, one_space: bool) -> None:
     assert sum(len(db.space(name).query("find works_at(_, _)")) for name in db.spaces()) == USERS
 
 
+def waited(store: Path, url: str, one_space: bool = False, background: bool = False) -> float:
+    llm = hitherto.LLM("m", url, concurrency=CONCURRENCY)
+    with hitherto.open(store, llm=llm, embedder=False, background=background) as db:
+        return seconds(partial(extract_for_users, db, one_space))
+
+
+def in_a_new_process(work: Callable[[], float]) -> float:
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(work).result()
+
+
 def extraction(folder: Path) -> None:
-    rows = []
     with slow_model() as url:
-        llm = hitherto.LLM("m", url, concurrency=CONCURRENCY)
-        for name, one_space in (
-            ("a space each, as the process's first extraction", False),
-            ("a space each", False),
-            ("all in one space", True),
-        ):
-            with hitherto.open(folder / name, llm=llm, embedder=False) as db:
-                rows.append(
-                    (f"Hitherto, {name}", seconds(partial(extract_for_users, db, one_space)))
-                )
-        rows.append(("the bare calls, on eight threads", seconds(partial(bare_calls, url))))
-    print_table([{"twelve users": name, "seconds": f"{taken:.2f}"} for name, taken in rows])
+        waited(folder / "warm-up", url)
+        first = partial(waited, folder / "first", url)
+        first_of_a_service = partial(waited, folder / "service", url, background=True)
+        rows = {
+            "a space each": waited(folder / "apart", url),
+            "all in one space": waited(folder / "together", url, one_space=True),
+            "a new process, with `background=True`": in_a_new_process(first_of_a_service),
+            "a new process, without it": in_a_new_process(first),
+            "the bare calls, on eight threads": seconds(partial(bare_calls, url)),
+        }
+    print_table([{"twelve users": name, "seconds": f"{s:.2f}"} for name, s in rows.items()])
 
 
 def metadata_of(number: int) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property, partial
@@ -112,6 +113,11 @@ class LLM:
             raise InvalidError(f"`options` cannot set {listed(own)}, which each request needs")
         self._dialect: _Dialect | None = None
 
+    def _prepare(self) -> None:
+        """Load the client now, which takes most of a second. A failure is left for a call."""
+        with suppress(ModelError), self._endpoint.calling(ModelError) as client:
+            _ = client.chat.completions
+
     def _send(self, request: ChatRequest, usage: Usage) -> str:
         """The model's reply. A rejected request is made simpler, and what worked is remembered."""
         import openai
@@ -162,6 +168,11 @@ class LLM:
     @cached_property
     def _endpoint(self) -> Endpoint:
         return Endpoint(self.base_url, self.api_key, self.timeout, self.max_retries)
+
+
+def prepare(llm: LLM) -> None:
+    """Do now the slow part of a model's first call. Nothing is sent."""
+    llm._prepare()  # noqa: SLF001
 
 
 def with_environment(llm: LLM) -> LLM:

@@ -29,6 +29,9 @@ class ScriptedLLM(LLM):
             task: deque(r) if isinstance(r, list) else r for task, r in by_task.items()
         }
 
+    def _prepare(self) -> None:
+        """It has no client."""
+
     def _send(self, request: ChatRequest, usage: Usage) -> str:
         with self._lock:
             self.requests.append(request)

@@ -17,6 +17,7 @@ from hitherto.memory.extraction import queue
 from hitherto.memory.extraction.pending import pending_in, sequels_of, still_pending
 from hitherto.ontology.claims.claim import NO_SPACE
 from hitherto.ontology.claims.records import Passage
+from hitherto.providers.llm import prepare
 from hitherto.store.lookups import ALL, DECLARATIONS
 from hitherto.store.port import Head
 
@@ -32,6 +33,8 @@ def take_up_pending(memory: MemoryContext) -> None:
     """Extract what is pending in every space, now and until the store is closed."""
     memory.access.check_writes()
     graph = memory.access.whole_store("extracted in the background")
+    if memory.llm:
+        prepare(memory.llm)  # so that a service's first user does not wait for it
     if graph.caches.setdefault(queue.TAKES_UP, sweeper := _Sweeper(memory)) is sweeper:
         graph.closers.append(sweeper.is_over.set)
         threading.Thread(target=sweeper.run, name="hitherto-sweep", daemon=True).start()
