@@ -25,7 +25,8 @@ test-deep: .venv/test.installed
 test-postgres: .venv/test.installed
 	$(BIN)/pytest -n auto --dist worksteal --postgres tests/store/test_port.py tests/store/postgres \
 		tests/dsl tests/exchange tests/extractors/names tests/extractors/tables tests/graph \
-		tests/frameworks tests/handle tests/memory tests/ontology tests/test_chat_service.py tests/test_docs.py
+		tests/frameworks tests/handle tests/memory tests/ontology \
+		tests/test_chat_service.py tests/test_docs.py
 	$(BIN)/pytest -n auto --dist worksteal --postgres --in-small-parts \
 		tests/exchange tests/graph/search tests/graph/upkeep tests/memory/recall tests/test_spool.py
 

@@ -63,6 +63,10 @@ with tempfile.TemporaryDirectory() as folder:
         db.remember("I like tea.", speaker="Bo", at="2025-04-03", id="m3", metadata={"app": "web"})
         db.revise("m3", "I like coffee.", metadata={"app": ["web", 2]})
         db.forget("m3", with_statements=True)
+        db.run('fact serves "{person:Person} serves {body}[ as {post:text}]"')
+        serves = {"subject": "I", "predicate": "serves", "object": "Unicef"}
+        for said, more in (("I serve Unicef as envoy.", ["post: envoy"]), ("I serve Unicef.", [])):
+            db.remember(said, speaker="Cy", at="2025-04-04", statements=[serves | {"more": more}])
         db.note("Alex tunes the violin.", tags=["music"])
         db.forget(db.note("The violin needs strings.").id)
         for days in (20, 25):
