@@ -24,10 +24,6 @@ from hitherto.memory.forgetting import forgotten
 from hitherto.memory.ingest.documents import chunks_of
 from hitherto.memory.learning import trace_review
 from hitherto.memory.learning.playbooks import worth
-from hitherto.memory.managing import listing
-from hitherto.memory.recall.filters import ItemFilter
-from hitherto.memory.recall.ranking import Ranking
-from hitherto.memory.recall.recalling import recall_rows
 from hitherto.memory.tags import canonical_tag
 from hitherto.memory.traces import uses
 from hitherto.ontology.claims.records import PHASES, Annotation, Document, Lesson, Metadata
@@ -64,17 +60,27 @@ def answer_verb(
 
     `narrowing` may have the `where`, `conversation` and `asked_by` of `recall` and `messages`.
     """
-    given = dict(narrowing or {})
-    asked_by = given.pop("asked_by", None)
+    given = narrowing or {}
+    # These three import late, so that the other verbs do not wait for NumPy and the index.
     if verb == "recall":
-        within = ItemFilter.of(**given)
+        from hitherto.memory.recall.filters import ItemFilter
+        from hitherto.memory.recall.ranking import Ranking
+        from hitherto.memory.recall.recalling import recall_rows
+
+        within = ItemFilter.of(given.get("where"), given.get("conversation"))
+        asked_by = given.get("asked_by")
         ranking = Ranking(memory, when, operand or "", only, within=within, asked_by=asked_by)
         return recall_rows(ranking, shape, progress)
     if verb == "messages":
+        from hitherto.memory.managing.listing import message_rows
+        from hitherto.memory.recall.filters import ItemFilter
+
         within = ItemFilter.of(given.get("where"), given.get("conversation", operand))
-        return listing.message_rows(memory, when, within, shape)
+        return message_rows(memory, when, within, shape)
     if verb == "spaces":
-        names = listing.spaces(memory)
+        from hitherto.memory.managing.listing import spaces
+
+        names = spaces(memory)
         with memory.view() as view:
             return fixed_column_rows(view, ["space"], zip(names), shape)
     rows, shown, hidden = _VERBS[verb]

@@ -1,5 +1,8 @@
 """Notes, and the lifecycle of what is recalled."""
 
+import subprocess
+import sys
+
 import pytest
 
 import hitherto
@@ -150,3 +153,9 @@ def test_what_is_both_named_and_weak_is_forgotten_once(empty):
         [statement] = empty.remember("I live in Oslo.", speaker="Dana", at=at).statements
     empty.decay()
     assert [row.id for row in empty.forget(statement.id, below=0.5)].count(statement.id) == 1
+
+
+def test_listing_notes_does_not_load_the_index():
+    db = "hitherto.open(llm=False, embedder=False)"
+    code = f"import sys, hitherto; {db}.query('notes'); print('numpy' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
