@@ -15,6 +15,7 @@ from hitherto.frameworks.json_text import decoded, encoded
 from hitherto.frameworks.langgraph_filters import namespace_test, value_test
 from hitherto.frameworks.values import KeptValue, NewValue, Values, label
 from hitherto.ontology.claims.content import checked_count
+from hitherto.ontology.claims.records import MEMORY
 from hitherto.ontology.names import several
 
 if TYPE_CHECKING:
@@ -110,7 +111,7 @@ class HithertoStore(base.BaseStore):
         labels = {"in": prefixes[-1], "under": prefixes, "fields": fields}
         words = _words(value, self._index if op.index is None else _paths(op.index))
         # In a conversation of its own, an item is not ranked by the words of those put beside it.
-        self._values.put(NewValue(id, item, labels, id, words, role="memory"))
+        self._values.put(NewValue(id, item, labels, id, words, role=MEMORY))
         id = _namespace_id(op.namespace)
         self._values.put(NewValue(id, op.namespace, {"namespace_under": prefixes}, id))
 

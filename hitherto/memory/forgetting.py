@@ -8,7 +8,13 @@ from typing import Any
 from msgspec.structs import replace
 
 from hitherto.errors import InvalidError, NotFoundError, quoted
-from hitherto.graph.reading.records import entries_under, latest, passages
+from hitherto.graph.reading.records import (
+    entries_under,
+    forgotten_ids,
+    has_claims,
+    latest,
+    passages,
+)
 from hitherto.graph.reading.view import View
 from hitherto.graph.writing.writer import Writer
 from hitherto.memory.context import MemoryContext
@@ -20,7 +26,7 @@ from hitherto.ontology.claims.records import Chunk, RecallWeight
 from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.names import checked_name
 from hitherto.results.rows import Rows
-from hitherto.store.lookups import CLAIMS, SUPPORTS_BY_SOURCE, about, record_term
+from hitherto.store.lookups import SUPPORTS_BY_SOURCE, about, record_term
 from hitherto.store.port import known_at
 
 _PASSAGES = ("message", "chunk")
@@ -82,7 +88,7 @@ def follow_passage(writer: Writer, passage: Claim, statements: Collection[str]) 
     One that was forgotten `with_statements` before the passage was stored comes back. Returns a
     notice for each that is forgotten.
     """
-    if not writer.tx.overlay.count(CLAIMS, writer.space, record_term(RecallWeight), None, 1):
+    if not has_claims(writer.tx.overlay, writer.space, record_term(RecallWeight)):
         return []
     view, notices = writer.view(), []
     for version in (version for id in statements for version in view.statements(id)):
@@ -134,7 +140,7 @@ def _says_less(claim: Claim, version: Version) -> bool:
 
 def follow_forgotten(writer: Writer, statements: Collection[str] | None = None) -> None:
     """Forget the statements that have lost every source but forgotten ones: of these, or of all."""
-    if not writer.tx.overlay.count(CLAIMS, writer.space, record_term(RecallWeight), None, 1):
+    if not has_claims(writer.tx.overlay, writer.space, record_term(RecallWeight)):
         return
     view = writer.view()
     if statements is None:
@@ -176,8 +182,7 @@ def _weights(view: View, ids: Collection[str] | None) -> dict[str, RecallWeight]
 
 def forgotten(view: View) -> set[str]:
     """The ids of the items that are hidden from recall."""
-    weights = latest(view.reader, view.spaces, RecallWeight, known=view.when.known)
-    return {id for id, entry in weights.items() if entry.record.forgotten}
+    return forgotten_ids(view.reader, view.spaces, known=view.when.known)
 
 
 def _named(view: View, ids: Sequence[str], strictly: bool = True) -> list[WeighedItem]:

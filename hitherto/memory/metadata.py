@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from hitherto.graph.reading.records import latest
+from hitherto.graph.reading.records import stored_metadata
 from hitherto.graph.transactions.transaction import Stamp
 from hitherto.graph.writing.writer import Writer
 from hitherto.ontology.claims.metadata import NO_METADATA, checked_metadata
@@ -15,8 +15,7 @@ from hitherto.ontology.claims.records import Metadata
 
 def metadata_of(writer: Writer, id: str) -> str:
     """The stored metadata of the message, the note or the document with this id."""
-    found = latest(writer.tx.overlay, [writer.space], Metadata, [id])
-    return found[id].record.json if found else NO_METADATA
+    return stored_metadata(writer.tx.overlay, writer.space, [id]).get(id, NO_METADATA)
 
 
 def set_metadata(writer: Writer, id: str, metadata: str, stamp: Stamp) -> bool:

@@ -17,7 +17,7 @@ from hitherto.errors import NotFoundError, quoted
 from hitherto.graph.expression_tree import Shape
 from hitherto.graph.querying.executor import fixed_column_rows
 from hitherto.graph.reading.links import LinkReader
-from hitherto.graph.reading.records import Entry, T, entries, latest
+from hitherto.graph.reading.records import Entry, T, entries, latest, stored_metadata
 from hitherto.graph.reading.view import View
 from hitherto.memory.context import MemoryContext
 from hitherto.memory.forgetting import forgotten
@@ -26,7 +26,8 @@ from hitherto.memory.learning import trace_review
 from hitherto.memory.learning.playbooks import worth
 from hitherto.memory.tags import canonical_tag
 from hitherto.memory.traces import uses
-from hitherto.ontology.claims.records import PHASES, Annotation, Document, Lesson, Metadata
+from hitherto.ontology.claims.metadata import NO_METADATA
+from hitherto.ontology.claims.records import PHASES, Annotation, Document, Lesson
 from hitherto.ontology.names import written_id
 from hitherto.ontology.time.clauses import When
 from hitherto.ontology.time.instants import FOREVER
@@ -111,14 +112,13 @@ def _notes(view: View, id: str | None) -> Iterator[Fields]:
         raise NotFoundError(f"there is no note {written_id('#', id)}")
     counts, gone, links = uses(view)[0], forgotten(view), LinkReader(view)
     metadata = {
-        space: latest(view.reader, [space], Metadata, ids, view.when.known) for space in view.spaces
+        space: stored_metadata(view.reader, space, ids, view.when.known) for space in view.spaces
     }
     for (space, note), history in histories.items():
         for statement in (version for version in view.statements(note) if version.space == space):
-            stored = metadata[space].get(note)
             texts = [v for v in view.statements(note, ever=True) if v.space == space] if id else []
             unversioned = {
-                "metadata": JsonObject(json.loads(stored.record.json) if stored else {}),
+                "metadata": JsonObject(json.loads(metadata[space].get(note, NO_METADATA))),
                 "links": tuple(other.id for other in links.neighbours(statement, "similar")),
                 "retrievals": counts[note],
                 "forgotten": note in gone,

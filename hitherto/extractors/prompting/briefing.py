@@ -6,10 +6,11 @@ import json
 import re
 from collections.abc import Iterable
 from datetime import timedelta, timezone, tzinfo
+from functools import partial
 from typing import TypeVar
 
 from hitherto.extractors.proposals import Briefing, KnownStatement, Turn
-from hitherto.graph.reading.records import Entry, entries, latest
+from hitherto.graph.reading.records import Entry, entries, forgotten_ids, has_claims, latest
 from hitherto.graph.reading.view import View
 from hitherto.nlp.dates.written import WEEKDAYS
 from hitherto.nlp.english.first_person import in_first_person
@@ -24,7 +25,6 @@ from hitherto.ontology.claims.records import (
     Message,
     Passage,
     RecallWeight,
-    Record,
     speaker_of,
 )
 from hitherto.ontology.fold.rows import Version
@@ -32,7 +32,6 @@ from hitherto.ontology.schema.starter import ontology_for
 from hitherto.ontology.time.instants import DAY, day_text, to_wall_clock, weekday
 from hitherto.providers.token_count import tokens_in
 from hitherto.store.lookups import (
-    CLAIMS,
     REVISED,
     SUPPORTS_BY_SOURCE,
     VERSIONS,
@@ -43,7 +42,6 @@ from hitherto.store.lookups import (
 from hitherto.store.port import Filter, known_at
 
 T = TypeVar("T", Turn, KnownStatement)
-R = TypeVar("R", bound=Record)
 
 _TURNS, _STATEMENTS, _CHUNKS = 4, 12, 5
 _PRECEDING = 2000  # characters
@@ -119,14 +117,12 @@ def _turns_before(view: View, entry: Entry[Passage]) -> list[Message]:
     turns = view.reader.latest_claims(claim.space, term, claim, _TURNS)
     said = (turn.body for turn in reversed(turns) if turn.learned_at <= claim.learned_at)
     messages = {body.id: body for body in said if isinstance(body, Message)}
-
-    def records(kind: type[R], term: str) -> dict[str, Entry[R]]:
-        has_any = messages and view.reader.count(CLAIMS, claim.space, term, None, 1)
-        return latest(view.reader, [claim.space], kind, messages) if has_any else {}
-
-    revised, failures = records(Message, REVISED), records(Failure, record_term(Failure))
-    weights = records(RecallWeight, record_term(RecallWeight))
-    hidden = {id for id, entry in weights.items() if entry.record.forgotten}
+    if not messages:
+        return []
+    reader, spaces, has = view.reader, [claim.space], partial(has_claims, view.reader, claim.space)
+    revised = latest(reader, spaces, Message, messages) if has(REVISED) else {}
+    failures = latest(reader, spaces, Failure, messages) if has(record_term(Failure)) else {}
+    hidden = forgotten_ids(reader, spaces, messages) if has(record_term(RecallWeight)) else set()
     for id, (failure, failed) in failures.items():
         if failure.final and not (id in revised and revised[id].claim.seq > failed.seq):
             hidden.add(id)

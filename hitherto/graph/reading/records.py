@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Generic, NamedTuple, TypeVar, cast
 
 from hitherto.ontology.claims.claim import Claim, fold_order
-from hitherto.ontology.claims.records import Chunk, Message, Passage, Record
+from hitherto.ontology.claims.records import Chunk, Message, Metadata, Passage, RecallWeight, Record
 from hitherto.ontology.time.instants import LATEST
 from hitherto.store.lookups import CLAIMS, about, record_term
 from hitherto.store.port import Filter, Reader
@@ -64,6 +64,27 @@ def latest(
 ) -> dict[str, Entry[T]]:
     """By id, the records of a kind that had not been superseded by an instant."""
     return {entry.record.id: entry for entry in entries(reader, spaces, kind, ids, known)}
+
+
+def has_claims(reader: Reader, space: str, term: str) -> bool:
+    """Whether a space has any claim under a term. It costs less than reading some by id."""
+    return bool(reader.count(CLAIMS, space, term, None, 1))
+
+
+def forgotten_ids(
+    reader: Reader, spaces: Sequence[str], ids: Collection[str] | None = None, known: int = LATEST
+) -> set[str]:
+    """The ids of the items that were hidden from recall at an instant: of all, or of these."""
+    weights = latest(reader, spaces, RecallWeight, ids, known)
+    return {id for id, entry in weights.items() if entry.record.forgotten}
+
+
+def stored_metadata(
+    reader: Reader, space: str, ids: Collection[str] | None, known: int = LATEST
+) -> dict[str, str]:
+    """By id, the metadata that items had at an instant, as JSON: of all, or of these."""
+    found = latest(reader, [space], Metadata, ids, known)
+    return {id: entry.record.json for id, entry in found.items()}
 
 
 def sources_within(reader: Reader, space: str, source: str) -> list[str]:

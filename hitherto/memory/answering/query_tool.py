@@ -12,6 +12,7 @@ from hitherto.dsl.interpreter import Interpreter
 from hitherto.errors import InvalidError
 from hitherto.graph.hidden_fields import has_certainty
 from hitherto.graph.reading.links import with_status
+from hitherto.graph.reading.records import has_claims
 from hitherto.graph.reading.view import View
 from hitherto.memory.answering.evidence import Evidence
 from hitherto.memory.answering.unforgotten import UnforgottenAccess
@@ -25,7 +26,7 @@ from hitherto.ontology.claims.records import Message
 from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.time.clauses import When
 from hitherto.results.rows import Row, Rows, plain
-from hitherto.store.lookups import CLAIMS, record_term
+from hitherto.store.lookups import record_term
 
 _ROWS = 20
 _LISTING_TEXTS = ("messages", "notes", "chunks", "traces", "trace")
@@ -85,7 +86,7 @@ def _overtaken(memory: MemoryContext, when: When, versions: Sequence[Version]) -
     """
     with memory.view(when) as view:
         term, spaces = record_term(Message), {version.space for version in versions}
-        if not any(view.reader.count(CLAIMS, space, term, None, 1) for space in spaces):
+        if not any(has_claims(view.reader, space, term) for space in spaces):
             return {}
     with Ranking(memory, when, "").opened() as (view, index):
         return Overtaking(view, VisibleItems(index, view, ())).among(versions)

@@ -44,12 +44,8 @@ class Toolbox:
     def __init__(self, searching: Ranking, evidence: Evidence, added: Sequence[Tool]) -> None:
         """Each search is like `searching`, with other words."""
         memory, when = searching.memory, searching.when
-        self._searching, self._memory, self._when, self._evidence = (
-            searching,
-            memory,
-            when,
-            evidence,
-        )
+        self._memory, self._when, self._evidence = memory, when, evidence
+        self._searching = searching
         self.notices: dict[str, None] = {}
         self.descriptions = dict(_BUILT_IN)
         self._tools: dict[str, Callable[[str], list[int]]] = {

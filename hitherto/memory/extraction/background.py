@@ -117,12 +117,9 @@ class BackgroundJob:
         So nothing is set aside for an outage, a wrong key or a rate limit, however long it lasts.
         """
         self._tries[passage] += 1
-        is_judged_elsewhere = isinstance(error, Malformed | Refused)
-        if (
-            is_judged_elsewhere
-            or isinstance(error, RateLimited)
-            or not isinstance(error, ModelError)
-        ):
+        if isinstance(error, Malformed | Refused):  # `Extracting` counts these itself
+            return False
+        if isinstance(error, RateLimited) or not isinstance(error, ModelError):
             return False
         if isinstance(error, Rejected) or self._tries[passage] >= _TRIES_BEFORE_DOUBT:
             self._proofs[passage] += extracting.model_answers(passage)
@@ -169,6 +166,5 @@ class BackgroundJob:
 
 def backoff(failures: int) -> float:
     """The seconds to wait after so many failures in a row. It varies, to spread the tries out."""
-    return float(min(LONGEST_WAIT, FIRST_WAIT * 2 ** min(failures - 1, 30))) * random.uniform(
-        0.75, 1
-    )
+    seconds = min(LONGEST_WAIT, FIRST_WAIT * 2.0 ** min(failures - 1, 30))
+    return seconds * random.uniform(0.75, 1)

@@ -128,9 +128,9 @@ def _changes(view: View, id: str) -> list[tuple[int, str]]:
 def _text(view: View, id: str, seen_at: int) -> str:
     """The text of a cited item as it read at `seen_at`."""
     said = entries(view.reader, view.spaces, Message, [id])
-    for passage, _ in [e for e in said if e.claim.recorded_at <= seen_at][-1:] or passages(
-        view.reader, view.spaces, [id]
-    ):
+    if seen := [message for message, claim in said if claim.recorded_at <= seen_at]:
+        return seen[-1].text
+    for passage, _ in passages(view.reader, view.spaces, [id]):
         return passage.text
     versions = view.statements(id, ever=True)
     for version in [v for v in versions if v.recorded_at <= seen_at][-1:] or versions[:1]:

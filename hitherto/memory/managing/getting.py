@@ -6,13 +6,14 @@ import json
 from collections.abc import Sequence
 
 from hitherto.errors import NotFoundError, quoted
-from hitherto.graph.reading.records import latest, passages
+from hitherto.graph.reading.records import forgotten_ids, latest, passages, stored_metadata
 from hitherto.graph.reading.view import View
 from hitherto.memory.ingest.documents import chunks_of
 from hitherto.memory.recall.provenance import provenances
 from hitherto.memory.recall.recalling import described
 from hitherto.ontology.claims.claim import Claim
-from hitherto.ontology.claims.records import Document, Message, Metadata, RecallWeight
+from hitherto.ontology.claims.metadata import NO_METADATA
+from hitherto.ontology.claims.records import Document, Message
 from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.names import checked_name
 from hitherto.ontology.time.period import instant_period
@@ -38,20 +39,19 @@ def items_of(view: View, rows: Sequence[Version | Claim]) -> list[Item]:
     """The public form of some statements, messages and chunks."""
     descriptions = [described(view, row) for row in rows]
     ids = {id for id, *_ in descriptions}
-    weights = {
-        space: latest(view.reader, [space], RecallWeight, ids, view.when.known)
+    hidden = {
+        space: forgotten_ids(view.reader, [space], ids, view.when.known)
         for space in {row.space for row in rows}
     }
     items = []
     for row, description, said in zip(rows, descriptions, provenances(view, rows), strict=True):
         id, kind, text, sources = description
         role = row.body.role if isinstance(row, Claim) and isinstance(row.body, Message) else None
-        weight = weights[row.space].get(id)
         items.append(
             Item(
                 *(id, kind, text, said.at, said.speaker, role, said.conversation, said.metadata),
                 sources=sources,
-                forgotten=bool(weight and weight.record.forgotten),
+                forgotten=id in hidden[row.space],
             )
         )
     return items
@@ -64,7 +64,6 @@ def _document(view: View, space: str, id: str) -> Item | None:
     if not (edition and edition.record.pages):
         return None
     text = "\n\n".join(chunk.text for chunk, _ in chunks_of(reader, edition))
-    stored = latest(reader, [space], Metadata, [id], known).get(id)
-    metadata = json.loads(stored.record.json) if stored else {}
+    metadata = json.loads(stored_metadata(reader, space, [id], known).get(id, NO_METADATA))
     at = instant_period(edition.learned_at)
     return Item(id, "document", text, at, metadata=metadata, sources=(id,))

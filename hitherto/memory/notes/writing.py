@@ -99,11 +99,8 @@ def note(
     tagged = [] if (fields := checked_metadata(metadata)) == NO_METADATA else [fields]
     with memory.own().view() as view:
         id = _free_id(view, text, tagged) if id is None else checked_name(id, "a note's id")
-        report, own, importance = (
-            Note(id, text),
-            _checked(id, given),
-            checked_importance(importance),
-        )
+        report = Note(id, text)
+        own, importance = _checked(id, given), checked_importance(importance)
         learned = None if at is None else instant_period(to_period(at, view.zone, view.now).first)
         epochs, known = view.snapshot.epochs(), view.statements(report.id)
     around = surroundings(memory, text, When(known_at=learned))
@@ -147,14 +144,8 @@ def reword(memory: MemoryContext, id: str, text: str, metadata: str | None) -> N
         if writer.view().text(old) != text:
             tags = latest(writer.tx.overlay, [writer.space], Annotation, [id])[id].record.tags
             _detach(writer, old, stamp)
-            _file(
-                writer,
-                report,
-                Annotation(id, tags=tags, cause="revised"),
-                old.importance,
-                reading,
-                stamp,
-            )
+            own = Annotation(id, tags=tags, cause="revised")
+            _file(writer, report, own, old.importance, reading, stamp)
 
     memory.access.write(write)
     return report

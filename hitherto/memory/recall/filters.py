@@ -67,8 +67,7 @@ class ItemFilter(NamedTuple):
             if (is_chunk := index.of_kinds((ItemKind.CHUNK,))).any():
                 has_it |= is_chunk & among(items.part_of, owners)
             kept &= has_it
-        rows = np.flatnonzero(among(drawn.source, items.ident[kept]))
-        rows = rows[(drawn.learned_at[rows] <= known) & (known < drawn.replaced_at[rows])]
+        rows = np.flatnonzero(among(drawn.source, items.ident[kept]) & drawn.known(known))
         if len(rows):
             statements = among(items.ident, drawn.ident[rows])
             kept |= statements & index.of_kinds((ItemKind.FACT, ItemKind.EVENT))

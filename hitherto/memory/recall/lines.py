@@ -8,19 +8,19 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from hitherto.graph.reading.links import LinkReader, with_status
-from hitherto.graph.reading.records import entries, said_at
+from hitherto.graph.reading.records import entries, forgotten_ids, has_claims, said_at
 from hitherto.graph.reading.view import View
 from hitherto.memory.recall.outdating import is_over, outdated
 from hitherto.memory.recall.overtaking import Overtaken
 from hitherto.ontology.claims.bodies import Correct, End
 from hitherto.ontology.claims.claim import Claim
-from hitherto.ontology.claims.records import Chunk, Document, Message, RecallWeight
+from hitherto.ontology.claims.records import Chunk, Document, Message
 from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.names import written
 from hitherto.ontology.time.instants import DAY, day_text, to_wall_clock
 from hitherto.ontology.time.validity import Truth
 from hitherto.results.rows import printable
-from hitherto.store.lookups import CLAIMS, REASONED
+from hitherto.store.lookups import REASONED
 
 UNCERTAIN = "uncertain at the time asked"
 _MOST_LISTED = 3  # sources, reasons or changed statements
@@ -44,7 +44,7 @@ class Lines:
         self._with_ids = with_ids
         self._outdated = outdated(view, rows)
         spaces = {row.space for row in rows if isinstance(row, Version)}
-        self._reasoned = {s for s in spaces if view.reader.count(CLAIMS, s, REASONED, None, 1)}
+        self._reasoned = {s for s in spaces if has_claims(view.reader, s, REASONED)}
         self.links = LinkReader(view, hides=self._is_forgotten)
 
     def of(
@@ -65,8 +65,7 @@ class Lines:
 
     def _is_forgotten(self, version: Version) -> bool:
         reader, known = self._view.reader, self._view.when.known
-        weights = entries(reader, [version.space], RecallWeight, [version.id], known)
-        return bool(weights and weights[-1].record.forgotten)
+        return bool(forgotten_ids(reader, [version.space], [version.id], known))
 
     def _of_statement(
         self, version: Version, parts: Sequence[Version], uncertain: bool

@@ -79,9 +79,8 @@ class Profile(Ranking):
             if one.row.content.status in _HOLDING and view.content_key(one.row) not in seen:
                 seen.add(view.content_key(one.row))
                 yield one
-        names = {n for e in entities for n in view.entities[e.space].names_of(e.id)} or {
-            self.question
-        }
+        known_as = {name for e in entities for name in view.entities[e.space].names_of(e.id)}
+        names = known_as or {self.question}
         notes = distinct(np.concatenate([_notes_with(visible, name) for name in names]))
         for one in _best_first(view, visible.index, notes):
             assert isinstance(one.row, Version)

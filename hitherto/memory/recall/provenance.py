@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from hitherto.graph.reading.records import Entry, T, latest, said_at
+from hitherto.graph.reading.records import has_claims, latest, said_at, stored_metadata
 from hitherto.graph.reading.view import View
 from hitherto.memory.recall.filters import EVERYTHING, ItemFilter
 from hitherto.ontology.claims.claim import Claim
@@ -14,7 +14,7 @@ from hitherto.ontology.claims.metadata import NO_METADATA
 from hitherto.ontology.claims.records import Chunk, Message, Metadata
 from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.time.period import Period, instant_period
-from hitherto.store.lookups import CLAIMS, record_term
+from hitherto.store.lookups import record_term
 
 
 class Provenance(NamedTuple):
@@ -46,7 +46,7 @@ class _Sources:
     """The messages, chunks and metadata behind some rows of one space, read all at once."""
 
     def __init__(self, view: View, space: str, rows: Sequence[Version | Claim]) -> None:
-        self._view, self._space = view, space
+        reader, known = view.reader, view.when.known
         self._ids: dict[Version | Claim, Sequence[str]] = {}
         self._passages: dict[str, Claim] = {}
         for row in rows:
@@ -56,19 +56,20 @@ class _Sources:
             else:
                 self._ids[row] = [row.id] if row.content.kind == "note" else view.sources(row)
         cited = {id for ids in self._ids.values() for id in ids}
-        has_metadata = self._has_any(Metadata)
+        has_metadata = has_claims(reader, space, record_term(Metadata))
         for kind in (Message, Chunk) if has_metadata else (Message,):
             unread = cited - self._passages.keys()
-            found = self._latest(kind, unread) if unread and self._has_any(kind) else {}
-            self._passages |= {id: entry.claim for id, entry in found.items()}
-        self._metadata = self._latest(Metadata, {*map(self._owner, cited)}) if has_metadata else {}
+            if unread and has_claims(reader, space, record_term(kind)):
+                found = latest(reader, [space], kind, unread, known)
+                self._passages |= {id: entry.claim for id, entry in found.items()}
+        owners = {*map(self._owner, cited)}
+        self._metadata = stored_metadata(reader, space, owners, known) if has_metadata else {}
 
     def provenance(self, row: Version | Claim, within: ItemFilter) -> Provenance:
         at, speaker, conversation = None, None, None
         fields: dict[str, Any] = {}
         for id in self._ids[row]:
-            stored = self._metadata.get(self._owner(id))
-            metadata = stored.record.json if stored else NO_METADATA
+            metadata = self._metadata.get(self._owner(id), NO_METADATA)
             claim = self._passages.get(id)
             message = claim.body if claim and isinstance(claim.body, Message) else None
             if not within.keeps(metadata, message.conversation if message else None):
@@ -84,9 +85,3 @@ class _Sources:
         """The id that a source's metadata is kept under. A chunk has that of its document."""
         claim = self._passages.get(id)
         return claim.body.document if claim and isinstance(claim.body, Chunk) else id
-
-    def _has_any(self, kind: type[T]) -> bool:
-        return bool(self._view.reader.count(CLAIMS, self._space, record_term(kind), None, 1))
-
-    def _latest(self, kind: type[T], ids: Collection[str]) -> dict[str, Entry[T]]:
-        return latest(self._view.reader, [self._space], kind, ids, self._view.when.known)

@@ -18,7 +18,7 @@ from itertools import pairwise
 from typing import Any, cast
 
 from hitherto.fair_share import give_way
-from hitherto.graph.reading.records import entries, said_at
+from hitherto.graph.reading.records import entries, has_claims, said_at
 from hitherto.graph.search.indexes import IndexKind, revisions_of
 from hitherto.graph.search.segment import Segment, SegmentBuilder
 from hitherto.memory.recall.index.features import ItemFeatures, ItemKind, of_chunk, of_message
@@ -64,8 +64,8 @@ def _parts(reader: Reader, space: str, since: Head) -> Iterator[tuple[Segment, R
         )
         statements = {key: row for key, row in versions.items() if key not in notes}
         yield _statements(space, statements), dict(statements)
-    has_reasons = reader.count(CLAIMS, space, lookups.REASONED, None, 1)
-    has_texts = any(reader.count(CLAIMS, space, record_term(k), None, 1) for k in (Message, Chunk))
+    has_reasons = has_claims(reader, space, lookups.REASONED)
+    has_texts = any(has_claims(reader, space, record_term(kind)) for kind in (Message, Chunk))
     if has_reasons or has_texts:
         for supports in reader.pages(lookups.SUPPORTS, space, ALL, since):
             if has_reasons:
