@@ -20,7 +20,7 @@ import hitherto
 from helpers import ROOT
 from hitherto.cli.main import app
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
 BLOCK = r"((?:(?!```).*\n)*)```\n"
 EXAMPLE = re.compile(
@@ -90,7 +90,7 @@ def test_links(page):
 def test_every_command_and_public_name_is_in_the_manual():
     for name, command in typer.main.get_command(app).commands.items():
         for inner in getattr(command, "commands", [""]):
-            assert f"{name} {inner}".strip() in (ROOT / "docs/commands.md").read_text(
+            assert f"{name} {inner}".strip() in (ROOT / "docs/reference/commands.md").read_text(
                 encoding="utf-8"
             )
     for name in (*hitherto.__all__, *(n for n in dir(hitherto.Database) if n[0] != "_")):

@@ -130,7 +130,7 @@ class GraphCalls(Handle):
         """Load a table from a file, a data frame or rows of dicts, and report what changed.
 
         Each row becomes a statement of one `predicate`, or is given to a `script` of writes.
-        `docs/tables.md` describes the options.
+        `docs/reference/tables.md` describes the options.
         """
         from hitherto.extractors.tables.formats.table_reader import dicts_of
 

@@ -15,7 +15,7 @@ _BY_ROLE = ("column", "key", "prefix")
 
 
 class TableOptions(TypedDict, total=False):
-    """The keyword arguments of `import_table`. `docs/tables.md` describes each."""
+    """The keyword arguments of `import_table`. `docs/reference/tables.md` describes each."""
 
     script: str | None
     predicate: str

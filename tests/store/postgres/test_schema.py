@@ -64,7 +64,7 @@ def test_a_schema_that_has_one_of_our_names_is_left_as_it_is(postgres):
 
 
 def test_the_rights_that_the_manual_gives_are_enough(postgres):
-    page = (ROOT / "docs/postgres.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/how-to/postgres.md").read_text(encoding="utf-8")
     for role in ("owner", "worker", "analyst"):
         postgres.sql(f"CREATE ROLE {role} LOGIN PASSWORD '{PASSWORD}'")
     postgres.sql("CREATE SCHEMA hitherto AUTHORIZATION owner")
