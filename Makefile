@@ -7,7 +7,7 @@ PYTHONS := $(if $(PYTHON),"$(PYTHON)",$(USUAL_PYTHONS))
 HAS_KUZU_WHEEL := import sys; newest = 14 if sys.platform == "linux" else 13; \
 	sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, newest))
 
-.PHONY: demo test test-deep test-postgres lint clean
+.PHONY: demo test test-deep test-postgres lint docs clean
 .DELETE_ON_ERROR:
 
 demo: .venv/local.installed
@@ -36,8 +36,14 @@ lint: .venv/test.installed .venv/lint.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Always from nothing, since Sphinx would not check the links of a page that has not changed.
+docs: .venv/docs.installed
+	rm -rf build/docs
+	$(BIN)/sphinx-build --quiet --fail-on-warning docs build/docs
+	@echo "The manual is at build/docs/index.html"
+
 clean:
-	rm -rf .venv
+	rm -rf .venv build
 
 .venv/pyvenv.cfg:
 	@for python in $(PYTHONS); do \

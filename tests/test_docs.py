@@ -6,7 +6,8 @@ command   is a line for the shell that starts with `hitherto`
 sql       is a query of the store in PostgreSQL
 output    is what the block before it prints, where `...` stands for anything
 
-With `--postgres`, the cookbook's stores are kept there.
+With `--postgres`, the stores of the pages in `RECIPES` are kept there. `make docs` checks the links
+of the pages in `docs/`.
 """
 
 import doctest
@@ -20,8 +21,11 @@ import hitherto
 from helpers import ROOT
 from hitherto.cli.main import app
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
+README = (ROOT / "README.md").read_text(encoding="utf-8")
+PAGES = {"README": README} | {
+    path.relative_to(ROOT / "docs").with_suffix("").as_posix(): path.read_text(encoding="utf-8")
+    for path in sorted((ROOT / "docs").rglob("*.md"))
+}
 BLOCK = r"((?:(?!```).*\n)*)```\n"
 EXAMPLE = re.compile(
     rf"^```(python|hto|command|sql)\n{BLOCK}(?:\n```output\n{BLOCK})?", re.MULTILINE
@@ -44,18 +48,34 @@ def printed(language, code, names, cli, capsys):
     return capsys.readouterr().out
 
 
-ENGINES = {"postgres": pytest.mark.postgres, "store": pytest.mark.embedded}
+ENGINES = {
+    "how-to/backup": pytest.mark.embedded,
+    "how-to/postgres": pytest.mark.postgres,
+    "how-to/postgres-upkeep": pytest.mark.postgres,
+    "reference/concurrency": pytest.mark.embedded,
+    "reference/crashes": pytest.mark.embedded,
+    "reference/cypher": pytest.mark.embedded,
+    "reference/postgres-writers": pytest.mark.postgres,
+    "reference/sql-views": pytest.mark.postgres,
+    "reference/store": pytest.mark.embedded,
+}
+FRAMEWORKS = {
+    "how-to/langgraph": ["langgraph"],
+    "how-to/openai-agents": ["agents"],
+    "reference/framework-items": ["agents", "langgraph"],
+}
+RECIPES = ["how-to/cookbook", "how-to/history-table", "how-to/index-editions"]
 
 
 @pytest.mark.parametrize(
-    "page", [pytest.param(page, id=page.stem, marks=ENGINES.get(page.stem, ())) for page in PAGES]
+    "page", [pytest.param(page, marks=ENGINES.get(page, ())) for page in PAGES]
 )
 def test_examples(page, empty, cli, capsys, tmp_path, request):
-    for module in ("agents", "langgraph") if page.stem == "frameworks" else ():
+    for module in FRAMEWORKS.get(page, ()):
         pytest.importorskip(module, reason="it needs the [examples] extra")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     names = {"__name__": __name__, "hitherto": hitherto, "db": empty}
-    text = page.read_text(encoding="utf-8")
+    text = PAGES[page]
     if request.config.getoption("--postgres"):
         url = (server := request.getfixturevalue("postgres")).url
         names["server"] = server
@@ -64,7 +84,7 @@ def test_examples(page, empty, cli, capsys, tmp_path, request):
             lambda m: url(m[2] or "manual"),
             text,
         )
-        if page.stem == "cookbook":
+        if page in RECIPES:
             text = re.sub(r"(\w+)\.hitherto\b", lambda m: url(m[1]), text)
     for language, code, expected in EXAMPLE.findall(text):
         actual = printed(language, code, names, cli, capsys)
@@ -75,12 +95,13 @@ def test_examples(page, empty, cli, capsys, tmp_path, request):
     names["db"].close()
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_links(page):
-    for target, anchor in re.findall(
-        r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")
-    ):
-        file = page.parent / target if target else page
+def test_the_pages_that_are_treated_apart_exist():
+    assert {*ENGINES, *FRAMEWORKS, *RECIPES} <= PAGES.keys()
+
+
+def test_the_links_of_the_readme():
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", README):
+        file = ROOT / (target or "README.md")
         assert file.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", file.read_text(encoding="utf-8"), re.MULTILINE)
@@ -90,15 +111,16 @@ def test_links(page):
 def test_every_command_and_public_name_is_in_the_manual():
     for name, command in typer.main.get_command(app).commands.items():
         for inner in getattr(command, "commands", [""]):
-            assert f"{name} {inner}".strip() in (ROOT / "docs/reference/commands.md").read_text(
-                encoding="utf-8"
-            )
-    for name in (*hitherto.__all__, *(n for n in dir(hitherto.Database) if n[0] != "_")):
-        assert re.search(rf"[`.]{name}\b", MANUAL), name
+            assert f"{name} {inner}".strip() in PAGES["reference/commands"]
+    for name in hitherto.__all__:
+        assert f":: hitherto.{name}\n" in PAGES["reference/api"]
+    manual = "\n".join(PAGES.values())
+    for name in dir(hitherto.Database):
+        assert name.startswith("_") or re.search(rf"[`.]{name}\b", manual), name
 
 
 def test_the_map_of_the_code_names_every_file():
-    page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+    page = PAGES["architecture"]
     mapped = {
         ROOT / "hitherto" / folder / name
         for folder, rest in re.findall(r"^\*\*`([\w./]+/)`\*\*\n\n((?:.+\n)+)", page, re.MULTILINE)
