@@ -12,8 +12,11 @@ from pygments import token
 from pygments.lexer import RegexLexer, words
 from pygments.lexers import BashLexer, TextLexer
 from sphinx import addnodes
+from sphinx.ext.napoleon import GoogleDocstring
 
-import hitherto
+# Imported first: autodoc alters the annotations of `BaseModel`, and later subclasses then fail.
+import hitherto.frameworks.langgraph
+import hitherto.frameworks.openai_agents
 from hitherto.dsl.parser import keywords
 
 DOCS = Path(__file__).parent
@@ -21,15 +24,18 @@ ROOT = DOCS.parent
 
 project = html_title = "Hitherto"
 release = hitherto.__version__
-extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+extensions = ["myst_parser", "sphinx.ext.autodoc"]
 myst_heading_anchors = 4
 smartquotes = False  # it would make a dash of the `--` in a flag
 
 default_role = "literal"  # `name` in a docstring is code, as in Markdown
-autodoc_default_options = {"members": True, "undoc-members": True}
+autodoc_default_options = {
+    "members": True,
+    "undoc-members": True,
+    "exclude-members": "model_config, model_post_init",
+}
 autodoc_member_order = "bysource"
 autodoc_preserve_defaults = True
-autodoc_use_type_comments = False  # reading them alters `BaseModel`, which breaks later imports
 maximum_signature_line_length = 80
 toc_object_entries_show_parents = "hide"
 
@@ -66,6 +72,11 @@ def add_navigation(app, page, source):
             source[0] += f"\n```{{toctree}}\n:hidden:\n:caption: {caption}\n\n{pages}\n```\n"
 
 
+def format_arguments(app, kind, name, value, options, lines):
+    """Format a docstring's `Args:`. Napoleon itself would take a field's "a: b" for a type."""
+    lines[:] = GoogleDocstring(lines).lines()
+
+
 def source_page(path):
     """Return the name of the page that shows a file or a folder of the repository."""
     return f"source/{path.relative_to(ROOT).as_posix()}"
@@ -99,10 +110,11 @@ def source_pages(app):
 
 
 def setup(app):
-    """Add the manual's fences, its navigation, and its links to source files."""
+    """Add the manual's fences, and the hooks above."""
     app.add_lexer("hto", HtoLexer)
     app.add_lexer("command", BashLexer)
     app.add_lexer("output", TextLexer)
+    app.connect("autodoc-process-docstring", format_arguments)
     app.connect("source-read", add_navigation)
     app.connect("doctree-read", link_to_sources, priority=400)  # before downloads are collected
     app.connect("html-collect-pages", source_pages)
