@@ -11,7 +11,6 @@ from docutils import nodes
 from pygments import token
 from pygments.lexer import RegexLexer, words
 from pygments.lexers import BashLexer, TextLexer
-from sphinx import addnodes
 from sphinx.ext.napoleon import GoogleDocstring
 
 # Imported first: autodoc alters the annotations of `BaseModel`, and later subclasses then fail.
@@ -26,7 +25,6 @@ project = html_title = "Hitherto"
 release = hitherto.__version__
 extensions = ["myst_parser", "sphinx.ext.autodoc"]
 myst_heading_anchors = 4
-smartquotes = False  # it would make a dash of the `--` in a flag
 
 default_role = "literal"  # `name` in a docstring is code, as in Markdown
 autodoc_default_options = {
@@ -35,7 +33,6 @@ autodoc_default_options = {
     "exclude-members": "model_config, model_post_init",
 }
 autodoc_member_order = "bysource"
-autodoc_preserve_defaults = True
 maximum_signature_line_length = 80
 toc_object_entries_show_parents = "hide"
 
@@ -57,7 +54,7 @@ class HtoLexer(RegexLexer):
             (r""""(\\.|[^"\\\n])*"|'(\\.|[^'\\\n])*'""", token.String),
             (r"[?$@#][\w.:~-]*", token.Name.Variable),
             (r"\d[\w:.+-]*", token.Number),
-            (words(keywords().values(), suffix=r"(?![\w(:-])"), token.Keyword),
+            (words(keywords().values(), prefix=r"(?=\w)", suffix=r"(?![\w(:-])"), token.Keyword),
             (r"\w+|.|\n", token.Text),
         ]
     }
@@ -85,11 +82,10 @@ def source_page(path):
 def link_to_sources(app, tree):
     """Point each link that leaves `docs/` at a page that shows its target, if that exists."""
     page = app.env.docname
-    for link in list(tree.findall(addnodes.download_reference)) + [
-        link for link in tree.findall(addnodes.pending_xref) if link["reftype"] == "myst"
-    ]:
-        path = Path(os.path.normpath((DOCS / page).parent / link["reftarget"]))
-        if path.exists() and not path.is_relative_to(DOCS) and link.get("refdomain") != "doc":
+    for link in [node for node in tree.findall(nodes.Element) if node.get("reftype") == "myst"]:
+        target = link["reftarget"] + (".md" if link.get("refdomain") == "doc" else "")
+        path = Path(os.path.normpath((DOCS / page).parent / target))
+        if path.exists() and not path.is_relative_to(DOCS):
             linked_paths.add(path)
             uri = app.builder.get_relative_uri(page, source_page(path))
             link.replace_self(nodes.reference("", "", *link.children, refuri=uri))

@@ -113,7 +113,7 @@ def test_every_command_and_public_name_is_in_the_manual():
         for inner in getattr(command, "commands", [""]):
             assert f"{name} {inner}".strip() in PAGES["reference/commands"]
     for name in hitherto.__all__:
-        assert f":: hitherto.{name}\n" in PAGES["reference/api"]
+        assert re.search(rf":: hitherto.{name}\b", PAGES["reference/api"]), name
     manual = "\n".join(PAGES.values())
     for name in dir(hitherto.Database):
         assert name.startswith("_") or re.search(rf"[`.]{name}\b", manual), name
