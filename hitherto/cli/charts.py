@@ -6,15 +6,11 @@ import math
 from collections.abc import Iterator
 
 from hitherto.ontology.time.period import Period
-from hitherto.results.rows import Rows, shown
-
-Line = dict[Period, float]
-Name = tuple[str, str]
-"""What tells a line apart: the cells of the columns that are not numbers, and its own column."""
+from hitherto.results.lines import Line, Name, largest, lines_of
+from hitherto.results.rows import Rows
 
 _RISING, _HANGING = " ▁▂▃▄▅▆▇█", " ▀█"
 _HEIGHT = 5
-_MOST_LINES = 8
 _WIDEST_BAR = 4
 
 
@@ -23,10 +19,10 @@ def chart(rows: Rows, width: int) -> list[str]:
 
     Bars stand on zero, or hang from it. The lines of one column share a scale.
     """
-    lines = _lines(rows)
+    lines = lines_of(rows)
     if len(periods := sorted({row["period"] for row in rows}) if lines else []) < 2:
         return []
-    drawn = sorted(lines, key=lambda name: -max(map(abs, lines[name].values())))[:_MOST_LINES]
+    drawn = largest(lines)
     scales = {}
     for name in drawn:
         values = [0, *(v for other in drawn if other[1] == name[1] for v in lines[other].values())]
@@ -113,23 +109,6 @@ class _Axis:
         yield f"{first} {str(self._last).rjust(width - len(first) - 1)}"
         if self._shared > 1:
             yield f"each column is the largest of {self._shared:,} periods"
-
-
-def _lines(rows: Rows) -> dict[Name, Line]:
-    """By name, the numbers of each column for each period. The other columns tell lines apart."""
-    if "period" not in rows.columns or not all(isinstance(row["period"], Period) for row in rows):
-        return {}
-    others = [name for name in rows.columns if name not in ("period", "certain")]
-    kinds = {name: {type(row[name]) for row in rows} - {type(None)} for name in others}
-    numbers = [name for name in others if kinds[name] and kinds[name] <= {int, float}]
-    lines: dict[Name, Line] = {}
-    for row in rows:
-        keys = " ".join(shown(row[name]) or "null" for name in others if name not in numbers)
-        for name in (name for name in numbers if row[name] is not None):
-            if row["period"] in (line := lines.setdefault((keys, name), {})):
-                return {}
-            line[row["period"]] = row[name]
-    return lines
 
 
 def _number(value: float) -> str:

@@ -15,7 +15,10 @@ _ONTOLOGY = (
     'fact works_at "{person:Person} works at {employer:Company}" one employer per person',
     'fact lives_in "{person:Person} lives in {place:Place}" one place per person',
 )
-_QUESTION = 'find works_at("Dana Whitfield", ?employer) as-of 2023-04-01'
+_RULE = """rule works_with "{a:Person} works with {b:Person}"
+    if works_at(?a, ?firm), works_at(?b, ?firm) where ?a != ?b"""
+PERSON, DAY = "Dana Whitfield", "2023-04-01"
+_QUESTION = f'find works_at("{PERSON}", ?employer) as-of {DAY}'
 _COLUMNS = "\n    return ?employer, valid_from, valid_to"
 
 
@@ -98,6 +101,13 @@ def _ask(guide: _Guide) -> None:
         guide.ask(f"{_QUESTION} known-at {known_at}{_COLUMNS}")
 
 
+def _derive(guide: _Guide) -> None:
+    guide.say("A rule derives facts for any date, and says what they rest on.")
+    guide.remember("2023-07-03", "HR", "Alex Moreau has worked at Globex since 2021.")
+    guide.write(_RULE)
+    guide.ask(f'why works_with("{PERSON}", _) as-of 2024 return derives, text')
+
+
 def _recall(guide: _Guide) -> None:
     guide.say("An agent gets dated, cited text for its prompt, as it was known on any day.")
     question = "Where does Dana work?"
@@ -112,5 +122,6 @@ _STEPS: list[tuple[str, Callable[[_Guide], None]]] = [
     ("A misspelt name finds its entity", _misspell),
     ("A correction arrives late", _correct),
     ("One question, three states of knowledge", _ask),
+    ("A rule joins facts through time", _derive),
     ("Recall, at a point in time", _recall),
 ]

@@ -24,6 +24,7 @@ from hitherto.cli.commands import (
     playbook,
     review,
     serving,
+    tour,
     upkeep,
 )
 from hitherto.store.locations import without_passwords
@@ -51,7 +52,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 _COMMANDS: list[Callable[..., None]] = [
-    *(language.demo, language.repl, language.query, language.run),
+    *(tour.demo, language.repl, language.query, language.run),
     *(import_export.import_, import_export.export),
     *(memory.ingest, memory.flush, memory.note, memory.recall, memory.chat, review.review),
     *(managing.remember, managing.revise, managing.get, managing.messages),

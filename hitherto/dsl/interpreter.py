@@ -19,7 +19,7 @@ from hitherto.dsl.writes import Outcome, Write
 from hitherto.errors import LimitError, ReadOnlyError
 from hitherto.graph.access import Access
 from hitherto.graph.expression_tree import Shape
-from hitherto.graph.query_tree import Series
+from hitherto.graph.query_tree import Question, Series
 from hitherto.graph.querying import dry_run
 from hitherto.graph.querying.executor import execute, explain
 from hitherto.graph.transactions.snapshot import Snapshot
@@ -30,6 +30,7 @@ from hitherto.results.rows import Rows
 
 MemoryVerbs = Callable[[str, When, str | None, str | None, Shape, Progress | None], Rows]
 """Runs one of `MEMORY_VERBS`, from its clauses, operand, `only` and shape."""
+Reshape = Callable[[Question, Shape], Shape]
 
 
 @dataclass(slots=True)
@@ -48,6 +49,8 @@ class Interpreter:
     progress: Progress | None = None
     after_removal: Callable[[Writer], None] | None = None
     """Is called in a script's transaction, if that has erased something or retracted a source."""
+    reshape: Reshape | None = None
+    """Gives another shape to the result of each read of the graph."""
 
     def query(self, script: str, parameters: Mapping[str, object]) -> Rows:
         """Run a script that only reads. One that has any write is refused before anything runs."""
@@ -160,6 +163,7 @@ class Interpreter:
             if command.explain:
                 text = printed(replace(command, explain=False))
                 return _ready(explain(view, question, shape, series, text))
+            shape = self.reshape(question, shape) if self.reshape else shape
             return _ready(execute(view, question, shape, series))
         except RecursionError:
             message = "this query's rules rest on one another through too many patterns"

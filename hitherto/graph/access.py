@@ -61,7 +61,12 @@ class Access:
 
     def own(self) -> Access:
         """A copy that reads only the space that it writes, for work that must use no other."""
-        return Access(self.graph, replace(self.rights, spaces=(self.space,)))
+        return self.only(self.space)
+
+    def only(self, space: str) -> Access:
+        """A copy that has just one of its spaces, and cannot write unless that is the first."""
+        read_only = self.rights.read_only or space != self.space
+        return Access(self.graph, replace(self.rights, spaces=(space,), read_only=read_only))
 
     def unlimited(self) -> Access:
         """A copy with no limit on rows or time, for work that is meant to read everything."""

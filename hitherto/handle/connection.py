@@ -26,7 +26,6 @@ from hitherto.errors import StoreError
 from hitherto.extractors.tables.options import TableOptions
 from hitherto.files import checked_file
 from hitherto.graph.access import Access
-from hitherto.graph.querying import explorer
 from hitherto.graph.rights import Rights
 from hitherto.graph.writing.writer import Writer
 from hitherto.memory.context import MemoryContext, ModelChoice
@@ -42,6 +41,7 @@ from hitherto.results.tables import ImportReport
 from hitherto.store.port import Settings
 
 if TYPE_CHECKING:
+    from hitherto.explorer.context import ExplorerContext
     from hitherto.extractors.texts.places import FileListing
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -185,16 +185,27 @@ class Connection:
     @served
     def names(self, text: str, type: str | None = None) -> list[NameMatch]:
         """The names that complete what has been typed."""
-        with self.access.viewing({}) as view:
-            return explorer.names(self.access.graph, view, text, type)
+        from hitherto.explorer.names import completions
+
+        return completions(self._explorer(), text, type)
 
     @served
     def around(
         self, entities: Sequence[str], as_of: str | None = None, known_at: str | None = None
     ) -> dict[str, Any]:
-        """The graph around some entities, as the explorer draws it."""
-        with self.access.viewing(self.clauses(as_of=as_of, known_at=known_at)) as view:
-            return explorer.around(view, entities)
+        """The graph around some entities."""
+        from hitherto.explorer.neighbourhood import around
+
+        return around(self._explorer(as_of, known_at), entities)
+
+    @served
+    def explore(self, request: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """Answer one of the explorer's requests. `as_of` and `known_at` are its sliders."""
+        from hitherto.explorer.requests import answer
+
+        given = dict(arguments)
+        context = self._explorer(given.pop("as_of", None), given.pop("known_at", None))
+        return answer(context, request, given)
 
     @served
     def respond(
@@ -317,6 +328,12 @@ class Connection:
         from hitherto.memory.ingest.ingesting import IngestOptions, ingest
 
         return ingest(self.memory, files, IngestOptions(**options), dry_run, progress, listing)
+
+    def _explorer(self, as_of: object = None, known_at: object = None) -> ExplorerContext:
+        from hitherto.explorer.context import ExplorerContext
+
+        sliders = self.when(as_of=as_of, known_at=known_at)
+        return ExplorerContext(self.memory, self.interpreter, sliders)
 
     def _answer_verb(self, *request: Any, **options: Any) -> Rows:
         """Run a verb of the language that needs memory, such as `recall` or `notes`."""

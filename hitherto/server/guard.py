@@ -24,6 +24,7 @@ _HEADERS = [
     ),
     (b"x-content-type-options", b"nosniff"),
     (b"referrer-policy", b"no-referrer"),
+    (b"cache-control", b"no-cache"),  # or a browser would mix the page's files of two releases
 ]
 
 

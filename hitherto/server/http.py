@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import asyncio
 import inspect
-from collections.abc import AsyncIterator, Callable, Iterable
+import threading
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -20,6 +23,7 @@ from msgspec.structs import replace
 
 import hitherto
 from hitherto import errors
+from hitherto.cancellation import cancelled_by
 from hitherto.database import Database
 from hitherto.handle.base import connection_of, narrowed
 from hitherto.handle.connection import Connection, served_calls
@@ -131,6 +135,7 @@ def application(db: Database) -> FastAPI:
             responses={200: _success(getattr(owner, name)), **_FAILURES},
             dependencies=[Security(_BEARER)],
         )(_route(db, owner, name))
+    app.post("/_explorer/{name}", include_in_schema=False)(_explorer_route(db))
     app.get("/", include_in_schema=False)(lambda: FileResponse(_STATIC / "index.html"))
     app.mount("/static", StaticFiles(directory=_STATIC))
     app.add_exception_handler(errors.Error, _failure)
@@ -153,20 +158,12 @@ def _route(db: Database, owner: type, name: str) -> Callable[..., Response]:
     def route(body: Any, request: Request) -> Response:
         given = dict(body)
         space, reads = given.pop("space"), given.pop("reads")
-        granted = request.scope["rights"].within(connection_of(db).rights)
-        spaces = (granted.spaces[0] if space is None else space, *reads)
-        asked = replace(UNBOUNDED, spaces=spaces, whole=space is None and not reads)
         args = [given.pop(p.name) for p in parameters if p.kind is p.POSITIONAL_ONLY]
         args += given.pop("ids", [])
         given |= given.pop("parameters", {})
-        handle = narrowed(db, asked.within(granted))
+        handle = _handle(db, request, space, reads)
         target = handle if owner is Database else connection_of(handle)
-        try:
-            return _json(getattr(target, name)(*args, **given))
-        except errors.Error:
-            raise
-        except Exception as error:
-            return _error_response(logged_fault(error), 500)
+        return _respond(partial(getattr(target, name), *args, **given))
 
     fields = dict(_fields(parameters))
     fields |= {"space": (str | None, None), "reads": (list[str], [])}
@@ -174,6 +171,46 @@ def _route(db: Database, owner: type, name: str) -> Callable[..., Response]:
     model = pydantic.create_model(title, __config__={"extra": "forbid"}, **fields)
     route.__annotations__ = {"body": model, "request": Request, "return": Response}
     return route
+
+
+def _explorer_route(db: Database) -> Callable[..., Awaitable[Response]]:
+    """Make the route of the explorer's page. A read stops once the page no longer wants it."""
+
+    async def explore(name: str, arguments: dict[str, Any], request: Request) -> Response:
+        def answer() -> Response:
+            connection = connection_of(_handle(db, request, arguments.pop("space", None), []))
+            return _respond(partial(connection.explore, name, arguments))
+
+        async def watch() -> None:
+            await request.receive()  # after the body, there is only the disconnection
+            gone.set()
+
+        watcher = asyncio.create_task(watch())
+        try:
+            with cancelled_by(gone := threading.Event()):
+                return await anyio.to_thread.run_sync(answer)
+        finally:
+            watcher.cancel()
+
+    return explore
+
+
+def _handle(db: Database, request: Request, space: str | None, reads: list[str]) -> Database:
+    """A handle on the spaces that a request asks for, within the rights of its token."""
+    granted = request.scope["rights"].within(connection_of(db).rights)
+    spaces = (granted.spaces[0] if space is None else space, *reads)
+    asked = replace(UNBOUNDED, spaces=spaces, whole=space is None and not reads)
+    return narrowed(db, asked.within(granted))
+
+
+def _respond(call: Callable[[], object]) -> Response:
+    """A call's result in JSON. An exception that no call should raise is logged, and is a 500."""
+    try:
+        return _json(call())
+    except errors.Error:
+        raise
+    except Exception as error:
+        return _error_response(logged_fault(error), 500)
 
 
 def _fields(parameters: list[inspect.Parameter]) -> Iterable[tuple[str, Any]]:

@@ -95,13 +95,19 @@ def test_recall(cli, team):
 
 def test_the_demo_gives_three_answers_to_one_question(cli):
     out = cli("demo").out
-    answers = out.partition("5/6")[2].partition("6/6")[0]
+    answers = out.partition("5/7")[2].partition("6/7")[0]
     assert [line.split()[0] for line in answers.splitlines() if "  20" in line] == [
         "Acme",
         "Globex",
         "Acme",
     ]
     assert 'took "Dana Whitfeild" to be "Dana Whitfield"' in out
+
+
+def test_the_demo_keeps_its_store_and_never_writes_to_another(cli):
+    cli("demo kept")
+    assert "Globex" in cli("query kept 'find works_at(\"Dana Whitfield\") as-of now'").out
+    assert "there is something at kept already" in cli("demo kept", status=1).err
 
 
 def test_the_repl_on_a_pipe(cli, team):

@@ -17,26 +17,6 @@ from hitherto.handle.base import connection_of
 from hitherto.ontology.time.clauses import When
 
 
-def demo(
-    repl: Annotated[bool, typer.Option(help="At a terminal, stay in the REPL afterwards.")] = True,
-) -> None:
-    """Take a guided run of the main job, with no key and no server.
-
-    \b
-    Example:
-      hitherto demo
-    """
-    from hitherto.cli.demo import tour
-
-    interactive = repl and sys.stdin.isatty() and sys.stdout.isatty()
-    with opened(None, llm=False) as db:
-        tour(db, interactive)
-        if interactive:
-            from hitherto.cli.repl.loop import start
-
-            start(db, "demo", run_at_the_prompt)
-
-
 def repl(
     store: Annotated[
         str | None, typer.Argument(metavar="[DB]", help="The store; with none, one in memory.")

@@ -16,10 +16,13 @@ from hitherto.handle.base import connection_of, narrowed
 from hitherto.store.locations import location_of
 
 if TYPE_CHECKING:
+    from socket import socket
+
     from hitherto.server.guard import ServerSettings
 
+_MAX_BODY = 64
 _Host = Annotated[str, typer.Option(metavar="ADDRESS", help="Any but loopback needs a token.")]
-_Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")]
 _Token = Annotated[
     str | None,
     typer.Option(
@@ -40,12 +43,14 @@ _Names = Annotated[
 def serve(
     store: options.StoreName,
     host: _Host = "127.0.0.1",
-    port: _Port = 8420,
+    port: Port = 8420,
     token: _Token = None,
     tokens: _Tokens = None,
     names: _Names = None,
     read_only: options.ReadOnly = False,
-    max_body: Annotated[int, typer.Option(min=1, metavar="MIB", help="The largest request.")] = 64,
+    max_body: Annotated[
+        int, typer.Option(min=1, metavar="MIB", help="The largest request.")
+    ] = _MAX_BODY,
     max_rows: options.MaxRows = None,
     max_seconds: options.MaxSeconds = None,
     space: options.Space = None,
@@ -60,10 +65,8 @@ def serve(
     Example:
       hitherto serve team.hitherto
     """
-    settings = _settings(host, port, token, tokens, names, max_body)
-    require("prometheus_client", "server")
+    settings = http_settings(host, port, token, tokens, names, max_body)
     from hitherto.server.guard import url_of
-    from hitherto.server.http import application
 
     with (
         settings.open() as listener,
@@ -80,11 +83,8 @@ def serve(
             max_rows=max_rows,
             max_seconds=max_seconds,
         ) as db,
-        suppress(KeyboardInterrupt),
     ):
-        server = settings.server(application(_confined(db)))
-        output.note(f"serving {location_of(store)} at {url_of(listener)}")
-        server.run([listener])
+        serve_http(db, settings, listener, f"{location_of(store)} at {url_of(listener)}")
 
 
 def mcp(
@@ -97,7 +97,7 @@ def mcp(
         bool, typer.Option("--http", help="Streamable HTTP, and not standard input.")
     ] = False,
     host: _Host = "127.0.0.1",
-    port: _Port = 8421,
+    port: Port = 8421,
     token: _Token = None,
     tokens: _Tokens = None,
     names: _Names = None,
@@ -135,10 +135,23 @@ def mcp(
         if not http:
             over_stdio(server)
             return
-        settings = _settings(host, port, token, tokens, names, 4)
+        settings = http_settings(host, port, token, tokens, names, 4)
         with settings.open() as listener:
             output.note(f"serving {location_of(store)} at {url_of(listener)}/mcp")
             settings.server(over_http(server)).run([listener])
+
+
+def serve_http(
+    db: hitherto.Database, settings: ServerSettings, listener: socket, what: str
+) -> None:
+    """Say what is served, and serve it with the explorer until Ctrl-C."""
+    require("prometheus_client", "server")
+    from hitherto.server.http import application
+
+    with suppress(KeyboardInterrupt):
+        server = settings.server(application(_confined(db)))
+        output.note(f"serving {what}")
+        server.run([listener])
 
 
 def _confined(db: hitherto.Database) -> hitherto.Database:
@@ -146,13 +159,13 @@ def _confined(db: hitherto.Database) -> hitherto.Database:
     return narrowed(db, connection_of(db).rights.confined_to_spaces())
 
 
-def _settings(
+def http_settings(
     host: str,
     port: int,
-    token: str | None,
-    tokens: Path | None,
-    names: list[str] | None,
-    max_body: int,
+    token: str | None = None,
+    tokens: Path | None = None,
+    names: list[str] | None = None,
+    max_body: int = _MAX_BODY,
 ) -> ServerSettings:
     """A server's settings from a command's options. `max_body` is in MiB."""
     require("fastapi", "server")

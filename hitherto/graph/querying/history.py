@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -32,6 +32,16 @@ HISTORY_COLUMNS = (*STATEMENT_COLUMNS, "replaced_at", "certain")
 NAME_COLUMNS = ("name", "valid_from", "valid_to")
 CHANGE_COLUMNS = ("change", *STATEMENT_COLUMNS, "certain", "was_text", "was_from", "was_to")
 WHY_COLUMNS = ("claim", "id", "text", "learned_at", "source", "row", "quote", "because", "skipped")
+
+
+class BeliefChange(NamedTuple):
+    """A new version of a statement, or the retraction of its last."""
+
+    instant: int
+    kind: str
+    version: Version
+    """The new one; or, for a retraction, the one that it took back."""
+    replaced: Version | None
 
 
 def history(view: View, target: StatementId | Pattern) -> Iterator[Cells]:
@@ -73,19 +83,28 @@ def changes(view: View, pattern: Pattern) -> Iterator[Cells]:
         for space in view.spaces:
             own = [id for s, id in ids if s == space]
             versions += view.reader.rows(VERSIONS, space, own, where)
-    starting = {(v.space, v.id, v.learned_at): v for v in versions}
-    stopping = {(v.space, v.id, v.replaced_at): v for v in versions}
-    moments = [key for key in starting.keys() | stopping.keys() if _in_range(view, key[2])]
-    view.prefetch([starting.get(key) or stopping[key] for key in moments])
+    found = belief_changes(versions, first, last)
+    view.prefetch([change.version for change in found])
     cells, least = statement_cells(view), view.when.least
-    for key in sorted(moments, key=lambda key: (key[2], key[1], key[0])):
+    for instant, change, version, old in found:
         view.check_time()
+        fits = {v: matcher.truth_of(v) for v in (version, old) if v}
+        if any(min(fit, view.judge(one)) >= least for one, fit in fits.items()):
+            dated = replace(version, learned_at=instant) if version is old else version
+            *shown, certain = cells(dated)
+            yield change, *shown, certain and Truth.CERTAINLY in fits.values(), *_before(view, old)
+
+
+def belief_changes(versions: Sequence[Version], first: int, last: int) -> list[BeliefChange]:
+    """How belief in some versions' statements changed from one instant to another, in order."""
+    starting = {(v.learned_at, v.id, v.space): v for v in versions}
+    stopping = {(v.replaced_at, v.id, v.space): v for v in versions}
+    found = []
+    for key in sorted(key for key in starting.keys() | stopping.keys() if first <= key[0] <= last):
         new, old = starting.get(key), stopping.get(key)
-        fits = {v: matcher.truth_of(v) for v in (new, old) if v}
-        if any(min(fit, view.judge(version)) >= least for version, fit in fits.items()):
-            *shown, certain = cells(new or replace(stopping[key], learned_at=key[2]))
-            certain &= Truth.CERTAINLY in fits.values()
-            yield new.change if new else "retracted", *shown, certain, *_before(view, old)
+        change = new.change if new else "retracted"
+        found.append(BeliefChange(key[0], change, new or stopping[key], old))
+    return found
 
 
 def why(view: View, target: StatementId | Pattern) -> Iterator[Cells]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
@@ -15,8 +16,20 @@ from hitherto.ontology.time.instants import DAY, FOREVER
 from hitherto.ontology.time.period import ALWAYS, Period, instant_period, parse_bound
 from hitherto.ontology.time.validity import Truth
 
+ITSELF = "#itself"
+"""A field that no query can name. Of a statement it gives an `Itself`, and of an entity that."""
+
+
+@dataclass(frozen=True, slots=True)
+class Itself:
+    """A statement in a cell, whole. A bare version there would become a `StatementRef`."""
+
+    version: Version
+
+
 _STORED: dict[str, Callable[[Version], Any]] = {
     "id": lambda version: version.id or None,
+    ITSELF: Itself,
     "space": attrgetter("space"),
     "ended": lambda version: version.validity.ended if version.id else _derived_end(version),
     "kind": attrgetter("content.kind"),

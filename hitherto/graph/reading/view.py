@@ -11,6 +11,7 @@ from typing import Any, cast
 
 from msgspec.structs import replace
 
+from hitherto.cancellation import check_wanted
 from hitherto.errors import LimitError, listed, quoted
 from hitherto.fair_share import give_way
 from hitherto.graph.reading.entities import Entities, described, mentioned
@@ -129,8 +130,12 @@ class View:
         self._deadline = time.monotonic() + self.limits.seconds
 
     def check_time(self) -> None:
-        """Raise `LimitError` if the question is out of time. A long one gives way to others."""
+        """Raise `LimitError` if the question is out of time. A long one gives way to others.
+
+        It also stops a question that has been cancelled.
+        """
         give_way()
+        check_wanted()
         if time.monotonic() > self._deadline:
             message = f"the query ran for more than {self.limits.seconds:g} seconds"
             raise LimitError(message, self.advice)

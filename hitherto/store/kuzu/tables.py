@@ -1,4 +1,4 @@
-"""The Kùzu schema, and rows as its columns. `docs/reference/store.md` describes this format."""
+"""The Kùzu schema, and rows as its columns. `docs/reference/cypher.md` describes this format."""
 
 from __future__ import annotations
 

@@ -10,7 +10,7 @@ from hitherto.graph.expression_tree import CERTAIN, PERIOD, Expression, Field
 from hitherto.graph.query_tree import Cells
 from hitherto.graph.querying.expressions.compiler import Getter, Scope
 from hitherto.graph.querying.operators.truths import Truths
-from hitherto.graph.reading.fields import statement_field
+from hitherto.graph.reading.fields import ITSELF, statement_field
 from hitherto.graph.reading.view import View
 
 
@@ -79,7 +79,7 @@ class Layout:
     def _getter(self, variable: str, name: str | None) -> Getter:
         if (slot := self.slots.get(variable)) is None:  # it is on another side of an `or`
             return lambda _: None
-        if name is None:
+        if name is None or (name == ITSELF and variable not in self.statements):
             return itemgetter(slot)
         if variable in self.statements:
             return StatementGetter(self.statements[variable][0], slot, name)

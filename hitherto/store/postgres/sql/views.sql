@@ -1,4 +1,4 @@
--- The graph for those who read it in SQL. `docs/how-to/postgres.md` describes these views.
+-- The graph for those who read it in SQL. `docs/reference/sql-views.md` describes these views.
 -- A row's body is a JSON array of its fields, in the order of `ontology/fold/rows.py`.
 
 -- A body as JSON. PostgreSQL's text cannot hold NUL, so that becomes U+FFFD.
