@@ -25,16 +25,21 @@ test-deep: .venv/test.installed
 test-postgres: .venv/test.installed
 	$(BIN)/pytest -n auto --dist worksteal --postgres tests/store/test_port.py tests/store/postgres \
 		tests/dsl tests/exchange tests/extractors/names tests/extractors/tables tests/graph \
-		tests/frameworks tests/handle tests/memory tests/ontology \
+		tests/explorer tests/frameworks tests/handle tests/memory tests/ontology \
 		tests/test_chat_service.py tests/test_docs.py
 	$(BIN)/pytest -n auto --dist worksteal --postgres --in-small-parts \
 		tests/exchange tests/graph/search tests/graph/upkeep tests/memory/recall tests/test_spool.py
 
-lint: .venv/test.installed .venv/lint.installed
+# The explorer's page is checked with Node.js. Its copy of lit-html must be the release named.
+lint: .venv/test.installed .venv/lint.installed node_modules/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm run --silent lint
+	cd hitherto/server/static/vendor && for file in $$(find lit-html -type f); do \
+		cmp $$file "$(CURDIR)/node_modules/$$file" || exit 1; \
+	done
 
 # Always from nothing, since Sphinx would not check the links of a page that has not changed.
 docs: .venv/docs.installed
@@ -43,7 +48,7 @@ docs: .venv/docs.installed
 	@echo "The manual is at build/docs/index.html"
 
 clean:
-	rm -rf .venv build
+	rm -rf .venv build node_modules
 
 .venv/pyvenv.cfg:
 	@for python in $(PYTHONS); do \
@@ -59,4 +64,8 @@ clean:
 
 .venv/%.installed: pyproject.toml | .venv/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	@touch $@
+
+node_modules/.installed: package.json
+	npm install --silent --no-audit --no-fund
 	@touch $@

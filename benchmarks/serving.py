@@ -21,12 +21,14 @@ from report import median_ms, print_table, serving
 
 _PEOPLE, _CLIENTS = 20_000, 16
 _DRAG = """async name => {
-    const slider = document.querySelector(`[aria-label="${name}"]`), times = [];
-    for (let value = 20; value < 1000; value += 20) {
-        const drawn = new Promise(done => new MutationObserver(done)
-            .observe(document.body, {attributeFilter: ["data-drawn"]}));
+    const slider = document.querySelector(`[type=range][aria-label="${name}"]`), times = [];
+    const [first, last] = [Number(slider.min), Number(slider.max)];
+    for (let step = 1; step < 50; step++) {
+        const drawn = new Promise(done => new MutationObserver(
+            () => document.body.dataset.state === "drawn" && done()
+        ).observe(document.body, {attributeFilter: ["data-state"]}));
         const started = performance.now();
-        slider.value = value;
+        slider.value = first + (last - first) * step / 50;
         slider.dispatchEvent(new Event("input"));
         await drawn;
         await new Promise(requestAnimationFrame);
@@ -82,11 +84,12 @@ def calls(store: Path, duration: float) -> Iterator[Line]:
 
 
 def sliders(url: str, entity: str, name: str) -> Iterator[Line]:
+    """Times each slider from input to picture, round an entity, or on the overview for none."""
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page()
         page.goto(f"{url}/#{urlencode({'entity': entity})}")
-        page.wait_for_selector("body[data-drawn]")
+        page.wait_for_selector("body[data-state=drawn]")
         for slider in ("true at", "known at"):
             times = page.evaluate(_DRAG, slider)
             yield f"{slider}, {name}: median ms", float(statistics.median(times))
@@ -97,15 +100,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument(
-        "--explore", nargs=2, metavar=("DB", "ID"), help="also drag round this entity"
+        "--explore",
+        nargs="+",
+        metavar=("DB", "ID"),
+        help="also drag on this store's overview, and round these entities",
     )
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         lines = list(calls(Path(folder, "store"), arguments.seconds))
     if arguments.explore:
-        store, entity = arguments.explore
+        store, *entities = arguments.explore
         with serving(Path(store)) as url:
-            lines += sliders(url, entity, entity)
+            for entity in "", *entities:
+                lines += sliders(url, entity, entity or "the overview")
     print_table([{"measure": name, "figure": figure} for name, figure in lines])
 
 

@@ -22,8 +22,9 @@ TIME_CLAUSES = (*VALIDITY_CLAUSES, "known_at", "learned_after", "learned_before"
 
 
 class When(Struct, frozen=True, dict=True):
-    """The time clauses of a question. `docs/explanation/model.md` says what each one means.
+    """The time clauses of a question.
 
+    `docs/reference/valid-time.md` and `known-time.md` say what each one means.
     With `certainly`, rows that only possibly hold are left out.
     """
 

@@ -16,6 +16,13 @@ def recalled(db, question):
     return [hit.id for hit in db.recall(question).hits]
 
 
+@pytest.mark.parametrize("first, second", [(9, 2), (2, 9)])
+def test_the_more_important_note_ranks_higher(empty, first, second):
+    empty.note("The spare key is red.", importance=first, id="first")
+    empty.note("The spare key is blue.", importance=second, id="second")
+    assert recalled(empty, "spare key")[0] == ("first" if first > second else "second")
+
+
 def filing(request):
     """Links and evolves every neighbour that it is shown."""
     data = shown(request)

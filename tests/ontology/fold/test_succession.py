@@ -1,4 +1,4 @@
-"""The exclusive rule against a model that reads `docs/explanation/model.md` word for word."""
+"""The exclusive rule against a model that reads `exclusive-rules.md` word for word."""
 
 from datetime import date, timedelta
 from typing import NamedTuple

@@ -12,7 +12,7 @@ from __future__ import annotations
 
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import pairwise
 from typing import Any, cast
@@ -25,7 +25,7 @@ from hitherto.memory.recall.index.features import ItemFeatures, ItemKind, of_chu
 from hitherto.memory.recall.index.wording import wordings
 from hitherto.nlp.search_terms import terms
 from hitherto.ontology.claims.claim import Claim
-from hitherto.ontology.claims.content import value_text
+from hitherto.ontology.claims.content import DEFAULT_IMPORTANCE, value_text
 from hitherto.ontology.claims.metadata import terms_in
 from hitherto.ontology.claims.records import (
     Annotation,
@@ -41,7 +41,7 @@ from hitherto.ontology.time.instants import DAY
 from hitherto.store import lookups
 from hitherto.store.hashing import hashed, hashed_in
 from hitherto.store.lookups import ALL, CLAIMS, about, record_term
-from hitherto.store.port import Head, Reader, RowsByKey
+from hitherto.store.port import Head, Reader, RowsByKey, known_at
 
 VECTORS, NAMES_SEEN = "items.vectors", "namings.seen"
 """The matrices that embedding gives a segment: see `vectors.py` and `embedding.py`."""
@@ -141,6 +141,7 @@ def _records(reader: Reader, space: str, claims: Mapping[int, Claim]) -> Segment
     worded = wordings(
         reader, space, [c for c in claims.values() if not isinstance(c.body, Message)]
     )
+    importance = _importance_of_notes(reader, space, claims.values())
     ids, words, features = [], [], []
     for claim in claims.values():
         give_way()
@@ -162,11 +163,26 @@ def _records(reader: Reader, space: str, claims: Mapping[int, Claim]) -> Segment
             [document] = hashed_in(space, [record.document])
             features.append(of_chunk(record.text)._replace(session=session, part_of=document))
         else:
-            features.append(ItemFeatures(ItemKind.NOTE))
+            features.append(ItemFeatures(ItemKind.NOTE, importance=importance[claim.seq]))
     builder = _items(space, claims, ids, words)
     builder.column("items.length", list(map(len, words)))
     builder.columns("items", ItemFeatures._fields, features)
     return builder.built()
+
+
+def _importance_of_notes(reader: Reader, space: str, claims: Iterable[Claim]) -> dict[int, int]:
+    """By each annotation's sequence number, the importance that its note had when it was made."""
+    notes = [(claim, claim.body.id) for claim in claims if isinstance(claim.body, Annotation)]
+    versions = defaultdict(list)
+    for version in reader.rows(lookups.VERSIONS, space, {id for _, id in notes}) if notes else ():
+        versions[version.id].append(version)
+    return {
+        claim.seq: next(
+            (one.importance for one in versions[id] if known_at(claim.learned_at).keeps(one)),
+            DEFAULT_IMPORTANCE,
+        )
+        for claim, id in notes
+    }
 
 
 def _first_seq(reader: Reader, space: str, message: Message) -> int:
