@@ -24,10 +24,15 @@ class _MarkedEntities(Entities):
     """Gives each name between two NULs, which no name has."""
 
     def name(self, id: str) -> str:
-        return f"{_MARK}{super().name(id)}{_MARK}"
+        return marked(super().name(id))
 
     def names(self, ids: Sequence[str]) -> list[str]:
-        return [f"{_MARK}{name}{_MARK}" for name in super().names(ids)]
+        return list(map(marked, super().names(ids)))
+
+
+def marked(name: str) -> str:
+    """A name as it stands in a sentence from `marking_names`."""
+    return f"{_MARK}{name}{_MARK}"
 
 
 def marking_names(view: View) -> View:

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
+from datetime import tzinfo
 from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
 from hitherto.errors import InvalidError, NotFoundError
+from hitherto.explorer import renamings
 from hitherto.explorer.cards import entity_card, marking_names, paged
 from hitherto.explorer.context import ExplorerContext, Json
+from hitherto.explorer.renamings import EntityChange
 from hitherto.graph.querying.history import belief_changes
 from hitherto.graph.reading.view import View
 from hitherto.nlp.dates.time_clauses import ClauseReader
@@ -19,6 +22,7 @@ from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.names import checked_name, written_id
 from hitherto.ontology.time.clauses import When
 from hitherto.ontology.time.instants import BEGINNING, instant_text
+from hitherto.ontology.time.period import boundary_text
 from hitherto.store.lookups import ALL, VERSIONS, VERSIONS_BY_ENTITY
 from hitherto.store.port import Filter
 
@@ -53,25 +57,38 @@ def changes(
         if start.last >= end.last:
             raise InvalidError(f"{after} does not end before {through} does")
         about = _entity_card(view, entity) if entity else None
+        span = start.last, end.last
+        found: list[_Change | EntityChange]
         if clock == "world":
             view = view.at(When(as_of=end, known_at=context.sliders.known_at))
             where = replace(view.filter(timely=False), start_by=end.last, reach_after=start.last)
-            found = list(_in_the_world(_versions(view, entity, where), start.last, end.last))
+            found = list(_in_the_world(_versions(view, entity, where), view.zone, *span))
+            found += _of_entity(view, entity, renamings.renamed(view, *span))
         else:
             view = view.at(When(known_at=end))
             where = Filter(learned_by=end.last, replaced_after=start.last)
-            found = list(_in_knowledge(_versions(view, entity, where), start.last, end.last))
+            found = list(_in_knowledge(_versions(view, entity, where), *span))
+            found += _of_entity(view, entity, renamings.learned(view, *span))
         kept = [change for change in found if kind in (None, change.kind)]
-        kept.sort(key=lambda change: (-change.instant, change.kind, change.version.id))
-        shown, paging = paged(kept, page, _PAGE)
+        shown, paging = paged(sorted(kept, key=_order), page, _PAGE)
         view = marking_names(view)
-        view.prefetch([change.version for change in shown])
+        view.prefetch([change.version for change in shown if isinstance(change, _Change)])
         return {
             "entity": about,
             "kinds": dict(Counter(change.kind for change in found)),
             "changes": [_card(view, change) for change in shown],
             "paging": paging,
         }
+
+
+def _order(change: _Change | EntityChange) -> tuple[int, str, str]:
+    subject = change.version if isinstance(change, _Change) else change.entity
+    return -change.instant, change.kind, subject.id
+
+
+def _of_entity(view: View, id: str | None, found: Iterator[EntityChange]) -> list[EntityChange]:
+    entity = id and view.entities[view.spaces[0]].ref(id)
+    return [change for change in found if not entity or change.entity == entity]
 
 
 def _entity_card(view: View, id: str) -> Json:
@@ -93,7 +110,9 @@ def _versions(view: View, entity: str | None, where: Filter) -> Iterator[Version
             yield from filter(where.keeps, page.values())
 
 
-def _in_the_world(versions: Iterator[Version], after: int, last: int) -> Iterator[_Change]:
+def _in_the_world(
+    versions: Iterator[Version], zone: tzinfo, after: int, last: int
+) -> Iterator[_Change]:
     """The dated starts, ends and events, of what is actual, that may lie between two instants."""
     for version in versions:
         content, own = version.content, version.validity
@@ -102,7 +121,9 @@ def _in_the_world(versions: Iterator[Version], after: int, last: int) -> Iterato
         start = "happened" if own.momentary else "began"
         bounds = [(start, own.valid_from, own.start_min, own.start_max)]
         if own.ended:
-            bounds.append(("ended", own.valid_to, own.end_min, own.end_max))
+            # What holds `through 2020` ends as 2021 begins.
+            end = boundary_text(own.end_min, zone) if own.ended == "through" else own.valid_to
+            bounds.append(("ended", end, own.end_min, own.end_max))
         for kind, date, earliest, latest in bounds:
             if earliest != BEGINNING and after < latest and earliest <= last:
                 certain = after < earliest and latest <= last
@@ -115,11 +136,12 @@ def _in_knowledge(versions: Iterator[Version], after: int, last: int) -> Iterato
         yield _Change(instant, kind, instant_text(instant), version, replaced)
 
 
-def _card(view: View, change: _Change) -> Json:
+def _card(view: View, change: _Change | EntityChange) -> Json:
+    card: Json = {"kind": change.kind, "date": change.date}
+    if isinstance(change, EntityChange):
+        return card | {"sentence": change.sentence, "entity": entity_card(change.entity)}
     version, before = change.version, change.before
-    return {
-        "kind": change.kind,
-        "date": change.date,
+    return card | {
         "certain": change.certain,
         "id": version.id,
         "space": version.space,

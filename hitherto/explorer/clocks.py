@@ -10,16 +10,16 @@ from hitherto.graph.reading.view import View
 from hitherto.nlp.dates.time_clauses import ClauseReader
 from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.time.clauses import When
-from hitherto.ontology.time.instants import DAY, FOREVER, to_wall_clock
+from hitherto.ontology.time.instants import FOREVER, to_wall_clock
 
 _TICKS = 60
 
 
 def period(context: ExplorerContext, clause: str, text: str) -> Json:
-    """The last instant of a period, and the number of its day in the store's zone."""
+    """What the store's clocks read at the last instant of a period."""
     with context.viewing(When()) as view:
         last = ClauseReader(view.zone, view.now).period(clause, text).last
-        return {"instant": last // 1000, "day": to_wall_clock(last, view.zone) // DAY}
+        return {"wall_clock": to_wall_clock(last, view.zone) // 1000}
 
 
 def extents(view: View, versions: Collection[Version]) -> Json:

@@ -61,6 +61,7 @@ def graph(
     """A page of the statements believed of some entities of the first space.
 
     `words`, `predicate` and `standing` filter them. The predicate "" is that of an own label.
+    The counts by standing are of what passes the first two.
     """
     ids = [checked_name(id, "an id") for id in entities[:_MOST_OPENED]]
     with context.viewing() as view:
@@ -73,15 +74,13 @@ def graph(
         names = np.array([view.ontology.predicate_name(id) for id in columns.predicates], object)
         predicates = names[columns.predicate]
         kept = joined > 0
-        counts = {
-            "standings": tally(standings[kept]),
-            "predicates": dict(Counter(predicates[kept])),
-        }
+        counts = {"predicates": dict(Counter(predicates[kept]))}
         if predicate is not None:
             kept &= predicates == predicate
-        if standing is not None:
-            kept &= standings == (STANDINGS.index(standing) if standing in STANDINGS else -1)
         found = _with_words(view, versions, np.flatnonzero(kept), checked_text(words, "a filter"))
+        counts["standings"] = tally(standings[found])
+        if standing is not None:
+            found = found[np.array(STANDINGS)[standings[found]] == standing]
         found = _sorted(view, versions, found, order, joined, standings)
         positions, paging = paged(found.tolist(), page, max(1, size))
         positions = sorted(positions) if order == "true" else list(positions)
@@ -178,12 +177,12 @@ def _opened_card(opened: _Opened, own: Mask, standings: Codes, shown: list[int])
 
 
 def _cards(view: View, versions: list[Version]) -> list[Json]:
-    """The cards of a page. A possible fact has `rule` if that excludes another on the page."""
+    """The cards of a page. A fact that may hold has `rule` if that excludes another on the page."""
     cards = statement_cards(view, versions)
     rivals: dict[Hashable, list[tuple[Hashable, Json]]] = defaultdict(list)
     for version, card in zip(versions, cards, strict=True):
         predicate = view.ontologies[version.space].predicates.get(version.content.predicate)
-        if predicate and predicate.one and card["standing"] == "possibly":
+        if predicate and predicate.one and card["standing"] in ("true", "possibly"):
             fillers = *view.participants(version), *version.content.values
             for per, one in predicate.sides(fillers).items():
                 for other, other_card in rivals[predicate.id, per]:

@@ -34,9 +34,11 @@ def answer(context: ExplorerContext, name: str, arguments: Mapping[str, Any]) ->
     given = {key: value for key, value in arguments.items() if value is not None}
     try:
         signature.bind(context, **given)
-        checked = {
-            k: msgspec.convert(v, signature.parameters[k].annotation) for k, v in given.items()
-        }
-    except (TypeError, ValueError, msgspec.ValidationError) as error:
+    except TypeError as error:
         raise InvalidError(f"the request for `{name}` is not valid: {error}") from None
-    return function(context, **checked)
+    for key, value in given.items():
+        try:
+            msgspec.convert(value, signature.parameters[key].annotation)
+        except (ValueError, msgspec.ValidationError):
+            raise InvalidError(f"`{key}` cannot be {quoted(value)}") from None
+    return function(context, **given)

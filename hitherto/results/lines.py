@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
+from hitherto.ontology.claims.content import EntityRef
 from hitherto.ontology.time.period import Period
 from hitherto.results.rows import Rows, shown
 
@@ -19,9 +22,17 @@ def lines_of(rows: Rows) -> dict[Name, Line]:
     others = [name for name in rows.columns if name not in ("period", "certain")]
     kinds = {name: {type(row[name]) for row in rows} - {type(None)} for name in others}
     numbers = [name for name in others if kinds[name] and kinds[name] <= {int, float}]
+    entities = {row[name] for row in rows for name in others if EntityRef in kinds[name]}
+    namesakes = Counter(map(shown, entities))
+
+    def label(cell: object) -> str:
+        if isinstance(cell, EntityRef) and namesakes[shown(cell)] > 1:
+            return f"{shown(cell)} @{cell.id}"
+        return shown(cell) or "null"
+
     lines: dict[Name, Line] = {}
     for row in rows:
-        keys = " ".join(shown(row[name]) or "null" for name in others if name not in numbers)
+        keys = " ".join(label(row[name]) for name in others if name not in numbers)
         for name in (name for name in numbers if row[name] is not None):
             if row["period"] in (line := lines.setdefault((keys, name), {})):
                 return {}

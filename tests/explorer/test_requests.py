@@ -185,3 +185,46 @@ def test_it_is_answered_through_another_process(team):
     with served(team) as url, hitherto.connect(url) as remote:
         for request, arguments in ("counts", {}), ("statement", {"id": "globex"}):
             assert ask(remote, request, **arguments) == ask(team, request, **arguments)
+
+
+def test_renames_merges_and_an_end_through_a_year_are_dated(team):
+    team.run(
+        """rename @dana to "Dana Roe" on 2021-06 learned 2024-07
+        add Person "D" as @d learned 2020
+        merge @d into @dana learned 2024-08 unmerge @d learned 2024-09
+        assert lives_in(@dana, "Rome") from 2010 through 2020 learned 2020"""
+    )
+
+    def listed(clock, after, through, **more):
+        found = ask(team, "changes", clock=clock, after=after, through=through, **more)["changes"]
+        return [(one["kind"], one["date"][:10], one["sentence"].replace("\0", "")) for one in found]
+
+    assert listed("world", "2020", "2021", entity="dana") == [
+        ("renamed", "2021-06", "Dana became Dana Roe"),
+        ("ended", "2021-01-01", "Dana Roe lives in Rome"),
+    ]
+    assert listed("knowledge", "2024-06", "2024") == [
+        ("unmerged", "2024-09-01", "D and Dana Roe are two"),
+        ("merged", "2024-08-01", "D and Dana Roe are one"),
+        ("renamed", "2024-07-01", "Dana became Dana Roe"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "clauses, clocks",
+    [
+        ("", [{}]),
+        ("as-of 2021 known-at 2022", [{"as-of": "2021", "known-at": "2022"}]),
+        ("valid-during 2021..2022", [{"as-of": "2021-01-01T00:00:00Z"}]),
+        ("as-of each year 2020..2021", [{"as-of": "2020"}, {"as-of": "2021"}]),
+    ],
+)
+def test_each_row_has_the_dates_that_gave_it(team, clauses, clocks):
+    assert ask(team, "query", text=f'find works_at(@dana, "Acme") {clauses}')["clocks"] == clocks
+
+
+def test_namesakes_are_separate_lines_of_a_chart(team):
+    team.run('add Person "Dana" as @other assert works_at(@other, "Acme") from 2000')
+    query = "find works_at(?who) as-of each year 2021..2022 return period, ?who, count(*)"
+    lines = ask(team, "query", text=query)["chart"]["lines"]
+    assert {line["name"] for line in lines} == {"Alex", "Dana @dana", "Dana @other"}

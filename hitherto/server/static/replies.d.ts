@@ -48,7 +48,7 @@ interface Statement extends Worded {
   ranges: (number | null)[];
   momentary: boolean;
   participants: (Entity & { role: string })[];
-  /** The exclusive rule by which it and another possible fact cannot both hold. */
+  /** The exclusive rule by which it and another fact cannot both hold. */
   rule?: string;
   /** What finds it, if it is derived, and so has no id. */
   pattern?: string;
@@ -76,14 +76,10 @@ interface Declaration {
   text: string;
 }
 
-interface Change extends Worded {
-  kind: string;
-  date: string | null;
-  certain: boolean;
-  id: string;
-  space: string;
-  before: Worded | null;
-}
+type Change = { kind: string; date: string | null; sentence: string } & (
+  | { entity: Entity }
+  | (Worded & { certain: boolean; id: string; space: string; before: Worded | null })
+);
 
 interface Found extends Entity {
   other_names: string[];
@@ -120,7 +116,7 @@ interface Replies {
     types: Record<string, number>;
     busiest: (Entity & { statements: number })[];
   };
-  period: { instant: number; day: number };
+  period: { wall_clock: number };
   search: { found: Found[]; total: number; only_near: boolean };
   graph: Extents & {
     opened: Opened[];
@@ -137,13 +133,15 @@ interface Replies {
   query: {
     columns: string[];
     rows: Cell[][];
+    /** For each row, the periods of the query's own that its links give to the sliders. */
+    clocks: { "as-of"?: string; "known-at"?: string }[];
     block: Paging;
     notices: string[];
     /** Its own clauses, by the slider that each overrides; "" where the verb has no use for one. */
     clauses: { as_of?: string; known_at?: string };
     chart: Chart | null;
   };
-  download: { csv: string };
+  download: { csv: string; rows: number };
   changes: {
     entity: Entity | null;
     kinds: Record<string, number>;

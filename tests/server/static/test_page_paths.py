@@ -57,6 +57,7 @@ def test_a_hub_is_filtered_sorted_and_paged(visit, team):
     page.get_by_label("Filter by words").press_sequentially("999")
     page.get_by_label("Order").select_option("text")
     expect(cards).to_have_text([f"P {n}999 lives in Rome" for n in range(3)])
+    expect(page.locator("#counts a")).to_have_text(["3 statements found", "3 true"])
     page.get_by_label("Filter by words").fill("")
     enter(page, "as-of", "1001-06")
     page.locator("#counts").get_by_text("4 true").click()

@@ -134,3 +134,13 @@ def test_it_can_be_used_by_keyboard_alone(visit, team):
     page.keyboard.press("Escape")
     expect(card).to_be_focused()
     expect(page).not_to_have_url(re.compile("statement="))
+
+
+@slow
+def test_the_timeline_can_be_fitted_to_its_rows(visit, team):
+    team.run('add Person "Old" as @old assert lives_in(@old, "Rome") from 1000 until 1002')
+    bar = (page := visit("entity=old")).locator("#timeline i")
+    assert bar.bounding_box()["width"] < 10
+    page.get_by_role("link", name="fit to these rows").click()
+    expect(page.locator("#timeline b")).to_have_count(0)
+    assert bar.bounding_box()["width"] > 700

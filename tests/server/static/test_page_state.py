@@ -11,6 +11,8 @@ import pytest
 from browsing import box, drawn, enter, hold, holding, residents, run, search, slider, thumb
 from playwright.sync_api import expect
 
+import hitherto
+from helpers import served
 from hitherto.graph.reading.view import View
 
 slow = pytest.mark.slow
@@ -258,3 +260,43 @@ def test_a_query_follows_the_sliders_unless_it_has_its_own_clause(visit):
     expect(cells).to_have_text(["Acme"])
     expect(clauses).to_contain_text("as-of 2020 (its own clause)")
     expect(page.locator("#as-of")).to_contain_text("Not used")
+
+
+@slow
+def test_a_typed_date_waits_in_plain_sight_and_is_tried_again(visit):
+    held = hold(page := visit("entity=dana"), "period")
+    enter(page, "as-of", "2021")
+    expect(page.locator("#as-of")).to_contain_text("Waiting for the server")
+    expect(page.locator("main .awaited")).to_have_css("opacity", "0.4")
+    held[0].abort()
+    expect(page.locator("#as-of")).to_contain_text("The server cannot be reached")
+    page.unroute("**/_explorer/period")
+    expect(holding(page)).to_have_text(["Dana works at Acme"])
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
+@slow
+def test_a_link_opens_at_the_dates_of_its_row(visit):
+    page = visit('tab=query&query=find works_at("Dana") as-of 2023-04-01 known-at 2023-04-15')
+    page.get_by_role("link", name="Dana works at Globex").click()
+    expect(page.locator("#details")).to_contain_text("true · from 2023-03")
+    expect(page.locator("#details")).to_contain_text("At 2023-04-01, as known at 2023-04-15")
+    expect(box(page, "known-at")).to_have_value("2023-04-15")
+
+
+@slow
+def test_times_are_in_the_stores_zone(visit):
+    with hitherto.open(timezone="America/Los_Angeles") as db, served(db) as url:
+        db.run('assert "{Mia} is in" from 2020 learned 2023-04-01 as #in')
+        db.run("correct #in from 2019 learned 2023-05-01T19:40")
+        page = visit("statement=in&as-of=2022-12-31T19:45", url=url)
+        expect(page.locator("#zone")).to_have_text("America/Los_Angeles")
+        expect(page.locator("#versions")).to_contain_text("2023-04-01 to 2023-05-01 19:40:00")
+        slider(page, "as-of").press("ArrowRight")
+        expect(box(page, "as-of")).to_have_value("2023-01-01")
+
+
+@slow
+def test_facts_that_certainly_break_a_rule_are_marked(visit, team):
+    team.run('assert lives_in("Dana", "Oslo") from 2022 assert lives_in("Dana", "Rome") from 2022')
+    expect(visit("entity=dana").get_by_text("excludes another")).to_have_count(2)

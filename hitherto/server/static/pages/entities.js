@@ -1,4 +1,4 @@
-// The opened entities: their counts, the filters, and a page of statements as a graph and a timeline.
+// The opened entities: counts, filters, and a page of statements as a graph and a timeline.
 
 import { validScale } from "../parts/clocks.js";
 import { awaited, choice, menu, pager, typed } from "../parts/controls.js";
@@ -45,28 +45,33 @@ export function entitiesPage() {
 
 /** @param {Replies["graph"]} reply */
 function picture(reply) {
-  const { opened, missing, statements, standings } = reply;
-  const space = view.in ?? firstSpace() ?? "";
+  const { opened, missing, statements, standings, predicates } = reply;
+  const space = quoted(view.in ?? firstSpace() ?? "");
   const unknown = missing.map(
     (id) =>
       html`<p class="status failure" role="alert">
-        There is no entity ${isolated(`@${id}`)} in the space ${isolated(quoted(space))}.
+        There is no entity ${isolated(`@${id}`)} in the space ${isolated(space)}.
       </p>`,
   );
   if (!opened.length) return unknown;
-  const hasAny = Object.keys(standings).length > 0;
+  const hasAny = Object.keys(predicates).length > 0;
   const none = hasAny ? html`<p>No statement passes these filters.</p>` : nothing;
   return html`${unknown}
-    <div class="headings">${opened.map((entity) => heading(entity, opened))}</div>
+    <div class="headings">${opened.map((entity) => heading(entity, reply))}</div>
     ${counts(standings)} ${hasAny ? filters(reply) : nothing}
     ${statements.length ? [graph(reply), timeline(reply, validScale(reply))] : none}`;
 }
 
-/** @param {Opened} entity @param {Opened[]} opened */
-function heading({ id, name, type, space, asked, other_names, is_known }, opened) {
+/** @param {Opened} entity @param {Replies["graph"]} reply */
+function heading(
+  { id, name, type, space, asked, other_names, is_known },
+  { opened, valid, learned },
+) {
   const others = opened.map((one) => one.asked).filter((one) => one !== asked);
   const close = html`<a href=${href({ ...NO_FILTERS, entities: others })}>close</a>`;
-  const changes = href({ ...NO_PANEL, tab: "changes", about: id, page: "", kind: "" });
+  const since = new Date(Math.min(valid?.[0] ?? Date.now(), ...learned)).getUTCFullYear() - 1;
+  const after = view.after ?? `${since < 0 ? "-" : ""}${String(Math.abs(since)).padStart(4, "0")}`;
+  const changes = href({ ...NO_PANEL, tab: "changes", about: id, after, page: "", kind: "" });
   const asTable = html`<a href=${href(toQuery(`timeline @${quoted(id)}`))}>as a table</a>`;
   const details = [
     type,
@@ -94,7 +99,7 @@ function counts(standings) {
     return choice(`${figure(count)} ${text}`, { standing: name, page: "" }, isChosen, name);
   });
   const all = choice(
-    `${counted(known, "statement")} known`,
+    `${counted(known, "statement")} ${view.words || view.predicate ? "found" : "known"}`,
     { standing: "", page: "" },
     !view.standing,
   );

@@ -10,7 +10,7 @@ import { html, nothing } from "../vendor/lit.js";
 
 /** @import { Page } from "../main.js" */
 
-const OTHER_LISTS = ["messages", "notes", "documents", "conflicts", "matches"];
+const OTHER_LISTS = ["labels", "messages", "notes", "documents", "conflicts", "matches"];
 
 /** @returns {Page} */
 export function overviewPage() {
@@ -57,8 +57,9 @@ function ontology(declarations, counts) {
       return row(name, query, text.slice(`${kind} ${name}`.length), description, cells, kind);
     });
   if (sum(counts?.predicates[""] ?? {})) {
+    const query = "find * status any where predicate = null";
     const text = "statements with a label of their own";
-    predicates.push(row("no predicate", "labels", text, null, countCells(counts, ""), ""));
+    predicates.push(row("no predicate", query, text, null, countCells(counts, ""), ""));
   }
   /** @param {Declaration} type */
   const typeRow = ({ name, parent, description }) => {
@@ -96,10 +97,11 @@ function listing(title, counts, rows) {
  * @param {string | null} description @param {unknown} cells @param {string} kind
  */
 function row(name, query, text, description, cells, kind) {
+  const code = text && html`<code>${isolated(text)}</code>`;
   return html`<tr>
     <td>
       <a href=${href(toQuery(query))}>${isolated(name)}</a> <small>${kind}</small>
-      <div>${joined([text && html`<code>${isolated(text)}</code>`, description && isolated(description)])}</div>
+      <div>${joined([code, description && isolated(description)])}</div>
     </td>
     ${cells}
   </tr>`;

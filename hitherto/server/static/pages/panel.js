@@ -3,7 +3,8 @@
 import { awaited, pager } from "../parts/controls.js";
 import { entityLink, NO_PANEL, toStatement } from "../parts/links.js";
 import { dates, standingTag, statementCard } from "../parts/statements.js";
-import { counted, isolated, joined, moment } from "../parts/text.js";
+import { counted, isolated, joined } from "../parts/text.js";
+import { moment } from "../parts/zone.js";
 import { ask } from "../state/requests.js";
 import { go, href, pageNumber, sliders, view } from "../state/view.js";
 import { html, nothing } from "../vendor/lit.js";
@@ -38,7 +39,8 @@ function history(reply) {
   const { statement, retracted_at, versions, versions_paging, claims, claims_paging } = reply;
   const retracted =
     retracted_at && html`<span class="tag negated">retracted ${moment(retracted_at)}</span>`;
-  return html`${summary(statement, retracted || standingTag(statement), isolated(`#${statement.id}`))}
+  const id = isolated(`#${statement.id}`);
+  return html`${summary(statement, retracted || standingTag(statement), id)}
     <section id="versions">
       <h3>${counted(versions_paging.total, "version")}, the newest first</h3>
       ${pager("versions-page", versions_paging, "versions")}
@@ -46,15 +48,15 @@ function history(reply) {
     </section>
     <section id="claims">
       <h3>Claims and sources</h3>
-      ${pager("claims-page", claims_paging, "claims")} ${claims.map((one) => claimCard(one, statement))}
+      ${pager("claims-page", claims_paging, "claims")}
+      ${claims.map((one) => claimCard(one, statement))}
     </section>`;
 }
 
 /** @param {Replies["explanation"]} reply */
 function explanation(reply) {
   if (!reply.statement) {
-    const then = view["known-at"] ? `was known at ${view["known-at"]}` : "is known";
-    return html`<p>${isolated(view.derived ?? "")} does not follow from what ${then}.</p>`;
+    return html`<p>No rule derives this from what is known ${knownAt()}.</p>`;
   }
   const { statement, rule, premises, other_spells, spell_count } = reply;
   const declarations = ask("store", { space: view.from ?? view.space }).reply?.declarations;
@@ -79,7 +81,12 @@ function summary(statement, tag, identity) {
   );
   return html`<h2>${isolated(statement.sentence)}</h2>
     <p><small>${joined([tag, dates(statement), identity])}</small></p>
+    <p><small>At ${view["as-of"] ?? "present"}, as known ${knownAt()}.</small></p>
     <ul id="participants">${people}</ul>`;
+}
+
+function knownAt() {
+  return view["known-at"] ? `at ${view["known-at"]}` : "now";
 }
 
 /** @param {Version} version @param {Statement} latest */
@@ -92,7 +99,7 @@ function versionCard(version, latest) {
     confidence !== 1 && `confidence ${confidence}`,
     importance !== 5 && `importance ${importance}`,
   ];
-  return html`<div class="card ${replaced_at ? "ended" : "current"}">
+  return html`<div class="card ${replaced_at ? "ended" : ""}">
     ${sentence === latest.sentence ? nothing : html`<span>${isolated(sentence)}</span>`}
     <span>${dates(version)}</span>
     <small>${joined([believed, ...weights])}</small>

@@ -25,9 +25,7 @@ let downloading = null;
 export function queryPage() {
   if (draft?.over !== view.query) draft = null;
   const text = draft?.text ?? view.query ?? "";
-  const block = Math.ceil((pageNumber("page") * PAGE) / BLOCK);
-  const subject = { text: view.query, space: view.space };
-  const request = view.query ? ask("query", subject, { ...sliders(), block }) : null;
+  const request = answerRequest();
   const isEdited = request !== null && text !== view.query;
   /** @param {Event} event */
   const run = (event) => {
@@ -44,6 +42,11 @@ export function queryPage() {
     redraw();
   };
   const place = isEdited ? null : request?.failure?.place;
+  const toError =
+    place && html`<button type="button" @click=${() => select(place)}>Go to the error</button>`;
+  const hint = isEdited
+    ? "Edited. The answer below is to the query as it was."
+    : "Ctrl-Enter. It only reads.";
   const body = html`<form id="query" @submit=${run}>
       <textarea
         rows=${Math.min(12, Math.max(3, text.split("\n").length))}
@@ -57,8 +60,7 @@ export function queryPage() {
       ></textarea>
       <p class="toolbar">
         <button class="primary">Run</button>
-        ${place ? html`<button type="button" @click=${() => select(place)}>Go to the error</button>` : nothing}
-        <small>${isEdited ? "Edited. The answer below is to the query as it was." : "Ctrl-Enter. It only reads."}</small>
+        ${toError} <small>${hint}</small>
       </p>
     </form>
     <div id="answer" class=${isEdited ? "outdated" : ""}>
@@ -69,10 +71,17 @@ export function queryPage() {
   return { title: "Query", body, valid, known: { ignored: whyIgnored(own?.known_at) } };
 }
 
+function answerRequest() {
+  const block = Math.ceil((pageNumber("page") * PAGE) / BLOCK);
+  const subject = { text: view.query, space: view.space };
+  return view.query ? ask("query", subject, { ...sliders(), block }) : null;
+}
+
 /** @param {Replies["query"]} reply */
-function answer({ columns, rows, block, notices, clauses, chart }) {
+function answer({ columns, rows, clocks, block, notices, clauses, chart }) {
   const page = Math.max(1, Math.min(pageNumber("page"), Math.ceil(block.total / PAGE)));
   const start = (page - 1) * PAGE - (block.page - 1) * block.size;
+  const end = start < 0 ? start : start + PAGE; // It is before the block only while that is stale.
   const pages = pager("page", { page, size: PAGE, total: block.total });
   const status = downloading?.query === view.query ? downloading?.text : "";
   return html`${notices.map((notice) => html`<p class="notice">${isolated(notice)}</p>`)}
@@ -81,7 +90,8 @@ function answer({ columns, rows, block, notices, clauses, chart }) {
       <button type="button" @click=${download}>Download CSV</button>
       <small role="status">${status}</small> ${pages}
     </div>
-    ${chart ? charts(chart) : nothing} ${table(columns, start < 0 ? [] : rows.slice(start, start + PAGE))}
+    ${chart ? charts(chart) : nothing}
+    ${table(columns, rows.slice(start, end), clocks.slice(start, end))}
     ${pages}`;
 }
 
@@ -103,7 +113,7 @@ function clausesText(own) {
 function whyIgnored(clause) {
   if (clause === undefined) return undefined;
   return clause
-    ? "Not used: the query has a clause of its own."
+    ? "Not used by the query, which has its own clause."
     : "Not used by this kind of query.";
 }
 
@@ -112,7 +122,9 @@ async function download() {
   downloading = { query, text: "Preparing the file…" };
   redraw();
   const reply = await call("download", { text: query, space, ...sliders() });
-  downloading = reply instanceof Failure ? { query, text: reply.message } : null;
+  const text = reply instanceof Failure ? reply.message : `Saved ${counted(reply.rows, "row")}.`;
+  downloading = { query, text };
+  if (query === view.query) answerRequest()?.again(); // The store may have changed since.
   redraw();
   if (reply instanceof Failure) return;
   const href = URL.createObjectURL(new Blob([reply.csv], { type: "text/csv" }));

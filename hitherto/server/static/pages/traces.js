@@ -1,7 +1,8 @@
 // The traces that answering leaves, and the steps of one.
 
 import { awaited, pager } from "../parts/controls.js";
-import { isolated, joined, moment, quoted } from "../parts/text.js";
+import { isolated, joined, quoted } from "../parts/text.js";
+import { moment } from "../parts/zone.js";
 import { ask } from "../state/requests.js";
 import { href, pageNumber, view } from "../state/view.js";
 import { html, nothing } from "../vendor/lit.js";

@@ -9,7 +9,7 @@ const MOST_LABELS = 4;
 /** @param {Chart} chart */
 export function charts({ periods, lines, line_count }) {
   const byColumn = [...Map.groupBy(lines, ({ column }) => column)];
-  const cut = html`<p><small>These are the ${lines.length} largest of ${figure(line_count)} lines.</small></p>`;
+  const cut = html`<p>These are the ${lines.length} largest of ${figure(line_count)} lines.</p>`;
   return html`${byColumn.map(([column, own]) => chart(column, own, periods))}
   ${lines.length < line_count ? cut : nothing}`;
 }
@@ -44,13 +44,19 @@ function chart(column, lines, periods) {
   const labels = periods.map(([text], n) =>
     n % every ? nothing : html`<span style="left: ${x(n)}%">${text}</span>`,
   );
+  const keys = lines.map(
+    ({ name }, n) => name && html`<span class="key line-${n}">${isolated(name)}</span>`,
+  );
+  const grid = levels.map(
+    (at) => html`<div class="level" style="top: ${y(at)}%"><span>${figure(at)}</span></div>`,
+  );
   return html`<figure class="chart">
     <figcaption>
       <strong>${isolated(column)}</strong>
-      ${lines.map(({ name }, n) => name && html`<span class="key line-${n}">${isolated(name)}</span>`)}
+      ${keys}
     </figcaption>
     <div class="plot" role="img" aria-label="A chart of the rows below">
-      ${levels.map((level) => html`<div class="level" style="top: ${y(level)}%"><span>${figure(level)}</span></div>`)}
+      ${grid}
       <svg viewBox="0 0 100 100" preserveAspectRatio="none">
         ${lines.map(({ values }, n) => svg`<path class="line-${n}" d=${path(values).join("")} />`)}
       </svg>

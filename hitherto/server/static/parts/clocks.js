@@ -5,7 +5,8 @@ import { go, view } from "../state/view.js";
 import { html, live, nothing } from "../vendor/lit.js";
 import { typed } from "./controls.js";
 import { PeriodBox } from "./period-box.js";
-import { DAY, Scale } from "./scale.js";
+import { Scale } from "./scale.js";
+import { wallClock } from "./zone.js";
 
 /** @type {Record<string, number | undefined>} */
 const ARROWS = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 };
@@ -24,7 +25,7 @@ class Clock {
   #box;
   /** @type {{ scale: Scale } | null} A drag keeps the scale that it began with. */
   #drag = null;
-  /** @type {{ text: string, instant: number, day: number } | null} What the slider last gave. */
+  /** @type {{ text: string, time: number } | null} What the slider last gave. */
   #slid = null;
 
   /** @param {"as-of" | "known-at"} name @param {string} label */
@@ -43,7 +44,8 @@ class Clock {
    * @param {number[]} instants @param {number} now
    */
   scale(instants, now) {
-    return this.#drag?.scale ?? new Scale([...instants, now, this.#place(now)?.instant ?? now]);
+    const times = [...instants, now].map(wallClock);
+    return this.#drag?.scale ?? new Scale([...times, this.#time(now) ?? times[0]]);
   }
 
   /** @param {Scale} scale @param {number} now @param {ClockUse} use @param {number[]} ticks */
@@ -51,15 +53,13 @@ class Clock {
     const period = view[this.#name];
     const unset = isOptional ? "any time" : "now";
     const { box, problem } = this.#box.draw(this.#clause, unset, period === this.#slid?.text);
-    const place = this.#place(now);
-    const value =
-      place && (scale.unit === DAY ? place.day : Math.floor(place.instant / scale.unit));
+    const time = this.#time(now);
+    const value = time === undefined ? undefined : Math.floor(time / scale.unit);
     const isPlaced = value !== undefined && Boolean(period || !isOptional);
     /** @param {number} to */
     const slide = (to) => {
-      const isNow = to === Math.floor(now / scale.unit) && to === scale.max;
-      const instant = (to + 1) * scale.unit - 1;
-      this.#slid = { text: scale.literal(to), instant, day: Math.floor(instant / DAY) };
+      const isNow = to === Math.floor(wallClock(now) / scale.unit) && to === scale.max;
+      this.#slid = { text: scale.literal(to), time: (to + 1) * scale.unit - 1 };
       this.#box.revert();
       go(
         { [this.#name]: isNow ? (isOptional ? "now" : "") : this.#slid.text },
@@ -84,7 +84,9 @@ class Clock {
         </button>
       </div>
       <div class="track">
-        <div class="ticks">${ticks.map((at) => html`<i style="left: ${scale.percent(at)}"></i>`)}</div>
+        <div class="ticks">
+          ${ticks.map((at) => html`<i style="left: ${scale.percent(at)}"></i>`)}
+        </div>
         <input
           type="range"
           class=${isPlaced ? "" : "unplaced"}
@@ -104,13 +106,14 @@ class Clock {
   }
 
   /**
-   * Where the view's period ends, once that is known.
+   * What the zone's clocks read as the view's period ends, once that is known.
    * @param {number} now
    */
-  #place(now) {
+  #time(now) {
     const period = view[this.#name];
-    if (!period || period === "now") return { instant: now, day: Math.floor(now / DAY) };
-    return period === this.#slid?.text ? this.#slid : this.#box.meaning(this.#clause)?.current;
+    if (!period || period === "now") return wallClock(now);
+    if (period === this.#slid?.text) return this.#slid.time;
+    return this.#box.meaning(this.#clause)?.current?.wall_clock;
   }
 
   #release() {

@@ -76,14 +76,14 @@ export function menu(label, options, chosen, changes) {
   const all = options.some(([value]) => value === chosen)
     ? options
     : [...options, [chosen, chosen]];
+  /** @param {string[]} option */
+  const item = ([value, text]) =>
+    html`<option value=${value} .selected=${live(value === chosen)}>${printable(text)}</option>`;
+  /** @param {Event} event */
+  const choose = (event) => go(changes(typed(event)));
   return html`<label class="field">
     <span>${label}</span>
-    <select aria-label=${label} @change=${(/** @type {Event} */ event) => go(changes(typed(event)))}>
-      ${all.map(
-        ([value, text]) =>
-          html`<option value=${value} .selected=${live(value === chosen)}>${printable(text)}</option>`,
-      )}
-    </select>
+    <select aria-label=${label} @change=${choose}>${all.map(item)}</select>
   </label>`;
 }
 
@@ -92,7 +92,8 @@ export function menu(label, options, chosen, changes) {
  * @param {unknown} text @param {Changes} changes @param {boolean} isChosen
  */
 export function choice(text, changes, isChosen, className = "") {
-  return html`<a class="choice ${className}" href=${href(changes)} aria-current=${isChosen}>${text}</a>`;
+  const to = href(changes);
+  return html`<a class="choice ${className}" href=${to} aria-current=${isChosen}>${text}</a>`;
 }
 
 /**

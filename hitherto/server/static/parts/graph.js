@@ -29,7 +29,8 @@ export function graph({ opened, statements }) {
     for (const one of drawn) {
       const ends = [`entity ${one.id}`, `statement ${id}`];
       const [from, to] = opened.some(({ id }) => id === one.id) ? ends : ends.toReversed();
-      const edge = { from, to, className: `${kind} ${standing}` };
+      const shared = opened.length > 1 && from === ends[0] ? "one-of-several" : "";
+      const edge = { from, to, className: `${kind} ${standing} ${shared}` };
       if (standing === "true" || standing === "possibly") edges.push(edge);
       else edges.unshift(edge); // so that it is drawn under those that hold
     }
@@ -38,14 +39,16 @@ export function graph({ opened, statements }) {
   return html`<div id="graph" role="group" aria-label="Graph">
     <graph-edges .edges=${edges}></graph-edges>
     <div class="opened" style="--rows: ${Math.max(1, Math.min(rows.length, 7))}">
-      ${opened.map((entity) => html`<span class="node" data-node="entity ${entity.id}">${disc(entity)}</span>`)}
+      ${opened.map(openedNode)}
     </div>
     ${repeat(
       rows,
       ({ statement }) => statement.id,
       ({ statement, beside, left }) =>
         html`${statementCard(statement, `statement ${statement.id}`)}
-          <div class="beside">${beside.map(neighbour)} ${left ? more(statement, left) : nothing}</div>`,
+          <div class="beside">
+            ${beside.map(neighbour)} ${left ? more(statement, left) : nothing}
+          </div>`,
     )}
   </div>`;
 }
@@ -59,6 +62,11 @@ function disc({ name, type }) {
   const colour = type ? `background: hsl(${HUES[code % HUES.length]} 70% 52%)` : nothing;
   return html`<i class="disc" style=${colour}></i>
     <span>${isolated(name)} <small>${joined([type])}</small></span>`;
+}
+
+/** @param {Entity} entity */
+function openedNode(entity) {
+  return html`<span class="node" data-node="entity ${entity.id}">${disc(entity)}</span>`;
 }
 
 /** @param {Entity} entity */

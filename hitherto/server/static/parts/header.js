@@ -7,6 +7,7 @@ import { html, nothing } from "../vendor/lit.js";
 import { menu } from "./controls.js";
 import { NO_FILTERS, NO_PANEL } from "./links.js";
 import { search } from "./search.js";
+import { zoneName } from "./zone.js";
 
 const TABS = {
   overview: "Overview",
@@ -27,11 +28,13 @@ export function header() {
     const to = href({ ...NO_PANEL, tab, page: "", trace: "" });
     return html`<a href=${to} aria-current=${tab === currentTab() ? "page" : nothing}>${text}</a>`;
   });
+  const signOut = html`<button type="button" @click=${() => signIn(null)}>Sign out</button>`;
   return html`<header>
     ${logo()}
     <nav aria-label="Pages">${tabs}</nav>
-    ${search()} ${spaceMenu()}
-    ${token() ? html`<button type="button" @click=${() => signIn(null)}>Sign out</button>` : nothing}
+    ${search()} <small id="zone" title="The time zone of this store">${zoneName()}</small>
+    ${spaceMenu()}
+    ${token() ? signOut : nothing}
   </header>`;
 }
 

@@ -17,7 +17,7 @@ export const NO_PANEL = {
 /** @type {Changes} */
 export const NO_FILTERS = { words: "", predicate: "", standing: "", page: "", "derived-page": "" };
 
-/** The space that the view reads first. It is unknown until the server has said what a token's is. */
+/** The space that the view reads first. Unless one is chosen, only the server knows it. */
 export function firstSpace() {
   return view.space ?? ask("spaces", {}).reply?.own[0];
 }

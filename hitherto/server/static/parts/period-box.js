@@ -2,10 +2,9 @@
 
 import { redraw } from "../state/drawing.js";
 import { ask } from "../state/requests.js";
-import { call, Failure } from "../state/server.js";
 import { go, view } from "../state/view.js";
 import { html, live, nothing } from "../vendor/lit.js";
-import { typed } from "./controls.js";
+import { statusOf, typed } from "./controls.js";
 import { printable } from "./text.js";
 
 /** @import { Changes, Name } from "../state/view.js" */
@@ -13,7 +12,7 @@ import { printable } from "./text.js";
 export class PeriodBox {
   /**
    * What has been typed and not yet taken. It goes once the view's period is no longer `over`.
-   * @type {{ text: string, over: string | undefined, isSent?: boolean, problem?: string } | null}
+   * @type {{ text: string, over: string | undefined, isEntered: boolean } | null}
    */
   #draft = null;
   #name;
@@ -29,7 +28,7 @@ export class PeriodBox {
     this.#name = name;
     this.#label = label;
     this.#also = also;
-    addEventListener("popstate", () => this.#draft?.isSent || this.revert());
+    addEventListener("popstate", () => this.#draft?.isEntered || this.revert());
   }
 
   revert() {
@@ -38,78 +37,82 @@ export class PeriodBox {
   }
 
   /**
-   * The request for what the view's period means, if it has one.
+   * The request for what a period means. By default it is the view's, if that has one.
    * @param {string} clause How it is read: `as_of` or `known_at`.
    */
-  meaning(clause) {
-    const text = view[this.#name];
+  meaning(clause, text = view[this.#name]) {
     return text ? ask("period", { clause, text, space: view.space }) : null;
   }
 
   /**
-   * The box, and what is wrong with its text, which the caller places.
+   * The box, and what there is to say of its text, which the caller places.
    * @param {string} clause
    * @param {string} placeholder What it means when it is empty.
    * @param {boolean} isSound The view's period is known to be one, so the server is not asked.
    */
   draw(clause, placeholder, isSound = false) {
     const period = view[this.#name];
-    if (this.#draft?.over !== period) this.#draft = null;
-    const failure = isSound ? undefined : this.meaning(clause)?.failure;
-    const unread = failure?.status === 400 ? failure.message : undefined;
-    const kept =
-      this.#draft?.problem && `${this.#draft.problem} Still showing ${period ?? placeholder}.`;
-    const problem = this.#draft ? kept : unread;
-    return {
-      box: html`<label class="field period">
-        <span>${this.#label}</span>
-        <input
-          type="text"
-          name=${this.#name}
-          placeholder=${placeholder}
-          spellcheck="false"
-          autocomplete="off"
-          aria-invalid=${Boolean(problem)}
-          .value=${live(this.#draft?.text ?? period ?? "")}
-          @input=${(/** @type {Event} */ event) => this.#type(typed(event))}
-          @blur=${() => this.#send(clause)}
-          @keydown=${(/** @type {KeyboardEvent} */ event) => this.#press(event, clause)}
-        />
-      </label>`,
-      problem: problem ? html`<p class="problem" role="alert">${printable(problem)}</p>` : nothing,
-    };
+    const entered = this.#check(clause);
+    const failure = (this.#draft || isSound ? entered : this.meaning(clause))?.failure;
+    const isInvalid = failure?.status === 400;
+    const box = html`<label class="field period">
+      <span>${this.#label}</span>
+      <input
+        type="text"
+        name=${this.#name}
+        placeholder=${placeholder}
+        spellcheck="false"
+        autocomplete="off"
+        aria-invalid=${isInvalid}
+        aria-busy=${entered !== null && !isInvalid}
+        .value=${live(this.#draft?.text ?? period ?? "")}
+        @input=${(/** @type {Event} */ event) => this.#type(typed(event))}
+        @blur=${() => this.#enter()}
+        @keydown=${(/** @type {KeyboardEvent} */ event) => this.#press(event)}
+      />
+    </label>`;
+    if (!isInvalid) return { box, problem: entered ? statusOf(entered) : nothing };
+    const cause = printable(failure.message.replace(/\s*\n\s*/g, ": "));
+    const kept = entered ? `. Still showing ${period ?? placeholder}.` : "";
+    return { box, problem: html`<p class="problem" role="alert">${cause}${kept}</p>` };
+  }
+
+  /**
+   * The request that checks what was entered, if anything. The view takes it once it passes.
+   * @param {string} clause
+   */
+  #check(clause) {
+    if (this.#draft?.over !== view[this.#name]) this.#draft = null;
+    if (!this.#draft?.isEntered) return null;
+    const text = this.#draft.text.trim();
+    const request = this.meaning(clause, text);
+    if (request?.isCancelled) queueMicrotask(() => this.revert());
+    else if (!request || request.reply) {
+      queueMicrotask(() => {
+        this.revert();
+        go({ ...this.#also, [this.#name]: text });
+      });
+    }
+    return request;
   }
 
   /** @param {string} text */
   #type(text) {
-    this.#draft = { text, over: view[this.#name] };
+    this.#draft = { text, over: view[this.#name], isEntered: false };
     redraw();
   }
 
-  /** @param {KeyboardEvent} event @param {string} clause */
-  #press(event, clause) {
-    if (event.key === "Enter") this.#send(clause);
+  #enter() {
+    if (this.#draft) this.#draft.isEntered = true;
+    redraw();
+  }
+
+  /** @param {KeyboardEvent} event */
+  #press(event) {
+    if (event.key === "Enter") this.#enter();
     if (event.key === "Escape" && this.#draft) {
       event.preventDefault();
       this.revert();
-    }
-  }
-
-  /** @param {string} clause */
-  async #send(clause) {
-    const draft = this.#draft;
-    if (!draft || draft.isSent) return;
-    const text = draft.text.trim();
-    draft.isSent = true;
-    const outcome = text && (await call("period", { clause, text, space: view.space }));
-    if (this.#draft !== draft) return;
-    if (outcome instanceof Failure) {
-      const problem = `${outcome.message.replace(/\s*\n\s*/g, ": ").replace(/\.$/, "")}.`;
-      this.#draft = { ...draft, isSent: false, problem };
-      redraw();
-    } else {
-      this.#draft = null;
-      go({ ...this.#also, [this.#name]: text });
     }
   }
 }

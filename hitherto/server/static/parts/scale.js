@@ -1,18 +1,19 @@
-// A stretch of time along a slider. It counts in days, or in seconds if it is short.
+// A stretch of time along a slider. It counts the days of the store's zone, or seconds if short.
 
 import { html } from "../vendor/lit.js";
+import { wallClock } from "./zone.js";
 
 const SECOND = 1000;
 const HOUR = 3600 * SECOND;
-export const DAY = 24 * HOUR;
+const DAY = 24 * HOUR;
 const YEAR = 365.25 * DAY;
 const YEAR_STEPS = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000];
 const MOST_MARKS = 7;
 
 export class Scale {
-  /** @param {number[]} instants All that it must reach. */
-  constructor(instants) {
-    const [first, last] = [Math.min(...instants), Math.max(...instants)];
+  /** @param {number[]} times All that it must reach, as the zone's clocks read them. */
+  constructor(times) {
+    const [first, last] = [Math.min(...times), Math.max(...times)];
     const span = last - first || YEAR;
     this.unit = span > 30 * DAY ? DAY : SECOND;
     this.min = Math.floor((last - 1.04 * span) / this.unit) - 1;
@@ -22,12 +23,11 @@ export class Scale {
   }
 
   /**
-   * How far along it an instant is, from 0 to 1. A unit's place is that of its last instant.
+   * How far along it an instant is, from 0 to 1.
    * @param {number} instant
    */
   share(instant) {
-    const value = (instant + 1) / this.unit - 1;
-    return Math.min(1, Math.max(0, (value - this.min) / (this.max - this.min)));
+    return this.#shareOf(wallClock(instant));
   }
 
   /** @param {number} instant */
@@ -41,18 +41,24 @@ export class Scale {
    */
   literal(value) {
     const text = new Date(value * this.unit).toISOString().replace(/^-00/, "-");
-    return this.unit === DAY ? text.split("T")[0] : text.replace(".000", "");
+    return this.unit === DAY ? text.split("T")[0] : text.replace(".000Z", "");
   }
 
   /** The labels along it. */
   axis() {
     const marks = this.#marks().map(
-      ([at, text]) => html`<span style="left: ${this.percent(at)}">${text}</span>`,
+      ([at, text]) => html`<span style="left: ${100 * this.#shareOf(at)}%">${text}</span>`,
     );
     return html`<div class="axis" aria-hidden="true">${marks}</div>`;
   }
 
-  /** @returns {[instant: number, text: string][]} */
+  /** A unit's place is that of its last instant. @param {number} time */
+  #shareOf(time) {
+    const value = (time + 1) / this.unit - 1;
+    return Math.min(1, Math.max(0, (value - this.min) / (this.max - this.min)));
+  }
+
+  /** @returns {[time: number, text: string][]} */
   #marks() {
     const [first, last] = [this.min * this.unit, this.max * this.unit];
     const years = (last - first) / YEAR;

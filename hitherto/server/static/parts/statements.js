@@ -48,6 +48,7 @@ export function classesOf({ id, pattern, validity, kind, standing }) {
  */
 export function statementCard(statement, node = "") {
   const { sentence, rule } = statement;
+  const clash = rule && html`<span class="problem">excludes another: ${rule}</span>`;
   return html`<a
     class="card ${classesOf(statement)}"
     href=${href(toStatement(statement))}
@@ -55,7 +56,7 @@ export function statementCard(statement, node = "") {
   >
     <span class="sentence">${isolated(sentence)}</span>
     <small>
-      ${joined([standingTag(statement), dates(statement), rule && `excludes another: ${rule}`])}
+      ${joined([standingTag(statement), dates(statement), clash])}
     </small>
   </a>`;
 }

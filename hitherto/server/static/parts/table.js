@@ -5,22 +5,25 @@ import { html } from "../vendor/lit.js";
 import { toEntity, toStatement } from "./links.js";
 import { isolated, joined } from "./text.js";
 
+/** @import { Changes } from "../state/view.js" */
+
 const LONG = 28;
 
-/** @param {string[]} columns @param {Cell[][]} rows */
-export function table(columns, rows) {
+/** @param {string[]} columns @param {Cell[][]} rows @param {Changes[]} clocks One for each row. */
+export function table(columns, rows, clocks) {
   const certain = columns.indexOf("certain");
-  /** @param {Cell[]} row */
-  const line = (row) =>
+  /** @param {Cell[]} row @param {number} index */
+  const line = (row, index) =>
     html`<tr class=${row[certain] === false ? "uncertain" : ""}>
-      ${row.map((cell) => html`<td class=${kindOf(cell)}>${shown(cell)}</td>`)}
+      ${row.map((cell) => html`<td class=${kindOf(cell)}>${shown(cell, clocks[index])}</td>`)}
     </tr>`;
+  const heads = columns.map(
+    (name, n) => html`<th class=${kindOf(rows[0]?.[n])}>${isolated(name)}</th>`,
+  );
   return html`<div class="scrolling" tabindex="0" role="region" aria-label="Rows">
     <table>
       <thead>
-        <tr>
-          ${columns.map((name, n) => html`<th class=${kindOf(rows[0]?.[n])}>${isolated(name)}</th>`)}
-        </tr>
+        <tr>${heads}</tr>
       </thead>
       <tbody>${rows.map(line)}</tbody>
     </table>
@@ -34,15 +37,19 @@ function kindOf(cell) {
   return typeof cell === "number" ? "number" : String(cell).length > LONG ? "long" : "";
 }
 
-/** @param {Cell} cell @returns {unknown} */
-function shown(cell) {
-  if (Array.isArray(cell)) return joined(cell.map(shown), ", ");
+/** @param {Cell} cell @param {Changes} clocks @returns {unknown} */
+function shown(cell, clocks) {
+  if (Array.isArray(cell))
+    return joined(
+      cell.map((item) => shown(item, clocks)),
+      ", ",
+    );
   if (cell === null || typeof cell !== "object") return isolated(String(cell ?? ""));
   const [text, [first, ...others]] = [isolated(cell.text), cell.links];
-  if (!others.length) return html`<a href=${hrefOf(first)}>${text}</a>`;
+  if (!others.length) return html`<a href=${href({ ...toTarget(first), ...clocks })}>${text}</a>`;
   const meanings = cell.links.map(
     (link) =>
-      html`<a href=${hrefOf(link)}>
+      html`<a href=${href({ ...toTarget(link), ...clocks })}>
         the ${"entity" in link ? "entity" : "statement"} in ${isolated(link.space)}
       </a>`,
   );
@@ -50,7 +57,7 @@ function shown(cell) {
 }
 
 /** @param {Link} link */
-function hrefOf(link) {
-  if ("entity" in link) return href(toEntity({ id: link.entity, space: link.space }));
-  return href(toStatement("statement" in link ? { id: link.statement, space: link.space } : link));
+function toTarget(link) {
+  if ("entity" in link) return toEntity({ id: link.entity, space: link.space });
+  return toStatement("statement" in link ? { id: link.statement, space: link.space } : link);
 }

@@ -40,14 +40,6 @@ export function counted(number, noun, plural = `${noun}s`) {
 }
 
 /**
- * An instant's literal, without the parts that a reader has no use for.
- * @param {string} literal
- */
-export function moment(literal) {
-  return literal.replace(/T00:00:00Z$|\.\d+(?=Z)/, "").replace(/T(.*)Z/, " $1 UTC");
-}
-
-/**
  * Text as a string of the language.
  * @param {string} text
  */

@@ -1,15 +1,23 @@
 // Validity as bars, on the scale of the "true at" slider. An imprecise start or end fades.
 
-import { href } from "../state/view.js";
+import { href, view } from "../state/view.js";
 import { html, nothing, repeat } from "../vendor/lit.js";
+import { choice } from "./controls.js";
 import { toStatement } from "./links.js";
+import { Scale } from "./scale.js";
 import { classesOf, dates, standingTag } from "./statements.js";
 import { isolated } from "./text.js";
+import { wallClock } from "./zone.js";
 
-/** @import { Scale } from "./scale.js" */
+const SHOWN_BY_THE_BAR = ["true", "ended", "later"];
 
-/** @param {Replies["graph"]} reply @param {Scale} scale */
-export function timeline({ statements, at }, scale) {
+/** @param {Replies["graph"]} reply @param {Scale} sliderScale */
+export function timeline({ statements, at }, sliderScale) {
+  const bounds = statements.flatMap(({ ranges }) => ranges.map((bound) => bound ?? at));
+  const scale = view.zoom ? new Scale(bounds.map(wallClock)) : sliderScale;
+  const isInView = !view.zoom || (Math.min(...bounds) <= at && at <= Math.max(...bounds));
+  const cursor = isInView ? html`<b style="left: ${scale.percent(at)}"></b>` : nothing;
+  const zoom = choice("fit to these rows", { zoom: view.zoom ? "" : "rows" }, Boolean(view.zoom));
   /** @param {Statement} statement */
   const row = (statement) =>
     html`<a
@@ -19,12 +27,15 @@ export function timeline({ statements, at }, scale) {
     >
       <span>
         <span class="sentence">${isolated(statement.sentence)}</span>
-        ${["ended", "later", "true"].includes(statement.standing) ? nothing : standingTag(statement)}
+        ${SHOWN_BY_THE_BAR.includes(statement.standing) ? nothing : standingTag(statement)}
       </span>
-      <div class="lane">${bar(statement, scale)}<b style="left: ${scale.percent(at)}"></b></div>
+      <div class="lane">${bar(statement, scale)}${cursor}</div>
     </a>`;
   return html`<section id="timeline" aria-label="Timeline">
-    <div class="row"><h2>Timeline</h2><div class="lane">${scale.axis()}</div></div>
+    <div class="row">
+      <div class="toolbar"><h2>Timeline</h2> ${zoom}</div>
+      <div class="lane">${scale.axis()}</div>
+    </div>
     ${repeat(statements, ({ id }) => id, row)}
   </section>`;
 }

@@ -25,7 +25,7 @@ export function keepingFocus(draw) {
       panel ?? back ?? document.querySelector("#sign-in input") ?? document.querySelector("main"),
     );
   } else if (focused === document.body) focus(document.querySelector("#sign-in input"));
-  else if (focused !== document.activeElement) focus(focused); // Moving a node takes its focus away.
+  else if (focused !== document.activeElement) focus(focused); // A moved node has lost it.
   last = now;
 }
 

@@ -4,7 +4,7 @@ import { redraw } from "./drawing.js";
 
 const NAMES = /** @type {const} */ ([
   ...["tab", "space", "as-of", "known-at", "page"],
-  ...["in", "words", "predicate", "standing", "order", "derived-page"], // of the opened entities
+  ...["in", "words", "predicate", "standing", "order", "zoom", "derived-page"], // of the graph
   ...["statement", "derived", "spell", "from", "versions-page", "claims-page"], // of the panel
   ...["query", "trace", "clock", "after", "through", "about", "kind"],
 ]);
