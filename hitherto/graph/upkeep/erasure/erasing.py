@@ -118,6 +118,7 @@ class Eraser:
 
     def _apply(self, selection: Selection) -> ErasureReport:
         self._describe(self._space, selection.claims, selection.rewrites)
+        self._report.list_stranded(self.writer, selection.stranded)
         self._report.list_doubts(self.writer, selection.doubts())
         if not self.dry_run:
             self._remove(rewritten(self._tx, self._space, selection.rewrites))

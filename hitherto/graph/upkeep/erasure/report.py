@@ -52,6 +52,8 @@ class ErasureReport:
 
     counts: Erased = field(default_factory=Erased)
     items: dict[tuple[str, str, str, str], ErasedItem] = field(default_factory=dict)
+    stranded: list[str] = field(default_factory=list)
+    """In words, each claim from elsewhere that goes with the statement that it is about."""
 
     @property
     def doubts(self) -> list[ErasedItem]:
@@ -59,15 +61,22 @@ class ErasureReport:
         return [item for item in self.items.values() if item.action == "keep"]
 
     def notices(self) -> list[str]:
-        """The notice of what may still mention them, if anything does."""
-        if not (doubts := self.doubts):
-            return []
-        shown = (f"{d.kind} {_written(d)} {quoted(d.text, 80)}" for d in doubts)
-        return [
-            f"kept {counted(len(doubts), 'item')} that may still mention them: "
-            f"{listed(shown, limit=_SHOWN)}. `erase … dry-run list` lists all, and `erase` takes "
-            "one by its id"
-        ]
+        """The notices of what other sources lose, and of what may still mention what is erased."""
+        notices = []
+        if self.stranded:
+            notices.append(
+                f"with the statements that only an erased source had asserted, this takes "
+                f"{counted(len(self.stranded), 'claim')} from elsewhere: "
+                f"{listed(self.stranded, limit=_SHOWN)}"
+            )
+        if doubts := self.doubts:
+            shown = (f"{d.kind} {_written(d)} {quoted(d.text, 80)}" for d in doubts)
+            notices.append(
+                f"kept {counted(len(doubts), 'item')} that may still mention them: "
+                f"{listed(shown, limit=_SHOWN)}. `erase … dry-run list` lists all, and `erase` "
+                "takes one by its id"
+            )
+        return notices
 
     def count(
         self, writer: Writer, space: str, claims: Iterable[Claim], rewrites: Rewrites
@@ -117,6 +126,19 @@ class ErasureReport:
             hidden = item._replace(text="", why="it is in a space that could read this one")
             self.items.setdefault(("erase", space, item.kind, item.id), hidden)
 
+    def list_stranded(self, writer: Writer, claims: list[Claim]) -> None:
+        """Add an item for each claim from elsewhere that goes with an erased source's statement."""
+        claims = sorted(claims, key=lambda claim: claim.seq)
+        for claim, item in _items(writer, writer.space, claims):
+            id = claim.body.tail if isinstance(claim.body, bodies.Link) else item.id
+            whose = (
+                f"from {quoted(claim.origin.source)}" if claim.origin.source else "with no source"
+            )
+            self.stranded.append(f"`{claim.op} {written_id('#', id)}` {whose}")
+            why = f"it is a claim {whose}, on a statement that only an erased source had asserted"
+            item = item._replace(kind=claim.op, id=id, why=why)
+            self.items["erase", writer.space, claim.op, str(claim.seq)] = item
+
     def list_doubts(self, writer: Writer, doubts: Mapping[Claim, Sureness]) -> None:
         """Add an item for each thing that is kept and may have a name, the likeliest first."""
         claims = sorted(doubts, key=lambda claim: (-doubts[claim], claim.seq))
@@ -130,6 +152,10 @@ def _why_changed(claim: Claim, new: Claim | None) -> str:
         return f"it loses one claim, `{claim.op}`"
     if isinstance(new.body, bodies.Retract) and new.op != claim.op:
         return "it was corrected to have the name, and is left retracted"
+    if isinstance(claim.body, bodies.Correct) and isinstance(new.body, bodies.Assert):
+        return "what it first said goes, and its correction stands alone"
+    if isinstance(claim.body, bodies.StatementBody) and new.origin == claim.origin:
+        return "a claim on it now gives its id, so that it stays the same statement"
     if isinstance(new.body, records.Metadata):
         return "it loses the fields that have the name"
     return "it loses a source's or a conversation's name, a quote, a reason, a tag or a summary"

@@ -21,6 +21,7 @@ from hitherto.graph.upkeep.erasure import texts
 from hitherto.graph.upkeep.erasure.histories import HistoryMender, statements_of, without_loose_ends
 from hitherto.graph.upkeep.erasure.names import Sureness
 from hitherto.graph.upkeep.erasure.orphans import in_use, is_automatic
+from hitherto.graph.upkeep.erasure.pinning import pinned
 from hitherto.graph.upkeep.erasure.scrubbing import Scrubber
 from hitherto.graph.upkeep.erasure.targets import Targets
 from hitherto.graph.writing.writer import Writer
@@ -35,6 +36,7 @@ from hitherto.ontology.claims.records import (
     Passage,
     Record,
 )
+from hitherto.ontology.time.instants import FOREVER
 from hitherto.progress import Stage
 from hitherto.store import lookups
 from hitherto.store.lookups import CLAIMS, about, record_term
@@ -80,6 +82,8 @@ class Selection:
         """The ids of what is erased or changed. A record that was drawn from one goes."""
         self.claims: set[Claim] = set()
         """The claims that it has looked at. No other is changed."""
+        self.stranded: list[Claim] = []
+        """The claims from elsewhere that go, as only an erased source had asserted their subject."""
         survivors = self._survivors()
         if self._on_entities - {claim.seq for claim in self.claims}:
             cause = "the index does not find all that is to be erased, so nothing was"
@@ -132,8 +136,13 @@ class Selection:
         terms += [about("linked", id) for id in gone]
         self.claims.update(lost, self._named, self._reader.rows(CLAIMS, self._space, terms))
         self.claims.update(self._claims_under("entity", self._entities))
-        others = (c for c in self.claims if c.seq not in on_statements and c not in lost)
+        others = [c for c in self.claims if c.seq not in on_statements and c not in lost]
         kept += [claim for claim in others if self._keeps(claim, gone)]
+        if not (self._entities or self._names or self._statements):
+            links = (claim for claim in others if isinstance(claim.body, bodies.Link))
+            self.stranded += (
+                c for c in links if self._keeps(c, set()) and not self._keeps(c, gone)
+            )
         return self._without_orphans(without_loose_ends(kept))
 
     def _mended_histories(self) -> tuple[list[Claim], set[str]]:
@@ -153,7 +162,8 @@ class Selection:
         about_them += reader.rows(CLAIMS, space, [lookups.MERGES, lookups.MATCHES])
         tied = (c.origin.source for c in (*claims, *about_them) if self._mentions_erased(c))
         self._tainted = {ANYTHING, *self._sources, *filter(None, tied)}
-        mender = HistoryMender(self._writer, self._sources, self._mentions_erased)
+        in_force = {s.seq for s in self._units.supports if s.statement and s.replaced_at == FOREVER}
+        mender = HistoryMender(self._writer, self._sources, self._mentions_erased, in_force)
         kept: list[Claim] = []
         gone: set[str] = set()
         for id, history in histories.items():
@@ -163,7 +173,10 @@ class Selection:
             ids = {id, *(c.body.id for c in history if isinstance(c.body, bodies.StatementBody))}
             gone |= set() if repaired else ids
             self._tainted |= set() if repaired == history else ids
-        return kept, gone
+        self.stranded = mender.stranded
+        others = [claim for claim in claims if claim.seq not in statement_of]
+        others += reader.rows(CLAIMS, space, [lookups.MERGES, lookups.RETRACTIONS])
+        return pinned(kept, statement_of, others, self._writer.tx.declared_in), gone
 
     def _lost_records(self) -> set[Claim]:
         """The records that name what is erased or were drawn from it, and what was from those."""

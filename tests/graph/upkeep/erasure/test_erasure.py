@@ -128,6 +128,92 @@ def test_a_source_takes_the_entities_that_only_it_added(db):
     assert "Ysolde" not in ledger(db) and column(db, "find *") == ["Bo likes gin"]
 
 
+JOBS = 'find works_at(_, "Acme") anytime return id, valid_from, valid_to'
+
+
+@pytest.mark.parametrize("target", ['"Zorvath"', 'source "crm"'])
+@pytest.mark.parametrize(
+    ("again", "ending"),
+    [
+        ("learned 2020", 'end works_at("Dana", "Acme") on 2021'),
+        ("learned 2020", 'assert works_at("Dana", "Acme") until 2021'),
+        ("learned 2020", 'assert works_at("Dana", "Acme") through 2021'),
+        ("from 2024 learned 2022", 'assert works_at("Dana", "Acme") until 2025'),
+    ],
+)
+def test_an_end_stays_with_its_fact_when_what_came_between_is_erased(db, target, again, ending):
+    db.run('assert works_at("Dana", "Acme") from 2010 learned 2011')
+    db.run(f'assert works_at("Dana", "Acme") {again}')
+    db.run('assert works_at("Dana", "Zorvath") from 2015 learned 2016 source "crm"')
+    db.run(f"{ending} learned 2023")
+    before = {row[0]: row[1:] for row in table(db, JOBS)}
+    db.run(f"erase {target}")
+    after = {row[0]: row[1:] for row in table(db, JOBS)}
+    first, second = before
+    assert after == {first: ("2010", None), second: before[second]} and before[second][1]
+    assert db.check() == []
+
+
+def test_a_fact_that_is_told_again_after_an_erased_one_keeps_its_links_and_sources(db):
+    db.run('assert works_at("Dana", "Acme") from 2010 learned 2011 source "old"')
+    db.run('assert works_at("Dana", "Zorvath") from 2015 learned 2016; assert met("Bo") as #met')
+    for source, year in (("a", 2020), ("b", 2021)):
+        [job] = db.run('assert works_at("Dana", "Acme") learned $y source $s', y=year, s=source)
+    db.run(f'link #met causes #{job.id}; erase "Zorvath"')
+    assert db.get(job.id).sources == ("a", "b") and db.query("find #met causes ?job")
+
+
+@pytest.mark.parametrize(
+    ("first", "corrected", "left"),
+    [
+        ("from 2011 importance 9", "", (None, None, None, "actual")),
+        ("from 2011", "from 2012", ("2012", None, None, "actual")),
+        ("from 2011 until 2013", "", (None, None, "unknown", "actual")),
+        ("from 2011 until 2013", "until 2014", (None, "2014", "until", "actual")),
+        ("from 2011 status negated", "", (None, None, None, "negated")),
+    ],
+)
+def test_a_whole_correction_by_another_source_outlasts_an_erased_one(db, first, corrected, left):
+    db.run(f'assert works_at("Dana", "Zorvath") {first} source "hr" learned 2020 as #job')
+    db.run(f'correct #job to works_at("Dana", "Acme") {corrected} source "pay" learned 2021')
+    rows = db.run('erase source "hr" dry-run list')
+    assert {row.action for row in rows if row.id == "job"} == {"change"}
+    rows = db.run('erase source "hr"')
+    assert (rows[0].statements, rows.notices) == (0, [])
+    query = f"find * anytime status {left[-1]} return valid_from, valid_to, ended, status"
+    assert table(db, query) == [left] and db.get("job").sources == ("pay",)
+    assert not any(word in ledger(db) for word in ("Zorvath", '"2011"', '"2013"', "importance"))
+    assert db.check() == []
+
+
+@pytest.mark.parametrize(
+    ("start", "claim", "named"),
+    [
+        (2011, "correct #job from 2012", "correct #job"),
+        (2011, "end #job on 2015", "end #job"),
+        (2011, "link #met causes #job", "link #met"),
+        (2030, 'correct #job to works_at("Dana", "Acme")', "correct #job"),
+    ],
+)
+def test_what_another_source_loses_with_an_erased_ones_statement_is_told(db, start, claim, named):
+    db.run(f'assert works_at("Dana", "Zorvath") from {start} source "hr" learned 2020 as #job')
+    db.run(f'assert met("Bo") as #met learned 2020; {claim} source "pay" learned 2021')
+    [told] = (row for row in db.run('erase source "hr" dry-run list') if row.why)
+    assert (told.action, told.kind) == ("erase", claim.split()[0]) and '"pay"' in told.why
+    for form in ("dry-run", ""):
+        rows = db.run(f'erase source "hr" {form}')
+        assert rows[0].statements == 1
+        assert f'1 claim from elsewhere: `{named}` from "pay"' in " ".join(rows.notices)
+    assert '"job"' not in ledger(db)
+
+
+def test_erasing_a_retracted_source_does_not_revive_its_statement_by_a_correction(db):
+    db.run('assert likes("Dana", "tea") source "hr" learned 2020 as #tea')
+    db.run('correct #tea to likes("Dana", "gin") source "pay" learned 2021; retract source "hr"')
+    db.run('erase source "hr"')
+    assert not db.query("find * anytime")
+
+
 def test_the_list_says_what_stays_but_changes(db):
     db.run('fact memo "{who} notes {what:text}"; assert memo("Dana", "buy milk") as #t')
     db.run('correct #t to memo("Dana", "buy milk for Xanthey")')
@@ -342,6 +428,8 @@ SCRIPTS = [
     'assert "{{{p}}} spoke of {q}"',
     'correct #{id} to works_at("{q}", "Acme")',
     "end #{id} on 2009",
+    'assert works_at("{p}", "Acme")',
+    'assert works_at("{p}", "Acme") until 2009',
     'merge "{p}" into "{q}"',
     'unmerge "{p}"',
     "link #{id} causes #p",
