@@ -3,7 +3,6 @@
 import json
 import shutil
 import sqlite3
-import tarfile
 import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -15,14 +14,15 @@ import pytest
 
 import hitherto
 import soak
-from helpers import ROOT, WORK, column, file, fingerprint, python, stored_bytes, table
+from helpers import WORK, column, file, fingerprint, python, stored_bytes, table
 from hitherto.handle.base import connection_of
 from hitherto.store.disk.directory import Directory
 from hitherto.store.disk.index.writer import Index
 from hitherto.store.kuzu import migrations
 from hitherto.store.kuzu.engine import Engine
+from samples import STORES, assert_opens_whole, assert_same_answers, unpacked
 
-SAMPLES = sorted((ROOT / "tests/stores").glob("format-*.tar.xz"))
+SAMPLES = sorted(STORES.glob("format-*.tar.xz"))
 
 
 @pytest.mark.parametrize(
@@ -112,27 +112,17 @@ def test_backup(path, tmp_path, on_disk):
         assert (column(copy, "find *"), copy.check()) == (["Dana likes tea"], [])
 
 
-def unpacked(sample, folder):
-    with tarfile.open(sample) as archive:
-        archive.extractall(folder, filter="data")
-    return folder / "store"
-
-
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.name)
 def test_a_store_of_each_format_opens_whole(sample, tmp_path):
     with hitherto.open(unpacked(sample, tmp_path)) as db:
-        for query, rows in json.loads((tmp_path / "answers.json").read_text()).items():
-            assert db.query(query).to_dicts() == rows
-        assert db.check() == []
-        db.run('assert works_at("Dana", "Initech") from 2025')
+        assert_opens_whole(db, tmp_path)
 
 
 def test_a_released_store_is_read_where_it_cannot_be_upgraded(tmp_path):
     path = unpacked(SAMPLES[0], tmp_path)
     before, other_reader = fingerprint(path), Directory(path, read_only=True)
     with hitherto.open(path, read_only=True) as db:
-        for query, rows in json.loads((tmp_path / "answers.json").read_text()).items():
-            assert db.query(query).to_dicts() == rows
+        assert_same_answers(db, tmp_path)
         db.backup(tmp_path / "copy")
     other_reader.unlock()
     assert fingerprint(path) == before

@@ -1,5 +1,6 @@
 """A store in its schema: creating it, its format, the rights that it needs, and its views."""
 
+import lzma
 import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +14,9 @@ from helpers import ROOT, WORK, column
 from hitherto.store.kuzu.migrations import current_format
 from hitherto.store.postgres.schema import FORMAT
 from postgres_server import PASSWORD, program
+from samples import STORES, assert_opens_whole, unpacked
 
+DUMPS = sorted(STORES.glob("format-*.sql.xz"))
 TEAM = (ROOT / "examples/team.hto").read_text(encoding="utf-8")
 
 
@@ -23,6 +26,20 @@ def schema_of(url):
 
 def test_both_engines_write_one_format():
     assert current_format() == FORMAT
+
+
+def test_the_current_format_has_a_sample():
+    assert DUMPS[-1].name == f"format-{FORMAT}.sql.xz"
+
+
+@pytest.mark.parametrize("dump", DUMPS, ids=lambda dump: dump.name)
+def test_a_store_of_each_format_opens_whole(postgres, dump, tmp_path):
+    name = dump.name.removesuffix(".sql.xz")
+    postgres.sql(f'CREATE DATABASE "{name}" OWNER app')
+    postgres.sql(lzma.decompress(dump.read_bytes()).decode(), name, user="app")
+    unpacked(STORES / f"{name}.tar.xz", tmp_path)
+    with hitherto.open(postgres.url("sample", name)) as db:
+        assert_opens_whole(db, tmp_path)
 
 
 def test_many_may_create_a_store_at_once(url):
