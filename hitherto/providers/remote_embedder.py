@@ -25,7 +25,7 @@ class Embeddings:
     model: str
     base_url: str | None = None
     api_key: str | None = field(default=None, repr=False)
-    _batch: int = field(default=_LARGEST_BATCH, init=False, repr=False)
+    _batch = _LARGEST_BATCH  # not a field; it shrinks to what the endpoint takes
 
     @property
     def name(self) -> str:

@@ -6,14 +6,19 @@ At a release, `python tests/promises/surface.py > tests/promises/release-N.txt` 
 import dataclasses
 import inspect
 import re
+import runpy
+import sys
 from enum import Enum
 from pathlib import Path
+from types import SimpleNamespace
 
+import pytest
 import typer
 
 import hitherto
 from hitherto.cli.main import app
 from hitherto.extractors.tables.options import TableOptions
+from hitherto.frameworks.openai_agents import HithertoSession
 from hitherto.server.http import application
 
 PACKAGE = Path(hitherto.__file__).parent
@@ -23,7 +28,7 @@ PLAIN = (str, int, float, type(None))
 def surface():
     with hitherto.open(llm=False, embedder=False) as db:
         parts = python(db), command("hitherto", typer.main.get_command(app)), routes(db), tools(db)
-        return sorted({*(line for part in parts for line in part), *words()})
+        return sorted({*(line for part in parts for line in part), *frameworks(), *words()})
 
 
 def python(db):
@@ -40,6 +45,22 @@ def python(db):
     for base in (hitherto.Entity, hitherto.Fact):
         if inspect.ismethod(keywords := base.__init_subclass__):
             yield from arguments(f"subclass-of-{base.__name__}", keywords)
+
+
+def frameworks():
+    for cls in (langgraph_store(), HithertoSession):
+        yield f"name {cls.__module__}.{cls.__name__}"
+        yield from members(cls)
+        yield from arguments(cls.__name__, cls)
+
+
+def langgraph_store():
+    """`HithertoStore` on an empty base, so that it is listed alike with or without LangGraph."""
+    base = SimpleNamespace(BaseStore=type("BaseStore", (), {}))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(sys.modules, "langgraph.store.base", base)
+        file = str(PACKAGE / "frameworks/langgraph.py")
+        return runpy.run_path(file, run_name="hitherto.frameworks.langgraph")["HithertoStore"]
 
 
 def returned(db):

@@ -1,5 +1,6 @@
 """A program written against a release keeps working, and so does a store that it wrote."""
 
+import re
 from typing import get_args
 
 import pytest
@@ -8,9 +9,11 @@ from surface import surface
 from helpers import ROOT
 from hitherto.ontology.claims.bodies import ClaimBody
 
+LISTINGS = sorted((ROOT / "tests/promises").glob("release-*.txt"))
 FORMAT_1_TAGS = """add alias annotation assert chunk correct declare distinguish document end erased
     extracted feedback lesson link merge message receipt rename retract retract_source snapshot
     standing suggest trace unalias unlink unmerge""".split()
+FORMAT_2_TAGS = "absent adopt drop edition failure metadata rename_declared retype withdraw".split()
 
 
 def breaks(released, current):
@@ -27,10 +30,14 @@ def current():
     return set(surface())
 
 
-@pytest.mark.parametrize("number", [1])
-def test_nothing_that_was_released_has_gone(current, number):
-    listing = ROOT / f"tests/promises/release-{number}.txt"
-    assert breaks(set(listing.read_text(encoding="utf-8").splitlines()), current) == []
+@pytest.mark.parametrize("listing", LISTINGS, ids=lambda listing: listing.stem)
+def test_nothing_that_was_released_has_gone(current, listing):
+    released = set(listing.read_text(encoding="utf-8").splitlines())
+    assert "name open" in released and breaks(released, current) == []
+
+
+def test_no_private_name_is_promised(current):
+    assert [line for line in current if re.search(r"[ .]_", line)] == []
 
 
 @pytest.mark.parametrize(
@@ -43,6 +50,8 @@ def test_nothing_that_was_released_has_gone(current, number):
         "route POST /api/recall",
         "argument tool/recall known_at",
         "keyword as-of",
+        "argument HithertoStore erase",
+        "argument HithertoSession.get_items limit at 0",
     ],
 )
 def test_a_loss_would_be_seen(current, line):
@@ -55,4 +64,5 @@ def test_only_what_is_new_may_need_something_new(current):
 
 
 def test_the_stored_tags_do_not_follow_the_names_of_their_classes():
-    assert {body.__struct_config__.tag for body in get_args(ClaimBody)} >= {*FORMAT_1_TAGS}
+    tags = {body.__struct_config__.tag for body in get_args(ClaimBody)}
+    assert tags >= {*FORMAT_1_TAGS, *FORMAT_2_TAGS}
