@@ -10,9 +10,8 @@ from hitherto.errors import FileError, quoted
 from hitherto.extractors.texts.chats import chatgpt, claude, message_lists, slack, telegram
 from hitherto.extractors.texts.chats.accounts import Accounts
 from hitherto.extractors.texts.chats.json_values import expect
+from hitherto.extractors.texts.json_search import JsonSearch
 from hitherto.extractors.texts.parts import Chat, SkipReason
-
-_DEEPEST = 5
 
 
 class NoChatError(FileError):
@@ -26,7 +25,7 @@ def read(
 
     `users` has the names of a Claude export's accounts. A file with no chat raises `NoChatError`.
     """
-    found = _conversations(chat, values, _DEEPEST)
+    found = _ChatSearch(chat).found_in(values)
     if all(isinstance(one, FileError) for one in found):
         hint = (
             "it reads OpenAI message lists, and the exports of ChatGPT, Claude, Slack, Telegram, "
@@ -57,23 +56,25 @@ def is_chat(value: Any) -> bool:
     return _exported(value) or _listed(value)
 
 
-def _conversations(chat: Chat, value: Any, depth: int) -> list[Any]:
-    """The conversations in a JSON value, down to `depth` levels, and the errors of broken lines.
+class _ChatSearch(JsonSearch):
+    """Looks through JSON for conversations.
 
     Whatever stands in a list beside an exported conversation is taken for one too. Beside other
     conversations, it is counted as passed over.
     """
-    if isinstance(value, FileError) or is_chat(value):
-        return [value]
-    if not (isinstance(value, list | dict) and depth):
-        return []
-    inners = list(value.values()) if isinstance(value, dict) else value
-    found = [_conversations(chat, inner, depth - 1) for inner in inners]
-    if isinstance(value, list) and any(map(_exported, value)):
-        found = [some or [inner] for some, inner in zip(found, inners, strict=True)]
-    elif isinstance(value, list) and any(found):
-        chat.skip(SkipReason.OTHER_RECORD, found.count([]))
-    return [one for some in found for one in some]
+
+    def __init__(self, chat: Chat) -> None:
+        self._chat = chat
+
+    def is_wanted(self, value: Any) -> bool:
+        return is_chat(value)
+
+    def in_list(self, items: list[Any], found: list[list[Any]]) -> list[list[Any]]:
+        if any(map(_exported, items)):
+            return [some or [item] for some, item in zip(found, items, strict=True)]
+        if any(found):
+            self._chat.skip(SkipReason.OTHER_RECORD, found.count([]))
+        return found
 
 
 def _exported(value: Any) -> bool:

@@ -8,18 +8,18 @@ from hitherto.errors import FileError, quoted
 from hitherto.extractors.texts.chats.accounts import Accounts
 from hitherto.extractors.texts.chats.json_chats import is_chat
 from hitherto.extractors.texts.chats.json_values import expect
+from hitherto.extractors.texts.json_search import JsonSearch
 from hitherto.extractors.texts.memories import graphiti, mcp_memory, mem0
 from hitherto.extractors.texts.memories.exported import Memories
 from hitherto.extractors.texts.parts import SkipReason
 
-_DEEPEST = 5
 _FORMS = (mem0.fits, graphiti.fits, mcp_memory.is_entity, mcp_memory.is_relation)
 
 
 def read(name: str, values: list[Any], accounts: Accounts) -> Memories | None:
     """The records among a file's JSON values; or None if it has none, or has a chat as well."""
     search = _RecordSearch()
-    records = search.records_in(values, _DEEPEST)
+    records = search.found_in(values)
     if values == [{"results": []}]:
         search.found.notice("it has no memories")
         return search.found
@@ -45,22 +45,20 @@ def read(name: str, values: list[Any], accounts: Accounts) -> Memories | None:
     return found
 
 
-class _RecordSearch:
-    """Looks through JSON for records, and counts the objects in lists that have none."""
+class _RecordSearch(JsonSearch):
+    """Looks through JSON for records, and counts the objects in lists that have none.
+
+    Whatever stands in a list beside a record is taken for one too.
+    """
 
     def __init__(self) -> None:
         self.found = Memories()
         self.met_chat = False
 
-    def records_in(self, value: Any, depth: int) -> list[Any]:
-        """The records in a value, down to `depth` levels, and the errors of broken lines.
+    def is_wanted(self, value: Any) -> bool:
+        return _is_record(value)
 
-        Whatever stands in a list beside a record is taken for one too.
-        """
-        if isinstance(value, FileError) or _is_record(value):
-            return [value]
-        if not (isinstance(value, list | dict) and depth):
-            return []
+    def at_a_glance(self, value: list[Any] | dict[str, Any]) -> list[Any] | None:
         if isinstance(value, list) and any(map(_is_record, value)):
             return value
         if is_chat(value):
@@ -68,12 +66,12 @@ class _RecordSearch:
             return []
         if isinstance(value, dict):
             mem0.check_page(self.found, value)
-        inners = list(value.values()) if isinstance(value, dict) else value
-        found = [self.records_in(inner, depth - 1) for inner in inners]
-        if isinstance(value, list):
-            others = (one for one, some in zip(value, found, strict=True) if not some)
-            self.found.skip(SkipReason.OTHER_MEMORY, sum(isinstance(one, dict) for one in others))
-        return [record for some in found for record in some]
+        return None
+
+    def in_list(self, items: list[Any], found: list[list[Any]]) -> list[list[Any]]:
+        others = (item for item, some in zip(items, found, strict=True) if not some)
+        self.found.skip(SkipReason.OTHER_MEMORY, sum(isinstance(item, dict) for item in others))
+        return found
 
 
 def _is_record(value: Any) -> bool:
