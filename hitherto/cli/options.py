@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 import typer
 
 from hitherto.cli.output import Format
 from hitherto.ontology.time.clauses import TIME_CLAUSES
+
+if TYPE_CHECKING:
+    from hitherto.memory.recall.filters import Narrowing
 
 StoreName = Annotated[
     str, typer.Argument(metavar="DB", help="The store: a directory, or a postgresql:// URL.")
@@ -108,11 +111,16 @@ def _json_or_text(text: str) -> object:
         return text
 
 
-def narrowing(arguments: Mapping[str, Any]) -> dict[str, Any]:
+def narrowing(arguments: Mapping[str, Any]) -> Narrowing:
     """The `where`, `conversation` and `asked_by` among a command's arguments."""
-    given = {name: arguments.get(name) for name in ("conversation", "asked_by")}
-    given["where"] = json_object(arguments.get("where"), "--where")
-    return {name: value for name, value in given.items() if value is not None}
+    given: Narrowing = {}
+    if (where := json_object(arguments.get("where"), "--where")) is not None:
+        given["where"] = where
+    if (conversation := arguments.get("conversation")) is not None:
+        given["conversation"] = conversation
+    if (asked_by := arguments.get("asked_by")) is not None:
+        given["asked_by"] = asked_by
+    return given
 
 
 def day_order(dayfirst: bool, monthfirst: bool) -> bool | None:

@@ -43,6 +43,7 @@ from hitherto.store.port import Settings
 
 if TYPE_CHECKING:
     from hitherto.extractors.texts.places import FileListing
+    from hitherto.memory.recall.filters import Narrowing
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -152,12 +153,9 @@ class Connection:
         pinned: When,
         part: int | None = None,
         progress: Progress | None = None,
-        narrowing: Mapping[str, Any] | None = None,
+        narrowing: Narrowing | None = None,
     ) -> Rows:
-        """Run a script, or one of its statements by position, under pinned time clauses.
-
-        `narrowing` has the `where`, `conversation` and `asked_by` of its `recall` or `messages`.
-        """
+        """Run a script, or one of its statements by position, under pinned time clauses."""
         commands, verbs = parse(script), partial(self._answer_verb, narrowing=narrowing)
         interpreter = replace(self.interpreter, memory=verbs, pinned=pinned, progress=progress)
         chosen = commands if part is None else [commands[part]]

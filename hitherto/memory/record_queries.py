@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec.structs import asdict
 
@@ -35,6 +35,9 @@ from hitherto.ontology.time.period import instant_period
 from hitherto.progress import Progress
 from hitherto.results.rows import JsonObject, Rows
 
+if TYPE_CHECKING:
+    from hitherto.memory.recall.filters import Narrowing
+
 Fields = dict[str, Any]
 
 
@@ -55,12 +58,9 @@ def answer_verb(
     only: str | None,
     shape: Shape,
     progress: Progress | None,
-    narrowing: Mapping[str, Any] | None = None,
+    narrowing: Narrowing | None = None,
 ) -> Rows:
-    """Run one of the verbs that read memory, and return its rows as `shape` asks.
-
-    `narrowing` may have the `where`, `conversation` and `asked_by` of `recall` and `messages`.
-    """
+    """Run one of the verbs that read memory, and return its rows as `shape` asks."""
     given = narrowing or {}
     # These three import late, so that the other verbs do not wait for NumPy and the index.
     if verb == "recall":

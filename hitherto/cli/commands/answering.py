@@ -52,7 +52,7 @@ def ask(
     Example:
       hitherto ask team.hitherto "Where did Dana work in 2022?"
     """
-    given = options.times(locals()) | options.narrowing(locals())
+    times, narrowing = options.times(locals()), options.narrowing(locals())
     with (
         output.progress("asking") as progress,
         opened(store, space, reads, existing=True, read_only=read_only) as db,
@@ -60,7 +60,12 @@ def ask(
         if progress:  # embedding may be long, and this shows it
             connection_of(db).run("recall $q limit 0", {"q": question}, When(), progress=progress)
         answer = db.ask(
-            question, mode=mode.value, max_steps=max_steps, max_tokens=max_tokens, **given
+            question,
+            mode=mode.value,
+            max_steps=max_steps,
+            max_tokens=max_tokens,
+            **times,
+            **narrowing,
         )
     output.text(answer.text)
     for number, hit in enumerate(answer.citations if answer.answered else (), 1):

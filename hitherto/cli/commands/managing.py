@@ -144,9 +144,9 @@ def profile(
     Example:
       hitherto profile team.hitherto Dana --max-tokens 300
     """
-    given = options.times(locals()) | options.narrowing(locals())
+    times, metadata = options.times(locals()), options.json_object(where, "--where")
     with opened(store, space, reads, read_only=True) as db:
-        found = db.profile(name, limit, max_tokens=max_tokens, **given)
+        found = db.profile(name, limit, max_tokens=max_tokens, where=metadata, **times)
     output.text(found.context)
     output.notices(found.notices)
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
@@ -15,6 +16,17 @@ from hitherto.memory.recall.index.memory_index import MemoryIndex
 from hitherto.ontology.claims.metadata import KeyPath, conditions_of, key_term, terms_in
 from hitherto.ontology.names import checked_name
 from hitherto.store.hashing import hashed, hashed_in
+
+
+class Narrowing(TypedDict, total=False):
+    """The arguments of `Database.recall` that a command adds to the verbs `recall` and `messages`.
+
+    It is a plain dict, so that it can be sent to a store in another process.
+    """
+
+    where: Mapping[str, Any]
+    conversation: str
+    asked_by: str
 
 
 class ItemFilter(NamedTuple):
