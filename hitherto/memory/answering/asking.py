@@ -13,11 +13,11 @@ from hitherto.instruments import measured
 from hitherto.memory import telemetry
 from hitherto.memory.answering import prompts
 from hitherto.memory.answering.evidence import Evidence, marks_in, renumbered
-from hitherto.memory.answering.toolbox import Tool, Toolbox
+from hitherto.memory.answering.toolbox import SearchScope, Tool, Toolbox
 from hitherto.memory.context import MemoryContext
 from hitherto.memory.learning import playbooks
 from hitherto.memory.recall.filters import ItemFilter
-from hitherto.memory.recall.ranking import LONGEST_QUESTION, Ranking
+from hitherto.memory.recall.ranking import LONGEST_QUESTION
 from hitherto.memory.tags import canonical_tag
 from hitherto.memory.traces import keep_trace
 from hitherto.ontology.claims.content import checked_count
@@ -78,7 +78,8 @@ def ask(
     with memory.view() as view:
         seen_at, epochs = view.snapshot.settled, view.snapshot.epochs()
     question = checked_text(question, "the question", LONGEST_QUESTION)
-    run = _Run(Ranking(memory, when, "", within=within, asked_by=asked_by), question, budget, tools)
+    asked_by = None if asked_by is None else checked_name(asked_by, "`asked_by`")
+    run = _Run(SearchScope(memory, when, within, asked_by), question, budget, tools)
     answer = run.answer(mode)
     if keeps:
         keep_trace(memory, run.trace(id, answer, seen_at), epochs)
@@ -93,17 +94,12 @@ class _Run:
     """The state of answering one question: its evidence, its steps and what it has spent."""
 
     def __init__(
-        self,
-        searching: Ranking,
-        question: str,
-        budget: Budget,
-        tools: Sequence[Tool],
+        self, scope: SearchScope, question: str, budget: Budget, tools: Sequence[Tool]
     ) -> None:
-        """Each of its searches is like `searching`, with other words."""
-        memory, when, self._asked_by = searching.memory, searching.when, searching.asked_by
+        memory, when, within, self._asked_by = scope
         self._memory, self._question, self._when, self._budget = memory, question, when, budget
-        self._evidence = Evidence(searching.within)
-        self._toolbox = Toolbox(searching, self._evidence, tools)
+        self._evidence = Evidence(within)
+        self._toolbox = Toolbox(scope, self._evidence, tools)
         self._topic = GENERAL
         self._lessons: list[Lesson] = []
         self._used: dict[str, None] = {}

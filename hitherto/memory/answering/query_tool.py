@@ -17,8 +17,9 @@ from hitherto.graph.reading.view import View
 from hitherto.memory.answering.evidence import Evidence
 from hitherto.memory.answering.unforgotten import UnforgottenAccess
 from hitherto.memory.context import MemoryContext
+from hitherto.memory.recall.index.opening import opened_index
 from hitherto.memory.recall.overtaking import Overtaken, Overtaking
-from hitherto.memory.recall.ranking import Ranked, Ranking
+from hitherto.memory.recall.ranking import Ranked
 from hitherto.memory.recall.visible_items import VisibleItems
 from hitherto.memory.record_queries import answer_verb
 from hitherto.ontology.claims.content import STATUSES
@@ -88,7 +89,7 @@ def _overtaken(memory: MemoryContext, when: When, versions: Sequence[Version]) -
         term, spaces = record_term(Message), {version.space for version in versions}
         if not any(has_claims(view.reader, space, term) for space in spaces):
             return {}
-    with Ranking(memory, when, "").opened() as (view, index):
+    with opened_index(memory.access, when) as (view, index):
         return Overtaking(view, VisibleItems(index, view, ())).among(versions)
 
 

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from hitherto.errors import Error, InvalidError, listed, quoted
 from hitherto.graph.reading.records import entries, latest
 from hitherto.memory.answering.evidence import Evidence
 from hitherto.memory.answering.query_tool import run_query
+from hitherto.memory.context import MemoryContext
 from hitherto.memory.ingest.documents import chunks_of
+from hitherto.memory.recall.filters import ItemFilter
 from hitherto.memory.recall.ranking import By, Ranked, Ranking
 from hitherto.ontology.claims.records import Chunk, Document
 from hitherto.ontology.names import several
+from hitherto.ontology.time.clauses import When
 
 Tool = Callable[[str], object]
 """A tool that the caller adds. Its name and its docstring tell the model what it is for."""
@@ -38,14 +41,21 @@ timeline "Dana\"""",
 }
 
 
+class SearchScope(NamedTuple):
+    """What all the searches for one question share: what they may see, and who "I" is."""
+
+    memory: MemoryContext
+    when: When
+    within: ItemFilter
+    asked_by: str | None
+
+
 class Toolbox:
     """The built-in tools and the caller's, for one question. What they find joins the evidence."""
 
-    def __init__(self, searching: Ranking, evidence: Evidence, added: Sequence[Tool]) -> None:
-        """Each search is like `searching`, with other words."""
-        memory, when = searching.memory, searching.when
-        self._memory, self._when, self._evidence = memory, when, evidence
-        self._searching = searching
+    def __init__(self, scope: SearchScope, evidence: Evidence, added: Sequence[Tool]) -> None:
+        memory, when = scope.memory, scope.when
+        self._scope, self._evidence = scope, evidence
         self.notices: dict[str, None] = {}
         self.descriptions = dict(_BUILT_IN)
         self._tools: dict[str, Callable[[str], list[int]]] = {
@@ -57,7 +67,7 @@ class Toolbox:
         }
         if memory.embedder is None:
             del self._tools["meaning"], self.descriptions["meaning"]
-        if searching.within:  # a query reads the whole graph
+        if scope.within:  # a query reads the whole graph
             del self._tools["query"], self.descriptions["query"]
         for tool in several(added):
             if not callable(tool) or (name := getattr(tool, "__name__", "")) in ("", *self._tools):
@@ -77,7 +87,8 @@ class Toolbox:
 
     def search(self, text: str, by: By = None, k: int = _HITS) -> list[int]:
         """Recall the best `k` items for a text, and return their numbers in the evidence."""
-        ranking = replace(self._searching, question=text, by=by, notices=[])
+        memory, when, within, asked_by = self._scope
+        ranking = Ranking(memory, when, text, by=by, within=within, asked_by=asked_by)
         ranking.prepare()
         with ranking.opened() as (view, index):
             found = self._evidence.add(view, ranking.ranked(view, index, k))
@@ -91,7 +102,7 @@ class Toolbox:
         hit = self._evidence.hits.get(int(number)) if is_number else None
         if hit is None or hit.kind != "chunk":
             raise InvalidError(f"{quoted(number)} is not the number of a chunk that you were shown")
-        with self._memory.view(self._when) as view:
+        with self._scope.memory.view(self._scope.when) as view:
             found, known = [], view.when.known
             for chunk, claim in entries(view.reader, view.spaces, Chunk, [hit.id]):
                 editions = latest(view.reader, [claim.space], Document, [chunk.document], known)

@@ -17,7 +17,7 @@ from hitherto.memory.managing.getting import items_of
 from hitherto.memory.recall.filters import ItemFilter
 from hitherto.memory.recall.index.features import ItemKind
 from hitherto.memory.recall.index.memory_index import MemoryIndex
-from hitherto.memory.recall.ranking import Ranking
+from hitherto.memory.recall.index.opening import opened_index
 from hitherto.ontology.claims.claim import NO_SPACE
 from hitherto.ontology.claims.content import checked_count
 from hitherto.ontology.time.clauses import When
@@ -41,7 +41,7 @@ def messages(
     """A page of the messages that a filter keeps, in the order said. Only that page is read."""
     start = checked_count(offset, "`offset`")
     stop = None if limit is None else start + checked_count(limit, "`limit`")
-    with Ranking(memory, when, "").opened() as (view, index):
+    with opened_index(memory.access, when) as (view, index):
         page = _in_order(view, index, within)[:: -1 if newest_first else 1][start:stop]
         view.check_size(len(page))
         return items_of(view, index.rows(page.tolist()))
@@ -49,7 +49,7 @@ def messages(
 
 def message_rows(memory: MemoryContext, when: When, within: ItemFilter, shape: Shape) -> Rows:
     """Run the verb `messages`. A plain `limit` and `offset` read only their page."""
-    with Ranking(memory, when, "").opened() as (view, index):
+    with opened_index(memory.access, when) as (view, index):
         numbers = _in_order(view, index, within)
         if not len(numbers):
             view.notices |= dict.fromkeys(within.notices(index, view))

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -13,7 +14,6 @@ import numpy as np
 from hitherto.errors import InvalidError, listed, quoted, suggestion
 from hitherto.graph.reading.records import said_at
 from hitherto.graph.reading.view import View
-from hitherto.graph.search.indexes import SearchIndex, SearchIndexes
 from hitherto.memory.context import MemoryContext
 from hitherto.memory.recall import weights
 from hitherto.memory.recall.filters import EVERYTHING, ItemFilter
@@ -26,7 +26,7 @@ from hitherto.memory.recall.index.embedding import (
 )
 from hitherto.memory.recall.index.features import ItemKind
 from hitherto.memory.recall.index.memory_index import MemoryIndex
-from hitherto.memory.recall.index.segments import RECALL
+from hitherto.memory.recall.index.opening import UnstoredIndex, opened_index
 from hitherto.memory.recall.index.vectors import Bytes, Vectors
 from hitherto.memory.recall.outdating import is_over, outdated
 from hitherto.memory.recall.overtaking import Overtaker, Overtaking
@@ -42,7 +42,6 @@ from hitherto.ontology.names import checked_name, checked_text
 from hitherto.ontology.time.clauses import When
 from hitherto.progress import Progress
 from hitherto.store.hashing import hashed_in
-from hitherto.store.port import Reader
 
 By = Literal["words", "meaning"] | None
 
@@ -87,7 +86,7 @@ class Ranking:
     """Who "I" is in the question."""
     notices: list[str] = field(default_factory=list)
     _vectors: Bytes | None = None
-    _past: tuple[Reader, SearchIndex] | None = None
+    _unstored: UnstoredIndex = field(default_factory=UnstoredIndex)
 
     def __post_init__(self) -> None:
         self.question = checked_text(self.question, "the question")[:LONGEST_QUESTION]
@@ -159,25 +158,9 @@ class Ranking:
         for space, entities in view.entities.items():
             yield from ((space, e) for e in entities.named_in(self.question) if terms(e.name))
 
-    @contextmanager
-    def opened(self) -> Iterator[tuple[View, MemoryIndex]]:
-        """Yield a view and its index: the stored index, unless the view is of another state."""
-        access = self.memory.access
-        indexes = SearchIndexes.of(access.graph, RECALL)
-        with indexes.reading(access, access.spaces) as snapshot:
-            view = access.view(snapshot, self.when)
-            # In a transaction, only the space that it has locked is sure to stay as it is.
-            is_locked = len(access.spaces) == 1 and not access.rights.read_only
-            if view.reader is snapshot.stored or (is_locked and view.snapshot.is_unchanged):
-                search = indexes.at(view.snapshot.stored, view.spaces)
-            else:
-                if self._past is None or self._past[0] is not view.reader:
-                    self._past = (
-                        view.reader,
-                        SearchIndex.of_reader(RECALL, view.reader, view.spaces),
-                    )
-                search = self._past[1]
-            yield view, MemoryIndex(search, access.space)
+    def opened(self) -> AbstractContextManager[tuple[View, MemoryIndex]]:
+        """Open the view and the index in which it ranks."""
+        return opened_index(self.memory.access, self.when, self._unstored)
 
     def visible(self, view: View, index: MemoryIndex) -> VisibleItems:
         """The items that may be ranked. If its filter keeps none, a notice may say why."""
@@ -296,13 +279,8 @@ def embed_all(memory: MemoryContext, progress: Progress | None) -> int:
     if memory.access.graph.in_transaction:
         raise InvalidError("nothing can be embedded inside a transaction")
     wait_for(memory.embedder)
-    opened = Ranking(memory, When(), "").opened
+    graph, opened = memory.access.graph, partial(opened_index, memory.access, When())
     _, count = catch_up(
-        memory.access.graph,
-        memory.embedder,
-        opened,
-        lambda *_: ["ready"],
-        progress,
-        however_many=True,
+        graph, memory.embedder, opened, lambda *_: ["ready"], progress, however_many=True
     )
     return count
