@@ -203,9 +203,9 @@ class _Noted:
         return _counted_lines(self.lines.values(), unit, noun) if self.lines else ""
 
 
-def counted_rows(claims: Collection[Claim], unit: str, noun: str = "row") -> str:
+def counted_rows(claims: Collection[Claim], unit: str) -> str:
     """How many rows some claims came from, and which: `2 rows (lines 3 and 8)`."""
-    return _counted_lines([claim.origin.row or 0 for claim in claims], unit, noun)
+    return _counted_lines([claim.origin.row or 0 for claim in claims], unit, "row")
 
 
 def _counted_lines(lines: Collection[int], unit: str, noun: str) -> str:

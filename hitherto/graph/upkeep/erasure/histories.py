@@ -13,8 +13,8 @@ from hitherto.graph.writing.writer import Writer
 from hitherto.ontology.claims import bodies
 from hitherto.ontology.claims.bodies import edition_of, stem
 from hitherto.ontology.claims.claim import Claim, Origin
-from hitherto.ontology.fold.feeds import is_withdrawn, withdrawal_key
 from hitherto.ontology.claims.content import DEFAULT_CONFIDENCE, DEFAULT_IMPORTANCE
+from hitherto.ontology.fold.feeds import is_withdrawn, withdrawal_key
 from hitherto.ontology.fold.rows import Support
 from hitherto.ontology.time.validity import Timing, Validity
 from hitherto.store.lookups import SUPPORTS_BY_STEM

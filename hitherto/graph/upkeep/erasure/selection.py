@@ -83,7 +83,7 @@ class Selection:
         self.claims: set[Claim] = set()
         """The claims that it has looked at. No other is changed."""
         self.stranded: list[Claim] = []
-        """The claims from elsewhere that go, as only an erased source had asserted their subject."""
+        """The claims from elsewhere that go, with a statement that only an erased source made."""
         survivors = self._survivors()
         if self._on_entities - {claim.seq for claim in self.claims}:
             cause = "the index does not find all that is to be erased, so nothing was"
