@@ -43,10 +43,10 @@ def open(
     max_rows: int = Limits().rows,
     max_seconds: float = Limits().seconds,
 ) -> Database:
-    """Open a store, creating it if need be; with no path, a new one in memory.
+    """Open a store, creating it if need be, and return a handle on it.
 
     Args:
-        path: a directory, or a `postgresql://` URL.
+        path: a directory, or a `postgresql://` URL. With none, the store is a new one in memory.
         timezone: the IANA zone of calendar periods. It is fixed at creation, and UTC by default.
         strict: refuse statements that have no predicate. A store created so stays so.
         read_only: refuse writes. Any number of processes may read a directory that none writes.
@@ -57,7 +57,8 @@ def open(
         instructions: your own guidance for the model that extracts. By default,
             `HITHERTO_INSTRUCTIONS`.
         background: extract what any space has left pending, for as long as the store is open.
-        max_rows, max_seconds: what one query may return, and take.
+        max_rows, max_seconds: the most rows that one query may return, and the longest that it may
+            take.
     """
     models = (
         chosen_model(llm),
@@ -111,8 +112,11 @@ class Database(Calls):
     def tools(self, *, read_only: bool = False, erase: bool = False) -> Tools:
         """Return the store as tools for an agent.
 
-        The tools of a handle from `space` reach its spaces and no others. `read_only` leaves out
-        those that write, and `erase` lets `write` erase for good.
+        The tools of a handle from `space` reach its spaces and no others.
+
+        Args:
+            read_only: leave out the tools that write.
+            erase: let the tool `write` erase for good.
         """
         from hitherto.tools.toolbox import Tools
 

@@ -54,7 +54,7 @@ class InvalidError(Error, ValueError):
 
 
 class NotFoundError(Error, LookupError):
-    """A write names an entity, a statement or a source that does not exist."""
+    """A call names an entity, a statement, a source or another item that does not exist."""
 
 
 class AmbiguousError(Error):
@@ -94,7 +94,7 @@ class FileError(Error):
 
 
 class ModelError(Error):
-    """A model gave no usable reply, or that could not be written. A message is stored even so."""
+    """A model gave no usable reply, or its reply could not be written. The message is kept."""
 
 
 def quoted(text: object, limit: int = 60) -> str:

@@ -31,7 +31,7 @@ class AnswerCalls(Handle):
         asked_by: str | None = None,
         **clauses: Any,
     ) -> Answer:
-        """Answer a question from the store, with citations, under time clauses such as `as_of`.
+        """Answer a question from the store, and return the answer with its citations.
 
         With no model, or one that fails, the answer's text is the evidence. Unless the handle is
         read-only, a trace of the answer is kept.
@@ -44,6 +44,7 @@ class AnswerCalls(Handle):
             tools: your own functions from text, which the model knows by name and docstring.
             trace_id: the id to keep the trace under. By default, a new one.
             where, conversation, asked_by: as for `recall`.
+            clauses: time clauses, such as `as_of` and `known_at`, as for `recall`.
         """
         from hitherto.memory.answering.asking import Budget, ask
         from hitherto.memory.recall.filters import ItemFilter
@@ -56,9 +57,12 @@ class AnswerCalls(Handle):
     def feedback(
         self, trace_id: str, correct: bool, comment: str = "", *, learn: bool = False
     ) -> Learned | None:
-        """Record whether the answer with this trace id was right.
+        """Record whether an answer was right. Returns what was learned, or None without `learn`.
 
-        With `learn`, a model draws lessons from it now, and what was learned is returned.
+        Args:
+            trace_id: the `trace_id` of the `Answer`.
+            comment: what was right or wrong about it.
+            learn: have a model draw lessons from it now.
         """
         from hitherto.memory.learning import feedback
 
@@ -67,7 +71,13 @@ class AnswerCalls(Handle):
 
     @served
     def learn(self, *, progress: Progress | None = None) -> Learned:
-        """Draw lessons from all the feedback that has not been learned from. It needs a model."""
+        """Draw lessons from all feedback not yet learned from, and return the edits that this made.
+
+        It needs a model.
+
+        Args:
+            progress: a function that is called with how much is done, and the total.
+        """
         from hitherto.memory.learning.feedback import learn
 
         return learn(self._connection.memory, None, progress)
@@ -81,11 +91,16 @@ class AnswerCalls(Handle):
         *,
         id: str | None = None,
     ) -> str:
-        """Add a lesson to a topic's playbook, or reword the one with this `id`. Returns its id.
+        """Add a lesson to a playbook, which guides `ask`, and return the lesson's id.
 
-        `phase` is the step of answering that is given the lesson, and is `answer` for a new one by
-        default. Lessons of the topic `general` go to every question. One that repeats another is
-        not added, and the other's id is returned.
+        A lesson that repeats another is not added, and the other's id is returned.
+
+        Args:
+            topic: the class of question whose playbook it joins. Those of `general` go to every
+                question.
+            phase: the step of answering that is given the lesson: `strategy`, `tools`,
+                `evaluation`, `answer` or `judge`. For a new lesson, `answer` by default.
+            id: reword the lesson with this id, and add none.
         """
         from hitherto.memory.learning.playbooks import PlaybookEditor
 
@@ -105,7 +120,12 @@ class AnswerCalls(Handle):
 
     @served
     def roll_back_playbook(self, to: Time, topic: str | None = None) -> int:
-        """Make one playbook, or all, as it was at a time. Returns how many lessons changed."""
+        """Make one playbook, or all, as it was at a time. Returns how many lessons changed.
+
+        Args:
+            to: the time to go back to.
+            topic: the topic of the one playbook. By default, all are rolled back.
+        """
         from hitherto.memory.learning.playbooks import PlaybookEditor
 
         return self._connection.access.write(
@@ -114,7 +134,11 @@ class AnswerCalls(Handle):
 
     @served
     def skill(self, topic: str | None = None, *, known_at: Time = None) -> str:
-        """Return one topic's playbook, or all of them, as the text of an agent's `SKILL.md`."""
+        """Return one topic's playbook, or all of them, as the text of an agent's `SKILL.md`.
+
+        Args:
+            known_at: give the lessons as they were at this time.
+        """
         from hitherto.memory.learning.playbooks import skill_file
 
         with self._connection.access.viewing(self._connection.clauses(known_at=known_at)) as view:
@@ -124,8 +148,11 @@ class AnswerCalls(Handle):
     def prune_traces(self, before: Time, *, dry_run: bool = False, deferred: bool = False) -> int:
         """Erase for good the traces older than `before`, with their feedback. Returns how many.
 
-        A trace whose feedback has yet to be learned from is kept, and so are all lessons. With
-        `deferred`, the bytes are left for `compact`.
+        A trace whose feedback has yet to be learned from is kept, and so are all lessons.
+
+        Args:
+            dry_run: only count them.
+            deferred: leave their bytes in the files until `compact`.
         """
         from hitherto.memory.traces import prune_traces
 

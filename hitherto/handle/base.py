@@ -46,7 +46,12 @@ class Handle:
     def space(self, name: str, reads: Sequence[str] = (), *, own_ontology: bool = False) -> Self:
         """Return a handle that writes to one space, and reads that and those in `reads`.
 
-        With `own_ontology`, what it declares belongs to that space, on top of the shared ontology.
+        A space holds one user's or agent's data, and exists once something is written to it.
+
+        Args:
+            reads: further spaces to read, such as one of shared knowledge.
+            own_ontology: make what the handle declares belong to its space, on top of the shared
+                ontology.
         """
         rights = replace(self._connection.rights, spaces=(name, *several(reads)), whole=False)
         return narrowed(self, replace(rights, own_ontology=bool(own_ontology)))

@@ -47,24 +47,29 @@ class GraphCalls(Handle):
         return self._connection.interpreter.query(query, parameters)
 
     def dry_run(self, script: str, /, **parameters: object) -> Rows:
-        """Run a script, undo it, and return a row for each thing that it would change."""
+        """Run a script, undo it, and return a row for each thing that it would change.
+
+        Each keyword argument is the value of the `$parameter` of that name.
+        """
         return self._connection.dry_run(script, parameters)
 
     @contextmanager
     def transaction(self) -> Iterator[Self]:
         """Open a transaction: this thread's calls inside it are committed together, or not at all.
 
-        They see one another's writes. A call that fails inside it undoes only itself.
+        Use it in a `with` block. The calls see one another's writes. One that fails undoes only
+        itself, and an exception that leaves the block undoes them all.
         """
         with self._connection.access.writing():
             yield self
 
     @served
     def cypher(self, query: str, /, **parameters: object) -> Rows:
-        """Run a Cypher query that only reads, on Kùzu, in a process of its own.
+        """Run a Cypher query that only reads, and return its rows.
 
-        It sees every space, and only what is committed. A client that is bound to spaces is
-        refused. A store in PostgreSQL has SQL views instead.
+        Each keyword argument is the value of the `$parameter` of that name. The query runs on Kùzu,
+        in a process of its own. It sees every space, and only what is committed. A client that is
+        bound to spaces is refused. A store in PostgreSQL has SQL views instead.
         """
         self._connection.rights.check_unconfined("Cypher")
         graph, limits = self._connection.access.graph, self._connection.rights.limits
@@ -72,7 +77,10 @@ class GraphCalls(Handle):
         return Rows(*graph.store.cypher(query, parameters, limits.rows, limits.seconds))
 
     def define(self, *classes: type[Entity | StatementModel]) -> None:
-        """Declare entity types and predicates from subclasses of `Entity`, `Fact` and `Event`."""
+        """Declare entity types and predicates from subclasses of `Entity`, `Fact` and `Event`.
+
+        The entity types that a class's fields name are declared with it.
+        """
         from hitherto.dsl.instances import warn_of_hidden_fields
         from hitherto.ontology.schema.classes import declarations
 
@@ -83,10 +91,22 @@ class GraphCalls(Handle):
             warn_of_hidden_fields(cls)
 
     def add(self, thing: Entity | StatementModel, /, **clauses: Any) -> str:
-        """Assert a fact or an event, or add an entity. Returns its id.
+        """Assert an instance of a `Fact` or an `Event`, or add an `Entity`, and return its id.
 
-        The clauses are those of `assert`: `valid_from`, `until`, `through`, `on`, `learned`,
-        `source`, `because`, `id`, `status`, `confidence` and `importance`.
+        The keyword arguments are the clauses of `assert`. An entity takes only `learned` and
+        `source`.
+
+        Args:
+            valid_from, until: when a fact began to hold, and when it stopped.
+            through: the last period in which it held, in place of `until`.
+            on: when an event happened.
+            learned: when it became known. By default, now.
+            source: where it came from.
+            because: the reason for it.
+            id: the statement's id. Other content with the same id corrects it.
+            status: `actual`, `planned`, `cancelled`, `hypothetical` or `negated`.
+            confidence: from 0 to 1.
+            importance: from 1 to 10.
         """
         from hitherto.dsl.instances import split_instance
 
@@ -109,8 +129,11 @@ class GraphCalls(Handle):
     ) -> list[Candidate]:
         """Return the entities that a name may mean, best first. It writes nothing.
 
-        `type` keeps those that fit an entity type. `beside` names the other entities of the name's
-        statement, and `at` is its time: these two tell namesakes apart.
+        Args:
+            type: keep only the entities that fit this entity type.
+            beside: the names of the other entities in the name's statement, to tell namesakes
+                apart.
+            at: the time of that statement, for the same purpose.
         """
         from hitherto.extractors.names.review import resolve
 
@@ -121,6 +144,10 @@ class GraphCalls(Handle):
         """Look for entities that are likely to be one, and return a row for each new pair.
 
         Nothing is merged. Each pair is stored as a suggestion, which the query `matches` lists.
+
+        Args:
+            dry_run: return the same rows, and write nothing.
+            progress: a function that is called with how much is done, and the total.
         """
         from hitherto.extractors.names.review import sweep
 
@@ -130,7 +157,34 @@ class GraphCalls(Handle):
         """Load a table from a file, a data frame or rows of dicts, and report what changed.
 
         Each row becomes a statement of one `predicate`, or is given to a `script` of writes.
-        `docs/reference/tables.md` describes the options.
+
+        Args:
+            predicate: what the rows state. Each role is filled from the column of its name.
+            label: the predicate's label, which declares it if it is new.
+            script: writes to run for each row, in place of a `predicate`. `$name` is the cell of
+                that column.
+            column: by role, its column, where their names differ.
+            key: by role, the column that has its entities' ids.
+            prefix: by role, or for `id`, a prefix to put on those ids.
+            valid_from, until, through, on: the columns of validity. `on` makes events.
+            learned: the column of when each row became known.
+            id: the column of the statements' ids.
+            op: the column that says `assert`, `correct` or `retract`. It needs `id`.
+            source: the column of each row's source, which is otherwise the file's name. With
+                `snapshot`, the name of the feed.
+            snapshot: a date. The table is then an edition of a feed, which lists all that held
+                then.
+            force: go on though the load would end most of a feed, or its keys seem to clash.
+            keep_all: keep each row that shares an id, or repeats an event.
+            fuzzy: match names that are spelt otherwise to the entities in the store.
+            skip_bad: list the bad rows and load the rest. Otherwise one stops everything.
+            dry_run: make the report, and write nothing.
+            dayfirst, monthfirst: whether 03/04/2019 is 3 April, or March 4.
+            century: the first of the hundred years that a two-digit year can mean, such as 1950.
+            decimal: the decimal mark, `"."` or `","`.
+            sheet: the name of a spreadsheet's sheet.
+            encoding: the text encoding, where the file does not tell it.
+            progress: a function that is called with how much is done, and the total.
         """
         from hitherto.extractors.tables.formats.table_reader import dicts_of
 
@@ -143,6 +197,10 @@ class GraphCalls(Handle):
         """Load a claims file from `export`, with its history. Returns how many claims were new.
 
         A handle from `open` loads it as a whole store; one from `space`, into that space.
+
+        Args:
+            dry_run: count the new claims, and write nothing.
+            progress: a function that is called with how much is done, and the total.
         """
         return self._connection.import_claims(Path(path), dry_run, progress=progress)
 
@@ -159,7 +217,12 @@ class GraphCalls(Handle):
         """Load an ontology or data from Turtle, N-Triples, RDF/XML or JSON-LD, and report on it.
 
         The file's suffix gives its syntax. It needs the `rdf` extra, and fetches nothing.
-        Its `source` is by default its name, and the `base` of relative IRIs its own `file:` IRI.
+
+        Args:
+            source: the source of what it claims. By default, the file's name.
+            base: the base of relative IRIs. By default, the file's own `file:` IRI.
+            encoding: the text encoding, where the file does not tell it.
+            dry_run: make the report, and write nothing.
         """
         base = base or Path(path).resolve().as_uri()
         return self._connection.import_rdf(
@@ -171,9 +234,14 @@ class GraphCalls(Handle):
     ) -> int:
         """Write the claims, or the statements under time clauses, to a file. Returns how many.
 
-        The format is `claims`, `csv`, `parquet`, `graphml`, `turtle`, or `markdown` for the schema
-        alone. By default it follows the file's suffix, and is `claims` if there is none. A handle
-        from `open` writes the claims of the whole store; one from `space`, those of its spaces.
+        A handle from `open` writes the claims of the whole store; one from `space`, those of its
+        spaces.
+
+        Args:
+            file: a path, or a binary file that is open for writing.
+            format: `claims`, `csv`, `parquet`, `graphml`, `turtle`, or `markdown` for the schema
+                alone. By default it follows the file's suffix, and is `claims` if there is none.
+            clauses: time clauses, such as `as_of`, as for `recall`. The format `claims` takes none.
         """
         from hitherto.exchange.exporting import export_file
 
@@ -182,10 +250,13 @@ class GraphCalls(Handle):
 
     @served
     def check(self, repair: bool = False, *, mend_clock: bool = False) -> list[str]:
-        """Compare the graph and the index with the ledger, and return the differences in words.
+        """Check the whole store against its ledger of claims, and return each fault in words.
 
-        The list is empty for a sound store. `repair` then rebuilds both from the ledger.
-        `mend_clock` brings back to the present what was recorded while the clock was far ahead.
+        The list is empty for a sound store. It has what was found before any repair.
+
+        Args:
+            repair: rebuild all else from the claims.
+            mend_clock: bring back to the present what was recorded while the clock was far ahead.
         """
         return check(self._connection.access, repair, mend_clock)
 
@@ -194,7 +265,11 @@ class GraphCalls(Handle):
         self.run("compact")
 
     def backup(self, path: FilePath, /) -> None:
-        """Copy the whole store to a new one: a directory, or a `postgresql://` URL."""
+        """Copy the whole store, with its history, to a new one. It may be in use meanwhile.
+
+        Args:
+            path: a directory or a `postgresql://` URL, where there is no store yet.
+        """
         from hitherto.graph.upkeep.copying import copy_store
 
         destination = location_of(path)

@@ -38,7 +38,14 @@ class ManagingCalls(Handle):
     ) -> list[Item]:
         """Return a page of the messages in this handle's spaces, in the order they were said.
 
-        The filters and `known_at` are as for `recall`. Forgotten messages are listed too.
+        Forgotten messages are listed too.
+
+        Args:
+            where, conversation: as for `recall`.
+            limit: the most to return, or None for all.
+            offset: how many to pass over first.
+            newest_first: reverse the order.
+            known_at: use only what was known at this time.
         """
         from hitherto.memory.managing.listing import messages
         from hitherto.memory.recall.filters import ItemFilter
@@ -64,11 +71,12 @@ class ManagingCalls(Handle):
         statements: Sequence[Mapping[str, Any]] | None = None,
         wait: bool = True,
     ) -> Remembered:
-        """Replace the text of a message or a note, and what was drawn from it.
+        """Replace the text of a message or a note, and what was drawn from it. Returns a report.
 
         It keeps its id, and a message its speaker and time. `known_at` still shows the old one.
 
         Args:
+            text: the new text, or None to change only the metadata.
             metadata: replaces all of its metadata. A document's can be replaced too.
             extract: whether to extract the new text. By default, as the old one was.
             statements, wait: as for `remember`.
@@ -92,8 +100,14 @@ class ManagingCalls(Handle):
     ) -> Recalled:
         """Return what holds now about someone, the most important first, and the notes on them.
 
-        What has ended, is only planned, or is forgotten is left out. The result and the arguments
-        are as for `recall`.
+        What has ended, is only planned, or is forgotten is left out.
+
+        Args:
+            name: a name or an alias of the entity.
+            k: the most hits to return.
+            max_tokens: the most tokens that the context may take, or None for no limit.
+            where, known_at, with_ids: as for `recall`.
+            as_of: give what held at this time, and not now.
         """
         from hitherto.memory.recall.filters import ItemFilter
         from hitherto.memory.recall.profiles import Profile

@@ -38,7 +38,7 @@ class MemoryCalls(Handle):
         wait: bool = True,
         trace_id: str | None = None,
     ) -> Remembered:
-        """Store a message word for word, and extract its statements into the graph.
+        """Store a message word for word, extract its statements into the graph, and report on it.
 
         If the model fails, this raises `ModelError`. The message is kept, and `flush` tries again.
 
@@ -47,6 +47,7 @@ class MemoryCalls(Handle):
             at: when it was said. By default, now.
             conversation: the id of the conversation that it is part of.
             id: the message's id. The same message with the same id is stored only once.
+            role: the speaker's part in the conversation, such as `user` or `assistant`.
             metadata: a small JSON object of your own, which its statements inherit.
             extract: whether to extract statements. By default, only if its `role` is `user`.
             statements: your own statements of it, in place of an extractor's. They are checked
@@ -72,9 +73,13 @@ class MemoryCalls(Handle):
     ) -> list[Remembered]:
         """Store and extract several messages, and return a report on each.
 
-        Each message is a dict of `remember`'s arguments, from `text` to `statements`. All are
-        stored, or none. A model's failure is not raised, but is the `error` of that message's
-        report.
+        All are stored, or none. A model's failure is not raised, but is the `error` of that
+        message's report.
+
+        Args:
+            messages: for each, a dict of the arguments of `remember`, from `text` to `statements`.
+            wait, trace_id: as for `remember`.
+            progress: a function that is called with how much is done, and the total.
         """
         from hitherto.memory.remembering import remember
 
@@ -94,7 +99,7 @@ class MemoryCalls(Handle):
         dry_run: bool = False,
         progress: Progress | None = None,
     ) -> Ingested:
-        """Store chats and documents, or folders of them, and extract their statements.
+        """Store chats and documents, or folders of them, extract their statements, and report.
 
         A file that cannot be read is listed in the report's `skipped`. `FileError` is raised only
         if none can be.
@@ -104,10 +109,12 @@ class MemoryCalls(Handle):
             metadata: a small JSON object of your own, for each message and document.
             extract: if False, store the text and draw no statements from it.
             wait: if False, return once the text is stored, and extract in the background.
+            encoding: the text encoding, where the file does not tell it.
             dayfirst: whether 03/04 in a chat is 3 April, or else March 4.
             timezone: the IANA zone of a chat's clock times. By default, the store's.
             prune: retire the documents whose files are gone from these folders.
             dry_run: report what would be stored, and write nothing.
+            progress: a function that is called with how much is done, and the total.
         """
         from hitherto.extractors.texts.file_reader import for_sending
         from hitherto.extractors.texts.folders import list_files
@@ -140,7 +147,9 @@ class MemoryCalls(Handle):
     def flush(self, *, again: bool = False, progress: Progress | None = None) -> list[Remembered]:
         """Extract the messages and chunks that are pending, and return a report on each.
 
-        `again` needs a model, and also takes what is set aside or was only extracted offline.
+        Args:
+            again: also take what is set aside, or was extracted with no model. It needs a model.
+            progress: a function that is called with how much is done, and the total.
         """
         from hitherto.memory.extraction.queue import flush
 
@@ -170,10 +179,11 @@ class MemoryCalls(Handle):
         session_id: str | None = None,
         with_ids: bool = False,
     ) -> Recalled:
-        """Find the statements, messages, notes and chunks that best answer a question.
+        """Return the statements, messages, notes and chunks that best answer a question.
 
         Only what the filters and the time clauses allow is ranked. The result has the hits, and a
-        `context` for a prompt.
+        `context` for a prompt. A time is a literal such as `2023-04`, words such as `last month`, a
+        year, a `date`, a `datetime` or a `Period`. A window is a time, or a pair of them.
 
         Args:
             k: the most hits to return.
@@ -182,6 +192,12 @@ class MemoryCalls(Handle):
             where: the metadata that an item must have. A list stands for any of its values.
             conversation: keep only its messages, and the statements drawn from them.
             asked_by: who "I" is in the question.
+            as_of: keep only what held at this time, or had happened by then.
+            valid_during: keep only what held at some instant of this window.
+            valid_throughout: keep only what held at every instant of this window.
+            known_at: use only what was known at this time.
+            learned_after, learned_before: keep only what was learned after, or before, this time.
+            recorded_at: use only what had been written by this time, whenever it was learned.
             certainly: leave out what only possibly meets the time clauses.
             trace: keep a trace of what is shown, which counts as a use for `decay`.
             trace_id: the id of that trace, and of the line in the telemetry log.
@@ -208,7 +224,11 @@ class MemoryCalls(Handle):
 
     @served
     def embed(self, *, progress: Progress | None = None) -> int:
-        """Embed now what the next recall would have to. Returns how many texts that was."""
+        """Embed now what the next recall would have to. Returns how many texts that was.
+
+        Args:
+            progress: a function that is called with how much is done, and the total.
+        """
         from hitherto.memory.recall.ranking import embed_all
 
         return embed_all(self._connection.memory, progress)
@@ -229,15 +249,20 @@ class MemoryCalls(Handle):
         at: Time = None,
         metadata: Mapping[str, Any] | None = None,
     ) -> Note:
-        """Store a note in free text, and link it as `similar` to the notes nearest to it.
+        """Store a note in free text, link it as `similar` to those nearest to it, and return it.
 
-        Its text never changes. A model, if there is one, fills in what you leave out, and may
-        revise the keywords, tags and context of the linked notes. The same text with no `id` is the
-        same note again, and updates it with the keywords, tags and so on that you give.
+        Only `revise` changes its text. A model, if there is one, fills in what you leave out, and
+        may change the keywords, tags and context of the linked notes. The same text with no `id` is
+        the same note again, and updates it with the keywords, tags and so on that you give.
 
         Args:
+            tags: its topics. One that is another spelling of a tag in use becomes that one.
+            keywords: further words by which it is found.
             context: a line on what the note is about.
+            significance, emotions, reflection: why it matters, the feelings in it, and what may be
+                learned from it.
             importance: from 1 to 10.
+            id: its id. By default, one is generated.
             at: when it was learned. By default, now.
             metadata: a small JSON object of your own.
         """
@@ -261,8 +286,10 @@ class MemoryCalls(Handle):
     def decay(self, half_life: float = 90, *, dry_run: bool = False) -> Rows:
         """Lower the rank in recall of what is old and unused. Returns a row for each change.
 
-        An item's strength halves in `half_life` days. Importance and use both slow that, and an
-        importance of 8 or more stops it.
+        Args:
+            half_life: the days in which an item's strength halves. Importance and use both slow
+                that, and an importance of 8 or more stops it.
+            dry_run: return the same rows, and write nothing.
         """
         from hitherto.memory.lifecycle import decay
 
@@ -276,10 +303,15 @@ class MemoryCalls(Handle):
         with_statements: bool = False,
         dry_run: bool = False,
     ) -> Rows:
-        """Take these ids out of recall, and all whose strength has decayed `below` a number.
+        """Take the items with these ids out of recall, and return a row for each.
 
-        Returns a row for each. Nothing is destroyed: `find` still sees it, and `restore` undoes it.
-        `with_statements` also takes each statement that is drawn only from such messages or chunks.
+        Nothing is destroyed: `find` still sees them, and `restore` brings them back.
+
+        Args:
+            below: also take every item whose strength has decayed below this number.
+            with_statements: also take each statement that is drawn only from such messages or
+                chunks.
+            dry_run: return the same rows, and write nothing.
         """
         from hitherto.memory.forgetting import forget
 
@@ -290,6 +322,9 @@ class MemoryCalls(Handle):
         """Bring these ids back to recall at full strength, and return a row for each.
 
         With no ids, it restores all that is forgotten.
+
+        Args:
+            dry_run: return the same rows, and write nothing.
         """
         from hitherto.memory.forgetting import restore
 
@@ -297,7 +332,11 @@ class MemoryCalls(Handle):
 
     @served
     def consolidate(self, *, dry_run: bool = False) -> Rows:
-        """Gather repeats and related statements under new notes. Returns a row for each note."""
+        """Gather repeats and related statements under new notes. Returns a row for each note.
+
+        Args:
+            dry_run: return the same rows, and write nothing.
+        """
         from hitherto.memory.notes.tidying import consolidate
 
         return consolidate(self._connection.memory, dry_run)
@@ -307,6 +346,9 @@ class MemoryCalls(Handle):
         """Forget each note that says nothing beyond another. Returns a row for each such pair.
 
         The note that is kept takes the other's tags.
+
+        Args:
+            dry_run: return the same rows, and write nothing.
         """
         from hitherto.memory.notes.tidying import merge_notes
 
@@ -317,6 +359,9 @@ class MemoryCalls(Handle):
         """Forget the notes older than `days` that are unimportant, unlinked and never shown.
 
         Returns a row for each. A note counts as shown only if a trace shows it.
+
+        Args:
+            dry_run: return the same rows, and write nothing.
         """
         from hitherto.memory.notes.tidying import prune_notes
 

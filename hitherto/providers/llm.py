@@ -66,9 +66,12 @@ class _Dialect(NamedTuple):
 
 @dataclass
 class LLM:
-    """A chat model. `base_url` and `api_key` default to `OPENAI_BASE_URL` and `OPENAI_API_KEY`.
+    """A chat model at an OpenAI-compatible endpoint. Give it to `open` as its `llm`.
 
     Args:
+        model: the model's name at the endpoint.
+        base_url: the endpoint. By default, `OPENAI_BASE_URL`.
+        api_key: its key. By default, `OPENAI_API_KEY`.
         temperature: None sends none. The default, 0, is left out for a model that refuses it.
         options: further fields of each request, such as `{"seed": 7}`.
         context_tokens: how much the model can read and write in one call, which sets how much text
@@ -80,7 +83,8 @@ class LLM:
         concurrency: how many unrelated messages may be with the model at once: of one call, or of
             all background work together.
         timeout: the seconds that one call may take. By default `HITHERTO_TIMEOUT`, or else 300.
-        max_retries: for failures to connect, rate limits and server errors.
+        max_retries: how often to try again after a failure to connect, a rate limit or a server's
+            error.
     """
 
     model: str

@@ -20,7 +20,13 @@ _TOO_LONG = re.compile(r"too (large|long)|context (length|size)", re.IGNORECASE)
 
 @dataclass(eq=False)
 class Embeddings:
-    """An embedding model at an OpenAI-compatible endpoint, as `LLM` is a chat model."""
+    """An embedding model at an OpenAI-compatible endpoint. Give it to `open` as its `embedder`.
+
+    Args:
+        model: the model's name at the endpoint.
+        base_url: the endpoint. By default, `OPENAI_BASE_URL`.
+        api_key: its key. By default, `OPENAI_API_KEY`.
+    """
 
     model: str
     base_url: str | None = None

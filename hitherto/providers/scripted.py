@@ -13,7 +13,7 @@ from hitherto.results.memory import Usage
 
 
 class ScriptedLLM(LLM):
-    """Gives prepared replies, and keeps the `requests`. It proves plumbing, never quality.
+    """A stand-in for a model in tests, which gives prepared replies and keeps its `requests`.
 
     A reply is text, data to send as JSON, an exception to fail with, or a function from the request
     to one of those. Replies given by position answer in turn. A keyword names a task, such as

@@ -29,9 +29,11 @@ class Hit:
     why: dict[str, float] = field(default_factory=dict, hash=False, repr=False)
     """What each signal added to the score."""
     at: Period | None = field(default=None, compare=False)
-    """When it was said, as `Item` has it. So are the two below."""
+    """When it was said, or else learned. A statement has the time of its latest message."""
     speaker: str | None = field(default=None, compare=False)
+    """Who said it, or who said a statement's latest message."""
     metadata: dict[str, Any] = field(default_factory=dict, compare=False)
+    """A statement inherits that of its sources, and a chunk that of its document."""
 
 
 @dataclass(frozen=True)
@@ -46,11 +48,14 @@ class Item:
     speaker: str | None = None
     """Who said it, or who said a statement's latest message."""
     role: str | None = None
+    """A message's role, such as `user` or `assistant`."""
     conversation: str | None = None
     metadata: dict[str, Any] = field(default_factory=dict, hash=False)
     """A statement inherits that of its sources, and a chunk that of its document."""
     sources: tuple[str, ...] = ()
+    """Where it came from, as in a `Hit`."""
     forgotten: bool = False
+    """Whether `forget` has taken it out of recall."""
 
 
 @dataclass(frozen=True)
@@ -131,6 +136,7 @@ class Ingested:
     dropped: list[str] = field(default_factory=list)
     """Why each thing that was proposed is not in the graph."""
     notices: list[str] = field(default_factory=list)
+    """Warnings, such as that a name was taken for another."""
     skipped: list[str] = field(default_factory=list)
     """Why each file, conversation or message that was left out could not be read."""
     pending: list[str] = field(default_factory=list)
@@ -168,6 +174,7 @@ class Answer:
     """What `ask` gives: an answer with its citations, or else the evidence for one."""
 
     text: str
+    """The answer; or the evidence, if there is no model or it failed."""
     citations: list[Hit]
     """What the text cites: `[1]` in it is the first."""
     trace_id: str | None

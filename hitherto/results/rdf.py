@@ -34,3 +34,4 @@ class RdfReport:
     samples: dict[str, str] = field(default_factory=dict)
     """One triple of each of those kinds."""
     notices: list[str] = field(default_factory=list)
+    """Warnings about what was loaded."""

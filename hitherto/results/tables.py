@@ -38,6 +38,7 @@ class ImportReport:
     sample: list[str] = field(default_factory=list)
     """The first few statements, as they read."""
     notices: list[str] = field(default_factory=list)
+    """Warnings, such as that rows share an id."""
     new: int = 0
     """How many statements were new."""
     repeated: int = 0

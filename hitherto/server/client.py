@@ -28,6 +28,7 @@ def connect(url: str, *, token: str | None = None, timeout: float | None = 600) 
     are the server's, and `progress` is ignored.
 
     Args:
+        url: the server's address, such as `http://127.0.0.1:8420`.
         token: the token to send. By default, `HITHERTO_TOKEN`.
         timeout: how many seconds to wait for the server, or None for no limit.
     """

@@ -75,9 +75,10 @@ def when(
     timezone: str | None = None,
     dayfirst: bool | None = None,
 ) -> Period | None:
-    """The period that an expression, or a sentence with one time in it, means; or None.
+    """Return the period that words such as `last March` mean, or None if they give no one time.
 
     Args:
+        text: an expression of time, or a sentence with one in it.
         relative_to: when it was said; by default, now.
         timezone: the zone of the calendar; by default that of `relative_to`, or else UTC.
         dayfirst: whether 03/04 is 3 April. If it is not given, such a date gives None.

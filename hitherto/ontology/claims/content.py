@@ -65,7 +65,9 @@ class EntityRef(Struct, frozen=True, gc=False, cache_hash=True):
     id: str
     name: str
     type: str | None
+    """Its entity type, if it has one."""
     space: str
+    """The space that it is in."""
 
     def __str__(self) -> str:
         return self.name

@@ -21,7 +21,11 @@ _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
 
 class Entity(BaseModel):
-    """Subclass it to declare an entity type. With no `id`, an instance is found by its name."""
+    """An entity. Subclass it to declare an entity type, as in `class Person(Entity): ...`.
+
+    A subclass's base is its parent type, and the class keyword `description` says what it means. An
+    instance has a `name` and may have an `id`. With no `id`, it is found by its name.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -86,6 +90,18 @@ class Fact(StatementModel):
     """Subclass it to declare a predicate for something that holds over a stretch of time.
 
     `class WorksAt(Fact, label="{person} works at {employer}", one="employer", per="person")`
+
+    Each field is a role. A list takes several fillers, and a field that may be None is optional. An
+    instance from `find` also has the statement's `id`, `text`, `valid_from` and so on. The
+    arguments below are keywords of the class.
+
+    Args:
+        label: the wording, with each field's name in braces.
+        predicate: the predicate's name. By default, the class's name in snake case.
+        one, per: the roles of an exclusive rule, by which a later fact closes an earlier one.
+        description: what it means, for a model that extracts.
+        symmetric: whether its two roles are an unordered pair.
+        where: a condition that each statement must meet, in the language.
     """
 
     _kind = "fact"
@@ -95,6 +111,17 @@ class Event(StatementModel):
     """Subclass it to declare a predicate for something that happens.
 
     `class Met(Event, label="{people} met[ in {place}]")`
+
+    Each field is a role. A list takes several fillers, and a field that may be None is optional. An
+    instance from `find` also has the statement's `id`, `text`, `valid_from` and so on. The
+    arguments below are keywords of the class.
+
+    Args:
+        label: the wording, with each field's name in braces.
+        predicate: the predicate's name. By default, the class's name in snake case.
+        description: what it means, for a model that extracts.
+        symmetric: whether its two roles are an unordered pair.
+        where: a condition that each statement must meet, in the language.
     """
 
     _kind = "event"

@@ -48,11 +48,17 @@ _FORMS = "write it like 2019, 2019-Q2, 2019-03, 2019-W10, 2019-03-05 or 2019-03-
 
 
 class Period(Struct, frozen=True, array_like=True, order=True, gc=False):
-    """Every microsecond from `first` to `last`, its close. `str()` gives the literal."""
+    """A date or a time, with the precision that it was given: `2023-03` is the whole month.
+
+    `str()` gives its literal. It may be given wherever a call takes a time.
+    """
 
     first: int
+    """Its first instant, in microseconds since 1970 began in UTC."""
     last: int
+    """Its last instant, likewise."""
     text: str
+    """Its literal."""
 
     def __str__(self) -> str:
         return self.text
