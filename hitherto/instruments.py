@@ -37,44 +37,44 @@ class Instrument(NamedTuple):
 
     def record(self, amount: float, attributes: Attributes | None = None) -> None:
         """Add an amount to a counter, or give a histogram a value."""
-        given = {**(attributes or {}), BACKGROUND: in_background.get()}
+        given = {**(attributes or {}), _BACKGROUND: in_background.get()}
         own = {name: given[name] for name in self.attributes if name in given}
         _recorder(self)(amount, own)
         for listener in tuple(listeners):
             listener(self, amount, own)
 
 
-BACKGROUND, ERROR = "hitherto.background", "error.type"
-OPERATION, TASK, OUTCOME = "hitherto.operation", "hitherto.task", "hitherto.outcome"
-MODEL, TOKEN_TYPE = "gen_ai.request.model", "gen_ai.token.type"
+_BACKGROUND, _ERROR = "hitherto.background", "error.type"
+_OPERATION, TASK, OUTCOME = "hitherto.operation", "hitherto.task", "hitherto.outcome"
+MODEL, _TOKEN_TYPE = "gen_ai.request.model", "gen_ai.token.type"
 
-OPERATIONS = Instrument(
+_OPERATIONS = Instrument(
     "hitherto.operation.duration",
     "histogram",
     "s",
     "How long a call on memory, or a turn of the queue, took.",
-    (OPERATION, BACKGROUND, ERROR),
+    (_OPERATION, _BACKGROUND, _ERROR),
 )
 MODEL_CALLS = Instrument(
     "hitherto.model.duration",
     "histogram",
     "s",
     "How long a call to a model or an embedder took.",
-    (TASK, MODEL, BACKGROUND, ERROR),
+    (TASK, MODEL, _BACKGROUND, _ERROR),
 )
-TOKENS = Instrument(
+_TOKENS = Instrument(
     "hitherto.model.tokens",
     "counter",
     "{token}",
     "The tokens that endpoints have reported.",
-    (TASK, MODEL, TOKEN_TYPE, BACKGROUND),
+    (TASK, MODEL, _TOKEN_TYPE, _BACKGROUND),
 )
 EXTRACTIONS = Instrument(
     "hitherto.extractions",
     "counter",
     "{text}",
     "The tries at a message or a chunk: extracted, failed or set_aside.",
-    (OUTCOME, BACKGROUND),
+    (OUTCOME, _BACKGROUND),
 )
 QUEUE_DEPTH = Instrument(
     "hitherto.queue.depth",
@@ -82,7 +82,7 @@ QUEUE_DEPTH = Instrument(
     "{text}",
     "The messages and chunks that this process has yet to extract in the background.",
 )
-INSTRUMENTS = OPERATIONS, MODEL_CALLS, TOKENS, EXTRACTIONS, QUEUE_DEPTH
+INSTRUMENTS = _OPERATIONS, MODEL_CALLS, _TOKENS, EXTRACTIONS, QUEUE_DEPTH
 
 listeners: list[Callable[[Instrument, float, Attributes], None]] = []
 """Each is told of every measurement too. The API keeps none, so `/metrics` listens here."""
@@ -93,15 +93,15 @@ def timed(name: str, instrument: Instrument, attributes: Attributes) -> Iterator
     """A span, whose time also goes to a histogram. Of an error, only its class is kept."""
     from opentelemetry.trace import StatusCode
 
-    started, own = time.perf_counter(), {**attributes, BACKGROUND: in_background.get()}
+    started, own = time.perf_counter(), {**attributes, _BACKGROUND: in_background.get()}
     with _tracer().start_as_current_span(
         name, attributes=own, record_exception=False, set_status_on_exception=False
     ) as span:
         try:
             yield span
         except Exception as error:
-            own[ERROR] = type(error).__name__
-            span.set_attribute(ERROR, own[ERROR])
+            own[_ERROR] = type(error).__name__
+            span.set_attribute(_ERROR, own[_ERROR])
             span.set_status(StatusCode.ERROR)
             raise
         finally:
@@ -114,7 +114,7 @@ def measured(operation: str) -> Callable[[Callable[P, T]], Callable[P, T]]:
     def decorate(function: Callable[P, T]) -> Callable[P, T]:
         @wraps(function)
         def call(*args: P.args, **kwargs: P.kwargs) -> T:
-            with timed(f"hitherto.{operation}", OPERATIONS, {OPERATION: operation}):
+            with timed(f"hitherto.{operation}", _OPERATIONS, {_OPERATION: operation}):
                 return function(*args, **kwargs)
 
         return call
@@ -129,7 +129,7 @@ def count_tokens(task: str, model: str, given: int, made: int = 0) -> None:
     for kind, count in (("input", given), ("output", made)):
         if count:
             get_current_span().set_attribute(f"gen_ai.usage.{kind}_tokens", count)
-            TOKENS.record(count, {TASK: task, MODEL: model, TOKEN_TYPE: kind})
+            _TOKENS.record(count, {TASK: task, MODEL: model, _TOKEN_TYPE: kind})
 
 
 @cache

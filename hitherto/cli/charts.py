@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from hitherto.ontology.time.period import Period
 from hitherto.results.rows import Rows, shown
 
-Line = dict[Period, float]
-Name = tuple[str, str]
+_Line = dict[Period, float]
+_Name = tuple[str, str]
 """What tells a line apart: the cells of the columns that are not numbers, and its own column."""
 
 _RISING, _HANGING = " ▁▂▃▄▅▆▇█", " ▀█"
@@ -44,7 +44,7 @@ def chart(rows: Rows, width: int) -> list[str]:
     return [*text, *(f"{'':{margin + 2}}{note}" for note in notes)]
 
 
-def _labels(name: Name, lines: dict[Name, Line], scale: _Heights, widest: int) -> list[str]:
+def _labels(name: _Name, lines: dict[_Name, _Line], scale: _Heights, widest: int) -> list[str]:
     """What stands beside each row of a line: its scale if it is alone, or else its name."""
     labels = [""] * (scale.above + scale.below)
     if len(lines) > 1:
@@ -97,7 +97,7 @@ class _Axis:
         self._each = max(1, min(_WIDEST_BAR, room // self._count))
         self._shared = math.ceil(self._count / room)
 
-    def columns(self, line: Line) -> list[float | None]:
+    def columns(self, line: _Line) -> list[float | None]:
         """The value in each column: the largest of its periods', or None if they have none."""
         found: list[float | None] = [None] * math.ceil(self._count / self._shared)
         span = self._last.first - self._first.first
@@ -115,14 +115,14 @@ class _Axis:
             yield f"each column is the largest of {self._shared:,} periods"
 
 
-def _lines(rows: Rows) -> dict[Name, Line]:
+def _lines(rows: Rows) -> dict[_Name, _Line]:
     """By name, the numbers of each column for each period. The other columns tell lines apart."""
     if "period" not in rows.columns or not all(isinstance(row["period"], Period) for row in rows):
         return {}
     others = [name for name in rows.columns if name not in ("period", "certain")]
     kinds = {name: {type(row[name]) for row in rows} - {type(None)} for name in others}
     numbers = [name for name in others if kinds[name] and kinds[name] <= {int, float}]
-    lines: dict[Name, Line] = {}
+    lines: dict[_Name, _Line] = {}
     for row in rows:
         keys = " ".join(shown(row[name]) or "null" for name in others if name not in numbers)
         for name in (name for name in numbers if row[name] is not None):

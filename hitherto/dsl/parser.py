@@ -20,7 +20,7 @@ from hitherto.errors import Error, LimitError, ParseError
 from hitherto.ontology.names import checked_text
 
 MAX_SCRIPT = 20_000_000
-MAX_NESTING = 50
+_MAX_NESTING = 50
 _SHORT = 2000
 _GAP = r"(?:\s|--[^\r\n]*+)*+"
 _BRACKET = re.compile(rf"{_GAP}\(")
@@ -98,7 +98,7 @@ def _tokens(script: str, parser: InteractiveParser) -> Iterator[Token]:
     """The script's tokens.
 
     No keyword is reserved, so a word is retyped as a name or a column where it stands for one.
-    Nesting deeper than `MAX_NESTING` is refused.
+    Nesting deeper than `_MAX_NESTING` is refused.
     """
     depth = [0]  # for each open bracket, how many `not`s are waiting inside it
     for token in parser.lexer_thread.lex(parser.parser_state):
@@ -113,8 +113,8 @@ def _tokens(script: str, parser: InteractiveParser) -> Iterator[Token]:
         elif token.type == "RPAR" and len(depth) > 1:
             depth.pop()
         depth[-1] = depth[-1] + 1 if token.type == "NOT" else 0
-        if token.type in ("LPAR", "NOT") and len(depth) + sum(depth) > MAX_NESTING:
-            message = f"this is nested more than {MAX_NESTING} deep"
+        if token.type in ("LPAR", "NOT") and len(depth) + sum(depth) > _MAX_NESTING:
+            message = f"this is nested more than {_MAX_NESTING} deep"
             raise _placed(script, UnplacedParseError(span_of(token), message), LimitError)
         yield token
 

@@ -41,7 +41,7 @@ class Command:
     @property
     def writes(self) -> bool:
         """Whether its verb is one that writes."""
-        return self.verb in WRITES
+        return self.verb in _WRITES
 
     @property
     def erases(self) -> bool:
@@ -75,7 +75,7 @@ ONTOLOGY_CHANGES = (
 )
 _DECLARED = ("description", "iri", "learned")
 
-WRITES = {
+_WRITES = {
     **dict.fromkeys(("entity", "rule"), _DECLARED),
     **dict.fromkeys(("fact", "event"), ("one", "symmetric", "where", *_DECLARED)),
     **dict.fromkeys(ONTOLOGY_CHANGES, ("learned", "because")),
@@ -101,7 +101,7 @@ READS = {
     ),
     **dict.fromkeys(MEMORY_VERBS[1:], _READ_CLAUSES),
 }
-CLAUSES = WRITES | READS
+CLAUSES = _WRITES | READS
 """Each verb, with the clauses that it takes."""
 VERBS = {"explain", *(verb.partition("_")[0] for verb in CLAUSES)}
 """The words that start a statement."""

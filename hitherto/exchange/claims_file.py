@@ -30,7 +30,7 @@ from hitherto.ontology.time.period import parse_period
 from hitherto.progress import Progress, Stage, tracked
 from hitherto.spool import ScratchMap
 
-FORMAT = 2
+_FORMAT = 2
 _LONGEST_HEADER = 1000
 _LONGEST_LINE = 2**26
 
@@ -72,7 +72,9 @@ def write_claims(access: Access, file: BinaryIO, spaces: Collection[str] | None)
     count = 0
     with access.reading() as snapshot, Stage("writing the claims", 0) as stage:
         held = snapshot.reader.spaces() if spaces is None else [NO_SPACE, *spaces]
-        file.write(_encode(Header("claims", FORMAT, *astuple(access.graph.store.settings))) + b"\n")
+        file.write(
+            _encode(Header("claims", _FORMAT, *astuple(access.graph.store.settings))) + b"\n"
+        )
         for claim in ledgers(snapshot.reader, held):
             if spaces is None or claim.space in spaces or isinstance(claim.body, OntologyBody):
                 times = instant_text(claim.learned_at), instant_text(claim.recorded_at)
@@ -181,8 +183,8 @@ def _header(path: File, file: BinaryIO) -> Header | None:
         header = msgspec.json.decode(line, type=Header)
     except (msgspec.DecodeError, UnicodeError):
         return None
-    if header.format > FORMAT:
-        message = f"{path_of(path).name} has format {header.format}, newer than {FORMAT}"
+    if header.format > _FORMAT:
+        message = f"{path_of(path).name} has format {header.format}, newer than {_FORMAT}"
         raise FileError(message, "upgrade Hitherto to import it")
     return header
 

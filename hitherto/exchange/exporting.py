@@ -25,7 +25,7 @@ _WRITERS = {
     "graphml": write_graphml,
     "turtle": write_turtle,
 }
-FORMATS = ("claims", *_WRITERS, "markdown")
+_FORMATS = ("claims", *_WRITERS, "markdown")
 _SPELLINGS = {
     "jsonl": "claims",
     "ndjson": "claims",
@@ -68,10 +68,10 @@ def chosen_format(given: str | None, file: object, clauses: Mapping[str, Any]) -
     suffix = Path(file).suffix[1:] if isinstance(file, str | os.PathLike) else None
     given = given or suffix or "claims"
     format = _SPELLINGS.get(given.lower(), given.lower())
-    if format not in FORMATS:
-        hint = suggestion(format, FORMATS, f"give the format as {listed(FORMATS, 'or')}")
+    if format not in _FORMATS:
+        hint = suggestion(format, _FORMATS, f"give the format as {listed(_FORMATS, 'or')}")
         raise InvalidError(f"there is no format {quoted(given)}", hint)
     if format == "claims" and any(clauses.values()):
-        hint = f"time clauses go with {listed(FORMATS[1:], 'or')}"
+        hint = f"time clauses go with {listed(_FORMATS[1:], 'or')}"
         raise InvalidError("a claims file holds the whole history", hint)
     return format

@@ -10,7 +10,7 @@ from typing import Any
 from hitherto.errors import InvalidError, LimitError, quoted
 from hitherto.ontology.claims.metadata import as_json
 
-PIECE_BYTES = 12_000  # the rest of a message's metadata is for its labels
+_PIECE_BYTES = 12_000  # the rest of a message's metadata is for its labels
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _WHITESPACE = {r"\n": "\n", r"\r": "\r", r"\t": "\t", r"\f": "\f", r"\\": r"\\"}
 _ESCAPE = re.compile(r"\\[nrtf\\]")
@@ -33,12 +33,12 @@ def decoded(text: str) -> Any:
 
 
 def pieces(text: str) -> Iterator[str]:
-    """The text in pieces of at most `PIECE_BYTES` as JSON, cut between phrases where it can be."""
+    """The text in pieces of at most `_PIECE_BYTES` as JSON, cut between phrases where it can be."""
     start = 0
     while start < len(text):
-        piece = text[start : start + PIECE_BYTES - 2]
-        while (size := len(as_json(piece).encode())) > PIECE_BYTES:
-            piece = piece[: len(piece) * PIECE_BYTES // size - 1]
+        piece = text[start : start + _PIECE_BYTES - 2]
+        while (size := len(as_json(piece).encode())) > _PIECE_BYTES:
+            piece = piece[: len(piece) * _PIECE_BYTES // size - 1]
         if start + len(piece) < len(text):
             half = len(piece) // 2
             cut = max(piece.rfind(mark, half) for mark in '\n,."')

@@ -94,9 +94,9 @@ class Operation(QueryNode, frozen=True):
 Expression = Constant | Field | Aggregate | Operation
 RELATIONS = ("before", "after", "during", "overlaps")
 COMPARISONS = ("=", "!=", "<", "<=", ">", ">=")
-ARITHMETIC = ("+", "-", "*", "/")
+_ARITHMETIC = ("+", "-", "*", "/")
 AGGREGATES = ("count", "min", "max", "sum", "avg", "median", "collect")
-_OPERATORS = (*RELATIONS, *COMPARISONS, *ARITHMETIC, "~", "like", "is", "in", "and", "or", "not")
+_OPERATORS = (*RELATIONS, *COMPARISONS, *_ARITHMETIC, "~", "like", "is", "in", "and", "or", "not")
 
 
 def _operand_text(operation: Operation, operand: Expression) -> str:

@@ -38,13 +38,13 @@ from hitherto.results.rows import JsonObject, Rows
 if TYPE_CHECKING:
     from hitherto.memory.recall.filters import Narrowing
 
-Fields = dict[str, Any]
+_Fields = dict[str, Any]
 
 
 class _RecordQuery(NamedTuple):
     """A verb's source of rows, and the names of its columns."""
 
-    rows: Callable[[View, str | None], Iterator[Fields]]
+    rows: Callable[[View, str | None], Iterator[_Fields]]
     shown: str
     hidden: str
     """The columns that only `return` and `where` reach."""
@@ -91,7 +91,7 @@ def answer_verb(
         return fixed_column_rows(view, columns, cells, shape, len(shown.split()))
 
 
-def _fields(entry: Entry[Any]) -> Fields:
+def _fields(entry: Entry[Any]) -> _Fields:
     return asdict(entry.record) | {"learned_at": instant_period(entry.learned_at)}
 
 
@@ -102,7 +102,7 @@ def _current(view: View, kind: type[T], id: str | None = None) -> Iterator[Entry
         yield from (e for e in found.values() if view.when.believed(e.learned_at, FOREVER))
 
 
-def _notes(view: View, id: str | None) -> Iterator[Fields]:
+def _notes(view: View, id: str | None) -> Iterator[_Fields]:
     """A row for each note as it stands; or, given an id, for each version of that note."""
     ids = None if id is None else [id]
     histories: dict[tuple[str, str], list[Entry[Annotation]]] = defaultdict(list)
@@ -131,14 +131,14 @@ def _notes(view: View, id: str | None) -> Iterator[Fields]:
                     yield _fields(entry) | unversioned | version
 
 
-def _documents(view: View, _: str | None) -> Iterator[Fields]:
+def _documents(view: View, _: str | None) -> Iterator[_Fields]:
     """A row for the latest edition of each document, unless it is emptied or retired."""
     for entry in _current(view, Document):
         if entry.record.pages:
             yield _fields(entry) | {"path": entry.record.path or entry.record.id}
 
 
-def _chunks(view: View, document: str | None) -> Iterator[Fields]:
+def _chunks(view: View, document: str | None) -> Iterator[_Fields]:
     """A row for each current chunk: of all documents, or of the one with this id or path."""
     editions = list(_current(view, Document, document))
     if document is not None and not editions:
@@ -148,14 +148,14 @@ def _chunks(view: View, document: str | None) -> Iterator[Fields]:
     return (_fields(chunk) for edition in editions for chunk in chunks_of(view.reader, edition))
 
 
-def _playbook(view: View, topic: str | None) -> Iterator[Fields]:
+def _playbook(view: View, topic: str | None) -> Iterator[_Fields]:
     """A row for each lesson that is not dropped, by topic and phase, the best first."""
     found = _of_topic(list(_current(view, Lesson)), topic)
     found.sort(key=lambda e: (e.record.topic, PHASES.index(e.record.phase), -worth(e.record)))
     return (_fields(entry) for entry in found if not entry.record.dropped)
 
 
-def _lessons(view: View, topic: str | None) -> Iterator[Fields]:
+def _lessons(view: View, topic: str | None) -> Iterator[_Fields]:
     """A row for each edit of a lesson.
 
     With `learned-after`, the rows tell how the playbook differs between then and `known-at`.

@@ -12,7 +12,7 @@ from hitherto.errors import listed
 T = TypeVar("T")
 STATEMENT_COUNTS = ("new", "repeated", "corrected", "ended", "retracted", "skipped")
 ENTITY_COUNTS = ("made", "matched", "renamed")
-SAMPLES = 3
+_SAMPLES = 3
 
 
 class BadRow(NamedTuple):
@@ -66,7 +66,7 @@ def add_count(
     if things:
         setattr(report, kind, getattr(report, kind) + len(things))
         samples = report.samples.setdefault(kind, [])
-        samples += map(describe, islice(things, SAMPLES - len(samples)))
+        samples += map(describe, islice(things, _SAMPLES - len(samples)))
 
 
 def places(unit: str, numbers: Iterable[int]) -> str:

@@ -79,7 +79,7 @@ def feed_term(predicate: str, feed: str) -> str:
     return about("feed", predicate, feed)
 
 
-def subjects(claim: Claim) -> tuple[str, ...]:
+def _subjects(claim: Claim) -> tuple[str, ...]:
     """The terms that a claim is filed under. One on a statement is found by its support instead."""
     if isinstance(claim.body, bodies.StatementBody):
         return (REASONED,) if claim.origin.because else ()
@@ -141,7 +141,7 @@ def _feed(listing: Listing) -> tuple[str]:
     return (feed_term(listing.row.edition.predicate, listing.row.edition.feed),)
 
 
-CLAIMS = Lookup(1, Claim, subjects)
+CLAIMS = Lookup(1, Claim, _subjects)
 VERSIONS = Lookup(2, Version, lambda row: (ALL, row.id))
 VERSIONS_BY_ENTITY = Lookup(3, Version, lambda row: {id for _, id in row.content.entities})
 SUPPORTS_BY_STEM = Lookup(4, Support, _stems)

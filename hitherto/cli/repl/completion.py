@@ -30,7 +30,7 @@ from hitherto.ontology.schema.declarations import Ontology
 from hitherto.ontology.schema.predicate import Predicate
 from hitherto.results.rows import printable
 
-Option = tuple[str, str]
+_Option = tuple[str, str]
 """What to insert, and a note beside it."""
 
 _MOST = 100
@@ -78,7 +78,7 @@ class Completions(Completer):
         for text, note in islice(options, _MOST):
             yield Completion(text, -len(typed), printable(text), printable(note))
 
-    def _entities(self, typed: str, words: list[str], ontology: Ontology) -> Iterable[Option]:
+    def _entities(self, typed: str, words: list[str], ontology: Ontology) -> Iterable[_Option]:
         """The quoted names that complete the text, among entities that fit the cursor's role."""
         found = connection_of(self._shell.db).names(typed, _role_type(words, ontology))
         return dict.fromkeys((written(match.name), match.type or "") for match in found)
@@ -95,7 +95,7 @@ def _files(typed: str, event: CompleteEvent) -> Iterator[Completion]:
         yield Completion(whole, -len(typed), printable(found.display_text))
 
 
-def _variables(typed: str, words: list[str]) -> Iterator[Option]:
+def _variables(typed: str, words: list[str]) -> Iterator[_Option]:
     """The variables used so far; or, after a dot, the fields of that statement or entity."""
     variable, dot, _ = typed.partition(".")
     if not dot:
@@ -106,7 +106,7 @@ def _variables(typed: str, words: list[str]) -> Iterator[Option]:
             yield f"{variable}.{field}", ""
 
 
-def _words(before: str, words: list[str], ontology: Ontology) -> Iterator[Option]:
+def _words(before: str, words: list[str], ontology: Ontology) -> Iterator[_Option]:
     """The words that may come next: keywords, directives, predicates, roles, types or columns."""
     if len(words) == 1 and words[0].lower() in _AFTER:
         yield from ((str(word), "") for word in _AFTER[words[0].lower()])
@@ -154,7 +154,7 @@ def _words(before: str, words: list[str], ontology: Ontology) -> Iterator[Option
     yield from ((word, "") for word in DIRECTIVES if not words)
 
 
-def _declared(words: list[str], ontology: Ontology) -> list[Option]:
+def _declared(words: list[str], ontology: Ontology) -> list[_Option]:
     """The names that may come next in `rename`, `drop`, `adopt` or `retype`."""
     predicates = sorted((ontology.predicates | ontology.rules).items())
     match [word.lower() for word in words]:
@@ -171,7 +171,7 @@ def _declared(words: list[str], ontology: Ontology) -> list[Option]:
     return []
 
 
-def _predicates(words: list[str], ontology: Ontology) -> Iterator[Option]:
+def _predicates(words: list[str], ontology: Ontology) -> Iterator[_Option]:
     """The predicates that may come next. A rule is offered only where it can be read."""
     verb = _verb(words)
     rules = ontology.rules if verb in ("find", "rule", "why", "path") else {}

@@ -34,7 +34,7 @@ from hitherto.ontology.schema.predicate import Predicate
 from hitherto.ontology.time.clauses import When
 from hitherto.ontology.time.period import instant_period
 
-MAX_COMBINATIONS = 1_000_000
+_MAX_COMBINATIONS = 1_000_000
 _SAMPLES: dict[str | None, Any] = {"text": "", "number": 1, "boolean": True}
 _SAMPLES["date"] = instant_period(0)
 
@@ -57,8 +57,8 @@ class _Requirement:
     def breach(self, fillers: Sequence[tuple[str, Any]]) -> str | None:
         """How some fillers certainly fail it, if they do."""
         choices = [[f for id, f in fillers if id == role.id] or [None] for role in self.roles]
-        if math.prod(map(len, choices)) > MAX_COMBINATIONS:
-            raise LimitError(f"a condition can test {MAX_COMBINATIONS:,} combinations of fillers")
+        if math.prod(map(len, choices)) > _MAX_COMBINATIONS:
+            raise LimitError(f"a condition can test {_MAX_COMBINATIONS:,} combinations of fillers")
         for row in product(*choices):
             if not self.test(row):
                 given = zip(self.roles, map(_shown, row), strict=True)

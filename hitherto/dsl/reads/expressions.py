@@ -34,7 +34,7 @@ from hitherto.ontology.schema.renames import PREDICATES, TYPES
 from hitherto.ontology.time.period import Period, to_period
 from hitherto.results.rows import StatementRef
 
-MAX_OPERATORS = 100
+_MAX_OPERATORS = 100
 """The most operators of arithmetic that one read, or one `where`, may have."""
 _FIELDS = {"entity": ENTITY_FIELDS, "statement": STATEMENT_FIELDS, "tenure": TENURE_FIELDS}
 
@@ -140,9 +140,9 @@ class ExpressionBuilder:
         """A sum or a product, whose operators apply from left to right."""
         first, *rest = node.children
         self._operators += len(rest) // 2
-        if self._operators > MAX_OPERATORS:
+        if self._operators > _MAX_OPERATORS:
             with self._terms.at(node):
-                raise LimitError(f"a query's arithmetic may have {MAX_OPERATORS} operators")
+                raise LimitError(f"a query's arithmetic may have {_MAX_OPERATORS} operators")
         result = self.expression(first)
         for sign, operand in zip(rest[::2], rest[1::2], strict=True):
             result = Operation(sign.text, (result, self.expression(operand)))

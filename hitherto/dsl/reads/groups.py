@@ -36,9 +36,9 @@ from hitherto.graph.query_tree import (
 from hitherto.ontology.claims.bodies import LinkKind
 from hitherto.ontology.schema.declarations import Ontology
 
-MAX_PATTERNS = 50
+_MAX_PATTERNS = 50
 
-Condition = Callable[[dict[str, str]], list[Expression]]
+_Condition = Callable[[dict[str, str]], list[Expression]]
 """Builds conditions, once it is given the types of the variables that they may use."""
 
 
@@ -74,7 +74,7 @@ class _Parts:
     required: list[Pattern | LinkPattern | list[_Parts]] = field(default_factory=list)
     optional: list[_Parts] = field(default_factory=list)
     excluded: list[_Parts] = field(default_factory=list)
-    conditions: list[Condition] = field(default_factory=list)
+    conditions: list[_Condition] = field(default_factory=list)
 
 
 class GroupBuilder:
@@ -155,9 +155,9 @@ class GroupBuilder:
             case "group":
                 subject, _ = self._add_group(parts, *parts_and_clauses(node), inherited)
                 return subject
-        if (number := next(self._patterns)) == MAX_PATTERNS:
+        if (number := next(self._patterns)) == _MAX_PATTERNS:
             with self._terms.at(node):
-                raise LimitError(f"a query may have {MAX_PATTERNS} patterns")
+                raise LimitError(f"a query may have {_MAX_PATTERNS} patterns")
         return self._add_pattern(parts, node, inherited, f"#{number}")
 
     def _add_pattern(self, parts: _Parts, node: Node, inherited: Inherited, name: str) -> _Subject:

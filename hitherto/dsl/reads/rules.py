@@ -20,8 +20,8 @@ from hitherto.ontology.schema.declarations import Ontology, declaration_text
 from hitherto.ontology.schema.label import Role
 from hitherto.ontology.schema.predicate import Predicate
 
-MAX_DERIVATIONS = 100
-MAX_DEPTH = 40
+_MAX_DERIVATIONS = 100
+_MAX_DEPTH = 40
 """The most rules that may each rest on the next."""
 
 
@@ -55,8 +55,8 @@ class Rules:
 
     def add(self, id: str, nodes: Sequence[Node], terms: Terms) -> list[Use]:
         """Compile a rule's derivations, and return their patterns. An unsafe one is refused."""
-        if len(nodes) > MAX_DERIVATIONS:
-            raise LimitError(f"a rule may have {MAX_DERIVATIONS} derivations")
+        if len(nodes) > _MAX_DERIVATIONS:
+            raise LimitError(f"a rule may have {_MAX_DERIVATIONS} derivations")
         predicate, derivations = self._ontology.rules[id], []
         uses: list[Use] = []
         self._uses[id] = terms, uses
@@ -126,8 +126,8 @@ class Rules:
     def _check_recursion(self) -> None:
         """Refuse a recursion whose result would depend on the order in which it is worked out."""
         reached = _reached(self._rules)
-        if _depth(self._rules, reached) > MAX_DEPTH:
-            raise LimitError(f"rules may rest on one another {MAX_DEPTH} deep")
+        if _depth(self._rules, reached) > _MAX_DEPTH:
+            raise LimitError(f"rules may rest on one another {_MAX_DEPTH} deep")
         for name, (terms, uses) in self._uses.items():
             recursion = _recursion(name, reached)
             for use in uses:

@@ -11,7 +11,7 @@ from hitherto.ontology.time.clauses import TIME_CLAUSES, When
 from hitherto.ontology.time.instants import BEGINNING, DAY, LATEST
 from hitherto.ontology.time.period import Period, each, instant_period, window
 
-MAX_PERIODS = 100_000
+_MAX_PERIODS = 100_000
 UNITS = {"year": 365.25, "quarter": 91.3125, "month": 30.4375, "week": 7, "day": 1}
 """The units of a series, each with its days."""
 
@@ -44,7 +44,7 @@ def _periods(node: Node, terms: Terms) -> tuple[Period, ...]:
             raise InvalidError("a series needs a first period", "write a window such as 2000..2020")
         if within.last == LATEST:
             within = window(within, instant_period(max(within.first, terms.now)))
-        if (count := (within.last - within.first) / DAY / UNITS[unit]) > MAX_PERIODS:
-            message = f"a series may have {MAX_PERIODS:,} periods, and this has about {count:,.0f}"
+        if (count := (within.last - within.first) / DAY / UNITS[unit]) > _MAX_PERIODS:
+            message = f"a series may have {_MAX_PERIODS:,} periods, and this has about {count:,.0f}"
             raise LimitError(message, "use a longer unit or a shorter window")
         return tuple(each(unit, within, terms.zone))

@@ -9,9 +9,9 @@ from xml.parsers import expat
 from hitherto.errors import FileError, LimitError, quoted
 from hitherto.exchange.rdf.vocabulary import RDF
 
-MAX_NESTING = 200
+_MAX_NESTING = 200
 """Of XML elements, JSON values and quoted triples."""
-MAX_ENTITY = 10_000
+_MAX_ENTITY = 10_000
 """The characters that an XML entity may stand for."""
 
 _STRING = r'"(?:[^"\\]++|\\.)*+"?'
@@ -27,7 +27,7 @@ _XML_ENTITY = re.compile(r"""<!ENTITY\s+(?:%\s*)?([^\s"']+)\s+(?:"([^"]*)"|'([^'
 
 def check_turtle(name: str, text: str) -> None:
     """Refuse Turtle, or one of its relatives, whose quoted triples are nested too deeply."""
-    if text.count("<<(") > MAX_NESTING:
+    if text.count("<<(") > _MAX_NESTING:
         _check_nesting(name, text, _TURTLE_MARKS)
 
 
@@ -56,7 +56,7 @@ def checked_xml(name: str, text: str) -> str:
         nonlocal depth
         if not depth and tag.rpartition(":")[2] == "Ontology" and "rdf:about" not in attributes:
             raise FileError(f"{name} is OWL/XML, which is not RDF", "save it as RDF/XML or Turtle")
-        if (depth := depth + 1) > MAX_NESTING:
+        if (depth := depth + 1) > _MAX_NESTING:
             raise _too_deep(name, parser.CurrentLineNumber)
 
     def leave(tag: str) -> None:
@@ -86,8 +86,8 @@ def _with_checked_entities(name: str, text: str) -> str:
         value = entity[2] if entity[3] is None else entity[3].replace('"', "&quot;")
         inner = (sizes.get(one, 0) for one in re.findall(r"&([^;&]+);", value))
         sizes[entity[1]] = size = max(len(value) + sum(inner), sizes.get(entity[1], 0))
-        if size > MAX_ENTITY:
-            limit = f"an XML entity may have {MAX_ENTITY:,} characters"
+        if size > _MAX_ENTITY:
+            limit = f"an XML entity may have {_MAX_ENTITY:,} characters"
             raise LimitError(f"{name}, line {_line(entity)}: {limit}")
         return entity[0] if entity[3] is None else f'<!ENTITY {entity[1]} "{value}"'
 
@@ -98,12 +98,12 @@ def _check_nesting(name: str, text: str, marks: re.Pattern[str]) -> None:
     depth = 0
     for mark in marks.finditer(text):
         depth += (mark.lastgroup == "opens") - (mark.lastgroup == "closes")
-        if depth > MAX_NESTING:
+        if depth > _MAX_NESTING:
             raise _too_deep(name, _line(mark))
 
 
 def _too_deep(name: str, line: int) -> LimitError:
-    return LimitError(f"{name}, line {line}: this is nested more than {MAX_NESTING} deep")
+    return LimitError(f"{name}, line {line}: this is nested more than {_MAX_NESTING} deep")
 
 
 def _line(found: re.Match[str]) -> int:

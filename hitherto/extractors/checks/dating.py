@@ -19,7 +19,7 @@ from hitherto.ontology.time.instants import BEGINNING
 from hitherto.ontology.time.period import Period
 from hitherto.ontology.time.validity import Timing
 
-Bound = Literal["start", "end"]
+_Bound = Literal["start", "end"]
 
 _NO_DATE = re.compile(
     r"(?:as of |right |for )?now|currently|these days|nowadays|recently|just|always|still|ongoing"
@@ -94,13 +94,13 @@ class Dating:
         self._leave_out_borrowed("end", end[0])
         return replace(proposal, end=None)
 
-    def _leave_out_borrowed(self, bound: Bound, date: str) -> None:
+    def _leave_out_borrowed(self, bound: _Bound, date: str) -> None:
         self._notice(f"left out the {bound} {quoted(date)}, which is the date of something else")
 
     def _phrases(self, text: str) -> tuple[TimePhrase, ...]:
         return time_phrases(text if self._english else in_english(text))
 
-    def _own_words(self, proposal: Proposal, event: bool) -> dict[Bound, str]:
+    def _own_words(self, proposal: Proposal, event: bool) -> dict[_Bound, str]:
         """The bounds that its own clause gives, where there is no doubt which time is which."""
         said, sentence = proposal.said, proposal.sentence
         phrases = [p for p in self._phrases(said) if not _is_a_term(p.wording, proposal)]
@@ -118,10 +118,10 @@ class Dating:
             start = start or point
         if not proposal.over and cues.PERFECT.search(said):
             start = start or when.get("length")
-        found: dict[Bound, str | None] = {"start": start, "end": end}
+        found: dict[_Bound, str | None] = {"start": start, "end": end}
         return {bound: words for bound, own in found.items() if (words := own or when.get("range"))}
 
-    def _span(self, proposal: Proposal, bound: Bound, own: dict[Bound, str]) -> DateSpan:
+    def _span(self, proposal: Proposal, bound: _Bound, own: dict[_Bound, str]) -> DateSpan:
         """The dates that a proposal gives for one bound. Both sides are None if it gives none."""
         if (wording := self._wording(proposal, bound, own)) is None:
             return _NO_SPAN
@@ -136,7 +136,7 @@ class Dating:
             self._notice(f"could not tell when {quoted(wording)} is")
         return span or _NO_SPAN
 
-    def _wording(self, proposal: Proposal, bound: Bound, own: dict[Bound, str]) -> str | None:
+    def _wording(self, proposal: Proposal, bound: _Bound, own: dict[_Bound, str]) -> str | None:
         """The words to read a bound from: the text's, wherever they can be told."""
         given, sentence = _given(proposal, bound), proposal.sentence or self._text
         if given is None:
@@ -198,7 +198,7 @@ class Dating:
         given: str,
         dated: DateSpan | None,
         proposal: Proposal,
-        bound: Bound,
+        bound: _Bound,
     ) -> bool:
         """Whether a time that a model gives is one of the sentence's, in its words or as a date."""
         if has_phrase(phrase.wording, given) or has_phrase(given, phrase.wording):
@@ -224,7 +224,7 @@ class Dating:
         self._notice(f"left out the date {quoted(given)}, which the text does not give")
         return None
 
-    def _tense(self, proposal: Proposal, bound: Bound, wording: str) -> Tense:
+    def _tense(self, proposal: Proposal, bound: _Bound, wording: str) -> Tense:
         """The tense in which to read a time: its clause's, or else the one usual for the bound."""
         if proposal.status == "planned":
             return "future"
@@ -263,7 +263,7 @@ class Dating:
         return self._narrative.between(self._before(clause.start), self._text[clause.start :])
 
     def _not_before(
-        self, proposal: Proposal, own: dict[Bound, str], end: Period, confirmed: int
+        self, proposal: Proposal, own: dict[_Bound, str], end: Period, confirmed: int
     ) -> Period | None:
         """What to use for an end that is before the fact was last said to hold.
 
@@ -284,7 +284,7 @@ class Dating:
             self._notices.append(text)
 
 
-def _given(proposal: Proposal, bound: Bound) -> str | None:
+def _given(proposal: Proposal, bound: _Bound) -> str | None:
     """The proposal's words for a bound, unless they are no date.
 
     "Now" says that a fact holds, and not that it has just begun.

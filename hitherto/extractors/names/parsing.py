@@ -11,7 +11,7 @@ from anyascii import anyascii
 from hitherto.extractors.names.legal_forms import split_legal_form
 from hitherto.ontology.names import name_key
 
-TITLES = frozenset("mr mrs ms miss mx dr prof professor sir dame rev hon phd md esq".split())
+_TITLES = frozenset("mr mrs ms miss mx dr prof professor sir dame rev hon phd md esq".split())
 _SPELLINGS = {
     "st": "saint",
     "mt": "mount",
@@ -40,7 +40,7 @@ _LATIN = re.compile("[\u00c0-\u024f\u1e00-\u1eff\u02b0-\u036f\u2010-\u201f]")
 _SIMPLE = re.compile(r"[A-Za-z]+(?: [A-Za-z]+)*(?: [0-9]+)?")
 _UNSAID = re.compile(r"['`]|(?<=\d),(?=\d{3})|(?<=\d)(st|nd|rd|th)\b")
 _CAPITALS = re.compile(r"\b[A-Z]{2,6}\b")
-_NO_PART_OF_A_NAME = TITLES | {"jr", "sr", "ii", "iii", "iv"}
+_NO_PART_OF_A_NAME = _TITLES | {"jr", "sr", "ii", "iii", "iv"}
 _WORD = re.compile(r"\d+|[^\W\d_]+(?:\+\+|[+#](?!\w))?")
 _BRACKETS = re.compile(r'\(([^()]*)\)|"([^"]*)"')
 _DOTTED = re.compile(r"\b(?:[a-z]\.)+[a-z]\b(?!\w)\.?")
@@ -115,7 +115,7 @@ def parsed(name: str) -> Name:
         vocabulary=frozenset((*words, *bracketed)),
         numbers=numbers,
         personal=_personal(plain),
-        title=next((word for word in words if word in TITLES), ""),
+        title=next((word for word in words if word in _TITLES), ""),
         capitals=frozenset(map(str.lower, _CAPITALS.findall(name.replace(".", "")))),
         legal_form=legal_form,
         addresses=frozenset(map(name_key, _ADDRESS.findall(name) if _MARK.search(name) else ())),

@@ -86,7 +86,7 @@ class ColumnReader:
         """For each row, the (role, filler) pairs that a slot gives, which may be none."""
         if not isinstance(slot, Column | Keyed):
             return self.repeated(((role.id, slot),))
-        column = column_of(slot)
+        column = _column_of(slot)
         if isinstance(slot, Keyed):
             names, keys = (self._part(part, role.many) for part in (slot.name, slot.key))
             found = [_paired(*pair) for pair in zip(names, keys, strict=True)]
@@ -134,7 +134,7 @@ class ColumnReader:
 
     def _reader(self, role: Role, slot: Column | Keyed) -> Callable[[Any], Any]:
         """The function that turns a slot's text, or its name and key, into a filler of the role."""
-        scripted, column = bool(self._options.get("script")), column_of(slot)
+        scripted, column = bool(self._options.get("script")), _column_of(slot)
         text, optional_text = cells.text_reader(role.optional or scripted), cells.text_reader(True)
         if role.type == "number":
             return self._number_reader(column, role.many)
@@ -249,7 +249,7 @@ def columns_in(slot: object) -> list[str]:
     return [part.name for part in parts if isinstance(part, Column)]
 
 
-def column_of(slot: Column | Keyed) -> str:
+def _column_of(slot: Column | Keyed) -> str:
     """The first column that a slot reads, which is the one that messages name."""
     return columns_in(slot)[0]
 

@@ -31,7 +31,7 @@ from hitherto.progress import Stage
 from hitherto.results.tables import BadRow, ImportReport, add_count, places
 from hitherto.spool import Spool
 
-MAX_EDITION_ROWS = 5_000_000
+_MAX_EDITION_ROWS = 5_000_000
 """An edition is held in memory, to be compared with the ones on either side."""
 
 
@@ -90,8 +90,8 @@ def _job(
     tx, source, date = writer.tx, table.name, None
     if options.get("snapshot"):
         date = to_period(options["snapshot"], tx.zone, tx.now)
-        if len(table.rows) > MAX_EDITION_ROWS:
-            message = f"a snapshot may have {MAX_EDITION_ROWS:,} rows, not {len(table.rows):,}"
+        if len(table.rows) > _MAX_EDITION_ROWS:
+            message = f"a snapshot may have {_MAX_EDITION_ROWS:,} rows, not {len(table.rows):,}"
             raise LimitError(message, "divide it among several feeds, with `--source`")
         if (feed := options.get("source")) and checked_name(feed, "a feed's name") != feed:
             message = f"a feed's name cannot start or end with a space, as {quoted(feed)} does"

@@ -18,7 +18,7 @@ from hitherto.ontology.claims.content import EntityRef
 from hitherto.ontology.fold.rows import Version
 
 COLUMNS = ("chain", "step", "from", "to", *STATEMENT_COLUMNS, "certain")
-DEFAULT_CHAINS = 100
+_DEFAULT_CHAINS = 100
 
 _Hop = tuple[EntityRef, Version, EntityRef]
 
@@ -95,13 +95,13 @@ class _Search:
 def chains(view: View, path: Path, offset: int, limit: int | None) -> Iterator[Cells]:
     """A row for each step of each shortest chain. `offset` and `limit` count whole chains."""
     cells = statement_cells(view)
-    stop = offset + (DEFAULT_CHAINS if limit is None else limit)
+    stop = offset + (_DEFAULT_CHAINS if limit is None else limit)
     for number, chain in enumerate(islice(_shortest(view, path), offset, stop + 1), offset + 1):
         if number <= stop:
             for step, (start, version, end) in enumerate(chain, 1):
                 yield number, step, start, end, *cells(version)
         elif limit is None:
-            view.notice(f"only the first {DEFAULT_CHAINS} chains are given; `limit` asks for more")
+            view.notice(f"only the first {_DEFAULT_CHAINS} chains are given; `limit` asks for more")
 
 
 def _shortest(view: View, path: Path) -> Iterator[list[_Hop]]:

@@ -123,7 +123,7 @@ class SegmentBuilder:
         return Segment(self._space, self._header, self._arrays)
 
 
-def table_of(name: str) -> str:
+def _table_of(name: str) -> str:
     """The table that a column, or postings, belongs to."""
     return name.partition(".")[0]
 
@@ -134,7 +134,7 @@ def piece(segment: Segment, name: str, load: Loader) -> Array:
         found = load(segment, name)
         assert found is not None
         return found
-    return _constant(segment.header.constants.get(name, 0), segment.size(table_of(name)))
+    return _constant(segment.header.constants.get(name, 0), segment.size(_table_of(name)))
 
 
 def labels_of(segments: Iterable[Segment], name: str) -> list[str]:
@@ -144,7 +144,7 @@ def labels_of(segments: Iterable[Segment], name: str) -> list[str]:
 
 def joined(segments: Sequence[Segment], name: str, load: Loader) -> Array:
     """A column of some segments, end to end. It must not be written to."""
-    table = table_of(name)
+    table = _table_of(name)
     segments = [segment for segment in segments if segment.size(table)]
     codes = {text: code for code, text in enumerate(labels_of(segments, name))}
     recodings = [[codes[text] for text in s.header.labels.get(name, [""])] for s in segments]
@@ -185,7 +185,7 @@ def merged(segments: Sequence[Segment], load: Loader, attached: Iterable[str] = 
                 own, starts, filed = postings_of(segment, name, load)
                 terms.append(np.repeat(own, np.diff(starts)))
                 numbers.append(filed.astype(np.intp) + offset)
-            offset += segment.size(table_of(name))
+            offset += segment.size(_table_of(name))
         builder.filed(name, np.concatenate(terms), np.concatenate(numbers))
     whole = builder.built()
     whole.rows = {key: row for segment in segments for key, row in segment.rows.items()}
@@ -194,7 +194,7 @@ def merged(segments: Sequence[Segment], load: Loader, attached: Iterable[str] = 
         if heights := [len(matrix) for matrix in matrices if matrix is not None]:
             whole.held[name] = np.hstack(
                 [
-                    np.zeros((heights[-1], segment.size(table_of(name))), np.int64)
+                    np.zeros((heights[-1], segment.size(_table_of(name))), np.int64)
                     if matrix is None or len(matrix) != heights[-1]
                     else matrix
                     for segment, matrix in zip(segments, matrices, strict=True)

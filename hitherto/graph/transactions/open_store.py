@@ -24,10 +24,10 @@ from hitherto.ontology.time.instants import find_zone
 from hitherto.store.locations import Location
 from hitherto.store.port import Aborted, Store, StoreSnapshot
 
-Indexer = Callable[["Graph", str, int | None], None]
+_Indexer = Callable[["Graph", str, int | None], None]
 """Stores a space's search indexes, unless they are behind by more than a number of rows."""
 
-log = logging.getLogger("hitherto.store")
+_log = logging.getLogger("hitherto.store")
 
 
 class Graph:
@@ -44,7 +44,7 @@ class Graph:
         """Why it can no longer be used, once that is so."""
         self.write_refusal: str | None = None
         """Why it can no longer be written."""
-        self.indexer: Indexer | None = None
+        self.indexer: _Indexer | None = None
         self.compile_condition: ConditionCompiler | None = None
         """The language's, which is a layer above. Only a store that is a copy's target has none."""
         self.forget_caches()
@@ -181,7 +181,7 @@ class Graph:
             try:
                 self.indexer(self, space, most)
             except StoreError as error:
-                log.warning("a search index could not be brought up to date: %s", error)
+                _log.warning("a search index could not be brought up to date: %s", error)
             except KeyboardInterrupt as interrupt:
                 interrupt.add_note(WAS_COMMITTED)
                 raise

@@ -65,7 +65,7 @@ from hitherto.providers.llm import LLM
 from hitherto.results.memory import Remembered
 from hitherto.store.port import Aborted
 
-CALLER = "caller"
+_CALLER = "caller"
 """The extractor of statements that came with their message."""
 _PER_COMMIT = 200
 _LOOK_AHEAD = 200
@@ -119,7 +119,7 @@ class Extracting:
                 self._reports[passage].pending = False
                 stored = entries(writer.tx.overlay, [writer.space], Message, [passage.record.id])
                 if stored[-1:] == [passage]:
-                    self._write(writer, linker, passage, [(briefing, found)], CALLER)
+                    self._write(writer, linker, passage, [(briefing, found)], _CALLER)
 
         self._reports[passage] = Remembered(passage.record.id, pending=True)
         self._persisting(take)

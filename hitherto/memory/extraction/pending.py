@@ -24,7 +24,7 @@ from hitherto.spool import in_parts
 from hitherto.store.lookups import CLAIMS, about, record_term
 from hitherto.store.port import Head, Prefetch, Reader
 
-OFFLINE = OfflineExtractor.name
+_OFFLINE = OfflineExtractor.name
 Sequel = tuple[str, str]
 """A conversation, a speaker or a document, by kind and name. Its passages go in order."""
 
@@ -46,7 +46,9 @@ def is_pending(reader: Reader, entry: Entry[Passage], again: bool = False) -> bo
             return False
     if not again and any(failure.final for failure in records_of(reader, entry, Failure)):
         return False
-    return all(again and done.extractor == OFFLINE for done in records_of(reader, entry, Extracted))
+    return all(
+        again and done.extractor == _OFFLINE for done in records_of(reader, entry, Extracted)
+    )
 
 
 def records_of(reader: Reader, passage: Entry[Passage], kind: type[T]) -> list[T]:
@@ -79,7 +81,7 @@ def pending_in(
 
     read: dict[str, int] = {}
     for done, claim in stored(Extracted):
-        if not (again and done.extractor == OFFLINE):
+        if not (again and done.extractor == _OFFLINE):
             read[done.id] = max(claim.seq, read.get(done.id, 0))
     unread: list[Entry[Passage]] = []
     for texts in (stored(Message), stored(Chunk)):

@@ -46,7 +46,7 @@ def extract(
 def submit(memory: MemoryContext, passages: Sequence[Entry[Passage]], delay: float = 0) -> None:
     """Have some pending passages of a context's space extracted in the background."""
     if passages:
-        scheduler_of(memory.access.graph).submit(BackgroundJob(memory.own(), passages), delay)
+        _scheduler_of(memory.access.graph).submit(BackgroundJob(memory.own(), passages), delay)
 
 
 def queued(graph: Graph, space: str) -> set[Entry[Passage]]:
@@ -78,17 +78,17 @@ def flush(memory: MemoryContext, again: bool, progress: Progress | None) -> list
         raise InvalidError("extracting again needs a model", "name one with HITHERTO_MODEL")
     graph, space = memory.access.graph, memory.access.space
     if not graph.in_transaction:
-        scheduler_of(graph).wait(space)
+        _scheduler_of(graph).wait(space)
     passages = pending(memory, again)
     reports = _extract_now(memory, passages, again, progress)
     done = {p for p, report in zip(passages, reports, strict=True) if not report.pending}
     for job in (jobs := _jobs(graph, space)):
         job.discard(done.intersection(job.left.copy()))
-    scheduler_of(graph).wake({job for job in jobs if not job.left})
+    _scheduler_of(graph).wake({job for job in jobs if not job.left})
     return reports
 
 
-def scheduler_of(graph: Graph) -> Scheduler:
+def _scheduler_of(graph: Graph) -> Scheduler:
     """A graph's one scheduler, which stops when the graph is closed."""
     if (scheduler := graph.caches.get(Scheduler)) is None:
         scheduler = graph.caches.setdefault(Scheduler, Scheduler())
@@ -97,7 +97,7 @@ def scheduler_of(graph: Graph) -> Scheduler:
 
 
 def _jobs(graph: Graph, space: str) -> list[BackgroundJob]:
-    return cast("list[BackgroundJob]", scheduler_of(graph).jobs(space))
+    return cast("list[BackgroundJob]", _scheduler_of(graph).jobs(space))
 
 
 def _extract_now(
@@ -113,7 +113,7 @@ def _extract_now(
     graph, space = memory.access.graph, memory.access.space
     keys = {key for p in passages if p.record.extract for key in sequels_of(p.record)}
     after = () if graph.in_transaction else [key for key in keys if key[0] == "conversation"]
-    with scheduler_of(graph).holding(space, keys, after):
+    with _scheduler_of(graph).holding(space, keys, after):
         reports = Extracting(memory, again).run(passages, progress)
         failed = [p for p, report in zip(passages, reports, strict=True) if report.pending]
         if failed and TAKES_UP in graph.caches:

@@ -19,7 +19,7 @@ from hitherto.ontology.names import checked_name, checked_text, digest, written
 from hitherto.ontology.time.period import to_period
 from hitherto.providers.token_count import tokens_in
 
-MOST_LESSONS = 30
+_MOST_LESSONS = 30
 LONGEST_LESSON = 300
 
 _MOST_TOPICS = 40
@@ -98,7 +98,7 @@ class PlaybookEditor:
         for old in self.of(topic):
             if old.phase == phase and (old.text == text or gist.repeats(Gist.of(old.text))):
                 return old.id
-        if len(own := self.of(topic)) >= MOST_LESSONS:
+        if len(own := self.of(topic)) >= _MOST_LESSONS:
             self.drop(min(own, key=worth).id)
         id = f"l{digest(topic, text, len(self.lessons))}"
         self._write(self._with_origins(Lesson(id, topic, _checked_phase(phase), text)))

@@ -37,7 +37,7 @@ from hitherto.ontology.time.validity import Timing
 from hitherto.providers.llm import request_json
 from hitherto.results.memory import Note
 
-MOST_TAGS = 8
+_MOST_TAGS = 8
 
 _MOST_KEYWORDS = 12
 _MOST_EVOLVED = 3
@@ -175,7 +175,7 @@ def _file(
     """Write a note's text with the caller's annotation, and link it to its neighbours."""
     around, words = reading.around, set(terms(report.text))
     mentioned = (tag for tag in around.tags if words >= set(terms(tag)) > set())
-    tags = canonical_tags(own.tags, around.tags) or tuple(mentioned)[:MOST_TAGS]
+    tags = canonical_tags(own.tags, around.tags) or tuple(mentioned)[:_MOST_TAGS]
     first = replace(own, keywords=own.keywords or around.keywords, tags=tags)
     write_note(writer, report.text, first, stamp, importance)
     _copy_to_report(report, first)
@@ -227,7 +227,7 @@ def canonical_tags(tags: Iterable[str], in_use: list[str]) -> tuple[str, ...]:
     found: dict[str, None] = {}
     for tag in tags:
         found[canonical_tag(tag, [*found, *in_use])] = None
-    return tuple(filter(None, found))[:MOST_TAGS]
+    return tuple(filter(None, found))[:_MOST_TAGS]
 
 
 def _checked(id: str, given: Mapping[str, Any]) -> Annotation:

@@ -22,7 +22,7 @@ from hitherto.ontology.time.validity import Truth
 from hitherto.results.rows import printable
 from hitherto.store.lookups import REASONED
 
-UNCERTAIN = "uncertain at the time asked"
+_UNCERTAIN = "uncertain at the time asked"
 _MOST_LISTED = 3  # sources, reasons or changed statements
 _LONGEST_QUOTE = 200  # characters, inside a mark
 _REASONS: dict[type, str] = {End: "ended because", Correct: "corrected because"}
@@ -81,7 +81,7 @@ class Lines:
         if any(one.change == "corrected" for one in earlier):
             yield "corrected"
         if uncertain or (dated and view.judge(version) is Truth.POSSIBLY):
-            yield UNCERTAIN
+            yield _UNCERTAIN
         if version.confidence < 1:
             yield f"confidence {version.confidence:g}"
         for one in dict.fromkeys((version, *parts)):

@@ -28,7 +28,7 @@ def is_over(fact: Any, end_max: Any, view: View) -> Any:
     return fact & (end_max <= view.present)
 
 
-def changed_since(view: View, id: str, learned: int) -> str | None:
+def _changed_since(view: View, id: str, learned: int) -> str | None:
     """How a statement has changed since an instant: `corrected`, `ended`, `retracted` or None."""
     versions = view.statements(id, ever=True)
     if versions and versions[-1].replaced_at <= view.when.known:
@@ -73,7 +73,7 @@ def _is_of_earlier_text(support: Support, claim: Claim) -> bool:
 
 def _changed_since_said(view: View, id: str, message: Claim) -> str | None:
     """How a message's statement has changed. One from a revision may have ended before that."""
-    change, said = changed_since(view, id, message.learned_at), said_at(message)
+    change, said = _changed_since(view, id, message.learned_at), said_at(message)
     if change or said == message.learned_at:
         return change
     ends = (v.validity.end_max for v in view.statements(id) if v.content.kind == "fact")

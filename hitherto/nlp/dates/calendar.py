@@ -15,8 +15,8 @@ from hitherto.ontology.time.instants import (
 )
 from hitherto.ontology.time.period import Period, parse_period, shifted, window
 
-DAYS_IN = {"day": 1, "week": 7, "fortnight": 14}
-MONTHS_IN = {"month": 1, "quarter": 3, "year": 12, "decade": 120, "century": 1200}
+_DAYS_IN = {"day": 1, "week": 7, "fortnight": 14}
+_MONTHS_IN = {"month": 1, "quarter": 3, "year": 12, "decade": 120, "century": 1200}
 
 
 def first_day(period: Period) -> int:
@@ -74,10 +74,10 @@ def holding(day: int, unit: str, steps: int = 0) -> Period:
 
 def moved(day: int, count: int, unit: str) -> int:
     """The day so many units after another. A month after 31 January is February's last day."""
-    if unit in DAYS_IN:
-        return day + count * DAYS_IN[unit]
+    if unit in _DAYS_IN:
+        return day + count * _DAYS_IN[unit]
     year, month, number = calendar_date(day)
-    month += count * MONTHS_IN[unit]
+    month += count * _MONTHS_IN[unit]
     return min(day_number(year, month) + number, day_number(year, month + 1)) - 1
 
 

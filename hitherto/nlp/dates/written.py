@@ -12,8 +12,8 @@ WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", 
 MONTH_NUMBERS = {"sept": 9} | {
     name.lower()[:length]: number for number, name in enumerate(MONTHS, 1) for length in (3, 9)
 }
-MONTH = rf"(?P<month>{'|'.join(sorted(MONTH_NUMBERS, key=len, reverse=True))})\.?"
-DAY = r"(?:the )?(?P<day>\d{1,2})(?:st|nd|rd|th|\.)?"
+_MONTH = rf"(?P<month>{'|'.join(sorted(MONTH_NUMBERS, key=len, reverse=True))})\.?"
+_DAY = r"(?:the )?(?P<day>\d{1,2})(?:st|nd|rd|th|\.)?"
 
 _YEAR = r"(?P<year>\d{4})"
 _GAP = r"(?:,? ?|[-/.]| of )"
@@ -33,16 +33,16 @@ _FORMS = [
         rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)",
         rf"{_YEAR}年(?:(?P<month>\d{{1,2}})月(?:(?P<day>\d{{1,2}})日)?)?",
         rf"(?P<month>\d{{1,2}})[-/.]{_YEAR}",
-        rf"(?:{DAY}{_GAP})?{MONTH}{_GAP}{_YEAR}",
-        rf"{MONTH}{_GAP}{DAY}(?:,? |[-/,]){_YEAR}",
-        rf"{_YEAR}{_GAP}{MONTH}(?:{_GAP}{DAY})?",
+        rf"(?:{_DAY}{_GAP})?{_MONTH}{_GAP}{_YEAR}",
+        rf"{_MONTH}{_GAP}{_DAY}(?:,? |[-/,]){_YEAR}",
+        rf"{_YEAR}{_GAP}{_MONTH}(?:{_GAP}{_DAY})?",
         rf"q(?P<quarter>\d){_GAP}{_YEAR}",
         rf"{_YEAR}{_GAP}q(?P<quarter>\d)",
     )
 ]
 _ISO = re.compile(r"-?\d{4}(-w\d\d)?|\d{3}0s|\d\dxx")
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d:\d\dZ?)?", re.ASCII)
-_SHORT_YEAR = re.compile(rf"(\d{{1,2}}[-/. ])?(\d{{1,2}}|{MONTH})[-/. ](\d{{1,2}},? )?'?\d\d")
+_SHORT_YEAR = re.compile(rf"(\d{{1,2}}[-/. ])?(\d{{1,2}}|{_MONTH})[-/. ](\d{{1,2}},? )?'?\d\d")
 
 
 def day_first(text: str) -> bool | None:

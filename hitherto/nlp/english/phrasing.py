@@ -24,7 +24,7 @@ _WILL = f"(?:will|{_BE} (?:going|about|due|set|planning) to|plans? to)"
 _compiling = threading.Lock()
 
 
-class Phrasing(NamedTuple):
+class _Phrasing(NamedTuple):
     """One way of saying a label: a pattern for a clause, and the aspect that it gives."""
 
     aspect: Aspect
@@ -33,7 +33,7 @@ class Phrasing(NamedTuple):
     """It is an idiom, which says less surely that the label is meant."""
 
 
-class Phrasings:
+class _Phrasings:
     """The patterns of one label. Each matches a whole clause, with a group for each role."""
 
     def __init__(self, label: str, kind: str) -> None:
@@ -52,15 +52,15 @@ class Phrasings:
                 self._forms = [(aspect, _pattern([first, *others]), False)]
         self._cue = f" (?:{'|'.join(form for _, form, _ in self._forms)})" if self._opening else ""
 
-    def fitting(self, clause: str) -> Iterator[Phrasing]:
+    def fitting(self, clause: str) -> Iterator[_Phrasing]:
         """The phrasings whose verb a clause has, and so which are worth trying on it."""
         for aspect, form, paraphrase in self._forms if _compiled(self._cue).search(clause) else ():
             if not self._opening or _compiled(f" (?:{form})").search(clause):
                 pattern = _compiled(f"{self._opening}(?:{form}){self._rest}")
-                yield Phrasing(aspect, pattern, paraphrase)
+                yield _Phrasing(aspect, pattern, paraphrase)
 
 
-phrasings = lru_cache(maxsize=4096)(Phrasings)
+phrasings = lru_cache(maxsize=4096)(_Phrasings)
 
 
 @lru_cache(maxsize=1 << 14)

@@ -126,7 +126,7 @@ def checked_status(value: object) -> Status:
     return status
 
 
-def checked_confidence(value: object) -> float:
+def _checked_confidence(value: object) -> float:
     """The value as a confidence, refused unless it is a number from 0 to 1."""
     if not 0 <= (number := checked_number(value, "confidence")) <= 1:
         raise InvalidError(f"confidence runs from 0 to 1, and {number} is outside that")
@@ -143,7 +143,7 @@ def checked_importance(value: object) -> int:
 
 QUALITIES: dict[str, Callable[[object], Any]] = {
     "status": checked_status,
-    "confidence": checked_confidence,
+    "confidence": _checked_confidence,
     "importance": checked_importance,
 }
 

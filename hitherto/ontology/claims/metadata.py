@@ -11,8 +11,8 @@ from hitherto.errors import InvalidError, LimitError, quoted
 from hitherto.ontology.claims.content import checked_number
 from hitherto.ontology.names import checked_text
 
-MAX_BYTES = 16 * 1024
-MAX_DEPTH = 8
+_MAX_BYTES = 16 * 1024
+_MAX_DEPTH = 8
 NO_METADATA = "{}"
 
 KeyPath = tuple[str, ...]
@@ -43,19 +43,19 @@ def as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
 
 
-def leaves(value: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
+def _leaves(value: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
     """Each innermost value of some JSON, with its keys. The members of a list share theirs."""
     if isinstance(value, dict) and (value or not path):
         for key, inner in value.items():
-            yield from leaves(inner, (*path, key))
+            yield from _leaves(inner, (*path, key))
     elif isinstance(value, list) and value:
         for inner in value:
-            yield from leaves(inner, path)
+            yield from _leaves(inner, path)
     else:
         yield path, value
 
 
-def value_term(path: KeyPath, value: object) -> str:
+def _value_term(path: KeyPath, value: object) -> str:
     """The term for metadata that has a value under some keys. 5 and 5.0 have one term."""
     whole = int(value) if isinstance(value, float) and value.is_integer() else value
     return as_json([path, whole])
@@ -68,21 +68,21 @@ def key_term(path: KeyPath) -> str:
 
 def terms_in(metadata: str) -> set[str]:
     """The terms by which stored metadata is found."""
-    found = list(leaves(json.loads(metadata)))
-    return {key_term(path) for path, _ in found} | {value_term(*leaf) for leaf in found}
+    found = list(_leaves(json.loads(metadata)))
+    return {key_term(path) for path, _ in found} | {_value_term(*leaf) for leaf in found}
 
 
 def conditions_of(where: object) -> dict[KeyPath, frozenset[str]]:
     """A filter as the terms that it takes under each key. Metadata must have one from each."""
     conditions: dict[KeyPath, set[str]] = {}
-    for path, value in leaves(json.loads(checked_metadata(where, "`where`"))):
-        conditions.setdefault(path, set()).add(value_term(path, value))
+    for path, value in _leaves(json.loads(checked_metadata(where, "`where`"))):
+        conditions.setdefault(path, set()).add(_value_term(path, value))
     return {path: frozenset(terms) for path, terms in conditions.items()}
 
 
 def texts_in(metadata: str) -> list[str]:
     """The keys of stored metadata, and its values that are text."""
-    found = (text for path, value in leaves(json.loads(metadata)) for text in (*path, value))
+    found = (text for path, value in _leaves(json.loads(metadata)) for text in (*path, value))
     return list(dict.fromkeys(text for text in found if isinstance(text, str)))
 
 
@@ -113,8 +113,8 @@ class _Checker:
         self._least_bytes += 1 + (len(value) if isinstance(value, str) else 0)
         self.check_size(self._least_bytes)
         place = f"{self._what}, at {quoted('.'.join(path))}," if path else self._what
-        if isinstance(value, Mapping | list | tuple) and depth == MAX_DEPTH:
-            raise LimitError(f"{place} is nested too deeply; the limit is {MAX_DEPTH} levels")
+        if isinstance(value, Mapping | list | tuple) and depth == _MAX_DEPTH:
+            raise LimitError(f"{place} is nested too deeply; the limit is {_MAX_DEPTH} levels")
         match value:
             case None | bool():
                 return value
@@ -132,7 +132,7 @@ class _Checker:
         raise InvalidError(f"{place} has {type(value).__name__} {quoted(value)}", hint)
 
     def check_size(self, size: int) -> None:
-        if size > MAX_BYTES:
+        if size > _MAX_BYTES:
             raise LimitError(
-                f"{self._what} is larger than the limit of {MAX_BYTES:,} bytes of JSON"
+                f"{self._what} is larger than the limit of {_MAX_BYTES:,} bytes of JSON"
             )

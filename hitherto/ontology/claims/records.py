@@ -204,7 +204,7 @@ Record = (
 )
 
 
-def origins_of(record: Record) -> tuple[str, ...]:
+def _origins_of(record: Record) -> tuple[str, ...]:
     """The ids of what a record was drawn from, besides its own id."""
     match record:
         case Message():
@@ -226,7 +226,7 @@ def drawn_from(record: Record) -> tuple[str, ...]:
     """
     if isinstance(record, Annotation):
         return *record.drawn_from, *record.gathers
-    return () if isinstance(record, Passage) else origins_of(record)
+    return () if isinstance(record, Passage) else _origins_of(record)
 
 
 def speaker_of(passage: Passage) -> str:

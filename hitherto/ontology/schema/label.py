@@ -12,7 +12,7 @@ from hitherto.errors import InvalidError, LimitError, listed, quoted
 from hitherto.ontology.claims.content import VALUE_TYPES, Content, Draft, Kind, Mention, value_text
 from hitherto.ontology.names import IDENTIFIER, checked_identifier, checked_name, checked_text
 
-MAX_FILLERS = 10_000
+_MAX_FILLERS = 10_000
 
 _DECLARED_PIECE = re.compile(r"\{\{|\}\}|\[\[|\]\](?!\])|\{[^{}]*\}|[^{}\[\]]+|.", re.DOTALL)
 _OWN_PIECE = re.compile(r"\{\{|\}\}|\{[^{}]*\}|[^{}]+|.", re.DOTALL)
@@ -225,8 +225,8 @@ def own_label(template: str) -> Label:
 
 def check_filler_count(count: int) -> None:
     """Refuse more fillers than one statement may have."""
-    if count > MAX_FILLERS:
-        raise LimitError(f"a statement has {count:,} fillers; the limit is {MAX_FILLERS:,}")
+    if count > _MAX_FILLERS:
+        raise LimitError(f"a statement has {count:,} fillers; the limit is {_MAX_FILLERS:,}")
 
 
 def _role(placeholder: str, optional: bool) -> Role:

@@ -29,7 +29,7 @@ MONTHS = (
     *("August", "September", "October", "November", "December"),
 )
 FIXED_UNITS = {"second": SECOND, "minute": MINUTE, "hour": HOUR, "day": DAY, "week": 7 * DAY}
-MONTH_UNITS = {"month": 1, "quarter": 3, "year": 12}
+_MONTH_UNITS = {"month": 1, "quarter": 3, "year": 12}
 
 _LITERAL = re.compile(
     r"""(?P<century>\d\d)XX | (?P<decade>\d{3}0)S
@@ -137,7 +137,7 @@ def shifted(instant: int, count: int, unit: str, zone: tzinfo) -> Period:
         year = instants.calendar_date(thursday)[0]
         return parse_period(f"{year_text(year)}-W{(thursday - week_one(year)) // 7 + 1:02d}", zone)
     year, month, _ = instants.calendar_date(today)
-    year, month = divmod(year * 12 + month - 1 + count * MONTH_UNITS[unit], 12)
+    year, month = divmod(year * 12 + month - 1 + count * _MONTH_UNITS[unit], 12)
     part = {"year": "", "quarter": f"-Q{month // 3 + 1}", "month": f"-{month + 1:02d}"}[unit]
     return parse_period(year_text(year) + part, zone)
 
@@ -200,7 +200,7 @@ def _read(text: str, zone: tzinfo, now: int) -> Period:
         case ["yesterday"]:
             return shifted(now, -1, "day", zone)
         case [count, unit, "ago"] if count.isdecimal() and len(count) < 12:
-            if (unit := unit.removesuffix("s")) in FIXED_UNITS | MONTH_UNITS:
+            if (unit := unit.removesuffix("s")) in FIXED_UNITS | _MONTH_UNITS:
                 return shifted(now, -int(count), unit, zone)
     return parse_period(text, zone)
 

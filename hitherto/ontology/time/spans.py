@@ -17,7 +17,7 @@ from hitherto.ontology.time.validity import Ended, Truth, Validity
 
 T = TypeVar("T")
 
-ALL_TIME = Validity(ALWAYS.text, None, None, BEGINNING, BEGINNING, FOREVER, FOREVER)
+_ALL_TIME = Validity(ALWAYS.text, None, None, BEGINNING, BEGINNING, FOREVER, FOREVER)
 _LATEST_START = attrgetter("start_max", "start_min")
 _EARLIEST_START = attrgetter("start_min", "start_max")
 _EARLIEST_END = attrgetter("end_min", "end_max")
@@ -42,7 +42,7 @@ def of_window(window: Period, zone: tzinfo) -> Validity:
 def common(validities: Sequence[Validity]) -> Validity:
     """When some validities all hold, given that they may. Of none, that is always."""
     if len(validities) < 2:
-        return validities[0] if validities else ALL_TIME
+        return validities[0] if validities else _ALL_TIME
     opening, closing = max(validities, key=_LATEST_START), min(validities, key=_EARLIEST_END)
     start = max([one.start_min for one in validities]), opening.start_max
     end = closing.end_min, min([one.end_max for one in validities])
@@ -114,7 +114,7 @@ def gaps(validities: Iterable[Validity], least: Truth, zone: tzinfo) -> Iterator
 
 def between(earlier: Validity | None, later: Validity | None, zone: tzinfo) -> Validity:
     """The time from the end of one validity to the start of another. None leaves a side open."""
-    start, valid_from = (BEGINNING, BEGINNING), ALL_TIME.valid_from
+    start, valid_from = (BEGINNING, BEGINNING), _ALL_TIME.valid_from
     if earlier:
         start, valid_from = (earlier.end_min, earlier.end_max), earlier.valid_to
         if earlier.ended == "through":

@@ -40,7 +40,7 @@ class _FormatOnly(msgspec.Struct):
     format: _Positive
 
 
-class Manifest(_FormatOnly):
+class _Manifest(_FormatOnly):
     """What `hitherto.json` holds: the format, the current generation and the settings."""
 
     generation: _Positive
@@ -99,7 +99,7 @@ class Directory:
         `hitherto.json.new` is written first, so a crash leaves a folder known to be unfinished.
         """
         self._discard_unfinished()
-        self._next = Manifest(current_format(), self._number + 1, *astuple(settings))
+        self._next = _Manifest(current_format(), self._number + 1, *astuple(settings))
         try:
             text = msgspec.json.format(msgspec.json.encode(self._next)) + b"\n"
             (self.path / NEW_MANIFEST).write_bytes(text)
@@ -172,11 +172,11 @@ class Directory:
     def _unfinished(self) -> int | None:
         """The number of the generation that a crash left unfinished, if it left one."""
         with suppress(OSError, msgspec.DecodeError, UnicodeError):
-            new = msgspec.json.decode((self.path / NEW_MANIFEST).read_bytes(), type=Manifest)
+            new = msgspec.json.decode((self.path / NEW_MANIFEST).read_bytes(), type=_Manifest)
             return new.generation if new.generation == self._number + 1 else None
         return None
 
-    def _read_manifest(self) -> Manifest | None:
+    def _read_manifest(self) -> _Manifest | None:
         """The manifest, or None where a store may be made. Any other path is refused."""
         if not self.path.exists():
             return None
@@ -192,7 +192,7 @@ class Directory:
             if format > ours:
                 message = f"the store at {self.path} has format {format}, newer than {ours}"
                 raise StoreError(message, "upgrade Hitherto to open it")
-            manifest = msgspec.json.decode(data, type=Manifest)
+            manifest = msgspec.json.decode(data, type=_Manifest)
             find_zone(manifest.timezone)
             return manifest
         except (msgspec.DecodeError, UnicodeError, InvalidError) as error:
@@ -202,7 +202,7 @@ class Directory:
         """The error for a manifest that cannot be read, with what it would say."""
         numbers = generations_in(self.path)
         number = min(numbers, default=1) if self.has_unfinished else max(numbers, default=1)
-        likely = Manifest(current_format(), number, "UTC", False)
+        likely = _Manifest(current_format(), number, "UTC", False)
         return StoreError(
             f"the store at {self.path} has lost its {MANIFEST}, which {how}",
             f"nothing has been touched. Restore it, or write it as "

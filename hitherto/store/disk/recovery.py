@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from hitherto.store.kuzu.engine import Engine
 
 log = logging.getLogger("hitherto.store")
-SALVAGE = (
+_SALVAGE = (
     "nothing has been touched. Restore a backup, or copy what is left to a new store with "
     "`hitherto backup --salvage`"
 )
@@ -114,7 +114,7 @@ class Survey:
         """
         if not (self.marked or self.was_closed or self._accept_loss):
             message = f"{self.folder} has lost its marker, so its last writes may be missing"
-            raise StoreError(message, SALVAGE)
+            raise StoreError(message, _SALVAGE)
 
     @contextmanager
     def index(self) -> Iterator[IndexReader | None]:
@@ -141,7 +141,7 @@ class Survey:
             elif (commits := self.after(position.version)) is None:
                 lost = self.lost_commits(self._reach(position.version))
                 message = f"{self.folder} has lost its last {lost:,} writes: a log was cut short"
-                raise StoreError(message, SALVAGE)
+                raise StoreError(message, _SALVAGE)
             target.fill(self._rows(engine), position, self._accept_loss)
         target.apply(commits or ())
 
@@ -196,7 +196,7 @@ class Survey:
             log.warning("claim %s is damaged in every copy, and is left out", f"{-key:,}")
             return None
         raise StoreError(
-            f"claim {-key:,} is damaged in {self.folder}, and has no sound copy", SALVAGE
+            f"claim {-key:,} is damaged in {self.folder}, and has no sound copy", _SALVAGE
         )
 
     def _check_old_index(self, last_seq: int) -> None:
@@ -209,5 +209,5 @@ class Survey:
             if lost := max([0, *(seq - last_seq for (seq,) in heads)]):
                 if not self._accept_loss:
                     cause = f"its last {lost:,} claims: a log was cut short"
-                    raise StoreError(f"{self.folder} has lost {cause}", SALVAGE)
+                    raise StoreError(f"{self.folder} has lost {cause}", _SALVAGE)
                 log.warning("the last %s claims are in no copy, and are left out", f"{lost:,}")

@@ -50,7 +50,7 @@ _OUTSIDE = re.compile(
 )
 
 
-class WorkerDied(StoreError):
+class _WorkerDied(StoreError):
     """A worker's process ended without answering."""
 
 
@@ -109,7 +109,7 @@ class CypherWorker:
             answer: tuple[list[str], list[list[Any]]] = self._ask(
                 "read", query, packed, max_rows, limits=(max_seconds, memory + MOST_MEMORY)
             )
-        except WorkerDied:
+        except _WorkerDied:
             message = "Kùzu crashed on this query, in a process of its own"
             raise InvalidError(
                 message, "the store is unharmed; write the query another way"
@@ -157,7 +157,7 @@ class CypherWorker:
             self._process.stdin.flush()
             reply.set_result(pickle.load(self._process.stdout))
         except Exception:  # whatever it was, no answer will come
-            reply.set_exception(WorkerDied("the process that runs Cypher stopped"))
+            reply.set_exception(_WorkerDied("the process that runs Cypher stopped"))
 
     def _memory(self) -> int:
         import psutil

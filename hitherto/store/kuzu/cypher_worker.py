@@ -21,7 +21,7 @@ from hitherto.store.kuzu.tables import DERIVED, Position
 from hitherto.store.kuzu.updates import GraphUpdate, write_updates
 
 
-class OpenGraph:
+class _OpenGraph:
     """The one graph that a worker has open. A request names one of its methods."""
 
     def __init__(self) -> None:
@@ -80,7 +80,7 @@ class OpenGraph:
 def main() -> None:
     """Answer requests until the input ends."""
     replies = attach_to_parent()
-    graph = OpenGraph()
+    graph = _OpenGraph()
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         method, *arguments = pickle.load(sys.stdin.buffer)
         try:

@@ -35,7 +35,7 @@ KuzuColumns = list[Sequence[Any]]
 """The cells of some rows, a column at a time. JSON is given as bytes."""
 
 
-BODY_VERSION = 1
+_BODY_VERSION = 1
 UNCHECKED = -1
 """The checksum of a claim from format 1, which had none."""
 KEY_BASE = 2**32
@@ -119,7 +119,7 @@ class RowTable(KuzuTable):
             elif name == "current":
                 found.append([row.replaced_at == FOREVER for row in rows])
             elif name == "body_version":
-                found.append([BODY_VERSION] * len(rows))
+                found.append([_BODY_VERSION] * len(rows))
             elif name == "checksum":
                 own = (found[n] for n, column in enumerate(self.columns) if column in self.own)
                 found.append(list(map(checksum, *own)))
@@ -214,7 +214,7 @@ ENTITY = KuzuTable("Entity", "key STRING, space STRING, id STRING, name STRING, 
 PARTICIPANT = KuzuTable(
     "PARTICIPANT", "statement INT64, entity STRING, role STRING, position INT64"
 )
-POSITION = KuzuTable(
+_POSITION = KuzuTable(
     "Position", ", ".join(f"{name} INT64" for name in ("key", *Position.__struct_fields__))
 )
 REPLACEMENT = KuzuTable("", "key INT64, current BOOL, replaced_at INT64")
@@ -224,7 +224,7 @@ SCHEMA = [
     *(
         f"CREATE NODE TABLE {table.name} "
         f"({', '.join(map(' '.join, table.columns.items()))}, PRIMARY KEY (key))"
-        for table in (*TABLES.values(), ENTITY, POSITION)
+        for table in (*TABLES.values(), ENTITY, _POSITION)
     ),
     "CREATE REL TABLE PARTICIPANT (FROM Statement TO Entity, role STRING, position INT64)",
     "CREATE (:Position {key: 0, version: 0, last_key: 0, last_seq: 0, claims: 0, residue: 0})",

@@ -13,7 +13,7 @@ from hitherto.store.postgres.client.literals import numbers, text, texts
 from hitherto.store.postgres.schema import KEPT, SPACE, WRITERS, StoreFacts, lock_name
 from hitherto.store.postgres.vectors import vector_text
 
-log = logging.getLogger("hitherto.store")
+_log = logging.getLogger("hitherto.store")
 
 _BEGIN = f"{BEGIN_WRITING}; SET LOCAL synchronous_commit = off"
 
@@ -79,6 +79,6 @@ class Keeper:
             query = f"{_BEGIN}; SELECT CASE WHEN {first} AND {may_keep} THEN {keep} END; COMMIT"
             [[(is_kept,)]] = self.connections.once(query)
         except StoreError as error:
-            log.warning("a search index, or its vectors, could not be kept: %s", error)
+            _log.warning("a search index, or its vectors, could not be kept: %s", error)
             return False
         return bool(is_kept)

@@ -26,7 +26,7 @@ from hitherto.store.postgres.vectors import vector_sql
 
 FORMAT = 2
 """The format that this release writes. It has the same number in every engine."""
-OLDEST_SERVER = 15
+_OLDEST_SERVER = 15
 SPACE, KEPT = "space", "kept"
 """With a space's name, the locks for writing it, and for keeping its vectors and indexes."""
 WRITERS = ("writers",)
@@ -94,9 +94,9 @@ def _connected(options: UrlOptions) -> Iterator[psycopg.Connection[Any]]:
     """A connection to a server that can hold a store."""
     connection = connect(options)
     try:
-        if (version := connection.info.server_version // 10_000) < OLDEST_SERVER:
+        if (version := connection.info.server_version // 10_000) < _OLDEST_SERVER:
             message = f"the server at {options.shown} is PostgreSQL {version}"
-            raise StoreError(message, f"Hitherto needs {OLDEST_SERVER} or later")
+            raise StoreError(message, f"Hitherto needs {_OLDEST_SERVER} or later")
         if (encoding := connection.info.parameter_status("server_encoding")) != "UTF8":
             message = f"the database at {options.shown} has the encoding {encoding}"
             raise StoreError(message, "create one with ENCODING 'UTF8'")

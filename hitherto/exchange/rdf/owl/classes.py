@@ -33,7 +33,7 @@ from hitherto.ontology.claims.content import VALUE_TYPES
 from hitherto.ontology.schema.declarations import Ontology
 
 MAX_DECLARATIONS = 20_000
-MAX_DEPTH = 100
+_MAX_DEPTH = 100
 _METACLASSES = OWL + "Class", RDFS + "Class"
 
 
@@ -71,8 +71,8 @@ class Classes:
         while type is not None:
             ids.append(type)
             type = self._types[type].parent if type in self._types else None
-            if len(ids) > MAX_DEPTH:
-                raise LimitError(f"classes may be {MAX_DEPTH} deep, and {ids[0]} is deeper")
+            if len(ids) > _MAX_DEPTH:
+                raise LimitError(f"classes may be {_MAX_DEPTH} deep, and {ids[0]} is deeper")
         return ids
 
     def fits(self, type: str | None, wanted: str | None) -> bool:

@@ -40,7 +40,7 @@ _ANNOTATIONS = COMMENT, RDFS + "seeAlso", RDFS + "isDefinedBy", RDF + "value", R
 _OF_ANYTHING = A, SAME, DIFFERENT, MODEL + "named", *_NAMING, *_ANNOTATIONS
 
 
-class Individual(NamedTuple):
+class _Individual(NamedTuple):
     """An entity as a file has it, but for its type."""
 
     id: str
@@ -58,7 +58,7 @@ class Individuals:
     ) -> None:
         """Take their triples. `source` tells this file's blank nodes from any other's."""
         self._triples, self._classes, self._blank_ids = triples, classes, blank_ids(triples, source)
-        self.by_node: dict[str, Individual] = {}
+        self.by_node: dict[str, _Individual] = {}
         self.pairs: dict[str, list[tuple[str, RdfTerm]]] = defaultdict(list)
         """By property, the subject and the object of each triple about an individual."""
         self._same = JoinedUnits()
@@ -91,7 +91,7 @@ class Individuals:
         names = labels or list(self._other_names(node))
         distinct = {name_key(name): name for name in reversed(names)}
         own = [name for name in dict.fromkeys(names) if distinct[name_key(name)] == name]
-        self.by_node[node] = Individual(id, own or [self.stand_in_name(node)], bool(own))
+        self.by_node[node] = _Individual(id, own or [self.stand_in_name(node)], bool(own))
 
     def settle_types(self, writer: Writer) -> None:
         """Give each the narrowest of its classes, as far as a type that it has already allows."""

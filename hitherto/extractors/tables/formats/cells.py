@@ -42,7 +42,7 @@ _NUMBER = {
 }
 
 
-class NumberCell(str):
+class _NumberCell(str):
     """The text of a cell that its file stored as a number, so its decimal mark is a point."""
 
     __slots__ = ()
@@ -65,7 +65,7 @@ def as_text(cell: Any) -> str:
         return str(cell).lower()
     if isinstance(cell, Real | Decimal):
         number = int(cell) if isinstance(cell, float) and cell.is_integer() else cell
-        return NumberCell(number) if cell == cell else ""  # not NaN
+        return _NumberCell(number) if cell == cell else ""  # not NaN
     if isinstance(cell, dict | list | tuple | bytes):
         raise InvalidError(f"{quoted(cell)} is not a single value")
     return str(cell)
@@ -154,7 +154,7 @@ def _number(text: str, mark: str) -> int | float | None:
 
     Currency signs and marks for thousands are dropped, and `(5)` is negative.
     """
-    if isinstance(text, NumberCell):
+    if isinstance(text, _NumberCell):
         mark = "."
     text = re.sub(r"[$€£¥]|(?<=\d)[\s'\u2019](?=\d{3}\b)", "", text.lower())
     text = text.strip().replace("\u2212", "-")

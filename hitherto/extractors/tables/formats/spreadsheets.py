@@ -16,7 +16,7 @@ from hitherto.extractors.tables.formats.table import (
 )
 from hitherto.extras import require
 
-Grid = list[list[Any]]
+_Grid = list[list[Any]]
 
 
 def read_spreadsheet(path: Path, data: bytes, columns: Collection[str], sheet: str | None) -> Table:
@@ -44,7 +44,7 @@ def read_spreadsheet(path: Path, data: bytes, columns: Collection[str], sheet: s
     return under_header(path.name, "row", enumerate(grid, 1), columns)
 
 
-def _read_sheet(book: Any, name: str) -> tuple[Grid, list[Any]]:
+def _read_sheet(book: Any, name: str) -> tuple[_Grid, list[Any]]:
     """A sheet's cells, with `#REF!` and the like where formulas failed, and its merged ranges."""
     calamine = require("python_calamine", "files")
     try:
@@ -59,7 +59,7 @@ def _read_sheet(book: Any, name: str) -> tuple[Grid, list[Any]]:
     return grid, merged
 
 
-def _spread_merged(grid: Grid, ranges: list[Any], header: int) -> None:
+def _spread_merged(grid: _Grid, ranges: list[Any], header: int) -> None:
     """Give a cell that is merged down its column, below the header, to each row that it spans.
 
     One that is merged across columns is more often a note, and stays where it starts.

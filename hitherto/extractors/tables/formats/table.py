@@ -13,7 +13,7 @@ from hitherto.ontology.names import name_key
 from hitherto.progress import Stage
 from hitherto.spool import Spool, in_parts
 
-MAX_ROWS = 100_000_000
+_MAX_ROWS = 100_000_000
 MAX_TABLE_BYTES = 2**36
 HEADER_WITHIN = 50
 
@@ -89,13 +89,15 @@ def under_header(name: str, unit: str, rows: Iterable[Numbered], columns: Collec
 
 
 def limited(rows: Iterable[Numbered]) -> Spool[Numbered]:
-    """The rows, set aside to be read a part at a time. More than `MAX_ROWS` are refused."""
+    """The rows, set aside to be read a part at a time. More than `_MAX_ROWS` are refused."""
     kept: Spool[Numbered] = Spool()
     with Stage("reading the rows", 0) as stage:
         for part in in_parts(rows, _weight):
             kept.add(part)
-            if len(kept) > MAX_ROWS:
-                raise LimitError(f"the table has more than {MAX_ROWS:,} rows", "import it in parts")
+            if len(kept) > _MAX_ROWS:
+                raise LimitError(
+                    f"the table has more than {_MAX_ROWS:,} rows", "import it in parts"
+                )
             stage.advance(len(part))
     return kept
 

@@ -47,7 +47,7 @@ from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.time.clauses import When
 from hitherto.store.lookups import ALL, LINKAGES
 
-Required = Pattern | LinkPattern | Either
+_Required = Pattern | LinkPattern | Either
 
 _ROWS_ABOVE = "each row of the first input above"
 _RULE_ADVICE = "narrow the rule's derivations, or name an entity in its pattern, or the chain's"
@@ -176,13 +176,13 @@ class Planner:
     def _one_row(self) -> Input:
         return Input("one row", [(self._execution.truths.always,)])
 
-    def _next(self, waiting: list[Required], layout: Layout, pinned: Collection[str]) -> Required:
+    def _next(self, waiting: list[_Required], layout: Layout, pinned: Collection[str]) -> _Required:
         """The cheapest part that joins on to the rows so far; any that multiplies them comes later.
 
         An `or` waits for the parts that bind what not all of its sides do.
         """
 
-        def rank(part: Required) -> tuple[bool, bool, float]:
+        def rank(part: _Required) -> tuple[bool, bool, float]:
             others = {name for other in waiting if other is not part for name in other.types}
             needs = (
                 Group((part,)).names() - always_bound(part) if isinstance(part, Either) else set()
@@ -193,7 +193,7 @@ class Planner:
 
         return min(waiting, key=rank)
 
-    def _cost(self, part: Required, bound: Collection[str], pinned: Collection[str]) -> float:
+    def _cost(self, part: _Required, bound: Collection[str], pinned: Collection[str]) -> float:
         """Roughly how many rows a part gives for each row, once some names are bound."""
         if isinstance(part, Either):
             costs = ([self._cost(p, bound, pinned) for p in b.required] for b in part.branches)
@@ -211,7 +211,7 @@ class Planner:
         return sum(view.reader.count(LINKAGES, s, ALL, None, COUNT_CAP) for s in view.spaces)
 
     def _joined(
-        self, tree: Operator | None, part: Required, layout: Layout, pinned: Mapping[str, str]
+        self, tree: Operator | None, part: _Required, layout: Layout, pinned: Mapping[str, str]
     ) -> Operator:
         if isinstance(part, Either):
             return self._union(tree or self._one_row(), part, layout)
@@ -277,7 +277,7 @@ class Planner:
         self._settled, self._apart, self.twins = outer
         return subtree, own, unmatched
 
-    def _ready(self, layout: Layout, waiting: Sequence[Required]) -> set[str]:
+    def _ready(self, layout: Layout, waiting: Sequence[_Required]) -> set[str]:
         """The names whose values are final. A date may yet be narrowed by another pattern."""
         dates = {name for part in waiting for name, type in part.types.items() if type == "date"}
         return layout.slots.keys() - dates

@@ -17,7 +17,7 @@ from hitherto.ontology.fold.spells import merged, spells
 from hitherto.ontology.time.spans import chronological
 from hitherto.ontology.time.validity import Truth
 
-STATEMENT = itemgetter(-1)
+_STATEMENT = itemgetter(-1)
 """Gives the statement of a scan's row, which comes after its variables."""
 
 _MANY_ENTITIES = 2000
@@ -144,7 +144,7 @@ class Scan(Operator):
     def _timely(self, matches: Batch) -> Batch:
         """The matches that may meet the time clauses, with the truths of the question's rows."""
         view, truths = self.execution.view, self.execution.truths
-        judged = truths.judge(view, self.pattern.context, list(map(STATEMENT, matches)))
+        judged = truths.judge(view, self.pattern.context, list(map(_STATEMENT, matches)))
         return [
             row if both == row[0] else (both, *row[1:])
             for row, truth in zip(matches, judged, strict=True)
