@@ -204,29 +204,20 @@ Record = (
 )
 
 
-def _origins_of(record: Record) -> tuple[str, ...]:
-    """The ids of what a record was drawn from, besides its own id."""
-    match record:
-        case Message():
-            return (record.conversation,) if record.conversation else ()
-        case Chunk():
-            return (record.document,)
-        case Annotation() | Lesson():
-            return record.drawn_from
-        case Trace():
-            return (*record.shown, *record.lessons)
-    return ()
-
-
 def drawn_from(record: Record) -> tuple[str, ...]:
     """The ids whose erasure takes a record with it, besides its own.
 
     A passage has none: it goes with its conversation or document only when that is the source
     erased.
     """
-    if isinstance(record, Annotation):
-        return *record.drawn_from, *record.gathers
-    return () if isinstance(record, Passage) else _origins_of(record)
+    match record:
+        case Annotation():
+            return *record.drawn_from, *record.gathers
+        case Lesson():
+            return record.drawn_from
+        case Trace():
+            return *record.shown, *record.lessons
+    return ()
 
 
 def speaker_of(passage: Passage) -> str:

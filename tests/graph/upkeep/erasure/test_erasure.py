@@ -159,7 +159,10 @@ def test_a_fact_that_is_told_again_after_an_erased_one_keeps_its_links_and_sourc
     db.run('assert works_at("Dana", "Zorvath") from 2015 learned 2016; assert met("Bo") as #met')
     for source, year in (("a", 2020), ("b", 2021)):
         [job] = db.run('assert works_at("Dana", "Acme") learned $y source $s', y=year, s=source)
-    db.run(f'link #met causes #{job.id}; erase "Zorvath"')
+    db.run(f"link #met causes #{job.id}")
+    [changed] = (row for row in db.run('erase "Zorvath" dry-run list') if row.action == "change")
+    assert changed.id == job.id and "stays the same statement" in changed.why
+    db.run('erase "Zorvath"')
     assert db.get(job.id).sources == ("a", "b") and db.query("find #met causes ?job")
 
 
@@ -205,6 +208,12 @@ def test_what_another_source_loses_with_an_erased_ones_statement_is_told(db, sta
         assert rows[0].statements == 1
         assert f'1 claim from elsewhere: `{named}` from "pay"' in " ".join(rows.notices)
     assert '"job"' not in ledger(db)
+
+
+def test_a_statement_that_was_corrected_away_from_an_erased_entity_keeps_its_dates(db):
+    db.run('assert works_at("Zorvath", "Acme") from 2011 until 2013 learned 2020 as #job')
+    db.run('correct #job to works_at("Dana", "Acme") learned 2021; erase "Zorvath"')
+    assert table(db, JOBS) == [("job", "2011", "2013")] and "Zorvath" not in ledger(db)
 
 
 def test_erasing_a_retracted_source_does_not_revive_its_statement_by_a_correction(db):
