@@ -146,6 +146,8 @@ def command(name, found):
 
 def routes(db):
     for route in application(db).routes:
+        if route.path.startswith("/_"):
+            continue
         for method in getattr(route, "methods", None) or ["GET"]:
             yield f"route {method} {route.path}"
         body = getattr(getattr(route, "endpoint", None), "__annotations__", {}).get("body")

@@ -37,7 +37,7 @@ def test_nothing_that_was_released_has_gone(current, listing):
 
 
 def test_no_private_name_is_promised(current):
-    assert [line for line in current if re.search(r"[ .]_", line)] == []
+    assert [line for line in current if re.search(r"[ ./]_", line)] == []
 
 
 @pytest.mark.parametrize(
