@@ -20,12 +20,18 @@ _TOO_LONG = re.compile(r"too (large|long)|context (length|size)", re.IGNORECASE)
 
 @dataclass(eq=False)
 class Embeddings:
-    """An embedding model at an OpenAI-compatible endpoint, as `LLM` is a chat model."""
+    """An embedding model at an OpenAI-compatible endpoint. Give it to `open` as its `embedder`.
+
+    Args:
+        model: the model's name at the endpoint.
+        base_url: the endpoint. By default, `OPENAI_BASE_URL`.
+        api_key: its key. By default, `OPENAI_API_KEY`.
+    """
 
     model: str
     base_url: str | None = None
     api_key: str | None = field(default=None, repr=False)
-    _batch: int = field(default=_LARGEST_BATCH, init=False, repr=False)
+    _batch = _LARGEST_BATCH  # not a field; it shrinks to what the endpoint takes
 
     @property
     def name(self) -> str:
