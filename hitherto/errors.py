@@ -26,7 +26,9 @@ class Place(NamedTuple):
 
 
 class Error(Exception):
-    """The base of every error. A write that raises one has changed nothing, unless it says so.
+    """The base of every error. A write that raises one has changed nothing.
+
+    The exceptions are `ModelError`, which keeps the message, and `OutcomeUnknownError`.
 
     `message` gives the cause. Where they are known, `hint` gives a fix, and `place` the stretch of
     a script that is at fault. `str()` joins all three.
@@ -82,7 +84,7 @@ class StoreLockedError(StoreError):
 
 
 class BusyError(StoreError):
-    """Too much is waiting for a space, so nothing was done. The call may be tried again."""
+    """Nothing was done, because too much is waiting or a connection broke. Try the call again."""
 
 
 class OutcomeUnknownError(StoreError):

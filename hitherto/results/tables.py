@@ -21,6 +21,7 @@ class BadRow(NamedTuple):
     line: int
     """Its line in a text file; otherwise its row or item, from 1."""
     cause: str
+    """What is wrong with it, in words."""
 
 
 @dataclass
