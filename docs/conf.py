@@ -69,6 +69,18 @@ def add_navigation(app, page, source):
             source[0] += f"\n```{{toctree}}\n:hidden:\n:caption: {caption}\n\n{pages}\n```\n"
 
 
+def add_search_terms(app, page, source):
+    """Put a page first in searches for the terms in its `<!-- search: … -->` comment.
+
+    The map of the code has every word, so it is kept out of searches.
+    """
+    if page == "architecture":
+        source[0] = f"---\nnosearch: true\n---\n{source[0]}"
+    for terms in re.findall(r"<!-- search: (.*) -->", source[0]):
+        entries = "".join(f"   ! {term}\n" for term in terms.split(", "))
+        source[0] = f"```{{eval-rst}}\n.. index::\n{entries}```\n\n{source[0]}"
+
+
 def format_arguments(app, kind, name, value, options, lines):
     """Format a docstring's `Args:`. Napoleon itself would take a field's "a: b" for a type."""
     lines[:] = GoogleDocstring(lines).lines()
@@ -112,5 +124,6 @@ def setup(app):
     app.add_lexer("output", TextLexer)
     app.connect("autodoc-process-docstring", format_arguments)
     app.connect("source-read", add_navigation)
+    app.connect("source-read", add_search_terms)
     app.connect("doctree-read", link_to_sources, priority=400)  # before downloads are collected
     app.connect("html-collect-pages", source_pages)

@@ -57,8 +57,8 @@ def open(
         instructions: your own guidance for the model that extracts. By default,
             `HITHERTO_INSTRUCTIONS`.
         background: extract what any space has left pending, for as long as the store is open.
-        max_rows, max_seconds: the most rows that one query may return, and the longest that it may
-            take.
+        max_rows: the most rows that one query may return.
+        max_seconds: the longest that one query may take.
     """
     models = (
         chosen_model(llm),

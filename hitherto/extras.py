@@ -14,4 +14,4 @@ def require(module: str, extra: str) -> Any:
         return importlib.import_module(module)
     except ImportError:
         hint = f'in a clone of Hitherto, run: pip install ".[{extra}]"'
-        raise Error(f"this needs the package `{module}`, which is not installed", hint) from None
+        raise Error(f"this needs the `{extra}` extra, since `{module}` is missing", hint) from None

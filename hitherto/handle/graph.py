@@ -97,7 +97,8 @@ class GraphCalls(Handle):
         `source`.
 
         Args:
-            valid_from, until: when a fact began to hold, and when it stopped.
+            valid_from: when a fact began to hold.
+            until: when it stopped.
             through: the last period in which it held, in place of `until`.
             on: when an event happened.
             learned: when it became known. By default, now.
@@ -166,7 +167,10 @@ class GraphCalls(Handle):
             column: by role, its column, where their names differ.
             key: by role, the column that has its entities' ids.
             prefix: by role, or for `id`, a prefix to put on those ids.
-            valid_from, until, through, on: the columns of validity. `on` makes events.
+            valid_from: the column of when each fact began to hold.
+            until: the column of when it stopped.
+            through: the column of the last period in which it held, in place of `until`.
+            on: the column of when each row happened, which makes events.
             learned: the column of when each row became known.
             id: the column of the statements' ids.
             op: the column that says `assert`, `correct` or `retract`. It needs `id`.
@@ -179,7 +183,8 @@ class GraphCalls(Handle):
             fuzzy: match names that are spelt otherwise to the entities in the store.
             skip_bad: list the bad rows and load the rest. Otherwise one stops everything.
             dry_run: make the report, and write nothing.
-            dayfirst, monthfirst: whether 03/04/2019 is 3 April, or March 4.
+            dayfirst: read 03/04/2019 as 3 April.
+            monthfirst: read it as March 4.
             century: the first of the hundred years that a two-digit year can mean, such as 1950.
             decimal: the decimal mark, `"."` or `","`.
             sheet: the name of a spreadsheet's sheet.

@@ -196,7 +196,8 @@ class MemoryCalls(Handle):
             valid_during: keep only what held at some instant of this window.
             valid_throughout: keep only what held at every instant of this window.
             known_at: use only what was known at this time.
-            learned_after, learned_before: keep only what was learned after, or before, this time.
+            learned_after: keep only what was learned after this time.
+            learned_before: keep only what was learned before this time.
             recorded_at: use only what had been written by this time, whenever it was learned.
             certainly: leave out what only possibly meets the time clauses.
             trace: keep a trace of what is shown, which counts as a use for `decay`.
@@ -259,8 +260,9 @@ class MemoryCalls(Handle):
             tags: its topics. One that is another spelling of a tag in use becomes that one.
             keywords: further words by which it is found.
             context: a line on what the note is about.
-            significance, emotions, reflection: why it matters, the feelings in it, and what may be
-                learned from it.
+            significance: why it matters.
+            emotions: the feelings in it.
+            reflection: what may be learned from it.
             importance: from 1 to 10.
             id: its id. By default, one is generated.
             at: when it was learned. By default, now.

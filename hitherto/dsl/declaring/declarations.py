@@ -14,6 +14,8 @@ from hitherto.dsl.reads.rules import check_own_rules, checked_derivations
 from hitherto.dsl.spelling import Speller, command_of, in_current_names, types_tested
 from hitherto.dsl.syntax import Command, nodes_in
 from hitherto.dsl.terms import Terms
+from hitherto.errors import LimitError, quoted
+from hitherto.graph.querying.conflicts import first_breach
 from hitherto.graph.transactions.transaction import Stamp
 from hitherto.graph.writing.writer import Writer
 from hitherto.ontology.claims.bodies import Declare
@@ -104,13 +106,28 @@ def _declare(
 
 
 def _declare_predicate(writer: Writer, declared: Declare, stamp: Stamp) -> None:
-    """Declare a type or a stored predicate, with a notice if that loses a condition."""
+    """Declare a type or a stored predicate, with a notice of a lost condition or a broken rule."""
     before = writer.ontology
     old = None if declared.kind == "entity" else before.named(declared.name)
     writer.declare(declared, stamp)
     if old and old.declared.where not in (None, declared.where):
         lost = in_current_names(before, old.declared).where
         writer.notices.append(f"`{old.name}` has lost the condition `{lost}`")
+    new = writer.ontology.named(declared.name) if old else None
+    if old and new and new.one and (new.one, new.per) != (old.one, old.per):
+        _notice_breach(writer, new)
+
+
+def _notice_breach(writer: Writer, predicate: Predicate) -> None:
+    """Give a notice if stored facts break a predicate's new exclusive rule."""
+    view, rule = writer.view(), predicate.exclusive_rule
+    try:
+        if breach := first_breach(view, predicate.id):
+            first, second = (quoted(view.text(fact)) for fact in breach)
+            found = f"stored facts break `{rule}`, as {first} and {second} do, and all stand"
+            writer.notices.append(f"{found}; `conflicts` lists them")
+    except LimitError:
+        writer.notices.append(f"there are too many facts to check against `{rule}` now")
 
 
 def _declare_rule(writer: Writer, declared: Declare, terms: Terms, stamp: Stamp) -> None:

@@ -48,6 +48,11 @@ def conflicts(view: View, kinds: Collection[str] = KINDS) -> Iterator[Cells]:
             yield from _rows(view, "overlap", _said_twice(view, statements))
 
 
+def first_breach(view: View, predicate: str) -> tuple[Version, Version] | None:
+    """Two of a predicate's facts that certainly break its exclusive rule, if any do."""
+    return next(((one.first, one.second) for one in _broken_rules(view, predicate)), None)
+
+
 def _rows(view: View, kind: str, found: Iterator[_Conflict]) -> Iterator[Cells]:
     for first, second, detail, own in found:
         if (truth := min(own, view.judge(first), view.judge(second))) >= view.when.least:
@@ -55,24 +60,24 @@ def _rows(view: View, kind: str, found: Iterator[_Conflict]) -> Iterator[Cells]:
             yield *texts, truth is Truth.CERTAINLY, kind, detail
 
 
-def _broken_rules(view: View) -> Iterator[_Conflict]:
+def _broken_rules(view: View, only: str | None = None) -> Iterator[_Conflict]:
     """The facts with the same `per` and another `one` that certainly overlap, in pairs."""
     rules = {p: None for own in view.ontologies.values() for p in own.predicates.values() if p.one}
-    for predicate in sorted(rules, key=lambda predicate: predicate.name):
+    for predicate in sorted((p for p in rules if only in (None, p.id)), key=lambda p: p.name):
         groups: dict[Hashable, dict[Version, Hashable]] = {}
         for version in Matcher(view, Pattern(predicate.id), "actual").statements():
             if view.ontologies[version.space].predicates[predicate.id] is predicate:
                 fillers = *view.participants(version), *version.content.values
                 for per, one in predicate.sides(fillers).items():
                     groups.setdefault((version.space, per), {})[version] = one
-        pairs: dict[tuple[Version, Version], None] = {}
+        seen: set[tuple[Version, Version]] = set()
         for group in groups.values():
             for first, second in (
                 _overlapping(view, list(group)) if len({*group.values()}) > 1 else ()
             ):
-                if group[first] != group[second]:
-                    pairs[first, second] = None
-        yield from (_Conflict(*pair, predicate.exclusive_rule) for pair in pairs)
+                if group[first] != group[second] and (first, second) not in seen:
+                    seen.add((first, second))
+                    yield _Conflict(first, second, predicate.exclusive_rule)
 
 
 def _said_twice(view: View, statements: Sequence[Version]) -> Iterator[_Conflict]:

@@ -98,7 +98,8 @@ class Fact(StatementModel):
     Args:
         label: the wording, with each field's name in braces.
         predicate: the predicate's name. By default, the class's name in snake case.
-        one, per: the roles of an exclusive rule, by which a later fact closes an earlier one.
+        one: the role of which an exclusive rule allows one at a time.
+        per: the role for each filler of which it does so.
         description: what it means, for a model that extracts.
         symmetric: whether its two roles are an unordered pair.
         where: a condition that each statement must meet, in the language.
@@ -112,16 +113,7 @@ class Event(StatementModel):
 
     `class Met(Event, label="{people} met[ in {place}]")`
 
-    Each field is a role. A list takes several fillers, and a field that may be None is optional. An
-    instance from `find` also has the statement's `id`, `text`, `valid_from` and so on. The
-    arguments below are keywords of the class.
-
-    Args:
-        label: the wording, with each field's name in braces.
-        predicate: the predicate's name. By default, the class's name in snake case.
-        description: what it means, for a model that extracts.
-        symmetric: whether its two roles are an unordered pair.
-        where: a condition that each statement must meet, in the language.
+    Its fields and keywords are those of a `Fact`, without `one` and `per`.
     """
 
     _kind = "event"

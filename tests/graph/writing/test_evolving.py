@@ -217,3 +217,13 @@ def test_a_confined_token_cannot_change_what_is_shared(db, tmp_path, script):
             client.space("a").run(script)
         with pytest.raises(hitherto.ForbiddenError):
             client.space("a").dry_run(script)
+
+
+@pytest.mark.parametrize("how", ["run", "dry_run"])
+def test_a_new_rule_says_that_stored_facts_break_it(empty, how):
+    empty.run(
+        """fact job "{p} works at {c}"
+        assert job("Kim", "Acme") from 2010 until 2020 assert job("Kim", "Globex") from 2015"""
+    )
+    notices = getattr(empty, how)('fact job "{p} works at {c}" one c per p').notices
+    assert notices[0].startswith('stored facts break `one c per p`, as "Kim works at Acme" and')

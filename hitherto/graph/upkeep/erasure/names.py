@@ -19,10 +19,20 @@ _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]")  # Chinese,
 _RUN = re.compile(rf"{_SPACED}+|[^\W_]")
 _GAP = r"""[\s\-_'"*~>]|[.+](?!\s)|%20"""
 _HYPHENATION = re.compile(r"-\s*\n\s*")
+_OWNED = re.compile(r"(.+)'s [a-z][a-z -]*")
 _ENDINGS = 1, 2, 3  # the letters that an inflection may add
 _SHORTEST_INFLECTED = 4
 _AROUND = 200  # the characters on each side in which a longer name is looked for
 _FEW_WORDS = 30
+
+
+def owner_in(name: str) -> str | None:
+    """Whose it is, if a name is only a description: "Ana" in "Ana's sister".
+
+    The words of such a name are not parts of a name of its own.
+    """
+    found = _OWNED.fullmatch(plain(name))
+    return found[1] if found else None
 
 
 class Sureness(IntEnum):
@@ -122,11 +132,12 @@ class ErasedNames:
         """`entities` has the surviving entities' names, and `speakers` those of all who spoke."""
         whole = {words_of(name): _Sought(name, Sureness.SURELY) for name in erased}
         sought = dict(whole)
-        for word in {word for words in whole for word in words if len(word) > 1}:
+        parts = {word for name in erased if not owner_in(name) for word in words_of(name)}
+        for word in (word for word in parts if len(word) > 1):
             sought.setdefault((word,), _Sought(word, Sureness.IN_PART))
         words = {word for words in sought for word in words if len(word) > 1 or words in whole}
         self._signs = {word[0] if _UNSPACED.match(word) else word for word in words}
-        self._inflected = {word for word in words if len(word) >= _SHORTEST_INFLECTED}
+        self._inflected = {word for word in parts if len(word) >= _SHORTEST_INFLECTED}
         self._by_opening: dict[str, list[_Sought]] = defaultdict(list)
         for one in sought.values():
             for opening in one.openings():

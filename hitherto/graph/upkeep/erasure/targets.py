@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple, cast
 
-from hitherto.graph.upkeep.erasure.names import ErasedNames
+from hitherto.graph.upkeep.erasure.names import ErasedNames, owner_in
 from hitherto.graph.upkeep.erasure.spellings import plain, undecorated, words_of
 from hitherto.graph.writing.writer import Writer
 from hitherto.ontology.claims.content import Mention
@@ -15,8 +14,6 @@ from hitherto.ontology.claims.records import Message
 from hitherto.ontology.fold.rows import Naming
 from hitherto.ontology.names import name_key
 from hitherto.store.lookups import ALL, CLAIMS, NAMINGS, record_term
-
-_OWNED = re.compile(r"(.+)'s [a-z][a-z -]*")
 
 
 class Targets(NamedTuple):
@@ -82,6 +79,6 @@ def _named_after(survivors: Iterable[Naming], names: Collection[str]) -> set[str
     for naming in survivors:
         for name in naming.names:
             owned.pop(words_of(name), None)
-        if found := _OWNED.fullmatch(plain(naming.name)):
-            owned.get(words_of(found[1]), set()).add(naming.id)
+        if owner := owner_in(naming.name):
+            owned.get(words_of(owner), set()).add(naming.id)
     return {id for ids in owned.values() for id in ids}

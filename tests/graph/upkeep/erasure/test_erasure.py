@@ -474,3 +474,12 @@ def test_what_is_left_is_what_its_ledger_folds_to(fresh_space, scripts, target):
         changes = refolded(stored.reader, access.space, stored.ontology)
     assert (changes.added, changes.removed) == ({}, {})
     assert target.split('"')[1] not in ledger(db) and not table(db, "find likes()")
+
+
+def test_erasing_a_relative_casts_no_doubt_on_the_speaker(empty):
+    empty.remember("I live in Pune.", speaker="Priya", id="home")
+    empty.remember("My sister Meera lives in Leeds.", speaker="Priya", id="sister")
+    empty.remember("Priya's sister called.", speaker="Bo", id="call", extract=False)
+    listed = empty.run('erase "Meera" dry-run list')
+    assert {row.id for row in listed if row.kind == "message"} == {"sister", "call"}
+    assert {row.action for row in listed} == {"erase"}
