@@ -143,7 +143,9 @@ class Vectors:
                 items[places] = matrix_of(self._of_items(segment, matrix, own, items.shape[1]))
         asked = questions.astype(np.float32)
         norms = _norms(items)
-        return asked @ items.T / np.outer(_norms(asked), norms), norms <= 1
+        # `@` would wake BLAS's threads, which on a busy machine cost ten times the work itself.
+        products = np.vecdot(asked[:, None], items)
+        return products / np.outer(_norms(asked), norms), norms <= 1
 
     def agreement(self, question: Bytes) -> NDArray[np.int16]:
         """For every item, how many of its signs are the question's: a quick stand-in for cosine."""
