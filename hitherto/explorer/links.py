@@ -19,6 +19,7 @@ from hitherto.ontology.claims.content import EntityRef, Mention
 from hitherto.results.rows import Row, Rows, StatementRef, plain
 from hitherto.store.lookups import NAMINGS, VERSIONS
 
+_EXACT_IN_A_BROWSER = 2**53
 _OWNER = "#owner of "
 _NAMING_FIELDS = (None, "id", "name", "text")
 _FINDING = ("find", "about", "timeline")
@@ -136,6 +137,6 @@ class CellLinker:
 
 
 def _linked(cell: Any, links: list[Json]) -> Any:
-    if isinstance(cell, dict):
+    if isinstance(cell, dict) or (isinstance(cell, int) and abs(cell) > _EXACT_IN_A_BROWSER):
         return str(cell)
     return {"text": plain(cell), "links": links} if links and cell is not None else plain(cell)

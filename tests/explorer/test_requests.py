@@ -183,8 +183,18 @@ def test_a_bad_request_is_a_plain_error(team, request_name, arguments):
 
 def test_it_is_answered_through_another_process(team):
     with served(team) as url, hitherto.connect(url) as remote:
-        for request, arguments in ("counts", {}), ("statement", {"id": "globex"}):
-            assert ask(remote, request, **arguments) == ask(team, request, **arguments)
+        for request, arguments in {
+            "counts": {},
+            "statement": {"id": "globex"},
+            "graph": {"entities": ["dana"], "as_of": "2024"},
+            "search": {"text": "Dana", "most": 3},
+            "query": {"text": "find works_at() as-of each year 2020..2022 return period, count(*)"},
+            "changes": {"clock": "world", "after": "2000", "through": "2024"},
+        }.items():
+            sent, own = (
+                ask(db, request, **arguments) | {"now": 0, "known": 0} for db in (remote, team)
+            )
+            assert sent == own
 
 
 def test_renames_merges_and_an_end_through_a_year_are_dated(team):
@@ -228,3 +238,8 @@ def test_namesakes_are_separate_lines_of_a_chart(team):
     query = "find works_at(?who) as-of each year 2021..2022 return period, ?who, count(*)"
     lines = ask(team, "query", text=query)["chart"]["lines"]
     assert {line["name"] for line in lines} == {"Alex", "Dana @dana", "Dana @other"}
+
+
+def test_a_number_that_a_browser_would_round_is_sent_as_text(empty):
+    empty.run('fact has "{a} has {n:number}" assert has("A", 9007199254740993)')
+    assert ask(empty, "query", text="find has(_, ?n) return ?n")["rows"] == [["9007199254740993"]]
