@@ -14,8 +14,6 @@ from hitherto.dsl.terms import Terms
 from hitherto.graph.expression_tree import STATEMENT_COLUMNS
 from hitherto.graph.reading.fields import statement_cells
 from hitherto.graph.transactions.transaction import Compaction, Stamp
-from hitherto.graph.upkeep.erasure.erasing import Eraser
-from hitherto.graph.upkeep.erasure.report import ErasedItem
 from hitherto.graph.writing import identity, linking
 from hitherto.graph.writing.writer import Target, Writer
 from hitherto.ontology.claims.bodies import Correct, Erased, LinkKind
@@ -142,6 +140,10 @@ class Write:
         return identity.unmerge(writer, terms.mention(first), stamp)
 
     def _erase(self) -> Outcome:
+        # Imported late, so that no other command waits for it.
+        from hitherto.graph.upkeep.erasure.erasing import Eraser
+        from hitherto.graph.upkeep.erasure.report import ErasedItem
+
         terms, operands, clauses = self._terms, self._operands, self._command.clauses
         eraser = Eraser(
             self._writer, "dry_run" in clauses, "deferred" in clauses, "list" in clauses

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 import threading
-import webbrowser
 from contextlib import ExitStack
 from typing import Annotated
 
@@ -50,6 +49,8 @@ def demo(
         if store is not None:
             output.note(f"the store is kept at {location_of(store)}")
         if settings and listener:
+            import webbrowser
+
             from hitherto.server.guard import url_of
 
             url = f"{url_of(listener)}/{_first_view(db)}"
