@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator
 
 from hitherto.ontology.time.period import Period
-from hitherto.results.lines import Line, Name, largest, lines_of
+from hitherto.results.lines import Line, Name, largest, lines_of, periods_of
 from hitherto.results.rows import Rows
 
 _RISING, _HANGING = " ▁▂▃▄▅▆▇█", " ▀█"
@@ -19,10 +19,9 @@ def chart(rows: Rows, width: int) -> list[str]:
 
     Bars stand on zero, or hang from it. The lines of one column share a scale.
     """
-    lines = lines_of(rows)
-    if len(periods := sorted({row["period"] for row in rows}) if lines else []) < 2:
+    if not (lines := lines_of(rows)):
         return []
-    drawn = largest(lines)
+    periods, drawn = periods_of(rows), largest(lines)
     scales = {}
     for name in drawn:
         values = [0, *(v for other in drawn if other[1] == name[1] for v in lines[other].values())]

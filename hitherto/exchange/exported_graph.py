@@ -17,7 +17,7 @@ from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.time.spans import chronological
 from hitherto.progress import Stage
 from hitherto.spool import Spool, in_parts
-from hitherto.store.lookups import ALL, VERSIONS
+from hitherto.store.lookups import VERSIONS
 
 T = TypeVar("T")
 
@@ -88,9 +88,8 @@ class ExportedGraph:
         view = self.view
         with Stage("reading the statements", 0) as stage:
             for space in view.spaces:
-                for page in view.reader.pages(VERSIONS, space, ALL):
-                    view.check_time()
-                    view.prefetch(shown := list(filter(self._is_shown, page.values())))
+                for page in view.pages(VERSIONS, space):
+                    view.prefetch(shown := list(filter(self._is_shown, page)))
                     for one in shown:
                         self.value_roles.update(role for role, _ in self.values(one))
                         yield (chronological(one.validity), view.text(one), one.id, space), one

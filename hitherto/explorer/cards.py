@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Sequence
 from typing import TypeVar
 
@@ -12,7 +11,7 @@ from hitherto.graph.reading.entities import Entities
 from hitherto.graph.reading.view import View
 from hitherto.ontology.claims.content import EntityRef
 from hitherto.ontology.fold.rows import Version
-from hitherto.ontology.time.instants import BEGINNING, FOREVER, LATEST
+from hitherto.ontology.time.instants import BEGINNING, FOREVER
 
 T = TypeVar("T")
 
@@ -40,13 +39,7 @@ def marking_names(view: View) -> View:
 
     The page isolates the names, so that one in Hebrew cannot reorder a sentence in English.
     """
-    marking, when = copy.copy(view), view.when
-    at = when.as_of.last if when.as_of else LATEST
-    marking.entities = {
-        space: _MarkedEntities(view.reader, space, view.ontologies[space], when.known, at)
-        for space in view.spaces
-    }
-    return marking
+    return view.with_entities(_MarkedEntities)
 
 
 def without_marks(sentence: str) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import tzinfo
 from typing import Literal, NamedTuple
 
@@ -12,18 +12,18 @@ from msgspec.structs import replace
 from hitherto.errors import InvalidError, NotFoundError
 from hitherto.explorer import renamings
 from hitherto.explorer.cards import entity_card, marking_names, paged
+from hitherto.explorer.clocks import read_period
 from hitherto.explorer.context import ExplorerContext, Json
 from hitherto.explorer.renamings import EntityChange
 from hitherto.graph.querying.history import belief_changes
 from hitherto.graph.reading.view import View
-from hitherto.nlp.dates.time_clauses import ClauseReader
 from hitherto.ontology.claims.content import Mention
 from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.names import checked_name, written_id
 from hitherto.ontology.time.clauses import When
 from hitherto.ontology.time.instants import BEGINNING, instant_text
 from hitherto.ontology.time.period import boundary_text
-from hitherto.store.lookups import ALL, VERSIONS, VERSIONS_BY_ENTITY
+from hitherto.store.lookups import VERSIONS, VERSIONS_BY_ENTITY
 from hitherto.store.port import Filter
 
 _PAGE = 50
@@ -53,7 +53,7 @@ def changes(
     """
     with context.viewing(When()) as view:
         clause = "as_of" if clock == "world" else "known_at"
-        start, end = (ClauseReader(view.zone, view.now).period(clause, t) for t in (after, through))
+        start, end = read_period(view, clause, after), read_period(view, clause, through)
         if start.last >= end.last:
             raise InvalidError(f"{after} does not end before {through} does")
         about = _entity_card(view, entity) if entity else None
@@ -97,21 +97,17 @@ def _entity_card(view: View, id: str) -> Json:
     return entity_card(found[0])
 
 
-def _versions(view: View, entity: str | None, where: Filter) -> Iterator[Version]:
+def _versions(view: View, entity: str | None, where: Filter) -> Iterable[Version]:
     """The versions within some bounds: all of them, or those of an entity."""
     if entity:
         entities = view.entities[space := view.spaces[0]]
         members = entities.members([entities.ref(entity).id])
-        yield from view.reader.rows(VERSIONS_BY_ENTITY, space, members, where)
-        return
-    for space in view.spaces:
-        for page in view.reader.pages(VERSIONS, space, ALL):
-            view.check_time()
-            yield from filter(where.keeps, page.values())
+        return view.reader.rows(VERSIONS_BY_ENTITY, space, members, where)
+    return filter(where.keeps, view.scan(VERSIONS, *view.spaces))
 
 
 def _in_the_world(
-    versions: Iterator[Version], zone: tzinfo, after: int, last: int
+    versions: Iterable[Version], zone: tzinfo, after: int, last: int
 ) -> Iterator[_Change]:
     """The dated starts, ends and events, of what is actual, that may lie between two instants."""
     for version in versions:
@@ -130,7 +126,7 @@ def _in_the_world(
                 yield _Change(earliest, kind, date, version, certain=certain)
 
 
-def _in_knowledge(versions: Iterator[Version], after: int, last: int) -> Iterator[_Change]:
+def _in_knowledge(versions: Iterable[Version], after: int, last: int) -> Iterator[_Change]:
     """Each new version and retraction between two instants, with the version that it replaced."""
     for instant, kind, version, replaced in belief_changes(list(versions), after + 1, last):
         yield _Change(instant, kind, instant_text(instant), version, replaced)

@@ -11,6 +11,7 @@ from hitherto.nlp.dates.time_clauses import ClauseReader
 from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.time.clauses import When
 from hitherto.ontology.time.instants import FOREVER, to_wall_clock
+from hitherto.ontology.time.period import Period
 
 _TICKS = 60
 
@@ -18,8 +19,13 @@ _TICKS = 60
 def period(context: ExplorerContext, clause: str, text: str) -> Json:
     """What the store's clocks read at the last instant of a period."""
     with context.viewing(When()) as view:
-        last = ClauseReader(view.zone, view.now).period(clause, text).last
+        last = read_period(view, clause, text).last
         return {"wall_clock": to_wall_clock(last, view.zone) // 1000}
+
+
+def read_period(view: View, clause: str, text: str) -> Period:
+    """What typed text means as the period of a clause, such as "as_of"."""
+    return ClauseReader(view.zone, view.now).period(clause, text)
 
 
 def extents(view: View, versions: Collection[Version]) -> Json:

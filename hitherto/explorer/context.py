@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from hitherto.dsl.interpreter import Interpreter, Reshape
+from hitherto.graph.access import Access
 from hitherto.graph.reading.view import View
 from hitherto.memory.context import MemoryContext
 from hitherto.ontology.claims.claim import NO_SPACE
@@ -30,9 +31,12 @@ class ExplorerContext:
     sliders: When
 
     @contextmanager
-    def viewing(self, when: When | None = None) -> Iterator[View]:
-        """A view under some clauses. By default they are the sliders', where none means now."""
-        access = self.memory.access
+    def viewing(self, when: When | None = None, access: Access | None = None) -> Iterator[View]:
+        """A view under some clauses. By default they are the sliders', where none means now.
+
+        It has all the client's spaces, unless it is given a narrower `access`.
+        """
+        access = access or self.memory.access
         with access.reading() as snapshot:
             now = When(as_of=instant_period(snapshot.now))
             yield access.view(snapshot, self.sliders.under(now) if when is None else when)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
@@ -14,12 +13,11 @@ from hitherto.explorer.cards import entity_card
 from hitherto.explorer.clocks import extents
 from hitherto.explorer.context import ExplorerContext, Json
 from hitherto.explorer.standing import Mask, VersionColumns, tally
-from hitherto.graph.querying import entity_lists
+from hitherto.graph.querying.usage import count_entities
 from hitherto.graph.reading.view import View
-from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.schema.declarations import declaration_text
 from hitherto.ontology.time.clauses import When
-from hitherto.store.lookups import ALL, VERSIONS
+from hitherto.store.lookups import VERSIONS
 
 _SAMPLE = 20_000
 _BUSIEST = 12
@@ -52,7 +50,7 @@ def store(context: ExplorerContext) -> Json:
             ],
             "now": view.now // 1000,
             "timezone": str(view.zone),
-            **extents(view, list(islice(_versions(view), _SAMPLE))),
+            **extents(view, list(islice(view.scan(VERSIONS, *view.spaces), _SAMPLE))),
         }
 
 
@@ -75,25 +73,16 @@ def counts(context: ExplorerContext) -> Json:
         }
 
 
-def _versions(view: View) -> Iterator[Version]:
-    for space in view.spaces:
-        for page in view.reader.pages(VERSIONS, space, ALL):
-            view.check_time()
-            yield from page.values()
-
-
 def _columns(view: View) -> VersionColumns:
-    return VersionColumns(_versions(view))
+    return VersionColumns(view.scan(VERSIONS, *view.spaces))
 
 
 def _entity_counts(view: View, known: int) -> tuple[int, dict[str, int]]:
     """How many entities were known then; and of each type, with its subtypes."""
-    ontology = view.ontology
-    own = Counter(type for _, _, type, *_ in entity_lists.entities(view, None))
-    types: Counter[str] = Counter()
-    for type, count in own.items():
-        types.update({ontology.type_name(id) or id: count for id in ontology.lineage(type)})
-    return own.total(), dict(types)
+    spaces = [count_entities(view, space) for space in view.spaces]
+    by_type = sum((one.by_type for one in spaces), Counter[str]())
+    named = {view.ontology.type_name(id) or id: count for id, count in by_type.items()}
+    return sum(one.total for one in spaces), named
 
 
 def _busiest(view: View, columns: VersionColumns, believed: Mask) -> list[Json]:

@@ -20,7 +20,7 @@ from hitherto.graph.reading.fields import Itself
 from hitherto.ontology.time.clauses import VALIDITY_CLAUSES, When
 from hitherto.ontology.time.instants import BEGINNING, LATEST
 from hitherto.ontology.time.period import Period, instant_period
-from hitherto.results.lines import largest, lines_of
+from hitherto.results.lines import largest, lines_of, periods_of
 from hitherto.results.rows import Row, Rows
 
 _BLOCK = 1000
@@ -89,9 +89,9 @@ def _clocks_of(row: Row, own: When, series: Series | None) -> dict[str, str]:
 
 def _chart(rows: Rows) -> Json | None:
     """The largest lines of a series, each with a number or null for each period."""
-    lines = lines_of(rows)
-    if len(periods := sorted({row["period"] for row in rows}) if lines else []) < 2:
+    if not (lines := lines_of(rows)):
         return None
+    periods = periods_of(rows)
     return {
         "periods": [[str(one), one.first // 1000, (one.last + 1) // 1000] for one in periods],
         "lines": [

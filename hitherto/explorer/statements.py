@@ -12,7 +12,7 @@ from hitherto.ontology.fold.rows import Version
 from hitherto.ontology.names import checked_name, written, written_id
 from hitherto.ontology.time.clauses import When
 from hitherto.ontology.time.instants import instant_text
-from hitherto.results.rows import Rows
+from hitherto.results.rows import Rows, plain
 
 _PAGE = 10
 
@@ -22,14 +22,13 @@ def statement(
 ) -> Json:
     """A statement of the first space, as it was known. If it was not yet, when it came to be."""
     id = checked_name(id, "an id")
-    with context.viewing() as every_space:
-        space, limits = every_space.spaces[0], every_space.limits
-        view = View(every_space.snapshot, [space], every_space.when, limits)
+    own = context.memory.access.own()
+    with context.viewing(access=own) as view:
         if not (versions := view.statements(id, ever=True)[::-1]):
             if later := view.at(When()).statements(id, ever=True):
                 return {"first_learned": instant_text(later[0].learned_at)}
-            message = f"there is no statement {written_id('#', id)} in the space {written(space)}"
-            raise NotFoundError(message)
+            sought = f"{written_id('#', id)} in the space {written(own.space)}"
+            raise NotFoundError(f"there is no statement {sought}")
         marking = marking_names(view)
         claims = list(history.why(marking, StatementId(id)))
         claims.sort(key=lambda claim: claim[history.WHY_COLUMNS.index("learned_at")])
@@ -38,7 +37,7 @@ def statement(
         [card] = statement_cards(view, versions[:1])
         return {
             "statement": card,
-            "retracted_at": _replaced_at(view, versions[0]),
+            "retracted_at": plain(history.replaced_at(view, versions[0])),
             "versions": [_version_card(marking, version) for version in shown_versions],
             "versions_paging": versions_paging,
             "claims": Rows(history.WHY_COLUMNS, shown_claims).to_dicts(),
@@ -54,10 +53,5 @@ def _version_card(view: View, version: Version) -> Json:
         "confidence": version.confidence,
         "importance": version.importance,
         "learned_at": instant_text(version.learned_at),
-        "replaced_at": _replaced_at(view, version),
+        "replaced_at": plain(history.replaced_at(view, version)),
     }
-
-
-def _replaced_at(view: View, version: Version) -> str | None:
-    """When a version was replaced, if that was known by the view's `known-at`."""
-    return instant_text(version.replaced_at) if version.replaced_at <= view.when.known else None

@@ -16,8 +16,11 @@ _MOST_LINES = 8
 
 
 def lines_of(rows: Rows) -> dict[Name, Line]:
-    """By name, the numbers of each column for each period. The other columns tell lines apart."""
-    if "period" not in rows.columns or not all(isinstance(row["period"], Period) for row in rows):
+    """By name, the numbers of each column for each period. The other columns tell lines apart.
+
+    There are none unless the rows are a series of at least two periods.
+    """
+    if len(periods_of(rows)) < 2:
         return {}
     others = [name for name in rows.columns if name not in ("period", "certain")]
     kinds = {name: {type(row[name]) for row in rows} - {type(None)} for name in others}
@@ -38,6 +41,13 @@ def lines_of(rows: Rows) -> dict[Name, Line]:
                 return {}
             line[row["period"]] = row[name]
     return lines
+
+
+def periods_of(rows: Rows) -> list[Period]:
+    """The periods of a series, in order. A result that is no series has none."""
+    if "period" not in rows.columns or not all(isinstance(row["period"], Period) for row in rows):
+        return []
+    return sorted({row["period"] for row in rows})
 
 
 def largest(lines: dict[Name, Line]) -> list[Name]:

@@ -23,7 +23,7 @@ from hitherto.ontology.fold.fold import Fold
 from hitherto.ontology.fold.rows import Changes, Version
 from hitherto.ontology.names import written_id
 from hitherto.ontology.time.instants import BEGINNING, FOREVER
-from hitherto.ontology.time.period import instant_period
+from hitherto.ontology.time.period import Period, instant_period
 from hitherto.ontology.time.validity import Timing, Truth, Validity
 from hitherto.store.lookups import VERSIONS
 from hitherto.store.port import Filter
@@ -50,8 +50,12 @@ def history(view: View, target: StatementId | Pattern) -> Iterator[Cells]:
     for version in _versions(view, target):
         if _in_range(view, version.learned_at) and view.judge(version) >= view.when.least:
             *shown, certain = cells(version)
-            replaced = version.replaced_at <= view.when.known
-            yield *shown, instant_period(version.replaced_at) if replaced else None, certain
+            yield *shown, replaced_at(view, version), certain
+
+
+def replaced_at(view: View, version: Version) -> Period | None:
+    """When a version was replaced, if that was known by the view's `known-at`."""
+    return instant_period(version.replaced_at) if version.replaced_at <= view.when.known else None
 
 
 def names(view: View, entity: Mention) -> Iterator[Cells]:

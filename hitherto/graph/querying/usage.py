@@ -37,20 +37,41 @@ class UseCounts(NamedTuple):
         return None if declared.kind == "rule" else self.predicates[declared.name], None
 
 
+class EntityCounts(NamedTuple):
+    """The entities that are known in a space. Those that are merged count as one."""
+
+    total: int
+    by_type: Counter[str]
+    """By each type's id, with its subtypes."""
+    type_of: dict[str, str | None]
+    """By each entity's id, the type of the one that it counts as."""
+
+
+def count_entities(view: View, space: str) -> EntityCounts:
+    """Count a space's entities, as they were known at the view's `known-at`."""
+    entities, lineage = view.entities[space], view.ontologies[space].lineage
+    type_of: dict[str, str | None] = {}
+    own_types: list[str | None] = []
+    for namings in entities.pages():
+        view.check_time()
+        for naming, entity in zip(namings, entities.refs_of(namings), strict=True):
+            type_of[naming.id] = entity.type
+            if naming.id == entity.id:
+                own_types.append(entity.type)
+    by_type = Counter(id for type in own_types for id in lineage(type))
+    return EntityCounts(len(own_types), by_type, type_of)
+
+
 def usage(view: View) -> UseCounts:
     """Count the statements, of any status, that pass a view's clauses; and its entities."""
     counts = UseCounts(Counter(), Counter(), Counter())
-    for space, entities in view.entities.items():
-        ontology = view.ontologies[space]
-        type_of: dict[str, str | None] = {}
-        for namings in entities.pages():
-            view.check_time()
-            for naming, entity in zip(namings, entities.refs_of(namings), strict=True):
-                type_of[naming.id] = entity.type
-                counts.entities.update(ontology.lineage(entity.type) * (naming.id == entity.id))
+    for space in view.spaces:
+        ontology, entities = view.ontologies[space], count_entities(view, space)
+        counts.entities.update(entities.by_type)
+        type_of = entities.type_of
         together: Counter[frozenset[str | None]] = Counter()
-        for page in view.reader.pages(VERSIONS, space, ALL):
-            shown = [one.content for one in _shown(view, list(page.values()))]
+        for page in view.pages(VERSIONS, space):
+            shown = [one.content for one in filter(view.time_test(), page)]
             counts.predicates.update(content.predicate for content in shown)
             together.update(frozenset([type_of.get(id) for _, id in c.entities]) for c in shown)
         for types, count in together.items():
@@ -84,7 +105,9 @@ def labels(view: View) -> Iterator[Cells]:
     """A row for each wording that has no predicate, as it was first spelt, the commonest first."""
     groups: dict[tuple[str, str], list[Version]] = {}
     for space in view.spaces:
-        for version in _shown(view, view.reader.rows(VERSIONS, space, [ALL], view.filter(""))):
+        versions = view.reader.rows(VERSIONS, space, [ALL], view.filter(""))
+        view.check_time()
+        for version in filter(view.time_test(), versions):
             if version.content.kind != "note":
                 wording = plain_wording(version.content.label)
                 groups.setdefault((wording, version.content.kind), []).append(version)
@@ -93,8 +116,3 @@ def labels(view: View) -> Iterator[Cells]:
     view.prefetch(examples)
     for key, first, text in zip(keys, examples, view.texts(examples), strict=True):
         yield first.content.label, len(groups[key]), first.content.kind, text
-
-
-def _shown(view: View, versions: list[Version]) -> Iterator[Version]:
-    view.check_time()
-    return filter(view.time_test(), versions)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import copy
 import time
-from collections.abc import Callable, Hashable, Sequence
-from itertools import groupby
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import chain, groupby
 from operator import attrgetter
 from typing import Any, cast
 
@@ -19,14 +19,14 @@ from hitherto.graph.rights import Limits
 from hitherto.graph.transactions.snapshot import Snapshot
 from hitherto.ontology.claims.bodies import stem
 from hitherto.ontology.claims.content import EntityRef, Mention
-from hitherto.ontology.fold.rows import Support, Version
+from hitherto.ontology.fold.rows import R, Support, Version
 from hitherto.ontology.fold.spells import Spell, judged
 from hitherto.ontology.names import written, written_id
 from hitherto.ontology.schema.label import Label
 from hitherto.ontology.time.clauses import When
 from hitherto.ontology.time.instants import BEGINNING, FOREVER, LATEST
 from hitherto.ontology.time.validity import Truth
-from hitherto.store.lookups import SUPPORTS_BY_STEM, VERSIONS, Lookup
+from hitherto.store.lookups import ALL, SUPPORTS_BY_STEM, VERSIONS, Lookup
 from hitherto.store.port import Filter, Prefetch, Reader, known_at
 
 _MOST_NOTICES = 50
@@ -54,11 +54,7 @@ class View:
         self.when = when
         self.limits = limits or Limits()
         self.notices: dict[str, None] = dict.fromkeys(snapshot.notices)
-        at = when.as_of.last if when.as_of else LATEST
-        self.entities = {
-            space: Entities(self.reader, space, self.ontologies[space], when.known, at)
-            for space in spaces
-        }
+        self.entities = self._entities(Entities)
         self.advice = _ADVICE
         """What to tell a user whose question is past a limit."""
         self.start_clock()
@@ -90,6 +86,16 @@ class View:
         view.when, view.reader = when, reader or self.reader
         view._supports, view._unsupported = {}, []  # noqa: SLF001
         return view
+
+    def with_entities(self, kind: type[Entities]) -> View:
+        """The same view, which looks its entities up, and names them, by another class."""
+        view = copy.copy(self)
+        view.entities = self._entities(kind)
+        return view
+
+    def _entities(self, kind: type[Entities]) -> dict[str, Entities]:
+        known, at = self.when.known, self.when.as_of.last if self.when.as_of else LATEST
+        return {s: kind(self.reader, s, self.ontologies[s], known, at) for s in self.spaces}
 
     @property
     def present(self) -> int:
@@ -144,6 +150,16 @@ class View:
         """Raise `LimitError` if this many rows are more than the limit."""
         if rows > self.limits.rows:
             raise LimitError(f"the query gives more than {self.limits.rows:,} rows", self.advice)
+
+    def pages(self, lookup: Lookup[R], space: str) -> Iterator[list[R]]:
+        """All of a space's rows of one kind, believed or not, while there is time."""
+        for page in self.reader.pages(lookup, space, ALL):
+            self.check_time()
+            yield list(page.values())
+
+    def scan(self, lookup: Lookup[R], *spaces: str) -> Iterator[R]:
+        """The rows of `pages`, one by one, from some spaces in turn."""
+        return chain.from_iterable(page for space in spaces for page in self.pages(lookup, space))
 
     def filter(self, predicate: str | None = None, timely: bool = True) -> Filter:
         """A filter for the versions believed; if `timely`, those near the validity clauses.

@@ -4,7 +4,7 @@ import { awaited, choice, pager } from "../parts/controls.js";
 import { entityLink, toEntity, toStatement } from "../parts/links.js";
 import { PeriodBox } from "../parts/period-box.js";
 import { dates } from "../parts/statements.js";
-import { counted, figure, isolated, joined } from "../parts/text.js";
+import { counted, figure, isolated, joined, sum } from "../parts/text.js";
 import { moment } from "../parts/zone.js";
 import { ask } from "../state/requests.js";
 import { href, pageNumber, view } from "../state/view.js";
@@ -63,7 +63,7 @@ export function changesPage() {
 
 /** @param {Replies["changes"]} reply */
 function list({ kinds, changes, paging }) {
-  const total = Object.values(kinds).reduce((sum, count) => sum + count, 0);
+  const total = sum(kinds);
   const atTheEnd = { [view.clock === "knowledge" ? "known-at" : "as-of"]: view.through };
   const counts = Object.entries({ ...(view.kind && { [view.kind]: 0 }), ...kinds }).sort();
   const each = counts.map(([kind, count]) =>

@@ -5,7 +5,7 @@ import { awaited, choice, menu, pager, typed } from "../parts/controls.js";
 import { graph } from "../parts/graph.js";
 import { firstSpace, NO_FILTERS, NO_PANEL, toQuery } from "../parts/links.js";
 import { STANDINGS, statementCard } from "../parts/statements.js";
-import { counted, figure, isolated, joined, quoted } from "../parts/text.js";
+import { counted, figure, isolated, joined, quoted, sum } from "../parts/text.js";
 import { timeline } from "../parts/timeline.js";
 import { ask } from "../state/requests.js";
 import { go, href, pageNumber, sliders, view } from "../state/view.js";
@@ -91,7 +91,7 @@ function heading(
 
 /** @param {Tally} standings */
 function counts(standings) {
-  const known = Object.values(standings).reduce((total, count) => total + count, 0);
+  const known = sum(standings);
   const each = Object.entries(STANDINGS).map(([name, text]) => {
     const count = standings[/** @type {Standing} */ (name)] ?? 0;
     const isChosen = view.standing === name;

@@ -3,7 +3,7 @@
 import { awaited, choice, statusOf } from "../parts/controls.js";
 import { entityLink, toQuery } from "../parts/links.js";
 import { STANDINGS } from "../parts/statements.js";
-import { counted, figure, isolated, joined, quoted } from "../parts/text.js";
+import { counted, figure, isolated, joined, quoted, sum } from "../parts/text.js";
 import { ask } from "../state/requests.js";
 import { href, sliders, view } from "../state/view.js";
 import { html, nothing } from "../vendor/lit.js";
@@ -117,9 +117,4 @@ function countCells(counts, predicate) {
 
 function derivedCells() {
   return html`<td colspan="3" class="number"><small>derived when asked</small></td>`;
-}
-
-/** @param {Tally} tally */
-function sum(tally) {
-  return Object.values(tally).reduce((total, count) => total + count, 0);
 }

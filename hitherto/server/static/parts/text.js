@@ -46,3 +46,11 @@ export function counted(number, noun, plural = `${noun}s`) {
 export function quoted(text) {
   return JSON.stringify(text);
 }
+
+/**
+ * The total of some counts by name.
+ * @param {Record<string, number>} counts
+ */
+export function sum(counts) {
+  return Object.values(counts).reduce((total, count) => total + count, 0);
+}
