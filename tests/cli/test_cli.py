@@ -195,6 +195,7 @@ def test_a_series_is_charted(empty):
     assert chart(empty.query(series + "return period, ?n"), 80) == []
 
 
+@pytest.mark.slow
 def test_a_store_held_by_another_process(path):
     with hitherto.open(path):
         command = [sys.executable, "-m", "hitherto", "query", path, "find *"]

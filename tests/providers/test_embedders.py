@@ -156,6 +156,7 @@ def hub(tmp_path):
         server.shutdown()
 
 
+@pytest.mark.slow
 @needs_local
 def test_a_hub_that_never_answers_holds_up_neither_recall_nor_exit(hub):
     hits, notices, context, again = hub.run("""m._WAIT_SECONDS = 2

@@ -67,6 +67,7 @@ def test_what_the_last_turn_said_is_shown(asked):
     assert known == {"1": "Anjali turns 40 (planned) on 2025-06-12"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("strict", [False, True])
 def test_a_large_ontology_offers_what_bears_on_the_message(asked, strict):
     script = "\n".join(f'fact widget_{n} "{{a}} fits part {n} of {{b}}"' for n in range(986))

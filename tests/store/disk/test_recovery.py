@@ -126,6 +126,7 @@ def test_a_refusal_keeps_the_generation_that_a_crash_left_unfinished(crashed):
     assert_refused(crashed, "last 20 writes")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("marker_is_lost", [False, True])
 def test_an_old_index_and_marker_do_not_overwrite_a_newer_graph(
     stored, small_store, marker_is_lost
@@ -179,6 +180,7 @@ def fill_pages(graph):
         opened.write(b"\xff" * (graph.stat().st_size - 5 * 4096))
 
 
+@pytest.mark.slow
 def test_a_graph_that_would_crash_kuzu_is_never_given_to_it(stored):
     fill_pages(file(stored, "*.kuzu"))
     with hitherto.open(stored, read_only=True) as db:
@@ -327,6 +329,7 @@ hitherto.open(sys.argv[1]).run('erase "Dana"')"""
         assert b"Dana" not in stored_bytes(stored)
 
 
+@pytest.mark.slow
 def test_sqlite_with_a_limit_of_999_variables(stored, monkeypatch):
     def limited(target, connect=writer.connect):
         (connection := connect(target)).setlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, 999)
@@ -341,6 +344,7 @@ def test_sqlite_with_a_limit_of_999_variables(stored, monkeypatch):
     assert_whole(stored, 1101)
 
 
+@pytest.mark.slow
 def test_a_limit_on_address_space(stored):
     script = """
 import resource
@@ -357,6 +361,7 @@ with hitherto.open(sys.argv[1]) as db:
     assert out.startswith("2\n") and "lower HITHERTO_KUZU_MEMORY" in out
 
 
+@pytest.mark.slow
 def test_closed_stores_give_their_memory_back(stored):
     script = """
 import psutil

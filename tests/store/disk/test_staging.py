@@ -111,6 +111,7 @@ def test_a_staged_commit_is_in_the_journal_when_the_index_is_lost(stored):
         assert (len(db.query("find *")), db.check()) == (101, [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_apart", [False, True])
 def test_a_graph_is_written_in_batches(stored, monkeypatch, caplog, is_apart):
     monkeypatch.setattr(transaction, "STAGED_FROM", 300)

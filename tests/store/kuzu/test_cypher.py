@@ -27,6 +27,7 @@ def workers():
     ]
 
 
+@pytest.mark.slow
 def test_queries_that_crash_kuzu_are_errors(db):
     for query in (
         "MATCH (s:Statement) RETURN to_timestamp(s.replaced_at / 1000000)",
@@ -38,6 +39,7 @@ def test_queries_that_crash_kuzu_are_errors(db):
     assert db.cypher(COUNT)[0].n == 1
 
 
+@pytest.mark.slow
 def test_the_limits_of_time_and_memory(stored, monkeypatch):
     with (
         hitherto.open(stored, max_seconds=0.3) as db,
