@@ -320,7 +320,7 @@ class Extracting:
             writer.declare_starter(stamp)
         if not fits and _states_something(passage.record, [part for _, part in found]):
             ontology = ontology_for(writer.ontology, writer.space)
-            report.notices.append(_no_predicate_fits(ontology, passage.record))
+            report.notices.append(_no_predicate_fits(ontology, passage.record, extractor))
 
         def write(said: Entry[Passage]) -> None:
             for briefing, part in found:
@@ -364,7 +364,10 @@ def _states_something(passage: Passage, parts: Sequence[Extraction]) -> bool:
     return any(part.proposals for part in parts) or any(len(terms(c.text)) > 1 for c in clauses)
 
 
-def _no_predicate_fits(ontology: Ontology, message: Passage) -> str:
+def _no_predicate_fits(ontology: Ontology, message: Passage, extractor: str) -> str:
     starter = ", or `use starter`" if starter_lacking(ontology) else ""
     cause = f"no predicate fits this message, {quoted(message.text, 60)}"
-    return f"{cause}; declare one with `fact` or `event`{starter}"
+    notice = f"{cause}; declare one with `fact` or `event`{starter}"
+    if extractor == OfflineExtractor.name:
+        notice += "; if one does fit, word the message like its label, or name a chat model"
+    return notice

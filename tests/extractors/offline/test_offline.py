@@ -147,3 +147,12 @@ def test_two_speakers_are_two_people(empty):
 def test_a_strict_store_gets_no_label_of_its_own(opening):
     report = opening(strict=True).remember("I'm vegetarian, and my manager is Sam. I live in Oslo.")
     assert (list(map(str, report.statements)), report.dropped) == (["User lives in Oslo"], [])
+
+
+@pytest.mark.parametrize("has_model", [False, True])
+def test_only_with_no_model_does_the_notice_blame_the_wording(has_model):
+    with hitherto.open(llm=has_model and hitherto.ScriptedLLM(extract={"statements": []})) as db:
+        db.run('fact works_at "{person:Person} works at {employer:Company}"')
+        [notice] = db.remember("Acme employs Dana.").notices
+    assert "no predicate fits" in notice
+    assert ("name a chat model" in notice) is not has_model
