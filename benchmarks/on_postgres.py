@@ -20,6 +20,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from threading import Barrier
 from typing import Any
 
 import adapter_hitherto
@@ -197,16 +198,18 @@ def workers(server: PostgresServer, size: int) -> Table:
         row: dict[str, object] = {"processes": count}
         for heading, own in (("own spaces, writes/s", range(count)), ("one space", [0] * count)):
             jobs = [f"{heading} {count} {number}" for number in own]
-            row[heading] = sum(_in_processes(count, _write_for_a_while, url, jobs))
+            with _SPAWN.Manager() as manager:
+                write = partial(_write_for_a_while, manager.Barrier(count))
+                row[heading] = sum(_in_processes(count, write, url, jobs))
         table.append(row)
     return table
 
 
-def _write_for_a_while(url: str, space: list[str], span: float = 4) -> float:
+def _write_for_a_while(ready: Barrier, url: str, space: list[str], span: float = 4) -> float:
     with hitherto.open(url, embedder=False) as db:
         own, count = db.space(space[0]), 0
         own.run('assert likes("Dana", "tea")')
-        time.sleep(span - time.time() % span)  # so that all start together
+        ready.wait()
         start = time.monotonic()
         while time.monotonic() < start + span:
             own.run('assert likes($who, "tea")', who=f"{os.getpid()} {(count := count + 1)}")
