@@ -37,6 +37,15 @@ _PRELOADED = [
     "hitherto.store.kuzu.updates",
     "pyarrow",
     "pandas",
+    # Python's own import lock does not survive every Ctrl-C, so the steps must import nothing.
+    "hitherto.dsl.row_scripts",
+    "hitherto.extractors.names.index",
+    "hitherto.extractors.tables.formats.table_reader",
+    "hitherto.extractors.tables.importing",
+    "hitherto.graph.upkeep.erasure.erasing",
+    "hitherto.memory.forgetting",
+    "hitherto.memory.recall.index.segments",
+    "importlib.readers",
 ]
 
 
