@@ -51,15 +51,17 @@ def count_entities(view: View, space: str) -> EntityCounts:
     """Count a space's entities, as they were known at the view's `known-at`."""
     entities, lineage = view.entities[space], view.ontologies[space].lineage
     type_of: dict[str, str | None] = {}
-    own_types: list[str | None] = []
+    own_types: Counter[str | None] = Counter()
     for namings in entities.pages():
         view.check_time()
         for naming, entity in zip(namings, entities.refs_of(namings), strict=True):
             type_of[naming.id] = entity.type
             if naming.id == entity.id:
-                own_types.append(entity.type)
-    by_type = Counter(id for type in own_types for id in lineage(type))
-    return EntityCounts(len(own_types), by_type, type_of)
+                own_types[entity.type] += 1
+    by_type: Counter[str] = Counter()
+    for type, count in own_types.items():
+        by_type.update(dict.fromkeys(lineage(type), count))
+    return EntityCounts(own_types.total(), by_type, type_of)
 
 
 def usage(view: View) -> UseCounts:
