@@ -38,6 +38,7 @@ T = TypeVar("T")
 LARGEST_SEGMENT = 2**16  # rows
 _SMALL_SEGMENT = 256
 _SMALL_ARRAY = 2**14  # bytes, which are quicker to unpack at once than to read again
+_MOST_UNPACKED_AHEAD = 2**14  # rows of a segment; in a larger one, few bytes may unpack to many
 _MERGED_UP_TO = 4  # times the size of the one after it
 _MOST_CACHED = 1_000_000  # rows, of the spaces that were last used
 _LEAST_WEIGHT = 250  # what even an empty index weighs, in rows
@@ -280,11 +281,11 @@ class SearchIndexes:
                 arrays = stored.arrays(entry.id, header.id, {*header.arrays, *self._kind.attached})
                 if not arrays.keys() >= {*header.arrays}:
                     return _State(manifest=manifest)
-                for name, data in arrays.items():
-                    if len(data) <= _SMALL_ARRAY:
-                        self._arrays.put((header.id, name), unpacked(data))
                 segment = Segment(entry.id.space, header, {})
                 segment.stored_in = entry.id
+                for name, data in arrays.items():
+                    if len(data) <= _SMALL_ARRAY and segment.weight <= _MOST_UNPACKED_AHEAD:
+                        self._arrays.put((header.id, name), unpacked(data))
             segments.append(segment)
         return _State(listed.head, manifest, tuple(segments))
 

@@ -3,6 +3,7 @@
 import sqlite3
 import zlib
 from contextlib import closing, suppress
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 import hitherto
 from helpers import WORK, file, stored_bytes
 from hitherto.extractors.names import index as names
+from hitherto.graph.search import array_cache, indexes
 from hitherto.graph.search.indexes import SearchIndexes
 from hitherto.graph.search.tables import among
 from hitherto.memory.recall import signals
@@ -194,6 +196,21 @@ def test_a_reader_does_not_embed_a_backlog_that_it_cannot_keep(path, monkeypatch
     assert "embedded 9 texts" in cli(f"embed {path}").err
     with opened(path, read_only=True) as db:
         assert "meaning" in db.recall("Ann 4").ranked_by
+
+
+def test_of_a_large_segment_only_the_arrays_in_use_are_unpacked(path, small_parts, monkeypatch):
+    monkeypatch.setattr(array_cache, "MOST_BYTES", 2**20)
+    with opened(path, embedder=None) as db:
+        db.import_table([{"a": f"Ann {n}"} for n in range(60)], predicate="p", label="{a} is here")
+
+    def arrays_unpacked(most_rows):
+        monkeypatch.setattr(indexes, "_MOST_UNPACKED_AHEAD", most_rows)
+        monkeypatch.setattr(indexes, "unpacked", unpack := Mock(wraps=array_cache.unpacked))
+        with opened(path, embedder=None, read_only=True) as db:
+            assert db.recall("Ann 4").hits[0].text == "Ann 4 is here"
+        return unpack.call_count
+
+    assert 0 < arrays_unpacked(most_rows=0) < arrays_unpacked(most_rows=1000)
 
 
 CROWDED = st.lists(
